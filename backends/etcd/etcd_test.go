@@ -17,8 +17,8 @@ import (
 
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/etcd"
-	"github.com/nodehealth/nodehealth/backends/internal/drill"
 	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
 

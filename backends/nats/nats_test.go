@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/backends"
-	"github.com/nodehealth/nodehealth/backends/internal/drill"
 	natshealth "github.com/nodehealth/nodehealth/backends/nats"
 	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/internal/testkit/natsd"
 	"github.com/nodehealth/nodehealth/messages"
 )

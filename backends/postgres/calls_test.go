@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/backends"
-	"github.com/nodehealth/nodehealth/backends/internal/drill"
 	"github.com/nodehealth/nodehealth/backends/postgres"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
 

@@ -1,18 +1,22 @@
 //go:build unix
 
-package main
+package terminal_test
 
 import (
 	"bufio"
-	"context"
+	"os/exec"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/node"
+	"github.com/nodehealth/nodehealth/probes"
 )
 
 // onTerminal runs the program on a terminal of ten rows, and returns what it showed up to the line that holds last.
@@ -20,22 +24,29 @@ func onTerminal(t *testing.T, last string, args ...string) string {
 	screen, device, err := pty.Open()
 	require.NoError(t, err)
 	require.NoError(t, pty.Setsize(screen, &pty.Winsize{Rows: 10, Cols: 200}))
-	ctx, cancel := context.WithTimeout(t.Context(), node.Patience)
-	exited := make(chan int, 1)
-	go func() {
-		defer device.Close()
-		exited <- run(ctx, args, device, device)
-	}()
+	program, err := testkit.Build("github.com/nodehealth/nodehealth/cmd/nodehealth")
+	require.NoError(t, err)
+	cmd := exec.Command(program, args...)
+	cmd.Stdout, cmd.Stderr = device, device
+	process := testkit.Start(t, cmd)
+	require.NoError(t, device.Close()) // or the screen would outlast the program
+	defer time.AfterFunc(node.Patience, process.Kill).Stop()
 
 	var shown string
 	for lines := bufio.NewScanner(screen); !strings.Contains(shown, last) && lines.Scan(); {
 		shown += lines.Text() + "\n"
 	}
-	cancel()
-	assert.Zero(t, <-exited)
+	if slices.Contains(args, "--watch") {
+		process.Terminate()
+	}
+	assert.NoError(t, process.Wait())
 	require.NoError(t, screen.Close())
 	require.Contains(t, shown, last)
 	return shown
+}
+
+func serve(t *testing.T, n *node.Node) string {
+	return node.Serve(t, n.Handlers(probes.GuardedByHost()))
 }
 
 func TestATerminalGetsColourUnlessItsUserDeclines(t *testing.T) {

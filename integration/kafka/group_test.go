@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/nodehealth/nodehealth/actors"
-	"github.com/nodehealth/nodehealth/backends/internal/drill"
 	"github.com/nodehealth/nodehealth/backends/kafka"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
 

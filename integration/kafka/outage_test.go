@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nodehealth/nodehealth/backends/internal/drill"
 	"github.com/nodehealth/nodehealth/backends/kafka"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 )
 
 func TestDrillOutages(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nodehealth/nodehealth/backends/internal/drill"
 	"github.com/nodehealth/nodehealth/backends/kafka"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
 

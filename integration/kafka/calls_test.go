@@ -16,9 +16,9 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
-	"github.com/nodehealth/nodehealth/backends/internal/drill"
 	"github.com/nodehealth/nodehealth/backends/kafka"
 	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
