@@ -2,7 +2,6 @@ package text
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -20,6 +19,9 @@ var (
 		hint  string
 		shape *regexp.Regexp
 	}{
+		// A user whose password is empty or a placeholder is a token.
+		{":@", regexp.MustCompile(`(:\\?/\\?/)[^\s:/"@]+(:@)`)},
+		{":x-oauth-basic@", regexp.MustCompile(`(://)[^\s:/"@]+(:x-oauth-basic@)`)},
 		// A password runs to the last "@": one with a bare "@", "/", quote or space in it is the very kind
 		// that a parser refuses, and quotes in its error.
 		{"@", regexp.MustCompile(`("[\w+.-]+` + urlUser + `)(?:\\.|[^"\\])*(@)`)},
@@ -27,35 +29,51 @@ var (
 		{"@", regexp.MustCompile(`(://[^\s:/"@\[]*:)\d*[A-Za-z!$%^&_+=~-][^\s"@]*(?: [^\s"@]+){1,4}(@)`)},
 		{"@", regexp.MustCompile(`([^\s:"]:)[^\s"]*(@(?:tcp[46]?|unix)\()`)}, // MySQL's, with no scheme
 		{"@/", regexp.MustCompile(`(\w:)[^\s"/][^\s"]*(@/)`)},
-		{"@", regexp.MustCompile(`(\b(?:nats|tls|wss?)://)[^\s:/"@]+(@)`)}, // NATS takes a lone user as a token
+		// A user is a token if it is this long.
+		{"@", regexp.MustCompile(`(:\\?/\\?/)[\w.~%+=-]{20,}((?::\*\*\*)?@)`)},
 		// net/url takes the start of a password for a port, and may have cut the rest off as a fragment.
 		{"invalid port", regexp.MustCompile(`(` + urlUser + `)(?:\\.|[^"\\@])*(": invalid port)`)},
 		{"invalid port", regexp.MustCompile(`(invalid port ":)(?:\\.|[^"\\])*(")`)},
 		{"User:", regexp.MustCompile(`(\bUser:[^\s:]*:)\S+`)}, // a url.URL, printed as a struct
-		{"--", regexp.MustCompile(`(--(?:[\w-]*-)?(?:password|passwd|token|secret) +)[^\s-]\S*`)},
+		{"Scheme:http", regexp.MustCompile(`(\bScheme:https? Opaque: User:)[^\s:]+( )`)},
+		{"PRIVATE KEY-----", regexp.MustCompile(`(PRIVATE KEY-----)(?:\s|\\[nr])*[\w+/=][^-]*(-----END|$)`)},
 	}
 	bearerToken = regexp.MustCompile(`(?i)(bearer\s+)([^\s"']+)`)
 	// Outside a header, "basic" must be followed by something that is no plain word.
 	basicToken = regexp.MustCompile(
 		`((?i:authorization\W+basic)\s+)[\w+/]+=*|((?i:\bbasic)\s+)[\w+/][a-z]*[A-Z0-9+/][\w+/]{2,}=*`)
-	nextParameter = regexp.MustCompile(`^[&;]\w[\w ]{0,30}=`)
+	loneUser = regexp.MustCompile(`([A-Za-z][\w+.-]*):\\?/\\?/([^\s:/?"@]+)@[^\s/"@]*(?:[\s/"]|$)`)
+	// In these schemes a user with no password is only a login. In others, such as https and nats, it is a token.
+	loginSchemes = []string{"ssh", "sftp", "ftp", "postgres", "postgresql", "mysql"}
 
-	passwordKeys = []string{"password", "passwd", "pwd", "passphrase", "bearer token"}
-	// These are common words too, so in prose ("invalid token: expired") they introduce no secret.
-	tokenKeys = []string{
-		"token", "secret", "apikey", "api_key", "api-key", "secretkey", "secret_key", "accesskey", "access_key",
-		"privatekey", "private_key",
+	// The ways to put a name before its value with no "=" or ":" between them. Each has the two as its groups.
+	pairs = []struct {
+		hint  string
+		shape *regexp.Regexp
+	}{
+		{"-", regexp.MustCompile(`(?:^|[\s\["'])--?([A-Za-z][\w.-]*)["']?,? +("[^"]*"|'[^']*'|[^\s"'-]\S*)`)}, // a flag
+		{"</", regexp.MustCompile(`<([\w.-]+)>([^<]+)</`)},
+		// A header or a variable as a struct, in Go or in JSON
+		{"alue", regexp.MustCompile(`(?i)\b(?:name|key)\\?"?: ?\\?"?([\w.-]+)\\?"?,?\s*\\?"?values?\\?"?: ?` +
+			`((?:\[\]\w+)?\{[^}]*\}|\[[^\]]*\]|\\?"(?:\\[^"]|[^"\\]|\\"[^,}])*\\?"|[^}\n]+)`)},
 	}
-	headerKeys = []string{"authorization", "cookie", "credentials"}
 )
 
-// Mask replaces the credentials in s: passwords in URLs, the values of keys such as password and token
-// (bare, quoted or in JSON), and bearer and basic tokens. In doubt it masks too much. It reads the
-// whole of s; [Scrub] is for text of any length.
+// Mask replaces the credentials in s: those in URLs, bearer and basic tokens, and each value whose name says
+// that it is one, as in a header, a map, a query, a struct, JSON or a setting. In doubt it masks too much. It
+// reads the whole of s; [Scrub] is for text of any length.
 func Mask(s string) string {
 	for _, known := range shapes {
 		if strings.Contains(s, known.hint) {
 			s = known.shape.ReplaceAllString(s, "${1}"+Masked+"${2}")
+		}
+	}
+	if strings.Contains(s, "@") {
+		s = maskSecondGroup(s, loneUser, func(scheme string) bool { return !endsInAny(scheme, loginSchemes...) })
+	}
+	for _, known := range pairs {
+		if strings.Contains(s, known.hint) {
+			s = maskSecondGroup(s, known.shape, SecretKey)
 		}
 	}
 	lower := strings.ToLower(s)
@@ -68,9 +86,17 @@ func Mask(s string) string {
 	return maskValues(s)
 }
 
-// SecretKey reports whether a value with this name, such as "db.password", is a credential.
-func SecretKey(key string) bool {
-	return endsInAny(key, passwordKeys) || endsInAny(key, tokenKeys) || endsInAny(key, headerKeys)
+// maskSecondGroup masks the second group of each match whose first group passes a test.
+func maskSecondGroup(s string, shape *regexp.Regexp, isSecret func(first string) bool) string {
+	var out strings.Builder
+	copied := 0
+	for _, at := range shape.FindAllStringSubmatchIndex(s, -1) {
+		if isSecret(s[at[2]:at[3]]) {
+			out.WriteString(s[copied:at[4]] + Masked)
+			copied = at[5]
+		}
+	}
+	return out.String() + s[copied:]
 }
 
 func maskBearer(match string) string {
@@ -79,77 +105,4 @@ func maskBearer(match string) string {
 		return match // "missing bearer token"
 	}
 	return parts[1] + Masked
-}
-
-func maskValues(s string) string {
-	var out strings.Builder
-	copied := 0
-	for i := 0; i < len(s); i++ {
-		if s[i] != '=' && s[i] != ':' || !introducesSecret(s[copied:i], s[i:]) {
-			continue
-		}
-		value := strings.TrimLeft(s[i+1:], " \t")
-		from, to := valueSpan(value)
-		if from == to {
-			continue
-		}
-		start := len(s) - len(value)
-		out.WriteString(s[copied : start+from])
-		out.WriteString(Masked)
-		copied = start + to
-		i = copied - 1
-	}
-	if copied == 0 {
-		return s
-	}
-	return out.String() + s[copied:]
-}
-
-// introducesSecret judges a "=" or ":", which rest starts with, by the key before it.
-func introducesSecret(before, rest string) bool {
-	key := strings.TrimRight(before, "\"'\\ \t")
-	prose := key == before && strings.HasPrefix(rest, ": ")
-	return endsInAny(key, passwordKeys) || !prose && endsInAny(key, tokenKeys)
-}
-
-// valueSpan finds the value that s starts with, less its quotes. One that is never closed runs to the end.
-func valueSpan(s string) (from, to int) {
-	for _, quotes := range [][2]string{{`"`, `"`}, {`'`, `'`}, {`\"`, `\"`}, {"{", "}"}, {"[", "]"}} {
-		if opening, closing := quotes[0], quotes[1]; strings.HasPrefix(s, opening) {
-			return len(opening), len(opening) + quotedLength(s[len(opening):], closing)
-		}
-	}
-	for ; to < len(s) && strings.IndexByte(spaces, s[to]) < 0; to++ {
-		switch s[to] {
-		case '\\':
-			to++
-		case '&', ';':
-			if nextParameter.MatchString(s[to:]) {
-				return 0, to
-			}
-		}
-	}
-	return 0, min(to, len(s))
-}
-
-func quotedLength(s, closing string) int {
-	for i := 0; i < len(s); i++ {
-		switch {
-		case strings.HasPrefix(s[i:], closing+closing): // as SQL and ODBC escape it
-			i += 2*len(closing) - 1
-		case strings.HasPrefix(s[i:], closing):
-			return i
-		case closing == `\"` && strings.HasPrefix(s[i:], `\\\"`): // a quote, in JSON that is itself quoted
-			i += 3
-		case s[i] == '\\':
-			i++
-		}
-	}
-	return len(s)
-}
-
-func endsInAny(s string, suffixes []string) bool {
-	return slices.ContainsFunc(suffixes, func(suffix string) bool {
-		return len(s) >= len(suffix) && strings.EqualFold(s[len(s)-len(suffix):], suffix)
-	})
 }

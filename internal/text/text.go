@@ -11,8 +11,8 @@ import (
 // MaxEntry is the most that is kept of one error or log record, in bytes.
 const MaxEntry = 4096
 
-// window is how much of a long text is searched. It is more than is kept, since masking shortens.
-const window = 2 * MaxEntry
+// Window is how much of a long text is searched. It is more than is kept, since masking shortens.
+const Window = 2 * MaxEntry
 
 // Scrub masks the credentials in s, applies redact unless it is nil, and cuts the result at MaxEntry.
 // Its cost does not grow with the length of s, and no cut leaves part of a password behind.
@@ -27,16 +27,16 @@ func Scrub(s string, redact func(string) string) string {
 // head returns the start of s. A URL's password is known only by the "@" after it, so head ends
 // between two words or, in a very long word, before anything that could be a password.
 func head(s string) string {
-	if len(s) <= window {
+	if len(s) <= Window {
 		return s
 	}
-	s = s[:window]
-	lastWord := strings.LastIndexAny(s, spaces+`"`) + 1
-	if lastWord >= MaxEntry {
-		return s[:lastWord]
+	s = s[:Window]
+	wordStart := strings.LastIndexAny(s, spaces+`"`) + 1
+	if wordStart >= MaxEntry {
+		return s[:wordStart]
 	}
-	if colon := strings.IndexByte(s[lastWord:], ':'); colon >= 0 {
-		return s[:lastWord+colon+1]
+	if colon := strings.IndexByte(s[wordStart:], ':'); colon >= 0 {
+		return s[:wordStart+colon+1]
 	}
 	return s
 }

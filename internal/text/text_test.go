@@ -1,7 +1,9 @@
 package text_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -43,6 +45,21 @@ var masks = [][2]string{
 	{`bad bearer token: hunter2`, `bad bearer token: ***`},
 	{`authorization: basic abcdefgh`, `authorization: basic ***`},
 	{`sent Basic YXBwOmh1bnRlcjI= twice`, `sent Basic *** twice`},
+	{`Get "https://hunter2@host/": EOF`, `Get "https://***@host/": EOF`},
+	{`clone https://hunter2:x-oauth-basic@host/r`, `clone https://***:***@host/r`},
+	{`Post "https://sk_live_0123456789abcdefgh:***@host/v1"`, `Post "https://***:***@host/v1"`},
+	{`X-Api-Key: hunter2 was refused`, `X-Api-Key: *** was refused`},
+	{`Authorization: Token hunter2 was refused`, `Authorization: Token *** was refused`},
+	{`Authorization: SSWS hunter2`, `Authorization: ***`},
+	{"Authorization: Digest username=\"a\", response=\"hunter2\"\r\nHost: x", "Authorization: Digest ***\r\nHost: x"},
+	{`Cookie: id=hunter2; theme=hunter2 was refused`, `Cookie: *** was refused`},
+	{`AccountName=app;AccountKey=aHVudGVy+/Mg==;EndpointSuffix=core`, `AccountName=app;AccountKey=***;EndpointSuffix=core`},
+	{`/x?X-Amz-Signature=hunter2&X-Amz-Date=1`, `/x?X-Amz-Signature=***&X-Amz-Date=1`},
+	{`map[Accept:[*/*] X-Api-Key:[hunter2 hunter2] Z:[1]]`, `map[Accept:[*/*] X-Api-Key:[***] Z:[1]]`},
+	{`{Credentials:{A:{B:hunter2} C:hunter2} Port:5}`, `{Credentials:{***} Port:5}`},
+	{`invalid token: eyJhbGciOiJIUzI1NiJ9`, `invalid token: ***`},
+	{"db:\n  token: hunter\n  port: 5", "db:\n  token: ***\n  port: 5"},
+	{"bad key -----BEGIN EC PRIVATE KEY-----\nMHcCAQ\nEEIB\n-----END EC", "bad key -----BEGIN EC PRIVATE KEY-----***-----END EC"},
 	{"pwd=\xff\xfe x", `pwd=*** x`},
 }
 
@@ -66,6 +83,12 @@ func TestMaskLeavesPlainErrorsAlone(t *testing.T) {
 		"", `password authentication failed for user "app"`, "invalid token: expired", "missing bearer token",
 		"basic authentication is off", "Get http://db:8080/x: mail ops@example.com", "ssh://git@host:22/repo",
 		`{"url":"http://db:80","owner":"ops@example.com"}`, "password=",
+		"dial tcp auth:8080: connection refused", "Get http://token:8200/v1: EOF", "postgres://app@db/x", "key=user:42 not found",
+		"partitionKey=42 Idempotency-Key: 7f3a9c1b routing_key=orders.new", `duplicate key: "orders_pkey"`, "monkey=1 bypass=2",
+		"max_tokens=4096 token_ttl=5m password_file=/run/x", "getToken: connection refused", "fetch token: oauth2: cannot fetch token: 401 Unauthorized",
+		"read secret: /run/secrets/db: no such file", "authorization: permission denied", "verify signature: crypto/rsa: verification error",
+		`unexpected token: "}"`, "auth: user not found", "refresh credentials: context deadline exceeded", "{HasToken:false Auth:<nil> Port:5}",
+		"rpc error: code = Unauthenticated desc = bad", "status code=404", "parse cookie: EOF", "{Key:color Value:red}", "ls --sort time -l x",
 	} {
 		assert.Equal(t, s, text.Mask(s))
 	}
@@ -120,6 +143,7 @@ func FuzzScrub(f *testing.F) {
 	}
 	f.Add("\x1b[0m\xc3", "", uint16(text.MaxEntry-20))
 	f.Fuzz(func(t *testing.T, noise, password string, padding uint16) {
+		text.WordingOf(noise)
 		clean := text.Scrub(noise, nil)
 		require.True(t, utf8.ValidString(clean))
 		require.LessOrEqual(t, len(clean), text.MaxEntry)
@@ -137,4 +161,59 @@ func FuzzScrub(f *testing.F) {
 			require.NotContains(t, text.Scrub(pad+form+" "+strings.ReplaceAll(noise, "Z", ""), nil), "Z", form)
 		}
 	})
+}
+
+func TestASecretIsMaskedByItsNameHoweverGoPrintsIt(t *testing.T) {
+	type pair struct{ Name, Value string }
+	inJSON := func(value any) string {
+		encoded, err := json.Marshal(value)
+		require.NoError(t, err)
+		return string(encoded)
+	}
+	for _, name := range []string{
+		"X-Api-Key", "x-goog-api-key", "Ocp-Apim-Subscription-Key", "X-Honeycomb-Key", "Private-Token", "X-Amz-Security-Token",
+		"Proxy-Authorization", "Set-Cookie", "X-Hub-Signature-256", "X-Auth", "AWS_SECRET_ACCESS_KEY", "SECRET_KEY_BASE", "DB_PASS",
+		"STRIPE_KEY", "SharedAccessKey", "APIKey", "apikey", "client_secret", "client-key-data", "sasl.password", "JSESSIONID", "sig",
+	} {
+		for _, secret := range []string{"ZZ9-x_ZZ", "ZZaaZZ+/ZZ=="} {
+			header, settings := http.Header{name: {secret, secret}}, map[string]string{"a": "kept", name: secret}
+			var onTheWire strings.Builder
+			require.NoError(t, header.Write(&onTheWire))
+			printed := []string{
+				onTheWire.String(), "GET /x?" + url.Values{name: {secret}}.Encode() + "&page=2", name + "=" + secret, name + ": " + secret,
+				fmt.Sprintf("%s = %q", name, secret), "run --" + name + " " + secret, fmt.Sprintf("%q", []string{"--" + name, secret}),
+				fmt.Sprintf("<%s>%s</%[1]s>", name, secret), fmt.Sprint([]string{"A=1", name + "=" + secret}),
+			}
+			for _, value := range []any{header, settings, map[string]any{name: secret}, pair{name, secret}} {
+				printed = append(printed, fmt.Sprintf("%+v", value), fmt.Sprintf("%#v", value), inJSON(value), strconv.Quote(inJSON(value)))
+			}
+			for _, s := range append(printed, fmt.Sprintf("%q", header), fmt.Sprintf("%q", settings)) {
+				masked := text.Mask("sent " + s)
+				assert.NotContains(t, masked, "ZZ", s)
+				assert.Contains(t, masked, name, s)
+			}
+		}
+	}
+}
+
+func TestWordingLeavesOutNumbersAndIDs(t *testing.T) {
+	for _, same := range [][2]string{
+		{"order 7 timed out after 1.5s", "order 12345 timed out after 200ms"},
+		{"no row 0b1e7c52-8f3a-4c1d-9e55-7a2b6c9d0e1f", "no row ffffffff-aaaa-4bbb-8ccc-dddddddddddd"},
+		{"bad hash deadbeef: retry", "bad hash 12ab34cd: retry"},
+		{`account "al ice" is closed`, `account "bob" is closed`},
+		{"dial 10.0.0.1:80 (id=7)", "dial db-2.internal:5432 (id=xKqPzRtYbNmWcVdF)"},
+		{"open /a/b for a@example.com", "open /c for b@example.com"},
+	} {
+		assert.Equal(t, text.WordingOf(same[0]), text.WordingOf(same[1]), same)
+	}
+	for _, different := range [][2]string{{"disk full", "disk gone"}, {"can't read 1", "can't write 1"}, {"a bc", "ab c"}, {"op=read", "op=write"}} {
+		assert.NotEqual(t, text.WordingOf(different[0]), text.WordingOf(different[1]), different)
+	}
+}
+
+func BenchmarkMask(b *testing.B) {
+	for b.Loop() {
+		text.Mask("append to accounts/42: failed to connect to `user=app database=x`: dial tcp db-1.internal:5432: connection refused")
+	}
 }
