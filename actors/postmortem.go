@@ -37,7 +37,7 @@ type postMortem struct {
 func (p *postMortem) open(h *NodeHealth, chosen settings) {
 	if chosen.postMortemDir != "" {
 		p.recorder = postmortem.NewRecorder(postmortem.Config{
-			Dir: chosen.postMortemDir, Node: h.id, Now: h.wall,
+			Dir: chosen.postMortemDir, Node: h.id, Now: h.wall, Scrub: func(s string) string { return h.shelf.Scrub(s) },
 			Outcome: h.diskOutcome("post-mortem"), WantReport: func() { p.wantReport(h) },
 		})
 	}

@@ -26,6 +26,7 @@ type disk struct {
 	lock      *flock.Flock // nil unless the folder is ready for records
 	written   status
 	writtenAt time.Time // on the real clock, which a mock's labels do not follow
+	sync      func(path string)
 }
 
 // begin comes before any other use of the disk.
@@ -41,6 +42,8 @@ func (d *disk) write(b *batch, previous *messages.PreviousRun, last bool) error 
 	if err := d.open(previous); err != nil {
 		return err
 	}
+	inTrouble := b.standing.Trouble != "" || d.written.Trouble != ""
+	grave := inTrouble && (b.standing != d.written.Standing || len(b.evidence) > 0)
 	err := cmp.Or(
 		d.writeStatus(status{Standing: b.standing, Closed: last, Lost: b.lost}),
 		drain(d.folder.path, evidenceJournal, &b.evidence),
@@ -48,6 +51,9 @@ func (d *disk) write(b *batch, previous *messages.PreviousRun, last bool) error 
 		drain(d.folder.path, errorsJournal, &b.errors),
 		d.writeReport(b),
 	)
+	if grave { // after the writes, which a slow sync would keep from surviving a kill
+		d.syncGrave()
+	}
 	gone := errors.Is(err, fs.ErrNotExist)
 	if gone { // someone who clears the folder out gets a new run, not the end of recording
 		d.folder = runFolder{}
@@ -57,6 +63,14 @@ func (d *disk) write(b *batch, previous *messages.PreviousRun, last bool) error 
 		d.lock = nil
 	}
 	return err
+}
+
+// syncGrave makes the record of a stall or a fatal error survive a crash of the machine. Nothing else is synced,
+// since that would slow the host's own writes down.
+func (d *disk) syncGrave() {
+	for _, name := range []string{statusJournal.file, evidenceJournal.file, headerFile, ".", ".."} {
+		d.sync(filepath.Join(d.folder.path, name))
+	}
 }
 
 func drain[T any](dir string, kind journalKind, records *[]T) error {

@@ -97,7 +97,7 @@ func (f runFolder) writeHeader(h header) error {
 	if err != nil {
 		return fmt.Errorf("encoding %s: %w", headerFile, err)
 	}
-	return replace(filepath.Join(f.path, headerFile), append(content, '\n'))
+	return replace(filepath.Join(f.path, headerFile), append(content, '\n'), false)
 }
 
 // tidy removes the ended runs past the newest few, and cuts the crash output of the others, which the Go runtime

@@ -68,9 +68,9 @@ type Error struct {
 
 // The journals of a run. Each has a file of its own, so that a flood in one pushes nothing out of another.
 var (
-	statusJournal   = journalKind{"status.jsonl", 64 << 10, keepLast}
-	evidenceJournal = journalKind{"evidence.jsonl", 1 << 20, keepEvidence}
-	changesJournal  = journalKind{"changes.jsonl", 1 << 20, keepNewest}
-	errorsJournal   = journalKind{"errors.jsonl", 1 << 20, keepErrors}
-	reportJournal   = journalKind{"report.jsonl", 1 << 20, keepLast}
+	statusJournal   = journalKind{"status.jsonl", 64 << 10, keepLast, true}
+	evidenceJournal = journalKind{"evidence.jsonl", 1 << 20, keepEvidence, true}
+	changesJournal  = journalKind{"changes.jsonl", 1 << 20, keepNewest, false}
+	errorsJournal   = journalKind{"errors.jsonl", 1 << 20, keepErrors, false}
+	reportJournal   = journalKind{"report.jsonl", 1 << 20, keepLast, false}
 )

@@ -18,6 +18,8 @@ type journalKind struct {
 	limit int // bytes
 	// compact chooses the lines, at most budget bytes of them, that stay when the file is full.
 	compact func(lines [][]byte, budget int) [][]byte
+	// grave is set where a stall or a fatal error is recorded. A compaction must not undo the sync of that record.
+	grave bool
 }
 
 // appendTo adds records to the journal in dir, all of them or none.
@@ -42,7 +44,7 @@ func appendTo[T any](dir string, kind journalKind, records ...T) error {
 		return err
 	}
 	kept := kind.compact(slices.Collect(bytes.Lines(append(old, lines.Bytes()...))), kind.limit/2)
-	return replace(path, bytes.Join(kept, nil))
+	return replace(path, bytes.Join(kept, nil), kind.grave)
 }
 
 func appendWithin(path string, lines []byte, limit int) (fitted bool, err error) {
@@ -64,13 +66,24 @@ func appendWithin(path string, lines []byte, limit int) (fitted bool, err error)
 }
 
 // replace gives a file new content, such that a kill leaves either the old or the new.
-func replace(path string, content []byte) error {
+func replace(path string, content []byte, synced bool) error {
 	temp := path + tempSuffix
 	if err := os.WriteFile(temp, content, fileMode); err != nil {
 		_ = os.Remove(temp)
 		return err
 	}
+	if synced {
+		syncFile(temp)
+	}
 	return os.Rename(temp, path)
+}
+
+// syncFile does its best. A file may not exist yet, and not every system can sync a folder.
+func syncFile(path string) {
+	if file, err := os.Open(path); err == nil {
+		_ = file.Sync()
+		_ = file.Close()
+	}
 }
 
 // readFrom returns a journal's records, and counts in damaged the lines that are none.

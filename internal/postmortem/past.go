@@ -14,7 +14,7 @@ type past struct {
 }
 
 // readPast skips what it cannot read: a damaged or newer run must not keep this one from being recorded.
-func readPast(dir string) past {
+func readPast(dir string, scrub func(string) string) past {
 	p := past{errors: map[string][]messages.ErrorEntry{}}
 	folders, _, _ := listRuns(dir)
 	for _, folder := range slices.Backward(folders) {
@@ -26,7 +26,7 @@ func readPast(dir string) past {
 		if h.Version > Version {
 			continue
 		}
-		if run, err := readEnding(folder, h); err == nil {
+		if run, err := readEnding(folder, h, scrub); err == nil {
 			p.previous = &run.PreviousRun
 		}
 		stored, _ := readFrom[Error](folder.path, errorsJournal, new(int))

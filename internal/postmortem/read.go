@@ -58,7 +58,7 @@ func Read(dir string, number int) (*Story, error) {
 }
 
 func (s *Story) add(folder runFolder, h header, wanted bool) error {
-	run, err := readEnding(folder, h)
+	run, err := readEnding(folder, h, mask)
 	if err != nil {
 		return err
 	}

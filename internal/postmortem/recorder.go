@@ -26,6 +26,8 @@ type Config struct {
 	Dir  string
 	Node string
 	Now  func() time.Time
+	// Scrub makes the last run's crash message fit to show. If nil, only the built-in masking is done.
+	Scrub func(string) string
 	// Outcome is told the error when recording stops, and nil when it resumes. It must not block.
 	Outcome func(error)
 	// WantReport is called when a newer report could be written. It must not block.
@@ -58,7 +60,10 @@ type batch struct {
 
 // NewRecorder returns a stopped recorder, and does not touch the disk.
 func NewRecorder(config Config) *Recorder {
-	r := &Recorder{config: config, disk: disk{config: config}, waiting: batch{standing: Standing{State: messages.New}}}
+	if config.Scrub == nil {
+		config.Scrub = mask
+	}
+	r := &Recorder{config: config, disk: disk{config: config, sync: syncFile}, waiting: batch{standing: Standing{State: messages.New}}}
 	r.loop = background.NewLoop(flushEvery, r.flush)
 	return r
 }
@@ -147,7 +152,7 @@ func (r *Recorder) EarlierErrors(path string) []messages.ErrorEntry {
 func (r *Recorder) flush(last bool) {
 	if r.past.errors == nil { // only this goroutine sets it
 		r.disk.begin()
-		past := readPast(r.config.Dir)
+		past := readPast(r.config.Dir, r.config.Scrub)
 		r.mu.Lock()
 		r.past = past
 		r.mu.Unlock()

@@ -121,7 +121,7 @@ func TestWhatIsASecondOldIsOnDisk(t *testing.T) {
 			time.Sleep(999 * time.Millisecond)
 			synctest.Wait()
 			folder := runFolder{1, filepath.Join(dir, runName(1))}
-			run, err := readEnding(folder, header{})
+			run, err := readEnding(folder, header{}, mask)
 			require.NoError(t, err)
 			require.NoError(t, run.readRecords(folder))
 			assert.Len(t, run.Changes, n+1)

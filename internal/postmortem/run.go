@@ -43,7 +43,7 @@ type Crash struct {
 const maxCause = 300
 
 // readEnding reads what it takes to say how a run ended.
-func readEnding(folder runFolder, h header) (*Run, error) {
+func readEnding(folder runFolder, h header, scrub func(string) string) (*Run, error) {
 	run := &Run{Summary: Summary{Number: folder.number, Node: h.Node, PID: h.PID}, Module: evidence.Module(h.Module)}
 	statuses, statusErr := readFrom[status](folder.path, statusJournal, &run.Damaged)
 	output, crashErr := readAtMost(filepath.Join(folder.path, crashFile), maxCrash)
@@ -54,11 +54,14 @@ func readEnding(folder runFolder, h header) (*Run, error) {
 	if len(statuses) > 0 {
 		last = statuses[len(statuses)-1]
 	}
+	if last.Trouble != messages.EndedFatal && !last.Closed {
+		last = last.corroborated(folder, len(statuses) == 0)
+	}
 	if len(output) > 0 {
 		run.Crash = &Crash{Frames: evidence.ParseTraceback(string(output)), Output: string(output)}
 	}
 	run.StartedAt, run.LastSeen, run.State, run.Lost = h.StartedAt, last.At, last.State, last.Lost
-	run.Ending, run.Cause = run.judge(last)
+	run.Ending, run.Cause = run.judge(last, scrub)
 	if run.Ending != messages.EndedCleanly {
 		run.Restarts = h.RestartsBefore + 1
 	}
@@ -67,12 +70,12 @@ func readEnding(folder runFolder, h header) (*Run, error) {
 
 // judge puts trouble before a crash, since a watchdog's SIGABRT makes a stalled process crash, and a crash before a
 // Close, since a panic runs a deferred Close on its way out.
-func (r *Run) judge(last status) (messages.Ending, string) {
+func (r *Run) judge(last status, scrub func(string) string) (messages.Ending, string) {
 	switch {
 	case last.Trouble != "":
 		return last.Trouble, last.Cause
 	case r.Crash != nil:
-		return messages.EndedCrashed, r.crashCause()
+		return messages.EndedCrashed, r.crashCause(scrub)
 	case last.Closed, last.State == messages.Stopped:
 		return messages.EndedCleanly, ""
 	case last.State == messages.Stopping:
@@ -82,11 +85,11 @@ func (r *Run) judge(last status) (messages.Ending, string) {
 	}
 }
 
-func (r *Run) crashCause() string {
+func (r *Run) crashCause(scrub func(string) string) string {
 	cause := "the Go runtime ended the process"
 	// Only a panic or a signal has its reason in the crash output. That of a fatal error goes to standard error alone.
 	if first, _, _ := strings.Cut(r.Crash.Output, "\n"); strings.HasPrefix(first, "panic: ") || strings.HasPrefix(first, "SIG") {
-		cause = text.Cut(text.Scrub(first, nil), maxCause)
+		cause = text.Cut(scrub(first), maxCause)
 	}
 	if line, ok := r.Module.Line(r.Crash.Frames); ok {
 		cause += ", at " + evidence.Place(line)
@@ -118,3 +121,6 @@ func (r *Run) readRecords(folder runFolder) error {
 
 // Lasted is the time from the run's start to its last sign of life.
 func (s Summary) Lasted() time.Duration { return max(s.LastSeen.Sub(s.StartedAt), 0) }
+
+// mask scrubs where there is no host, and so no redactor.
+func mask(s string) string { return text.Scrub(s, nil) }
