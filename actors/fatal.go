@@ -17,7 +17,7 @@ func (h *NodeHealth) Fatal(origin messages.Origin, err error) {
 	if err == nil {
 		err = errUnexplained
 	}
-	label := func(s string) string { return text.Printable(text.Cut(text.Scrub(s, nil), 2*text.MaxName)) }
+	label := func(s string) string { return text.Printable(text.Cut(h.shelf.Scrub(s), 2*text.MaxName)) }
 	origin.Part, origin.Task = label(origin.Part), label(origin.Task)
 	if origin.Partition != nil {
 		origin.Partition = new(*origin.Partition)

@@ -29,7 +29,8 @@ type ErrorEntry struct {
 	EarlierRun bool `json:"earlierRun,omitempty"`
 }
 
-// ErrorKind sums up the errors of one type in one operation. A flood of one kind pushes no other out.
+// ErrorKind sums up the errors of one type in one operation. Errors whose type says little, as those of
+// errors.New, must also agree in their text, less its numbers and ids. A flood of one kind pushes no other out.
 type ErrorKind struct {
 	Type          string      `json:"type"`
 	Operation     string      `json:"operation"`

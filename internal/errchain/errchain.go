@@ -1,11 +1,8 @@
 // Package errchain looks into errors that cannot be trusted. Its walks are bounded, survive typed nils,
-// cycles and methods that panic, and never call Error. Only [Text] does.
+// cycles and methods that panic, and never call an Error method of the host's. Only [Text] does.
 package errchain
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"reflect"
 	"slices"
 )
@@ -91,52 +88,6 @@ func deeperThan(err error, depth int, visits *int) bool {
 		slices.ContainsFunc(joined, func(branch error) bool { return deeperThan(branch, depth-1, visits) })
 }
 
-// wrappers are the types that say nothing of what went wrong.
-var wrappers = []reflect.Type{
-	reflect.TypeOf(fmt.Errorf("%w", io.EOF)),
-	reflect.TypeOf(fmt.Errorf("%w%w", io.EOF, io.EOF)),
-	reflect.TypeOf(errors.Join(io.EOF)),
-	reflect.TypeFor[*marked](),
-}
-
-// Type names the innermost type in err that is no mere wrapper, such as "syscall.Errno". Of joined
-// errors it follows the first. It is empty for nil.
-func Type(err error) string {
-	if known, ok := err.(*typed); ok { //nolint:errorlint // it must not unwrap
-		return known.name
-	}
-	if err == nil {
-		return ""
-	}
-	innermost := reflect.TypeOf(err)
-	for depth := 0; err != nil && depth < maxDepth; depth++ {
-		if t := reflect.TypeOf(err); !slices.Contains(wrappers, t) {
-			innermost = t
-		}
-		var joined []error
-		if err, joined = unwrap(err); len(joined) > 0 {
-			err = joined[0]
-		}
-	}
-	if innermost == reflect.TypeFor[*panicked]() {
-		return "panic"
-	}
-	return innermost.String()
-}
-
-// FromPanic makes an error of a recovered value. Its [Type] is "panic" unless the value is an error.
-// The value is not formatted until Error is called.
-func FromPanic(value any) error { return &panicked{value} }
-
-type panicked struct{ value any }
-
-func (p *panicked) Error() string { return fmt.Sprintf("panic: %v", p.value) }
-
-func (p *panicked) Unwrap() error {
-	err, _ := p.value.(error)
-	return err
-}
-
 // Mark returns an error that reads as err, wraps it, and also [Is] mark. Nil stays nil.
 func Mark(err, mark error) error {
 	if err == nil {
@@ -153,19 +104,3 @@ type marked struct {
 func (m *marked) Is(target error) bool { return target == m.mark }
 
 func (m *marked) Unwrap() error { return m.error }
-
-// Typed returns an error that reads as err and wraps it, and whose [Type] calls none of err's methods. So it
-// may be stored while a mutex is held. Nil stays nil.
-func Typed(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &typed{err, Type(err)}
-}
-
-type typed struct {
-	error
-	name string
-}
-
-func (t *typed) Unwrap() error { return t.error }

@@ -51,6 +51,7 @@ func TestIsAndTypeDoNotAllocate(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(100, func() {
 		errchain.Is(err, context.Canceled)
 		errchain.Type(err)
+		errchain.KindOf(err)
 	}))
 }
 
@@ -77,7 +78,15 @@ func TestType(t *testing.T) {
 func TestFromPanic(t *testing.T) {
 	assert.EqualError(t, errchain.FromPanic(42), "panic: 42")
 	assert.ErrorIs(t, errchain.FromPanic(io.EOF), io.EOF)
+	assert.EqualError(t, errchain.FromPanic(&net.OpError{Op: "dial", Err: io.EOF}), "panic: dial: EOF")
+	assert.EqualError(t, errchain.FromPanic(errors.Join(&stateful{})), "panic: <*errors.joinError>: <*errchain_test.stateful>: EOF")
+	assert.EqualError(t, errchain.FromPanic(touchy{}), "panic: <errchain_test.touchy> "+errchain.NotePanicked)
 }
+
+type stateful struct{ Seen map[string]int }
+
+func (s *stateful) Error() string { return fmt.Sprint(s.Seen) }
+func (*stateful) Unwrap() error   { return io.EOF }
 
 func TestMark(t *testing.T) {
 	mark := errors.New("mark")

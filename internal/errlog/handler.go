@@ -2,17 +2,22 @@ package errlog
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net/url"
 	"time"
 
+	"github.com/asynkron/protoactor-go/actor"
+
 	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/hostvalue"
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
-// maxGroupDepth ends a LogValuer that contains itself.
-const maxGroupDepth = 16
+// These end a LogValuer that contains itself, once or many times over.
+const (
+	maxGroupDepth = 16
+	maxGroups     = 1024
+)
 
 // Handler returns a handler that passes each record on to next, unchanged, and keeps a scrubbed copy
 // while keeping reports true. It keeps Info and above, and lower levels if next wants them.
@@ -74,7 +79,7 @@ func (h handler) WithGroup(name string) slog.Handler {
 }
 
 func (g group) flatten(d draft, a slog.Attr) draft {
-	if d.full() || g.depth > maxGroupDepth {
+	if d.full() || g.depth > maxGroupDepth || d.groups > maxGroups {
 		return d
 	}
 	value := a.Value.Resolve()
@@ -82,6 +87,7 @@ func (g group) flatten(d draft, a slog.Attr) draft {
 	case value.Kind() == slog.KindGroup:
 		inner := g.enter(a.Key)
 		inner.depth++
+		d.groups++
 		for _, member := range value.Group() {
 			d = inner.flatten(d, member)
 		}
@@ -100,17 +106,34 @@ func format(value slog.Value) string {
 	case slog.KindTime:
 		return value.Time().UTC().Format(time.RFC3339Nano)
 	case slog.KindAny:
-		if bytes, ok := value.Any().([]byte); ok {
-			return string(bytes) // as numbers, a password in them would escape the mask
-		}
-		if user, ok := value.Any().(*url.Userinfo); ok {
-			return user.Username() // alone, "name:password" has no shape that the mask knows
-		}
-		if err, ok := value.Any().(error); ok && errchain.Endless(err) {
-			return errchain.NoteEndless
-		}
-		return fmt.Sprintf("%+v", value.Any()) // with field names, for the same reason
+		return formatAny(value.Any())
 	default:
 		return value.String()
 	}
+}
+
+// formatAny must not do more to a value than the host's own handler, which may take only its exported fields, or
+// drop the record.
+func formatAny(value any) (formatted string) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			if formatted = hostvalue.Describe(value); formatted != "<nil>" {
+				formatted += " panicked: " + hostvalue.Describe(failure)
+			}
+		}
+	}()
+	switch known := value.(type) {
+	case *url.Userinfo: // alone, it has no shape that the mask knows
+		if _, hasPassword := known.Password(); hasPassword {
+			return known.Username()
+		}
+		return text.Masked
+	case url.URL:
+		return known.String()
+	case error:
+		return errchain.Text(known)
+	case *actor.PID: // its String is protobuf's, which walks by reflection
+		return known.GetAddress() + "/" + known.GetId()
+	}
+	return hostvalue.DescribeLent(value)
 }

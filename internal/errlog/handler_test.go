@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"testing/slogtest"
@@ -82,4 +83,16 @@ func TestBadAttributes(t *testing.T) {
 	assert.Equal(t, "\uFFFD", got.Message)
 	assert.Equal(t, "<nil>", got.Attributes["nil"])
 	assert.Contains(t, got.Attributes["panics"], "boom")
+}
+
+type hydra struct{}
+
+func (h hydra) LogValue() slog.Value {
+	return slog.GroupValue(slices.Repeat([]slog.Attr{slog.Any("head", h)}, 10)...)
+}
+
+func TestAnAttributeThatMultipliesEnds(t *testing.T) {
+	r := newWorld().NewRecords()
+	slog.New(r.Handler(slog.DiscardHandler, always)).Info("x", "first", 1, "hydra", hydra{})
+	assert.Equal(t, map[string]string{"first": "1"}, r.List()[0].Attributes)
 }

@@ -51,7 +51,7 @@ func (e *entry) export() messages.ErrorEntry {
 	return messages.ErrorEntry{
 		At:                e.at,
 		Message:           cmp.Or(e.note, e.text),
-		Type:              e.kind.errorType,
+		Type:              e.kind.Type,
 		State:             e.State,
 		Operation:         e.Operation,
 		InitialConnection: e.InitialConnection,
@@ -67,7 +67,7 @@ func (k *kind) export() messages.ErrorKind {
 		message = noteUnread
 	}
 	return messages.ErrorKind{
-		Type:          k.errorType,
+		Type:          k.Type,
 		Operation:     k.episode.operation,
 		Count:         k.count,
 		Times:         slices.Collect(k.times.all),

@@ -9,12 +9,6 @@ import (
 	"github.com/nodehealth/nodehealth/internal/errchain"
 )
 
-const (
-	maxKinds       = 64 // of one log; past that, the one not seen for longest goes
-	kindTimes      = 16
-	maxKindMessage = 256
-)
-
 // Context is what a component was doing when it met an error.
 type Context struct {
 	State, Operation                 string
@@ -50,18 +44,6 @@ type entry struct {
 	inRing  bool
 }
 
-type kind struct {
-	errorType     string
-	episode       *episode // of its newest error
-	count         int64
-	times         ring[time.Time]
-	needsOperator bool
-	message       string
-	first         *entry // held until it is read, even if a flood pushes it out of the ring
-	readers       int
-	dropped       bool
-}
-
 // An episode lasts from an operation's failure to its next success. Its errors share it, so that
 // clearing them all is one write.
 type episode struct {
@@ -78,12 +60,12 @@ func (s *Shelf) NewLog(path string, capacity int) *Log {
 // Add stores an error at once, and has its text read through [Config.Go]. Of the error's methods it
 // calls only Unwrap. A nil error is ignored.
 func (l *Log) Add(err error, c Context) {
-	if err != nil && l.store(&entry{Context: c, err: err, note: noteUnread}, errchain.Type(err)) {
+	if err != nil && l.store(&entry{Context: c, err: err, note: noteUnread}, errchain.KindOf(err)) {
 		l.shelf.config.Go(l.path, l.read)
 	}
 }
 
-func (l *Log) store(e *entry, errorType string) (startReader bool) {
+func (l *Log) store(e *entry, of errchain.Kind) (startReader bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.released {
@@ -92,7 +74,7 @@ func (l *Log) store(e *entry, errorType string) (startReader bool) {
 	l.total++
 	l.unread.Add(1)
 	e.at, e.episode, e.inRing = l.shelf.config.Clock.Now(), l.episodeOf(e.Operation), true
-	l.classify(e, errorType)
+	l.classify(e, of)
 	if old := l.entries.push(e, l.capacity); old != nil {
 		old.inRing = false
 		l.set(&old.text, "")
@@ -124,38 +106,6 @@ func (l *Log) episodeOf(operation string) *episode {
 		l.ongoing.Store(new(append(slices.Clip(l.episodes()), e)))
 	}
 	return e
-}
-
-// classify counts e under its kind, and makes that the most recently seen.
-func (l *Log) classify(e *entry, errorType string) {
-	for i, k := range slices.Backward(l.kinds) {
-		if k.errorType == errorType && k.episode.operation == e.Operation {
-			e.kind, l.kinds = k, slices.Delete(l.kinds, i, i+1)
-			break
-		}
-	}
-	if e.kind == nil {
-		e.kind = &kind{errorType: errorType, first: e}
-	}
-	if len(l.kinds) == maxKinds {
-		l.dropOldestKind()
-	}
-	k := e.kind
-	l.kinds = append(l.kinds, k)
-	k.count++
-	k.episode, k.needsOperator = e.episode, e.NeedsOperator
-	k.times.push(e.at, kindTimes)
-}
-
-func (l *Log) dropOldestKind() {
-	k := l.kinds[0]
-	l.kinds = slices.Delete(l.kinds, 0, 1)
-	k.dropped = true
-	l.set(&k.message, "")
-	if first := k.first; first != nil {
-		k.first = nil
-		l.abandon(first)
-	}
 }
 
 // abandon gives up on reading an entry that nothing shows any more.

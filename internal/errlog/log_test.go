@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 	"unsafe"
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/errchain"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -224,4 +226,36 @@ func TestReleaseGivesEverythingBack(t *testing.T) {
 	assert.Empty(t, texts(l))
 	assert.Zero(t, w.Used())
 	assert.Empty(t, w.holders)
+}
+
+func TestErrorsOfOneTypeAreToldApartByTheirWording(t *testing.T) {
+	w := newWorld()
+	l := w.NewLog("x", 10)
+	for _, rare := range []error{errors.New("the disk is full"), syscall.ENOSPC, errchain.FromPanic("bad state")} {
+		l.Add(rare, Context{})
+	}
+	for i := range 1000 {
+		l.Add(fmt.Errorf("call %d: %w", i, fmt.Errorf("order %x timed out after %dms", i*7919+1<<28, i)), Context{})
+		l.Add(syscall.ECONNREFUSED, Context{})
+		l.Add(errchain.Typed(errchain.FromPanic(fmt.Sprint("no slot ", i))), Context{})
+	}
+	var counts []int64
+	for _, k := range l.History().Kinds {
+		counts = append(counts, k.Count)
+	}
+	assert.Equal(t, []int64{1, 1, 1, 1000, 1000, 1000}, counts)
+}
+
+func TestAFloodWithANameInItsTextCrowdsOutOnlyItself(t *testing.T) {
+	w := newWorld()
+	l := w.NewLog("x", 10)
+	l.Add(errors.New("disk full"), Context{})
+	for i := range 1000 {
+		l.Add(fmt.Errorf("%s has no account", strings.Repeat("x", i+1)), Context{})
+	}
+	l.Add(io.EOF, Context{})
+	w.run()
+	kinds := l.History().Kinds
+	require.Len(t, kinds, maxKinds)
+	assert.Equal(t, []string{"disk full", "EOF"}, []string{kinds[0].Message, kinds[maxKinds-1].Message})
 }

@@ -23,6 +23,7 @@ type draft struct {
 	shelf      *Shelf
 	attributes []attribute
 	size       int
+	groups     int // entered so far
 }
 
 type attribute struct{ key, value string }

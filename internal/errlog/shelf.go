@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/errchain"
 	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -24,7 +25,7 @@ const (
 // What stands in the place of a text that is not there.
 const (
 	noteUnread     = "(text not read yet)"
-	noteUnreadable = "(text unknown: its Error method panicked)"
+	noteUnreadable = errchain.NotePanicked
 	noteWithheld   = "(text withheld: the redactor panicked)"
 	noteTrimmed    = "(text dropped to save memory)"
 )
@@ -67,6 +68,9 @@ func NewShelf(config Config) *Shelf { return &Shelf{config: config} }
 
 // Scrub masks, redacts and cuts s. It runs the host's redactor on the caller's goroutine.
 func (s *Shelf) Scrub(raw string) (clean string) {
+	if raw == "" {
+		return ""
+	}
 	defer func() {
 		if recover() != nil {
 			clean = noteWithheld

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
+	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -98,7 +99,11 @@ func (c component) earlierKinds() (kinds []messages.ErrorKind) {
 }
 
 func isOfKind(entry messages.ErrorEntry, kind messages.ErrorKind) bool {
-	return entry.Type == kind.Type && entry.Operation == kind.Operation
+	if entry.Type != kind.Type || entry.Operation != kind.Operation {
+		return false
+	}
+	// A kind has only the start of a text.
+	return strings.HasPrefix(entry.Message, kind.Message) || text.WordingOf(entry.Message) == text.WordingOf(kind.Message)
 }
 
 // newest returns the latest entry of a kind, which is empty if others have pushed them all out.

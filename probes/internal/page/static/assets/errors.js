@@ -23,6 +23,6 @@ function outlook({ operation, needsOperator }) {
 
 // A kind keeps only the start of a text. Its newest entry has the rest, or in a flood only a note.
 function newestText(history, { type, operation, message }) {
-  const newest = history.errors.findLast((entry) => entry.type === type && entry.operation === operation);
-  return newest?.message.startsWith(message) ? newest.message : message;
+  const isOfKind = (entry) => entry.type === type && entry.operation === operation && entry.message.startsWith(message);
+  return history.errors.findLast(isOfKind)?.message ?? message;
 }

@@ -1,0 +1,97 @@
+package errchain
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"syscall"
+
+	"github.com/nodehealth/nodehealth/internal/text"
+)
+
+var (
+	// preformatted are the wrappers of fmt.Errorf, whose text is made when they are.
+	preformatted = []reflect.Type{reflect.TypeOf(fmt.Errorf("%w", io.EOF)), reflect.TypeOf(fmt.Errorf("%w%w", io.EOF, io.EOF))}
+	// wrappers are the types that say nothing of what went wrong.
+	wrappers = append(slices.Clip(preformatted), reflect.TypeOf(errors.Join(io.EOF)), reflect.TypeFor[*marked]())
+	// catchAlls are the types that unrelated errors share. Their Error methods cannot block.
+	catchAlls = []reflect.Type{reflect.TypeOf(errors.New("")), reflect.TypeFor[syscall.Errno]()}
+)
+
+// Kind is what errors that say the same have in common.
+type Kind struct {
+	Type    string
+	Wording text.Wording // zero where the type says enough
+}
+
+// KindOf goes by the innermost error that is no mere wrapper. It does not allocate.
+func KindOf(err error) Kind {
+	if known, ok := err.(*typed); ok { //nolint:errorlint // it must not unwrap
+		return known.kind
+	}
+	cause := innermost(err)
+	kind := Kind{Type: typeName(cause)}
+	if p, ok := cause.(*panicked); ok {
+		message, _ := p.value.(string)
+		kind.Wording = text.WordingOf(message)
+	} else if slices.Contains(catchAlls, reflect.TypeOf(cause)) {
+		kind.Wording = text.WordingOf(cause.Error())
+	}
+	return kind
+}
+
+// Type names the innermost type in err that is no mere wrapper, such as "syscall.Errno". Of joined
+// errors it follows the first. It is empty for nil.
+func Type(err error) string {
+	if known, ok := err.(*typed); ok { //nolint:errorlint // it must not unwrap
+		return known.kind.Type
+	}
+	return typeName(innermost(err))
+}
+
+func typeName(err error) string {
+	switch err.(type) { //nolint:errorlint // it is unwrapped already
+	case nil:
+		return ""
+	case *panicked:
+		return "panic"
+	}
+	return reflect.TypeOf(err).String()
+}
+
+func innermost(err error) error {
+	found := err
+	for depth := 0; err != nil && depth < maxDepth; depth++ {
+		if !slices.Contains(wrappers, reflect.TypeOf(err)) {
+			found = err
+		}
+		err = unwrapFirst(err)
+	}
+	return found
+}
+
+func unwrapFirst(err error) error {
+	inner, joined := unwrap(err)
+	if len(joined) > 0 {
+		return joined[0]
+	}
+	return inner
+}
+
+// Typed returns an error that reads as err and wraps it, and whose [Type] and [KindOf] call none of err's
+// methods. So it may be stored while a mutex is held. Nil stays nil.
+func Typed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &typed{err, KindOf(err)}
+}
+
+type typed struct {
+	error
+	kind Kind
+}
+
+func (t *typed) Unwrap() error { return t.error }

@@ -1,0 +1,63 @@
+package errchain
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/nodehealth/nodehealth/internal/hostvalue"
+)
+
+// NotePanicked stands for the text of an error whose Error method panicked.
+const NotePanicked = "(text unknown: its Error method panicked)"
+
+// FromPanic makes an error of a recovered value. Its [Type] is "panic" unless the value is an error.
+// The value is not formatted until Error is called.
+func FromPanic(value any) error { return &panicked{value} }
+
+type panicked struct{ value any }
+
+// Error runs while the code that panicked has gone on, so it reads nothing that such code may still change.
+func (p *panicked) Error() (text string) {
+	defer func() {
+		if recover() != nil { // here, since fmt would walk the value of this second panic
+			text = fmt.Sprintf("panic: <%T> %s", p.value, NotePanicked)
+		}
+	}()
+	err, isError := p.value.(error)
+	switch {
+	case !isError:
+		return "panic: " + hostvalue.Describe(p.value)
+	case Endless(err):
+		return "panic: " + NoteEndless
+	}
+	return "panic: " + statelessText(err, maxDepth)
+}
+
+func (p *panicked) Unwrap() error {
+	err, _ := p.value.(error)
+	return err
+}
+
+// statelessText is err's text or, if that may be made from changing state, its type and the text of what it wraps.
+func statelessText(err error, depth int) string {
+	if visits := maxVisits; !holdsState(err, &visits) {
+		return err.Error()
+	}
+	text := fmt.Sprintf("<%T>", err)
+	if inner := unwrapFirst(err); inner != nil && depth > 0 {
+		text += ": " + statelessText(inner, depth-1)
+	}
+	return text
+}
+
+func holdsState(err error, visits *int) bool {
+	if err == nil || slices.Contains(preformatted, reflect.TypeOf(err)) {
+		return false
+	}
+	if *visits--; *visits < 0 || hostvalue.HoldsState(err) {
+		return true
+	}
+	inner, joined := unwrap(err)
+	return holdsState(inner, visits) || slices.ContainsFunc(joined, func(branch error) bool { return holdsState(branch, visits) })
+}

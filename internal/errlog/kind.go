@@ -1,0 +1,80 @@
+package errlog
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/errchain"
+)
+
+const (
+	maxKinds       = 64 // of one log
+	kindTimes      = 16
+	maxKindMessage = 256
+)
+
+// kind sums up the errors that say the same in one operation.
+type kind struct {
+	errchain.Kind
+	family        *family
+	episode       *episode // of its newest error
+	count         int64
+	times         ring[time.Time]
+	needsOperator bool
+	message       string
+	first         *entry // held until it is read, even if a flood pushes it out of the ring
+	readers       int
+	dropped       bool
+}
+
+// A family is the kinds of one type and operation whose texts have as many words. An error with a name in its text
+// makes a new kind for each name. Those crowd out only each other, since the largest family is the one to lose a kind.
+type family struct{ kinds int }
+
+// classify counts e under its kind, and makes that the most recently seen.
+func (l *Log) classify(e *entry, of errchain.Kind) {
+	var relatives *family
+	for i, k := range slices.Backward(l.kinds) {
+		if k.Wording.Words != of.Wording.Words || k.Type != of.Type || k.episode.operation != e.Operation {
+			continue
+		}
+		if relatives = k.family; k.Kind == of {
+			e.kind, l.kinds = k, slices.Delete(l.kinds, i, i+1)
+			break
+		}
+	}
+	if e.kind == nil {
+		if relatives == nil {
+			relatives = &family{}
+		}
+		relatives.kinds++
+		e.kind = &kind{Kind: of, family: relatives, first: e}
+	}
+	if len(l.kinds) == maxKinds {
+		l.dropKind()
+	}
+	k := e.kind
+	l.kinds = append(l.kinds, k)
+	k.count++
+	k.episode, k.needsOperator = e.episode, e.NeedsOperator
+	k.times.push(e.at, kindTimes)
+}
+
+// dropKind drops, of the largest families, the kind that was not seen for longest.
+func (l *Log) dropKind() {
+	at := 0
+	for i, k := range l.kinds {
+		if k.family.kinds > l.kinds[at].family.kinds {
+			at = i
+		}
+	}
+	k := l.kinds[at]
+	l.kinds = slices.Delete(l.kinds, at, at+1)
+	k.family.kinds--
+	k.dropped = true
+	l.set(&k.message, "")
+	if first := k.first; first != nil {
+		k.first = nil
+		l.abandon(first)
+	}
+}
