@@ -4,7 +4,7 @@
 // because it links every exporter, and gRPC with them.
 //
 // A signal is exported when its OTEL_TRACES_EXPORTER, OTEL_METRICS_EXPORTER or OTEL_LOGS_EXPORTER
-// names an exporter, or else over OTLP when OTEL_EXPORTER_OTLP_ENDPOINT or that signal's own endpoint
+// lists exporters, or else over OTLP when OTEL_EXPORTER_OTLP_ENDPOINT or that signal's own endpoint
 // is set. With no variable set nothing is sent anywhere, unlike the specification's default of a
 // collector on localhost. OTEL_SDK_DISABLED=true turns everything off.
 package otelenv
@@ -79,6 +79,7 @@ func Setup(ctx context.Context, opts ...Option) (*SDK, error) {
 }
 
 func (s *SDK) build(ctx context.Context, c config) error {
+	defer tidyEnvironment()()
 	// Later sources win, and the default is there for its fallback name.
 	service, err := resource.New(ctx, resource.WithAttributes(resource.Default().Attributes()...),
 		resource.WithAttributes(c.attributes...), resource.WithFromEnv())
@@ -86,20 +87,28 @@ func (s *SDK) build(ctx context.Context, c config) error {
 		return fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
 
-	spans, err := exporterOf(ctx, traces, autoexport.NewSpanExporter)
+	spans, err := exportersOf(ctx, traces, autoexport.NewSpanExporter)
+	if len(spans) > 0 {
+		options := []sdktrace.TracerProviderOption{sdktrace.WithResource(service)}
+		for _, exporter := range spans {
+			options = append(options, sdktrace.WithBatcher(exporter))
+		}
+		s.tracers = sdktrace.NewTracerProvider(options...)
+	}
 	if err != nil {
 		return err
-	}
-	if spans != nil {
-		s.tracers = sdktrace.NewTracerProvider(sdktrace.WithResource(service), sdktrace.WithBatcher(spans))
 	}
 
-	records, err := exporterOf(ctx, logs, autoexport.NewLogExporter)
+	records, err := exportersOf(ctx, logs, autoexport.NewLogExporter)
+	if len(records) > 0 {
+		options := []sdklog.LoggerProviderOption{sdklog.WithResource(service)}
+		for _, exporter := range records {
+			options = append(options, sdklog.WithProcessor(sdklog.NewBatchProcessor(exporter)))
+		}
+		s.loggers = sdklog.NewLoggerProvider(options...)
+	}
 	if err != nil {
 		return err
-	}
-	if records != nil {
-		s.loggers = sdklog.NewLoggerProvider(sdklog.WithResource(service), sdklog.WithProcessor(sdklog.NewBatchProcessor(records)))
 	}
 
 	readers, err := metricReaders(ctx, c.registry)
@@ -119,9 +128,9 @@ func metricReaders(ctx context.Context, registry *prometheus.Registry) ([]sdkmet
 		}
 		readers = append(readers, sdkmetric.WithReader(scraped))
 	}
-	exported, err := exporterOf(ctx, metrics, autoexport.NewMetricReader)
-	if exported != nil {
-		readers = append(readers, sdkmetric.WithReader(exported))
+	exported, err := exportersOf(ctx, metrics, autoexport.NewMetricReader)
+	for _, reader := range exported {
+		readers = append(readers, sdkmetric.WithReader(reader))
 	}
 	return readers, err
 }

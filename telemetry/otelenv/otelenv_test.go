@@ -132,10 +132,12 @@ func TestPrometheusOnAPortOfItsOwn(t *testing.T) {
 	addr := testkit.FreeAddr(t)
 	host, port, err := net.SplitHostPort(addr)
 	require.NoError(t, err)
-	t.Setenv("OTEL_METRICS_EXPORTER", "prometheus")
+	c := sendTo(t, collector.HTTP)
+	t.Setenv("OTEL_METRICS_EXPORTER", "prometheus,otlp")
 	t.Setenv("OTEL_EXPORTER_PROMETHEUS_HOST", host)
 	t.Setenv("OTEL_EXPORTER_PROMETHEUS_PORT", port)
-	emitOneOfEach(t, setup(t, otelenv.WithPrometheusHandler()))
+	sdk := setup(t, otelenv.WithPrometheusHandler())
+	emitOneOfEach(t, sdk)
 
 	response, err := http.Get("http://" + addr + "/metrics")
 	require.NoError(t, err)
@@ -143,6 +145,8 @@ func TestPrometheusOnAPortOfItsOwn(t *testing.T) {
 	body, err := io.ReadAll(response.Body)
 	require.NoError(t, err)
 	assert.Contains(t, string(body), "\ntest_count_total{")
+	require.NoError(t, sdk.Shutdown(t.Context()))
+	assert.Len(t, c.Received().Metrics, 1, "and the list's other exporter")
 }
 
 func TestABadVariableIsNamed(t *testing.T) {
@@ -210,4 +214,23 @@ func TestAStallIsSentAtOnceThroughAWrappedHandler(t *testing.T) {
 	assert.Subset(t, collector.Attributes(c.Received().Logs[0].GetAttributes()), map[string]string{"error": "refused", "zone": "a"})
 	assert.Contains(t, console.String(), "reason=stalled")
 	assert.NotContains(t, console.String(), "refused")
+}
+
+func TestNamesTakeAnyCaseAndListsAnyCommas(t *testing.T) {
+	c := sendTo(t, collector.GRPC)
+	typed := map[string]string{
+		"OTEL_TRACES_EXPORTER": " OTLP, otlp,", "OTEL_METRICS_EXPORTER": "NONE", "OTEL_LOGS_EXPORTER": ",",
+		"OTEL_EXPORTER_OTLP_PROTOCOL": "gRPC", "OTEL_RESOURCE_ATTRIBUTES": "service.name=Billing,,zone=a,",
+	}
+	for name, value := range typed {
+		t.Setenv(name, value)
+	}
+	sdk := setup(t)
+	emitOneOfEach(t, sdk)
+	require.NoError(t, sdk.Shutdown(t.Context()))
+	assert.Equal(t, []int{1, 0, 1}, counts(c))
+	assert.Equal(t, "Billing", c.Received().Service)
+	for name, value := range typed {
+		assert.Equal(t, value, os.Getenv(name))
+	}
 }

@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
-
-	"github.com/nodehealth/nodehealth/internal/text"
 )
 
 // signal is a kind of telemetry, as the variables spell it.
@@ -19,25 +16,33 @@ const (
 	logs    signal = "LOGS"
 )
 
-// exporterOf has autoexport make the signal's exporter, or returns nil if none is asked for.
-func exporterOf[Exporter, Option any](ctx context.Context, s signal, create func(context.Context, ...Option) (Exporter, error)) (none Exporter, err error) {
+// exportersOf has autoexport make each exporter that is asked for. It returns those that it made even with an
+// error, so that they get shut down.
+func exportersOf[Exporter, Option any](ctx context.Context, s signal, create func(context.Context, ...Option) (Exporter, error)) (made []Exporter, err error) {
 	chosen, endpoint := variable("OTEL_"+string(s)+"_EXPORTER"), s.otlp("ENDPOINT")
-	switch chosen.value() {
-	case "none":
-		return none, nil
-	case "", "otlp":
-		if chosen.value() == "" && endpoint.value() == "" {
-			return none, nil
-		}
-		if err := checkEndpoint(endpoint); err != nil {
-			return none, err
-		}
+	names := chosen.list()
+	if len(names) == 0 && endpoint.value() != "" {
+		names = []string{"otlp"}
 	}
-	exporter, err := create(ctx)
-	if err != nil {
-		return none, fmt.Errorf("%s: %w", describe(chosen, s.otlp("PROTOCOL")), err)
+	for _, name := range names {
+		if name == "none" {
+			continue
+		}
+		if err := checkEndpoint(endpoint); name == "otlp" && err != nil {
+			return made, err
+		}
+		restore := func() {}
+		if chosen.value() != "" { // unset, it means otlp
+			restore = chosen.present(name)
+		}
+		exporter, err := create(ctx)
+		restore()
+		if err != nil {
+			return made, fmt.Errorf("%s: %w", describe(chosen, s.otlp("PROTOCOL")), err)
+		}
+		made = append(made, exporter)
 	}
-	return exporter, nil
+	return made, nil
 }
 
 // checkEndpoint refuses what the exporters would take for no endpoint at all, such as "collector:4317".
@@ -58,23 +63,4 @@ func (s signal) otlp(setting string) variable {
 		return own
 	}
 	return variable("OTEL_EXPORTER_OTLP_" + setting)
-}
-
-// variable is the name of one in the environment.
-type variable string
-
-func (v variable) value() string { return os.Getenv(string(v)) }
-
-// describe lists those of the variables that are set.
-func describe(variables ...variable) string {
-	var set []string
-	for _, v := range variables {
-		if v.value() != "" {
-			set = append(set, fmt.Sprintf("%s=%q", v, text.Mask(v.value())))
-		}
-	}
-	if len(set) == 0 {
-		return "OTLP exporter"
-	}
-	return strings.Join(set, ", ")
 }

@@ -1,0 +1,82 @@
+package otelenv
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/nodehealth/nodehealth/internal/text"
+)
+
+// variable is the name of one in the environment.
+type variable string
+
+func (v variable) value() string { return os.Getenv(string(v)) }
+
+// standardNames may be written in any case. A name that the host has registered with autoexport is taken as it is.
+var standardNames = []string{"otlp", "console", "prometheus", "none", "grpc", "http/protobuf", "gzip"}
+
+// list returns the members of a list, less the empty and the repeated ones.
+func (v variable) list() (members []string) {
+	for member := range strings.SplitSeq(v.value(), ",") {
+		member = strings.TrimSpace(member)
+		if lower := strings.ToLower(member); slices.Contains(standardNames, lower) {
+			member = lower
+		}
+		if member != "" && !slices.Contains(members, member) {
+			members = append(members, member)
+		}
+	}
+	return members
+}
+
+// environment is held by the Setup that is reading it.
+var environment sync.Mutex
+
+// present has a variable read as value until restore is called. The SDK and autoexport take their settings only
+// from the environment, and in a narrower form than the specification's. A value that is in that form is not touched.
+func (v variable) present(value string) (restore func()) {
+	original := v.value()
+	if value == original {
+		return func() {}
+	}
+	_ = os.Setenv(string(v), value) // the name and the value are ones that it held, or a part of them
+	return func() { _ = os.Setenv(string(v), original) }
+}
+
+// tidyEnvironment presents each list and each choice in its plain form.
+func tidyEnvironment() (restore func()) {
+	variables := []variable{"OTEL_RESOURCE_ATTRIBUTES", "OTEL_METRICS_PRODUCERS"}
+	for _, setting := range []string{"PROTOCOL", "COMPRESSION", "HEADERS"} {
+		for _, of := range []signal{"", traces + "_", metrics + "_", logs + "_"} {
+			variables = append(variables, variable("OTEL_EXPORTER_OTLP_"+string(of)+setting))
+		}
+	}
+	environment.Lock()
+	undo := make([]func(), len(variables))
+	for i, v := range variables {
+		undo[i] = v.present(strings.Join(v.list(), ","))
+	}
+	return func() {
+		defer environment.Unlock()
+		for _, restore := range undo {
+			restore()
+		}
+	}
+}
+
+// describe lists those of the variables that are set.
+func describe(variables ...variable) string {
+	var set []string
+	for _, v := range variables {
+		if v.value() != "" {
+			set = append(set, fmt.Sprintf("%s=%q", v, text.Mask(v.value())))
+		}
+	}
+	if len(set) == 0 {
+		return "OTLP exporter"
+	}
+	return strings.Join(set, ", ")
+}
