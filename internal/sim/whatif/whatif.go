@@ -54,10 +54,31 @@ func aftermath(options actors.Options, k Kubelet) (time.Duration, error) {
 	// In seconds, since the options may be near the end of a Duration's range.
 	seconds := 2*options.StallTimeout.Seconds() + options.SampleInterval.Seconds() + options.StoreDownAfter.Seconds() +
 		(float64(k.FailureThreshold)+2)*max(k.Period, k.Timeout).Seconds()
-	if limit := min(scenario.MaxTime, scenario.MaxTicks*scenario.Pace(options)); seconds > limit.Seconds() {
-		return 0, fmt.Errorf("with these thresholds a run would pass the limit of %s of simulated time", scenario.Format(limit))
+	if seconds > scenario.MaxTime.Seconds() {
+		return 0, fmt.Errorf("with these thresholds a run would pass the limit of %s of simulated time", scenario.Format(scenario.MaxTime))
 	}
-	return time.Duration(seconds * float64(time.Second)), nil
+	length := time.Duration(seconds * float64(time.Second))
+	return length, checkWork(options, length)
+}
+
+// maxWork is how many ticks, or samples if those are more, the whole table may take. Each costs some microseconds.
+const maxWork = 2_500_000
+
+func checkWork(options actors.Options, aftermath time.Duration) error {
+	var total time.Duration
+	for _, incident := range incidents {
+		total += incident.length + aftermath
+	}
+	pace := scenario.Pace(options)
+	if total/pace <= maxWork {
+		return nil
+	}
+	what, remedy := "tick", "use a stallTimeout nearer to minutes, or a kubelet that acts sooner"
+	if pace < options.Tick() {
+		what, remedy = "sample", "raise sampleInterval"
+	}
+	return fmt.Errorf("the incidents take %s, and with a %s every %s that passes the limit of %d of them: %s",
+		scenario.Format(total.Round(time.Second)), what, pace, maxWork, remedy)
 }
 
 func play(ctx context.Context, options actors.Options, k Kubelet, incident incident, length time.Duration) (Row, error) {

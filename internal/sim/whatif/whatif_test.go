@@ -49,4 +49,13 @@ func TestThresholdsOutOfReachAreRefusedAtOnce(t *testing.T) {
 	options.StallTimeout, kubelet.FailureThreshold = math.MaxInt64, 3
 	_, err = whatif.Table(t.Context(), options, kubelet)
 	require.ErrorContains(t, err, "would pass the limit of 744h")
+
+	options.StallTimeout = 100 * time.Hour
+	_, err = whatif.Table(t.Context(), options, kubelet)
+	require.ErrorContains(t, err, "a tick every 1s that passes the limit of 2500000")
+
+	options = actors.DefaultOptions()
+	options.SampleInterval = time.Nanosecond
+	_, err = whatif.Table(t.Context(), options, kubelet)
+	require.ErrorContains(t, err, "raise sampleInterval")
 }
