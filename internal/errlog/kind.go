@@ -8,10 +8,12 @@ import (
 )
 
 const (
-	maxKinds       = 64 // of one log
-	kindTimes      = 16
-	maxKindMessage = 256
+	maxKinds  = 64 // of one log
+	kindTimes = 16
 )
+
+// MaxKindMessage is how much of a text a kind keeps, in bytes.
+const MaxKindMessage = 256
 
 // kind sums up the errors that say the same in one operation.
 type kind struct {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/nodehealth/nodehealth/internal/jsonlimit"
 )
 
 // journalKind describes a file with one JSON record a line. It only grows at its end, or is replaced whole by a
@@ -86,13 +88,16 @@ func syncFile(path string) {
 	}
 }
 
+// shortestRecord is less than a record's time takes. Shorter lines would each cost a whole struct.
+const shortestRecord = 24
+
 // readFrom returns a journal's records, and counts in damaged the lines that are none.
 func readFrom[T any](dir string, kind journalKind, damaged *int) ([]T, error) {
 	content, err := readAtMost(filepath.Join(dir, kind.file), kind.limit)
 	records := []T{}
 	for line := range bytes.Lines(content) {
 		var record T
-		if json.Unmarshal(line, &record) != nil {
+		if len(line) < shortestRecord || jsonlimit.Unmarshal(line, &record) != nil {
 			*damaged++
 			continue
 		}

@@ -42,6 +42,9 @@ type Crash struct {
 // maxCause bounds the part of a crash's message that goes into a sentence.
 const maxCause = 300
 
+// maxEvidence is more captures than a run keeps. Past it a file is damaged, and each line would cost more than the last.
+const maxEvidence = 128
+
 // readEnding reads what it takes to say how a run ended.
 func readEnding(folder runFolder, h header, scrub func(string) string) (*Run, error) {
 	run := &Run{Summary: Summary{Number: folder.number, Node: h.Node, PID: h.PID}, Module: evidence.Module(h.Module)}
@@ -111,7 +114,9 @@ func (r *Run) readRecords(folder runFolder) error {
 	reports, errs[3] = readFrom[*messages.Report](folder.path, reportJournal, &r.Damaged)
 	r.Evidence = []messages.Evidence{}
 	for _, e := range captures {
-		r.Evidence = evidence.Supersede(r.Evidence, e)
+		if r.Evidence = evidence.Supersede(r.Evidence, e); len(r.Evidence) > maxEvidence {
+			r.Evidence, r.Damaged = r.Evidence[1:], r.Damaged+1
+		}
 	}
 	if len(reports) > 0 {
 		r.Report = reports[len(reports)-1]

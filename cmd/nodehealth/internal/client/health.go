@@ -2,10 +2,11 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 
+	"github.com/nodehealth/nodehealth/internal/jsonlimit"
 	"github.com/nodehealth/nodehealth/internal/wire"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -64,8 +65,8 @@ func (c *Client) Errors(ctx context.Context, address Address) ([]messages.ErrorH
 		if err != nil {
 			return nil, err
 		}
-		if json.Unmarshal(answer.body, &all) != nil || all.Components == nil {
-			return nil, answer.unexpected()
+		if err := decode(answer, &all, func() bool { return all.Components != nil }); err != nil {
+			return nil, err
 		}
 		// The errors are worth most just when the node is too stuck to make a report.
 		if found, err := m.report(ctx); err == nil {
@@ -78,10 +79,22 @@ func (c *Client) Errors(ctx context.Context, address Address) ([]messages.ErrorH
 
 func (m mount) report(ctx context.Context) (report messages.Report, err error) {
 	answer, err := m.diagnose(ctx, "report", reportLimit)
-	if err == nil && (json.Unmarshal(answer.body, &report) != nil || !isTree(report.Status, report.Components)) {
-		err = answer.unexpected()
+	if err == nil {
+		err = decode(answer, &report, func() bool { return isTree(report.Status, report.Components) })
 	}
 	return report, err
+}
+
+// decode reads an answer, and then has isNodes say whether it is one that a node gives.
+func decode[T any](answer response, into *T, isNodes func() bool) error {
+	err := jsonlimit.Unmarshal(answer.body, into)
+	if limit, past := errors.AsType[jsonlimit.Error](err); past {
+		return fmt.Errorf("the answer to %s %w", answer.route, limit)
+	}
+	if err != nil || !isNodes() {
+		return answer.unexpected()
+	}
+	return nil
 }
 
 // diagnose returns the 200 answer of a diagnostics route. When that is refused its error is a [Limit].
@@ -108,8 +121,8 @@ func (m mount) openReport(ctx context.Context) (messages.Report, error) {
 		return messages.Report{}, err
 	}
 	var root wire.Health
-	if json.Unmarshal(answer.body, &root) != nil || !isTree(root.Status, root.Components) {
-		return messages.Report{}, answer.unexpected()
+	if err := decode(answer, &root, func() bool { return isTree(root.Status, root.Components) }); err != nil {
+		return messages.Report{}, err
 	}
 	report := messages.Report{
 		Verdict:    root.Verdict,
@@ -131,11 +144,16 @@ func isTree(status messages.Status, components messages.Components) bool {
 	return status != "" && components.Find(messages.PathNode) != nil && components.Find(messages.PathLiveness) != nil
 }
 
+// maxOpenCauses is far more than an open handler shows. A path repeats its parents' names, so paths can outgrow an answer.
+const maxOpenCauses = 1000
+
 // unhealthyLeaves stands in for the causes, gravest first. It cannot leave out what only follows from another.
 func unhealthyLeaves(report *messages.Report) []string {
 	down, degraded := []string{}, []string{}
 	for path, component := range report.All() {
 		switch {
+		case len(down)+len(degraded) == maxOpenCauses:
+			return append(down, degraded...)
 		case len(component.Components) > 0 || component.Status == messages.Up:
 		case component.Status == messages.Degraded:
 			degraded = append(degraded, path)
@@ -144,4 +162,18 @@ func unhealthyLeaves(report *messages.Report) []string {
 		}
 	}
 	return append(down, degraded...)
+}
+
+// ComponentsAt finds the components at some paths, in one walk of the tree. A path that has none maps to nil.
+func ComponentsAt(report *messages.Report, paths []string) map[string]*messages.Component {
+	found := make(map[string]*messages.Component, len(paths))
+	for _, path := range paths {
+		found[path] = nil
+	}
+	for path, component := range report.All() {
+		if _, wanted := found[path]; wanted {
+			found[path] = component
+		}
+	}
+	return found
 }

@@ -88,8 +88,9 @@ func pick(id string, histories []messages.ErrorHistory, report *messages.Report)
 			known = append(known, supervisor.Name)
 		}
 	}
+	standing := standingOf(histories, report)
 	for _, history := range histories {
-		if component := report.Find(history.Path); component == nil || component.Kind != messages.KindSupervisor {
+		if component := standing[history.Path]; component == nil || component.Kind != messages.KindSupervisor {
 			known = append(known, history.Path)
 		}
 	}

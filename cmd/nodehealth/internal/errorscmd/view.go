@@ -5,7 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/client"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
+	"github.com/nodehealth/nodehealth/internal/errlog"
 	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -26,10 +28,7 @@ type component struct {
 }
 
 func newView(histories []messages.ErrorHistory, report *messages.Report) view {
-	standing := map[string]*messages.Component{}
-	for path, found := range report.All() {
-		standing[path] = found
-	}
+	standing := standingOf(histories, report)
 	components := make([]component, len(histories))
 	for i, history := range histories {
 		slices.Reverse(history.Kinds)
@@ -44,6 +43,15 @@ func newView(histories []messages.ErrorHistory, report *messages.Report) view {
 	}
 	slices.SortStableFunc(components, func(a, b component) int { return ongoingFirst(a.Ongoing, b.Ongoing) })
 	return view{Node: report.Node, At: report.At, Components: components}
+}
+
+// standingOf finds the component of each history.
+func standingOf(histories []messages.ErrorHistory, report *messages.Report) map[string]*messages.Component {
+	paths := make([]string, len(histories))
+	for i, history := range histories {
+		paths[i] = history.Path
+	}
+	return client.ComponentsAt(report, paths)
 }
 
 func ongoingFirst(a, b bool) int {
@@ -72,8 +80,9 @@ func (v view) Draw(page *terminal.Page) {
 		if len(c.Kinds)+len(earlier) == 0 {
 			page.Line(terminal.Plain.Text("  No errors."))
 		}
+		newest := c.newestOfEachKind()
 		for _, kind := range c.Kinds {
-			v.drawKind(page, kind, c.newest(kind))
+			v.drawKind(page, kind, newest[keyOf(kind.Type, kind.Operation, kind.Message)])
 		}
 		for _, kind := range earlier {
 			page.Line(terminal.Plain.Text("  "), terminal.Faint.Text("earlier"), terminal.Plain.Textf("  %s: %s", kind.Operation, kind.Message))
@@ -83,40 +92,47 @@ func (v view) Draw(page *terminal.Page) {
 	}
 }
 
+// kindKey tells which kind an entry is of.
+type kindKey struct {
+	errorType, operation string
+	wording              text.Wording
+}
+
+// keyOf goes by as much of a text as a kind keeps.
+func keyOf(errorType, operation, message string) kindKey {
+	return kindKey{errorType, operation, text.WordingOf(text.Cut(message, errlog.MaxKindMessage))}
+}
+
 // earlierKinds groups the errors from before a restart, the newest first, each with its latest time and text.
 func (c component) earlierKinds() (kinds []messages.ErrorKind) {
+	places := map[kindKey]int{}
 	for _, entry := range slices.Backward(c.Errors) {
 		if !entry.EarlierRun {
 			continue
 		}
-		if i := slices.IndexFunc(kinds, func(kind messages.ErrorKind) bool { return isOfKind(entry, kind) }); i >= 0 {
+		key := keyOf(entry.Type, entry.Operation, entry.Message)
+		if i, seen := places[key]; seen {
 			kinds[i].Count++
-		} else {
-			kinds = append(kinds, messages.ErrorKind{Type: entry.Type, Operation: entry.Operation, Count: 1, Times: []time.Time{entry.At}, Message: entry.Message})
+			continue
 		}
+		places[key] = len(kinds)
+		kinds = append(kinds, messages.ErrorKind{Type: entry.Type, Operation: entry.Operation, Count: 1, Times: []time.Time{entry.At}, Message: entry.Message})
 	}
 	return kinds
 }
 
-func isOfKind(entry messages.ErrorEntry, kind messages.ErrorKind) bool {
-	if entry.Type != kind.Type || entry.Operation != kind.Operation {
-		return false
-	}
-	// A kind has only the start of a text.
-	return strings.HasPrefix(entry.Message, kind.Message) || text.WordingOf(entry.Message) == text.WordingOf(kind.Message)
-}
-
-// newest returns the latest entry of a kind, which is empty if others have pushed them all out.
-func (c component) newest(kind messages.ErrorKind) messages.ErrorEntry {
-	for _, entry := range slices.Backward(c.Errors) {
-		if !entry.EarlierRun && isOfKind(entry, kind) {
-			return entry
+// newestOfEachKind lacks a kind whose entries others have pushed out, or whose texts have not been read.
+func (c component) newestOfEachKind() map[kindKey]messages.ErrorEntry {
+	newest := map[kindKey]messages.ErrorEntry{}
+	for _, entry := range c.Errors {
+		if !entry.EarlierRun {
+			newest[keyOf(entry.Type, entry.Operation, entry.Message)] = entry
 		}
 	}
-	return messages.ErrorEntry{}
+	return newest
 }
 
-// fullText completes a kind's short text from its newest entry. In a flood, that entry may have only a note.
+// fullText completes a kind's short text from its newest entry.
 func fullText(kind messages.ErrorKind, newest messages.ErrorEntry) string {
 	if strings.HasPrefix(newest.Message, kind.Message) {
 		return newest.Message

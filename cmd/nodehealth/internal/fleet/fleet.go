@@ -105,7 +105,7 @@ func askAll(ctx context.Context, nodes *client.Client, addresses []client.Addres
 		asking.Go(func() {
 			health, err := nodes.Health(ctx, address)
 			if failure, failed := errors.AsType[*client.Failure](err); failed {
-				answers[i] = node{Address: address.String(), Causes: []cause{}, Error: failure.Cause}
+				answers[i] = unreachable(address.String(), failure.Cause)
 			} else {
 				answers[i] = newNode(address.String(), health)
 			}

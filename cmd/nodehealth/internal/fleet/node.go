@@ -2,7 +2,7 @@ package fleet
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"strings"
 
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/client"
@@ -43,18 +43,26 @@ func newNode(address string, health *client.Health) node {
 		Address: address, ID: health.Node, Reachable: true, Ready: health.Ready, Live: health.Live,
 		Status: health.Status, Causes: []cause{}, Limited: health.Limit, groups: map[string]*messages.LeaseGroupDetails{},
 	}
-	components := maps.Collect(health.All())
+	components := client.ComponentsAt(&health.Report, health.Causes)
 	for _, path := range health.Causes {
 		if component := components[path]; component != nil {
 			n.Causes = append(n.Causes, cause{path, component.Status, component.Reason})
 		}
 	}
-	for _, component := range components {
+	partitions := 0
+	for _, component := range health.All() {
 		if group, ok := component.Details.(*messages.LeaseGroupDetails); ok {
 			n.groups[component.Name] = group
+			if partitions += min(max(group.Partitions, 0), maxPartitions+1); partitions > maxPartitions {
+				return unreachable(address, fmt.Sprintf("its groups have more partitions than the limit of %d", maxPartitions))
+			}
 		}
 	}
 	return n
+}
+
+func unreachable(address, why string) node {
+	return node{Address: address, Causes: []cause{}, Error: why}
 }
 
 // name is the node's id, or its address when that is not known.

@@ -7,8 +7,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// maxPartitions bounds the work that one wrong answer can cause.
-const maxPartitions = 1 << 20
+// maxPartitions, of all a node's groups together, bounds the work that one wrong answer can cause.
+const maxPartitions = 1 << 22
 
 // ownership is what the answers, taken together, say of one lease group.
 type ownership struct {
@@ -62,7 +62,7 @@ func ownerships(nodes []node) []ownership {
 }
 
 func (c *claims) add(id string, group *messages.LeaseGroupDetails) {
-	c.partitions = max(c.partitions, min(group.Partitions, maxPartitions))
+	c.partitions = max(c.partitions, group.Partitions)
 	if !group.Running {
 		return
 	}

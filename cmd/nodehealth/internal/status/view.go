@@ -114,9 +114,8 @@ func lastError(details messages.Details) string {
 
 // drawEvidence shows the newest sentence about each piece of work. Its age tells one that has since moved on.
 func (v view) drawEvidence(page *terminal.Page) {
-	newestFirst := slices.SortedStableFunc(slices.Values(v.health.Evidence), func(a, b messages.Evidence) int {
-		return b.At.Compare(a.At)
-	})
+	newestFirst := slices.Clone(v.health.Evidence)
+	slices.SortStableFunc(newestFirst, func(a, b messages.Evidence) int { return b.At.Compare(a.At) })
 	var rows [][]terminal.Span
 	seen := map[[2]string]bool{}
 	for _, evidence := range newestFirst {

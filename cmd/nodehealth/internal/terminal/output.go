@@ -1,6 +1,8 @@
 package terminal
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -86,7 +88,9 @@ func (o *Output) frame(out io.Writer, view View) error {
 		page.fit(width, height)
 	}
 	const homeAndClear = "\x1b[H\x1b[J"
-	_, err := io.WriteString(out, homeAndClear+page.render(hasColour(out)))
+	frame := bytes.NewBufferString(homeAndClear)
+	page.render(frame, hasColour(out))
+	_, err := frame.WriteTo(out)
 	return err
 }
 
@@ -107,22 +111,22 @@ func (p *Page) fit(width, height int) {
 
 // writeJSON also escapes the control and bidi characters above ASCII, which encoding/json lets through.
 func writeJSON(out io.Writer, view View, indent string) error {
-	var encoded, escaped strings.Builder
+	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	if err := encoder.Encode(view); err != nil {
 		return err
 	}
+	escaped := bufio.NewWriterSize(out, 1<<20)
 	for _, r := range encoded.String() {
 		if r == '\n' || unicode.IsGraphic(r) {
-			escaped.WriteRune(r)
+			_, _ = escaped.WriteRune(r) // Flush has the error
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&escaped, `\u%04x`, unit)
+			fmt.Fprintf(escaped, `\u%04x`, unit)
 		}
 	}
-	_, err := io.WriteString(out, escaped.String())
-	return err
+	return escaped.Flush()
 }

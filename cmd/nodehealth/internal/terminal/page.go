@@ -3,6 +3,7 @@
 package terminal
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -69,6 +70,12 @@ func (p *Page) Heading(title string) {
 	p.Line(Bold.Text(title))
 }
 
+// widestColumn has room for the longest name. A longer cell juts out, or it would pad every other row to its length.
+const widestColumn = text.MaxName + 16
+
+// padding is shared by all the gaps.
+var padding = strings.Repeat(" ", widestColumn+2)
+
 // Table adds rows whose columns line up. A row's last cell may be of any length, and a column that is empty
 // throughout takes no room.
 func (p *Page) Table(indent int, rows [][]Span) {
@@ -83,16 +90,16 @@ func (p *Page) Table(indent int, rows [][]Span) {
 				widths = append(widths, 0)
 			}
 			if column < len(row)-1 && cell.text != "" {
-				widths[column] = max(widths[column], utf8.RuneCountInString(cell.text)+2)
+				widths[column] = max(widths[column], min(utf8.RuneCountInString(cell.text), widestColumn)+2)
 			}
 		}
 	}
 	for _, row := range rows {
-		var line []Span
+		line := make([]Span, 0, 2*len(row))
 		gap := indent
 		for column, cell := range row {
-			line = append(line, Span{text: strings.Repeat(" ", gap)}, cell)
-			gap = widths[column] - utf8.RuneCountInString(cell.text)
+			line = append(line, Span{text: padding[:gap]}, cell)
+			gap = max(widths[column]-utf8.RuneCountInString(cell.text), min(widths[column], 2))
 		}
 		p.Line(line...)
 	}
@@ -100,23 +107,23 @@ func (p *Page) Table(indent int, rows [][]Span) {
 
 // Print writes the page, in colour if out is a terminal and the user has not asked for none.
 func (p *Page) Print(out io.Writer) error {
-	_, err := io.WriteString(out, p.render(hasColour(out)))
-	return err
+	buffered := bufio.NewWriterSize(out, 1<<20) // so that a page of any usual size is one write
+	p.render(buffered, hasColour(out))
+	return buffered.Flush()
 }
 
-func (p *Page) render(colour bool) string {
-	var out strings.Builder
+// render leaves errors to be found by the caller, whose writer keeps the first.
+func (p *Page) render(out io.StringWriter, colour bool) {
 	for _, line := range p.lines {
 		for _, span := range line {
-			if colour && span.style != Plain && span.text != "" {
-				out.WriteString("\x1b[" + string(span.style) + "m" + span.text + "\x1b[0m")
-			} else {
-				out.WriteString(span.text)
+			shown := span.text
+			if colour && span.style != Plain && shown != "" {
+				shown = "\x1b[" + string(span.style) + "m" + shown + "\x1b[0m"
 			}
+			_, _ = out.WriteString(shown)
 		}
-		out.WriteByte('\n')
+		_, _ = out.WriteString("\n")
 	}
-	return out.String()
 }
 
 func hasColour(out io.Writer) bool {

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -27,8 +28,8 @@ func TestTableLinesUpWhateverTheColoursAndEscapes(t *testing.T) {
 		{Red.Text("é"), {}, Plain.Text("x"), Plain.Text("1")},
 		{Plain.Text("a\nb"), {}, Plain.Text("a last cell sets no width"), {}},
 	})
-	assert.Equal(t, " é     x  1\n a\\nb  a last cell sets no width\n", page.render(false))
-	assert.Equal(t, " \x1b[1;31mé\x1b[0m     x  1\n a\\nb  a last cell sets no width\n", page.render(true))
+	assert.Equal(t, " é     x  1\n a\\nb  a last cell sets no width\n", rendered(page, false))
+	assert.Equal(t, " \x1b[1;31mé\x1b[0m     x  1\n a\\nb  a last cell sets no width\n", rendered(page, true))
 }
 
 func TestFitCountsTheRowsOfALineThatWraps(t *testing.T) {
@@ -37,5 +38,11 @@ func TestFitCountsTheRowsOfALineThatWraps(t *testing.T) {
 		page.Line(Plain.Text(line))
 	}
 	page.fit(4, 6)
-	assert.Equal(t, "0123456789\n\n(3 lines more)\n", page.render(false))
+	assert.Equal(t, "0123456789\n\n(3 lines more)\n", rendered(page, false))
+}
+
+func rendered(page Page, colour bool) string {
+	var out strings.Builder
+	page.render(&out, colour)
+	return out.String()
 }
