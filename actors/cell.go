@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,8 +42,8 @@ type cell struct {
 	path      string
 	component component
 	errors    *errlog.Log
-	sampler   sampler // nil unless samples call the host
-	stall     *stall  // nil unless its work can stall
+	sampler   sampler                  // nil unless samples call the host
+	stalls    atomic.Pointer[[]*stall] // replaced under mu, never changed in place
 	required  bool
 	waits     waitList
 	onRemove  []func()
@@ -53,6 +54,10 @@ type cell struct {
 	standing atomic.Pointer[standing]
 	changed  atomic.Bool // a cellChanged is in the aggregator's mailbox
 	removed  atomic.Bool
+
+	// Under mu.
+	restart      rules.Restart
+	restartStall *stall // nil until an error has needed a restart
 
 	position    int       // in the roster, under its mutex
 	unpublished *gate     // that it holds shut until the aggregator knows of it
@@ -72,6 +77,7 @@ func (c *cell) init(h *NodeHealth, s *species, name string, w *wiring, component
 		c.path = s.parent + "/" + name
 	}
 	c.required, c.waits, c.onRemove = w.required, w.waits, w.onRemove
+	c.restart.After = w.options.StoreDownAfter
 	c.errors = h.shelf.NewLog(c.path, w.options.ErrorsStored)
 }
 
@@ -112,8 +118,11 @@ func (c *cell) step() {
 		}
 		c.component.advance(now)
 		verdict, deadline := c.component.judge(now.At)
-		if c.stall != nil {
-			deadline = min(deadline, c.stall.rule.Deadline())
+		for _, s := range c.allStalls() {
+			deadline = min(deadline, s.rule.Deadline())
+		}
+		if c.restartStall != nil {
+			deadline = min(deadline, c.showRestart(now.At))
 		}
 		c.setDeadline(now.At, deadline)
 		if verdict != c.standing.Load().Verdict {
@@ -168,4 +177,29 @@ func (c *cell) storeError(err error, operation string, initialConnection bool) {
 	c.errors.Add(err, errlog.Context{
 		State: string(c.standing.Load().Status), Operation: operation, InitialConnection: initialConnection,
 	})
+}
+
+func (c *cell) allStalls() []*stall {
+	if stalls := c.stalls.Load(); stalls != nil {
+		return *stalls
+	}
+	return nil
+}
+
+// clockRuns reports whether the cell must be woken at each tick for one of its stalls.
+func (c *cell) clockRuns() bool {
+	return slices.ContainsFunc(c.allStalls(), func(s *stall) bool { return s.running.Load() })
+}
+
+// addStall and removeStall need the cell's mutex.
+func (c *cell) addStall(s *stall) {
+	c.stalls.Store(new(append(slices.Clip(c.allStalls()), s)))
+	c.health.roster.addStalls(s)
+}
+
+func (c *cell) removeStall(s *stall) {
+	s.followCalls(nil)
+	c.stalls.Store(new(slices.DeleteFunc(slices.Clone(c.allStalls()), func(other *stall) bool { return other == s })))
+	c.health.roster.removeStall(s)
+	c.health.liveness.cell.wake()
 }

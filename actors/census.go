@@ -1,11 +1,14 @@
 package actors
 
 import (
+	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/messages"
@@ -22,13 +25,25 @@ const (
 
 // census is the component behind [Actors]. At each tick it reads the counters of every actor of its kind.
 type census struct {
-	cell cell
-	news censusNews
+	cell  cell
+	stall *stall // nil unless the kind is critical
+	news  censusNews
+	kind  string
+
+	// source and labels mark the kind's goroutines while the process is crowded.
+	source  string
+	labels  context.Context
+	crowded atomic.Bool
+
+	pinging     atomic.Bool
+	unlabelled  atomic.Int64 // actors that are in a message with no label
+	standstills atomic.Pointer[standstills]
 
 	// Under the cell's mutex.
 	rule       rules.Actors
 	living     []*watchedActor
 	missing    map[string]time.Duration // by id: when it stopped
+	givenUp    givenUp
 	stillest   *watchedActor
 	stillestID string          // even if it is missing
 	still      []time.Duration // reused
@@ -46,8 +61,9 @@ type censusNews struct {
 	known      int // actors at the last pass
 	panics     int64
 	panicker   *watchedActor
-	panickedAt uint32 // its count of user messages
-	wokenAt    uint64 // the tick at which a panic last woke the cell
+	panickedAt uint32          // its count of user messages
+	progressed map[string]bool // by id, since the last pass
+	wokenAt    uint64          // the tick at which a panic last woke the cell
 }
 
 func (c *census) welcome(w *watchedActor) {
@@ -75,7 +91,7 @@ func (c *census) panicked(w *watchedActor, reason any) {
 	}
 }
 
-func (c *census) readNews(now time.Duration) {
+func (c *census) readNews(now time.Duration) (progressed map[string]bool) {
 	n := &c.news
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -85,22 +101,83 @@ func (c *census) readNews(now time.Duration) {
 		c.rule.Panicked(now, pidText(n.panicker.id))
 		c.restarts, c.recovering, c.recoveringFrom, n.panicker = n.panics, n.panicker, n.panickedAt, nil
 	}
+	progressed, n.progressed = n.progressed, nil
+	return progressed
 }
 
 func (c *census) forget() {
 	c.readNews(0)
 	c.living, c.stillest, c.recovering = nil, nil, nil
+	c.standstills.Store(nil)
+	c.crowded.Store(false)
 }
 
 func (*census) moved() bool { return true }
 
 func (c *census) advance(now rules.Stamp) {
-	c.readNews(now.At)
+	progressed := c.readNews(now.At)
 	if c.recovering != nil && c.recovering.user.Load()-c.recoveringFrom >= 2 {
 		c.recovering = nil
 		c.cell.errors.Clear(receiveOperation)
 	}
-	oldest, id := rules.Never, ""
+	c.crowded.Store(!c.cell.health.simulated() && evidence.Crowded())
+	c.observe(now.At, progressed)
+	c.findStillest(now.At)
+	if c.stall != nil {
+		c.stall.overloaded = c.rule.Overloaded(now.At)
+		c.stall.track(now.At, c.still...)
+	}
+}
+
+// observe reads every actor, and drops those that have stopped.
+func (c *census) observe(now time.Duration, progressed map[string]bool) {
+	var looping rules.Crash
+	var pinged []*watchedActor
+	var still standstills
+	unlabelled, mayPing := int64(0), !c.pinging.Load()
+	c.living = slices.DeleteFunc(c.living, func(w *watchedActor) bool {
+		delete(c.missing, w.id)
+		if w.stopped.Load() {
+			c.miss(now, w)
+			c.givenUp.note(w)
+			return true
+		}
+		counts := w.counts()
+		counts.Reported, counts.PingAnswered = progressed[w.id], w.pingAnswered.Load() && w.pingAnswered.Swap(false)
+		if w.rule.Observe(now, counts) && w.queue != nil {
+			w.queue.actorMovedAt.Store(int64(now))
+			w.queue.gaveOutAt.Store(int64(now))
+		}
+		if mayPing && w.rule.TakePing(now, counts) {
+			pinged = append(pinged, w)
+		}
+		switch {
+		case counts.Looping && looping.PID == "":
+			looping = rules.Crash{PID: pidText(w.id), Place: w.lastPanic.Load().place()}
+		case !counts.Looping && counts.System >= 2: // it has started
+			delete(c.givenUp, w.id)
+		}
+		if w.queued = !counts.Inside() && !counts.Suspended; counts.Inside() {
+			if !w.inLabels.Load() {
+				unlabelled++
+			}
+			if w.rule.StillSince() < now && len(still) < maxStandstills {
+				still = append(still, standstill{w, w.rule.StillSince()})
+			}
+		}
+		return false
+	})
+	c.rule.Crashes(looping, c.givenUp.first())
+	c.unlabelled.Store(unlabelled)
+	if c.standstills.Store(nil); len(still) > 0 {
+		c.standstills.Store(new(still))
+	}
+	c.ping(pinged)
+}
+
+// findStillest comes after every actor has been read, since one that moved vouches for those in its queue.
+func (c *census) findStillest(now time.Duration) {
+	oldest, id, queuedSince := rules.Never, "", rules.Never
 	c.still, c.stillest = c.still[:0], nil
 	note := func(since time.Duration, actorID string, w *watchedActor) {
 		if since != rules.Never && (len(c.still) == 0 || c.still[len(c.still)-1] != since) {
@@ -110,23 +187,26 @@ func (c *census) advance(now rules.Stamp) {
 			oldest, id, c.stillest = since, actorID, w
 		}
 	}
-	c.living = slices.DeleteFunc(c.living, func(w *watchedActor) bool {
-		delete(c.missing, w.id)
-		if w.stopped.Load() {
-			c.miss(now.At, w)
-			return true
+	tick := c.cell.health.options.Tick()
+	for _, w := range c.living {
+		if w.stillSince = w.rule.StillSince(); w.stillSince != rules.Never && w.queued && w.queue != nil {
+			gaveOutAt, caughtUpAt := time.Duration(w.queue.gaveOutAt.Load()), time.Duration(w.queue.caughtUpAt.Load())
+			// A queue that has emptied since does not hold this actor.
+			if gaveOutAt > w.stillSince && caughtUpAt <= w.stillSince+2*tick {
+				if now-gaveOutAt < c.rule.StallTimeout/3 {
+					queuedSince = min(queuedSince, w.stillSince)
+				}
+				w.stillSince = gaveOutAt
+			}
 		}
-		note(w.rule.Observe(now.At, w.user.Load(), w.system.Load(), w.mailbox.UserMessageCount() > 0), w.id, w)
-		return false
-	})
+		note(w.stillSince, w.id, w)
+	}
 	for id, since := range c.missing {
 		note(since, id, nil)
 	}
 	c.stillestID = id
 	c.rule.Stillest(oldest, pidText(id))
-	if c.cell.stall != nil {
-		c.cell.stall.track(now.At, c.still...)
-	}
+	c.rule.Queued(queuedSince)
 }
 
 func (c *census) miss(now time.Duration, w *watchedActor) {
@@ -136,12 +216,12 @@ func (c *census) miss(now time.Duration, w *watchedActor) {
 }
 
 func (c *census) judge(now time.Duration) (messages.Verdict, time.Duration) {
-	stalled := c.cell.stall != nil && c.cell.stall.rule.Reading(now).Holds()
+	stalled := c.stall != nil && c.stall.rule.Reading(now).Holds()
 	return c.rule.Verdict(now, stalled), c.rule.Deadline(now)
 }
 
 func (c *census) details(now time.Duration) messages.Details {
-	details := &messages.ActorsDetails{Critical: c.cell.stall != nil, Restarts: c.restarts, LastError: c.cell.errors.Last()}
+	details := &messages.ActorsDetails{Critical: c.stall != nil, Restarts: c.restarts, LastError: c.cell.errors.Last(), GivenUp: c.givenUp.ids()}
 	c.news.mu.Lock()
 	newcomers := c.news.newcomers
 	c.news.mu.Unlock()
@@ -151,7 +231,7 @@ func (c *census) details(now time.Duration) messages.Details {
 				continue
 			}
 			details.Count++
-			if mail := w.mailbox.UserMessageCount(); mail > details.DeepestMailbox {
+			if mail := w.rule.Mail(w.mailbox.UserMessageCount()); mail > details.DeepestMailbox {
 				details.DeepestMailbox, details.WorstPID = mail, w.id
 			}
 		}

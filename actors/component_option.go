@@ -25,6 +25,7 @@ type wiring struct {
 	waits      waitList
 	answers    []func(error) bool
 	check      func(context.Context) (messages.Verdict, error)
+	explain    func(context.Context) (messages.Finding, string, error)
 	onOverdue  func(context.Context)
 	startDelay time.Duration
 	onRemove   []func()
@@ -41,7 +42,9 @@ func Required() ComponentOption {
 	return ComponentOption{"Required", func(w *wiring) error { w.required = true; return nil }}
 }
 
-// Critical says that the node is stuck when one of these actors is: it then fails liveness.
+// Critical says that the node cannot do without this work, so that its standing still for StallTimeout
+// fails liveness. That is one actor of a kind; one context of commands, whatever the others finish; a
+// supervisor that is overdue; or a condition that is DOWN.
 func Critical() ComponentOption {
 	return ComponentOption{"Critical", func(w *wiring) error { w.critical = true; return nil }}
 }
@@ -63,6 +66,14 @@ func WaitsOn(stores ...*Store) ComponentOption {
 // count as successes. isAnswer runs inside [Operation.Record]. The option may be given several times.
 func Answers(isAnswer func(error) bool) ComponentOption {
 	return withFunction("Answers", isAnswer == nil, func(w *wiring) { w.answers = append(w.answers, isAnswer) })
+}
+
+// ExplainedBy lets a store say what this node's calls wait for. explain is called after a probe has passed,
+// under the same context, only while calls do not return, and at most once a tick. It returns
+// [messages.FindingOutside] if they wait within the store, [messages.FindingInside] if the store waits for this
+// node, and anything else if it cannot tell. The fact is a clause, such as "they wait for a lock on events".
+func ExplainedBy(explain func(context.Context) (finding messages.Finding, fact string, err error)) ComponentOption {
+	return withFunction("ExplainedBy", explain == nil, func(w *wiring) { w.explain = explain })
 }
 
 // CheckedBy has each sample call check for a condition's verdict, bounded as a store's probe is. An

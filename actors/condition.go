@@ -13,21 +13,23 @@ const checkOperation = "check"
 
 var conditionSpecies = &species{
 	noun: "condition", parent: messages.PathConditions, kind: messages.KindCondition,
-	accepts: []string{"Required", "CheckedBy", "WaitsOn"}, overrides: []string{"storeDownAfter"},
+	accepts: []string{"Required", "Critical", "CheckedBy", "WaitsOn"}, overrides: []string{"storeDownAfter"},
 }
 
 // Condition is anything else that the host knows: a cache that warms, a certificate, a membership. It is
-// part of readiness only when required, and never of liveness.
+// part of readiness only when required, and of liveness only when critical.
 type Condition struct {
 	cell    cell
 	check   func(context.Context) (messages.Verdict, error)
 	verdict messages.Verdict
 	checked bool // with a result, at least once
 	prober  prober[messages.Verdict]
+	stall   *stall // nil unless it is critical
+	down    rules.Progress
 }
 
 // AddCondition adds a condition, which is DOWN until it is set or checked. The options are [Required],
-// [CheckedBy], [WaitsOn], [Override] and [OnRemove].
+// [Critical], [CheckedBy], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddCondition(name string, options ...ComponentOption) (*Condition, error) {
 	w, err := h.wire(conditionSpecies, name, options)
 	if err != nil {
@@ -38,7 +40,13 @@ func (h *NodeHealth) AddCondition(name string, options ...ComponentOption) (*Con
 	if c.check != nil {
 		c.prober.init(&c.cell, c, "the check", w.options)
 	}
-	if err := h.enrol(&c.cell); err != nil {
+	var stalls []*stall
+	if w.critical {
+		c.stall = newStall(&c.cell, messages.StallCondition, name, w.options, rules.OwnWork)
+		c.stall.waits = func() []waitList { return []waitList{w.waits.or(writePath)} }
+		stalls = append(stalls, c.stall)
+	}
+	if err := h.enrol(&c.cell, stalls...); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -51,8 +59,15 @@ func (c *Condition) Set(verdict messages.Verdict) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.cell.path, err)
 	}
-	c.cell.update(func(rules.Stamp) { c.verdict = verdict })
+	c.cell.update(func(now rules.Stamp) { c.set(now.At, verdict) })
 	return nil
+}
+
+// set starts the clock of a critical condition. One that was never set has none: nothing says that a
+// restart would set it.
+func (c *Condition) set(now time.Duration, verdict messages.Verdict) {
+	c.verdict = verdict
+	c.down.Observe(now, verdict.Status == messages.Down, false)
 }
 
 // Remove takes the condition out of the node.
@@ -70,6 +85,9 @@ func (c *Condition) moved() bool { return c.prober.deferred.Load() }
 func (c *Condition) advance(now rules.Stamp) {
 	if c.check != nil {
 		c.prober.advance(now)
+	}
+	if c.stall != nil {
+		c.stall.track(now.At, c.down.StillSince())
 	}
 }
 
@@ -94,12 +112,13 @@ func (*Condition) failing() bool            { return false }
 func (*Condition) probeStarted(rules.Stamp) {}
 func (*Condition) probeDropped()            {}
 
-func (c *Condition) probeEnded(_ rules.Stamp, verdict messages.Verdict, err error) {
+func (c *Condition) probeEnded(now rules.Stamp, verdict messages.Verdict, err error) {
 	if err != nil {
 		c.cell.storeError(err, checkOperation, !c.checked)
-		c.verdict = rules.ConditionCheckFailed()
+		c.set(now.At, rules.ConditionCheckFailed())
 		return
 	}
-	c.verdict, c.checked = verdict, true
+	c.set(now.At, verdict)
+	c.checked = true
 	c.cell.errors.Clear(checkOperation)
 }

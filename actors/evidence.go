@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
@@ -13,11 +14,17 @@ import (
 
 // The functions by which goroutines are known in a profile.
 var (
-	inWatchedActor  = methodsOf[watchedActor]() + "Invoke"
-	inLabelledActor = methodsOf[labelledActor]() + "Invoke"
-	inCell          = methodsOf[cell]() + "Receive"
-	inAggregator    = methodsOf[aggregator]() + "Receive"
+	inWatchedActor = methodsOf[watchedActor]() + "Invoke"
+	inCell         = methodsOf[cell]() + "Receive"
+	inAggregator   = methodsOf[aggregator]() + "Receive"
 )
+
+// observer reads real stacks.
+var observer = evidence.Observer{
+	Work:     []string{inWatchedActor, methodsOf[Run]() + "execute"},
+	Labelled: methodsOf[watchedActor]() + "withLabels",
+	Call:     methodsOf[Operation]() + "Do",
+}
 
 // methodsOf is how the names of the methods of *T start.
 func methodsOf[T any]() string {
@@ -32,13 +39,6 @@ func (h *NodeHealth) simulated() bool {
 	return !isReal
 }
 
-// noteWorker remembers the caller's stack, by which the goroutines that do this work are found later.
-func (s *stall) noteWorker() {
-	if s.cell.health.inquest != nil {
-		s.worker.Store(new(evidence.Here()))
-	}
-}
-
 // describe says what is stuck, and which goroutines to look at. s is nil for the runtime stall. Otherwise
 // the caller holds the mutex of its cell.
 func (s *stall) describe(r rules.StallReport) (subject string, suspects []evidence.Suspects) {
@@ -51,9 +51,19 @@ func (s *stall) describe(r rules.StallReport) (subject string, suspects []eviden
 	case messages.StallReconcile:
 		return fmt.Sprintf("a reconcile of %s has been running for %s", r.Source, age), s.workers()
 	case messages.StallKernel:
-		return "no command in flight has finished for " + age, []evidence.Suspects{evidence.Inside(inWatchedActor).Perhaps(), evidence.Blocked(), evidence.HostCode()}
+		commands := "no command in flight"
+		if r.Source != "" {
+			commands = "no command of " + r.Source
+		}
+		return commands + " has finished for " + age, []evidence.Suspects{evidence.Inside(inWatchedActor).Perhaps(), evidence.Blocked(), evidence.HostCode()}
 	case messages.StallActor:
 		return s.cell.component.(*census).describeStillest(r.Source, age)
+	case messages.StallSupervisor:
+		return fmt.Sprintf("the supervisor %s has been silent for %s", r.Source, age), s.workers()
+	case messages.StallCondition:
+		return fmt.Sprintf("the condition %s has been DOWN for %s", r.Source, age), nil
+	case messages.StallRestart:
+		return fmt.Sprintf("%s has had an error that only a restart cures for %s", r.Source, age), nil
 	default:
 		inside := inCell
 		if r.Source == seam.AggregatorPath {
@@ -64,10 +74,16 @@ func (s *stall) describe(r rules.StallReport) (subject string, suspects []eviden
 }
 
 func (s *stall) workers() []evidence.Suspects {
-	if trace := s.worker.Load(); trace != nil {
-		return []evidence.Suspects{evidence.Like(*trace), evidence.Blocked(), evidence.HostCode()}
-	}
-	return []evidence.Suspects{evidence.Blocked(), evidence.HostCode()}
+	return []evidence.Suspects{observer.Suspects(s.suspectedWork()), evidence.Blocked(), evidence.HostCode()}
+}
+
+// suspectedWork is all of the work that has been still for long enough to matter.
+func (s *stall) suspectedWork() evidence.Work {
+	h := s.cell.health
+	now := h.watched()
+	work := s.goroutines(func(since time.Duration) bool { return now-since >= s.rule.Timeout/3 })
+	work.Still, work.Others = now, h.unlabelledActors()
+	return work
 }
 
 func (c *census) describeStillest(kind, age string) (subject string, suspects []evidence.Suspects) {
@@ -79,8 +95,11 @@ func (c *census) describeStillest(kind, age string) (subject string, suspects []
 	if message == "" {
 		return fmt.Sprintf("%s has had mail and taken none for %s", name, age), []evidence.Suspects{evidence.Blocked()}
 	}
-	return fmt.Sprintf("%s has been in %s for %s", name, message, age),
-		[]evidence.Suspects{evidence.Labelled(name, inLabelledActor), evidence.Inside(inWatchedActor)}
+	work := c.stall.suspectedWork()
+	if w.labels != nil {
+		work.Pieces = []evidence.Piece{w.piece()}
+	}
+	return fmt.Sprintf("%s has been in %s for %s", name, message, age), []evidence.Suspects{observer.Suspects(work)}
 }
 
 // actorName is such as "accounts/42". Many hosts' ids start with the kind already.

@@ -15,6 +15,7 @@ var executorSpecies = &species{noun: "component", kind: messages.KindExecutor}
 type executor struct {
 	cell  cell
 	inUse atomic.Bool
+	stall *stall // of the contexts that have none of their own
 
 	// Under the cell's mutex.
 	rule     rules.Executor
@@ -24,11 +25,11 @@ type executor struct {
 
 func (e *executor) init(h *NodeHealth) error {
 	o := h.options
-	e.rule = rules.Executor{MaxInFlight: o.MaxInFlight, Saturation: o.ExecutorSaturation, StallTimeout: o.StallTimeout}
+	e.rule = rules.Executor{MaxInFlight: o.MaxInFlight, Saturation: o.ExecutorSaturation}
 	e.cell.init(h, executorSpecies, messages.PathExecutor, &wiring{options: o}, e)
-	e.cell.stall = newStall(&e.cell, messages.StallKernel, "")
-	e.cell.stall.waits = e.waits
-	return h.enrol(&e.cell)
+	e.stall = newStall(&e.cell, messages.StallKernel, "", o, rules.CountedWork)
+	e.stall.waits = func() []waitList { return e.waits(func(c *Commands) bool { return c.stall == nil }) }
+	return h.enrol(&e.cell, e.stall)
 }
 
 func (e *executor) setContexts(contexts []*Commands) {
@@ -39,10 +40,10 @@ func (e *executor) setContexts(contexts []*Commands) {
 	e.inUse.Store(len(contexts) > 0)
 }
 
-// waits is what the commands in flight wait on.
-func (e *executor) waits() (lists []waitList) {
+// waits is what the commands in flight of some contexts wait on.
+func (e *executor) waits(among func(*Commands) bool) (lists []waitList) {
 	for _, c := range e.contexts {
-		if c.rule.InFlight > 0 {
+		if c.rule.InFlight > 0 && among(c) {
 			lists = append(lists, c.waits)
 		}
 	}
@@ -55,10 +56,15 @@ func (e *executor) advance(now rules.Stamp) {
 	finished := false
 	for _, c := range e.contexts {
 		ended := c.ended.Load()
-		finished = c.rule.Count(now.At, c.begun.Load(), ended) || finished
+		finished = c.rule.Count(now.At, c.begun.Load(), ended, c.reports.Load()) || finished
 	}
 	e.rule.Observe(now.At, e.counts, finished)
-	e.cell.stall.track(now.At, e.rule.Kernel.StillSince())
+	e.stall.track(now.At, e.rule.Kernel.StillSince())
+	for _, c := range e.contexts {
+		if c.stall != nil {
+			c.stall.track(now.At, c.rule.StillSince())
+		}
+	}
 }
 
 func (e *executor) judge(now time.Duration) (messages.Verdict, time.Duration) {
@@ -72,7 +78,7 @@ func (e *executor) details(now time.Duration) messages.Details {
 	}
 	for _, c := range e.contexts {
 		count, ended := c.rule, c.ended.Load() // a copy, since a request changes nothing
-		count.Count(now, c.begun.Load(), ended)
+		count.Count(now, c.begun.Load(), ended, 0)
 		details.Contexts[count.Name] = messages.ContextDetails{CommandsInFlight: count.InFlight, AppendsQueued: max(c.queued.Load(), 0)}
 		details.CommandsInFlight += count.InFlight
 	}
@@ -80,7 +86,7 @@ func (e *executor) details(now time.Duration) messages.Details {
 }
 
 func (e *executor) follows(now time.Duration, verdict messages.Verdict) bool {
-	lists := e.waits()
+	lists := e.waits(func(*Commands) bool { return true })
 	stuck := e.rule.StuckContext(now)
 	if i := slices.IndexFunc(e.contexts, func(c *Commands) bool { return c.rule.Name == stuck }); i >= 0 && verdict.Reason == messages.ReasonContextStuck {
 		lists = []waitList{e.contexts[i].waits}

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 var leaseGroupSpecies = &species{
 	noun: "lease group", parent: messages.PathOwnership, kind: messages.KindLeaseGroup,
-	accepts: []string{"WaitsOn", "OnReconcileOverdue"}, overrides: []string{"handoverGrace", "reconcileTimeout"},
+	accepts: []string{"WaitsOn", "OnReconcileOverdue"}, overrides: append([]string{"handoverGrace", "reconcileTimeout"}, stallOverrides...),
 }
 
 // LeaseGroup is the node's part in a set of partitions that are shared out by leases.
@@ -36,11 +37,12 @@ func (h *NodeHealth) AddLeaseGroup(name string, partitions int, leases *Store, o
 	}
 	w.waits = w.waits.or(waitList{stores: []*Store{leases}, species: []*species{storeSpecies}})
 	g := &LeaseGroup{ownership{partitions: partitions, leases: leases, onOverdue: w.onOverdue}}
-	g.rule = rules.Group{HandoverGrace: w.options.HandoverGrace, ReconcileTimeout: w.options.reconcileTimeout()}
+	g.rule = rules.Group[evidence.Piece]{HandoverGrace: w.options.HandoverGrace, ReconcileTimeout: w.options.reconcileTimeout()}
 	g.rule.Report(0, rules.GroupFacts{Members: []string{h.id}, Owned: []int{}, Share: Share(h.id, nil, partitions)})
 	g.cell.init(h, leaseGroupSpecies, name, w, &g.ownership)
-	g.cell.stall = newStall(&g.cell, messages.StallReconcile, name)
-	if err := h.enrol(&g.cell); err != nil {
+	g.stall = newStall(&g.cell, messages.StallReconcile, name, w.options, rules.OwnWork)
+	g.stall.goroutines = g.goroutines
+	if err := h.enrol(&g.cell, g.stall); err != nil {
 		return nil, err
 	}
 	leases.cell.locked(func(rules.Stamp) { leases.groups = append(leases.groups, &g.cell) })
@@ -99,11 +101,17 @@ func (g *LeaseGroup) Share() (share []int) {
 //
 //	defer group.BeginReconcile()()
 func (g *LeaseGroup) BeginReconcile() (end func()) {
-	g.cell.stall.noteWorker()
-	var reconcile *rules.Reconcile
-	g.cell.update(func(now rules.Stamp) { reconcile = g.rule.BeginReconcile(now.At) })
+	piece := evidence.Piece{Name: g.cell.path}
+	if !g.cell.health.simulated() {
+		piece.Goroutine, piece.Trace = evidence.GoroutineID(), evidence.Here()
+	}
+	var reconcile *rules.Reconcile[evidence.Piece]
+	g.cell.update(func(now rules.Stamp) { reconcile = g.rule.BeginReconcile(now.At, piece) })
 	return func() { g.cell.update(func(rules.Stamp) { g.rule.EndReconcile(reconcile) }) }
 }
+
+// Progress reports that the reconciles under way are getting on, and starts their time over.
+func (g *LeaseGroup) Progress() { g.cell.update(func(now rules.Stamp) { g.rule.Progress(now.At) }) }
 
 // Remove takes the group out of the node. Its lease store stays.
 func (g *LeaseGroup) Remove() {

@@ -20,7 +20,7 @@ const (
 	fatal
 	startedUp // it has been RUNNING
 
-	epochShift = 8
+	epochShift = 16 // which also leaves room for a bit for each kind of stall
 )
 
 var states = [...]messages.State{messages.New, messages.Starting, messages.Running, messages.Stopping, messages.Stopped}
@@ -62,7 +62,7 @@ func (h *NodeHealth) setLife(next lifecycle) {
 func (h *NodeHealth) announceLife() {
 	h.inquest.review()
 	for _, c := range h.roster.all() {
-		if c.sampler == nil { // those are the many, and the lifecycle does not judge them
+		if c.sampler == nil || c.stalls.Load() != nil { // those are the many, and the lifecycle does not judge them
 			c.wake()
 		}
 	}

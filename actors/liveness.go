@@ -36,7 +36,7 @@ func (l *liveness) clocks(life lifecycle) iter.Seq[stallShown] {
 		h := l.cell.health
 		offer := func(gauge *stallGauge) bool {
 			shown := gauge.get()
-			return !shown.Running || shown.epoch != life.epoch() || yield(shown)
+			return !shown.Running && !shown.Overloaded || shown.epoch != life.epoch() || yield(shown)
 		}
 		for _, s := range h.roster.allStalls() {
 			if !offer(&s.gauge) {
@@ -69,7 +69,7 @@ func (l *liveness) judge(time.Duration) (messages.Verdict, time.Duration) {
 	life := h.life()
 	verdict, flags, troubled := up, life.epoch()<<epochShift, life.has(fatal)
 	for shown := range l.clocks(life) {
-		troubled = troubled || shown.Suspected
+		troubled = troubled || shown.Troubled()
 	}
 	if troubled {
 		var details *messages.LivenessDetails
@@ -94,7 +94,7 @@ func (l *liveness) follows(now time.Duration, verdict messages.Verdict) bool {
 		return false
 	}
 	for shown := range l.clocks(l.cell.health.life()) {
-		if shown.Suspected && !anyAway(shown.asked, now) {
+		if shown.Troubled() && !anyAway(shown.stores, now) {
 			return false
 		}
 	}

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,7 +22,9 @@ type NodeHealth struct {
 	stalls    stallFlags
 
 	id        string
+	token     string // tells this runtime from the others in the process
 	options   Options
+	stacks    seam.Stacks
 	scheduler seam.Scheduler
 	timeline  atomic.Pointer[rules.Timeline]
 	armedAt   atomic.Int64  // when the stall clocks last began to run
@@ -37,6 +40,8 @@ type NodeHealth struct {
 	aggregator aggregator
 	requests   requests
 	events     events
+	tracer     callTracer
+	queues     sharedQueues
 	callbacks  callbacks
 	recording  recording
 	shelf      *errlog.Shelf
@@ -46,6 +51,8 @@ type NodeHealth struct {
 	executor executor
 	liveness liveness
 }
+
+var runtimesMade atomic.Uint64
 
 // session is the time from one Start to its Close.
 type session struct {
@@ -65,7 +72,11 @@ func New(id string, options ...Option) (*NodeHealth, error) {
 	timeline := rules.Timeline{Tick: h.options.Tick()}.Switched(h.scheduler.Monotonic(), false)
 	h.timeline.Store(&timeline)
 	h.callbacks.scheduler = h.scheduler
-	h.ticker.health = h
+	h.ticker.health, h.tracer.health = h, h
+	h.token, h.stacks = strconv.FormatUint(runtimesMade.Add(1), 10), observer
+	if simulated, ok := h.scheduler.(seam.Stacks); ok {
+		h.stacks = simulated
+	}
 	h.recording.init(h, chosen)
 	h.inquest = newInquest(h, chosen)
 	h.shelf = errlog.NewShelf(errlog.Config{

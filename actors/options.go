@@ -24,6 +24,12 @@ type Options struct {
 	// StallTimeout is how long work may stand still, while its stores answer, before liveness fails.
 	// At least 100ms; 3m by default. Keep it well above the slowest honest piece of work.
 	StallTimeout time.Duration `json:"stallTimeout" yaml:"stallTimeout"`
+	// TrialAfter is how long work may stay unclear, counted from when it stopped, before a restart is tried.
+	// Each node adds up to as much again, by a hash of its id. Zero or more. Zero, the default, means five
+	// times StallTimeout, and a trial never comes sooner than that timeout.
+	TrialAfter time.Duration `json:"trialAfter" yaml:"trialAfter"`
+	// NoTrials leaves unclear work DEGRADED for as long as it lasts. False by default.
+	NoTrials bool `json:"noTrials" yaml:"noTrials"`
 	// ReconcileTimeout is when a lease group's reconcile is overdue. Below StallTimeout. Zero, the
 	// default, means a third of StallTimeout, and a minute at most.
 	ReconcileTimeout time.Duration `json:"reconcileTimeout" yaml:"reconcileTimeout"`
@@ -120,6 +126,8 @@ func (o Options) rows() []optionRow {
 		positive("failureWindow", o.FailureWindow),
 		notNegative("handoverGrace", o.HandoverGrace),
 		newOptionRow("stallTimeout", o.StallTimeout, o.StallTimeout >= 100*time.Millisecond, ">= 100ms"),
+		notNegative("trialAfter", o.TrialAfter),
+		newOptionRow("noTrials", o.NoTrials, true, ""),
 		newOptionRow("reconcileTimeout", o.ReconcileTimeout, o.ReconcileTimeout == 0 || o.ReconcileTimeout > 0 && o.ReconcileTimeout < o.StallTimeout,
 			fmt.Sprintf(">= 0 and < stallTimeout (%s)", o.StallTimeout)),
 		newOptionRow("topicsRequired", o.TopicsRequired, true, ""),

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -12,12 +13,13 @@ import (
 // ownership is the component behind a [LeaseGroup].
 type ownership struct {
 	cell       cell
+	stall      *stall
 	partitions int
 	leases     *Store
 	onOverdue  func(context.Context)
 
 	// Under the cell's mutex.
-	rule     rules.Group
+	rule     rules.Group[evidence.Piece]
 	assigned bool // the host supplies the share
 	telling  bool // onOverdue is running
 }
@@ -26,7 +28,11 @@ func (*ownership) moved() bool { return false }
 
 func (o *ownership) advance(now rules.Stamp) {
 	h := o.cell.health
-	o.cell.stall.track(now.At, o.rule.AppendReconciles(nil)...)
+	var still []time.Duration
+	for _, reconcile := range o.rule.Reconciles() {
+		still = append(still, reconcile.StillSince())
+	}
+	o.stall.track(now.At, still...)
 	if o.onOverdue == nil || o.telling || !h.Running() || !o.rule.TakeOverdue(now.At) {
 		return
 	}
@@ -38,6 +44,15 @@ func (o *ownership) advance(now rules.Stamp) {
 			o.cell.update(func(rules.Stamp) { o.telling = false })
 		})
 	})
+}
+
+func (o *ownership) goroutines(matches func(since time.Duration) bool) (work evidence.Work) {
+	for _, reconcile := range o.rule.Reconciles() {
+		if matches(reconcile.StillSince()) {
+			work.Pieces = append(work.Pieces, reconcile.Runner)
+		}
+	}
+	return work
 }
 
 func (o *ownership) judge(now time.Duration) (messages.Verdict, time.Duration) {

@@ -130,7 +130,7 @@ func (p *prober[R]) startIfWanted(now rules.Stamp) (didStart bool) {
 
 func (p *prober[R]) returned(run *probe, result R, err error) {
 	run.cancel(nil)
-	outcome := telemetry.ProbeSucceeded
+	outcome, marked := telemetry.ProbeSucceeded, needsRestart(err)
 	if err != nil {
 		outcome, err = telemetry.ProbeFailed, errchain.Typed(err)
 	}
@@ -140,6 +140,11 @@ func (p *prober[R]) returned(run *probe, result R, err error) {
 			return
 		}
 		p.pacer.End()
+		if marked {
+			p.cell.needsRestart(now.At, probeOperation)
+		} else if err == nil {
+			p.cell.restart.SucceededAt(probeOperation)
+		}
 		p.conclude(now, result, err, outcome)
 	})
 }

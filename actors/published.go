@@ -52,11 +52,17 @@ func (c *cell) gate() (index int, gated bool) {
 // Leaving RUNNING changes the epoch, and so ends every stall at once.
 type stallFlags struct {
 	hosts, runtime atomic.Uint64 // from the liveness actor, and from the ticker
+	inUse          atomic.Uint64 // the kinds that the node has ever had
 }
 
-var stallKinds = messages.StallKinds()
+var (
+	stallKinds    = messages.StallKinds()
+	alwaysChecked = slices.IndexFunc(stallKinds, func(kind messages.StallKind) bool { return !rules.AlwaysChecked(kind) })
+)
 
 func stallBit(kind messages.StallKind) uint64 { return 1 << slices.Index(stallKinds, kind) }
+
+func (h *NodeHealth) noteStallKind(kind messages.StallKind) { h.stalls.inUse.Or(stallBit(kind)) }
 
 func (f *stallFlags) setRuntime(epoch uint64, holds bool) {
 	flags := epoch << epochShift
@@ -122,7 +128,9 @@ func (h *NodeHealth) AppendLiveChecks(checks []messages.Check) []messages.Check 
 	checks = append(checks, check(string(messages.ReasonFatal), failsIf(life.has(fatal), messages.ReasonFatal)))
 	holding := h.stalls.holding(life.epoch())
 	for i, kind := range stallKinds {
-		checks = append(checks, check(string(kind), failsIf(holding&(1<<i) != 0, messages.ReasonStalled)))
+		if i < alwaysChecked || h.stalls.inUse.Load()&(1<<i) != 0 {
+			checks = append(checks, check(string(kind), failsIf(holding&(1<<i) != 0, messages.ReasonStalled)))
+		}
 	}
 	return checks
 }

@@ -13,16 +13,17 @@ import (
 // roster lists the cells. Its order depends only on the calls that were made, as a simulation needs.
 // No cell is locked while its mutex is held, so a wedged cell cannot stop the ticker through it.
 type roster struct {
-	mu     sync.Mutex
-	byPath map[string]*cell
-	cells  []*cell
-	stalls []*stall // replaced, never changed in place
+	mu       sync.Mutex
+	byPath   map[string]*cell
+	cells    []*cell
+	stalls   []*stall  // replaced, never changed in place
+	censuses []*census // likewise
 }
 
 var errNameTaken = errors.New("the name is taken")
 
 // enrol gives a cell its first verdict and its actor, and makes it part of the node.
-func (h *NodeHealth) enrol(c *cell) error {
+func (h *NodeHealth) enrol(c *cell, stalls ...*stall) error {
 	c.mu.Lock() // so that the actor's first step finds all this done
 	defer c.mu.Unlock()
 	now := h.now()
@@ -41,14 +42,20 @@ func (h *NodeHealth) enrol(c *cell) error {
 		c.unpublished = &h.gates[index]
 		c.unpublished.unpublished.Add(1)
 	}
+	if len(stalls) > 0 {
+		c.stalls.Store(&stalls)
+		r.stalls = slices.Concat(r.stalls, stalls)
+		h.noteStallKind(stalls[0].kind)
+	}
+	if census, ok := c.component.(*census); ok {
+		r.censuses = append(slices.Clip(r.censuses), census)
+	}
 	c.spawn(h.scheduler, c.path, c)
 	if r.byPath == nil {
 		r.byPath = map[string]*cell{}
 	}
 	r.byPath[c.path], c.position, r.cells = c, len(r.cells), append(r.cells, c)
-	if c.stall != nil {
-		r.stalls = append(slices.Clip(r.stalls), c.stall)
-	}
+
 	c.tellAggregator()
 	if h.Running() {
 		c.wake()
@@ -69,14 +76,15 @@ func (c *cell) remove(last func()) {
 		if last != nil {
 			last()
 		}
+		for _, s := range c.allStalls() {
+			c.removeStall(s)
+		}
 	})
 	c.tellAggregator()
 	h.roster.strike(c)
 	c.root.Stop(c.pid)
 	c.errors.Release()
-	if c.stall != nil {
-		h.liveness.cell.wake()
-	}
+
 	for _, release := range c.onRemove {
 		release()
 	}
@@ -91,9 +99,28 @@ func (r *roster) strike(c *cell) {
 	r.cells[c.position], moved.position = moved, c.position
 	r.cells[end] = nil
 	r.cells = r.cells[:end]
-	if c.stall != nil {
-		r.stalls = slices.DeleteFunc(slices.Clone(r.stalls), func(s *stall) bool { return s == c.stall })
+	if gone, ok := c.component.(*census); ok {
+		r.censuses = slices.DeleteFunc(slices.Clone(r.censuses), func(other *census) bool { return other == gone })
 	}
+}
+
+func (r *roster) addStalls(s *stall) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stalls = append(slices.Clip(r.stalls), s)
+	s.cell.health.noteStallKind(s.kind)
+}
+
+func (r *roster) removeStall(s *stall) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stalls = slices.DeleteFunc(slices.Clone(r.stalls), func(other *stall) bool { return other == s })
+}
+
+func (r *roster) allCensuses() []*census {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.censuses
 }
 
 func (r *roster) appendCells(cells []*cell) []*cell {

@@ -48,7 +48,7 @@ func (h *NodeHealth) takeSample(hand func(*cell, *sample)) {
 			s.parts.Add(1)
 			hand(c, s)
 			c.wake()
-		case c.stall != nil && c.stall.running.Load():
+		case c.clockRuns():
 			c.wake() // to repeat a failed round
 		}
 	}

@@ -17,6 +17,9 @@ type species struct {
 	overrides []string      // the thresholds that judge them, besides errorsStored
 }
 
+// stallOverrides are the thresholds of work that can stall.
+var stallOverrides = []string{"stallTimeout", "trialAfter", "noTrials"}
+
 // wire checks a new component's name, and applies its options.
 func (h *NodeHealth) wire(s *species, name string, options []ComponentOption) (*wiring, error) {
 	if err := checkName(s.noun, name); err != nil {
@@ -37,7 +40,11 @@ func (h *NodeHealth) wire(s *species, name string, options []ComponentOption) (*
 		problems = append(problems, errors.New("WaitsOn has a store of another runtime"))
 	}
 	if w.options != h.options {
-		problems = append(problems, w.options.Validate(), s.checkOverrides(h.options, w.options))
+		judging := w.options
+		if !slices.Contains(s.overrides, "reconcileTimeout") {
+			judging.ReconcileTimeout = 0 // the runtime's may be above this component's stall timeout
+		}
+		problems = append(problems, judging.Validate(), s.checkOverrides(h.options, w))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, s.refuse(name, err)
@@ -45,11 +52,12 @@ func (h *NodeHealth) wire(s *species, name string, options []ComponentOption) (*
 	return w, nil
 }
 
-func (s *species) checkOverrides(base, overridden Options) error {
+func (s *species) checkOverrides(base Options, w *wiring) error {
 	var problems []error
 	before := base.rows()
-	for i, row := range overridden.rows() {
-		if row.value != before[i].value && row.name != "errorsStored" && !slices.Contains(s.overrides, row.name) {
+	for i, row := range w.options.rows() {
+		judges := row.name == "errorsStored" || slices.Contains(s.overrides, row.name) || w.critical && slices.Contains(stallOverrides, row.name)
+		if row.value != before[i].value && !judges {
 			problems = append(problems, fmt.Errorf("option %s cannot be overridden for it", row.name))
 		}
 	}

@@ -91,7 +91,7 @@ func TestLeavingRunningOrClosingZeroesTheClocks(t *testing.T) {
 	assert.Zero(t, w.failsLivenessAt(2*time.Hour))
 }
 
-func TestAPoolHasOneTickOutstanding(t *testing.T) {
+func TestAPoolIsOfferedATickEachThirtiethOfTheTimeoutUpToABound(t *testing.T) {
 	w := newWorld(t)
 	var queued []func()
 	pool := must(w.AddPool("drivers", func(_ context.Context, tick func()) error {
@@ -100,12 +100,14 @@ func TestAPoolHasOneTickOutstanding(t *testing.T) {
 	}))
 	w.run()
 	assert.Equal(t, 3*time.Minute, w.failsLivenessAt(time.Hour))
-	require.Len(t, queued, 1)
+	require.Len(t, queued, 31)
 
 	queued[0]()
 	w.until(3*time.Minute + time.Second)
 	assert.True(t, w.Live())
 	assert.Equal(t, 6*time.Minute+time.Second, w.failsLivenessAt(time.Hour))
+	w.until(time.Hour)
+	assert.Len(t, queued, 1+128)
 	pool.Remove()
 	w.engine.Settle()
 	assert.True(t, w.Live())

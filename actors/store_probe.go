@@ -6,15 +6,38 @@ import (
 	"slices"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/text"
 )
 
 var errNilProbe = errors.New("its probe is nil")
 
-func (s *Store) call(ctx context.Context) (struct{}, error) { return struct{}{}, s.probe(ctx) }
+const (
+	explainOperation = "explain"
+	maxFact          = 512
+)
+
+// call returns the store's account of the calls that do not return, if it was asked for one.
+func (s *Store) call(ctx context.Context) (account *rules.ServerWait, err error) {
+	asksWhy := s.asksWhy.Load()
+	if err := s.probe(ctx); err != nil || !asksWhy {
+		return nil, err
+	}
+	account = &rules.ServerWait{}
+	contain(func() (err error) { account.Kind, account.Fact, err = s.explain(ctx); return err }, func(err error) {
+		if err != nil { // the probe has passed all the same
+			*account = rules.ServerWait{}
+			s.cell.storeError(err, explainOperation, false)
+		} else {
+			account.Fact = text.Printable(text.Cut(s.cell.health.shelf.Scrub(account.Fact), maxFact))
+			s.cell.errors.Clear(explainOperation)
+		}
+	})
+	return account, nil
+}
 
 func (s *Store) sampled(now rules.Stamp) bool {
 	s.foldSuccesses(now)
-	return s.rule.Sampled()
+	return s.rule.Sampled() || s.hanging && s.explain != nil
 }
 
 func (s *Store) failing() bool { return s.rule.Failing() }
@@ -23,19 +46,28 @@ func (s *Store) probeStarted(now rules.Stamp) {
 	s.foldSuccesses(now)
 	s.rule.ProbeStarted(now)
 	s.requests.current, s.requests.next = s.requests.next, nil
+	tick := s.cell.health.ticks()
+	waiting := s.hanging || len(s.requests.current) > 0 && s.facts.Load().HasCallsUnderWay()
+	if s.asksWhy.Store(waiting && s.explain != nil && tick != s.askedAt); s.asksWhy.Load() {
+		s.askedAt = tick
+	}
 }
 
-func (s *Store) probeEnded(now rules.Stamp, _ struct{}, err error) {
+func (s *Store) probeEnded(now rules.Stamp, account *rules.ServerWait, err error) {
 	s.foldSuccesses(now)
 	if err == nil {
 		s.rule.ProbeSucceeded(now)
 		s.cell.errors.Clear(probeOperation)
 	} else {
 		s.cell.storeError(err, probeOperation, !s.rule.Answered())
-		s.rule.ProbeFailed(now.At)
+		s.rule.ProbeFailed(now.At, len(s.requests.current) > 0)
 	}
+	if account != nil {
+		s.rule.ServerSaid(*account)
+	}
+	s.publishFacts() // before the answers, on which the askers will read them
 	for _, request := range s.requests.current {
-		request.answer(s, err == nil && (!request.stall.retries() || !s.rule.Refusing(now.At)))
+		request.answer(s, err == nil)
 	}
 	s.requests.current = nil
 }

@@ -90,14 +90,23 @@ func TestAHungProbeIsDatedAtItsStart(t *testing.T) {
 	assert.Equal(t, secondsList(0, 10), events.probedAt)
 }
 
-func TestProbesThatNeverReturnSlowDownAndThenStop(t *testing.T) {
+func TestProbesThatNeverReturnSlowDownAndNeverStop(t *testing.T) {
 	w := newWorld(t)
 	events := w.fake(w.AddStore, "events")
 	events.leak()
 	w.run()
 	w.until(48 * time.Hour)
 	assert.Equal(t, secondsList(0, 20, 40, 70, 115, 190, 325, 580, 895, 1210), events.probedAt[:10])
-	assert.Len(t, events.probedAt, 256)
+	assert.Equal(t, time.Hour+15*time.Second, events.probedAt[257]-events.probedAt[256])
+
+	events.heal()
+	w.until(49*time.Hour + time.Minute)
+	require.True(t, w.Ready())
+	events.hang()
+	w.until(50 * time.Hour)
+	events.heal()
+	w.until(50*time.Hour + time.Minute)
+	assert.True(t, w.Ready(), "probes that heed their context keep their pace, whatever the old ones do")
 }
 
 func TestFailuresAroundAPauseAreNotRecorded(t *testing.T) {

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/errlog"
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 var supervisorSpecies = &species{
 	noun: "supervisor", parent: messages.PathSupervisors, kind: messages.KindSupervisor,
-	accepts: []string{"Required", "StartDelay", "WaitsOn"},
+	accepts: []string{"Required", "Critical", "StartDelay", "WaitsOn"},
 	overrides: []string{
 		"unhealthyAfter", "healthyAfter", "unhealthyFor", "taskUnhealthyAfter", "taskHealthyAfter", "runTimeout",
 	},
@@ -20,16 +21,21 @@ var supervisorSpecies = &species{
 
 // Supervisor watches a loop of the host's that keeps a stream being ingested. It is no Proto.Actor
 // supervision strategy: it starts and retries nothing. It is part of readiness only when required, and
-// never of liveness. It is safe for concurrent use.
+// of liveness only when critical. It is safe for concurrent use.
 type Supervisor struct {
 	cell    cell
 	name    string
 	rule    *rules.Supervisor
 	records *errlog.Records
+	stall   *stall        // nil unless it is critical
+	slack   time.Duration // by which its run timeout is above its stall timeout
+
+	// Under the cell's mutex.
+	latestRun *Run // nil once it has ended
 }
 
 // AddSupervisor adds a supervisor, in the state WAITING_TO_RUN. The name "errors" is refused, since the
-// route /supervisor/errors has it. The options are [Required], [StartDelay], [WaitsOn], [Override] and
+// route /supervisor/errors has it. The options are [Required], [Critical], [StartDelay], [WaitsOn], [Override] and
 // [OnRemove].
 func (h *NodeHealth) AddSupervisor(name string, options ...ComponentOption) (*Supervisor, error) {
 	if name == "errors" {
@@ -46,8 +52,15 @@ func (h *NodeHealth) AddSupervisor(name string, options ...ComponentOption) (*Su
 		RunTimeout: cmp.Or(o.RunTimeout, o.StallTimeout), StartDelay: w.startDelay, Required: w.required,
 	})}
 	s.cell.init(h, supervisorSpecies, name, w, s)
-	s.advance(h.now()) // the first verdict depends on standby
-	if err := h.enrol(&s.cell); err != nil {
+	s.followNode(h.watched()) // the first verdict depends on standby
+	var stalls []*stall
+	if w.critical {
+		s.stall, s.slack = newStall(&s.cell, messages.StallSupervisor, name, o, rules.OwnWork), max(o.RunTimeout-o.StallTimeout, 0)
+		s.stall.waits = func() []waitList { return []waitList{w.waits.or(writePath)} }
+		s.stall.goroutines = s.goroutines
+		stalls = append(stalls, s.stall)
+	}
+	if err := h.enrol(&s.cell, stalls...); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -82,7 +95,7 @@ func (s *Supervisor) Remove() {
 func (s *Supervisor) report(change func(now rules.Stamp)) (counted bool) {
 	news := false
 	s.cell.locked(func(now rules.Stamp) {
-		s.advance(now)
+		s.followNode(now.At)
 		change(now)
 		counted = s.rule.Counting()
 		verdict, deadline := s.judge(now.At)
@@ -94,11 +107,30 @@ func (s *Supervisor) report(change func(now rules.Stamp)) (counted bool) {
 	return counted
 }
 
-func (*Supervisor) moved() bool { return false }
+func (s *Supervisor) moved() bool { return s.stall != nil }
 
 func (s *Supervisor) advance(now rules.Stamp) {
+	if s.followNode(now.At); s.stall != nil {
+		loop, task, _ := s.rule.SilentSince(s.slack)
+		s.stall.quiet = !s.rule.Overdue(now.At)
+		s.stall.track(now.At, loop, task)
+	}
+}
+
+func (s *Supervisor) followNode(now time.Duration) {
 	life := s.cell.health.life()
-	s.rule.SetNode(now.At, life.armed(), life.has(standby))
+	s.rule.SetNode(now, life.armed(), life.has(standby))
+}
+
+func (s *Supervisor) goroutines(matches func(since time.Duration) bool) (work evidence.Work) {
+	loop, task, stillest := s.rule.SilentSince(s.slack)
+	if s.latestRun != nil && matches(loop) {
+		work.Pieces = append(work.Pieces, evidence.Piece{Name: s.cell.path, Receiver: evidence.Address(s.latestRun)})
+	}
+	if stillest != nil && matches(task) {
+		work.Pieces = append(work.Pieces, evidence.Piece{Goroutine: stillest.Goroutine})
+	}
+	return work
 }
 
 func (s *Supervisor) judge(now time.Duration) (messages.Verdict, time.Duration) {

@@ -35,19 +35,27 @@ func marksOf(err error) rules.Failure {
 
 // cancellation reports whether err only says that its work was called off.
 func cancellation(err error) bool {
-	return errchain.Is(err, context.Canceled) && !errchain.Is(err, errOperatorMark)
+	return errchain.Is(err, context.Canceled) && !errchain.Is(err, errOperatorMark) && !needsRestart(err)
 }
 
 // fail has count tell the rule of a failure, and keeps its error under the state in which it was met.
 func (s *Supervisor) fail(err error, operation string, count func(rules.Stamp, rules.Failure)) {
-	marks := marksOf(err)
+	marks, restart := marksOf(err), needsRestart(err)
 	during := errlog.Context{Operation: operation, NeedsOperator: marks.NeedsOperator}
 	counted := s.report(func(now rules.Stamp) {
 		state, _ := s.rule.State(now.At)
 		during.State, during.InitialConnection = string(state), operation != taskOperation && !s.rule.EverConnected()
 		count(now, marks)
+		if restart && s.rule.Counting() && operation == taskOperation {
+			s.cell.needsRestart(now.At, taskOperation)
+		} else if restart && s.rule.Counting() {
+			s.cell.needsRestart(now.At, runOperation)
+		}
 	})
 	if counted {
 		s.cell.errors.Add(err, during)
+	}
+	if restart {
+		s.cell.wake()
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"go.opentelemetry.io/otel/trace"
@@ -16,6 +17,9 @@ import (
 
 // maxPhaseEvents bounds the span of a run that goes round its phases for days.
 const maxPhaseEvents = 16
+
+// runOperation stands for all the phases where only a whole run can show that an error has ended.
+const runOperation = "run"
 
 var phases = [...]messages.Phase{messages.PhaseConnect, messages.PhaseDiscover, messages.PhaseCreate}
 
@@ -49,7 +53,7 @@ func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) er
 	}
 	returned := false
 	contain(func() error {
-		outcome := run(ctx, r)
+		outcome := r.execute(ctx, run)
 		returned = true
 		return outcome
 	}, func(outcome error) {
@@ -58,6 +62,15 @@ func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) er
 		}
 		r.end(ctx, err, returned)
 	})
+	return err
+}
+
+// execute is the frame by which the run's goroutine is known in a traceback.
+//
+//go:noinline
+func (r *Run) execute(ctx context.Context, run func(context.Context, *Run) error) error {
+	err := run(ctx, r)
+	runtime.KeepAlive(r)
 	return err
 }
 
@@ -71,6 +84,7 @@ func (s *Supervisor) begin() (r *Run, refusal error) {
 		default:
 			s.rule.RunBegan(now.At)
 			r = &Run{supervisor: s}
+			s.latestRun = r
 			r.reach(now, messages.PhaseConnect)
 		}
 	})
@@ -106,7 +120,14 @@ func (r *Run) reach(now rules.Stamp, phase messages.Phase) {
 
 func (r *Run) end(ctx context.Context, err error, returned bool) {
 	s := r.supervisor
-	s.cell.locked(func(rules.Stamp) { r.ended = true })
+	s.cell.locked(func(rules.Stamp) {
+		if r.ended = true; s.latestRun == r {
+			s.latestRun = nil
+		}
+		if err == nil {
+			s.cell.restart.SucceededAt(runOperation)
+		}
+	})
 	switch {
 	case err == nil:
 		if s.report(func(now rules.Stamp) { s.rule.RunSucceeded(now.At) }) {

@@ -149,7 +149,7 @@ func TestSupervisorWiringMistakesAreRefused(t *testing.T) {
 	refused("ingest", "the name is taken")
 	refused("errors", "/supervisor/errors")
 	refused("a/b", "with no /")
-	refused("x", "Critical does not apply", actors.Critical())
+	refused("x", "Answers does not apply", actors.Answers(func(error) bool { return true }))
 	refused("x", "StartDelay is -1s", actors.StartDelay(-time.Second))
 	refused("x", "healthyAfter", actors.Override(func(o *actors.Options) { o.HealthyAfter = 0 }))
 	refused("x", "stallTimeout cannot be overridden", actors.Override(func(o *actors.Options) { o.StallTimeout *= 2 }))

@@ -28,7 +28,7 @@ func (t *ticker) tick() {
 	t.cells = h.roster.appendCells(t.cells[:0])
 	for _, c := range t.cells {
 		c.errors.Tick()
-		due := c.deadline.Load() < soon || c.component.moved() || c.stall != nil && c.stall.running.Load()
+		due := c.deadline.Load() < soon || c.component.moved() || c.clockRuns()
 		if still := c.prod(now, due); still < since {
 			since, path = still, c.path
 		}
@@ -52,7 +52,7 @@ func (a *address) prod(now time.Duration, due bool) (stillSince time.Duration) {
 func (t *ticker) measure(now, since time.Duration, path string) {
 	h := t.health
 	life := h.life()
-	report := rules.StallReport{Kind: messages.StallRuntime, Source: path}
+	report := rules.StallReport{Kind: messages.StallRuntime, Source: path, Timeout: h.options.StallTimeout}
 	if life.armed() && since != rules.Never {
 		report.StallReading = rules.Unexcused(now-max(since, time.Duration(h.armedAt.Load())), h.options.StallTimeout)
 	}

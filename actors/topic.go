@@ -41,6 +41,7 @@ func (t *Topic) SetState(state messages.TopicState) {
 	t.cell.update(func(now rules.Stamp) { t.rule.SetState(now.At, state) })
 	if state == messages.TopicReading {
 		t.cell.errors.Clear(joinOperation)
+		t.cell.noteOutcome(joinOperation, nil)
 	}
 }
 
@@ -52,6 +53,9 @@ func (t *Topic) JoinFailed(err error) {
 		during.State, during.InitialConnection = string(t.rule.State()), !t.rule.EverRead()
 	})
 	t.cell.errors.Add(err, during)
+	if err != nil {
+		t.cell.noteOutcome(joinOperation, err)
+	}
 }
 
 // Remove takes the topic out of the node.

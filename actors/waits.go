@@ -3,6 +3,9 @@ package actors
 import (
 	"slices"
 	"time"
+
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
 // waitList says which stores some work waits on. The zero value is none.
@@ -52,4 +55,28 @@ func (h *NodeHealth) storesFor(now time.Duration, lists ...waitList) []*Store {
 
 func anyAway(stores []*Store, now time.Duration) bool {
 	return slices.ContainsFunc(stores, func(s *Store) bool { return s.away(now) })
+}
+
+// factsOf reads what the stores have to say, and takes no lock.
+func factsOf(stores []*Store) (facts []*rules.StoreFacts) {
+	for _, store := range stores {
+		if f := store.facts.Load(); f != nil {
+			facts = append(facts, f)
+		}
+	}
+	return facts
+}
+
+// storesCalled finds the stores of the operations at these addresses.
+func (h *NodeHealth) storesCalled(operations []uintptr) (stores []*Store) {
+	if len(operations) == 0 {
+		return nil
+	}
+	for _, c := range h.roster.all() {
+		store, ok := c.component.(*Store)
+		if ok && slices.ContainsFunc(store.allOperations(), func(o *Operation) bool { return slices.Contains(operations, evidence.Address(o)) }) {
+			stores = append(stores, store)
+		}
+	}
+	return stores
 }

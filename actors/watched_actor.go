@@ -1,11 +1,17 @@
 package actors
 
 import (
+	"cmp"
+	"context"
 	"reflect"
+	"runtime/pprof"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
@@ -22,8 +28,32 @@ func (m *watchedMailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatch
 		w.Context, w.id = ctx, ctx.Self().Id
 		w.process, _ = ctx.ActorSystem().ProcessRegistry.GetLocal(w.id)
 	}
-	m.Mailbox.RegisterHandlers(w.asInvoker(), dispatcher)
+	if w.queue = w.census.cell.health.queues.of(dispatcher); w.settings.labelled {
+		w.labels = pprof.WithLabels(w.census.labels, pprof.Labels(evidence.LabelKey, actorName(w.census.kind, w.id)))
+	}
+	m.Mailbox.RegisterHandlers(w, dispatcher)
 	w.census.welcome(w)
+}
+
+// PostSystemMessage sees what the invoker never does: that the mailbox is suspended, or resumed.
+func (m *watchedMailbox) PostSystemMessage(message any) {
+	switch message.(type) {
+	case *actor.SuspendMailbox:
+		m.actor.suspended.Store(true)
+	case *actor.ResumeMailbox:
+		m.actor.suspended.Store(false)
+	}
+	m.Mailbox.PostSystemMessage(message)
+}
+
+// ping is a system message that shows whether a mailbox delivers. It never reaches the actor.
+type ping struct{}
+
+// actorPanic is the latest of one actor's panics.
+type actorPanic struct {
+	count   int
+	atStart bool
+	place   func() string
 }
 
 // watchedActor counts the messages of one of the host's actors. It runs on that actor's goroutine, and
@@ -35,6 +65,11 @@ type watchedActor struct {
 	lastType     reflect.Type
 	messageType  atomic.Value // lastType, for other goroutines
 	stopped      atomic.Bool
+	suspended    atomic.Bool
+	restarting   atomic.Bool // it has panicked, and not started since
+	inLabels     atomic.Bool
+	pingAnswered atomic.Bool
+	lastPanic    atomic.Pointer[actorPanic]
 
 	actor.Context // a mailbox may expect its invoker to be one
 	census        *census
@@ -42,32 +77,91 @@ type watchedActor struct {
 	mailbox       actor.Mailbox
 	id            string
 	process       actor.Process
+	queue         *sharedQueue    // nil if its dispatcher has none
+	labels        context.Context // nil unless it has its own
 
-	rule rules.Actor // under the census's mutex
+	// Under the census's mutex.
+	rule       rules.Actor
+	stillSince time.Duration // by its rule, or later if it is in a queue that moves
+	queued     bool          // it may be waiting for its dispatcher
 }
 
+// InvokeUserMessage is a frame by which the actor's goroutine is known in a traceback.
+//
+//go:noinline
 func (w *watchedActor) InvokeUserMessage(message any) {
 	w.noteType(message)
 	w.user.Add(1)
-	w.invoker.InvokeUserMessage(message)
+	if w.labels != nil || w.census.crowded.Load() {
+		w.withLabels(w.invoker.InvokeUserMessage, message)
+	} else {
+		w.invoker.InvokeUserMessage(message)
+	}
 	w.user.Add(1)
 }
 
 // InvokeSystemMessage is watched too, since Started and continuations run the host's code.
+//
+//go:noinline
 func (w *watchedActor) InvokeSystemMessage(message any) {
+	if _, isPing := message.(ping); isPing {
+		w.pingAnswered.Store(true)
+		return
+	}
 	w.noteType(message)
 	w.system.Add(1)
-	w.invoker.InvokeSystemMessage(message)
+	if w.labels != nil || w.census.crowded.Load() {
+		w.withLabels(w.invoker.InvokeSystemMessage, message)
+	} else {
+		w.invoker.InvokeSystemMessage(message)
+	}
 	w.system.Add(1)
+	if !w.suspended.Load() && w.restarting.Load() {
+		w.restarting.Store(false)
+	}
 	w.noteIfStopped()
 }
 
+// withLabels on a stack tells the actor from the goroutines that it started, which inherit its labels.
+func (w *watchedActor) withLabels(invoke func(any), message any) {
+	w.inLabels.Store(true)
+	defer w.inLabels.Store(false)
+	pprof.SetGoroutineLabels(cmp.Or(w.labels, w.census.labels))
+	defer pprof.SetGoroutineLabels(context.Background())
+	invoke(message)
+}
+
+// EscalateFailure is called while the stack of the panic still stands.
 func (w *watchedActor) EscalateFailure(reason, message any) {
+	_, starting := message.(*actor.Started)
+	_, restarted := message.(*actor.Restart)
+	latest := &actorPanic{count: 1, place: sync.OnceValue(evidence.Here().Place)}
+	// An actor with children is restarted only in the message that tells of the last one's end.
+	latest.atStart = starting || restarted || w.restarting.Load() && w.system.Load()&1 == 1
+	if earlier := w.lastPanic.Load(); earlier != nil {
+		latest.count += earlier.count
+	}
+	w.lastPanic.Store(latest)
+	w.restarting.Store(true)
 	w.user.Add(w.user.Load() & 1)
 	w.system.Add(w.system.Load() & 1)
 	w.census.panicked(w, reason)
 	w.invoker.EscalateFailure(reason, message)
 	w.noteIfStopped()
+}
+
+func (w *watchedActor) counts() rules.ActorCounts {
+	counts := rules.ActorCounts{User: w.user.Load(), System: w.system.Load(), Mail: w.mailbox.UserMessageCount(), Suspended: w.suspended.Load()}
+	counts.Looping = w.restarting.Load() && w.lastPanic.Load().atStart && (counts.Suspended || counts.System&1 == 1)
+	return counts
+}
+
+func (w *watchedActor) piece() evidence.Piece {
+	piece := evidence.Piece{Name: w.id, Receiver: evidence.Address(w), Labelled: w.inLabels.Load()}
+	if w.labels != nil {
+		piece.Label = actorName(w.census.kind, w.id)
+	}
+	return piece
 }
 
 func (w *watchedActor) noteType(message any) {

@@ -47,6 +47,17 @@ func BenchmarkRecord(b *testing.B) {
 	b.Run("with=atomic", atomicAdd)
 }
 
+func BenchmarkDo(b *testing.B) {
+	b.Run("with=nodehealth", func(b *testing.B) {
+		appends, ctx := newOperation(b), b.Context()
+		call := func(context.Context) error { return noError }
+		for b.Loop() {
+			_ = appends.Do(ctx, call)
+		}
+	})
+	b.Run("with=atomic", atomicAdd)
+}
+
 func BenchmarkRecordOnEveryCore(b *testing.B) {
 	b.Run("with=nodehealth", func(b *testing.B) {
 		appends := newOperation(b)

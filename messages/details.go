@@ -18,6 +18,11 @@ type StoreDetails struct {
 	// FailingOperations are the sorted names of those whose latest call failed within failureWindow.
 	FailingOperations []string   `json:"failingOperations"`
 	Calls             CallCounts `json:"calls"`
+
+	// DoubtfulOperations return only errors that may be the caller's or the store's.
+	DoubtfulOperations []string `json:"doubtfulOperations,omitempty"`
+	// ServerWait is the store's own account of this node's calls that do not return.
+	ServerWait string `json:"serverWait,omitempty"`
 }
 
 // CallCounts are the host's calls since the store was added. An error that is an answer succeeded.
@@ -25,6 +30,7 @@ type CallCounts struct {
 	Succeeded uint64 `json:"succeeded"`
 	Failed    uint64 `json:"failed"`
 	Cancelled uint64 `json:"cancelled"`
+	Doubtful  uint64 `json:"doubtful,omitempty"`
 }
 
 // LeaseGroupDetails describe the node's part in a lease group. The lists are sorted.
@@ -78,6 +84,8 @@ type ActorsDetails struct {
 	StuckMessage   string  `json:"stuckMessage,omitempty"` // the type of the message that it is inside
 	StuckFor       Seconds `json:"stuckSeconds,omitempty"`
 	LastError      string  `json:"lastError,omitempty"`
+
+	GivenUp []string `json:"givenUp,omitempty"` // the first few actors whose supervisors gave them up, sorted
 }
 
 // ConditionDetails describe a condition.

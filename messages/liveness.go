@@ -24,17 +24,38 @@ type LivenessDetails struct {
 	Stalled      StallKind    `json:"stalled,omitempty"` // the first of them
 	Suspected    []StallKind  `json:"suspected"`         // at a third of stallTimeout, and not holding
 	HeldBy       []string     `json:"heldBy"`            // the stores that a standing clock waits for
-	Clocks       []StallClock `json:"clocks"`            // the furthest of each kind, for every kind
+	Clocks       []StallClock `json:"clocks"`            // the furthest of each kind, for the first six and any other that runs
 	StallTimeout Seconds      `json:"stallTimeoutSeconds"`
+
+	Trial      bool     `json:"trial,omitempty"`      // every stall that holds is only a trial
+	Overloaded []string `json:"overloaded,omitempty"` // the pools, dispatchers and kinds of actor with a long queue
 }
 
 // StallClock measures for how long some work has not moved while its stores answered.
 type StallClock struct {
 	Kind StallKind `json:"kind"`
-	// Source is the name of the dispatcher, pool, lease group or kind of actor, or the path of the
-	// runtime's own actor. It is empty when the clock is not running, and for StallKernel.
+	// Source is the name of the work: a dispatcher, pool, lease group, kind of actor and so on. For
+	// StallRuntime and StallRestart it is a path. It is empty when the clock is not running, and for the
+	// contexts of commands that share a clock.
 	Source      string   `json:"source,omitempty"`
 	Age         Seconds  `json:"ageSeconds"`
 	Checkpoints int      `json:"checkpoints"` // how many of the three it has passed; at three the stall holds
 	HeldBy      []string `json:"heldBy,omitempty"`
+
+	Finding Finding `json:"finding,omitempty"`        // from the first checkpoint on
+	Fact    string  `json:"fact,omitempty"`           // behind the finding; its wording may change
+	Trial   bool    `json:"trial,omitempty"`          // the stall holds because the work stayed unclear
+	TrialIn Seconds `json:"trialInSeconds,omitempty"` // while it is unclear, unless trials are off
 }
+
+// Finding says what work that has stopped waits for.
+type Finding string
+
+// The findings.
+const (
+	FindingMoving  Finding = "moving"  // a queue that still gives out work
+	FindingOutside Finding = "outside" // a store, so a restart would not help
+	FindingUnclear Finding = "unclear" // perhaps something beyond the process
+	FindingInside  Finding = "inside"  // the process itself, so a restart would help
+	FindingUnknown Finding = "unknown" // nothing was seen, which counts as inside
+)

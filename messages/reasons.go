@@ -45,6 +45,14 @@ const (
 	ReasonNeverRan          Reason = "never_ran"
 	ReasonRetrying          Reason = "retrying"
 	ReasonUnresponsive      Reason = "unresponsive"
+	ReasonOperationFailing  Reason = "operation_failing"
+	ReasonOperationErrors   Reason = "operation_errors"
+	ReasonCallsWaiting      Reason = "calls_waiting"
+	ReasonUnclear           Reason = "unclear"
+	ReasonOverloaded        Reason = "overloaded"
+	ReasonCrashLoop         Reason = "crash_loop"
+	ReasonUnwatched         Reason = "unwatched"
+	ReasonTaskOverdue       Reason = "task_overdue"
 )
 
 // ReasonInfo is one entry of the catalogue of reasons.
@@ -66,6 +74,9 @@ func Reasons() []ReasonInfo {
 		entry(ReasonNeverConnected, "The store has never answered.", KindStore),
 		entry(ReasonLostContact, "The store has not answered for storeDownAfter.", KindStore),
 		entry(ReasonCallsFailing, "Every call to the store has failed for storeDownAfter.", KindStore),
+		entry(ReasonOperationFailing, "Every call of a required operation has failed for storeDownAfter.", KindStore),
+		entry(ReasonCallsWaiting, "Calls do not return, and the store confirms that they wait within it.", KindStore),
+		entry(ReasonOperationErrors, "An operation returns only errors that may be the caller's or the store's.", KindStore),
 		entry(ReasonRecentFailures, "A call or a probe failed lately.", KindStore),
 		entry(ReasonSlowProbe, "A probe has been running for sampleInterval.", KindStore),
 		entry(ReasonLeaseStoreDown, "The group's lease store is DOWN.", KindLeaseGroup),
@@ -84,7 +95,11 @@ func Reasons() []ReasonInfo {
 		entry(ReasonSaturated, "Commands in flight are near maxInFlight.", KindExecutor),
 		entry(ReasonContextStuck, "One context has commands in flight and finishes none.", KindExecutor),
 		entry(ReasonStalled, "Work has not moved for stallTimeout although its stores answer.", KindLiveness),
-		entry(ReasonHeld, "Work does not move, and a store that it waits on does not answer.", KindLiveness),
+		entry(ReasonHeld, "Work does not move, and a store that it waits on is the cause.", KindLiveness),
+		entry(ReasonUnclear, "Work does not move, and may be waiting for something beyond the process.", KindLiveness),
+		entry(ReasonOverloaded, "A queue is long, and still gives out work.", KindLiveness, KindActors),
+		entry(ReasonCrashLoop, "A watched actor panics as it starts, or its supervisor has given it up.", KindActors),
+		entry(ReasonUnwatched, "An actor was spawned with a mailbox that replaced the watch.", KindActors),
 		entry(ReasonSuspected, "Work has not moved for a third of stallTimeout.", KindLiveness),
 		entry(ReasonPanicked, "A watched actor panicked within failureWindow.", KindActors),
 		entry(ReasonUnmet, "The host says that the condition is not met, and gave no reason of its own.", KindCondition),
@@ -92,6 +107,7 @@ func Reasons() []ReasonInfo {
 		entry(ReasonStarved, "A goroutine waited a second or more for a core.", KindProcess),
 		entry(ReasonMemoryPressure, "The garbage collector's CPU limiter ran.", KindProcess),
 		entry(ReasonRunOverdue, "The supervisor has shown no sign of life for runTimeout.", KindSupervisor),
+		entry(ReasonTaskOverdue, "A named task has reported no progress for runTimeout.", KindSupervisor),
 		entry(ReasonRunsFailing, "The supervisor's runs keep failing, or one needs an operator.", KindSupervisor),
 		entry(ReasonTasksFailing, "The supervisor's tasks keep failing, with no progress between.", KindSupervisor),
 		entry(ReasonNeverRan, "A required supervisor has not had a clean run yet.", KindSupervisor),

@@ -34,11 +34,19 @@ const (
 	StallKernel     StallKind = "kernel"     // commands are in flight and none finishes
 	StallActor      StallKind = "actor"      // a critical actor does not move
 	StallRuntime    StallKind = "runtime"    // one of the health runtime's own actors does not move
+
+	// These are among a node's checks only once it has such work.
+	StallSupervisor StallKind = "supervisor" // a critical supervisor's loop, or a task of it, is silent
+	StallCondition  StallKind = "condition"  // a critical condition is DOWN
+	StallRestart    StallKind = "restart"    // the host has marked an error as one that only a restart cures
 )
 
 // StallKinds returns the stall kinds in their order.
 func StallKinds() []StallKind {
-	return []StallKind{StallDispatcher, StallDrivers, StallReconcile, StallKernel, StallActor, StallRuntime}
+	return []StallKind{
+		StallDispatcher, StallDrivers, StallReconcile, StallKernel, StallActor, StallRuntime,
+		StallSupervisor, StallCondition, StallRestart,
+	}
 }
 
 // Trend is the direction in which a subscription has moved over the last minute.

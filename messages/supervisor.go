@@ -54,6 +54,8 @@ type SupervisorDetails struct {
 	Errors        int             `json:"errors"`             // the count stored
 	ErrorsTotal   int64           `json:"errorsTotal"`        // the count ever met
 	LastError     string          `json:"lastError,omitempty"`
+
+	OverdueTasks []string `json:"overdueTasks,omitempty"` // the first few named ones, sorted
 }
 
 // LogRecord is one record that passed through a supervisor's log handler.

@@ -10,6 +10,7 @@ const (
 	keyReason    = attribute.Key("nodehealth.reason")
 	keyOutcome   = attribute.Key("nodehealth.outcome")
 	keyStall     = attribute.Key("nodehealth.stall")
+	keyFinding   = attribute.Key("nodehealth.finding")
 	keySet       = attribute.Key("nodehealth.set")
 )
 

@@ -16,11 +16,11 @@ type meters struct {
 	transitions   metric.Int64Counter
 	probeDuration metric.Float64Histogram
 
-	ready, live, status, fatalErrors    metric.Int64Observable
-	storeCalls, partitions, lag, parked metric.Int64Observable
-	inFlight, mailboxDepth              metric.Int64Observable
-	supervisorStatus, supervisorErrors  metric.Int64Observable
-	pauseTime, stallAge                 metric.Float64Observable
+	ready, live, status, fatalErrors     metric.Int64Observable
+	storeCalls, partitions, lag, parked  metric.Int64Observable
+	inFlight, mailboxDepth, stallFinding metric.Int64Observable
+	supervisorStatus, supervisorErrors   metric.Int64Observable
+	pauseTime, stallAge                  metric.Float64Observable
 }
 
 func newMeters(meter metric.Meter) *meters {
@@ -31,6 +31,7 @@ func newMeters(meter metric.Meter) *meters {
 	m.live = m.gauge("nodehealth.live", "{node}", "0 while the process is stuck or has met a fatal error, else 1.")
 	m.status = m.level("nodehealth.component.status", "{component}", "1 for the state that a component is in, and 0 for the others.")
 	m.fatalErrors = m.counter("nodehealth.fatal.errors", "{error}", "Fatal errors reported.")
+	m.stallFinding = m.level("nodehealth.stall.finding", "{stall}", "1 for the finding of the furthest clock of a kind, while it has one.")
 	m.storeCalls = m.counter("nodehealth.store.calls", "{call}", "The host's calls to a store, by outcome.")
 	m.partitions = m.level("nodehealth.ownership.partitions", "{partition}", "Partitions of a lease group that the node owns, and that are its share.")
 	m.lag = m.level("nodehealth.subscription.lag", "{entry}", "Entries that a subscription has yet to handle on this node.")

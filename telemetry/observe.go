@@ -77,11 +77,17 @@ func (c collection) details(component attribute.KeyValue, details messages.Detai
 		c.put(c.fatalErrors, d.FatalErrors)
 		for _, clock := range d.Clocks {
 			c.observer.ObserveFloat64(c.stallAge, float64(clock.Age), metric.WithAttributes(c.node, keyStall.String(string(clock.Kind))))
+			if clock.Finding != "" {
+				c.put(c.stallFinding, 1, keyStall.String(string(clock.Kind)), keyFinding.String(string(clock.Finding)))
+			}
 		}
 	case *messages.StoreDetails:
 		c.put(c.storeCalls, int64(d.Calls.Succeeded), component, keyOutcome.String("succeeded"))
 		c.put(c.storeCalls, int64(d.Calls.Failed), component, keyOutcome.String("failed"))
 		c.put(c.storeCalls, int64(d.Calls.Cancelled), component, keyOutcome.String("cancelled"))
+		if d.Calls.Doubtful > 0 {
+			c.put(c.storeCalls, int64(d.Calls.Doubtful), component, keyOutcome.String("doubtful"))
+		}
 	case *messages.LeaseGroupDetails:
 		c.put(c.partitions, int64(len(d.Owned)), component, keySet.String("owned"))
 		c.put(c.partitions, int64(len(d.Share)), component, keySet.String("share"))

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -18,7 +19,7 @@ const (
 	captureEvery = 2 * time.Second
 	// maxPending bounds the work of one capture, when a thousand lease groups stall together.
 	maxPending = 32
-	// secondLook is the time between the two profiles of a capture.
+	// secondLook is the time between the two snapshots of a capture.
 	secondLook = 25 * time.Millisecond
 	// patience is how long Stop waits for a capture.
 	patience = 2 * time.Second
@@ -83,11 +84,7 @@ func (c *Collector) Withdraw(stall messages.StallKind, source string) {
 
 // Fatal keeps the evidence of a fatal error, from the stack on which it was raised.
 func (c *Collector) Fatal(at time.Time, subject string, trace Trace) {
-	frames := trace.frames()
-	// The deferred calls that caught a panic lie above it, and say nothing of its cause.
-	if i := slices.IndexFunc(frames, isUnwinding); i >= 0 {
-		frames = frames[i:]
-	}
+	frames := belowUnwinding(trace.frames())
 	findings := []finding{{group: group{count: 1, frames: frames, work: len(frames)}, certainty: certain}}
 	c.keep(messages.Evidence{At: at, Trigger: messages.ReasonFatal, Summary: sentence(subject, findings), Stacks: stacks(findings)})
 }
@@ -108,9 +105,10 @@ func (c *Collector) capture(last bool) {
 	if len(requests) == 0 {
 		return
 	}
-	before, _ := readGoroutines() // it only ranks the suspects, and the second reading meets the same error
+	before, _ := takeSnapshot(time.Second) // it only ranks the suspects, and the second meets the same error
 	time.Sleep(secondLook)
-	now, err := readGoroutines()
+	now, err := takeSnapshot(0)
+	before, now = cmp.Or(before, &snapshot{}), cmp.Or(now, &snapshot{})
 	for _, r := range requests {
 		findings := find(r.Suspects, before, now)
 		summary := sentence(r.Subject, findings)

@@ -55,16 +55,20 @@ func placeAfter(lines int) string {
 }
 
 func wrapper(label string, work func()) {
-	pprof.Do(context.Background(), pprof.Labels(LabelKey, label), func(context.Context) { work() })
+	pprof.Do(context.Background(), pprof.Labels(LabelKey, label, SourceKey, "test"), func(context.Context) { work() })
+}
+
+func labelled(label string) Suspects {
+	return Observer{Labelled: thisPackage + "wrapper"}.Suspects(Work{Source: "test", Pieces: []Piece{{Label: label}}})
 }
 
 // expect waits until the suspects give a sentence, and returns their stacks.
 func expect(t *testing.T, want string, suspects ...Suspects) (found []messages.Stack) {
 	t.Helper()
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		groups, err := readGoroutines()
+		groups, err := readProfile()
 		require.NoError(t, err)
-		findings := find(suspects, groups, groups)
+		findings := find(suspects, &snapshot{groups: groups}, &snapshot{groups: groups})
 		assert.Equal(t, want, sentence("it", findings))
 		found = stacks(findings)
 	}, 30*time.Second, 5*time.Millisecond)
@@ -80,7 +84,7 @@ func TestALabelPicksOneGoroutineAndNotItsChildren(t *testing.T) {
 			j.onChannel()
 		})
 	})
-	found := expect(t, "it, at "+channelPlace+", waiting on a channel receive", Labelled("stuck", thisPackage+"wrapper"))
+	found := expect(t, "it, at "+channelPlace+", waiting on a channel receive", labelled("stuck"))
 	assert.Len(t, found, 1)
 }
 
@@ -97,7 +101,7 @@ func TestWithoutALabelEqualStacksAreGroupedAndALockIsLikeliest(t *testing.T) {
 	// The sentence is right once two have parked, while the other five may still be on their way.
 	require.Eventually(t, func() bool {
 		found := expect(t, "it, probably at "+lockPlace+", waiting on a mutex (2 goroutines)",
-			Labelled("nobody", thisPackage+"wrapper"), Inside(thisPackage+"wrapper"))
+			labelled("nobody"), Inside(thisPackage+"wrapper"))
 		return len(found) == 2 && found[1].Goroutines == 5
 	}, 30*time.Second, time.Millisecond)
 }
@@ -116,15 +120,16 @@ func TestATraceFromOneWorkerFindsThePool(t *testing.T) {
 		j.Go(func() { worker(jobs) })
 	}
 	j.Go(j.onLock) // started the same way, but no worker
-	traces := make(chan Trace)
-	jobs <- func() { traces <- Here() }
-	trace := <-traces
+	crew, enlisted := NewCrew("test"), make(chan struct{})
+	defer crew.Retire()
+	jobs <- func() { crew.Enlist(); close(enlisted) }
+	<-enlisted
 	for range 3 {
 		jobs <- j.onChannel
 	}
-	found := expect(t, "it, at "+channelPlace+", waiting on a channel receive (3 goroutines)", Like(trace))
+	found := expect(t, "it, at "+channelPlace+", waiting on a channel receive (3 goroutines)", Observer{}.Suspects(Work{Crew: crew}))
 	assert.Len(t, found, 1)
-	expect(t, "it", Like(nil))
+	expect(t, "it", Observer{}.Suspects(Work{Crew: NewCrew("test")}))
 	expect(t, "it, probably at "+lockPlace+", waiting on a mutex", Blocked())
 }
 
@@ -142,9 +147,9 @@ func TestStacksAreBounded(t *testing.T) {
 		j.Go(func() { wrapper("deep", func() { recurse(maxFrames+depth, j.onChannel) }) })
 	}
 	j.Go(func() { wrapper("deeper than a profile", func() { recurse(1000, j.onLock) }) })
-	expect(t, "it, at "+lockPlace+", waiting on a mutex", Labelled("deeper than a profile", thisPackage+"wrapper"))
+	expect(t, "it, at "+lockPlace+", waiting on a mutex", labelled("deeper than a profile"))
 	require.Eventually(t, func() bool {
-		found := expect(t, "it, at "+channelPlace+", waiting on a channel receive", Labelled("deep", thisPackage+"wrapper"))
+		found := expect(t, "it, at "+channelPlace+", waiting on a channel receive", labelled("deep"))
 		return len(found) == maxStacks && !slices.ContainsFunc(found, func(s messages.Stack) bool { return len(s.Frames) != maxFrames })
 	}, 30*time.Second, time.Millisecond)
 }
@@ -155,7 +160,7 @@ func TestAStackThatLastsComesFirst(t *testing.T) {
 	}
 	before := []group{at(1, "runtime.selectgo")}
 	now := []group{at(2, "sync.(*Mutex).Lock"), at(1, "runtime.selectgo")}
-	assert.Equal(t, "it, probably at a.go:1, waiting on a select", sentence("it", find([]Suspects{Inside("wrap")}, before, now)))
+	assert.Equal(t, "it, probably at a.go:1, waiting on a select", sentence("it", find([]Suspects{Inside("wrap")}, &snapshot{groups: before}, &snapshot{groups: now})))
 }
 
 func TestCapturesAreLimitedInRateAndNumber(t *testing.T) {

@@ -25,7 +25,7 @@ type finding struct {
 }
 
 // find returns the findings of the first of the suspects that has any, the likeliest first.
-func find(suspects []Suspects, before, now []group) []finding {
+func find(suspects []Suspects, before, now *snapshot) []finding {
 	for _, s := range suspects {
 		earlier := map[string]bool{}
 		for _, g := range s.pick(before) {
@@ -40,7 +40,7 @@ func find(suspects []Suspects, before, now []group) []finding {
 				continue
 			}
 			index[key] = len(findings)
-			findings = append(findings, finding{group: g, wait: waitOf(g.frames), certainty: s.certainty, lasting: earlier[key]})
+			findings = append(findings, finding{group: g, wait: waitOf(g), certainty: s.certainty, lasting: earlier[key]})
 		}
 		if len(findings) > 0 {
 			slices.SortStableFunc(findings, likelier)

@@ -9,7 +9,7 @@ import (
 
 // Suspects picks out the goroutines that matter to a stall.
 type Suspects struct {
-	pick func([]group) []group
+	pick func(*snapshot) []group
 	// certainty says whether the first one picked is known to be part of the stall.
 	certainty certainty
 }
@@ -25,9 +25,9 @@ const (
 
 // Inside picks the goroutines that are in a function whose name starts with prefix.
 func Inside(prefix string) Suspects {
-	return Suspects{certainty: amongOthers, pick: func(all []group) []group {
+	return Suspects{certainty: amongOthers, pick: func(s *snapshot) []group {
 		var picked []group
-		for _, g := range all {
+		for _, g := range s.groups {
 			if g.work = indexOf(g.frames, prefix); g.work >= 0 {
 				picked = append(picked, g)
 			}
@@ -36,66 +36,59 @@ func Inside(prefix string) Suspects {
 	}}
 }
 
-// Labelled picks the goroutine whose [LabelKey] is value. A goroutine inherits the labels of the one that started it,
-// so it must also be inside the function that sets the label, unless its stack is too deep to show that.
-func Labelled(value, prefix string) Suspects {
-	return Suspects{certainty: certain, pick: func(all []group) []group {
-		var picked []group
-		for _, g := range all {
-			if g.label != value {
-				continue
-			}
-			if depth := indexOf(g.frames, prefix); depth >= 0 {
-				g.work = depth
-			} else if len(g.frames) < maxDepth-1 {
-				continue
-			}
-			picked = append(picked, g)
+// Suspects picks the goroutines of some work.
+func (o Observer) Suspects(work Work) Suspects {
+	sure := certain
+	if work.Crew == nil && (len(work.Pieces) > 1 || Crowded() && len(work.Pieces) == 1 && work.Pieces[0].Label == "") {
+		sure = amongOthers
+	}
+	return Suspects{certainty: sure, pick: func(s *snapshot) (picked []group) {
+		for _, found := range o.locate(s, work) {
+			picked = append(picked, found.own...)
 		}
 		return picked
 	}}
 }
 
-// Like picks the goroutines that are doing the same job as the one that left a trace: those that share the most of
-// its outermost calls. A trace from one worker of a pool finds them all.
-func Like(trace Trace) Suspects {
-	return Suspects{certainty: certain, pick: func(all []group) []group {
-		model := trace.frames()
-		// Goroutines that share only Go's or this library's functions, such as WaitGroup.Go, have nothing in common.
-		most := 1 + slices.IndexFunc(reversed(model), func(f messages.Frame) bool { return MainModule().author(f) >= byDependency })
-		if most == 0 {
-			return nil
+// like picks the goroutines that are doing the same job as the one that left a trace: those that share the
+// most of its outermost calls. A trace from one worker of a pool finds them all.
+func like(model []messages.Frame, all []group) (picked []group) {
+	// Goroutines that share only Go's or this library's functions, such as WaitGroup.Go, have nothing in common.
+	most := 1 + slices.IndexFunc(reversed(model), isForeign)
+	if most == 0 {
+		return nil
+	}
+	for _, g := range all {
+		shared := sharedCalls(model, g.frames)
+		if shared > most {
+			most, picked = shared, nil
 		}
-		var picked []group
-		for _, g := range all {
-			shared := sharedCalls(model, g.frames)
-			if shared > most {
-				most, picked = shared, nil
-			}
-			if shared == most {
-				g.work = len(g.frames) - shared + 1
-				picked = append(picked, g)
-			}
+		if shared == most {
+			g.work = len(g.frames) - shared + 1
+			picked = append(picked, g)
 		}
-		return picked
-	}}
+	}
+	return picked
 }
+
+// isForeign reports whether a frame is the host's or a dependency's.
+func isForeign(f messages.Frame) bool { return MainModule().author(f) >= byDependency }
 
 // Blocked picks the goroutines that wait, in code that is not Go's or this library's, in a way that healthy ones
 // seldom do for long.
 func Blocked() Suspects {
-	return Suspects{certainty: guess, pick: func(all []group) []group {
-		return slices.DeleteFunc(slices.Clone(all), func(g group) bool {
+	return Suspects{certainty: guess, pick: func(s *snapshot) []group {
+		return slices.DeleteFunc(slices.Clone(s.groups), func(g group) bool {
 			line, _ := MainModule().Line(g.frames)
-			return waitOf(g.frames).suspicion < rareSuspicion || MainModule().author(line) < byDependency
+			return waitOf(g).suspicion < rareSuspicion || MainModule().author(line) < byDependency
 		})
 	}}
 }
 
 // HostCode picks every goroutine that is in the host's own code, for a stall that points to none of them.
 func HostCode() Suspects {
-	return Suspects{certainty: noLead, pick: func(all []group) []group {
-		return slices.DeleteFunc(slices.Clone(all), func(g group) bool { return hostDepth(g.frames) == 0 })
+	return Suspects{certainty: noLead, pick: func(s *snapshot) []group {
+		return slices.DeleteFunc(slices.Clone(s.groups), func(g group) bool { return hostDepth(g.frames) == 0 })
 	}}
 }
 

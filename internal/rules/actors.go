@@ -6,22 +6,6 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Actor follows one watched actor through its two counters, of user and of system messages. Each goes
-// up when a message is entered and again when it is left, so it is odd inside one.
-type Actor struct {
-	user, system    uint32
-	inside, ignored Progress
-}
-
-// Observe takes the actor's counters and mail, and returns since when it has not moved, or Never.
-// System messages do not excuse ignored mail: an actor that only restarts serves nobody.
-func (a *Actor) Observe(now time.Duration, user, system uint32, hasMail bool) (stillSince time.Duration) {
-	a.inside.Observe(now, (user|system)&1 == 1, user != a.user || system != a.system)
-	a.ignored.Observe(now, hasMail, user != a.user)
-	a.user, a.system = user, system
-	return min(a.inside.StillSince(), a.ignored.StillSince())
-}
-
 // Actors judges the watched actors of one kind.
 type Actors struct {
 	StallTimeout, FailureWindow time.Duration
@@ -30,12 +14,41 @@ type Actors struct {
 	stillPID string
 	panicked moment
 	panicPID string
+
+	queued           moment // the actor that has waited longest for a dispatcher that moves
+	looping, givenUp Crash
+	unwatched        bool
 }
 
 // Stillest takes the actor that has not moved for longest. since is Never when they all move.
 func (a *Actors) Stillest(since time.Duration, pid string) {
 	a.still, a.stillPID = moment{at: since, set: since != Never}, pid
 }
+
+// Crash is an actor that cannot stay up. The zero value is none.
+type Crash struct {
+	PID   string
+	Place string // of its latest panic, such as "account.go:88"
+}
+
+func (c Crash) where() string {
+	if c.Place == "" {
+		return ""
+	}
+	return ", at " + c.Place
+}
+
+// Crashes takes an actor that panics at its start, and one that its supervisor has given up.
+func (a *Actors) Crashes(looping, givenUp Crash) { a.looping, a.givenUp = looping, givenUp }
+
+// Unwatched notes that an actor was spawned with a mailbox that replaced the watch.
+func (a *Actors) Unwatched() { a.unwatched = true }
+
+// Queued takes since when an actor has waited for a dispatcher that still gives out work, or Never.
+func (a *Actors) Queued(since time.Duration) { a.queued = moment{at: since, set: since != Never} }
+
+// Overloaded reports whether that wait is a long one.
+func (a *Actors) Overloaded(now time.Duration) bool { return a.queued.aged(now, a.StallTimeout/3) }
 
 // Panicked records a panic.
 func (a *Actors) Panicked(now time.Duration, pid string) { a.panicked, a.panicPID = at(now), pid }
@@ -63,6 +76,14 @@ func (a *Actors) Verdict(now time.Duration, stalled bool) messages.Verdict {
 		return down(messages.ReasonStuck, "The critical actor %s has not moved for at least %s, with no store to blame.", a.stillPID, a.StallTimeout)
 	case a.still.aged(now, a.StallTimeout/3):
 		return degraded(messages.ReasonStuck, "The actor %s has work and has not moved for at least %s.", a.stillPID, third(a.StallTimeout))
+	case a.givenUp.PID != "":
+		return degraded(messages.ReasonCrashLoop, "The actor %s was in a crash loop%s, and its supervisor has given it up.", a.givenUp.PID, a.givenUp.where())
+	case a.looping.PID != "":
+		return degraded(messages.ReasonCrashLoop, "The actor %s is in a crash loop: it panics as it starts%s.", a.looping.PID, a.looping.where())
+	case a.unwatched:
+		return degraded(messages.ReasonUnwatched, "An actor is not watched, because actor.WithMailbox comes after Watch() in its Props: use Watch(actors.WrapMailbox(...)).")
+	case a.Overloaded(now):
+		return degraded(messages.ReasonOverloaded, "An actor has waited at least %s for its dispatcher, which still gives out work.", third(a.StallTimeout))
 	case a.panicked.within(now, a.FailureWindow):
 		return degraded(messages.ReasonPanicked, "The actor %s panicked within the last %s.", a.panicPID, a.FailureWindow)
 	default:
@@ -72,5 +93,5 @@ func (a *Actors) Verdict(now time.Duration, stalled bool) messages.Verdict {
 
 // Deadline is when an actor becomes stuck, or a panic is forgotten.
 func (a *Actors) Deadline(now time.Duration) time.Duration {
-	return min(a.still.due(now, a.StallTimeout/3), a.panicked.due(now, a.FailureWindow))
+	return min(a.still.due(now, a.StallTimeout/3), a.queued.due(now, a.StallTimeout/3), a.panicked.due(now, a.FailureWindow))
 }

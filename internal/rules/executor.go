@@ -8,56 +8,71 @@ import (
 
 // Context follows the commands of one context.
 type Context struct {
-	Name     string
-	InFlight int64
+	Name         string
+	StallTimeout time.Duration
+	Critical     bool // what other contexts finish is no sign of life for it
+	OwnClock     bool // it is critical, or has thresholds of its own
+	InFlight     int64
 
-	ended     uint64
-	unmatched int64 // ends that had no begin, which must not hide later commands
-	progress  Progress
+	ended, reports uint64
+	unmatched      int64 // ends that had no begin, which must not hide later commands
+	progress       Progress
+	kernel         Progress // while nothing moves in any context
 }
 
-// Count takes the totals of commands begun and ended, and reports whether any has ended since the
-// last count. Read ended first, so that a command that slips between the two reads is not unmatched.
-func (c *Context) Count(now time.Duration, begun, ended uint64) (finished bool) {
-	finished, c.ended = ended != c.ended, ended
+// StillSince is the time of the context's own clock, or Never.
+func (c *Context) StillSince() time.Duration {
+	if c.Critical {
+		return c.progress.StillSince()
+	}
+	return c.kernel.StillSince()
+}
+
+// Count takes the totals of commands begun and ended and of reports of progress, and says whether any has
+// moved since the last count. Read ended first, so that a command that slips between the two reads is not unmatched.
+func (c *Context) Count(now time.Duration, begun, ended, reports uint64) (moved bool) {
+	moved, c.ended, c.reports = ended != c.ended || reports != c.reports, ended, reports
 	balance := int64(begun - ended)
 	c.unmatched = max(c.unmatched, -balance)
 	c.InFlight = balance + c.unmatched
-	c.progress.Observe(now, c.InFlight > 0, finished)
-	return finished
+	c.progress.Observe(now, c.InFlight > 0, moved)
+	return moved
 }
 
 // Executor judges the commands in flight. It is never down: that is for the kernel stall to say.
 type Executor struct {
-	MaxInFlight  int
-	Saturation   float64
-	StallTimeout time.Duration
+	MaxInFlight int
+	Saturation  float64
 
 	InFlight int64
-	Kernel   Progress // of all the contexts together
+	Kernel   Progress // of the contexts that have no clock of their own
 
-	stillest     moment
-	stillestName string
+	stuck        moment // when the first context becomes so, which may be yet to come
+	stuckName    string
+	stuckTimeout time.Duration
 }
 
-// Observe takes the contexts, freshly counted, and whether any of them finished a command.
-func (e *Executor) Observe(now time.Duration, contexts []*Context, finished bool) {
-	e.InFlight, e.stillest = 0, moment{}
+// Observe takes the contexts, freshly counted, and whether any of them moved.
+func (e *Executor) Observe(now time.Duration, contexts []*Context, moved bool) {
+	e.InFlight, e.stuck = 0, moment{}
+	sharedInFlight := false
 	for _, c := range contexts {
 		e.InFlight += c.InFlight
-		if still := c.progress.still; still.set && (!e.stillest.set || still.at < e.stillest.at) {
-			e.stillest, e.stillestName = still, c.Name
+		sharedInFlight = sharedInFlight || c.InFlight > 0 && !c.OwnClock
+		c.kernel.Observe(now, c.InFlight > 0, moved)
+		if stuck := later(c.progress.StillSince(), c.StallTimeout/3); stuck < e.stuck.since() {
+			e.stuck, e.stuckName, e.stuckTimeout = at(stuck), c.Name, c.StallTimeout
 		}
 	}
-	e.Kernel.Observe(now, e.InFlight > 0, finished)
+	e.Kernel.Observe(now, sharedInFlight, moved)
 }
 
 // StuckContext names the context that has been stuck longest, if any is.
 func (e *Executor) StuckContext(now time.Duration) string {
-	if !e.stillest.aged(now, e.StallTimeout/3) {
+	if !e.stuck.aged(now, 0) {
 		return ""
 	}
-	return e.stillestName
+	return e.stuckName
 }
 
 // Verdict judges the executor.
@@ -67,12 +82,12 @@ func (e *Executor) Verdict(now time.Duration) messages.Verdict {
 		return degraded(messages.ReasonSaturated, "Commands in flight are at %.4g%% or more of the %d allowed.", 100*e.Saturation, e.MaxInFlight)
 	}
 	if stuck := e.StuckContext(now); stuck != "" {
-		return degraded(messages.ReasonContextStuck, "The context %s has had commands in flight and finished none for at least %s.", stuck, third(e.StallTimeout))
+		return degraded(messages.ReasonContextStuck, "The context %s has had commands in flight and finished none for at least %s.", stuck, third(e.stuckTimeout))
 	}
 	return up
 }
 
 // Deadline is when a context becomes stuck.
 func (e *Executor) Deadline(now time.Duration) time.Duration {
-	return e.stillest.due(now, e.StallTimeout/3)
+	return e.stuck.due(now, 0)
 }

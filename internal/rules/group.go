@@ -14,13 +14,13 @@ const (
 	maxReconciles = 1024
 )
 
-// Group judges the node's part in a lease group.
-type Group struct {
+// Group judges the node's part in a lease group. R says who runs a reconcile.
+type Group[R any] struct {
 	HandoverGrace, ReconcileTimeout time.Duration
 
 	facts             GroupFacts
 	ownsNone, differs moment
-	reconciles        []*Reconcile // oldest first
+	reconciles        []*Reconcile[R] // oldest first
 }
 
 // GroupFacts are what the host has reported. The lists are sorted, and never changed in place.
@@ -34,16 +34,19 @@ type GroupFacts struct {
 func (f GroupFacts) Handover() bool { return !slices.Equal(f.Owned, f.Share) }
 
 // Reconcile is one that has not ended.
-type Reconcile struct {
-	began moment
-	told  bool // that it is overdue
+type Reconcile[R any] struct {
+	Runner R
+
+	began moment // or last reported progress
+	told  bool   // that it is overdue
+
 }
 
 // Facts returns the host's latest report.
-func (g *Group) Facts() GroupFacts { return g.facts }
+func (g *Group[R]) Facts() GroupFacts { return g.facts }
 
 // Report takes the host's report, and starts or clears the timers.
-func (g *Group) Report(now time.Duration, facts GroupFacts) {
+func (g *Group[R]) Report(now time.Duration, facts GroupFacts) {
 	g.facts = facts
 	ownsSome := slices.ContainsFunc(facts.Owned, func(partition int) bool {
 		_, inShare := slices.BinarySearch(facts.Share, partition)
@@ -54,8 +57,8 @@ func (g *Group) Report(now time.Duration, facts GroupFacts) {
 }
 
 // BeginReconcile records a reconcile's start.
-func (g *Group) BeginReconcile(now time.Duration) *Reconcile {
-	reconcile := &Reconcile{began: at(now)}
+func (g *Group[R]) BeginReconcile(now time.Duration, runner R) *Reconcile[R] {
+	reconcile := &Reconcile[R]{Runner: runner, began: at(now)}
 	if len(g.reconciles) < maxReconciles {
 		g.reconciles = append(g.reconciles, reconcile)
 	}
@@ -63,20 +66,25 @@ func (g *Group) BeginReconcile(now time.Duration) *Reconcile {
 }
 
 // EndReconcile records a reconcile's end. A second time does nothing.
-func (g *Group) EndReconcile(reconcile *Reconcile) {
-	g.reconciles = slices.DeleteFunc(g.reconciles, func(r *Reconcile) bool { return r == reconcile })
+func (g *Group[R]) EndReconcile(reconcile *Reconcile[R]) {
+	g.reconciles = slices.DeleteFunc(g.reconciles, func(r *Reconcile[R]) bool { return r == reconcile })
 }
 
-// AppendReconciles appends the start of each reconcile that has not ended.
-func (g *Group) AppendReconciles(starts []time.Duration) []time.Duration {
+// Reconciles lists those that have not ended.
+func (g *Group[R]) Reconciles() []*Reconcile[R] { return g.reconciles }
+
+// StillSince is when the reconcile began, or last made progress.
+func (r *Reconcile[R]) StillSince() time.Duration { return r.began.at }
+
+// Progress starts the time of every open reconcile over.
+func (g *Group[R]) Progress(now time.Duration) {
 	for _, reconcile := range g.reconciles {
-		starts = append(starts, reconcile.began.at)
+		reconcile.began = at(now)
 	}
-	return starts
 }
 
 // TakeOverdue reports whether a reconcile has become overdue since the last call.
-func (g *Group) TakeOverdue(now time.Duration) (overdue bool) {
+func (g *Group[R]) TakeOverdue(now time.Duration) (overdue bool) {
 	for _, reconcile := range g.reconciles {
 		if !reconcile.told && reconcile.began.aged(now, g.ReconcileTimeout) {
 			reconcile.told, overdue = true, true
@@ -86,7 +94,7 @@ func (g *Group) TakeOverdue(now time.Duration) (overdue bool) {
 }
 
 // Verdict judges the group, given the node's standby flag and the lease store's status.
-func (g *Group) Verdict(now time.Duration, standby bool, leases messages.Status) messages.Verdict {
+func (g *Group[R]) Verdict(now time.Duration, standby bool, leases messages.Status) messages.Verdict {
 	switch {
 	case !g.facts.Running && standby:
 		return up
@@ -108,7 +116,7 @@ func (g *Group) Verdict(now time.Duration, standby bool, leases messages.Status)
 }
 
 // Deadline is when a timer runs out.
-func (g *Group) Deadline(now time.Duration) time.Duration {
+func (g *Group[R]) Deadline(now time.Duration) time.Duration {
 	deadline := min(g.ownsNone.due(now, g.HandoverGrace), g.differs.due(now, g.HandoverGrace))
 	for _, reconcile := range g.reconciles {
 		deadline = min(deadline, reconcile.began.due(now, g.ReconcileTimeout))

@@ -3,10 +3,12 @@ package rules
 import "time"
 
 const (
-	// Abandoned probes are goroutines that may never return, so further ones slow down and then stop.
+	// Abandoned probes are goroutines that may never return, so further ones slow down. They never stop, or a
+	// store that came back would go unnoticed.
 	backOffAtAbandoned = 3
-	maxAbandoned       = 256
+	crawlAtAbandoned   = 256
 	maxBackOff         = 5 * time.Minute
+	crawlingBackOff    = time.Hour
 )
 
 // ProbeTimeout is how long a probe, a subscription's read or a condition's check may take.
@@ -29,7 +31,7 @@ func (p *Pacer) Running() bool { return p.running.set }
 
 // CanStart reports whether a probe may start now.
 func (p *Pacer) CanStart(now time.Duration) bool {
-	return !p.running.set && p.abandoned < maxAbandoned && !p.lastLost.within(now, p.backOff)
+	return !p.running.set && !p.lastLost.within(now, p.backOff)
 }
 
 // Start notes a probe's start.
@@ -50,12 +52,16 @@ func (p *Pacer) Abandon(now time.Duration) {
 		p.backOff = min(max(2*p.backOff, p.Timeout), maxBackOff)
 		p.lastLost = at(now)
 	}
+	if p.abandoned >= crawlAtAbandoned {
+		p.backOff = crawlingBackOff
+	}
 }
 
 // AbandonedReturned notes that an abandoned probe has come back at last.
 func (p *Pacer) AbandonedReturned() {
 	p.abandoned--
-	if p.abandoned < backOffAtAbandoned {
+	// One that returns has made room for another, so a store that once leaked is not probed hourly for ever.
+	if p.abandoned < backOffAtAbandoned || p.backOff == crawlingBackOff {
 		p.backOff, p.lastLost = 0, moment{}
 	}
 }

@@ -17,9 +17,4 @@ func (p *Progress) Observe(now time.Duration, busy, moved bool) {
 }
 
 // StillSince is when the work was first seen not to move, or Never.
-func (p *Progress) StillSince() time.Duration {
-	if !p.still.set {
-		return Never
-	}
-	return p.still.at
-}
+func (p *Progress) StillSince() time.Duration { return p.still.since() }

@@ -34,12 +34,12 @@ type timed struct {
 
 func timedRules(random *rand.Rand) map[string]timed {
 	store := &Store{DownAfter: upTo(random, 20), FailureWindow: time.Second + upTo(random, 60), SampleInterval: time.Second + upTo(random, 10)}
-	group := &Group{HandoverGrace: upTo(random, 30), ReconcileTimeout: time.Second + upTo(random, 30)}
+	group := &Group[string]{HandoverGrace: upTo(random, 30), ReconcileTimeout: time.Second + upTo(random, 30)}
 	topic := &Topic{HandoverGrace: upTo(random, 30), Required: random.IntN(2) == 0}
 	subscription := &Subscription{LagDegradedAt: 5, ParkedDegradedAt: 5, StuckAfter: time.Second + upTo(random, 30), FailureWindow: time.Second + upTo(random, 30)}
-	executor, context := &Executor{MaxInFlight: 10, Saturation: 0.9, StallTimeout: 3 * (time.Second + upTo(random, 20))}, &Context{Name: "c"}
-	watched := &Actors{StallTimeout: executor.StallTimeout, FailureWindow: store.FailureWindow}
-	var reconcile *Reconcile
+	executor, context := &Executor{MaxInFlight: 10, Saturation: 0.9}, &Context{Name: "c", StallTimeout: 3 * (time.Second + upTo(random, 20))}
+	watched := &Actors{StallTimeout: context.StallTimeout, FailureWindow: store.FailureWindow}
+	var reconcile *Reconcile[string]
 	var begun, ended uint64
 	some := func() []int { return [][]int{{}, {0}, {1}, {0, 1}}[random.IntN(4)] }
 	return map[string]timed{
@@ -47,7 +47,7 @@ func timedRules(random *rand.Rand) map[string]timed {
 		"group": {func(now time.Duration) {
 			group.Report(now, GroupFacts{Running: random.IntN(5) > 0, Owned: some(), Share: some()})
 			if group.EndReconcile(reconcile); random.IntN(2) == 0 {
-				reconcile = group.BeginReconcile(now)
+				reconcile = group.BeginReconcile(now, "")
 			}
 		}, func(now time.Duration) messages.Verdict { return group.Verdict(now, false, messages.Up) }, group.Deadline},
 		"topic": {func(now time.Duration) {
@@ -60,7 +60,7 @@ func timedRules(random *rand.Rand) map[string]timed {
 		}, subscription.Verdict, subscription.Deadline},
 		"executor": {func(now time.Duration) {
 			begun, ended = begun+random.Uint64N(3), ended+random.Uint64N(2)
-			executor.Observe(now, []*Context{context}, context.Count(now, begun, ended))
+			executor.Observe(now, []*Context{context}, context.Count(now, begun, ended, 0))
 		}, executor.Verdict, executor.Deadline},
 		"actors": {func(now time.Duration) {
 			watched.Stillest([]time.Duration{now, Never}[random.IntN(2)], "a")
@@ -73,17 +73,19 @@ func timedRules(random *rand.Rand) map[string]timed {
 
 func randomStoreEvent(random *rand.Rand, store *Store, now time.Duration) {
 	operation := fmt.Sprint(random.IntN(2))
-	switch choice := random.IntN(4); {
+	switch choice := random.IntN(5); {
 	case choice == 0:
 		store.CallSucceeded(Stamp{At: now}, operation)
 	case choice == 1:
-		store.CallFailed(Stamp{At: now}, operation)
+		store.CallFailed(Stamp{At: now}, operation, NotTraced)
+	case choice == 4:
+		store.CallDoubted(now, operation)
 	case !store.probe.set:
 		store.ProbeStarted(Stamp{At: now})
 	case choice == 2:
 		store.ProbeSucceeded(Stamp{At: now})
 	default:
-		store.ProbeFailed(now)
+		store.ProbeFailed(now, false)
 	}
 }
 
@@ -121,7 +123,7 @@ func TestAStoreIsNeverDownJustAfterASuccessfulCallNorUpBeforeAnAnswer(t *testing
 			}
 			store.CallSucceeded(Stamp{At: now}, "append")
 			if store.probe.set {
-				store.ProbeFailed(now) // it began before the success, which stands
+				store.ProbeFailed(now, false) // it began before the success, which stands
 			}
 			require.NotEqual(t, messages.Down, store.Verdict(now+time.Hour).Status)
 		}
@@ -150,7 +152,7 @@ func TestWatchedTimeNeverRunsBackAndLosesOnlyPauses(t *testing.T) {
 func TestAStallHoldsOnlyAfterItsTimeoutAndThreeRoundsThatPassed(t *testing.T) {
 	held := 0
 	forSeeds(t, func(t *testing.T, random *rand.Rand) {
-		stall := Stall[string]{Timeout: 30 * time.Second, Tick: time.Second}
+		stall := Stall[string]{StallLimits: StallLimits{Timeout: 30 * time.Second, Tick: time.Second, TrialAfter: Never}}
 		var since time.Duration
 		var round uint64
 		var waiting []string
@@ -173,6 +175,10 @@ func TestAStallHoldsOnlyAfterItsTimeoutAndThreeRoundsThatPassed(t *testing.T) {
 					passed++
 				}
 			}
+			for _, clock := range stall.TakeLook(now) {
+				stall.Seen(now, clock, nil, false)
+			}
+			stall.Decide(now, Surroundings{})
 			reading := stall.Reading(now)
 			require.LessOrEqual(t, reading.Checkpoints, passed)
 			require.LessOrEqual(t, reading.Age, now-since)
@@ -218,8 +224,9 @@ func TestAPacerBoundsTheProbesThatAreOut(t *testing.T) {
 				pacer.AbandonedReturned()
 				out--
 			}
-			require.LessOrEqual(t, out, maxAbandoned)
-			require.True(t, out == maxAbandoned || pacer.Running() || pacer.CanStart(now+maxBackOff))
+			require.LessOrEqual(t, out, crawlAtAbandoned+1+int(now/crawlingBackOff))
+			require.True(t, pacer.Running() || pacer.CanStart(now+crawlingBackOff))
+			require.True(t, out >= crawlAtAbandoned || pacer.Running() || pacer.CanStart(now+maxBackOff))
 		}
 	})
 }

@@ -1,42 +1,48 @@
 package rules
 
 import (
+	"math"
 	"slices"
 	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
 )
 
-// checkpoints is how often a stall's clock stops to ask the stores. Passing the last is the stall.
+// checkpoints is how many in a row must find nothing to excuse the work. Passing the last is the stall.
 const checkpoints = 3
 
-// Stall measures one source of work, such as a pool or a kind of actor. Each piece of it that does not
-// move has a clock, and all the clocks share their rounds of probes. S identifies a store.
-type Stall[S comparable] struct {
+// StallLimits are the thresholds of one source of work.
+type StallLimits struct {
 	Timeout, Tick time.Duration
+	TrialAfter    time.Duration // this node's, or Never
+}
+
+// TrialAfter is how long a node lets work stay unclear. Each adds a share of its own, so that a fleet
+// does not try at once. A base of zero is five times the timeout.
+func TrialAfter(node string, base, timeout time.Duration) time.Duration {
+	wait := float64(max(base, timeout))
+	if base == 0 {
+		wait = 5 * float64(timeout)
+	}
+	if wait *= 1 + float64(Weight(node, 0))/math.MaxUint64; wait >= float64(Never) {
+		return Never
+	}
+	return time.Duration(wait)
+}
+
+// Stall measures one source of work, such as a pool or a kind of actor. Each piece of it that does not
+// move has a clock, and all the clocks share their rounds of probes and their looks. S identifies a store.
+//
+// At a checkpoint the caller probes the stores ([Stall.BeginRound]), then looks at the work
+// ([Stall.TakeLook]), and then [Stall.Decide] says what it waits for.
+type Stall[S comparable] struct {
+	StallLimits
+	Work Work
 
 	clocks []stallClock // by the time since which their work has been still
 	spare  []stallClock // so that Track, which runs every tick, allocates nothing
 	round  round[S]
 }
-
-type stallClock struct {
-	since    time.Duration // identifies it
-	passed   int           // checkpoints
-	resumed  time.Duration // when it passed the last of them, or started
-	standing moment        // at the next one
-	inRound  bool          // the round began after it stopped, and so can vouch for it
-}
-
-// StallReading is what the furthest clock of a source shows.
-type StallReading struct {
-	Running     bool
-	Age         time.Duration
-	Checkpoints int
-	Suspected   bool // at the first checkpoint or beyond
-	Held        bool // some clock has stood for more than two ticks
-}
-
-// Holds reports whether the stall holds.
-func (r StallReading) Holds() bool { return r.Checkpoints == checkpoints }
 
 // Track moves the clocks to now. still lists, in ascending order and without repeats, the times since
 // which some work has not moved. A clock whose time is no longer listed is zeroed.
@@ -46,38 +52,48 @@ func (s *Stall[S]) Track(now time.Duration, still []time.Duration) {
 		for len(old) > 0 && old[0].since < since {
 			old = old[1:]
 		}
-		clock := stallClock{since: since, resumed: since}
+		clock := stallClock{since: since, resumed: since, trialAt: later(since, s.TrialAfter)}
 		if len(old) > 0 && old[0].since == since {
 			clock = old[0]
 		}
-		if next := s.nextCheckpoint(clock); now >= next {
+		if next := clock.nextCheckpoint(s.Timeout); now >= next {
 			clock.standing = at(next)
 		}
 		kept = append(kept, clock)
 	}
 	s.clocks, s.spare = kept, s.clocks
-	if !slices.ContainsFunc(s.clocks, func(c stallClock) bool { return c.inRound }) {
+	if !s.some(func(c *stallClock) bool { return c.inRound }) {
 		s.round.cancel()
 	}
 }
 
-func (s *Stall[S]) ageAt(checkpoint int) time.Duration {
-	if checkpoint == checkpoints {
-		return s.Timeout
+func (s *Stall[S]) some(matches func(*stallClock) bool) bool {
+	for i := range s.clocks {
+		if matches(&s.clocks[i]) {
+			return true
+		}
 	}
-	return s.Timeout / checkpoints * time.Duration(checkpoint)
+	return false
 }
 
-func (s *Stall[S]) nextCheckpoint(c stallClock) time.Duration {
-	if c.standing.set || c.passed == checkpoints {
-		return Never
-	}
-	return later(c.resumed, s.ageAt(c.passed+1)-s.ageAt(c.passed))
+// Lasting reports whether some work has been still for long enough that its stores' news matters.
+func (s *Stall[S]) Lasting(now time.Duration) bool {
+	return len(s.clocks) > 0 && now-s.clocks[0].since >= min(2*s.Tick, s.Timeout/checkpoints)
 }
+
+// NoteOutages takes the news of the stores that the work waits on. Outages that overlap are one.
+func (s *Stall[S]) NoteOutages(now time.Duration, stores []*StoreFacts) {
+	away := slices.ContainsFunc(stores, func(store *StoreFacts) bool { return store.outage })
+	for i := range s.clocks {
+		s.clocks[i].noteOutage(now, away)
+	}
+}
+
+func wantsProbes(c *stallClock) bool { return c.standing.set && !c.probed.set }
 
 // WantsRound reports whether the stores must be probed now. samples is how many have been taken.
 func (s *Stall[S]) WantsRound(samples uint64) bool {
-	return s.round.canBegin(samples) && slices.ContainsFunc(s.clocks, func(c stallClock) bool { return c.standing.set })
+	return s.round.canBegin(samples) && s.some(wantsProbes)
 }
 
 // BeginRound notes that each of these stores is being asked for a fresh probe, and returns the id
@@ -85,7 +101,7 @@ func (s *Stall[S]) WantsRound(samples uint64) bool {
 func (s *Stall[S]) BeginRound(now time.Duration, stores []S) (id uint64) {
 	if !s.round.confirming {
 		for i := range s.clocks {
-			s.clocks[i].inRound = s.clocks[i].standing.set
+			s.clocks[i].inRound = wantsProbes(&s.clocks[i])
 		}
 	}
 	s.round.begin(now, stores)
@@ -104,46 +120,131 @@ func (s *Stall[S]) settle(now time.Duration) {
 	if !s.round.conclude(now, s.Tick) {
 		return
 	}
-	for i, c := range s.clocks {
-		if c.inRound {
-			s.clocks[i] = stallClock{since: c.since, passed: c.passed + 1, resumed: now}
+	for i := range s.clocks {
+		switch c := &s.clocks[i]; {
+		case !c.inRound:
+		case c.zeroed:
+			c.inRound, c.zeroed, c.standing, c.resumed, c.trialAt = false, false, moment{}, now, later(now, s.TrialAfter)
+		default:
+			c.inRound, c.probed = false, at(now)
 		}
 	}
 }
 
-// HeldBy lists, in no order, the stores that have failed the round or not answered it yet.
-func (s *Stall[S]) HeldBy() []S { return s.round.missing() }
-
-// Reading shows the furthest clock.
-func (s *Stall[S]) Reading(now time.Duration) (r StallReading) {
-	for _, c := range s.clocks {
-		age := s.ageAt(c.passed) + max(now-c.resumed, 0)
-		if c.standing.set {
-			age = s.ageAt(c.passed + 1)
-		}
-		r.Running = true
-		r.Age, r.Checkpoints = max(r.Age, age), max(r.Checkpoints, c.passed)
-		r.Suspected = r.Suspected || c.passed > 0 || c.standing.set
-		r.Held = r.Held || c.standing.aged(now, 2*s.Tick+1)
+// TakeLook lists, by their times, the clocks whose work must be looked at now. The caller answers for
+// each with [Stall.Seen], when it can. Work that is held by a failed probe needs no look.
+func (s *Stall[S]) TakeLook(now time.Duration) (clocks []time.Duration) {
+	if !s.some(func(c *stallClock) bool {
+		return c.probed.set && (!c.asked.within(now, s.Timeout/checkpoints) || c.asked.at < c.standing.at)
+	}) {
+		return nil
 	}
-	return r
+	for i := range s.clocks {
+		if c := &s.clocks[i]; c.suspected(now, s.Timeout) { // even between its checkpoints, since others may wait for it
+			c.asked, clocks = at(now), append(clocks, c.since)
+		}
+	}
+	return clocks
 }
 
-// Deadline is the next checkpoint. That a clock is held is noticed at a tick.
+// Seen records a look at the work of one clock. With no sights, those of an earlier look stand. traced
+// says that its goroutines are known, and that [Stall.Called] will be told of their calls.
+func (s *Stall[S]) Seen(now, since time.Duration, sights []Sight, traced bool) {
+	c := s.clock(since)
+	if c == nil {
+		return
+	}
+	if c.seen = at(now); len(sights) > 0 {
+		c.sights, c.calls.traced = sights, traced
+		c.wasOutward = c.wasOutward || slices.ContainsFunc(sights, func(sight Sight) bool { return sight.Wait.Outward() })
+	}
+}
+
+// Called records when the work of one clock last made a call that succeeded, and one that was refused.
+// Either may be Never.
+func (s *Stall[S]) Called(since, succeeded, refused time.Duration) {
+	if c := s.clock(since); c != nil {
+		c.calls.latest.advanceTo(succeeded)
+		c.calls.refused.advanceTo(refused)
+	}
+}
+
+func (s *Stall[S]) clock(since time.Duration) *stallClock {
+	if i := slices.IndexFunc(s.clocks, func(c stallClock) bool { return c.since == since }); i >= 0 {
+		return &s.clocks[i]
+	}
+	return nil
+}
+
+// WantsDecision reports whether [Stall.Decide] has anything to do.
+func (s *Stall[S]) WantsDecision() bool {
+	return s.some(func(c *stallClock) bool { return c.probed.set })
+}
+
+// Decide finds out what the work at each checkpoint waits for, and lets its clock go on unless that is outside.
+func (s *Stall[S]) Decide(now time.Duration, around Surroundings) {
+	mate := s.some(func(c *stallClock) bool {
+		return slices.ContainsFunc(c.sights, func(sight Sight) bool { return s.findOne(now, c, sight, around, false).Excuses() })
+	})
+	for i := range s.clocks {
+		c := &s.clocks[i]
+		if !c.probed.set || !c.excused && now < s.lookEnds(c) {
+			continue
+		}
+		switch found := s.find(now, c, around, mate); {
+		case found.Kind == messages.FindingOutside:
+			c.finding, c.excused = found, true
+		case c.excused:
+			c.excused, c.probed = false, moment{} // its round is stale by now
+		default:
+			c.pass(now, s.Tick, found)
+		}
+	}
+}
+
+// lookEnds is when a clock stops waiting for its look. Only at a checkpoint that can end in a stall
+// does that wait delay anything, so only there is it short.
+func (s *Stall[S]) lookEnds(c *stallClock) time.Duration {
+	switch {
+	case c.asked.set && c.asked.at >= c.standing.at && c.seen.set && c.seen.at >= c.asked.at:
+		return c.probed.at
+	case c.unexcused == checkpoints-1 || c.probed.at >= c.trialAt:
+		return c.probed.at + 2*s.Tick
+	default:
+		return later(c.probed.at, s.Timeout/checkpoints)
+	}
+}
+
+// find gives a clock the gravest finding among the pieces of work that share it.
+func (s *Stall[S]) find(now time.Duration, c *stallClock, around Surroundings, mate bool) (gravest Finding) {
+	if len(c.sights) == 0 {
+		return s.findOne(now, c, Sight{}, around, mate)
+	}
+	for _, sight := range c.sights {
+		if found := s.findOne(now, c, sight, around, mate); found.graverThan(gravest) {
+			gravest = found
+		}
+	}
+	return gravest
+}
+
+func (s *Stall[S]) findOne(now time.Duration, c *stallClock, sight Sight, around Surroundings, mate bool) Finding {
+	found := standstill{around, s.Work, sight, c.calls, mate, now, c.since, s.Timeout, s.Tick}.find()
+	if found.Kind == messages.FindingInside && sight.Wait == Sleeping && c.wasOutward {
+		// Most looks at a loop that backs off find it asleep.
+		return Finding{Kind: messages.FindingUnclear, Fact: sight.String() + ", between waits on the network or a disk"}
+	}
+	return found
+}
+
+// Deadline is the next checkpoint, or the end of the wait for a look. That a clock is held is noticed at a tick.
 func (s *Stall[S]) Deadline() time.Duration {
 	deadline := Never
-	for _, c := range s.clocks {
-		deadline = min(deadline, s.nextCheckpoint(c))
+	for i := range s.clocks {
+		c := &s.clocks[i]
+		if deadline = min(deadline, c.nextCheckpoint(s.Timeout)); c.probed.set && !c.excused {
+			deadline = min(deadline, s.lookEnds(c))
+		}
 	}
 	return deadline
-}
-
-// Unexcused is the reading of a clock that waits on no store, and so stands at no checkpoint.
-func Unexcused(age, timeout time.Duration) StallReading {
-	reading := StallReading{Running: true, Age: max(age, 0), Checkpoints: checkpoints}
-	if age < timeout {
-		reading.Checkpoints = min(int(reading.Age/(timeout/checkpoints)), checkpoints-1)
-	}
-	reading.Suspected = reading.Checkpoints > 0
-	return reading
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -17,46 +18,84 @@ type Store struct {
 	failingWall time.Time
 	failures    window
 
-	firstFailedCall, lastFailedCall moment                   // of the current run of failed calls
-	failedOperations                map[string]time.Duration // those whose latest call failed, and when
-	excusedOperations               map[string]time.Duration // the same, for failures that a pause may have caused
-	recheck                         moment                   // a failed call that no probe or success has followed
-	proven                          bool                     // by a call since the last sample
+	run        failedRun    // of all the calls together
+	operations []*operation // those that have failed, or are required; by name
+	recheck    moment       // a failed call that no probe or success has followed
+	proven     bool         // by a call since the last sample
+
+	underWay []time.Duration // when calls that do not return were first seen
+	server   ServerWait      // its account of those
+
+	failedProbes int // in a row, where one that failed a checkpoint counts for two
 
 	probe          moment
 	probeWall      time.Time
 	probeOvertaken bool // a success came after the probe's start
 }
 
+func (s *Store) find(name string) (index int, found bool) {
+	return slices.BinarySearchFunc(s.operations, name, func(o *operation, name string) int { return strings.Compare(o.name, name) })
+}
+
+func (s *Store) operation(name string) *operation {
+	i, found := s.find(name)
+	if !found {
+		s.operations = slices.Insert(s.operations, i, &operation{name: name})
+	}
+	return s.operations[i]
+}
+
+// Require makes the store DOWN while an operation keeps failing, whatever the others do.
+func (s *Store) Require(operation string) { s.operation(operation).required = true }
+
 // CallSucceeded records one or more successful calls of an operation.
 func (s *Store) CallSucceeded(now Stamp, operation string) {
 	s.succeeded(now)
 	s.proven = true
-	s.firstFailedCall, s.lastFailedCall = moment{}, moment{}
-	delete(s.failedOperations, operation)
-	delete(s.excusedOperations, operation)
+	s.run.end()
+	if i, found := s.find(operation); found {
+		s.operations[i].succeed()
+	}
 }
 
 // CallExcused notes a failed call that a pause may have caused. It is not held against the store, but
 // the work that made it is retrying, and not stuck.
-func (s *Store) CallExcused(now time.Duration, operation string) {
-	if s.excusedOperations == nil {
-		s.excusedOperations = map[string]time.Duration{}
-	}
-	s.excusedOperations[operation] = now
+func (s *Store) CallExcused(now time.Duration, operation string, by Caller) {
+	s.operation(operation).refuse(now, by)
 }
 
 // CallFailed records a failed call.
-func (s *Store) CallFailed(now Stamp, operation string) {
+func (s *Store) CallFailed(now Stamp, operation string, by Caller) {
 	s.recordFailure(now.At)
 	s.failedAt(now)
-	s.firstFailedCall.keepWhile(true, now.At)
-	s.lastFailedCall = at(now.At)
+	s.run.fail(now.At)
 	s.recheck.keepWhile(true, now.At)
-	if s.failedOperations == nil {
-		s.failedOperations = map[string]time.Duration{}
+	o := s.operation(operation)
+	o.refuse(now.At, by)
+	if o.failed = at(now.At); o.required {
+		o.run.fail(now.At)
 	}
-	s.failedOperations[operation] = now.At
+}
+
+// CallDoubted records an error that may be the caller's or the server's.
+func (s *Store) CallDoubted(now time.Duration, operation string) {
+	o := s.operation(operation)
+	o.doubted, o.doubts = at(now), o.doubts+1
+}
+
+// CallsUnderWay takes the times at which the calls that have not returned were first seen. With none,
+// the server's account of them is stale.
+func (s *Store) CallsUnderWay(seen []time.Duration) {
+	if s.underWay = seen; len(seen) == 0 {
+		s.server = ServerWait{}
+	}
+}
+
+// ServerSaid takes the server's account of the calls under way.
+func (s *Store) ServerSaid(wait ServerWait) {
+	if len(s.underWay) > 0 {
+		s.server = wait
+	}
 }
 
 // ProbeStarted records a probe's start.
@@ -68,14 +107,22 @@ func (s *Store) ProbeStarted(now Stamp) {
 func (s *Store) ProbeSucceeded(now Stamp) {
 	s.succeeded(now)
 	s.probe = moment{}
-	if s.lastFailedCall.aged(now.At, s.SampleInterval) {
-		s.firstFailedCall, s.lastFailedCall = moment{}, moment{}
+	s.run.probeSucceeded(now.At, s.DownAfter, s.SampleInterval)
+	for _, o := range s.operations {
+		o.run.probeSucceeded(now.At, s.DownAfter, s.SampleInterval)
 	}
 }
 
 // ProbeFailed records a failed or abandoned probe, dated at its start.
-func (s *Store) ProbeFailed(now time.Duration) {
+func (s *Store) ProbeFailed(now time.Duration, atCheckpoint bool) {
 	s.recordFailure(now)
+	if s.failedProbes++; atCheckpoint {
+		s.failedProbes++
+	}
+	s.run.probeFailed()
+	for _, o := range s.operations {
+		o.run.probeFailed()
+	}
 	if !s.probeOvertaken {
 		s.failedAt(Stamp{At: s.probe.at, Wall: s.probeWall})
 	}
@@ -87,7 +134,7 @@ func (s *Store) ProbeDropped() { s.probe = moment{} }
 
 func (s *Store) succeeded(now Stamp) {
 	s.answered, s.lastSuccess, s.probeOvertaken = true, now.Wall, true
-	s.failing, s.failingWall, s.recheck = moment{}, time.Time{}, moment{}
+	s.failing, s.failingWall, s.recheck, s.failedProbes = moment{}, time.Time{}, moment{}, 0
 }
 
 func (s *Store) recordFailure(now time.Duration) {
@@ -104,7 +151,8 @@ func (s *Store) failedAt(date Stamp) {
 // Sampled notes a sample, and reports whether it must probe: real calls that succeed are proof enough.
 func (s *Store) Sampled() (probe bool) {
 	probe, s.proven = !s.proven, false
-	return probe
+	// Other operations prove nothing of a required one, which an unready node may not be calling at all.
+	return probe || slices.ContainsFunc(s.operations, func(o *operation) bool { return o.run.first.set })
 }
 
 // TakeRecheck reports, once, that a failed call needs a probe, so that one failure on a quiet store
@@ -123,16 +171,33 @@ func (s *Store) Answered() bool { return s.answered }
 // Failing reports whether a failure has come since the last success.
 func (s *Store) Failing() bool { return s.failing.set }
 
-// Refusing reports whether some operation's latest call failed within the sample interval.
-func (s *Store) Refusing(now time.Duration) bool {
-	for _, operations := range [...]map[string]time.Duration{s.failedOperations, s.excusedOperations} {
-		for _, failed := range operations {
-			if now-failed < s.SampleInterval {
-				return true
-			}
+// Facts returns what work that waits on the store must know, or nil if there is nothing.
+func (s *Store) Facts(name string) *StoreFacts {
+	facts := StoreFacts{outage: s.failedProbes >= 2, underWay: s.underWay, server: s.server}
+	for _, o := range s.operations {
+		facts.refused.keepLatest(o.refused, o.name)
+		facts.doubted.keepLatest(o.doubted, o.name)
+		facts.refusedUntraced.advanceTo(o.untraced.since())
+		facts.refusedUntraced.advanceTo(o.early.since())
+	}
+	if !facts.outage && !facts.refused.set && !facts.doubted.set && len(facts.underWay) == 0 {
+		return nil
+	}
+	facts.Name = name
+	return new(facts)
+}
+
+func (s *Store) operationsWhere(matches func(*operation) bool) (names []string) {
+	for _, o := range s.operations {
+		if matches(o) {
+			names = append(names, o.name)
 		}
 	}
-	return false
+	return names
+}
+
+func (s *Store) doubtful(now time.Duration) []string {
+	return s.operationsWhere(func(o *operation) bool { return o.doubts >= doubtsInARow && o.doubted.within(now, s.FailureWindow) })
 }
 
 // Away reports whether the store's trouble is still going on, and so explains work that waits on it.
@@ -141,7 +206,8 @@ func (s *Store) Away(now time.Duration) bool {
 	case messages.Up:
 		return false
 	case messages.Degraded:
-		return s.failing.set || s.Refusing(now) || s.probe.aged(now, s.SampleInterval)
+		refusing := slices.ContainsFunc(s.operations, func(o *operation) bool { return o.refused.within(now, s.FailureWindow) })
+		return s.failing.set || refusing || s.server.Kind == messages.FindingOutside || s.probe.aged(now, s.SampleInterval)
 	default:
 		return true
 	}
@@ -149,6 +215,7 @@ func (s *Store) Away(now time.Duration) bool {
 
 // Verdict judges the store.
 func (s *Store) Verdict(now time.Duration) messages.Verdict {
+	failingRequired, doubtful := s.operationsWhere(func(o *operation) bool { return o.run.spans(s.DownAfter) }), s.doubtful(now)
 	switch {
 	case !s.answered:
 		return down(messages.ReasonNeverConnected, "The store has never answered.")
@@ -156,12 +223,18 @@ func (s *Store) Verdict(now time.Duration) messages.Verdict {
 		return down(messages.ReasonLostContact, "The store's latest call or probe failed.")
 	case s.failing.aged(now, s.DownAfter):
 		return down(messages.ReasonLostContact, "The store has not answered for at least %s.", s.DownAfter)
-	case s.firstFailedCall.aged(s.lastFailedCall.at, s.DownAfter):
+	case len(failingRequired) > 0:
+		return down(messages.ReasonOperationFailing, "Every call of the required operation %s has failed for at least %s.", inWords(failingRequired), s.DownAfter)
+	case s.run.spans(s.DownAfter):
 		return down(messages.ReasonCallsFailing, "Every call to the store has failed for at least %s.", s.DownAfter)
+	case s.server.Kind == messages.FindingOutside:
+		return degraded(messages.ReasonCallsWaiting, "Calls do not return, and the store confirms that %s.", s.server.Fact)
 	case s.failing.set:
 		return degraded(messages.ReasonRecentFailures, "A call or a probe failed, and none has succeeded since.")
 	case s.failures.latest().within(now, s.FailureWindow):
 		return degraded(messages.ReasonRecentFailures, "The store answers, but a call or a probe failed within the last %s.", s.FailureWindow)
+	case len(doubtful) > 0:
+		return degraded(messages.ReasonOperationErrors, "The operation %s returns only errors, which may be the caller's or the store's.", inWords(doubtful))
 	case s.probe.aged(now, s.SampleInterval):
 		return degraded(messages.ReasonSlowProbe, "A probe has been running for at least %s.", s.SampleInterval)
 	default:
@@ -171,7 +244,12 @@ func (s *Store) Verdict(now time.Duration) messages.Verdict {
 
 // Deadline is when the verdict can change, or a recheck comes due, with no event.
 func (s *Store) Deadline(now time.Duration) time.Duration {
+	doubtLapses := Never
+	for _, o := range s.operations {
+		doubtLapses = min(doubtLapses, o.doubted.due(now, s.FailureWindow))
+	}
 	return min(
+		doubtLapses,
 		s.failing.due(now, s.DownAfter),
 		s.failures.latest().due(now, s.FailureWindow),
 		s.probe.due(now, s.SampleInterval),
@@ -181,17 +259,13 @@ func (s *Store) Deadline(now time.Duration) time.Duration {
 
 // Details are those that the rule knows: all but the last error and the counts of calls.
 func (s *Store) Details(now time.Duration) messages.StoreDetails {
-	operations := []string{}
-	for name, failed := range s.failedOperations {
-		if now-failed < s.FailureWindow {
-			operations = append(operations, name)
-		}
-	}
-	slices.Sort(operations)
+	failing := s.operationsWhere(func(o *operation) bool { return o.failed.within(now, s.FailureWindow) })
 	return messages.StoreDetails{
-		LastSuccess:       s.lastSuccess,
-		FailingSince:      s.failingWall,
-		Failures:          s.failures.count(now, s.FailureWindow),
-		FailingOperations: operations,
+		LastSuccess:        s.lastSuccess,
+		FailingSince:       s.failingWall,
+		Failures:           s.failures.count(now, s.FailureWindow),
+		FailingOperations:  append([]string{}, failing...),
+		DoubtfulOperations: s.doubtful(now),
+		ServerWait:         s.server.Fact,
 	}
 }

@@ -22,6 +22,7 @@ type Subscription struct {
 	parked     int64
 	parkedGrew moment
 	trend      trend
+	departed   departed
 }
 
 // snapshot is one good read.
@@ -71,13 +72,18 @@ func (s *Subscription) Read(now Stamp, reading messages.SubscriptionReading) {
 	for i, found := range reading.Partitions {
 		found.Lag = max(found.Lag, 0) // the head and the position are not read at one instant
 		p := partition{PartitionReading: found}
-		if before, known := s.latest.find(found.Partition); known && before.Position == found.Position {
+		before, known := s.latest.find(found.Partition)
+		if !known {
+			before, known = s.departed.take(now.At, found.Partition)
+		}
+		if known && before.Position == found.Position {
 			p.still = before.still
 		}
 		p.still.keepWhile(found.Lag > 0, now.At)
 		next.partitions[i] = p
 	}
 	slices.SortFunc(next.partitions, func(a, b partition) int { return cmp.Compare(a.Partition, b.Partition) })
+	s.departed.remember(s.latest, next, max(s.StuckAfter, departedFor))
 	if s.read {
 		s.trend.remember(s.latest, now.At)
 		if reading.Parked > s.parked {

@@ -35,6 +35,8 @@ type Supervisor struct {
 
 	// The silence since the last sign of life is silentFor at countedTo. A start delay makes it negative.
 	silentFor, countedTo time.Duration
+
+	named namedTasks
 }
 
 // NewSupervisor returns one that is waiting to run, on a node that is not RUNNING.
@@ -134,6 +136,7 @@ func (s *Supervisor) Resume(now time.Duration) {
 	s.suspended, s.settled, s.phase = false, false, messages.PhaseConnect
 	s.runs, s.tasks = streak{}, streak{}
 	s.signOfLife(now)
+	s.named.restart(now)
 }
 
 // Stop ends the counting for good.
@@ -155,8 +158,37 @@ func (s *Supervisor) silence(now time.Duration) time.Duration {
 
 // Deadline is when it becomes overdue if nothing happens, or Never.
 func (s *Supervisor) Deadline(now time.Duration) time.Duration {
+	if !s.Counting() {
+		return Never
+	}
+	return min(s.loopDeadline(now), s.named.deadline(now, s.limits.RunTimeout))
+}
+
+// SilentSince is when the loop and its most silent task last showed a sign of life, each put off by some
+// slack. Either is Never while none is expected.
+func (s *Supervisor) SilentSince(slack time.Duration) (loop, task time.Duration, stillest *Task) {
+	loop, task = Never, Never
+	if !s.Counting() {
+		return loop, task, nil
+	}
+	if s.expected() {
+		loop = later(s.countedTo, -min(s.silentFor, 0)) - max(s.silentFor, 0)
+	}
+	if stillest = s.named.stillest(); stillest != nil {
+		task = stillest.heard
+	}
+	return later(loop, slack), later(task, slack), stillest
+}
+
+// Overdue reports whether the loop or a named task has been silent for the run timeout.
+func (s *Supervisor) Overdue(now time.Duration) bool {
+	_, reason := s.State(now)
+	return reason == messages.ReasonRunOverdue || reason == messages.ReasonTaskOverdue
+}
+
+func (s *Supervisor) loopDeadline(now time.Duration) time.Duration {
 	silence := s.silence(now)
-	if !s.Counting() || !s.expected() || silence >= s.limits.RunTimeout {
+	if !s.expected() || silence >= s.limits.RunTimeout {
 		return math.MaxInt64
 	}
 	if due := now + s.limits.RunTimeout - silence; due > now {
@@ -174,6 +206,8 @@ func (s *Supervisor) State(now time.Duration) (messages.SupervisorState, message
 		return messages.SupervisorSuspended, ""
 	case s.silence(now) >= s.limits.RunTimeout:
 		return messages.SupervisorUnhealthy, messages.ReasonRunOverdue
+	case s.named.anyOverdue(now, s.limits.RunTimeout):
+		return messages.SupervisorUnhealthy, messages.ReasonTaskOverdue
 	case s.runs.tripped && s.streamError && !s.everConnected:
 		return messages.SupervisorUnableToConnect, messages.ReasonRunsFailing
 	case s.runs.tripped && s.streamError:
@@ -200,6 +234,8 @@ func (s *Supervisor) Verdict(now time.Duration) messages.Verdict {
 	state, reason := s.State(now)
 	status, message := messages.Down, ""
 	switch {
+	case reason == messages.ReasonTaskOverdue:
+		message = s.named.stillest().overdue
 	case reason != "":
 		message = s.explain(state, reason)
 	case s.limits.Required && !s.everClean && !s.standby:
@@ -243,6 +279,9 @@ func (s *Supervisor) Details(now time.Duration) *messages.SupervisorDetails {
 		FailedRuns:    s.runs.failures,
 	}
 	details.State, _ = s.State(now)
+	if s.Counting() {
+		details.OverdueTasks = s.named.overdue(now, s.limits.RunTimeout)
+	}
 	if s.underWay > 0 {
 		details.Phase = s.phase
 	}

@@ -102,6 +102,21 @@ func (m *moment) keepWhile(holds bool, now time.Duration) {
 	}
 }
 
+// advanceTo moves it to a later time. Never leaves it alone.
+func (m *moment) advanceTo(when time.Duration) {
+	if when != Never && (!m.set || when > m.at) {
+		*m = at(when)
+	}
+}
+
+// since is when it happened, or Never.
+func (m moment) since() time.Duration {
+	if !m.set {
+		return Never
+	}
+	return m.at
+}
+
 // aged reports whether it happened at least age ago.
 func (m moment) aged(now, age time.Duration) bool { return m.set && now-m.at >= age }
 

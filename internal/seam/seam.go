@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/nodehealth/nodehealth/internal/evidence"
 )
 
 // Scheduler tells the time and runs the runtime's work. The simulator's clock implements it, which is
@@ -39,3 +41,12 @@ type Scheduler interface {
 
 // AggregatorPath is the path under which the aggregator asks for its ActorOptions.
 const AggregatorPath = "aggregator"
+
+// Stacks is all that the runtime knows of what goroutines are doing. [evidence.Observer] reads the real
+// ones, and the simulator's scheduler asks its model of the host.
+type Stacks interface {
+	// Look returns a sighting for each work. It may block.
+	Look(works []evidence.Work, maxAge time.Duration) []evidence.Sighting
+	// Caller identifies the calling goroutine.
+	Caller() evidence.Caller
+}

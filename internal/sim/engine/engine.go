@@ -47,10 +47,12 @@ type Engine struct {
 	polled  []*coroutine // parked on a channel
 	patient []*coroutine // parked until nothing else can run
 	crash   error
+	host    seam.Stacks
 }
 
 var (
 	_ seam.Scheduler = (*Engine)(nil)
+	_ seam.Stacks    = (*Engine)(nil)
 	_ clock.Clock    = (*Engine)(nil)
 )
 

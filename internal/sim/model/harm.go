@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/nodehealth/nodehealth/internal/sim/fake"
 	"github.com/nodehealth/nodehealth/messages"
@@ -10,7 +11,8 @@ import (
 
 // The bounds that the rules state.
 const (
-	maxProbesOut = 256
+	maxProbesOut = 256 // and one more for each hour
+	maxTicksOut  = 128
 	maxHistory   = 1000
 )
 
@@ -60,7 +62,7 @@ func (h *Host) watchProbes(path string, probe func(context.Context) error) func(
 	out := 0
 	return func(ctx context.Context) error {
 		h.probes++
-		if out++; out > maxProbesOut {
+		if out++; out > maxProbesOut+int(h.World.Monotonic()/time.Hour) {
 			h.suffer(8, "%d probes of %s have not returned", out, path)
 		}
 		defer func() { out-- }()
@@ -79,7 +81,8 @@ func (h *Host) watchProbes(path string, probe func(context.Context) error) func(
 type watchedPool struct {
 	*fake.Pool
 	host        *Host
-	outstanding context.Context // of the latest tick, until that has run
+	session     context.Context // of the latest tick
+	outstanding int             // ticks of that session
 }
 
 func (p *watchedPool) Schedule(tick func()) { p.take(context.Background(), tick) }
@@ -90,12 +93,16 @@ func (p *watchedPool) Submit(ctx context.Context, tick func()) error {
 }
 
 func (p *watchedPool) take(ctx context.Context, tick func()) {
-	if p.outstanding != nil && p.outstanding.Err() == nil {
-		p.host.suffer(8, "a pool was given a tick while it still had one")
+	if ctx != p.session {
+		p.session, p.outstanding = ctx, 0
 	}
-	p.outstanding = ctx
+	if p.outstanding++; p.outstanding > maxTicksOut {
+		p.host.suffer(8, "a pool has %d ticks that it has not run", p.outstanding)
+	}
 	p.Pool.Schedule(func() {
-		p.outstanding = nil
+		if ctx == p.session {
+			p.outstanding--
+		}
 		tick()
 	})
 }

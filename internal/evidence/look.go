@@ -1,0 +1,126 @@
+package evidence
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+)
+
+// Sighting is one look at some work. The zero value says that its goroutines were not found.
+type Sighting struct {
+	Sights     []rules.Sight // one for each way in which its pieces wait
+	Goroutines []uint64      // its own and those that it started; none in a crowded process
+	Calls      []uintptr     // the receivers of the calls to stores that they are in
+	Moved      bool          // all of a crew's workers have been replaced since the last look
+}
+
+// Look finds out what each work waits for, from stacks that are at most maxAge old. It may stop the world.
+func (o Observer) Look(works []Work, maxAge time.Duration) []Sighting {
+	sightings := make([]Sighting, len(works))
+	if s, err := takeSnapshot(maxAge); err == nil { // the evidence of the same stall will show the error
+		for i, work := range works {
+			sightings[i] = o.sighting(s, work)
+		}
+	}
+	return sightings
+}
+
+func (o Observer) sighting(s *snapshot, work Work) (seen Sighting) {
+	for _, found := range o.locate(s, work) {
+		sight := o.sight(s, found, work.Undeclared, &seen)
+		if !slices.ContainsFunc(seen.Sights, func(other rules.Sight) bool { return other.Wait == sight.Wait }) {
+			seen.Sights = append(seen.Sights, sight)
+		}
+		if !s.traced {
+			continue
+		}
+		for _, g := range slices.Concat(found.own, found.started) {
+			seen.Goroutines = append(seen.Goroutines, g.id)
+		}
+		seen.Moved = work.Crew != nil && work.Crew.replaced(found.own)
+	}
+	return seen
+}
+
+// sight is the most outward wait among a piece's goroutines. One worker that returns would free a pool.
+func (o Observer) sight(s *snapshot, found located, undeclared bool, seen *Sighting) (outermost rules.Sight) {
+	sightOf := func(g group) rules.Sight {
+		sight := rules.Sight{Rough: found.rough}
+		if sight.Wait, sight.What = s.meaning(g); sight.Wait == rules.OnPool && undeclared && s.network().pooledCall {
+			sight.Wait = rules.OnNetwork
+		}
+		if indexOf(g.frames, o.Call) >= 0 {
+			sight.Wait, sight.What = rules.InCall, ""
+		}
+		for _, r := range g.receivers {
+			if strings.HasPrefix(g.frames[r.frame].Function, o.Call) && !slices.Contains(seen.Calls, r.address) {
+				seen.Calls = append(seen.Calls, r.address)
+			}
+		}
+		if line, ok := MainModule().Line(g.frames[:g.work]); ok {
+			sight.Place = Place(line)
+		}
+		return sight
+	}
+	byOutwardness := func(a, b rules.Sight) int { return cmp.Compare(a.Wait, b.Wait) }
+
+	var own, started []rules.Sight
+	for _, g := range found.own {
+		own = append(own, sightOf(g))
+	}
+	outermost = slices.MaxFunc(own, byOutwardness)
+	if !slices.ContainsFunc(own, func(s rules.Sight) bool { return s.Wait == rules.OnChannel || s.Wait == rules.OnReply }) {
+		return outermost
+	}
+	for _, g := range found.started {
+		if isWork(g) {
+			started = append(started, sightOf(g))
+		}
+	}
+	if len(started) > 0 && (slices.ContainsFunc(started, func(s rules.Sight) bool { return s.Wait > rules.OnLock }) ||
+		!slices.ContainsFunc(started, func(s rules.Sight) bool { return s.Wait != rules.OnLock })) {
+		return slices.MaxFunc(append(started, outermost), byOutwardness)
+	}
+	return outermost
+}
+
+// isWork tells a goroutine that some work may be waiting for from those that it started in passing: the ones
+// that keep a library's connections, idle or not, and this library's own.
+func isWork(g group) bool {
+	if len(g.frames) == 0 {
+		return false
+	}
+	if outermost := g.frames[len(g.frames)-1]; within(outermost.Function, library) && !isForeign(outermost) {
+		return false
+	}
+	return hostDepth(g.frames) > 0 || indexOf(g.frames, "net/http.(*Client).") >= 0
+}
+
+// Caller is a goroutine that has called the runtime.
+type Caller struct {
+	Goroutine, Parent uint64
+	Watched           bool // it is in a piece of watched work
+}
+
+// Caller reads the caller's own stack, which stops nobody else. It takes some microseconds.
+func (o Observer) Caller() Caller {
+	g := thisGoroutine()
+	return Caller{g.id, g.parent, o.entry(g) >= 0}
+}
+
+func thisGoroutine() group {
+	g, _ := parseGoroutine(stackText(false, 4096), map[string]string{})
+	return g
+}
+
+// GoroutineID is the caller's.
+func GoroutineID() uint64 {
+	var buffer [64]byte
+	heading, _, _ := strings.Cut(string(buffer[:runtime.Stack(buffer[:], false)]), "\n")
+	g, _ := parseHeading(heading)
+	return g.id
+}

@@ -1,0 +1,154 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// wait is a way in which a goroutine is parked. A traceback gives it as a state, and a profile only by
+// a function on the stack.
+type wait struct {
+	state, function string
+	on              string
+	kind            rules.Wait
+	// suspicion ranks the waits: healthy goroutines sit in a select all day, and seldom on a lock.
+	suspicion int
+}
+
+// rareSuspicion is the least suspicion of a wait that is a lead in itself.
+const rareSuspicion = 3
+
+var waits = []wait{
+	{"sync.Mutex.Lock", "sync.(*Mutex).Lock", "a mutex", rules.OnLock, 4},
+	{"sync.RWMutex.Lock", "sync.(*RWMutex).Lock", "a mutex", rules.OnLock, 4},
+	{"sync.RWMutex.RLock", "sync.(*RWMutex).RLock", "a mutex", rules.OnLock, 4},
+	{"select (no cases)", "runtime.block", "an empty select", rules.OnChannel, 3},
+	{"chan send", "runtime.chansend", "a channel send", rules.OnChannel, 3},
+	{"sync.WaitGroup.Wait", "sync.(*WaitGroup).Wait", "a wait group", rules.OnChannel, 2},
+	{"sync.Cond.Wait", "sync.(*Cond).Wait", "a condition variable", rules.OnChannel, 2},
+	{"chan receive", "runtime.chanrecv", "a channel receive", rules.OnChannel, 2},
+	{"coroutine", "runtime.coroswitch", "an iterator", rules.OnChannel, 1},
+	{"select", "runtime.selectgo", "a select", rules.OnChannel, 1},
+	{"IO wait", "internal/poll.runtime_pollWait", "I/O", rules.OnNetwork, 1},
+	{"semacquire", "internal/poll.runtime_Semacquire", "I/O", rules.OnNetwork, 1}, // behind another user of the same file
+	{"syscall", "syscall.Syscall", "a system call", rules.OnDisk, 1},
+	{"syscall", "syscall.Syscall6", "a system call", rules.OnDisk, 1},
+	{"syscall", "runtime.cgocall", "a call into C", rules.OnDisk, 1},
+	{"sleep", "time.Sleep", "a timer", rules.Sleeping, 1},
+}
+
+// waitOf returns a wait with no words for a goroutine that is running.
+func waitOf(g group) wait {
+	if i := slices.IndexFunc(waits, func(w wait) bool { return strings.HasPrefix(g.state, w.state) }); i >= 0 {
+		// The Go runtime has semaphores of its own, as around a collection.
+		if w := waits[i]; w.state != "semacquire" || indexOf(g.frames, w.function) >= 0 {
+			return w
+		}
+	}
+	for _, f := range g.frames {
+		if g.state != "" || MainModule().author(f) != byGo {
+			break
+		}
+		if i := slices.IndexFunc(waits, func(w wait) bool { return w.function == f.Function }); i >= 0 {
+			return waits[i]
+		}
+	}
+	return wait{kind: rules.Spinning}
+}
+
+// primitives are the packages through which code waits. The frame above them says what for.
+var primitives = []string{"runtime", "sync", "internal", "time", "context", "io", "bufio", "iter", "reflect", "golang.org/x/sync"}
+
+// clients wait for their own goroutines, which wait on the network. Any other library is known as one
+// while it has a goroutine that does so.
+var clients = []string{
+	"net", "crypto/tls", "database/sql", "os/exec", "golang.org/x/net", "google.golang.org/grpc",
+	"github.com/jackc", "github.com/redis", "github.com/nats-io/nats%2ego", "github.com/twmb/franz-go", "go.etcd.io/etcd",
+}
+
+// meanings are the functions whose waits are not what their packages suggest.
+var meanings = []struct {
+	prefix string
+	kind   rules.Wait
+}{
+	{"database/sql.(*DB).conn", rules.OnPool},
+	{"github.com/jackc/puddle", rules.OnPool},
+	{"github.com/redis/go-redis/v9/internal/pool.(*ConnPool).waitTurn", rules.OnPool},
+	{"github.com/redis/go-redis/v9/internal.(*FastSemaphore)", rules.OnPool},
+	{"net/http.(*timeoutHandler)", rules.OnChannel}, // it waits for the handler that it started
+	{protoActor + "/actor.(*Future)", rules.OnReply},
+}
+
+func inAny(function string, importPaths []string) bool {
+	return slices.ContainsFunc(importPaths, func(path string) bool { return within(function, path) })
+}
+
+// waiter is the innermost frame that is not just a way to wait.
+func waiter(frames []messages.Frame) messages.Frame {
+	for _, f := range frames {
+		if !inAny(f.Function, primitives) {
+			return f
+		}
+	}
+	return messages.Frame{}
+}
+
+// meaning tells what a goroutine really waits for, from how it is parked and in whose code.
+func (s *snapshot) meaning(g group) (kind rules.Wait, what string) {
+	parked, by := waitOf(g), waiter(g.frames)
+	switch {
+	case parked.kind == rules.Spinning, parked.kind == rules.OnDisk:
+		return parked.kind, ""
+	case parked.kind == rules.OnNetwork && within(by.Function, "os"):
+		return rules.OnDisk, "a pipe or a device"
+	case parked.kind == rules.OnNetwork:
+		return rules.OnNetwork, ""
+	}
+	for _, m := range meanings {
+		if parked.kind == rules.OnChannel && strings.HasPrefix(by.Function, m.prefix) {
+			return m.kind, ""
+		}
+	}
+	// A lock of database/sql is held by the host's own rows or transaction.
+	ownLock := parked.kind == rules.OnLock && within(by.Function, "database/sql")
+	if !ownLock && (inAny(by.Function, clients) || MainModule().author(by) == byDependency && s.network().modules[moduleOf(by)]) {
+		return rules.OnNetwork, ""
+	}
+	if parked.kind == rules.Sleeping {
+		return rules.Sleeping, ""
+	}
+	return parked.kind, parked.on
+}
+
+// moduleOf guesses a frame's module from its import path, as in github.com/owner/name or example.org/name.
+func moduleOf(f messages.Frame) string {
+	slash := strings.LastIndexByte(f.Function, '/') + 1
+	name, _, _ := strings.Cut(f.Function[slash:], ".")
+	parts, depth := strings.Split(f.Function[:slash]+name, "/"), 2
+	if slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org", "golang.org"}, parts[0]) {
+		depth = 3
+	}
+	return strings.Join(parts[:min(depth, len(parts))], "/")
+}
+
+// networkUse is who waits on the network in a snapshot.
+type networkUse struct {
+	modules    map[string]bool // in whose code they do
+	pooledCall bool            // one is a call of the host's through a driver with a pool
+}
+
+func networkUseOf(groups []group) networkUse {
+	pooling := []string{"database/sql", "github.com/jackc/pgx/v5/pgxpool", "github.com/redis"}
+	use := networkUse{modules: map[string]bool{}}
+	for _, g := range groups {
+		if i := slices.IndexFunc(g.frames, isForeign); i >= 0 && waitOf(g).kind == rules.OnNetwork {
+			use.modules[moduleOf(g.frames[i])] = true
+			use.pooledCall = use.pooledCall ||
+				isWork(g) && slices.ContainsFunc(g.frames, func(f messages.Frame) bool { return inAny(f.Function, pooling) })
+		}
+	}
+	return use
+}

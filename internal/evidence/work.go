@@ -1,0 +1,192 @@
+package evidence
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+)
+
+// Work says how to find the goroutines of some work that has stopped.
+type Work struct {
+	Pieces []Piece
+	Crew   *Crew // in place of pieces, for a pool
+	Still  time.Duration
+	Known  []rules.Sight // of the pieces that have no goroutine, and so need no look
+
+	// In a crowded process only labels tell goroutines apart.
+	Source string // the value of [SourceKey] on those of its source, if they were started while it was crowded
+	Others int    // the most pieces of this runtime's work that may have no label
+
+	// Undeclared says that none of its stores reports calls under way, so that only stacks can tell a full
+	// pool of connections from a leaked one.
+	Undeclared bool
+}
+
+// Piece is one message, reconcile or the like. Of the ways to know it, any may be missing.
+type Piece struct {
+	Name      string  // by which a simulation knows it
+	Receiver  uintptr // of a method of [Observer.Work] that it runs in
+	Goroutine uint64
+	Labelled  bool   // it has its source's label
+	Label     string // the value of [LabelKey]
+	Trace     Trace  // of where it began
+}
+
+// Observer reads stacks for a runtime. Each field has prefixes of the names of that runtime's functions.
+// Where a function's receiver matters, it must not be inlined, and must use the receiver after the host's
+// code has returned: only then does a traceback show it.
+type Observer struct {
+	Work     []string // that run a piece of the host's work
+	Labelled string   // that does so with labels
+	Call     string   // that makes a call to a store
+}
+
+// located is the goroutines of one piece of work, or of several that cannot be told apart.
+type located struct {
+	own     []group
+	started []group // by those, and their descendants
+	rough   bool
+}
+
+func (o Observer) locate(s *snapshot, work Work) []located {
+	switch {
+	case work.Crew != nil:
+		return s.withStarted(work, work.Crew.among(s))
+	case s.traced:
+		return o.locateTraced(s, work)
+	default:
+		return o.locateLabelled(s, work)
+	}
+}
+
+func (o Observer) locateTraced(s *snapshot, work Work) (found []located) {
+	byReceiver, byID := map[uintptr]group{}, map[uint64]group{}
+	for _, g := range s.groups {
+		byID[g.id] = g
+		for _, r := range g.receivers {
+			if hasAnyPrefix(g.frames[r.frame].Function, o.Work) {
+				g.work = r.frame
+				byReceiver[r.address] = g
+			}
+		}
+	}
+	for _, piece := range work.Pieces {
+		g, known := byReceiver[piece.Receiver]
+		if !known {
+			g, known = byID[piece.Goroutine]
+		}
+		if known {
+			found = append(found, s.withStarted(work, []group{g})...)
+		}
+	}
+	return found
+}
+
+// withStarted adds the descendants of some goroutines. Those that have waited since before the work
+// stopped are not what it waits for.
+func (s *snapshot) withStarted(work Work, own []group) []located {
+	if len(own) == 0 {
+		return nil
+	}
+	found := located{own: own}
+	var parents []uint64
+	for _, g := range own {
+		parents = append(parents, g.id)
+	}
+	for ; s.traced && len(parents) > 0; parents = parents[1:] {
+		for _, child := range s.children()[parents[0]] {
+			if child.waited <= work.Still+time.Minute && !slices.ContainsFunc(own, func(g group) bool { return g.id == child.id }) {
+				found.started, parents = append(found.started, child), append(parents, child.id)
+			}
+		}
+	}
+	return []located{found}
+}
+
+func (o Observer) locateLabelled(s *snapshot, work Work) (found []located) {
+	var ofSource, unlabelled located
+	byLabel := map[string]*located{}
+	for _, g := range s.groups {
+		// A goroutine inherits the labels of the one that started it, so the work's own is the one that is
+		// in the function that sets them, unless its stack is too deep to show that.
+		entry := indexOf(g.frames, o.Labelled)
+		if entry >= 0 {
+			g.work = entry
+		} else if entry := o.entry(g); entry >= 0 {
+			g.work = entry
+			unlabelled.own = append(unlabelled.own, g)
+		}
+		if g.source != work.Source || g.source == "" {
+			continue
+		}
+		to := &ofSource
+		if g.label != "" {
+			if byLabel[g.label] == nil {
+				byLabel[g.label] = &located{}
+			}
+			to = byLabel[g.label]
+		}
+		if entry >= 0 || len(g.frames) >= maxDepth-1 {
+			to.own = append(to.own, g)
+		} else {
+			to.started = append(to.started, g)
+		}
+	}
+
+	nameless, anyUnlabelled := 0, false
+	for _, piece := range work.Pieces {
+		if labelled := byLabel[piece.Label]; labelled != nil && len(labelled.own) > 0 {
+			found = append(found, *labelled)
+		} else if alike := like(piece.Trace.frames(), s.groups); len(alike) > 0 && goroutinesIn(alike) <= len(work.Pieces) {
+			found = append(found, located{own: alike, rough: true})
+		} else if piece.Receiver != 0 {
+			nameless, anyUnlabelled = nameless+1, anyUnlabelled || !piece.Labelled
+		}
+	}
+	// Those with no label began before the process was crowded. If there are more than this runtime can
+	// account for, some are another's.
+	if anyUnlabelled && goroutinesIn(unlabelled.own) <= work.Others {
+		ofSource.own = append(ofSource.own, unlabelled.own...)
+	}
+	if nameless > 0 && len(ofSource.own) > 0 {
+		found = append(found, ofSource.narrowed(nameless))
+	}
+	return found
+}
+
+// narrowed leaves out the goroutines of work that moves, as far as it can. Those seldom wait on a lock.
+func (l located) narrowed(pieces int) located {
+	l.rough = true
+	locked := slices.DeleteFunc(slices.Clone(l.own), func(g group) bool { return waitOf(g).suspicion <= rareSuspicion })
+	if goroutinesIn(locked) >= pieces {
+		l.own = locked
+	}
+	return l
+}
+
+// entry is the index of the frame in which a goroutine runs a piece of watched work, or -1.
+func (o Observer) entry(g group) int {
+	for i, f := range g.frames {
+		if hasAnyPrefix(f.Function, o.Work) {
+			return i
+		}
+	}
+	return -1
+}
+
+func hasAnyPrefix(s string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
+func goroutinesIn(groups []group) (n int) {
+	for _, g := range groups {
+		n += g.count
+	}
+	return n
+}
+
+// Address is how a traceback shows a receiver. Go's collector does not move what is on the heap.
+func Address[T any](receiver *T) uintptr { return reflect.ValueOf(receiver).Pointer() }

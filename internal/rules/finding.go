@@ -1,0 +1,163 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Finding is what some work waits for, with the fact behind that.
+type Finding struct {
+	Kind  messages.Finding
+	Fact  string // a clause, such as "it waits on a mutex at account.go:88"
+	Store string // the name of the one that it rests on, if any
+	// Borrowed is set when it is only taken from other work, and so cannot be passed on in turn.
+	Borrowed bool
+}
+
+// Excuses reports whether the cause may lie beyond the process, by the work's own evidence.
+func (f Finding) Excuses() bool {
+	return !f.Borrowed && (f.Kind == messages.FindingOutside || f.Kind == messages.FindingUnclear)
+}
+
+// byGravity orders the findings by how soon they lead to a restart.
+var byGravity = []messages.Finding{messages.FindingOutside, messages.FindingUnclear, messages.FindingUnknown, messages.FindingInside}
+
+func (f Finding) graverThan(other Finding) bool {
+	return slices.Index(byGravity, f.Kind) > slices.Index(byGravity, other.Kind)
+}
+
+// Surroundings are what is known at a checkpoint besides the sight of the work itself. Each text names
+// other work that is outside or unclear, and is empty if there is none.
+type Surroundings struct {
+	Stores []*StoreFacts // those that the work waits on, less those with nothing to say
+	Actor  string        // one of any kind
+	Pool   string        // a pool or a dispatcher
+	// LongQueue names a pool or a dispatcher that is overloaded.
+	LongQueue string
+}
+
+// Work is the sort of work that a stall measures, as far as the findings differ.
+type Work uint8
+
+// The sorts of work.
+const (
+	OwnWork     Work = iota // runs on goroutines of its own, or on none
+	CountedWork             // commands, which any actor or pool may be running
+	QueueWork               // a pool or a dispatcher
+)
+
+// standstill is one piece of work at a checkpoint at which its stores' probes have answered.
+type standstill struct {
+	Surroundings
+	work                      Work
+	sight                     Sight
+	calls                     ownCalls
+	mate                      bool // other work of its kind is outside or unclear
+	now, since, timeout, tick time.Duration
+}
+
+// ownCalls are the calls that were traced to the work's goroutines.
+type ownCalls struct {
+	traced          bool // its goroutines are known, so calls of other work can be told from its own
+	latest, refused moment
+}
+
+// find reads like the table of findings in docs/rules.md.
+func (s standstill) find() Finding {
+	wait := s.sight.Wait
+	refusing := s.store(func(f *StoreFacts) bool { return s.work != QueueWork && f.refused.within(s.now, s.timeout) })
+	doubting := s.store(func(f *StoreFacts) bool { return s.work != QueueWork && f.doubted.within(s.now, s.timeout) })
+	calling := s.store(s.hasOwnCall)
+
+	if retried := s.store(s.retries); retried != nil {
+		return about(retried, messages.FindingOutside, "%s is refusing %s", retried.Name, retried.refused.operation)
+	}
+	if confirming := s.store(s.serverSays(messages.FindingOutside)); confirming != nil {
+		return about(confirming, messages.FindingOutside, "%s confirms that %s", confirming.Name, confirming.server.Fact)
+	}
+	if confirming := s.store(s.serverSays(messages.FindingInside)); confirming != nil && s.awaited() == "" {
+		return about(confirming, messages.FindingInside, "%s confirms that %s", confirming.Name, confirming.server.Fact)
+	}
+	switch {
+	case calling != nil:
+		return about(calling, messages.FindingUnclear, "%s, and a call to %s does not return", s.sight, calling.Name)
+	case wait.Outward(), wait == OnSupervisor:
+		return Finding{Kind: messages.FindingUnclear, Fact: s.sight.String()}
+	case s.calls.latest.within(s.now, s.timeout/checkpoints), s.work != QueueWork && s.calls.refused.within(s.now, s.timeout/checkpoints):
+		return Finding{Kind: messages.FindingUnclear, Fact: "it goes on making calls"}
+	case refusing != nil && wait.onOtherWork():
+		return about(refusing, messages.FindingUnclear, "%s, while %s is refusing %s", s.sight, refusing.Name, refusing.refused.operation)
+	case doubting != nil:
+		return about(doubting, messages.FindingUnclear, "%s returns only errors for %s", doubting.Name, doubting.doubted.operation)
+	case s.awaited() != "":
+		return Finding{Kind: messages.FindingUnclear, Fact: fmt.Sprintf("%s, and may be behind %s", s.sight, s.awaited()), Borrowed: true}
+	case wait == Unseen:
+		return Finding{Kind: messages.FindingUnknown, Fact: s.sight.String()}
+	default:
+		return Finding{Kind: messages.FindingInside, Fact: s.sight.String()}
+	}
+}
+
+func about(store *StoreFacts, kind messages.Finding, format string, args ...any) Finding {
+	return Finding{Kind: kind, Fact: fmt.Sprintf(format, args...), Store: store.Name}
+}
+
+func (s standstill) store(matches func(*StoreFacts) bool) *StoreFacts {
+	if i := slices.IndexFunc(s.Stores, matches); i >= 0 {
+		return s.Stores[i]
+	}
+	return nil
+}
+
+// retries reports whether the work counts as retrying a call that the store refuses. A refusal never
+// excuses a queue: its workers are free again as soon as the call has failed.
+func (s standstill) retries(store *StoreFacts) bool {
+	if s.work == QueueWork || s.sight.Wait == OnLock || !store.refused.within(s.now, s.timeout) {
+		return false
+	}
+	return !s.calls.traced || s.calls.refused.within(s.now, s.timeout) || store.refusedUntraced.within(s.now, s.timeout)
+}
+
+func (s standstill) serverSays(kind messages.Finding) func(*StoreFacts) bool {
+	return func(store *StoreFacts) bool { return store.server.Kind == kind && s.hasOwnCall(store) }
+}
+
+// hasOwnCall reports whether a call that is under way counts as the work's. A driver's hook does not
+// say whose call it is, so this goes by when the call began.
+func (s standstill) hasOwnCall(store *StoreFacts) bool {
+	third := s.timeout / checkpoints
+	earliest, latest := s.since-third, s.now-third+s.tick
+	switch wait := s.sight.Wait; {
+	case wait == InCall, wait == OnNetwork:
+		latest = s.now
+	case wait == OnChannel && s.work != QueueWork: // it may have handed the call to a helper
+		earliest, latest = s.since-2*s.tick, s.since+2*s.tick
+	case wait != Unseen && wait != OnPool:
+		return false
+	}
+	if s.work == QueueWork || s.sight.Wait == OnPool {
+		earliest = 0 // a pool may take any time to fill
+	}
+	return slices.ContainsFunc(store.underWay, func(seen time.Duration) bool { return earliest <= seen && seen <= latest })
+}
+
+// awaited names other work that this may be waiting for, and whose trouble a restart may not cure.
+func (s standstill) awaited() string {
+	wait := s.sight.Wait
+	counted, queued := wait == Unseen && s.work == CountedWork, wait.onOtherWork() && wait != OnLock && s.work != QueueWork
+	switch {
+	case s.mate && wait.onOtherWork():
+		return "other work of its kind"
+	case s.Actor != "" && (wait == OnReply || wait == OnWorker || wait == Unseen && s.work != OwnWork):
+		return s.Actor
+	case s.Pool != "" && (counted || queued):
+		return s.Pool
+	case queued:
+		return s.LongQueue
+	default:
+		return ""
+	}
+}

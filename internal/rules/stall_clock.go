@@ -1,0 +1,99 @@
+package rules
+
+import (
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// stallClock measures the work that has not moved since one moment. It runs for a third of the timeout,
+// stands at a checkpoint until the work has a finding that lets it go on, and runs again.
+type stallClock struct {
+	since   time.Duration // identifies it
+	resumed time.Duration // when it last began to run
+	age     time.Duration // at that time
+	trialAt time.Duration
+
+	// At a checkpoint, in the order in which they are set.
+	standing moment
+	inRound  bool   // the round began after it stopped, and so can vouch for it
+	probed   moment // its stores have answered
+	excused  bool   // and the finding was outside all the same
+
+	passed       int  // checkpoints
+	unexcused    int  // the latest of those in a row at which nothing pointed beyond the process
+	zeroed       bool // by an outage: it stands at its start
+	holds, trial bool
+	finding      Finding
+
+	asked, seen moment // its latest look
+	sights      []Sight
+	wasOutward  bool // in some look at this standstill
+	calls       ownCalls
+
+	inOutage, hadOutage bool
+}
+
+// suspected goes by the work and not by the clock, which an outage may have zeroed.
+func (c *stallClock) suspected(now, timeout time.Duration) bool {
+	return now-c.since >= timeout/checkpoints
+}
+
+func (c *stallClock) nextCheckpoint(timeout time.Duration) time.Duration {
+	if c.standing.set || c.holds {
+		return Never
+	}
+	stretch := timeout / checkpoints
+	if c.unexcused == checkpoints-1 {
+		stretch = timeout - stretch*(checkpoints-1)
+	}
+	next := later(c.resumed, stretch)
+	if c.finding.Kind == messages.FindingUnclear {
+		return min(next, max(c.trialAt, c.resumed))
+	}
+	return next
+}
+
+func (c *stallClock) ageAt(now time.Duration) time.Duration {
+	if c.standing.set {
+		now = c.standing.at
+	}
+	return c.age + max(now-c.resumed, 0)
+}
+
+// noteOutage zeroes the clock at each outage but the first. Otherwise a store that is away for most of
+// each minute could be there at every checkpoint.
+func (c *stallClock) noteOutage(now time.Duration, away bool) {
+	begins := away && !c.inOutage
+	if begins && c.hadOutage && !c.holds {
+		*c = stallClock{since: c.since, resumed: now, standing: at(now), zeroed: true, sights: c.sights, calls: c.calls}
+	}
+	c.inOutage, c.hadOutage = away, c.hadOutage || away
+}
+
+// pass lets the clock go on from a checkpoint. It does so from when the stores answered, so that the
+// wait for a look costs no time.
+func (c *stallClock) pass(now, tick time.Duration, found Finding) {
+	if waited := c.probed.at - c.standing.at; waited > 2*tick {
+		c.trialAt = later(c.trialAt, waited) // or a long outage would end in a trial on every node at once
+	}
+	dueForTrial := c.probed.at >= c.trialAt
+	c.age, c.resumed, c.passed = c.ageAt(now), c.probed.at, c.passed+1
+	switch {
+	case found.Kind == messages.FindingUnclear:
+		c.unexcused = 0
+	case c.finding.Excuses() && c.finding.Kind == messages.FindingUnclear && c.wasOutward && c.surelyOnLock():
+		c.unexcused = c.passed // what it waited for has returned, and it has deadlocked
+	default:
+		c.unexcused++
+	}
+	c.trial = c.unexcused < checkpoints && c.unexcused < c.passed && dueForTrial
+	if c.holds = c.trial || c.unexcused >= checkpoints; c.holds {
+		c.resumed = now
+	}
+	c.finding, c.standing, c.probed = found, moment{}, moment{}
+}
+
+func (c *stallClock) surelyOnLock() bool {
+	return len(c.sights) == 1 && c.sights[0].Wait == OnLock && !c.sights[0].Rough
+}

@@ -1,0 +1,40 @@
+package rules
+
+import (
+	"maps"
+	"time"
+)
+
+// departedFor is the least time for which a partition that has left is remembered.
+const departedFor = time.Hour
+
+// departed remembers the partitions that left this node while they had lag. A bad message that makes its
+// partition move from node to node would otherwise never be found stuck on any.
+type departed struct {
+	byNumber map[int]departure
+}
+
+type departure struct {
+	partition
+	until time.Duration
+}
+
+func (d *departed) remember(before, now snapshot, length time.Duration) {
+	maps.DeleteFunc(d.byNumber, func(_ int, p departure) bool { return p.until <= now.at })
+	for _, p := range before.partitions {
+		if _, stayed := now.find(p.Partition); stayed || !p.still.set || len(d.byNumber) >= MaxPartitions {
+			continue
+		}
+		if d.byNumber == nil {
+			d.byNumber = map[int]departure{}
+		}
+		d.byNumber[p.Partition] = departure{p, later(now.at, length)}
+	}
+}
+
+// take returns where a partition that is back had stood.
+func (d *departed) take(now time.Duration, number int) (partition, bool) {
+	p, known := d.byNumber[number]
+	delete(d.byNumber, number)
+	return p.partition, known && now < p.until
+}

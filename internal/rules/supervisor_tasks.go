@@ -1,0 +1,98 @@
+package rules
+
+import (
+	"container/list"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// MaxTasks bounds the named tasks of a supervisor.
+	MaxTasks = 1 << 16
+	// maxOverdueShown bounds those that its details list.
+	maxOverdueShown = 32
+)
+
+// Task is one of a supervisor's tasks that has a name, and so must show signs of life of its own.
+type Task struct {
+	Goroutine uint64 // that reports for it, or zero
+
+	name    string
+	overdue string // its sentence, made once so that a verdict allocates nothing
+	heard   time.Duration
+	place   *list.Element // nil once it has ended
+}
+
+// namedTasks keeps the most silent task first, so that a report costs the same however many there are.
+type namedTasks struct {
+	bySilence list.List
+	byName    map[string]*Task
+}
+
+// TaskBegan starts a named task, in place of any other with that name. It returns nil past [MaxTasks].
+func (s *Supervisor) TaskBegan(now time.Duration, name string) *Task {
+	n := &s.named
+	if s.TaskGone(n.byName[name]); len(n.byName) >= MaxTasks {
+		return nil
+	}
+	if n.byName == nil {
+		n.byName = map[string]*Task{}
+	}
+	t := &Task{name: name, heard: now, overdue: fmt.Sprintf("The task %s has reported no progress within the run timeout.", name)}
+	n.byName[name], t.place = t, n.bySilence.PushBack(t)
+	return t
+}
+
+// TaskProgressed counts as a task's success. Unlike [Supervisor.Progress], it says nothing of the loop.
+func (s *Supervisor) TaskProgressed(now time.Duration, t *Task) {
+	if t.place != nil {
+		t.heard = now
+		s.named.bySilence.MoveToBack(t.place)
+		s.TaskSucceeded()
+	}
+}
+
+// TaskGone forgets a task, which may be nil, and reports whether it was still there.
+func (s *Supervisor) TaskGone(t *Task) bool {
+	if t == nil || t.place == nil {
+		return false
+	}
+	s.named.bySilence.Remove(t.place)
+	delete(s.named.byName, t.name)
+	t.place = nil
+	return true
+}
+
+func (n *namedTasks) restart(now time.Duration) {
+	for _, t := range n.byName {
+		t.heard = now
+	}
+}
+
+func (n *namedTasks) stillest() *Task {
+	if first := n.bySilence.Front(); first != nil {
+		return first.Value.(*Task)
+	}
+	return nil
+}
+
+func (n *namedTasks) anyOverdue(now, timeout time.Duration) bool {
+	t := n.stillest()
+	return t != nil && now-t.heard >= timeout
+}
+
+func (n *namedTasks) deadline(now, timeout time.Duration) time.Duration {
+	if t := n.stillest(); t != nil {
+		return at(t.heard).due(now, timeout)
+	}
+	return Never
+}
+
+func (n *namedTasks) overdue(now, timeout time.Duration) (names []string) {
+	for e := n.bySilence.Front(); e != nil && len(names) < maxOverdueShown && now-e.Value.(*Task).heard >= timeout; e = e.Next() {
+		names = append(names, e.Value.(*Task).name)
+	}
+	slices.Sort(names)
+	return names
+}
