@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -221,7 +222,7 @@ func (c *census) judge(now time.Duration) (messages.Verdict, time.Duration) {
 }
 
 func (c *census) details(now time.Duration) messages.Details {
-	details := &messages.ActorsDetails{Critical: c.stall != nil, Restarts: c.restarts, LastError: c.cell.errors.Last(), GivenUp: c.givenUp.ids()}
+	details := &messages.ActorsDetails{Critical: c.stall != nil, Restarts: c.restarts, LastError: c.cell.errors.Last(), GivenUp: strings.Join(c.givenUp.ids(), ", ")}
 	c.news.mu.Lock()
 	newcomers := c.news.newcomers
 	c.news.mu.Unlock()

@@ -154,7 +154,7 @@ func TestACrashLoopIsShownWithItsLineAndRestartsNothing(t *testing.T) {
 	assert.Zero(t, w.failsLivenessAt(2*time.Hour))
 	assert.Equal(t, "DEGRADED crash_loop", w.finding("actors/accounts"))
 	assert.Contains(t, w.report().Find("actors/accounts").Message, line)
-	assert.Equal(t, []string{"back", "dismissed"}, detailsAt[*messages.ActorsDetails](w, "actors/accounts").GivenUp)
+	assert.Equal(t, "back, dismissed", detailsAt[*messages.ActorsDetails](w, "actors/accounts").GivenUp)
 
 	broken = false
 	w.spawn("back", kind.Watch(), receive)
@@ -185,7 +185,7 @@ func TestASilentTaskIsOverdueByName(t *testing.T) {
 	w.until(3 * time.Minute)
 	assert.Equal(t, "DOWN task_overdue", w.finding("supervisors/ingest"))
 	assert.Contains(t, w.report().Find("supervisors/ingest").Message, "partition-1")
-	assert.Equal(t, []string{"partition-1"}, detailsAt[*messages.SupervisorDetails](w, "supervisors/ingest").OverdueTasks)
+	assert.Equal(t, "partition-1", detailsAt[*messages.SupervisorDetails](w, "supervisors/ingest").OverdueTasks)
 
 	silent.End(nil)
 	assert.Equal(t, "UP", w.finding("supervisors/ingest"))

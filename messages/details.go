@@ -85,7 +85,7 @@ type ActorsDetails struct {
 	StuckFor       Seconds `json:"stuckSeconds,omitempty"`
 	LastError      string  `json:"lastError,omitempty"`
 
-	GivenUp []string `json:"givenUp,omitempty"` // the first few actors whose supervisors gave them up, sorted
+	GivenUp string `json:"givenUp,omitempty"` // the first few actors whose supervisors gave them up, with commas between
 }
 
 // ConditionDetails describe a condition.

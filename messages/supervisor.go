@@ -55,7 +55,7 @@ type SupervisorDetails struct {
 	ErrorsTotal   int64           `json:"errorsTotal"`        // the count ever met
 	LastError     string          `json:"lastError,omitempty"`
 
-	OverdueTasks []string `json:"overdueTasks,omitempty"` // the first few named ones, sorted
+	OverdueTasks string `json:"overdueTasks,omitempty"` // the first few named ones, with commas between
 }
 
 // LogRecord is one record that passed through a supervisor's log handler.

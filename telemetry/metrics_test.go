@@ -148,3 +148,11 @@ func TestSeriesAreCappedWithTheUnhealthyFirst(t *testing.T) {
 	next := collect(t.Context(), t, r.reader)["nodehealth.component.status"]
 	assert.NotContains(t, next, "stores/2999 node-1 DOWN", "a series that lost its place must not linger")
 }
+
+func TestAClockWithAFindingHasASeriesForIt(t *testing.T) {
+	r := newRig(t)
+	r.report = &messages.Report{Components: messages.Components{leaf("liveness", messages.KindLiveness, up, &messages.LivenessDetails{
+		Clocks: []messages.StallClock{{Kind: messages.StallDrivers}, {Kind: messages.StallActor, Finding: messages.FindingUnclear}},
+	})}}
+	assert.Equal(t, series{"unclear node-1 actor": 1}, collect(t.Context(), t, r.reader)["nodehealth.stall.finding"])
+}

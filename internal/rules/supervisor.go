@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -280,7 +281,7 @@ func (s *Supervisor) Details(now time.Duration) *messages.SupervisorDetails {
 	}
 	details.State, _ = s.State(now)
 	if s.Counting() {
-		details.OverdueTasks = s.named.overdue(now, s.limits.RunTimeout)
+		details.OverdueTasks = strings.Join(s.named.overdue(now, s.limits.RunTimeout), ", ")
 	}
 	if s.underWay > 0 {
 		details.Phase = s.phase
