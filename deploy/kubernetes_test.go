@@ -31,9 +31,20 @@ type container struct {
 	Readiness   probe  `yaml:"readinessProbe"`
 	Liveness    probe  `yaml:"livenessProbe"`
 	MessagePath string `yaml:"terminationMessagePath"`
+	Env         []variable
 	Mounts      []struct {
 		Path string `yaml:"mountPath"`
 	} `yaml:"volumeMounts"`
+}
+
+type variable struct {
+	Name string
+	From struct {
+		Secret struct {
+			Name, Key string
+			Optional  bool
+		} `yaml:"secretKeyRef"`
+	} `yaml:"valueFrom"`
 }
 
 type probe struct {
@@ -134,4 +145,10 @@ func TestTheProbesLeaveTimeToNotice(t *testing.T) {
 		"the readiness probe must fail before the drain ends")
 	assert.GreaterOrEqual(t, seconds(c.Liveness.Period*(c.Liveness.Threshold-1)), 2*scrapeInterval(t),
 		"Prometheus must see that a node is not live before it is restarted")
+}
+
+func TestThePodDoesNotStartWithoutAToken(t *testing.T) {
+	token := variable{Name: "NODEHEALTH_TOKEN"}
+	token.From.Secret.Name, token.From.Secret.Key = "ledger", "token"
+	assert.Contains(t, readPod(t).Containers[0].Env, token)
 }

@@ -87,3 +87,21 @@ func TestTheUnitsCommandStartsAndFeedsTheWatchdog(t *testing.T) {
 		return len(runs) > 0
 	}, patience, pollGap)
 }
+
+func TestTheUnitMakesItsTokenOnce(t *testing.T) {
+	const installed = "/etc/ledger.token"
+	require.Contains(t, read(t, unitFile), "\nEnvironmentFile=-"+installed+"\n")
+	file := filepath.Join(t.TempDir(), "token")
+	command := replaced(t, replaced(t, readUnit(t)["ExecStartPre"], installed, file), "$$", "$")
+	start := func() string {
+		output, err := exec.Command("/bin/sh", "-c", strings.TrimPrefix(command, "+")).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		return read(t, file)
+	}
+	first := start()
+	assert.Regexp(t, `^NODEHEALTH_TOKEN=[\w+/]{32}\n$`, first)
+	assert.Equal(t, first, start())
+	info, err := os.Stat(file)
+	require.NoError(t, err)
+	assert.EqualValues(t, 0o600, info.Mode().Perm())
+}

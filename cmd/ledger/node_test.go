@@ -98,3 +98,11 @@ func TestWhatIsServedDependsOnWhoCanReachIt(t *testing.T) {
 		require.Equal(t, request.want, w.Code, "%+v", request)
 	}
 }
+
+func TestOpenOperatorsRoutesAreWarnedOf(t *testing.T) {
+	for to, warned := range map[exposure]bool{{}: true, {token: "secret"}: false, {loopback: true}: false} {
+		var log strings.Builder
+		to.warn(slog.New(slog.NewTextHandler(&log, nil)))
+		require.Equal(t, warned, strings.Contains(log.String(), "set NODEHEALTH_TOKEN"), "%+v", to)
+	}
+}

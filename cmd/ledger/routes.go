@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/subtle"
+	"log/slog"
 	"net/http"
 	"strings"
 
@@ -14,6 +15,13 @@ import (
 type exposure struct {
 	loopback bool
 	token    string
+}
+
+// warn tells the operator of the routes that anyone may use. No new route may join them.
+func (e exposure) warn(logger *slog.Logger) {
+	if !e.loopback && e.token == "" {
+		logger.Warn("anyone who can reach this address can POST to /activate, /ingest/suspend and /ingest/resume; set NODEHEALTH_TOKEN to guard them")
+	}
 }
 
 func (n *node) routes(health *actors.NodeHealth, metrics http.Handler, to exposure) (http.Handler, error) {

@@ -45,6 +45,7 @@ func serve(ctx context.Context, flags flags) error {
 	}
 	defer func() { _ = sdk.Shutdown(context.Background()) }() // a collector that is away does not fail the drain
 	logger := slog.New(sdk.LogHandler(slog.NewTextHandler(os.Stderr, nil)))
+	servers.exposure().warn(logger)
 	health, err := newHealth(flags, sdk, logger)
 	if err != nil {
 		return err

@@ -49,13 +49,12 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.name
-            # Without it the diagnostics are not served.
+            # It guards the diagnostics and the operators' routes. The pod does not start without the Secret.
             - name: NODEHEALTH_TOKEN
               valueFrom:
                 secretKeyRef:
                   name: ledger
                   key: token
-                  optional: true
           ports:
             - name: http
               containerPort: 8080
