@@ -69,13 +69,19 @@ func TestTheAlertRulesPassTheirUnitTests(t *testing.T) {
 type prometheus string
 
 // startPrometheus uses the shipped configuration and rules, at a faster pace.
-func startPrometheus(t *testing.T, target *ledger.Ledger) prometheus {
+func startPrometheus(t *testing.T, target *ledger.Ledger, alerts *alertmanager) prometheus {
 	config := replaced(t, read(t, "prometheus/prometheus.yml"), "127.0.0.1:8080", strings.TrimPrefix(target.URL, "http://"))
+	config += "alerting: {alertmanagers: [{static_configs: [{targets: ['" + alerts.addr + "']}]}]}\n"
+	rules := read(t, "prometheus/alerts.yml")
+	for _, slow := range [][2]string{{"for: 1m", "for: 1s"}, {"for: 2m", "for: 1s"}, {"[1h]", "[2s]"}} {
+		rules = replaced(t, rules, slow[0], slow[1])
+	}
 	dir, addr := t.TempDir(), testkit.FreeAddr(t)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(replaced(t, config, "15s", "500ms")), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "alerts.yml"), []byte(read(t, "prometheus/alerts.yml")), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "alerts.yml"), []byte(rules), 0o600))
 	testkit.Start(t, exec.Command(testkit.Program(t, "prometheus", installPrometheus), "--web.listen-address="+addr,
-		"--config.file="+filepath.Join(dir, "prometheus.yml"), "--storage.tsdb.path="+filepath.Join(dir, "data")))
+		"--config.file="+filepath.Join(dir, "prometheus.yml"), "--storage.tsdb.path="+filepath.Join(dir, "data"),
+		"--rules.alert.resend-delay=1s"))
 	return prometheus(addr)
 }
 
@@ -106,10 +112,11 @@ func (p prometheus) await(t *testing.T, query string) (samples []sample) {
 
 var selector = regexp.MustCompile(`nodehealth_(ready|live|\w+\{[^}]*\})`)
 
-func TestDrillPrometheusWatchesAnOutage(t *testing.T) {
+func TestDrillPrometheusTellsAlertmanagerOfAnOutage(t *testing.T) {
 	t.Parallel()
 	l := ledger.Start(t, ledger.Config{})
-	p := startPrometheus(t, l)
+	alerts := startAlertmanager(t)
+	p := startPrometheus(t, l, alerts)
 	p.await(t, "nodehealth_ready == 1")
 
 	l.SetFault("store-outage")
@@ -117,6 +124,8 @@ func TestDrillPrometheusWatchesAnOutage(t *testing.T) {
 	p.await(t, `ALERTS{alertname="NodeHealthNoNodeReady", job="ledger"}`)
 	p.await(t, `ALERTS{alertname="NodeHealthStoreDown", nodehealth_component="stores/events"}`)
 	p.await(t, `ALERTS{alertname="NodeHealthSupervisorDown", nodehealth_component="supervisors/ingest"}`)
+	assert.Equal(t, "No node of ledger is ready.", alerts.await(t, "firing NodeHealthNoNodeReady").Annotations["summary"])
+	assert.Equal(t, "critical", alerts.await(t, "firing NodeHealthSupervisorDown").Labels["severity"])
 	p.await(t, "min_over_time(nodehealth_live[1h]) == 1")
 
 	page := l.Must(http.MethodGet, "/metrics")
@@ -134,4 +143,12 @@ func TestDrillPrometheusWatchesAnOutage(t *testing.T) {
 	l.ClearFault("store-outage")
 	l.ClearFault("stream-outage")
 	p.await(t, `absent(ALERTS{alertname=~"NodeHealth(NoNodeReady|StoreDown)"})`)
+	alerts.await(t, "resolved NodeHealthNoNodeReady")
+
+	l.Kill()
+	alerts.await(t, "firing NodeHealthNoNodeReporting")
+	p.await(t, `absent_over_time(nodehealth_ready[4s])`) // twice as long as the rule looks back here
+	p.await(t, `ALERTS{alertname="NodeHealthNoNodeReporting", alertstate="firing"}`)
+	l.Restart()
+	alerts.await(t, "resolved NodeHealthNoNodeReporting")
 }

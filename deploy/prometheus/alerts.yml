@@ -11,9 +11,13 @@ groups:
           summary: No node of {{ $labels.job }} is ready.
           runbook_url: &runbook https://github.com/nodehealth/nodehealth/blob/main/docs/runbook.md#alerts
 
-      # With no series left, none of the other rules can fire.
+      # With no series left, none of the other rules can fire. The alert remembers the job once the
+      # series are too old to, and for a day even if Prometheus is down, so only a node's return ends it.
       - alert: NodeHealthNoNodeReporting
-        expr: group by (job) (last_over_time(nodehealth_ready[1h])) unless on (job) nodehealth_ready
+        expr: |
+          group by (job) (
+            last_over_time(nodehealth_ready[1h]) or last_over_time(ALERTS{alertname="NodeHealthNoNodeReporting"}[1d])
+          ) unless on (job) nodehealth_ready
         for: 2m
         labels:
           severity: critical

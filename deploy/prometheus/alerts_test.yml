@@ -92,13 +92,13 @@ tests:
               runbook_url: *runbook
       - {eval_time: 5m, alertname: NodeHealthNoNodeReady, exp_alerts: []}
 
-  - name: every node is gone
+  - name: every node is gone, for hours, and then one is back
     interval: 1m
     input_series:
       - series: 'nodehealth_ready{job="ledger", nodehealth_node="a"}'
-        values: 1x4 stale
+        values: 1x4 stale _x294 1x20
       - series: 'nodehealth_ready{job="other", nodehealth_node="c"}'
-        values: 1x70
+        values: 1x320
     alert_rule_test:
       - {eval_time: 6m, alertname: NodeHealthNoNodeReporting, exp_alerts: []}
       - eval_time: 7m
@@ -108,7 +108,15 @@ tests:
             exp_annotations:
               summary: No node of ledger reports its health any more.
               runbook_url: *runbook
-      - {eval_time: 70m, alertname: NodeHealthNoNodeReporting, exp_alerts: []}
+      - eval_time: 299m
+        alertname: NodeHealthNoNodeReporting
+        exp_alerts:
+          - exp_labels: {severity: critical, job: ledger}
+            exp_annotations:
+              summary: No node of ledger reports its health any more.
+              runbook_url: *runbook
+      - {eval_time: 300m, alertname: NodeHealthNoNodeReporting, exp_alerts: []}
+      - {eval_time: 320m, alertname: NodeHealthNoNodeReporting, exp_alerts: []}
 
   - name: a stall that a restart cured is still told of
     interval: 1m

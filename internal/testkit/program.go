@@ -36,6 +36,14 @@ func Program(t testing.TB, name, installCommand string) string {
 	return ""
 }
 
+// OnlyInSoak skips a test whose server takes too long to install for CI. scripts/soak runs those named TestSoak.
+func OnlyInSoak(t testing.TB) {
+	t.Helper()
+	if os.Getenv("NODEHEALTH_SOAK") == "" {
+		t.Skip("scripts/soak runs this; or set NODEHEALTH_SOAK=1")
+	}
+}
+
 var builds sync.Map // package -> func() (string, error)
 
 // Build compiles a main package without -race, once per test binary, and

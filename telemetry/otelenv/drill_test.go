@@ -100,27 +100,32 @@ func TestDrillACollectorGetsALedgersOutage(t *testing.T) {
 	t.Parallel()
 	overEachProtocol(t, func(t *testing.T, protocol collector.Protocol) {
 		c := collector.Start(t, protocol)
-		l := ledger.Start(t, ledger.Config{Env: exportingTo(c.URL, protocol, 200*time.Millisecond)})
-		l.AwaitReason("stores/events", "")
-		l.AwaitReason("ownership/accounts", "")
-		askInTrace(t, l)
-		awaitLines(t, c, "service ledger", "nodehealth.ready 1", "nodehealth.request below the caller")
-
-		l.SetFault("store-outage")
-		l.AwaitReason("ownership/accounts", messages.ReasonLeaseStoreDown)
-		awaitLines(t, c, "nodehealth.ready 0", "log status changed stores/events DOWN", "log node is not ready", "log error stored stores/events")
-		l.ClearFault("store-outage")
-		awaitLines(t, c, "incident stores/events recovered", "incident ownership/accounts recovered", "log status changed stores/events UP")
-
-		for _, heading := range []string{"## Metrics", "## Spans"} {
-			for _, row := range manual.Table(t, "../../docs/telemetry.md", heading) {
-				awaitLines(t, c, row[0])
-			}
-		}
-		lines, traces := digest(c)
-		assert.Equal(t, traces["stores/events"], traces["ownership/accounts"], "an outage is one trace")
-		assert.False(t, lines["nodehealth.live 0"])
+		drillAnOutage(t, exportingTo(c.URL, protocol, 200*time.Millisecond), c)
 	})
+}
+
+// drillAnOutage runs a ledger whose telemetry must end up in c.
+func drillAnOutage(t *testing.T, env []string, c *collector.Collector) {
+	l := ledger.Start(t, ledger.Config{Env: env})
+	l.AwaitReason("stores/events", "")
+	l.AwaitReason("ownership/accounts", "")
+	askInTrace(t, l)
+	awaitLines(t, c, "service ledger", "nodehealth.ready 1", "nodehealth.request below the caller")
+
+	l.SetFault("store-outage")
+	l.AwaitReason("ownership/accounts", messages.ReasonLeaseStoreDown)
+	awaitLines(t, c, "nodehealth.ready 0", "log status changed stores/events DOWN", "log node is not ready", "log error stored stores/events")
+	l.ClearFault("store-outage")
+	awaitLines(t, c, "incident stores/events recovered", "incident ownership/accounts recovered", "log status changed stores/events UP")
+
+	for _, heading := range []string{"## Metrics", "## Spans"} {
+		for _, row := range manual.Table(t, "../../docs/telemetry.md", heading) {
+			awaitLines(t, c, row[0])
+		}
+	}
+	lines, traces := digest(c)
+	assert.Equal(t, traces["stores/events"], traces["ownership/accounts"], "an outage is one trace")
+	assert.False(t, lines["nodehealth.live 0"])
 }
 
 func TestDrillAStallOrAFatalIsSentWithoutWaitingForABatch(t *testing.T) {
