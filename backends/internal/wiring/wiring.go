@@ -18,6 +18,9 @@ type Config struct {
 	Role                       Role
 	Store, Topic, Subscription []actors.ComponentOption
 	TopicPrefix                string
+	// Audit, if set, runs once the server has answered a probe, and its error fails that probe. It is for
+	// trouble that another connection would not cure, such as a host's client that is closed for good.
+	Audit func(context.Context) error
 }
 
 // Apply sums up opts.
@@ -33,7 +36,13 @@ func Apply[Option ~func(*Config)](opts []Option) Config {
 // Removing the store closes that connection.
 func (c Config) AddStore(h *actors.NodeHealth, name string, routes func() []probe.Dial) (*actors.Store, error) {
 	prober := probe.New(routes)
-	return c.Role(h, name, prober.Probe, append([]actors.ComponentOption{actors.OnRemove(prober.Close)}, c.Store...)...)
+	audited := func(ctx context.Context) error {
+		if err := prober.Probe(ctx); err != nil || c.Audit == nil {
+			return err
+		}
+		return c.Audit(ctx)
+	}
+	return c.Role(h, name, audited, append([]actors.ComponentOption{actors.OnRemove(prober.Close)}, c.Store...)...)
 }
 
 type operationKey struct{}
