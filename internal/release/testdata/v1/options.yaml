@@ -1,0 +1,20 @@
+# Every option of the first release, none at its default.
+sampleInterval: 2s
+storeDownAfter: 7s
+failureWindow: 30s
+handoverGrace: 45s
+stallTimeout: 1m30s
+reconcileTimeout: 20s
+topicsRequired: false
+maxInFlight: 512
+executorSaturation: 0.75
+lagDegradedAt: 5000
+parkedDegradedAt: 50
+subscriptionStuckAfter: 40s
+unhealthyAfter: 4
+healthyAfter: 2
+taskUnhealthyAfter: 5
+taskHealthyAfter: 6
+unhealthyFor: 10s
+runTimeout: 1m
+errorsStored: 20
