@@ -38,7 +38,7 @@ var (
 		{"Scheme:http", regexp.MustCompile(`(\bScheme:https? Opaque: User:)[^\s:]+( )`)},
 		{"PRIVATE KEY-----", regexp.MustCompile(`(PRIVATE KEY-----)(?:\s|\\[nr])*[\w+/=][^-]*(-----END|$)`)},
 	}
-	bearerToken = regexp.MustCompile(`(?i)(bearer\s+)([^\s"']+)`)
+	bearerToken = regexp.MustCompile(`(?i)(bearer\s+)([^\s"'\]]+)`)
 	// Outside a header, "basic" must be followed by something that is no plain word.
 	basicToken = regexp.MustCompile(
 		`((?i:authorization\W+basic)\s+)[\w+/]+=*|((?i:\bbasic)\s+)[\w+/][a-z]*[A-Z0-9+/][\w+/]{2,}=*`)

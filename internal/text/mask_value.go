@@ -16,7 +16,7 @@ var (
 	parameter = regexp.MustCompile(`^[\w-]+=[^=\s]`)
 	cookieJar = regexp.MustCompile(`^[^\s;]+(?:; ?[^\s;]+)*`)
 	// How a sentence goes on after "token: ": with a word, a short number, a file, or the name of a package.
-	prose = regexp.MustCompile(`^(?:(?:[A-Z]?[a-z'_-]{1,15}|\S{1,4})[.,;]?|[\w./-]{1,24}:|(?:/[a-z._-]+)+:?)(?:\s|$)`)
+	prose = regexp.MustCompile(`^(?:(?:[A-Z]?[a-z'_-]{1,15}|[^\s=]{1,4})[.,;]?|[\w./-]{1,24}:|(?:/[a-z._-]+)+:?)(?:\s|$)`)
 	// A stricter test, for a name that no sentence would end in.
 	sentence = regexp.MustCompile(`^(?:(?:[A-Z]?[a-z]{1,12}|\d{3}) [A-Za-z"]|[\w./-]{1,24}: |EOF\b)`)
 )
@@ -69,7 +69,7 @@ func isProse(before, value string, meant meaning) bool {
 	name := line[strings.LastIndexAny(line, " \t")+1:]
 	startsLine := name != before && strings.TrimLeft(line, " \t-") == name
 	switch {
-	case meant == authorization && scheme.MatchString(value), strings.Contains(name, "-"):
+	case meant == authorization && scheme.MatchString(value), strings.ContainsAny(name, "-_"):
 		return false
 	case startsLine, endsInName(rest), word != strings.ToLower(word):
 		return sentence.MatchString(value)
