@@ -2,7 +2,8 @@
 //
 // A client is a lease store unless an option says otherwise. Its probe is a
 // linearizable read on a connection of its own, through any member that will
-// answer. So one lost member is no outage, and a lost quorum is.
+// answer. So one lost member is no outage, and a lost quorum is. It also fails
+// while the cluster has raised an alarm, such as NOSPACE.
 //
 // Calls are recorded as "get", "put", "delete", "txn", "compact", "grant",
 // "revoke", "keepalive" and "authenticate". Watches and serializable reads go
@@ -10,6 +11,8 @@
 package etcd
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -17,6 +20,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc"
@@ -26,6 +30,12 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/connstring"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
+
+// Without pings gRPC keeps a connection that has died unnoticed, and sends calls into it until the kernel
+// gives up. It pings only while calls are open, and no sooner than this.
+const pingAfter, pingTimeout = 10 * time.Second, 5 * time.Second
+
+var errClosed = errors.New("the etcd client is closed for good")
 
 // Client is an etcd client that the health runtime watches.
 type Client struct {
@@ -44,15 +54,20 @@ func Open(h *actors.NodeHealth, name, endpoints string, opts ...backends.Option)
 }
 
 // OpenConfig is [Open] for the config of [clientv3.New]. Like that function,
-// it needs the cluster to answer if the config has a user name.
+// it needs the cluster to answer if the config has a user name. A DialKeepAliveTime
+// of zero becomes ten seconds, and a negative one turns gRPC's pings off.
 func OpenConfig(h *actors.NodeHealth, name string, config clientv3.Config, opts ...backends.Option) (*Client, error) {
-	cluster := &cluster{config: config}
+	if config.DialKeepAliveTime == 0 {
+		config.DialKeepAliveTime, config.DialKeepAliveTimeout = pingAfter, cmp.Or(config.DialKeepAliveTimeout, pingTimeout)
+	}
+	cluster, calls := &cluster{config: config}, &interceptor{}
 	wired := wiring.Apply(append([]backends.Option{backends.AsLeaseStore()}, opts...))
+	wired.Audit = func(context.Context) error { return cluster.audit(calls) }
 	store, err := wired.AddStore(h, name, cluster.routes)
 	if err != nil {
 		return nil, fmt.Errorf("etcd: %w", err)
 	}
-	calls := interceptor{store}
+	calls.store = store
 	config.DialOptions = append(slices.Clip(config.DialOptions),
 		grpc.WithChainUnaryInterceptor(calls.unary), grpc.WithChainStreamInterceptor(calls.stream))
 	client, err := clientv3.New(config)
@@ -61,6 +76,7 @@ func OpenConfig(h *actors.NodeHealth, name string, config clientv3.Config, opts 
 		return nil, fmt.Errorf("etcd %q: %w", name, err)
 	}
 	cluster.host.Store(client)
+	go watchAlarms(client, calls, h.Options().SampleInterval)
 	return &Client{Client: client, Store: store}, nil
 }
 

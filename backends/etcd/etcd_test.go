@@ -22,8 +22,10 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
+const path = "stores/leases"
+
 // startCluster returns the members, and their endpoints as one string.
-func startCluster(t *testing.T, size int) (members []*drill.Process, endpoints string) {
+func startCluster(t *testing.T, size int, flags ...string) (members []*drill.Process, endpoints string) {
 	program := testkit.Program(t, "etcd", "sudo apt-get install etcd-server")
 	var peers, initial, clients []string
 	for i := range size {
@@ -34,10 +36,10 @@ func startCluster(t *testing.T, size int) (members []*drill.Process, endpoints s
 		addr, dir := testkit.FreeAddr(t), t.TempDir()
 		clients = append(clients, addr)
 		members = append(members, drill.Serve(t, addr, func() *exec.Cmd {
-			return exec.Command(program, "--name", fmt.Sprint("m", i), "--data-dir", dir, "--initial-cluster", strings.Join(initial, ","),
+			return exec.Command(program, append([]string{"--name", fmt.Sprint("m", i), "--data-dir", dir, "--initial-cluster", strings.Join(initial, ","),
 				"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer,
-				"--listen-client-urls", "http://"+addr, "--advertise-client-urls", "http://"+addr,
-				"--heartbeat-interval", "50", "--election-timeout", "500")
+				"--listen-client-urls", "http://" + addr, "--advertise-client-urls", "http://" + addr,
+				"--heartbeat-interval", "50", "--election-timeout", "500"}, flags...)...)
 		}))
 	}
 	return members, strings.Join(clients, ",")
@@ -64,6 +66,7 @@ func TestDrillOutages(t *testing.T) {
 }
 
 func TestDrillLostQuorum(t *testing.T) {
+	t.Parallel()
 	members, endpoints := startCluster(t, 3)
 	node := drill.NewNode(t)
 	node.StayLive()
@@ -99,7 +102,7 @@ func TestDrillLostQuorum(t *testing.T) {
 }
 
 func TestAnswersAndFailures(t *testing.T) {
-	const path = "stores/leases"
+	t.Parallel()
 	members, endpoints := startCluster(t, 1)
 	node, ctx := drill.NewNode(t, drill.Patient), t.Context()
 	client := open(t, node, endpoints, backends.AsPrimary())

@@ -2,19 +2,18 @@ package etcd
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"sync/atomic"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
-	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
+	"google.golang.org/grpc/connectivity"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
+
+const authenticate = "/etcdserverpb.Auth/Authenticate"
 
 // operations names the methods that need a quorum. The success of any other would hide a lost one.
 var operations = map[string]string{
@@ -26,56 +25,72 @@ var operations = map[string]string{
 	"/etcdserverpb.Lease/LeaseGrant":     "grant",
 	"/etcdserverpb.Lease/LeaseRevoke":    "revoke",
 	"/etcdserverpb.Lease/LeaseKeepAlive": "keepalive",
-	"/etcdserverpb.Auth/Authenticate":    "authenticate",
+	authenticate:                         "authenticate",
 }
 
 // interceptor records the host's calls. It sits inside the driver's retries, so it sees each attempt.
-type interceptor struct{ store *actors.Store }
+type interceptor struct {
+	store *actors.Store
+
+	// lastFailed is the operation of the latest failure, until some call succeeds.
+	lastFailed atomic.Pointer[actors.Operation]
+	succeeded  atomic.Bool // some call has, since the alarms last looked
+	usedClosed atomic.Bool // a call was made on a connection that is closed for good
+}
 
 // operation returns nil for a call that is not recorded.
-func (i interceptor) operation(ctx context.Context, method string) *actors.Operation {
+func (i *interceptor) operation(ctx context.Context, method string, conn *grpc.ClientConn) *actors.Operation {
 	name, ok := operations[method]
 	if !ok || wiring.Over(ctx) {
+		return nil
+	}
+	if conn.GetState() == connectivity.Shutdown {
+		i.usedClosed.Store(true)
+		i.store.Operation(wiring.Operation(ctx, name)).Record(errClosed)
 		return nil
 	}
 	return i.store.Operation(wiring.Operation(ctx, name))
 }
 
-func (i interceptor) unary(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
-	operation := i.operation(ctx, method)
-	err := invoke(ctx, method, request, reply, conn, opts...)
-	if operation != nil && !serializable(request) {
-		operation.Record(judge(ctx, err))
+func (i *interceptor) unary(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) (err error) {
+	operation := i.operation(ctx, method, conn)
+	switch {
+	case operation == nil, serializable(request):
+		return invoke(ctx, method, request, reply, conn, opts...)
+	case method == authenticate:
+		call := operation.Begin()
+		defer call.Discard()
+		err = invoke(ctx, method, request, reply, conn, opts...)
+		if outcomeOf(err) != wiring.Doubtful { // a user name is given, and the cluster asks for none
+			i.endUpkeep(operation, &call, judge(ctx, err))
+		}
+	default:
+		_ = operation.Do(ctx, func(ctx context.Context) error {
+			err = invoke(ctx, method, request, reply, conn, opts...)
+			return i.note(operation, judge(ctx, err))
+		})
 	}
 	return err
 }
 
-func (i interceptor) stream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
-	operation := i.operation(ctx, method)
-	stream, err := open(ctx, desc, conn, method, opts...)
-	if operation == nil {
-		return stream, err
+func (i *interceptor) note(operation *actors.Operation, recorded error) error {
+	if failed(recorded) {
+		i.lastFailed.Store(operation)
+	} else if recorded == nil {
+		i.lastFailed.Store(nil)
+		i.succeeded.Store(true)
 	}
-	if err != nil {
-		operation.Record(judge(ctx, err))
-		return nil, err
-	}
-	return recordedStream{ClientStream: stream, ctx: ctx, operation: operation}, nil
+	return recorded
 }
 
-type recordedStream struct {
-	grpc.ClientStream
-	ctx       context.Context // the caller's: the stream's own is cancelled by any error
-	operation *actors.Operation
-}
-
-func (s recordedStream) RecvMsg(message any) error {
-	err := s.ClientStream.RecvMsg(message)
-	if err != nil && wiring.Over(s.ctx) {
-		return err // a deadline here may be how long the host wanted to keep its lease
+// endUpkeep ends a login or a keep-alive. Those go on working while etcd refuses every write, so their
+// success must not end a run of another operation's failures.
+func (i *interceptor) endUpkeep(operation *actors.Operation, call *actors.Call, recorded error) {
+	if other := i.lastFailed.Load(); recorded == nil && other != nil && other != operation {
+		call.Discard()
+		return
 	}
-	s.operation.Record(judge(s.ctx, err))
-	return err
+	call.End(i.note(operation, recorded))
 }
 
 // serializable reports whether a member answers request from its own copy.
@@ -88,24 +103,4 @@ func serializable(request any) bool {
 		return !slices.ContainsFunc(request.GetSuccess(), needsQuorum) && !slices.ContainsFunc(request.GetFailure(), needsQuorum)
 	}
 	return false
-}
-
-// judge returns what to record for a call that ended with err.
-func judge(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
-	}
-	code := status.Code(err)
-	err = clientv3.ContextError(ctx, err)
-	switch {
-	case code == codes.Canceled,
-		// The driver fetches a new token, and tries again.
-		errors.Is(err, rpctypes.ErrInvalidAuthToken), errors.Is(err, rpctypes.ErrAuthOldRevision):
-		return wiring.ErrMoot
-	case errors.Is(err, rpctypes.ErrAuthFailed), errors.Is(err, rpctypes.ErrUserEmpty), errors.Is(err, rpctypes.ErrNotCapable):
-		return err
-	case code == codes.InvalidArgument, code == codes.OutOfRange, code == codes.NotFound, code == codes.FailedPrecondition:
-		return nil // a bad request, a compacted revision, a lease that has expired or exists
-	}
-	return err
 }

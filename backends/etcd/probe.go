@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc/connectivity"
 
+	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/internal/probe"
 )
 
@@ -18,6 +19,7 @@ import (
 type cluster struct {
 	config clientv3.Config
 	host   atomic.Pointer[clientv3.Client] // nil until the host's client exists
+	raised atomic.Pointer[alarms]          // as the probe that is running found them
 }
 
 // routes has one for each member. A client of them all would take turns, and wait on a frozen one.
@@ -31,6 +33,17 @@ func (c *cluster) routes() []probe.Dial {
 		routes[i] = func(ctx context.Context) (probe.Conn, error) { return c.dial(ctx, endpoint) }
 	}
 	return routes
+}
+
+// audit runs once a member has answered.
+func (c *cluster) audit(calls *interceptor) error {
+	if raised := c.raised.Swap(nil); raised != nil && len(*raised) > 0 {
+		return raised.err()
+	}
+	if calls.usedClosed.Load() {
+		return actors.NeedsRestart(errClosed)
+	}
+	return nil
 }
 
 func (c *cluster) dial(ctx context.Context, endpoint string) (probe.Conn, error) {
@@ -65,6 +78,11 @@ func (c probeConn) Ping(ctx context.Context) error {
 	// waited so long on a store that answers would look like a stall.
 	if host := c.cluster.host.Load(); host != nil && host.ActiveConnection().GetState() == connectivity.TransientFailure {
 		host.ActiveConnection().ResetConnectBackoff()
+	}
+	// The quorum has answered, whether or not this user may ask. An alarm is left for the audit, since
+	// to fail here would have every other member dialled, and say the same.
+	if raised, err := readAlarms(ctx, c.client.ActiveConnection()); err == nil {
+		c.cluster.raised.Store(&raised)
 	}
 	return nil
 }

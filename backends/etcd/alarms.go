@@ -1,0 +1,65 @@
+package etcd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc"
+)
+
+// alarmsTimeout bounds a look at the alarms that is no part of a probe.
+const alarmsTimeout = 5 * time.Second
+
+// alarms are those that a cluster has raised, each as "NOSPACE on member 8e9e05c52164694d".
+type alarms []string
+
+func readAlarms(ctx context.Context, conn *grpc.ClientConn) (raised alarms, _ error) {
+	maintenance := etcdserverpb.NewMaintenanceClient(conn)
+	// Listing them costs the cluster a write. A member's status is free, but some versions keep it for root.
+	if status, err := maintenance.Status(ctx, &etcdserverpb.StatusRequest{}); err == nil && len(status.GetErrors()) == 0 {
+		return nil, nil
+	}
+	listed, err := maintenance.Alarm(ctx, &etcdserverpb.AlarmRequest{Action: etcdserverpb.AlarmRequest_GET})
+	for _, alarm := range listed.GetAlarms() {
+		raised = append(raised, fmt.Sprintf("%s on member %x", alarm.GetAlarm(), alarm.GetMemberID()))
+	}
+	slices.Sort(raised)
+	return raised, err
+}
+
+func (a alarms) err() error {
+	if len(a) == 0 {
+		return nil
+	}
+	return fmt.Errorf("etcd has raised the alarm %s", strings.Join(a, ", "))
+}
+
+// watchAlarms looks at them while calls succeed, until the client closes. The runtime does not probe
+// then, and reads and keep-alives go on working under NOSPACE.
+func watchAlarms(client *clientv3.Client, calls *interceptor, interval time.Duration) {
+	ticker := time.NewTicker(max(interval, 100*time.Millisecond))
+	defer ticker.Stop()
+	var before alarms
+	for {
+		select {
+		case <-client.Ctx().Done():
+			return
+		case <-ticker.C:
+		}
+		if !calls.succeeded.Swap(false) && len(before) == 0 {
+			continue
+		}
+		ctx, cancel := context.WithTimeout(client.Ctx(), alarmsTimeout)
+		raised, err := readAlarms(ctx, client.ActiveConnection())
+		cancel()
+		if err == nil && len(raised)+len(before) > 0 { // one success, to clear the failures
+			calls.store.Operation("alarms").Record(raised.err())
+			before = raised
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package etcd
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/nodehealth/nodehealth/backends/internal/wiring"
+)
+
+// outcomes has every error that etcd defines. Their gRPC codes mislead: a refused password and an empty
+// key share one, and so do "not leader" and "lease exists".
+var outcomes = map[wiring.Outcome][]error{
+	// The quorum has taken the request, and its data says no.
+	wiring.Answer: {
+		rpctypes.ErrGRPCKeyNotFound, rpctypes.ErrGRPCCompacted, rpctypes.ErrGRPCFutureRev,
+		rpctypes.ErrGRPCLeaseNotFound, rpctypes.ErrGRPCLeaseExist, rpctypes.ErrGRPCLeaseTTLTooLarge,
+	},
+	// A member refuses these on sight, with or without a quorum.
+	wiring.Ruined: {
+		rpctypes.ErrGRPCEmptyKey, rpctypes.ErrGRPCValueProvided, rpctypes.ErrGRPCLeaseProvided, rpctypes.ErrGRPCTooManyOps,
+		rpctypes.ErrGRPCDuplicateKey, rpctypes.ErrGRPCInvalidSortOption, rpctypes.ErrGRPCRequestTooLarge,
+	},
+	wiring.Failure: {
+		// Full, overrun or damaged
+		rpctypes.ErrGRPCNoSpace, rpctypes.ErrGRPCRequestTooManyRequests, rpctypes.ErrGRPCCorrupt,
+		// No quorum, or a member that cannot serve
+		rpctypes.ErrGRPCNoLeader, rpctypes.ErrGRPCNotLeader, rpctypes.ErrGRPCLeaderChanged, rpctypes.ErrGRPCNotCapable,
+		rpctypes.ErrGRPCStopped, rpctypes.ErrGRPCUnhealthy, rpctypes.ErrGRPCNotSupportedForLearner, rpctypes.ErrGRPCClusterIDMismatch,
+		rpctypes.ErrGRPCTimeout, rpctypes.ErrGRPCTimeoutDueToLeaderFail, rpctypes.ErrGRPCTimeoutDueToConnectionLost,
+		rpctypes.ErrGRPCTimeoutWaitAppliedIndex, rpctypes.ErrGRPCCanceled, rpctypes.ErrGRPCDeadlineExceeded,
+		// It will not work for this node
+		rpctypes.ErrGRPCAuthFailed, rpctypes.ErrGRPCUserEmpty, rpctypes.ErrGRPCUserNotFound, rpctypes.ErrGRPCPermissionDenied,
+		rpctypes.ErrGRPCInvalidClientAPIVersion,
+	},
+	wiring.Doubtful: {
+		// The driver fetches a new token and tries again, so these matter only if that never helps.
+		rpctypes.ErrGRPCInvalidAuthToken, rpctypes.ErrGRPCAuthOldRevision,
+		// These belong to watches and administration, which are not recorded.
+		rpctypes.ErrGRPCWatchCanceled, rpctypes.ErrGRPCAuthNotEnabled, rpctypes.ErrGRPCInvalidAuthMgmt,
+		rpctypes.ErrGRPCMemberExist, rpctypes.ErrGRPCPeerURLExist, rpctypes.ErrGRPCMemberNotEnoughStarted, rpctypes.ErrGRPCMemberBadURLs,
+		rpctypes.ErrGRPCMemberNotFound, rpctypes.ErrGRPCMemberNotLearner, rpctypes.ErrGRPCLearnerNotReady, rpctypes.ErrGRPCTooManyLearners,
+		rpctypes.ErrGRPCBadLeaderTransferee, rpctypes.ErrGRPCRootUserNotExist, rpctypes.ErrGRPCRootRoleNotExist,
+		rpctypes.ErrGRPCUserAlreadyExist, rpctypes.ErrGRPCRoleAlreadyExist, rpctypes.ErrGRPCRoleNotFound, rpctypes.ErrGRPCRoleEmpty,
+		rpctypes.ErrGRPCPermissionNotGiven, rpctypes.ErrGRPCRoleNotGranted, rpctypes.ErrGRPCPermissionNotGranted,
+		rpctypes.ErrGRPCWrongDowngradeVersionFormat, rpctypes.ErrGRPCInvalidDowngradeTargetVersion,
+		rpctypes.ErrGRPCClusterVersionUnavailable, rpctypes.ErrGRPCDowngradeInProcess, rpctypes.ErrGRPCNoInflightDowngrade,
+	},
+}
+
+// outcomeByText goes by the text, as the driver does, since versions of etcd differ in the code.
+var outcomeByText = func() map[string]wiring.Outcome {
+	index := map[string]wiring.Outcome{}
+	for outcome, errs := range outcomes {
+		for _, err := range errs {
+			index[rpctypes.ErrorDesc(err)] = outcome
+		}
+	}
+	return index
+}()
+
+func outcomeOf(err error) wiring.Outcome {
+	reply := status.Convert(err)
+	if outcome, known := outcomeByText[reply.Message()]; known {
+		return outcome
+	}
+	switch reply.Code() {
+	case codes.ResourceExhausted:
+		if strings.Contains(reply.Message(), "larger than max") { // gRPC's own limit on a message, at either end
+			return wiring.Ruined
+		}
+	case codes.InvalidArgument, codes.OutOfRange, codes.NotFound, codes.AlreadyExists, codes.FailedPrecondition:
+		return wiring.Doubtful
+	}
+	return wiring.Failure
+}
+
+// judge returns what to record for a call that ended with err.
+func judge(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	return outcomeOf(err).Of(clientv3.ContextError(ctx, err))
+}
+
+// failed reports whether what is recorded counts against the store, or may.
+func failed(recorded error) bool { return recorded != nil && !errors.Is(recorded, wiring.ErrMoot) }
