@@ -113,13 +113,21 @@ func (s *stall) decide(now time.Duration) {
 		if other.rule.Work != rules.QueueWork || other == s {
 			continue
 		}
-		if shown := other.gauge.get(); shown.Finding.Excuses() {
+		if shown := other.gauge.get(); shown.Finding.Excuses() && !s.outlived(shown) {
 			around.Pool = "the queue of " + other.source
 		} else if shown.Overloaded {
 			around.LongQueue = "the long queue of " + other.source
 		}
 	}
 	s.rule.Decide(now, around)
+}
+
+// outlived reports whether other work is held only by probes that this work's round has just seen pass.
+func (s *stall) outlived(other stallShown) bool {
+	notProbed := func(name string) bool {
+		return !slices.ContainsFunc(s.stores, func(store *Store) bool { return store.name == name })
+	}
+	return other.Finding.Kind == messages.FindingOutside && other.Finding.Store == "" && !slices.ContainsFunc(other.HeldBy, notProbed)
 }
 
 func (s *stall) show(now time.Duration) {
