@@ -9,7 +9,8 @@ const (
 	// MaxWaitingTicks bounds the ticks that a pool has been given and has not run. At one each thirtieth
 	// of the stall timeout, they follow a queue that takes five times that timeout to get through.
 	MaxWaitingTicks = 128
-	// promptTicks in a row show that a queue has caught up. One alone may have been lucky.
+	// promptTicks in a row show that a queue which was overloaded, or shed load, has caught up. One alone
+	// may have been lucky.
 	promptTicks = 3
 )
 
@@ -25,7 +26,8 @@ type Queue struct {
 
 	behind     moment // since when its ticks have not come straight back
 	prompt     int    // ticks in a row that did
-	delayed    bool   // the tick now being offered was refused at first
+	late       bool   // since one last ran, a tick has been refused or found waiting
+	shed       bool   // one has been refused while it is behind
 	gaveOut    moment // when something last came out
 	overloaded bool
 }
@@ -57,7 +59,7 @@ func (q *Queue) Offer(now time.Duration, handingOver int) (number uint64) {
 func (q *Queue) Refused(now time.Duration, number uint64) {
 	q.waiting = slices.DeleteFunc(q.waiting, func(o offer) bool { return o.number == number })
 	q.refused.keepWhile(true, now)
-	q.prompt, q.delayed = 0, true
+	q.prompt, q.late, q.shed = 0, true, true
 }
 
 // Taken notes that the hand-over of a tick has returned after a wait. A queue that had no room, and now
@@ -72,25 +74,22 @@ func (q *Queue) Taken(now, waited time.Duration) {
 // Ran notes that a tick has been run. Those before it are waited for no longer: a pool that sheds its
 // oldest work has dropped them.
 func (q *Queue) Ran(now time.Duration, number uint64) {
-	q.prompt++
-	if q.delayed || len(q.waiting) > 0 && q.late(now, q.waiting[0].at) {
-		q.prompt = 0
+	if q.prompt++; q.late {
+		q.prompt, q.late = 0, false
 	}
 	q.waiting = slices.DeleteFunc(q.waiting, func(o offer) bool { return o.number <= number })
-	q.delayed = false
 	q.GaveOut(now)
-	if q.prompt >= promptTicks {
-		q.behind, q.overloaded = moment{}, false
+	if q.prompt >= promptTicks || q.prompt > 0 && !q.overloaded && !q.shed {
+		q.catchUp()
 	}
 }
 
-// late allows for a tick that ran at once being noticed only at the runtime's next.
-func (q *Queue) late(now, offeredAt time.Duration) bool { return now-offeredAt > q.Tick*3/2 }
+func (q *Queue) catchUp() { q.behind, q.shed, q.overloaded = moment{}, false, false }
 
 // GaveOut notes any other sign that work comes out of the queue.
 func (q *Queue) GaveOut(now time.Duration) {
 	if q.still.aged(now, q.StallTimeout/checkpoints) && len(q.waiting) == 0 && !q.refused.set {
-		q.behind = moment{} // it was stuck and has emptied, which says nothing of its load
+		q.catchUp() // it was stuck and has emptied, which says nothing of its load
 	}
 	q.still, q.gaveOut = moment{}, at(now)
 }
@@ -115,7 +114,9 @@ func (q *Queue) CaughtUp() bool { return q.prompt > 0 && len(q.waiting) == 0 }
 // Overloaded reports whether the queue has been behind for a third of the stall timeout, and still moves.
 func (q *Queue) Overloaded(now time.Duration) bool {
 	third := q.StallTimeout / checkpoints
-	lagging := q.delayed || len(q.waiting) > 0 && now-q.waiting[0].at >= q.Tick/2
-	q.overloaded = q.overloaded || lagging && q.behind.aged(now, third) && q.gaveOut.within(now, third/2)
+	// A tick is late only if it is seen to wait. That it has run may be noticed late, as after a pause.
+	q.late = q.late || len(q.waiting) > 0 && now-q.waiting[0].at >= q.Tick/2
+	moves := q.gaveOut.within(now, third/2) && q.gaveOut.at > q.behind.at
+	q.overloaded = q.overloaded || q.late && q.behind.aged(now, third) && moves
 	return q.overloaded && !q.still.aged(now, third)
 }
