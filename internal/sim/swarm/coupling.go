@@ -90,8 +90,8 @@ func (h *host) starved(name string) bool {
 		return false
 	}
 	// A refused write stops the work that retries it. The runtime can see that only if it is retried,
-	// each second, well within the sample interval.
-	retries := name != dispatcher && name != drivers && h.options.SampleInterval >= 10*second
+	// each second, well within the stall timeout.
+	retries := name != dispatcher && name != drivers && h.options.StallTimeout > 2*second
 	for _, i := range h.active {
 		away := i.effect == storeFails || i.effect == storeHangs || i.effect == leasesAway || i.effect == readOnly && retries
 		if away && h.needs(name, i.target) && h.suffering(i.target, absent) == nil {

@@ -30,7 +30,7 @@ func (b blame) onOutageAlone() bool { return !b.stuck && b.rounds < 6 }
 func (w *work) noteTurns() {
 	var away storeSet
 	for _, s := range w.mayWaitOn() {
-		if _, retried := s.refusal(); s.present && (s.away || retried && w.retries()) {
+		if s.present && (s.away || s.retried() && w.retries()) {
 			away |= s.bit
 		}
 	}

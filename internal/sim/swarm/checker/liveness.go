@@ -40,7 +40,7 @@ func (l *liveness) stall(kind messages.StallKind) *stall {
 }
 
 func (l *liveness) newWork(kind messages.StallKind, name string, waits []*store) *work {
-	w := &work{Checker: l.Checker, kind: kind, name: name, waits: waits, since: never}
+	w := &work{Checker: l.Checker, kind: kind, name: name, waits: waits, since: never, behindSince: never, longAt: longAgo}
 	l.works = append(l.works, w)
 	l.stall(kind).works = append(l.stall(kind).works, w)
 	return w
@@ -73,19 +73,26 @@ func (l *liveness) review() {
 
 func (l *liveness) judge(r *ruling) {
 	mayHold, mustHold, oldest := false, false, never
+	third, mayBeHeld, mayBeUnclear := l.options.StallTimeout/3, false, false
 	for _, w := range l.works {
 		mayHold, mustHold, oldest = mayHold || w.mayHold(), mustHold || w.mustHold(), min(oldest, w.since)
+		if l.aged(w.since, third) {
+			mayBeHeld, mayBeUnclear = mayBeHeld || !l.aged(w.heldAt, 2*l.noticing()), mayBeUnclear || w.unclearAt != longAgo
+		}
 	}
-	third := l.options.StallTimeout / 3
 	r.when(l.node.fatal, messages.Down, messages.ReasonFatal)
 	r.perhaps(mayHold, mustHold, messages.Down, messages.ReasonStalled)
-	r.perhaps(l.aged(oldest, third+2*l.tick), false, messages.Degraded, messages.ReasonHeld)
+	r.perhaps(mayBeHeld, false, messages.Degraded, messages.ReasonHeld)
+	r.perhaps(mayBeUnclear, false, messages.Degraded, messages.ReasonUnclear)
 	r.perhaps(l.aged(oldest, third), l.aged(oldest, third+l.noticing()), messages.Degraded, messages.ReasonSuspected)
+	r.perhaps(l.dispatcher.mayBeLong() || l.drivers.mayBeLong(), false, messages.Degraded, messages.ReasonOverloaded)
 	r.otherwiseUp()
 }
 
 // check reads the plain probe, which must be right even when nothing else is published.
 func (l *liveness) check() {
+	l.dispatcher.offerTick()
+	l.drivers.offerTick()
 	live := l.host.Health.Live()
 	if l.checks = l.checks[:0]; !live {
 		l.checks = l.host.Health.AppendLiveChecks(l.checks)

@@ -18,6 +18,7 @@ type store struct {
 	present   bool
 	removedAt time.Duration
 	calls     calls
+	outage    outage
 
 	away, hangs, leaks bool
 	latency            time.Duration
@@ -42,6 +43,7 @@ func (s *store) add() {
 	s.oldProbesEnd, s.changedAt, s.failsUntil, s.troubleSince = longAgo, longAgo, longAgo, never
 	s.mayHaveAnswered, s.hasAnswered, s.lost = false, false, false
 	s.calls.forget()
+	s.outage.split()
 	if s.away || s.latency > 0 {
 		s.changedAt = s.now
 	}
@@ -114,6 +116,7 @@ func (s *store) mayHaveFailed() {
 }
 
 func (s *store) review() {
+	defer s.reviewOutage()
 	s.mayHaveAnswered = s.mayHaveAnswered || s.started && !s.away
 	switch waiting := s.latency > 0 || s.now <= s.oldProbesEnd; {
 	case waiting && s.nearPause() && s.pausedOften():
@@ -124,7 +127,7 @@ func (s *store) review() {
 		s.lost = s.lost || s.away && s.now > s.lostBy()
 	case s.started && s.now > s.answersBy():
 		s.hasAnswered, s.troubleSince = true, never
-		if s.now > s.answersBy()+s.options.SampleInterval {
+		if s.now > s.answersBy()+s.holdBack() {
 			s.calls.endRun()
 		}
 	}

@@ -71,16 +71,16 @@ var bugs = []bug{
 		source: "func ConditionUnknown() messages.Verdict {", with: "func ConditionUnknown() messages.Verdict { if BUG { return up }",
 	},
 	{
-		name: "ticks that pile up in a pool", file: "actors/watchdog.go",
-		source: "w.offeredAt = tick", with: "w.offeredAt = tick; if BUG { w.given = false }",
+		name: "ticks that pile up in a pool", file: "internal/rules/queue.go",
+		source: "if n := len(q.waiting); n > 0 {", with: "if n := len(q.waiting); !BUG && n > 0 {",
 	},
 	{
 		name: "work that moves and keeps its clock", file: "internal/rules/executor.go",
-		source: "e.Kernel.Observe(", with: "finished = finished && !BUG; e.Kernel.Observe(",
+		source: "e.Kernel.Observe(", with: "moved = moved && !BUG; e.Kernel.Observe(",
 	},
 	{
-		name: "retries of a refused write taken for a stall", file: "actors/stall.go",
-		source: "return s.kind != messages.StallDispatcher", with: "return !BUG && s.kind != messages.StallDispatcher",
+		name: "retries of a refused write taken for a stall", file: "internal/rules/finding.go",
+		source: "retried != nil {", with: "!BUG && retried != nil {",
 	},
 	{
 		name: "a round that forgets a jammed pool's stores", file: "actors/waits.go",
@@ -88,7 +88,7 @@ var bugs = []bug{
 	},
 	{
 		name: "a round that forgets the lease stores", file: "actors/waits.go",
-		source: "stores = append(stores, store)", with: "if !BUG || c.species != leaseStoreSpecies { stores = append(stores, store) }",
+		source: "ok && (named[c.path] ||", with: "ok && (!BUG || c.species != leaseStoreSpecies) && (named[c.path] ||",
 	},
 	{
 		name: "passing errors that add up in a supervisor", file: "internal/rules/supervisor_streak.go",
