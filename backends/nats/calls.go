@@ -10,22 +10,28 @@ import (
 )
 
 // JetStream records the calls that carry data: publishes, and the reads and writes of the streams
-// and buckets that it returns. The driver has no hook for them, so it is wrapped. Asynchronous
-// publishes, consumers, watches and administration pass through unrecorded.
+// and buckets that it returns. The driver has no hook for them, so it is wrapped. Consumers, watches
+// and administration pass through unrecorded, and so do asynchronous publishes if the host gave
+// [OpenConfig] a handler for them.
 type JetStream struct {
 	jetstream.JetStream
 	// Store is what the calls count for, and what to give [actors.WaitsOn] or a lease group.
 	Store *actors.Store
+
+	connection *connection
+	async      *asyncCalls // nil if they are not recorded
 }
+
+func (js *JetStream) recorder() recorder { return recorder{js.Store, js.connection} }
 
 // Publish is recorded as "publish".
 func (js *JetStream) Publish(ctx context.Context, subject string, payload []byte, opts ...jetstream.PublishOpt) (*jetstream.PubAck, error) {
-	return record(ctx, js.Store, "publish", func() (*jetstream.PubAck, error) { return js.JetStream.Publish(ctx, subject, payload, opts...) })
+	return record(ctx, js.recorder(), "publish", func() (*jetstream.PubAck, error) { return js.JetStream.Publish(ctx, subject, payload, opts...) })
 }
 
 // PublishMsg is recorded as "publish".
 func (js *JetStream) PublishMsg(ctx context.Context, msg *nats.Msg, opts ...jetstream.PublishOpt) (*jetstream.PubAck, error) {
-	return record(ctx, js.Store, "publish", func() (*jetstream.PubAck, error) { return js.JetStream.PublishMsg(ctx, msg, opts...) })
+	return record(ctx, js.recorder(), "publish", func() (*jetstream.PubAck, error) { return js.JetStream.PublishMsg(ctx, msg, opts...) })
 }
 
 // Stream returns a stream whose reads are recorded as "get".
@@ -52,18 +58,18 @@ func (js *JetStream) watchStream(opened jetstream.Stream, err error) (jetstream.
 	if err != nil {
 		return nil, err
 	}
-	return stream{opened, js.Store}, nil
+	return stream{opened, js.recorder()}, nil
 }
 
 type stream struct {
 	jetstream.Stream
-	store *actors.Store
+	calls recorder
 }
 
 func (s stream) GetMsg(ctx context.Context, sequence uint64, opts ...jetstream.GetMsgOpt) (*jetstream.RawStreamMsg, error) {
-	return record(ctx, s.store, "get", func() (*jetstream.RawStreamMsg, error) { return s.Stream.GetMsg(ctx, sequence, opts...) })
+	return record(ctx, s.calls, "get", func() (*jetstream.RawStreamMsg, error) { return s.Stream.GetMsg(ctx, sequence, opts...) })
 }
 
 func (s stream) GetLastMsgForSubject(ctx context.Context, subject string) (*jetstream.RawStreamMsg, error) {
-	return record(ctx, s.store, "get", func() (*jetstream.RawStreamMsg, error) { return s.Stream.GetLastMsgForSubject(ctx, subject) })
+	return record(ctx, s.calls, "get", func() (*jetstream.RawStreamMsg, error) { return s.Stream.GetLastMsgForSubject(ctx, subject) })
 }

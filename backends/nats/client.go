@@ -5,12 +5,17 @@
 // connection of its own with a request for the stream's information. So the
 // user needs permission for $JS.API.STREAM.INFO, and a stream that is missing
 // or has no leader is an outage.
+//
+// The driver cannot reopen a connection that it has closed for good. Once the
+// server answers the probe, that is an error which [actors.NeedsRestart].
 package natshealth
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 
@@ -31,6 +36,9 @@ type Client struct {
 	health *actors.NodeHealth
 	config nats.Options // a copy, since the driver changes its own as it connects
 	js     jetstream.JetStream
+
+	connection *connection
+	async      *asyncCalls
 
 	mu     sync.Mutex
 	stores []*actors.Store
@@ -59,12 +67,14 @@ func OpenConfig(h *actors.NodeHealth, config nats.Options, opts ...jetstream.Jet
 	if err != nil {
 		return nil, fmt.Errorf("nats: %w", err)
 	}
-	js, err := jetstream.New(conn, opts...)
+	watched := &connection{conn: conn, patience: cmp.Or(config.Timeout, nats.DefaultTimeout)}
+	async := newAsyncCalls(watched, opts)
+	js, err := jetstream.New(conn, slices.Concat(opts, async.handlers())...)
 	if err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("nats: %w", err)
 	}
-	return &Client{Conn: conn, health: h, config: config, js: js}, nil
+	return &Client{Conn: conn, health: h, config: config, js: js, connection: watched, async: async}, nil
 }
 
 // AddStream adds a stream as a store, and returns the way to JetStream whose calls count for it.
@@ -72,14 +82,16 @@ func (c *Client) AddStream(name, stream string, opts ...backends.Option) (*JetSt
 	if stream == "" || strings.ContainsAny(stream, ">*./\\ \t\r\n") {
 		return nil, fmt.Errorf("nats %q: %w: %q", name, jetstream.ErrInvalidStreamName, stream)
 	}
-	store, err := wiring.Apply(opts).AddStore(c.health, name, func() []probe.Dial { return c.routes(stream) })
+	wired := wiring.Apply(opts)
+	wired.Audit = c.connection.audit
+	store, err := wired.AddStore(c.health, name, func() []probe.Dial { return c.routes(stream) })
 	if err != nil {
 		return nil, fmt.Errorf("nats: %w", err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.stores = append(c.stores, store)
-	return &JetStream{JetStream: c.js, Store: store}, nil
+	return &JetStream{JetStream: c.js, Store: store, connection: c.connection, async: c.async}, nil
 }
 
 // AddBucket is [Client.AddStream] for a key-value bucket.

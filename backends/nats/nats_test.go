@@ -23,8 +23,8 @@ var eventsConfig = jetstream.StreamConfig{Name: "EVENTS", Subjects: []string{"ev
 
 func second[T any](_ T, err error) error { return err }
 
-func open(t *testing.T, node *drill.Node, url string) (*natshealth.Client, *natshealth.JetStream) {
-	client, err := natshealth.Open(node.NodeHealth, url, nats.ReconnectWait(drill.StallTimeout/20))
+func open(t *testing.T, node *drill.Node, url string, opts ...nats.Option) (*natshealth.Client, *natshealth.JetStream) {
+	client, err := natshealth.Open(node.NodeHealth, url, append(opts, nats.ReconnectWait(drill.StallTimeout/20))...)
 	require.NoError(t, err)
 	t.Cleanup(client.Close)
 	events, err := client.AddStream("events", "EVENTS")

@@ -1,0 +1,92 @@
+package natshealth
+
+import (
+	"reflect"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/nodehealth/nodehealth/actors"
+)
+
+// PublishAsync is recorded as "publish", until its acknowledgement.
+func (js *JetStream) PublishAsync(subject string, payload []byte, opts ...jetstream.PublishOpt) (jetstream.PubAckFuture, error) {
+	return js.PublishMsgAsync(&nats.Msg{Subject: subject, Data: payload}, opts...)
+}
+
+// PublishMsgAsync is recorded as "publish", until its acknowledgement.
+func (js *JetStream) PublishMsgAsync(msg *nats.Msg, opts ...jetstream.PublishOpt) (jetstream.PubAckFuture, error) {
+	if js.async == nil {
+		return js.JetStream.PublishMsgAsync(msg, opts...)
+	}
+	js.async.begin(msg, js.Store.Operation("publish")) // first, since the reply may come before the call returns
+	future, err := js.JetStream.PublishMsgAsync(msg, opts...)
+	if err != nil {
+		js.async.end(msg, err)
+	}
+	return future, err
+}
+
+// asyncCalls are the publishes that wait for their acknowledgements. The driver bounds how many do.
+type asyncCalls struct {
+	connection *connection
+
+	mu    sync.Mutex
+	calls map[*nats.Msg][]asyncCall // oldest first, since a host may send one message again
+}
+
+type asyncCall struct {
+	operation *actors.Operation
+	call      actors.Call
+}
+
+// newAsyncCalls returns nil if the host has a handler of its own. The driver keeps one of each sort, and
+// gives no way to call the host's, or even to ask for it. A future can be read only once.
+func newAsyncCalls(c *connection, opts []jetstream.JetStreamOpt) *asyncCalls {
+	var applied jetstream.JetStreamOptions
+	for _, opt := range opts {
+		_ = opt(&applied) // jetstream.New reports it
+	}
+	publisher := reflect.ValueOf(applied).FieldByName("publisherOpts")
+	if publisher.Kind() != reflect.Struct {
+		return nil
+	}
+	for _, setting := range publisher.Fields() {
+		if setting.Kind() == reflect.Func && !setting.IsNil() {
+			return nil
+		}
+	}
+	return &asyncCalls{connection: c, calls: map[*nats.Msg][]asyncCall{}}
+}
+
+func (a *asyncCalls) handlers() []jetstream.JetStreamOpt {
+	if a == nil {
+		return nil
+	}
+	return []jetstream.JetStreamOpt{
+		jetstream.WithPublishAsyncAckHandler(func(_ jetstream.JetStream, msg *nats.Msg, _ *jetstream.PubAck) { a.end(msg, nil) }),
+		jetstream.WithPublishAsyncErrHandler(func(_ jetstream.JetStream, msg *nats.Msg, err error) { a.end(msg, err) }),
+	}
+}
+
+func (a *asyncCalls) begin(msg *nats.Msg, operation *actors.Operation) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.calls[msg] = append(a.calls[msg], asyncCall{operation, operation.Begin()})
+}
+
+func (a *asyncCalls) end(msg *nats.Msg, err error) {
+	a.mu.Lock()
+	waiting := a.calls[msg]
+	if len(waiting) > 1 {
+		a.calls[msg] = waiting[1:]
+	} else {
+		delete(a.calls, msg)
+	}
+	a.mu.Unlock()
+	if len(waiting) > 0 { // else it went through the embedded JetStream
+		a.connection.note(err)
+		outcomeOf(err).End(waiting[0].operation, &waiting[0].call, err)
+	}
+}
