@@ -60,7 +60,7 @@ func (p *Prober) Probe(ctx context.Context) error {
 		failure  error
 	)
 	try := func(dial Dial) {
-		err := p.attempt(ctx, dial)
+		err := p.attempt(ctx, dial, func(ctx context.Context, conn Conn) error { return conn.Ping(ctx) })
 		mu.Lock()
 		defer mu.Unlock()
 		if err == nil {
@@ -101,7 +101,7 @@ func (p *Prober) Probe(ctx context.Context) error {
 }
 
 // attempt runs off the runtime's goroutine, so it must contain the panics of the host's dialer itself.
-func (p *Prober) attempt(ctx context.Context, dial Dial) (err error) {
+func (p *Prober) attempt(ctx context.Context, dial Dial, use Question) (err error) {
 	var conn Conn
 	defer func() {
 		if value := recover(); value != nil {
@@ -114,7 +114,7 @@ func (p *Prober) attempt(ctx context.Context, dial Dial) (err error) {
 	if conn, err = dial(ctx); err != nil {
 		return err
 	}
-	return conn.Ping(ctx)
+	return use(ctx, conn)
 }
 
 func (p *Prober) keep(conn Conn) bool {

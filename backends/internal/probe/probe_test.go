@@ -116,3 +116,22 @@ func TestAPanicIsAFailure(t *testing.T) {
 	require.ErrorContains(t, proberOf(s).Probe(t.Context()), "bad dialer")
 	require.Zero(t, s.open.Load())
 }
+
+func TestAQuestionUsesTheKeptConnectionUnlessAskedAfresh(t *testing.T) {
+	s := &server{next: answers}
+	p := proberOf(s)
+	var asked probe.Conn
+	note := func(_ context.Context, c probe.Conn) error { asked = c; return nil }
+	require.NoError(t, p.Ask(t.Context(), s.dial, note))
+	first := s.last
+
+	require.Error(t, p.AskAfresh(t.Context(), s.dial, func(context.Context, probe.Conn) error { return errors.New("no better") }))
+	require.NoError(t, p.Ask(t.Context(), s.dial, note))
+	require.Same(t, first, asked)
+
+	require.NoError(t, p.AskAfresh(t.Context(), s.dial, note))
+	require.NoError(t, p.Ask(t.Context(), s.dial, note))
+	require.Same(t, s.last, asked)
+	require.EqualValues(t, 3, s.dials.Load())
+	require.EqualValues(t, 1, s.open.Load())
+}

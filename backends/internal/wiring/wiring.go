@@ -17,7 +17,7 @@ type Role func(*actors.NodeHealth, string, func(context.Context) error, ...actor
 type Config struct {
 	Role                       Role
 	Store, Topic, Subscription []actors.ComponentOption
-	TopicPrefix                string
+	TopicPrefix, ProbeDatabase string
 	// Audit, if set, runs once the server has answered a probe, and its error fails that probe. It is for
 	// trouble that another connection would not cure, such as a host's client that is closed for good.
 	Audit func(context.Context) error
@@ -35,7 +35,11 @@ func Apply[Option ~func(*Config)](opts []Option) Config {
 // AddStore adds a store that is probed on a connection made by one of routes.
 // Removing the store closes that connection.
 func (c Config) AddStore(h *actors.NodeHealth, name string, routes func() []probe.Dial) (*actors.Store, error) {
-	prober := probe.New(routes)
+	return c.AddProbedStore(h, name, probe.New(routes))
+}
+
+// AddProbedStore is [Config.AddStore] for a backend that has more to ask on the probe's connection.
+func (c Config) AddProbedStore(h *actors.NodeHealth, name string, prober *probe.Prober) (*actors.Store, error) {
 	audited := func(ctx context.Context) error {
 		if err := prober.Probe(ctx); err != nil || c.Audit == nil {
 			return err
