@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
@@ -73,7 +74,7 @@ func (c *census) ping(actors []*watchedActor) {
 		return
 	}
 	c.pinging.Store(true)
-	c.cell.health.callbacks.run(callback{"a mailbox", c.cell.path}, func() {
+	c.cell.health.callbacks.Run(hostcall.Name{Role: "a mailbox", Path: c.cell.path}, func() {
 		defer c.pinging.Store(false)
 		for _, w := range actors {
 			w.mailbox.PostSystemMessage(ping{})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -19,30 +20,26 @@ type events struct {
 	history     []messages.Change // a ring once it is full
 	oldest      int
 	liveness    messages.Verdict // as last told, by the aggregator or by the ticker
-	subscribers []*outlet[messages.Event]
+	subscribers []*hostcall.Outlet[messages.Event]
 }
 
 // Subscribe has tell called with every sample and every status change, in order and one at a time, until
 // unsubscribe is called. A subscriber that falls 1,024 events behind loses the oldest, and the next event
 // says how many. One that blocks or panics harms nobody else.
 func (h *NodeHealth) Subscribe(tell func(messages.Event)) (unsubscribe func()) {
-	subscriber := &outlet[messages.Event]{
-		name: callback{role: "a subscriber"}, callbacks: &h.callbacks,
-		urgent: lane[messages.Event]{capacity: subscriberBacklog},
-		deliver: func(event messages.Event, lost int) {
-			event.Lost = lost
-			tell(event)
-		},
-	}
+	subscriber := hostcall.NewOutlet(h.callbacks, hostcall.Name{Role: "a subscriber"}, subscriberBacklog, 0, func(event messages.Event, lost int) {
+		event.Lost = lost
+		tell(event)
+	})
 	e := &h.events
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.subscribers = append(e.subscribers, subscriber)
 	return func() {
-		subscriber.close()
+		subscriber.Close()
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		e.subscribers = slices.DeleteFunc(e.subscribers, func(other *outlet[messages.Event]) bool { return other == subscriber })
+		e.subscribers = slices.DeleteFunc(e.subscribers, func(other *hostcall.Outlet[messages.Event]) bool { return other == subscriber })
 	}
 }
 
@@ -73,7 +70,7 @@ func (h *NodeHealth) emit(change messages.Change) {
 		e.history[e.oldest], e.oldest = change, (e.oldest+1)%changesKept
 	}
 	for _, subscriber := range e.subscribers {
-		subscriber.pushUrgent(messages.Event{Change: new(change)})
+		subscriber.PushUrgent(messages.Event{Change: new(change)})
 	}
 	h.recording.change(change)
 	h.inquest.changed(change)
@@ -83,7 +80,7 @@ func (e *events) sampled(sample messages.Sample) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, subscriber := range e.subscribers {
-		subscriber.pushUrgent(messages.Event{Sample: new(sample)})
+		subscriber.PushUrgent(messages.Event{Sample: new(sample)})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
 	"github.com/nodehealth/nodehealth/internal/errlog"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -34,7 +35,7 @@ func (h *NodeHealth) Fatal(origin messages.Origin, err error) {
 // Guard runs one of the node's own loops, on the caller's goroutine. If the loop panics or calls
 // runtime.Goexit, that is a fatal error. The panic goes no further, so that the node lives to explain itself.
 func (h *NodeHealth) Guard(origin messages.Origin, loop func()) {
-	contain(func() error { loop(); return nil }, func(err error) {
+	hostcall.Contain(func() error { loop(); return nil }, func(err error) {
 		if err != nil {
 			h.Fatal(origin, err)
 		}

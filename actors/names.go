@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/nodehealth/nodehealth/internal/text"
@@ -12,3 +13,5 @@ func checkName(noun, name string) error {
 	}
 	return fmt.Errorf("%s %.140q: a name must be 1 to %d printable characters with no /", noun, name, text.MaxName)
 }
+
+var errNilFunction = errors.New("its function is nil")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/errlog"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/messages"
@@ -42,7 +43,7 @@ type NodeHealth struct {
 	events     events
 	tracer     callTracer
 	queues     sharedQueues
-	callbacks  callbacks
+	callbacks  *hostcall.Calls
 	recording  recording
 	shelf      *errlog.Shelf
 	inquest    *inquest // nil in a simulation
@@ -71,7 +72,7 @@ func New(id string, options ...Option) (*NodeHealth, error) {
 	h := &NodeHealth{id: id, options: chosen.options, scheduler: chosen.scheduler(), drained: make(chan struct{})}
 	timeline := rules.Timeline{Tick: h.options.Tick()}.Switched(h.scheduler.Monotonic(), false)
 	h.timeline.Store(&timeline)
-	h.callbacks.scheduler = h.scheduler
+	h.callbacks = hostcall.NewCalls(h.scheduler.Go)
 	h.ticker.health, h.tracer.health = h, h
 	h.token, h.stacks = strconv.FormatUint(runtimesMade.Add(1), 10), observer
 	if simulated, ok := h.scheduler.(seam.Stacks); ok {
@@ -81,7 +82,9 @@ func New(id string, options ...Option) (*NodeHealth, error) {
 	h.inquest = newInquest(h, chosen)
 	h.shelf = errlog.NewShelf(errlog.Config{
 		Clock: h.scheduler, Redact: chosen.redact, Stored: h.recording.storedError,
-		Go: func(path string, read func()) { h.callbacks.run(callback{"an error's text", path}, read) },
+		Go: func(path string, read func()) {
+			h.callbacks.Run(hostcall.Name{Role: "an error's text", Path: path}, read)
+		},
 	})
 	h.aggregator.init(h)
 	if err := errors.Join(h.node.init(h), h.liveness.init(h), h.executor.init(h)); err != nil {

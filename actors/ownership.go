@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -38,8 +39,8 @@ func (o *ownership) advance(now rules.Stamp) {
 	}
 	o.telling = true
 	ctx := h.session.Load().ctx
-	h.callbacks.run(callback{"OnReconcileOverdue", o.cell.path}, func() {
-		contain(func() error { o.onOverdue(ctx); return nil }, func(err error) {
+	h.callbacks.Run(hostcall.Name{Role: "OnReconcileOverdue", Path: o.cell.path}, func() {
+		hostcall.Contain(func() error { o.onOverdue(ctx); return nil }, func(err error) {
 			o.cell.storeError(err, "OnReconcileOverdue", false)
 			o.cell.update(func(rules.Stamp) { o.telling = false })
 		})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/telemetry"
 )
@@ -118,9 +119,9 @@ func (p *prober[R]) startIfWanted(now rules.Stamp) (didStart bool) {
 	p.current, p.wanted = run, false
 	p.pacer.Start(now.At)
 	p.owner.probeStarted(now)
-	h.callbacks.run(callback{p.role, p.cell.path}, func() {
+	h.callbacks.Run(hostcall.Name{Role: p.role, Path: p.cell.path}, func() {
 		var result R
-		contain(
+		hostcall.Contain(
 			func() (err error) { result, err = p.owner.call(ctx); return err },
 			func(err error) { p.returned(run, result, err) },
 		)

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/telemetry"
 )
@@ -18,7 +19,7 @@ const (
 type recording struct {
 	health      *NodeHealth
 	recorder    *telemetry.Recorder
-	logs, spans outlet[func()]
+	logs, spans *hostcall.Outlet[func()]
 	observing   bool // the spans outlet's own
 }
 
@@ -32,18 +33,14 @@ func (r *recording) init(h *NodeHealth, chosen settings) {
 			return answer.report, err
 		},
 	})
-	open := func(o *outlet[func()], role string, routine int) {
-		o.name, o.callbacks = callback{role: role}, &h.callbacks
-		o.urgent.capacity, o.routine.capacity = changeBacklog, routine
-		o.deliver = func(record func(), _ int) { record() }
-	}
-	open(&r.logs, "the log handler", errorBacklog)
-	open(&r.spans, "a telemetry provider", spanBacklog)
+	deliver := func(record func(), _ int) { record() }
+	r.logs = hostcall.NewOutlet(h.callbacks, hostcall.Name{Role: "the log handler"}, changeBacklog, errorBacklog, deliver)
+	r.spans = hostcall.NewOutlet(h.callbacks, hostcall.Name{Role: "a telemetry provider"}, changeBacklog, spanBacklog, deliver)
 }
 
 // follow starts or stops the recorder, to match the runtime.
 func (r *recording) follow() {
-	r.spans.pushUrgent(func() {
+	r.spans.PushUrgent(func() {
 		running := r.health.Running()
 		if running == r.observing {
 			return
@@ -57,18 +54,18 @@ func (r *recording) follow() {
 }
 
 func (r *recording) change(change messages.Change) {
-	r.logs.pushUrgent(func() { r.recorder.LogChange(change) })
+	r.logs.PushUrgent(func() { r.recorder.LogChange(change) })
 	if r.recorder.Active() {
-		r.spans.pushUrgent(func() { r.recorder.Change(change) })
+		r.spans.PushUrgent(func() { r.recorder.Change(change) })
 	}
 }
 
 func (r *recording) storedError(path string, entry messages.ErrorEntry) {
 	r.health.inquest.storedError(path, entry)
-	r.logs.pushRoutine(func() { r.recorder.LogError(path, entry) }, 1)
+	r.logs.PushRoutine(func() { r.recorder.LogError(path, entry) }, 1)
 }
 
 // span queues a record of about so many spans. Callers first check that the recorder is active.
 func (r *recording) span(spans int, record func(*telemetry.Recorder)) {
-	r.spans.pushRoutine(func() { record(r.recorder) }, spans)
+	r.spans.PushRoutine(func() { record(r.recorder) }, spans)
 }

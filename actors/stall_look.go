@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -46,7 +47,7 @@ func (s *stall) look(now time.Duration) {
 		works[i].Others = h.unlabelledActors()
 	}
 	s.looks.underWay = true
-	h.callbacks.run(callback{"a capture of stacks", s.cell.path}, func() {
+	h.callbacks.Run(hostcall.Name{Role: "a capture of stacks", Path: s.cell.path}, func() {
 		sightings := make([]evidence.Sighting, len(works))
 		defer s.cell.update(func(now rules.Stamp) { // even after a panic, or there would be no further look
 			s.looks.underWay = false

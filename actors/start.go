@@ -39,8 +39,8 @@ func (h *NodeHealth) Close() error {
 	h.stop()
 	h.scheduler.AwaitBriefly(h.joinRound().done) // so that the last changes are logged
 	h.recording.follow()
-	h.scheduler.AwaitBriefly(h.callbacks.idle())
-	return errors.Join(h.callbacks.stragglers(), h.inquest.stop())
+	h.scheduler.AwaitBriefly(h.callbacks.Idle())
+	return errors.Join(h.callbacks.Stragglers(), h.inquest.stop())
 }
 
 func (h *NodeHealth) stop() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/text"
 )
@@ -23,7 +24,7 @@ func (s *Store) call(ctx context.Context) (account *rules.ServerWait, err error)
 		return nil, err
 	}
 	account = &rules.ServerWait{}
-	contain(func() (err error) { account.Kind, account.Fact, err = s.explain(ctx); return err }, func(err error) {
+	hostcall.Contain(func() (err error) { account.Kind, account.Fact, err = s.explain(ctx); return err }, func(err error) {
 		if err != nil { // the probe has passed all the same
 			*account = rules.ServerWait{}
 			s.cell.storeError(err, explainOperation, false)

@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/telemetry"
@@ -52,13 +53,13 @@ func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) er
 		return err
 	}
 	returned := false
-	contain(func() error {
+	hostcall.Contain(func() error {
 		outcome := r.execute(ctx, run)
 		returned = true
 		return outcome
 	}, func(outcome error) {
 		if err = outcome; !returned {
-			err = locatePanic(outcome)
+			err = hostcall.LocatePanic(outcome)
 		}
 		r.end(ctx, err, returned)
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -171,8 +172,8 @@ func (w *Watchdog) offer(now time.Duration) {
 	}
 	w.submitting++
 	ctx, isRetry := w.session.ctx, w.retries > 0
-	w.cell.health.callbacks.run(callback{"the hand-over", w.cell.path}, func() {
-		contain(func() error { return w.submit(ctx, func() { w.runTick(number) }) }, func(err error) {
+	w.cell.health.callbacks.Run(hostcall.Name{Role: "the hand-over", Path: w.cell.path}, func() {
+		hostcall.Contain(func() error { return w.submit(ctx, func() { w.runTick(number) }) }, func(err error) {
 			if ctx.Err() == nil && err != nil && !isRetry {
 				w.cell.storeError(err, tickOperation, false)
 				w.cell.noteOutcome(tickOperation, err)

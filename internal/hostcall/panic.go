@@ -1,4 +1,4 @@
-package actors
+package hostcall
 
 import (
 	"fmt"
@@ -18,8 +18,8 @@ func (p *locatedPanic) Error() string {
 
 func (p *locatedPanic) Unwrap() error { return p.error }
 
-// locatePanic must be called by the deferred function that recovered, while the stack still stands.
-func locatePanic(err error) error {
+// LocatePanic adds the line of a panic to its error. It must be called by the deferred function that recovered, while the stack still stands.
+func LocatePanic(err error) error {
 	var callers [32]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
 	for panicking, more := false, true; more; {

@@ -1,58 +1,61 @@
-package actors
+// Package hostcall runs the host's code, which may block, panic or call runtime.Goexit, so that it harms only
+// itself. It knows nothing of verdicts.
+package hostcall
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
-	"github.com/nodehealth/nodehealth/internal/seam"
 )
 
-// callback names a piece of the host's code, such as the probe of stores/events.
-type callback struct {
-	role, path string
+// Name names a piece of the host's code, such as the probe of stores/events.
+type Name struct {
+	Role, Path string
 }
 
-func (c callback) String() string {
-	if c.path == "" {
-		return c.role
+func (c Name) String() string {
+	if c.Path == "" {
+		return c.Role
 	}
-	return c.role + " of " + c.path
+	return c.Role + " of " + c.Path
 }
 
-// callbacks owns every goroutine that runs the host's code, so that Close can wait for them and name
+// Calls owns every goroutine that runs the host's code, so that Close can wait for them and name
 // those that do not return.
-type callbacks struct {
-	scheduler seam.Scheduler
+type Calls struct {
+	start func(func())
 
-	mu      sync.Mutex
-	running map[callback]int
+	mu      sync.Mutex // guards the rest
+	running map[Name]int
 	waiting chan struct{} // closed when none runs
 }
 
-// run calls fn apart from the actors. A panic ends only fn.
-func (c *callbacks) run(name callback, fn func()) {
+// NewCalls takes the function that starts a goroutine.
+func NewCalls(start func(func())) *Calls { return &Calls{start: start} }
+
+// Run calls fn apart from the actors. A panic ends only fn.
+func (c *Calls) Run(name Name, fn func()) {
 	c.enter(name)
-	c.scheduler.Go(func() {
+	c.start(func() {
 		defer c.leave(name)
 		defer func() { _ = recover() }()
 		fn()
 	})
 }
 
-func (c *callbacks) enter(name callback) {
+func (c *Calls) enter(name Name) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.running == nil {
-		c.running = map[callback]int{}
+		c.running = map[Name]int{}
 	}
 	c.running[name]++
 }
 
-func (c *callbacks) leave(name callback) {
+func (c *Calls) leave(name Name) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.running[name]--; c.running[name] == 0 {
@@ -64,8 +67,8 @@ func (c *callbacks) leave(name callback) {
 	}
 }
 
-// idle returns a channel that is closed once no callback runs.
-func (c *callbacks) idle() <-chan struct{} {
+// Idle returns a channel that is closed once no callback runs.
+func (c *Calls) Idle() <-chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.running) == 0 {
@@ -79,8 +82,8 @@ func (c *callbacks) idle() <-chan struct{} {
 	return c.waiting
 }
 
-// stragglers is an error that names the callbacks that are running, or nil.
-func (c *callbacks) stragglers() error {
+// Stragglers is an error that names the callbacks that are running, or nil.
+func (c *Calls) Stragglers() error {
 	const mostNamed = 20
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -103,8 +106,8 @@ type goexitError struct{}
 
 func (goexitError) Error() string { return "the goroutine called runtime.Goexit" }
 
-// contain runs the host's code, and tells ended how it ended: by a return, a panic or runtime.Goexit.
-func contain(call func() error, ended func(error)) {
+// Contain runs the host's code, and tells ended how it ended: by a return, a panic or runtime.Goexit.
+func Contain(call func() error, ended func(error)) {
 	var err error = goexitError{}
 	defer func() {
 		if value := recover(); value != nil {
@@ -114,5 +117,3 @@ func contain(call func() error, ended func(error)) {
 	}()
 	err = call()
 }
-
-var errNilFunction = errors.New("its function is nil")

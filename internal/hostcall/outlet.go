@@ -1,15 +1,15 @@
-package actors
+package hostcall
 
 import "sync"
 
-// outlet feeds the host's code one item at a time, on a goroutine that exists only while there are
+// Outlet feeds the host's code one item at a time, on a goroutine that exists only while there are
 // items. If that code blocks, the oldest items are dropped.
-type outlet[T any] struct {
-	name      callback
-	callbacks *callbacks
-	deliver   func(item T, lost int)
+type Outlet[T any] struct {
+	name    Name
+	calls   *Calls
+	deliver func(item T, lost int)
 
-	mu sync.Mutex
+	mu sync.Mutex // guards the rest
 	// A flood of routine items can neither delay an urgent one nor push it out.
 	urgent, routine lane[T]
 	draining        bool
@@ -43,10 +43,18 @@ func (l *lane[T]) pop() T {
 	return first.item
 }
 
-func (o *outlet[T]) pushUrgent(item T)              { o.push(&o.urgent, item, 1) }
-func (o *outlet[T]) pushRoutine(item T, weight int) { o.push(&o.routine, item, weight) }
+// NewOutlet takes how much may wait in each lane. deliver is told how many items were dropped before each.
+func NewOutlet[T any](calls *Calls, name Name, urgent, routine int, deliver func(item T, lost int)) *Outlet[T] {
+	return &Outlet[T]{name: name, calls: calls, deliver: deliver, urgent: lane[T]{capacity: urgent}, routine: lane[T]{capacity: routine}}
+}
 
-func (o *outlet[T]) push(to *lane[T], item T, weight int) {
+// PushUrgent never blocks.
+func (o *Outlet[T]) PushUrgent(item T) { o.push(&o.urgent, item, 1) }
+
+// PushRoutine never blocks. An item fills its lane by its weight.
+func (o *Outlet[T]) PushRoutine(item T, weight int) { o.push(&o.routine, item, weight) }
+
+func (o *Outlet[T]) push(to *lane[T], item T, weight int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.closed {
@@ -55,15 +63,15 @@ func (o *outlet[T]) push(to *lane[T], item T, weight int) {
 	to.push(item, weight)
 	if !o.draining {
 		o.draining = true
-		o.callbacks.run(o.name, o.drain)
+		o.calls.Run(o.name, o.drain)
 	}
 }
 
-func (o *outlet[T]) drain() {
+func (o *Outlet[T]) drain() {
 	emptied := false
 	defer func() {
 		if !emptied { // a panic or runtime.Goexit took this goroutine
-			o.callbacks.run(o.name, o.drain)
+			o.calls.Run(o.name, o.drain)
 		}
 	}()
 	for {
@@ -76,7 +84,7 @@ func (o *outlet[T]) drain() {
 	}
 }
 
-func (o *outlet[T]) next() (item T, lost int, ok bool) {
+func (o *Outlet[T]) next() (item T, lost int, ok bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, from := range [...]*lane[T]{&o.urgent, &o.routine} {
@@ -89,8 +97,8 @@ func (o *outlet[T]) next() (item T, lost int, ok bool) {
 	return item, 0, false
 }
 
-// close drops what waits, and all that comes later.
-func (o *outlet[T]) close() {
+// Close drops what waits, and all that comes later.
+func (o *Outlet[T]) Close() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.closed, o.urgent.items, o.routine.items = true, nil, nil
