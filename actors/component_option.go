@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -14,15 +14,14 @@ import (
 // an error from the call. The zero value does nothing.
 type ComponentOption struct {
 	name  string
+	only  component.Option // the kinds that accept it; none for an option of every kind
 	apply func(*wiring) error
 }
 
 // wiring is what the options of one Add call came to.
 type wiring struct {
-	options    Options
-	required   bool
-	critical   bool
-	waits      waitList
+	component.Settings
+	health     *NodeHealth
 	answers    []func(error) bool
 	check      func(context.Context) (messages.Verdict, error)
 	explain    func(context.Context) (messages.Finding, string, error)
@@ -34,30 +33,36 @@ type wiring struct {
 // Override changes the thresholds that judge one component. change gets a copy of the runtime's options.
 // Changing one that does not judge this kind of component is an error.
 func Override(change func(*Options)) ComponentOption {
-	return withFunction("Override", change == nil, func(w *wiring) { change(&w.options) })
+	return withFunction("Override", 0, change == nil, func(w *wiring) { change((*Options)(&w.Options)) })
 }
 
 // Required makes a condition or a supervisor part of readiness.
 func Required() ComponentOption {
-	return ComponentOption{"Required", func(w *wiring) error { w.required = true; return nil }}
+	return ComponentOption{"Required", component.Required, func(w *wiring) error { w.Required = true; return nil }}
 }
 
 // Critical says that the node cannot do without this work, so that its standing still for StallTimeout
 // fails liveness. That is one actor of a kind; one context of commands, whatever the others finish; a
 // supervisor that is overdue; or a condition that is DOWN.
 func Critical() ComponentOption {
-	return ComponentOption{"Critical", func(w *wiring) error { w.critical = true; return nil }}
+	return ComponentOption{"Critical", component.Critical, func(w *wiring) error { w.Critical = true; return nil }}
 }
 
 // WaitsOn names the stores that some work needs, in place of the default for its kind. While one of them
 // is away, that work standing still is no stall, and is not listed among the causes. With no store, the
 // work waits on nothing.
 func WaitsOn(stores ...*Store) ComponentOption {
-	return ComponentOption{"WaitsOn", func(w *wiring) error {
-		if slices.Contains(stores, nil) {
-			return errors.New("WaitsOn has a nil store")
+	return ComponentOption{"WaitsOn", component.WaitsOn, func(w *wiring) error {
+		w.Waits.Named = true
+		for _, store := range stores {
+			switch {
+			case store == nil:
+				return errors.New("WaitsOn has a nil store")
+			case store.health != w.health:
+				return errors.New("WaitsOn has a store of another runtime")
+			}
+			w.Waits.Paths = append(w.Waits.Paths, store.store.Path())
 		}
-		w.waits = waitList{named: true, stores: slices.Concat(w.waits.stores, stores)}
 		return nil
 	}}
 }
@@ -65,7 +70,7 @@ func WaitsOn(stores ...*Store) ComponentOption {
 // Answers marks the errors of a store's calls that are answers, such as a conflict or "not found". They
 // count as successes. isAnswer runs inside [Operation.Record]. The option may be given several times.
 func Answers(isAnswer func(error) bool) ComponentOption {
-	return withFunction("Answers", isAnswer == nil, func(w *wiring) { w.answers = append(w.answers, isAnswer) })
+	return withFunction("Answers", component.Answers, isAnswer == nil, func(w *wiring) { w.answers = append(w.answers, isAnswer) })
 }
 
 // ExplainedBy lets a store say what this node's calls wait for. explain is called after a probe has passed,
@@ -73,24 +78,24 @@ func Answers(isAnswer func(error) bool) ComponentOption {
 // [messages.FindingOutside] if they wait within the store, [messages.FindingInside] if the store waits for this
 // node, and anything else if it cannot tell. The fact is a clause, such as "they wait for a lock on events".
 func ExplainedBy(explain func(context.Context) (finding messages.Finding, fact string, err error)) ComponentOption {
-	return withFunction("ExplainedBy", explain == nil, func(w *wiring) { w.explain = explain })
+	return withFunction("ExplainedBy", component.ExplainedBy, explain == nil, func(w *wiring) { w.explain = explain })
 }
 
 // CheckedBy has each sample call check for a condition's verdict, bounded as a store's probe is. An
 // error, a panic or a timeout makes the condition DOWN.
 func CheckedBy(check func(context.Context) (messages.Verdict, error)) ComponentOption {
-	return withFunction("CheckedBy", check == nil, func(w *wiring) { w.check = check })
+	return withFunction("CheckedBy", component.CheckedBy, check == nil, func(w *wiring) { w.check = check })
 }
 
 // OnReconcileOverdue tells the host that a reconcile of its lease group has run for ReconcileTimeout, so
 // that it can leave the group and let the others run its partitions. The context ends at Close.
 func OnReconcileOverdue(tell func(context.Context)) ComponentOption {
-	return withFunction("OnReconcileOverdue", tell == nil, func(w *wiring) { w.onOverdue = tell })
+	return withFunction("OnReconcileOverdue", component.OnReconcileOverdue, tell == nil, func(w *wiring) { w.onOverdue = tell })
 }
 
 // StartDelay is how long a supervisor is meant to wait before its first run.
 func StartDelay(delay time.Duration) ComponentOption {
-	return ComponentOption{"StartDelay", func(w *wiring) error {
+	return ComponentOption{"StartDelay", component.StartDelay, func(w *wiring) error {
 		if delay < 0 {
 			return fmt.Errorf("StartDelay is %s, and must be >= 0", delay)
 		}
@@ -103,11 +108,11 @@ func StartDelay(delay time.Duration) ComponentOption {
 // probe that was in flight has been cancelled by then, but may not have ended, or even begun. The option
 // may be given several times.
 func OnRemove(release func()) ComponentOption {
-	return withFunction("OnRemove", release == nil, func(w *wiring) { w.onRemove = append(w.onRemove, release) })
+	return withFunction("OnRemove", 0, release == nil, func(w *wiring) { w.onRemove = append(w.onRemove, release) })
 }
 
-func withFunction(name string, isNil bool, set func(*wiring)) ComponentOption {
-	return ComponentOption{name, func(w *wiring) error {
+func withFunction(name string, only component.Option, isNil bool, set func(*wiring)) ComponentOption {
+	return ComponentOption{name, only, func(w *wiring) error {
 		if isNil {
 			return fmt.Errorf("%s has a nil function", name)
 		}

@@ -2,13 +2,17 @@ package actors
 
 import (
 	"log/slog"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/kinds/topic"
 	"github.com/nodehealth/nodehealth/internal/postmortem"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -21,17 +25,55 @@ func TestTheRuntimesOwnStallIsRecorded(t *testing.T) {
 	h.Start()
 	h.SetState(messages.Running)
 
-	h.liveness.cell.mu.Lock()
+	cell := h.runtime.Cell(messages.PathLiveness)
+	cell.Lock()
 	assert.Eventually(t, func() bool {
-		found := h.inquest.collector.Evidence()
+		var report messages.Report
+		h.evidence.Complete(&report)
+		found := report.Evidence
 		return len(found) > 0 && found[len(found)-1].Trigger == messages.ReasonStalled
 	}, time.Minute, time.Millisecond)
 	h.SetState(messages.Stopping)
-	h.liveness.cell.mu.Unlock()
+	cell.Unlock()
 	require.NoError(t, h.Close())
 
 	story, err := postmortem.Read(dir, postmortem.Latest)
 	require.NoError(t, err)
 	assert.Equal(t, messages.EndedStalled, story.Ending)
 	assert.Regexp(t, `^the health runtime.s own actor .* at cell.go:\d+, waiting on a mutex`, story.Cause)
+}
+
+// buggy is a kind of component with a bug in it.
+type buggy struct {
+	component.Component
+	panics atomic.Int64
+}
+
+func (b *buggy) Advance(rules.Stamp) {
+	if b.panics.Add(1) == 1 {
+		panic("an index out of range")
+	}
+}
+
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
+func TestAPanicOfTheRuntimesOwnIsLoggedWithItsStack(t *testing.T) {
+	lines := make(logLines, 16)
+	h, err := New("node-1", WithLogger(slog.New(slog.NewTextHandler(lines, &slog.HandlerOptions{Level: slog.LevelError}))))
+	require.NoError(t, err)
+	w, err := h.wire(topic.Kind, "payments", nil)
+	require.NoError(t, err)
+	added, bug, err := enrol(h, topic.Kind, w, func(cell component.Cell) *buggy { return &buggy{Component: topic.New(cell, &h.board, w.Settings)} })
+	require.NoError(t, err)
+
+	added.cell.Wake()
+	assert.Regexp(t, `component=topics/payments error="panic: an index out of range" stack=.*\(\*buggy\)\.Advance`, <-lines)
+	added.cell.Wake()
+	assert.Eventually(t, func() bool { return bug.panics.Load() > 1 }, time.Minute, time.Millisecond, "its actor is restarted")
+	require.NoError(t, h.Close())
 }

@@ -2,114 +2,86 @@ package actors
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/hostcall"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// lifecycle packs all that the plain probes must see at once into one word: the state, some flags,
-// and an epoch that changes whenever the stall clocks start or stop.
-type lifecycle uint64
+// ErrNotRunning is returned by [NodeHealth.Sample] when the runtime is not started.
+var ErrNotRunning = errors.New("the health runtime is not started")
 
-const (
-	stateMask lifecycle = 1<<3 - 1
-	started   lifecycle = 1 << (iota + 2)
-	standby
-	fatal
-	startedUp // it has been RUNNING
+// Start starts the ticks and the sampling, and takes a sample at once. A second Start does nothing.
+func (h *NodeHealth) Start() { h.runtime.Start() }
 
-	epochShift = 16 // which also leaves room for a bit for each kind of stall
-)
+// Close stops the ticks and the sampling, and drops the probes in flight without counting them as
+// failures. It leaves no goroutine but those inside a callback of the host that ignores its context. It
+// gives those a second, and returns an error that names them.
+//
+// A closed runtime still answers, as unready. Start starts it again.
+func (h *NodeHealth) Close() error { return errors.Join(h.runtime.Close(), h.evidence.Stop()) }
 
-var states = [...]messages.State{messages.New, messages.Starting, messages.Running, messages.Stopping, messages.Stopped}
+// Running reports whether the runtime is started and not closed.
+func (h *NodeHealth) Running() bool { return h.runtime.Running() }
 
-const runningState lifecycle = 2
-
-func (l lifecycle) state() messages.State   { return states[l&stateMask] }
-func (l lifecycle) has(flag lifecycle) bool { return l&flag != 0 }
-func (l lifecycle) epoch() uint64           { return uint64(l >> epochShift) }
-
-// armed reports whether the stall clocks run.
-func (l lifecycle) armed() bool { return l&(stateMask|started) == runningState|started }
-
-func (l lifecycle) with(flag lifecycle, set bool) lifecycle {
-	if set {
-		return l | flag
+// Sample takes one sample now: it probes the stores, reads the subscriptions and checks the conditions,
+// each on its own. It returns when their verdicts are published, or when ctx ends. A probe that is already
+// running is waited for, and not repeated.
+func (h *NodeHealth) Sample(ctx context.Context) error {
+	running, err := h.runtime.Sample(ctx)
+	if !running {
+		return ErrNotRunning
 	}
-	return l &^ flag
-}
-
-func (h *NodeHealth) life() lifecycle { return lifecycle(h.lifecycle.Load()) }
-
-// setLife publishes a change of lifecycle. The caller holds h.switching.
-func (h *NodeHealth) setLife(next lifecycle) {
-	before := h.life()
-	if next == before {
-		return
-	}
-	if next.armed() != before.armed() {
-		next += 1 << epochShift
-		h.armedAt.Store(int64(h.watched()))
-	}
-	for !h.lifecycle.CompareAndSwap(uint64(before), uint64(next|before&fatal)) {
-		before = h.life() // a fatal came in between
-	}
-	h.announceLife()
-}
-
-func (h *NodeHealth) announceLife() {
-	h.inquest.review()
-	for _, c := range h.roster.all() {
-		if c.sampler == nil || c.stalls.Load() != nil { // those are the many, and the lifecycle does not judge them
-			c.wake()
-		}
-	}
+	return err
 }
 
 // SetState moves the node's lifecycle forward. Every reader sees the new state once it has returned. An
 // earlier state does nothing, so a late RUNNING cannot undo STOPPING.
 func (h *NodeHealth) SetState(state messages.State) {
-	index := slices.Index(states[:], state)
-	if index < 0 {
-		h.node.cell.storeError(fmt.Errorf("state %.64q is none of %s", state, states), "SetState", false)
+	if !slices.Contains(rules.States[:], state) {
+		h.noteOwnOutcome("SetState", fmt.Errorf("state %.64q is none of %s", state, rules.States))
 		return
 	}
-	h.switching.Lock()
-	defer h.switching.Unlock()
-	if life, next := h.life(), lifecycle(index); next > life&stateMask {
-		h.setLife((life&^stateMask | next).with(startedUp, life.has(startedUp) || next == runningState))
-	}
+	h.runtime.SetState(state)
 }
 
 // State returns the node's lifecycle state.
-func (h *NodeHealth) State() messages.State { return h.life().state() }
+func (h *NodeHealth) State() messages.State { return h.runtime.Life().State() }
 
 // SetStandby says whether the node is on standby: it serves reads, and need run no lease group and read
 // no topic. To activate a node with no gap in its readiness, report those as running first.
-func (h *NodeHealth) SetStandby(onStandby bool) {
-	h.switching.Lock()
-	defer h.switching.Unlock()
-	h.setLife(h.life().with(standby, onStandby))
-}
+func (h *NodeHealth) SetStandby(onStandby bool) { h.runtime.SetStandby(onStandby) }
 
 // Standby reports whether the node is on standby.
-func (h *NodeHealth) Standby() bool { return h.life().has(standby) }
+func (h *NodeHealth) Standby() bool { return h.runtime.Life().Has(rules.Standby) }
 
 // Drain sets STOPPING, waits for delay so that load balancers notice, and then ends the open watches and
 // event streams, so that the host's servers can shut down. If ctx ends first, it ends them then and
 // returns the context's error.
 func (h *NodeHealth) Drain(ctx context.Context, delay time.Duration) error {
-	h.SetState(messages.Stopping)
-	defer h.drainOnce.Do(func() { close(h.drained) })
-	if delay <= 0 {
-		return nil
-	}
-	waited := make(chan struct{})
-	defer h.scheduler.Once(delay, func() { close(waited) })()
-	return h.scheduler.Await(ctx, waited)
+	return h.runtime.Drain(ctx, delay)
 }
 
 // Drained is closed at the end of [NodeHealth.Drain].
-func (h *NodeHealth) Drained() <-chan struct{} { return h.drained }
+func (h *NodeHealth) Drained() <-chan struct{} { return h.runtime.Drained() }
+
+// Fatal declares an error after which only a restart will help. Once it has returned the node is neither
+// ready nor live, for good. The first one is shown, and the rest are counted.
+func (h *NodeHealth) Fatal(origin messages.Origin, err error) {
+	h.liveness.Fatal(origin, err, h.evidence.FirstFatal)
+	h.runtime.Fail()
+}
+
+// Guard runs one of the node's own loops, on the caller's goroutine. If the loop panics or calls
+// runtime.Goexit, that is a fatal error. The panic goes no further, so that the node lives to explain itself.
+func (h *NodeHealth) Guard(origin messages.Origin, loop func()) {
+	hostcall.Contain(func() error { loop(); return nil }, func(err error) {
+		if err != nil {
+			h.Fatal(origin, err)
+		}
+	})
+}

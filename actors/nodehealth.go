@@ -3,64 +3,45 @@ package actors
 import (
 	"context"
 	"errors"
-	"strconv"
-	"sync"
-	"sync/atomic"
-	"time"
 
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/diagnose"
 	"github.com/nodehealth/nodehealth/internal/errlog"
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/hostcall"
+	"github.com/nodehealth/nodehealth/internal/kinds/executor"
+	"github.com/nodehealth/nodehealth/internal/kinds/liveness"
+	"github.com/nodehealth/nodehealth/internal/kinds/node"
+	"github.com/nodehealth/nodehealth/internal/kinds/store"
+	"github.com/nodehealth/nodehealth/internal/kinds/supervisor"
+	"github.com/nodehealth/nodehealth/internal/kinds/watched"
+	"github.com/nodehealth/nodehealth/internal/notify"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/runtime"
 	"github.com/nodehealth/nodehealth/internal/seam"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/tree"
 	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/telemetry"
 )
 
 // NodeHealth is the health runtime of one node. Make one with [New].
 type NodeHealth struct {
-	// What the plain probes read.
-	lifecycle atomic.Uint64 // a lifecycle
-	gates     [gateCount]gate
-	stalls    stallFlags
+	// The parts refer to each other, so they are all here before any is wired.
+	runtime  runtime.Runtime
+	tree     tree.Tree
+	board    stall.Board
+	liveness liveness.Liveness
 
-	id        string
-	token     string // tells this runtime from the others in the process
-	options   Options
-	stacks    seam.Stacks
-	scheduler seam.Scheduler
-	timeline  atomic.Pointer[rules.Timeline]
-	armedAt   atomic.Int64  // when the stall clocks last began to run
-	samples   atomic.Uint64 // taken so far
-
-	switching sync.Mutex // orders the changes of lifecycle, Start and Close among them
-	session   atomic.Pointer[session]
-	drained   chan struct{}
-	drainOnce sync.Once
-
-	roster     roster
-	ticker     ticker
-	aggregator aggregator
-	requests   requests
-	events     events
-	tracer     callTracer
-	queues     sharedQueues
-	callbacks  *hostcall.Calls
-	recording  recording
-	shelf      *errlog.Shelf
-	inquest    *inquest // nil in a simulation
-
-	node     node
-	executor executor
-	liveness liveness
+	// New sets these, and they never change.
+	errors   *errlog.Budget
+	events   *notify.Events
+	evidence *diagnose.Recorder // nil in a simulation
+	executor *executor.Executor
 }
 
-var runtimesMade atomic.Uint64
-
-// session is the time from one Start to its Close.
-type session struct {
-	ctx                    context.Context
-	cancel                 context.CancelFunc
-	stopTicks, stopSamples func()
-}
+// observer reads real stacks. It knows each kind's work by the frames in which that runs.
+var observer = evidence.Observer{Work: []string{watched.MessageFrame, supervisor.RunFrame}, Labelled: watched.LabelledFrame, Call: store.DoFrame}
 
 // New returns the runtime of the node with this id, in the state NEW and not started. Among the members
 // of a lease group the node goes by that id.
@@ -69,53 +50,76 @@ func New(id string, options ...Option) (*NodeHealth, error) {
 	if err := errors.Join(checkName("node", id), chosen.options.Validate()); err != nil {
 		return nil, err
 	}
-	h := &NodeHealth{id: id, options: chosen.options, scheduler: chosen.scheduler(), drained: make(chan struct{})}
-	timeline := rules.Timeline{Tick: h.options.Tick()}.Switched(h.scheduler.Monotonic(), false)
-	h.timeline.Store(&timeline)
-	h.callbacks = hostcall.NewCalls(h.scheduler.Go)
-	h.ticker.health, h.tracer.health = h, h
-	h.token, h.stacks = strconv.FormatUint(runtimesMade.Add(1), 10), observer
-	if simulated, ok := h.scheduler.(seam.Stacks); ok {
-		h.stacks = simulated
-	}
-	h.recording.init(h, chosen)
-	h.inquest = newInquest(h, chosen)
-	h.shelf = errlog.NewShelf(errlog.Config{
-		Clock: h.scheduler, Redact: chosen.redact, Stored: h.recording.storedError,
-		Go: func(path string, read func()) {
-			h.callbacks.Run(hostcall.Name{Role: "an error's text", Path: path}, read)
+	h := &NodeHealth{}
+	h.wireRuntime(id, chosen)
+	return h, h.addFixedComponents()
+}
+
+func (h *NodeHealth) wireRuntime(id string, chosen settings) {
+	scheduler := chosen.scheduler()
+	calls := hostcall.NewCalls(scheduler.Go)
+	recorder := notify.NewTelemetry(calls, telemetry.Config{
+		Node: id, Logger: chosen.logger, TracerProvider: chosen.tracers, MeterProvider: chosen.meters,
+		Verdicts: func() (ready, live bool) { return h.Ready(), h.Live() },
+		Report: func(ctx context.Context) (*messages.Report, error) {
+			poll, _, err := h.tree.Recent(ctx)
+			return poll.Report, err
 		},
 	})
-	h.aggregator.init(h)
-	if err := errors.Join(h.node.init(h), h.liveness.init(h), h.executor.init(h)); err != nil {
-		return nil, err
+	h.events = notify.NewEvents(calls, recorder.Changed, func(change messages.Change) { h.evidence.Changed(change) })
+	h.errors = errlog.NewBudget(errlog.Config{
+		Clock: scheduler, Redact: chosen.redact,
+		Go: func(path string, read func()) { calls.Run(hostcall.Name{Role: "an error's text", Path: path}, read) },
+		Stored: func(path string, entry messages.ErrorEntry) {
+			h.evidence.StoredError(path, entry)
+			recorder.StoredError(path, entry)
+		},
+	})
+	h.runtime.Init(runtime.Config{
+		ID: id, Options: rules.Options(chosen.options), Scheduler: scheduler, Calls: calls, Errors: h.errors, Tree: &h.tree, Telemetry: recorder,
+		Started: func() { h.evidence.Start() }, LifeChanged: func() { h.evidence.Review() },
+		Sampled: h.events.Sampled, Unanswered: h.liveness.Unanswered,
+	})
+	stacks, simulated := scheduler.(seam.Stacks)
+	if !simulated {
+		stacks = observer
+		h.evidence = diagnose.New(diagnose.Config{
+			Node: &h.runtime, Liveness: &h.liveness, Folder: chosen.postMortemDir, TerminationMessage: chosen.terminationPath,
+			DiskOutcome: h.noteOwnOutcome, WantReport: func() { h.tree.NextPoll() },
+		})
 	}
-	return h, nil
+	h.board.Init(stall.Config{
+		Node: &h.runtime, Components: &h.runtime, Stacks: stacks, Observer: observer, Entered: h.evidence.StallEntered, Changed: h.liveness.Wake,
+	})
+	h.tree.Start(tree.Config{Runtime: &h.runtime, System: h.runtime.System(), Live: h.Live, Changed: h.events.Changed, Complete: h.evidence.Complete})
+}
+
+// addFixedComponents adds those that every node has.
+func (h *NodeHealth) addFixedComponents() error {
+	settings := component.Settings{Options: h.runtime.Options()}
+	nodeCell, livenessCell, executorCell := h.runtime.NewCell(node.Kind, settings), h.runtime.NewCell(liveness.Kind, settings), h.runtime.NewCell(executor.Kind, settings)
+	h.liveness.Init(livenessCell.Handle(), &h.board, settings.Options, liveness.RuntimeHooks{
+		Entered: h.evidence.StallEntered,
+		Changed: func(change messages.Change) {
+			change.Ready, change.Live = h.Ready(), h.Live()
+			h.events.Changed(change)
+		},
+	})
+	h.executor = executor.New(executorCell.Handle(), &h.board, settings.Options)
+	return errors.Join(nodeCell.Enrol(node.New(nodeCell.Handle(), h.liveness.FatalIn)), livenessCell.Enrol(&h.liveness), executorCell.Enrol(h.executor))
+}
+
+// noteOwnOutcome keeps the failures that belong to no component in the node's error history, and so in the log.
+func (h *NodeHealth) noteOwnOutcome(operation string, err error) {
+	if cell := h.runtime.Cell(messages.PathNode); err == nil {
+		cell.Errors().Clear(operation)
+	} else {
+		cell.StoreError(err, operation, false)
+	}
 }
 
 // ID returns the node's id.
-func (h *NodeHealth) ID() string { return h.id }
+func (h *NodeHealth) ID() string { return h.runtime.ID() }
 
 // Options returns the options that the runtime was made with.
-func (h *NodeHealth) Options() Options { return h.options }
-
-// watched is the watched time, by which every age and threshold is measured.
-func (h *NodeHealth) watched() time.Duration {
-	return h.timeline.Load().At(h.scheduler.Monotonic())
-}
-
-// wall is the wall clock, which only labels events.
-func (h *NodeHealth) wall() time.Time { return h.scheduler.Now().UTC() }
-
-func (h *NodeHealth) now() rules.Stamp { return rules.Stamp{At: h.watched(), Wall: h.wall()} }
-
-// unsettled reports whether a failure now may be the doing of a pause.
-func (h *NodeHealth) unsettled() bool {
-	timeline := h.timeline.Load()
-	return timeline.Started && timeline.Unsettled(h.scheduler.Monotonic())
-}
-
-// ticks counts the ticks so far.
-func (h *NodeHealth) ticks() uint64 { return h.timeline.Load().Ticks }
-
-var up = messages.Verdict{Status: messages.Up}
+func (h *NodeHealth) Options() Options { return Options(h.runtime.Options()) }

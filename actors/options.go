@@ -1,10 +1,9 @@
 package actors
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"time"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
 // Options are the runtime's thresholds. Start from [DefaultOptions], since the zero value is not valid.
@@ -89,59 +88,7 @@ func DefaultOptions() Options {
 }
 
 // Tick is how often the runtime looks at the node: a tenth of StallTimeout, and a second at most.
-func (o Options) Tick() time.Duration { return min(time.Second, o.StallTimeout/10) }
+func (o Options) Tick() time.Duration { return rules.Options(o).Tick() }
 
 // Validate refuses all the invalid options together, each with its name, value and range.
-func (o Options) Validate() error {
-	var problems []error
-	for _, row := range o.rows() {
-		if !row.valid {
-			problems = append(problems, fmt.Errorf("option %s is %s, and must be %s", row.name, row.value, row.want))
-		}
-	}
-	return errors.Join(problems...)
-}
-
-func (o Options) reconcileTimeout() time.Duration {
-	return cmp.Or(o.ReconcileTimeout, min(time.Minute, o.StallTimeout/3))
-}
-
-type optionRow struct {
-	name, value string
-	valid       bool
-	want        string
-}
-
-func newOptionRow[T any](name string, value T, valid bool, want string) optionRow {
-	return optionRow{name, fmt.Sprint(value), valid, want}
-}
-
-func (o Options) rows() []optionRow {
-	positive := func(name string, d time.Duration) optionRow { return newOptionRow(name, d, d > 0, "> 0") }
-	notNegative := func(name string, d time.Duration) optionRow { return newOptionRow(name, d, d >= 0, ">= 0") }
-	count := func(name string, n int64) optionRow { return newOptionRow(name, n, n >= 1, ">= 1") }
-	return []optionRow{
-		positive("sampleInterval", o.SampleInterval),
-		notNegative("storeDownAfter", o.StoreDownAfter),
-		positive("failureWindow", o.FailureWindow),
-		notNegative("handoverGrace", o.HandoverGrace),
-		newOptionRow("stallTimeout", o.StallTimeout, o.StallTimeout >= 100*time.Millisecond, ">= 100ms"),
-		notNegative("trialAfter", o.TrialAfter),
-		newOptionRow("noTrials", o.NoTrials, true, ""),
-		newOptionRow("reconcileTimeout", o.ReconcileTimeout, o.ReconcileTimeout == 0 || o.ReconcileTimeout > 0 && o.ReconcileTimeout < o.StallTimeout,
-			fmt.Sprintf(">= 0 and < stallTimeout (%s)", o.StallTimeout)),
-		newOptionRow("topicsRequired", o.TopicsRequired, true, ""),
-		count("maxInFlight", int64(o.MaxInFlight)),
-		newOptionRow("executorSaturation", o.ExecutorSaturation, o.ExecutorSaturation > 0 && o.ExecutorSaturation <= 1, "in (0, 1]"),
-		count("lagDegradedAt", o.LagDegradedAt),
-		count("parkedDegradedAt", o.ParkedDegradedAt),
-		positive("subscriptionStuckAfter", o.SubscriptionStuckAfter),
-		count("unhealthyAfter", int64(o.UnhealthyAfter)),
-		count("healthyAfter", int64(o.HealthyAfter)),
-		notNegative("unhealthyFor", o.UnhealthyFor),
-		count("taskUnhealthyAfter", int64(o.TaskUnhealthyAfter)),
-		count("taskHealthyAfter", int64(o.TaskHealthyAfter)),
-		notNegative("runTimeout", o.RunTimeout),
-		newOptionRow("errorsStored", o.ErrorsStored, o.ErrorsStored >= 1 && o.ErrorsStored <= 10000, "1 to 10000"),
-	}
-}
+func (o Options) Validate() error { return rules.Options(o).Validate() }

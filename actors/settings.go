@@ -74,3 +74,18 @@ func (s settings) scheduler() seam.Scheduler {
 		return seam.NewReal(c)
 	}
 }
+
+// WithPostMortem records the run in a folder, from Start to Close, so that "nodehealth postmortem" and the
+// next run's report can tell how it ended. The folder is made if need be. A disk that is full, read-only or
+// hung changes no verdict, and the report says that recording has stopped.
+//
+// It sends the Go runtime's crash output there too, in place of any earlier [runtime/debug.SetCrashOutput].
+// With an empty dir, and in a simulation, it does nothing.
+func WithPostMortem(dir string) Option { return Option{func(s *settings) { s.postMortemDir = dir }} }
+
+// WithTerminationMessage keeps the cause of a stall or a fatal error, as one sentence, in the file that
+// Kubernetes reads when the container has ended: by default /dev/termination-log. The file is empty while
+// nothing is wrong. With an empty path, and in a simulation, it does nothing.
+func WithTerminationMessage(path string) Option {
+	return Option{func(s *settings) { s.terminationPath = path }}
+}

@@ -1,37 +1,30 @@
 package actors
 
 import (
-	"cmp"
+	"context"
 	"errors"
-	"time"
+	"fmt"
+	"log/slog"
 
-	"github.com/nodehealth/nodehealth/internal/errlog"
-	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/kinds/supervisor"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-var supervisorSpecies = &species{
-	noun: "supervisor", parent: messages.PathSupervisors, kind: messages.KindSupervisor,
-	accepts: []string{"Required", "Critical", "StartDelay", "WaitsOn"},
-	overrides: []string{
-		"unhealthyAfter", "healthyAfter", "unhealthyFor", "taskUnhealthyAfter", "taskHealthyAfter", "runTimeout",
-	},
-}
+// What [Supervisor.Run] returns in place of running.
+var (
+	ErrSuspended = supervisor.ErrSuspended
+	ErrStopped   = supervisor.ErrStopped
+)
 
 // Supervisor watches a loop of the host's that keeps a stream being ingested. It is no Proto.Actor
 // supervision strategy: it starts and retries nothing. It is part of readiness only when required, and
 // of liveness only when critical. It is safe for concurrent use.
 type Supervisor struct {
-	cell    cell
-	name    string
-	rule    *rules.Supervisor
-	records *errlog.Records
-	stall   *stall        // nil unless it is critical
-	slack   time.Duration // by which its run timeout is above its stall timeout
-
-	// Under the cell's mutex.
-	latestRun *Run // nil once it has ended
+	handle
+	name       string
+	supervisor *supervisor.Supervisor
 }
 
 // AddSupervisor adds a supervisor, in the state WAITING_TO_RUN. The name "errors" is refused, since the
@@ -39,107 +32,107 @@ type Supervisor struct {
 // [OnRemove].
 func (h *NodeHealth) AddSupervisor(name string, options ...ComponentOption) (*Supervisor, error) {
 	if name == "errors" {
-		return nil, supervisorSpecies.refuse(name, errors.New("the name is taken by the route /supervisor/errors"))
+		return nil, refuse(supervisor.Kind, name, errors.New("the name is taken by the route /supervisor/errors"))
 	}
-	w, err := h.wire(supervisorSpecies, name, options)
+	w, err := h.wire(supervisor.Kind, name, options)
 	if err != nil {
 		return nil, err
 	}
-	o := w.options
-	s := &Supervisor{name: name, records: h.shelf.NewRecords(), rule: rules.NewSupervisor(rules.SupervisorLimits{
-		UnhealthyAfter: o.UnhealthyAfter, HealthyAfter: o.HealthyAfter, UnhealthyFor: o.UnhealthyFor,
-		TaskUnhealthyAfter: o.TaskUnhealthyAfter, TaskHealthyAfter: o.TaskHealthyAfter,
-		RunTimeout: cmp.Or(o.RunTimeout, o.StallTimeout), StartDelay: w.startDelay, Required: w.required,
-	})}
-	s.cell.init(h, supervisorSpecies, name, w, s)
-	s.followNode(h.watched()) // the first verdict depends on standby
-	var stalls []*stall
-	if w.critical {
-		s.stall, s.slack = newStall(&s.cell, messages.StallSupervisor, name, o, rules.OwnWork), max(o.RunTimeout-o.StallTimeout, 0)
-		s.stall.waits = func() []waitList { return []waitList{w.waits.or(writePath)} }
-		s.stall.goroutines = s.goroutines
-		stalls = append(stalls, s.stall)
-	}
-	if err := h.enrol(&s.cell, stalls...); err != nil {
-		return nil, err
-	}
-	return s, nil
+	added, s, err := enrol(h, supervisor.Kind, w, func(cell component.Cell) *supervisor.Supervisor {
+		return supervisor.New(cell, &h.board, w.Settings, w.startDelay, h.errors.NewRecords())
+	})
+	return orNil(&Supervisor{added, name, s}, err)
 }
+
+// Run is one pass of a supervisor's loop. [Supervisor.Run] makes it, in the phase connect.
+type Run supervisor.Run
+
+// Run calls run once, on the caller's goroutine, and returns its error. However run ends, the supervisor
+// learns of it:
+//
+//   - nil is a clean run;
+//   - an error is a failed run, and is kept with the phase that the run had reached;
+//   - a panic is a failed run too, and comes back as an error that names the line;
+//   - [context.Canceled], once ctx is cancelled, is neither clean nor failed. A missed deadline is a failure.
+//
+// While the supervisor is suspended or stopped, Run returns [ErrSuspended] or [ErrStopped] without calling
+// run. It sets no deadline: a run that hangs makes the supervisor overdue.
+func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) error) error {
+	if run == nil {
+		return refuse(supervisor.Kind, s.name, component.ErrNilFunction)
+	}
+	return s.supervisor.Run(ctx, func(ctx context.Context, r *supervisor.Run) error { return run(ctx, (*Run)(r)) })
+}
+
+// Enter moves the run to a phase. The phase that it leaves has succeeded, which clears that phase's errors.
+// Once the run has ended, Enter does nothing. An unknown phase is kept as an error, and changes nothing else.
+func (r *Run) Enter(phase messages.Phase) { (*supervisor.Run)(r).Enter(phase) }
+
+// TaskEnded reports the end of one of the supervisor's tasks: nil for a success, and otherwise the error,
+// which is kept. One that is [context.Canceled] counts as nothing.
+func (s *Supervisor) TaskEnded(err error) { s.supervisor.TaskEnded(err) }
+
+// Progress reports that ingestion works: a record was handled, or a poll found none. It counts as a task's
+// success, and keeps a long run from being overdue. It allocates nothing unless it ends some trouble.
+func (s *Supervisor) Progress() { s.supervisor.Progress() }
+
+// Task is one of a supervisor's tasks that has a name. It is safe for concurrent use.
+type Task struct{ task *supervisor.Task }
+
+// BeginTask reports the start of a task that must show signs of life of its own. If it reports no progress
+// for RunTimeout the supervisor is DOWN, and names it. It takes the place of any task with the same name.
+// A supervisor can have 65,536.
+func (s *Supervisor) BeginTask(name string) (*Task, error) {
+	if err := checkName("task", name); err != nil {
+		return nil, refuse(supervisor.Kind, s.name, err)
+	}
+	task := s.supervisor.BeginTask(name)
+	if task == nil {
+		return nil, refuse(supervisor.Kind, s.name, fmt.Errorf("task %q is past the limit of %d", name, rules.MaxTasks))
+	}
+	return &Task{task}, nil
+}
+
+// Progress reports that the task has handled a record, or polled and found none. Unlike
+// [Supervisor.Progress], it does not vouch for the supervisor's loop.
+func (t *Task) Progress() { t.task.Progress() }
+
+// End reports the task's end, as [Supervisor.TaskEnded] does. A second call does nothing.
+func (t *Task) End(err error) { t.task.End(err) }
 
 // Suspend makes the supervisor SUSPENDED: [Supervisor.Run] refuses, and nothing is counted or stored until
 // [Supervisor.Resume]. Ending the tasks, and a run that is under way, is up to the host.
-func (s *Supervisor) Suspend() { s.report(func(rules.Stamp) { s.rule.Suspend() }) }
+func (s *Supervisor) Suspend() { s.supervisor.Suspend() }
 
 // Resume starts a suspended supervisor over, in CONNECTING_TO_STREAM. It forgets the failures in a row and
 // keeps the errors. It does nothing to one that is not suspended.
-func (s *Supervisor) Resume() { s.report(func(now rules.Stamp) { s.rule.Resume(now.At) }) }
+func (s *Supervisor) Resume() { s.supervisor.Resume() }
 
 // Stop makes the supervisor SHUTTING_DOWN for good, so that a loop that ends on purpose is not overdue. Its
 // errors and log records can still be read.
-func (s *Supervisor) Stop() { s.report(func(rules.Stamp) { s.rule.Stop() }) }
+func (s *Supervisor) Stop() { s.supervisor.Stop() }
 
 // Suspended reports whether the supervisor is SUSPENDED.
-func (s *Supervisor) Suspended() (suspended bool) {
-	s.cell.locked(func(rules.Stamp) { suspended = !s.rule.Counting() && !s.rule.Stopped() })
-	return suspended
-}
+func (s *Supervisor) Suspended() (suspended bool) { return s.supervisor.Suspended() }
 
 // Remove stops the supervisor, and takes it out of the node with its errors and log records.
-func (s *Supervisor) Remove() {
-	s.records.Release()
-	s.cell.remove(s.rule.Stop)
-}
+func (s *Supervisor) Remove() { s.remove() }
 
-// report changes the rule, and returns whether the change counted. Tasks may report each record that they
-// ingest, so it wakes the actor only for a new verdict or an earlier deadline.
-func (s *Supervisor) report(change func(now rules.Stamp)) (counted bool) {
-	news := false
-	s.cell.locked(func(now rules.Stamp) {
-		s.followNode(now.At)
-		change(now)
-		counted = s.rule.Counting()
-		verdict, deadline := s.judge(now.At)
-		news = verdict != s.cell.standing.Load().Verdict || int64(deadline) < s.cell.deadline.Load()
-	})
-	if news {
-		s.cell.wake()
+// LogHandler returns a handler that passes each record on to next, unchanged, and keeps the last 1,000 for
+// [NodeHealth.SupervisorLogs], with credentials masked. It keeps Info and above, and lower levels if next
+// wants them. While the supervisor is suspended or stopped it keeps none. With a nil next it only keeps.
+func (s *Supervisor) LogHandler(next slog.Handler) slog.Handler {
+	if next == nil {
+		next = slog.DiscardHandler
 	}
-	return counted
+	return s.supervisor.LogHandler(next)
 }
 
-func (s *Supervisor) moved() bool { return s.stall != nil }
-
-func (s *Supervisor) advance(now rules.Stamp) {
-	if s.followNode(now.At); s.stall != nil {
-		loop, task, _ := s.rule.SilentSince(s.slack)
-		s.stall.quiet = !s.rule.Overdue(now.At)
-		s.stall.track(now.At, loop, task)
+// SupervisorLogs returns the log records that a supervisor has kept, oldest first, and whether there is
+// a supervisor of that name.
+func (h *NodeHealth) SupervisorLogs(name string) (records []messages.LogRecord, exists bool) {
+	if s, ok := h.runtime.Component(supervisor.Kind.Path(name)).(*supervisor.Supervisor); ok {
+		return s.Logs(), true
 	}
-}
-
-func (s *Supervisor) followNode(now time.Duration) {
-	life := s.cell.health.life()
-	s.rule.SetNode(now, life.armed(), life.has(standby))
-}
-
-func (s *Supervisor) goroutines(matches func(since time.Duration) bool) (work evidence.Work) {
-	loop, task, stillest := s.rule.SilentSince(s.slack)
-	if s.latestRun != nil && matches(loop) {
-		work.Pieces = append(work.Pieces, evidence.Piece{Name: s.cell.path, Receiver: evidence.Address(s.latestRun)})
-	}
-	if stillest != nil && matches(task) {
-		work.Pieces = append(work.Pieces, evidence.Piece{Goroutine: stillest.Goroutine})
-	}
-	return work
-}
-
-func (s *Supervisor) judge(now time.Duration) (messages.Verdict, time.Duration) {
-	return s.rule.Verdict(now), s.rule.Deadline(now)
-}
-
-func (s *Supervisor) details(now time.Duration) messages.Details {
-	details := s.rule.Details(now)
-	details.Errors, details.ErrorsTotal = s.cell.errors.Count()
-	details.LastError = s.cell.errors.Last()
-	return details
+	return nil, false
 }

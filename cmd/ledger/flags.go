@@ -72,7 +72,7 @@ func (f *flags) check() error {
 	f.options = actors.DefaultOptions()
 	if f.optionsFile != "" {
 		var err error
-		f.options, err = optionsfile.Load(f.optionsFile)
+		f.options, err = optionsfile.Load(f.optionsFile, actors.DefaultOptions())
 		problems = append(problems, err)
 	}
 	return errors.Join(problems...)

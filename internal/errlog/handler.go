@@ -22,7 +22,7 @@ const (
 // Handler returns a handler that passes each record on to next, unchanged, and keeps a scrubbed copy
 // while keeping reports true. It keeps Info and above, and lower levels if next wants them.
 func (r *Records) Handler(next slog.Handler, keeping func() bool) slog.Handler {
-	return handler{records: r, next: next, keeping: keeping, draft: draft{shelf: r.shelf}}
+	return handler{records: r, next: next, keeping: keeping, draft: draft{budget: r.budget}}
 }
 
 type handler struct {

@@ -53,15 +53,15 @@ type episode struct {
 }
 
 // NewLog returns a log that keeps the last capacity errors of the component at path.
-func (s *Shelf) NewLog(path string, capacity int) *Log {
-	return &Log{account: account{shelf: s}, path: path, capacity: max(capacity, 1)}
+func (s *Budget) NewLog(path string, capacity int) *Log {
+	return &Log{account: account{budget: s}, path: path, capacity: max(capacity, 1)}
 }
 
 // Add stores an error at once, and has its text read through [Config.Go]. Of the error's methods it
 // calls only Unwrap. A nil error is ignored.
 func (l *Log) Add(err error, c Context) {
 	if err != nil && l.store(&entry{Context: c, err: err, note: noteUnread}, errchain.KindOf(err)) {
-		l.shelf.config.Go(l.path, l.read)
+		l.budget.config.Go(l.path, l.read)
 	}
 }
 
@@ -73,7 +73,7 @@ func (l *Log) store(e *entry, of errchain.Kind) (startReader bool) {
 	}
 	l.total++
 	l.unread.Add(1)
-	e.at, e.episode, e.inRing = l.shelf.config.Clock.Now(), l.episodeOf(e.Operation), true
+	e.at, e.episode, e.inRing = l.budget.config.Clock.Now(), l.episodeOf(e.Operation), true
 	l.classify(e, of)
 	if old := l.entries.push(e, l.capacity); old != nil {
 		old.inRing = false
@@ -125,7 +125,7 @@ func (l *Log) Clear(operation string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if over := l.findEpisode(operation); over != nil {
-		over.cleared, over.clearedAt = true, l.shelf.config.Clock.Now()
+		over.cleared, over.clearedAt = true, l.budget.config.Clock.Now()
 		l.ongoing.Store(new(slices.DeleteFunc(slices.Clone(l.episodes()), func(e *episode) bool { return e == over })))
 	}
 }
@@ -140,7 +140,7 @@ func (l *Log) Release() {
 	l.mu.Unlock()
 
 	l.joined.Do(func() {}) // a reader that is late must not join again
-	l.shelf.leave(l)
+	l.budget.leave(l)
 }
 
 // trim spares the kinds' short messages for as long as it can.

@@ -26,7 +26,7 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // world is a clock that moves when told, and a queue of readers that run when told.
 type world struct {
-	*Shelf
+	*Budget
 	now    time.Duration
 	queue  []func()
 	stored []string
@@ -34,7 +34,7 @@ type world struct {
 
 func newWorld() *world {
 	w := &world{}
-	w.Shelf = NewShelf(Config{
+	w.Budget = NewBudget(Config{
 		Clock:  w,
 		Go:     func(_ string, fn func()) { w.queue = append(w.queue, fn) },
 		Stored: func(path string, e messages.ErrorEntry) { w.stored = append(w.stored, path+" "+e.Message) },
@@ -155,7 +155,7 @@ func TestManyFloodsShareOneBudget(t *testing.T) {
 		}
 		w.run()
 	}
-	assert.Len(t, w.stored, shelfReads+20, "and the first of each kind")
+	assert.Len(t, w.stored, budgetReads+20, "and the first of each kind")
 }
 
 func TestKindsAreBounded(t *testing.T) {
@@ -194,7 +194,7 @@ func TestBadErrors(t *testing.T) {
 func TestErrorMethodsThatBlockOrExitStopNoOthers(t *testing.T) {
 	w := &world{}
 	var readers sync.WaitGroup
-	l := NewShelf(Config{Clock: w, Go: func(_ string, fn func()) { readers.Go(fn) }}).NewLog("x", 100)
+	l := NewBudget(Config{Clock: w, Go: func(_ string, fn func()) { readers.Go(fn) }}).NewLog("x", 100)
 	var blocked atomic.Int32
 	release := make(chan struct{})
 	for range 20 {

@@ -13,9 +13,9 @@ const (
 	maxKindReaders = 2
 
 	// Reads a second, so that a flood of errors cannot burn the host's CPU. The first error of a
-	// kind is read even when other logs have used up the shelf's.
-	logReads   = 512
-	shelfReads = 4096
+	// kind is read even when other logs have used up the budget's.
+	logReads    = 512
+	budgetReads = 4096
 )
 
 // allowance counts what was spent in the current second.
@@ -38,16 +38,16 @@ func (a *allowance) take(now time.Duration, cost, limit int) bool {
 
 // afford asks both allowances for a read of e. At no cost, it only asks.
 func (l *Log) afford(e *entry, cost int) bool {
-	now := l.shelf.config.Clock.Monotonic()
+	now := l.budget.config.Clock.Monotonic()
 	if e.kind.first == e {
 		return l.reads.take(now, cost, logReads+maxKinds)
 	}
 	if !l.reads.take(now, 0, logReads) {
 		return false
 	}
-	l.shelf.readsMu.Lock()
-	defer l.shelf.readsMu.Unlock()
-	return l.shelf.reads.take(now, cost, shelfReads) && l.reads.take(now, cost, logReads)
+	l.budget.readsMu.Lock()
+	defer l.budget.readsMu.Unlock()
+	return l.budget.reads.take(now, cost, budgetReads) && l.reads.take(now, cost, logReads)
 }
 
 // Tick goes on reading the texts that a flood left unread. With none, it is one atomic load.
@@ -59,7 +59,7 @@ func (l *Log) Tick() {
 	startReader := l.hire(l.nextUnread())
 	l.mu.Unlock()
 	if startReader {
-		l.shelf.config.Go(l.path, l.read)
+		l.budget.config.Go(l.path, l.read)
 	}
 }
 
@@ -91,7 +91,7 @@ func (l *Log) nextUnread() *entry {
 
 // read is a reader: it runs until there is nothing that it may read.
 func (l *Log) read() {
-	l.joined.Do(func() { l.shelf.join(l) })
+	l.joined.Do(func() { l.budget.join(l) })
 	for {
 		e, err := l.take()
 		if e == nil {
@@ -127,7 +127,7 @@ func (l *Log) readText(e *entry, err error) {
 		}
 		l.keep(e, message)
 	}()
-	message, returned = l.shelf.Scrub(errchain.Text(err)), true
+	message, returned = l.budget.Scrub(errchain.Text(err)), true
 }
 
 func (l *Log) keep(e *entry, message string) {
@@ -151,9 +151,9 @@ func (l *Log) keep(e *entry, message string) {
 	stored := e.export()
 	l.mu.Unlock()
 
-	l.shelf.makeRoom()
-	if l.shelf.config.Stored != nil {
+	l.budget.makeRoom()
+	if l.budget.config.Stored != nil {
 		stored.Message = message
-		l.shelf.config.Stored(l.path, stored)
+		l.budget.config.Stored(l.path, stored)
 	}
 }

@@ -20,7 +20,7 @@ const (
 
 // draft is a log record being put together, held to [text.MaxEntry]. Copies are independent.
 type draft struct {
-	shelf      *Shelf
+	budget     *Budget
 	attributes []attribute
 	size       int
 	groups     int // entered so far
@@ -33,7 +33,7 @@ func (d draft) full() bool { return d.size+attributeOverhead >= text.MaxEntry }
 
 // with returns d and one more attribute, scrubbed on the caller's goroutine.
 func (d draft) with(key, value string) draft {
-	return d.fit(attribute{text.Cut(d.shelf.Scrub(key), maxKey), d.shelf.Scrub(value)})
+	return d.fit(attribute{text.Cut(d.budget.Scrub(key), maxKey), d.budget.Scrub(value)})
 }
 
 func (d draft) fit(a attribute) draft {
@@ -68,11 +68,11 @@ type record struct {
 }
 
 // NewRecords returns an empty set of records.
-func (s *Shelf) NewRecords() *Records { return &Records{account: account{shelf: s}} }
+func (s *Budget) NewRecords() *Records { return &Records{account: account{budget: s}} }
 
 // add keeps a record. Where not all of it fits, the message comes first, then the attributes in order.
 func (r *Records) add(at time.Time, level slog.Level, message string, d draft) {
-	message = r.shelf.Scrub(message)
+	message = r.budget.Scrub(message)
 	if d.size+len(message) > text.MaxEntry {
 		fitted := draft{size: len(message)}
 		for _, a := range d.attributes {
@@ -82,9 +82,9 @@ func (r *Records) add(at time.Time, level slog.Level, message string, d draft) {
 	} else {
 		d.size += len(message)
 	}
-	r.joined.Do(func() { r.shelf.join(r) })
+	r.joined.Do(func() { r.budget.join(r) })
 	r.keep(&record{at: at, level: level, message: message, attributes: d.attributes, size: int64(d.size) + recordOverhead})
-	r.shelf.makeRoom()
+	r.budget.makeRoom()
 }
 
 func (r *Records) keep(newest *record) {
@@ -142,5 +142,5 @@ func (r *Records) Release() {
 	r.mu.Unlock()
 
 	r.joined.Do(func() {}) // a record that is late must not join again
-	r.shelf.leave(r)
+	r.budget.leave(r)
 }

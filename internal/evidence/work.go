@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -190,3 +191,9 @@ func goroutinesIn(groups []group) (n int) {
 
 // Address is how a traceback shows a receiver. Go's collector does not move what is on the heap.
 func Address[T any](receiver *T) uintptr { return reflect.ValueOf(receiver).Pointer() }
+
+// MethodsOf is how the names of the methods of *T start.
+func MethodsOf[T any]() string {
+	t := reflect.TypeFor[T]()
+	return fmt.Sprintf("%s.(*%s).", t.PkgPath(), t.Name())
+}

@@ -7,33 +7,36 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/yamlfile"
 )
 
+// Options is a struct of durations, numbers and flags, each named by its yaml tag.
+type Options interface{ Validate() error }
+
 // Load reads a file that maps option names to values. Those that it leaves out keep their defaults.
 // An unknown key and an invalid value are refused, with the file and line.
-func Load(path string) (actors.Options, error) {
+func Load[O Options](path string, defaults O) (O, error) {
+	var none O
 	file, err := yamlfile.Read(path)
 	if err != nil {
-		return actors.Options{}, err
+		return none, err
 	}
-	options := actors.DefaultOptions()
+	options := defaults
 	for i, document := range file.Documents {
 		if i > 0 {
 			document.Fail("a second document begins here, and the options must be in one")
 		}
-		options = Decode(document)
+		options = Decode(document, defaults)
 	}
 	if err := file.Err(); err != nil {
-		return actors.Options{}, err
+		return none, err
 	}
 	return options, nil
 }
 
 // Decode lays a map of options over the defaults, and notes any mistake in the map's file.
-func Decode(value yamlfile.Value) actors.Options {
-	options := actors.DefaultOptions()
+func Decode[O Options](value yamlfile.Value, defaults O) O {
+	options := defaults
 	readers := yamlfile.Readers{}
 	for name, field := range fields(&options) {
 		readers[name] = func(v yamlfile.Value) {
@@ -75,8 +78,7 @@ func set(field reflect.Value, v yamlfile.Value) {
 
 // Changed maps the name of each option that differs from its default to its value, ready to be
 // written as YAML.
-func Changed(options actors.Options) map[string]any {
-	defaults := actors.DefaultOptions()
+func Changed[O Options](options, defaults O) map[string]any {
 	changed := map[string]any{}
 	for name, field := range fields(&options) {
 		changed[name] = field.Interface()
@@ -89,7 +91,7 @@ func Changed(options actors.Options) map[string]any {
 	return changed
 }
 
-func fields(options *actors.Options) iter.Seq2[string, reflect.Value] {
+func fields[O Options](options *O) iter.Seq2[string, reflect.Value] {
 	return func(yield func(string, reflect.Value) bool) {
 		for field, value := range reflect.ValueOf(options).Elem().Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")

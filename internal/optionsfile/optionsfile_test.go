@@ -17,7 +17,7 @@ import (
 func load(t *testing.T, content string) (actors.Options, error) {
 	path := filepath.Join(t.TempDir(), "options.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return optionsfile.Load(path)
+	return optionsfile.Load(path, actors.DefaultOptions())
 }
 
 func TestAFileAsPeopleSaveItIsLaidOverTheDefaults(t *testing.T) {
@@ -32,7 +32,7 @@ func TestAFileAsPeopleSaveItIsLaidOverTheDefaults(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, options)
 	}
-	assert.Len(t, optionsfile.Changed(want), 4)
+	assert.Len(t, optionsfile.Changed(want, actors.DefaultOptions()), 4)
 
 	options, err := load(t, "# nothing yet\n")
 	require.NoError(t, err)
@@ -67,6 +67,6 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 		require.Error(t, err, content)
 		assert.Regexp(t, want, err.Error())
 	}
-	_, err := optionsfile.Load(filepath.Join(t.TempDir(), "absent.yaml"))
+	_, err := optionsfile.Load(filepath.Join(t.TempDir(), "absent.yaml"), actors.DefaultOptions())
 	assert.ErrorIs(t, err, fs.ErrNotExist)
 }

@@ -31,7 +31,7 @@ func TestTheOptionsFileOpens(t *testing.T) {
 	want.UnhealthyAfter, want.HealthyAfter, want.TaskUnhealthyAfter, want.TaskHealthyAfter = 4, 2, 5, 6
 	want.UnhealthyFor, want.RunTimeout, want.ErrorsStored = 10*s, 60*s, 20
 
-	got, err := optionsfile.Load("testdata/v1/options.yaml")
+	got, err := optionsfile.Load("testdata/v1/options.yaml", actors.DefaultOptions())
 	require.NoError(t, err)
 	assert.Equal(t, want, got)
 }

@@ -29,7 +29,7 @@ func (c *Context) StillSince() time.Duration {
 }
 
 // Count takes the totals of commands begun and ended and of reports of progress, and says whether any has
-// moved since the last count. Read ended first, so that a command that slips between the two reads is not unmatched.
+// moved since the last count.
 func (c *Context) Count(now time.Duration, begun, ended, reports uint64) (moved bool) {
 	moved, c.ended, c.reports = ended != c.ended || reports != c.reports, ended, reports
 	balance := int64(begun - ended)

@@ -123,3 +123,8 @@ func (g *Group[R]) Deadline(now time.Duration) time.Duration {
 	}
 	return deadline
 }
+
+// LeaseStoreRemoved is the verdict that a group shows for a lease store that is gone.
+func LeaseStoreRemoved() messages.Verdict {
+	return down(messages.ReasonUnknown, "The lease store was removed.")
+}

@@ -200,17 +200,29 @@ func (s *Store) doubtful(now time.Duration) []string {
 	return s.operationsWhere(func(o *operation) bool { return o.doubts >= doubtsInARow && o.doubted.within(now, s.FailureWindow) })
 }
 
-// Away reports whether the store's trouble is still going on, and so explains work that waits on it.
-func (s *Store) Away(now time.Duration) bool {
-	switch s.Verdict(now).Status {
-	case messages.Up:
-		return false
-	case messages.Degraded:
-		refusing := slices.ContainsFunc(s.operations, func(o *operation) bool { return o.refused.within(now, s.FailureWindow) })
-		return s.failing.set || refusing || s.server.Kind == messages.FindingOutside || s.probe.aged(now, s.SampleInterval)
-	default:
-		return true
+// AwayUntil is how long, as things stand, the store's trouble explains work that waits on it.
+func (s *Store) AwayUntil(now time.Duration) (until time.Duration) {
+	if !s.answered || s.failing.set || s.run.spans(s.DownAfter) || s.server.Kind == messages.FindingOutside || s.probe.aged(now, s.SampleInterval) {
+		return Never
 	}
+	for _, o := range s.operations {
+		if o.run.spans(s.DownAfter) {
+			return Never
+		} else if o.failed.set {
+			until = max(until, later(o.failed.at, s.FailureWindow))
+		}
+	}
+	return until
+}
+
+// Clone returns a copy that shares nothing which changes.
+func (s *Store) Clone() *Store {
+	clone := *s
+	clone.failures.buckets, clone.operations = slices.Clone(s.failures.buckets), make([]*operation, len(s.operations))
+	for i, o := range s.operations {
+		clone.operations[i] = new(*o)
+	}
+	return &clone
 }
 
 // Verdict judges the store.

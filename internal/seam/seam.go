@@ -50,3 +50,9 @@ type Stacks interface {
 	// Caller identifies the calling goroutine.
 	Caller() evidence.Caller
 }
+
+// Simulated reports whether a scheduler is the simulator's.
+func Simulated(s Scheduler) bool {
+	_, isReal := s.(*Real)
+	return !isReal
+}

@@ -36,7 +36,7 @@ func readAll(file *yamlfile.File) (scenarios []Scenario, err error) {
 		document.Read(yamlfile.Readers{
 			"name":    func(v yamlfile.Value) { s.Name = v.Text() },
 			"seed":    func(v yamlfile.Value) { s.Seed = readSeed(v) },
-			"options": func(v yamlfile.Value) { s.Options = optionsfile.Decode(v) },
+			"options": func(v yamlfile.Value) { s.Options = optionsfile.Decode(v, actors.DefaultOptions()) },
 			"node":    func(v yamlfile.Value) { s.Node = readNode(v) },
 			"steps":   func(yamlfile.Value) {}, // below, since they may come before their node
 		})

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/optionsfile"
 )
 
@@ -17,7 +18,7 @@ func Marshal(s Scenario) []byte {
 	document := &mapping{Kind: yaml.MappingNode}
 	document.set("name", s.Name)
 	document.setUnlessZero("seed", s.Seed)
-	if changed := optionsfile.Changed(s.Options); len(changed) > 0 {
+	if changed := optionsfile.Changed(s.Options, actors.DefaultOptions()); len(changed) > 0 {
 		document.set("options", changed)
 	}
 	document.setUnlessZero("node", s.Node)

@@ -28,7 +28,7 @@ simulated run.`,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			options := actors.DefaultOptions()
 			if command.Flags().Changed("options") {
-				if options, err = optionsfile.Load(path); err != nil {
+				if options, err = optionsfile.Load(path, actors.DefaultOptions()); err != nil {
 					return err
 				}
 			}

@@ -38,29 +38,30 @@ var bugs = []bug{
 		source: "t.pauseEnd = at(t.watched)", with: "if !BUG { t.pauseEnd = at(t.watched) }",
 	},
 	{
-		name: "ticks that follow the wall clock", file: "actors/ticker.go",
-		source: "monotonic := h.scheduler.Monotonic()",
-		with:   "monotonic := h.scheduler.Monotonic(); if BUG { monotonic = h.wall().Sub(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)) }",
+		name: "ticks that follow the wall clock", file: "internal/runtime/ticker.go",
+		source: "monotonic := r.Monotonic()",
+		with:   "monotonic := r.Monotonic(); if BUG { monotonic = r.Wall().Sub(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)) }",
 	},
 	{
-		name: "a fatal lost in an actor's restart", file: "actors/cell.go",
-		source: "case wakeUp:", with: "case *actor.Restarting: if BUG { c.health.lifecycle.And(^uint64(fatal)) }\ncase wakeUp:",
+		name: "a fatal that an actor forgets", file: "internal/runtime/cell.go",
+		source: "func (c *Cell) Woken() {", with: "func (c *Cell) Woken() { if BUG && c.path == messages.PathLiveness { c.runtime.life.And(^uint64(rules.Failed)) }",
 	},
 	{
-		name: "a stale published verdict", file: "actors/aggregator.go",
-		source: "a.publish(c)", with: "if !BUG || !c.removed.Load() { a.publish(c) }",
+		name: "a stale published verdict", file: "internal/tree/tree.go",
+		source: "t.publish(e)", with: "if !BUG || !e.removed.Load() { t.publish(e) }",
 	},
 	{
-		name: "a wedged runtime that stays live", file: "actors/published.go",
-		source: "f.runtime.Store(flags)", with: "if !BUG { f.runtime.Store(flags) }",
+		name: "a wedged runtime that stays live", file: "internal/kinds/liveness/runtime_stall.go",
+		source: "r.holding.set(life, bits)", with: "if !BUG { r.holding.set(life, bits) }",
 	},
 	{
-		name: "a late RUNNING that undoes a drain", file: "actors/lifecycle.go",
-		source: "next > life&stateMask", with: "BUG || next > life&stateMask",
+		name: "a late RUNNING that undoes a drain", file: "internal/rules/life.go",
+		source: "index <= int(l&stateMask)", with: "!BUG && index <= int(l&stateMask)",
 	},
 	{
-		name: "a health request that probes", file: "actors/requests.go",
-		source: "r := h.joinRound()", with: "if BUG { h.takePeriodicSample() }; r := h.joinRound()",
+		name: "a health request that probes", file: "actors/verdicts.go",
+		source: "poll, err := h.tree.Fresh(ctx)",
+		with:   "if BUG { over, end := context.WithCancel(ctx); end(); _ = h.Sample(over) }; poll, err := h.tree.Fresh(ctx)",
 	},
 	{
 		name: "a store that is UP before it has answered", file: "internal/rules/store.go",
@@ -83,12 +84,12 @@ var bugs = []bug{
 		source: "retried != nil {", with: "!BUG && retried != nil {",
 	},
 	{
-		name: "a round that forgets a jammed pool's stores", file: "actors/waits.go",
-		source: "pool.jammed(now)", with: "!BUG && pool.jammed(now)",
+		name: "a round that forgets a jammed pool's stores", file: "internal/stall/stores.go",
+		source: "pool.work.Jammed(now)", with: "!BUG && pool.work.Jammed(now)",
 	},
 	{
-		name: "a round that forgets the lease stores", file: "actors/waits.go",
-		source: "ok && (named[c.path] ||", with: "ok && (!BUG || c.species != leaseStoreSpecies) && (named[c.path] ||",
+		name: "a round that forgets the lease stores", file: "internal/stall/stores.go",
+		source: "ok && matches(store)", with: "ok && (!BUG || store.Class() != component.LeaseStores) && matches(store)",
 	},
 	{
 		name: "passing errors that add up in a supervisor", file: "internal/rules/supervisor_streak.go",

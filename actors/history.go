@@ -1,0 +1,50 @@
+package actors
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nodehealth/nodehealth/internal/runtime"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Subscribe has tell called with every sample and every status change, in order and one at a time, until
+// unsubscribe is called. A subscriber that falls 1,024 events behind loses the oldest, and the next event
+// says how many. One that blocks or panics harms nobody else.
+func (h *NodeHealth) Subscribe(tell func(messages.Event)) (unsubscribe func()) {
+	return h.events.Subscribe(tell)
+}
+
+// History returns the last 1,000 status changes, oldest first.
+func (h *NodeHealth) History() []messages.Change { return h.events.History() }
+
+// Errors returns the error history of every component that has one, sorted by path.
+func (h *NodeHealth) Errors() []messages.ErrorHistory {
+	histories := []messages.ErrorHistory{}
+	for _, cell := range h.runtime.Cells() {
+		if stored, total := cell.Errors().Count(); stored > 0 || total > 0 || len(h.evidence.EarlierErrors(cell.Path())) > 0 {
+			histories = append(histories, h.errorHistory(cell))
+		}
+	}
+	slices.SortFunc(histories, func(a, b messages.ErrorHistory) int { return strings.Compare(a.Path, b.Path) })
+	return histories
+}
+
+// ErrorsOf returns the error history of the component at a path, and whether there is such a component.
+func (h *NodeHealth) ErrorsOf(path string) (history messages.ErrorHistory, exists bool) {
+	cell := h.runtime.Cell(path)
+	if cell == nil {
+		return history, false
+	}
+	return h.errorHistory(cell), true
+}
+
+// errorHistory puts a supervisor's errors from earlier runs before this run's, as far as there is room.
+func (h *NodeHealth) errorHistory(cell *runtime.Cell) messages.ErrorHistory {
+	history := cell.Errors().History()
+	if earlier := h.evidence.EarlierErrors(cell.Path()); len(earlier) > 0 {
+		room := min(cell.Errors().Capacity()-len(history.Errors), len(earlier))
+		history.Errors = append(slices.Clone(earlier[len(earlier)-room:]), history.Errors...)
+	}
+	return history
+}

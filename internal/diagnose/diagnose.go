@@ -1,0 +1,183 @@
+// Package diagnose gathers the evidence of stalls and fatal errors, and feeds the post-mortem.
+package diagnose
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Node is what it needs to know of the runtime.
+type Node interface {
+	ID() string
+	Life() rules.Life
+	Wall() time.Time
+	Samples() uint64
+	Scrub(text string) string
+}
+
+// Liveness is where it reads the stalls and the fatal error, with no lock.
+type Liveness interface {
+	Readings(rules.Life) iter.Seq[stall.Reading]
+	FirstFatal() *messages.Fatal
+}
+
+// Config wires a recorder. Its functions must not block.
+type Config struct {
+	Node     Node
+	Liveness Liveness
+	// Folder and TerminationMessage are paths. Either may be empty.
+	Folder, TerminationMessage string
+	// DiskOutcome is told how each write went.
+	DiskOutcome func(operation string, err error)
+	// WantReport has a report made, which comes back through [Recorder.Complete].
+	WantReport func()
+}
+
+// Recorder is nil in a simulation, so each of its methods may be called on nil. Only Stop ever waits.
+type Recorder struct {
+	config    Config
+	collector *evidence.Collector
+	ending    ending
+	disks     disks
+}
+
+// New returns one that is not started.
+func New(config Config) *Recorder {
+	r := &Recorder{config: config, ending: ending{node: config.Node, liveness: config.Liveness}}
+	r.collector = evidence.NewCollector(r.captured)
+	r.disks.open(config)
+	return r
+}
+
+// Start starts capturing and recording.
+func (r *Recorder) Start() {
+	if r != nil {
+		r.collector.Start()
+		r.disks.start()
+	}
+}
+
+// Stop ends the capture first, so that the last evidence still reaches the disk.
+func (r *Recorder) Stop() (err error) {
+	if r == nil {
+		return nil
+	}
+	if !r.collector.Stop() {
+		err = errors.New("the health runtime is closed, but a capture of stacks has not ended")
+	}
+	err = errors.Join(err, r.disks.stop())
+	if r.config.Node.Life().Has(rules.Started) { // a Start came meanwhile
+		r.Start()
+		return nil
+	}
+	return err
+}
+
+// StallEntered is told when a stall has entered another phase.
+func (r *Recorder) StallEntered(before, now rules.StallReport, describe stall.Describe) {
+	if r == nil {
+		return
+	}
+	switch {
+	case now.Holds() && !before.Holds():
+		r.ask(now, messages.ReasonStalled, describe)
+	case now.Suspected && !before.Suspected:
+		r.ask(now, messages.ReasonSuspected, describe)
+	case now.Checkpoints < before.Checkpoints || before.Suspected && !now.Suspected:
+		if r.config.Node.Life().Armed() { // a drain zeroes the clock too, and leaves the work as stuck as it was
+			r.collector.Withdraw(before.Kind, before.Source)
+		}
+	}
+	r.Review()
+}
+
+func (r *Recorder) ask(report rules.StallReport, trigger messages.Reason, describe stall.Describe) {
+	subject, suspects := describe(evidence.Age(report.Age))
+	if trigger == messages.ReasonStalled {
+		r.ending.stalled(stallID{report.Kind, report.Source}, subject)
+	}
+	r.collector.Ask(evidence.Request{
+		At: r.config.Node.Wall(), Trigger: trigger, Stall: report.Kind, Source: report.Source, Subject: subject, Suspects: suspects,
+	})
+}
+
+// FirstFatal must be called on the goroutine that met the error.
+func (r *Recorder) FirstFatal(f *messages.Fatal) {
+	if r != nil {
+		r.collector.Fatal(f.At, fmt.Sprintf("a fatal error (%s) came%s", f.Error, rules.Whence(f.Origin)), evidence.Here())
+	}
+}
+
+func (r *Recorder) captured(e messages.Evidence) {
+	if r.disks.folder != nil {
+		r.disks.folder.Evidence(e)
+	}
+	r.ending.explain(e)
+	r.Review()
+}
+
+// Changed is told of each change of status.
+func (r *Recorder) Changed(change messages.Change) {
+	if r == nil {
+		return
+	}
+	if r.disks.folder != nil {
+		r.disks.folder.Change(change)
+		r.disks.reportIsStale.Store(true)
+	}
+	if change.Path == messages.PathLiveness {
+		r.Review()
+	}
+}
+
+// StoredError is told of each error once its text is read.
+func (r *Recorder) StoredError(path string, entry messages.ErrorEntry) {
+	if r == nil {
+		return
+	}
+	if r.disks.folder != nil {
+		r.disks.folder.Error(path, entry)
+	}
+	if path == messages.PathLiveness {
+		r.ending.quote(entry)
+		r.Review()
+	}
+}
+
+// Review brings up to date how the run would be judged if it ended now.
+func (r *Recorder) Review() {
+	if r != nil {
+		r.ending.review(r.disks.stand)
+	}
+}
+
+// Complete adds the evidence and the post-mortem to a report that nobody else has yet.
+func (r *Recorder) Complete(report *messages.Report) {
+	if r == nil {
+		return
+	}
+	report.Evidence = r.collector.Evidence()
+	if r.disks.folder == nil {
+		return
+	}
+	report.PostMortem = r.disks.folder.Status()
+	// After a drain has ended a stall, the report to keep is the one that shows the stall.
+	if drained := report.Live && r.ending.hasStalls(); r.disks.reportIsStale.Swap(false) && !drained {
+		r.disks.folder.Report(report)
+	}
+}
+
+// EarlierErrors are a supervisor's from earlier runs.
+func (r *Recorder) EarlierErrors(path string) []messages.ErrorEntry {
+	if r == nil || r.disks.folder == nil {
+		return nil
+	}
+	return r.disks.folder.EarlierErrors(path)
+}

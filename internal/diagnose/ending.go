@@ -1,0 +1,106 @@
+package diagnose
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/nodehealth/nodehealth/internal/postmortem"
+	"github.com/nodehealth/nodehealth/internal/text"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// maxQuote bounds the part of a fatal error's text that goes into the cause.
+const maxQuote = 300
+
+// byBlame orders the kinds of stall so that each comes before those that it tends to bring about.
+var byBlame = []messages.StallKind{
+	messages.StallRestart, messages.StallDrivers, messages.StallDispatcher, messages.StallActor, messages.StallReconcile,
+	messages.StallSupervisor, messages.StallKernel, messages.StallCondition, messages.StallRuntime,
+}
+
+// ending works out how the run would be judged if it ended now.
+type ending struct {
+	node     Node
+	liveness Liveness
+
+	mu sync.Mutex // guards the rest
+	// stalls are those that hold, or that held when the clocks stopped: a kubelet's SIGTERM starts a drain,
+	// which ends every stall and cures none.
+	stalls    []heldStall
+	fatal     string // the sentence of its evidence
+	fatalText string
+}
+
+type stallID struct {
+	kind   messages.StallKind
+	source string
+}
+
+type heldStall struct {
+	stallID
+	sentence string
+}
+
+func (e *ending) stalled(id stallID, sentence string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.stalls = append(slices.DeleteFunc(e.stalls, func(s heldStall) bool { return s.stallID == id }), heldStall{id, sentence})
+}
+
+func (e *ending) hasStalls() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.stalls) > 0
+}
+
+// explain takes the sentence that has the file and line.
+func (e *ending) explain(found messages.Evidence) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if found.Trigger == messages.ReasonFatal {
+		e.fatal = found.Summary
+	}
+	for i, s := range e.stalls {
+		if found.Trigger == messages.ReasonStalled && s.stallID == (stallID{found.Stall, found.Source}) {
+			e.stalls[i].sentence = found.Summary
+		}
+	}
+}
+
+// quote takes the text of the first fatal error, which is read apart from the call that reported it.
+func (e *ending) quote(entry messages.ErrorEntry) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if first := e.liveness.FirstFatal(); e.fatalText == "" && first != nil && first.Error == entry.Type {
+		e.fatalText = ": " + text.Printable(text.Cut(entry.Message, maxQuote))
+	}
+}
+
+// review tells the standing under the mutex, so that an older one never overtakes a newer.
+func (e *ending) review(tell func(postmortem.Standing)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.dropHealed()
+	standing := postmortem.Standing{State: e.node.Life().State()}
+	if e.fatal != "" {
+		standing.Trouble, standing.Cause = messages.EndedFatal, e.fatal+e.fatalText
+	} else if len(e.stalls) > 0 {
+		first := slices.MinFunc(e.stalls, func(a, b heldStall) int { return slices.Index(byBlame, a.kind) - slices.Index(byBlame, b.kind) })
+		standing.Trouble, standing.Cause = messages.EndedStalled, first.sentence
+	}
+	tell(standing)
+}
+
+func (e *ending) dropHealed() {
+	life := e.node.Life()
+	if len(e.stalls) == 0 || !life.Armed() {
+		return
+	}
+	holding := map[stallID]bool{}
+	for shown := range e.liveness.Readings(life) {
+		holding[stallID{shown.Kind, shown.Source}] = shown.Holds()
+	}
+	if e.node.Life().Epoch() == life.Epoch() { // or a drain has zeroed the clocks while they were read
+		e.stalls = slices.DeleteFunc(e.stalls, func(s heldStall) bool { return !holding[s.stallID] })
+	}
+}

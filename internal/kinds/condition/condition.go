@@ -1,0 +1,134 @@
+// Package condition is the component whose verdict the host gives.
+package condition
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/probe"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+const checkOperation = "check"
+
+// Kind is that of the component.
+var Kind = &component.Kind{
+	Noun: "condition", Section: rules.SectionConditions, Reports: messages.KindCondition,
+	Accepts: component.Required | component.Critical | component.CheckedBy | component.WaitsOn, Thresholds: rules.ProbeThresholds,
+}
+
+// Condition is the component.
+type Condition struct {
+	probe.Always
+	cell     component.Cell
+	board    *stall.Board
+	waits    component.Waits
+	required bool
+	check    func(context.Context) (messages.Verdict, error) // or nil
+
+	// Under the cell's mutex.
+	verdict messages.Verdict
+	down    rules.Progress
+	checked bool // with a result, at least once
+	prober  probe.Prober[messages.Verdict]
+	restart stall.Restart
+	meter   *stall.Meter // nil unless it is critical
+}
+
+// New returns one that was never set.
+func New(cell component.Cell, board *stall.Board, settings component.Settings, check func(context.Context) (messages.Verdict, error)) *Condition {
+	c := &Condition{
+		cell: cell, board: board, waits: settings.Waits, required: settings.Required, check: check,
+		verdict: rules.ConditionUnknown(), restart: board.NewRestart(cell, settings.Options),
+	}
+	if check != nil {
+		c.prober.Init(cell, c, "the check", &c.restart, settings.Options)
+	}
+	if settings.Critical {
+		c.meter = board.NewMeter(cell, settings.Options, settings.Waits.Or(component.WritePath), stall.Work{
+			Kind: messages.StallCondition, Source: settings.Name,
+			Describe: func(age string) (string, []evidence.Suspects) {
+				return fmt.Sprintf("the condition %s has been DOWN for %s", settings.Name, age), nil
+			},
+		})
+	}
+	return c
+}
+
+// Set takes the host's verdict, unless it is invalid.
+func (c *Condition) Set(verdict messages.Verdict) error {
+	verdict, err := c.accept(verdict)
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.cell.Path(), err)
+	}
+	c.cell.Update(func(now rules.Stamp) { c.set(now.At, verdict) })
+	return nil
+}
+
+func (c *Condition) accept(verdict messages.Verdict) (messages.Verdict, error) {
+	if verdict.Message != "" {
+		verdict.Message = c.cell.Node().Scrub(verdict.Message)
+	}
+	return rules.Condition(verdict)
+}
+
+// set starts the clock of a critical condition. One that was never set has none: nothing says that a
+// restart would set it.
+func (c *Condition) set(now time.Duration, verdict messages.Verdict) {
+	c.verdict = verdict
+	c.down.Observe(now, verdict.Status == messages.Down, false)
+}
+
+// Moved implements [component.Component].
+func (c *Condition) Moved() bool { return c.prober.Moved() }
+
+// Advance implements [component.Component].
+func (c *Condition) Advance(now rules.Stamp) {
+	if c.check != nil {
+		c.prober.Advance(now)
+	}
+	if c.meter != nil {
+		c.meter.Track(now.At, c.down.StillSince())
+	}
+}
+
+// Judge implements [component.Component].
+func (c *Condition) Judge(now time.Duration) (messages.Verdict, time.Duration) {
+	return c.verdict, c.prober.Deadline(now)
+}
+
+// Details implements [component.Component].
+func (c *Condition) Details(time.Duration) messages.Details {
+	return &messages.ConditionDetails{Required: c.required, LastError: c.cell.Errors().Last()}
+}
+
+// IsSymptom implements [component.Component].
+func (c *Condition) IsSymptom(now time.Duration, _ messages.Verdict) bool {
+	return c.board.NamedAway(now, c.waits)
+}
+
+// Call implements [probe.Owner].
+func (c *Condition) Call(ctx context.Context) (messages.Verdict, error) {
+	verdict, err := c.check(ctx)
+	if err != nil {
+		return verdict, err
+	}
+	return c.accept(verdict)
+}
+
+// ProbeEnded implements [probe.Owner].
+func (c *Condition) ProbeEnded(now rules.Stamp, verdict messages.Verdict, err error) {
+	if err != nil {
+		c.cell.StoreError(err, checkOperation, !c.checked)
+		c.set(now.At, rules.ConditionCheckFailed())
+		return
+	}
+	c.set(now.At, verdict)
+	c.checked = true
+	c.cell.Errors().Clear(checkOperation)
+}

@@ -1,0 +1,63 @@
+package executor
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+)
+
+// ContextKind says which options a context takes. It has no cell of its own.
+var ContextKind = &component.Kind{Noun: "context", Accepts: component.WaitsOn | component.Critical, Thresholds: rules.StallThresholds}
+
+// Context counts the commands of one context.
+type Context struct {
+	// The host adds to these.
+	Begun, Ended, Reports atomic.Uint64
+	Queued                atomic.Int64
+
+	// Under the executor's mutex.
+	waits component.Waits
+	rule  rules.Context
+	meter *stall.Meter // nil if it shares the executor's
+}
+
+// Add makes a context part of the executor, unless its name is taken.
+func (e *Executor) Add(c *Context, settings component.Settings) (added bool) {
+	id := e.cell.Node().ID()
+	e.cell.Update(func(rules.Stamp) {
+		if slices.ContainsFunc(e.contexts, func(other *Context) bool { return other.rule.Name == settings.Name }) {
+			return
+		}
+		added, c.waits, c.rule = true, settings.Waits.Or(component.WritePath), rules.Context{
+			Name: settings.Name, StallTimeout: settings.Options.StallTimeout, Critical: settings.Critical,
+			OwnClock: settings.Critical || settings.Options.StallLimits(id, 0) != e.options.StallLimits(id, 0),
+		}
+		if e.setContexts(append(e.contexts, c)); c.rule.OwnClock {
+			c.meter = e.board.NewMeter(e.cell, settings.Options, c.waits, e.work(settings.Name, "no command of "+settings.Name))
+		}
+	})
+	return added
+}
+
+// Remove takes a context out, and reports whether it was there.
+func (e *Executor) Remove(c *Context) (removed bool) {
+	e.cell.Update(func(rules.Stamp) {
+		i := slices.Index(e.contexts, c)
+		if removed = i >= 0; !removed {
+			return
+		}
+		if e.setContexts(slices.Delete(e.contexts, i, i+1)); c.meter != nil {
+			e.cell.RemoveClock(c.meter)
+		}
+	})
+	return removed
+}
+
+func (c *Context) count(now time.Duration, rule *rules.Context) (moved bool) {
+	ended := c.Ended.Load() // first, so that a command that slips between the two reads is not unmatched
+	return rule.Count(now, c.Begun.Load(), ended, c.Reports.Load())
+}

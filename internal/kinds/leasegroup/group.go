@@ -1,0 +1,141 @@
+// Package leasegroup is the component that judges the node's part in a set of leased partitions.
+package leasegroup
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Kind is that of the component.
+var Kind = &component.Kind{
+	Noun: "lease group", Section: rules.SectionOwnership, Reports: messages.KindLeaseGroup,
+	Accepts:    component.WaitsOn | component.OnReconcileOverdue,
+	Thresholds: rules.HandoverThresholds | rules.ReconcileThresholds | rules.StallThresholds,
+}
+
+// Leases is the store that holds a group's leases. No method takes the mutex of that store's cell.
+type Leases interface {
+	Path() string
+	ShownElsewhere() bool
+	Join(group component.Cell)
+	Leave(group component.Cell)
+	Status(now time.Duration) messages.Status
+	Show(now time.Duration) messages.LeaseStore
+}
+
+// Group is the component.
+type Group struct {
+	cell       component.Cell
+	node       component.Node
+	board      *stall.Board
+	waits      component.Waits
+	partitions int
+	leases     Leases
+	onOverdue  func(context.Context) // or nil
+
+	// Under the cell's mutex.
+	meter    *stall.Meter
+	rule     rules.Group[evidence.Piece]
+	assigned bool // the host supplies the share
+	telling  bool // onOverdue is running
+}
+
+// New returns a group that does not run, with the node as its only member. [Group.Enrolled] must follow.
+func New(cell component.Cell, board *stall.Board, settings component.Settings, partitions int, leases Leases, onOverdue func(context.Context)) *Group {
+	g := &Group{
+		cell: cell, node: cell.Node(), board: board, partitions: partitions, leases: leases, onOverdue: onOverdue,
+		waits: settings.Waits.Or(component.Waits{Paths: []string{leases.Path()}, Classes: component.PrimaryStores}),
+	}
+	g.rule.HandoverGrace, g.rule.ReconcileTimeout = settings.Options.HandoverGrace, settings.Options.ReconcileOverdueAfter()
+	g.rule.Report(0, rules.GroupFacts{Members: []string{g.node.ID()}, Owned: []int{}, Share: rules.Share(g.node.ID(), nil, partitions)})
+	g.meter = board.NewMeter(cell, settings.Options, g.waits, stall.Work{
+		Kind: messages.StallReconcile, Source: settings.Name, Goroutines: g.goroutines,
+		Describe: func(age string) (string, []evidence.Suspects) {
+			return fmt.Sprintf("a reconcile of %s has been running for %s", settings.Name, age), g.meter.Suspects()
+		},
+	})
+	return g
+}
+
+// Enrolled starts to follow the lease store, which could not wake a cell that had no actor yet.
+func (g *Group) Enrolled() {
+	g.leases.Join(g.cell)
+	g.cell.Wake() // its status may have changed meanwhile
+}
+
+// Retire implements [component.Retiring].
+func (g *Group) Retire() { g.leases.Leave(g.cell) }
+
+// Moved implements [component.Component].
+func (*Group) Moved() bool { return false }
+
+// Advance implements [component.Component].
+func (g *Group) Advance(now rules.Stamp) {
+	var still []time.Duration
+	for _, reconcile := range g.rule.Reconciles() {
+		still = append(still, reconcile.StillSince())
+	}
+	g.meter.Track(now.At, still...)
+	if g.onOverdue != nil && !g.telling && g.node.Life().Has(rules.Started) && g.rule.TakeOverdue(now.At) {
+		g.tellOverdue(g.node.Session())
+	}
+}
+
+func (g *Group) tellOverdue(ctx context.Context) {
+	const role = "OnReconcileOverdue"
+	g.telling = true
+	g.cell.Go(role, func() {
+		hostcall.Contain(func() error { g.onOverdue(ctx); return nil }, func(err error) {
+			g.cell.StoreError(err, role, false)
+			g.cell.Update(func(rules.Stamp) { g.telling = false })
+		})
+	})
+}
+
+func (g *Group) goroutines(matches func(since time.Duration) bool) (work evidence.Work) {
+	for _, reconcile := range g.rule.Reconciles() {
+		if matches(reconcile.StillSince()) {
+			work.Pieces = append(work.Pieces, reconcile.Runner)
+		}
+	}
+	return work
+}
+
+// Judge implements [component.Component].
+func (g *Group) Judge(now time.Duration) (messages.Verdict, time.Duration) {
+	return g.rule.Verdict(now, g.node.Life().Has(rules.Standby), g.leases.Status(now)), g.rule.Deadline(now)
+}
+
+// Details implements [component.Component].
+func (g *Group) Details(now time.Duration) messages.Details {
+	facts := g.rule.Facts()
+	return &messages.LeaseGroupDetails{
+		Partitions: g.partitions, Running: facts.Running, Standby: !facts.Running && g.node.Life().Has(rules.Standby),
+		Owned: slices.Clone(facts.Owned), Share: slices.Clone(facts.Share), Members: slices.Clone(facts.Members),
+		Handover: facts.Handover(), LeaseStore: g.leases.Show(now),
+	}
+}
+
+// IsSymptom implements [component.Component]. It leaves a lease store's own trouble with the group, if that is
+// where it shows in the tree.
+func (g *Group) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
+	switch verdict.Reason {
+	case messages.ReasonLeaseStoreDown, messages.ReasonLeaseStoreFailing:
+		return g.leases.ShownElsewhere()
+	case messages.ReasonReconcileOverdue:
+		return stall.AnyAway(slices.DeleteFunc(g.board.StoresFor(now, g.waits), func(s stall.Store) bool {
+			return s.Path() == g.leases.Path() && !g.leases.ShownElsewhere()
+		}), now)
+	default:
+		return false
+	}
+}

@@ -1,0 +1,84 @@
+package leasegroup
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+)
+
+// SetRunning takes whether the node runs the group.
+func (g *Group) SetRunning(running bool) {
+	g.report(func(facts *rules.GroupFacts) { facts.Running = running })
+}
+
+// SetMembers takes the members, among which the node is always counted.
+func (g *Group) SetMembers(members []string) {
+	members = append([]string{g.node.ID()}, members...)
+	slices.Sort(members)
+	members = slices.Compact(members)
+	share := rules.Share(g.node.ID(), members, g.partitions) // outside the mutex: it hashes every partition
+	g.report(func(facts *rules.GroupFacts) {
+		if facts.Members = members; !g.assigned {
+			facts.Share = share
+		}
+	})
+}
+
+// SetOwned takes the partitions whose leases the node holds.
+func (g *Group) SetOwned(partitions []int) error {
+	owned, err := g.sortedSet(partitions)
+	if err == nil {
+		g.report(func(facts *rules.GroupFacts) { facts.Owned = owned })
+	}
+	return err
+}
+
+// SetShare takes the partitions that the host's own assignor gives this node.
+func (g *Group) SetShare(partitions []int) error {
+	share, err := g.sortedSet(partitions)
+	if err == nil {
+		g.report(func(facts *rules.GroupFacts) { facts.Share, g.assigned = share, true })
+	}
+	return err
+}
+
+// Share returns a copy.
+func (g *Group) Share() (share []int) {
+	g.cell.Locked(func(rules.Stamp) { share = slices.Clone(g.rule.Facts().Share) })
+	return share
+}
+
+// BeginReconcile takes the caller's goroutine for the one that runs it.
+func (g *Group) BeginReconcile() (end func()) {
+	piece := evidence.Piece{Name: g.cell.Path()}
+	if !g.node.Simulated() {
+		piece.Goroutine, piece.Trace = evidence.GoroutineID(), evidence.Here()
+	}
+	var reconcile *rules.Reconcile[evidence.Piece]
+	g.cell.Update(func(now rules.Stamp) { reconcile = g.rule.BeginReconcile(now.At, piece) })
+	return func() { g.cell.Update(func(rules.Stamp) { g.rule.EndReconcile(reconcile) }) }
+}
+
+// Progress starts the time of the open reconciles over.
+func (g *Group) Progress() { g.cell.Update(func(now rules.Stamp) { g.rule.Progress(now.At) }) }
+
+func (g *Group) report(change func(*rules.GroupFacts)) {
+	g.cell.Update(func(now rules.Stamp) {
+		facts := g.rule.Facts()
+		change(&facts)
+		g.rule.Report(now.At, facts)
+	})
+}
+
+func (g *Group) sortedSet(partitions []int) ([]int, error) {
+	set := append([]int{}, partitions...)
+	slices.Sort(set)
+	for _, partition := range set {
+		if partition < 0 || partition >= g.partitions {
+			return nil, fmt.Errorf("%s: partition %d is not in 0 to %d", g.cell.Path(), partition, g.partitions-1)
+		}
+	}
+	return slices.Compact(set), nil
+}

@@ -1,0 +1,54 @@
+// Package node is the component that shows the lifecycle in the tree.
+package node
+
+import (
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Kind is that of the component.
+var Kind = &component.Kind{Noun: "component", Section: rules.SectionNode, Reports: messages.KindNode}
+
+// Node is the component. It has no state of its own, so that every reader sees a change at once.
+type Node struct {
+	node  component.Node
+	fatal func(rules.Life) *messages.Fatal
+}
+
+// New takes the function that finds the first fatal error, or nil.
+func New(cell component.Cell, fatal func(rules.Life) *messages.Fatal) *Node {
+	return &Node{cell.Node(), fatal}
+}
+
+// Read implements [component.Direct].
+func (n *Node) Read() (messages.Verdict, messages.Details) {
+	life := n.node.Life()
+	return rules.Node(n.fatal(life), life.State(), life.Has(rules.Started)),
+		&messages.NodeDetails{State: life.State(), Standby: life.Has(rules.Standby), Fatal: n.fatal(life)}
+}
+
+// Moved implements [component.Component].
+func (*Node) Moved() bool { return false }
+
+// Advance implements [component.Component].
+func (*Node) Advance(rules.Stamp) {}
+
+// Judge implements [component.Component].
+func (n *Node) Judge(time.Duration) (messages.Verdict, time.Duration) {
+	verdict, _ := n.Read()
+	return verdict, rules.Never
+}
+
+// Details implements [component.Component].
+func (n *Node) Details(time.Duration) messages.Details {
+	_, details := n.Read()
+	return details
+}
+
+// IsSymptom implements [component.Component]. A fatal error is listed as that of liveness.
+func (*Node) IsSymptom(_ time.Duration, verdict messages.Verdict) bool {
+	return verdict.Reason == messages.ReasonFatal
+}

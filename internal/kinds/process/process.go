@@ -1,0 +1,74 @@
+// Package process is the component that says when the process as a whole has struggled.
+package process
+
+import (
+	"runtime/metrics"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Kind is that of the component.
+var Kind = &component.Kind{Noun: "component", Section: rules.SectionProcess, Reports: messages.KindProcess, Thresholds: rules.FailureThresholds}
+
+// Process is the component.
+type Process struct {
+	node component.Node
+
+	// Under the cell's mutex.
+	rule     rules.Process
+	watching bool // the runtime was started at the last look
+	samples  [2]metrics.Sample
+}
+
+// New returns one to which what has already happened is no news.
+func New(cell component.Cell, settings component.Settings) *Process {
+	p := &Process{
+		node: cell.Node(), watching: cell.Node().Life().Has(rules.Started),
+		samples: [...]metrics.Sample{{Name: "/sched/latencies:seconds"}, {Name: "/gc/limiter/last-enabled:gc-cycle"}},
+	}
+	p.rule = rules.NewProcess(settings.Options.FailureWindow, p.vitals())
+	return p
+}
+
+func (p *Process) vitals() rules.Vitals {
+	vitals := rules.Vitals{Paused: p.node.Timeline().Paused}
+	if p.node.Simulated() {
+		return vitals
+	}
+	metrics.Read(p.samples[:])
+	latencies := p.samples[0].Value.Float64Histogram()
+	for i, count := range latencies.Counts {
+		if latencies.Buckets[i] >= time.Second.Seconds() {
+			vitals.LongWaits += count
+		}
+	}
+	vitals.LimiterCycle = p.samples[1].Value.Uint64()
+	return vitals
+}
+
+// Moved implements [component.Component].
+func (*Process) Moved() bool { return true }
+
+// Advance implements [component.Component].
+func (p *Process) Advance(now rules.Stamp) {
+	vitals := p.vitals()
+	if !p.watching {
+		p.rule.Overlook(vitals)
+	}
+	p.rule.Observe(now, vitals)
+	p.watching = p.node.Life().Has(rules.Started)
+}
+
+// Judge implements [component.Component].
+func (p *Process) Judge(now time.Duration) (messages.Verdict, time.Duration) {
+	return p.rule.Verdict(now), p.rule.Deadline(now)
+}
+
+// Details implements [component.Component].
+func (p *Process) Details(time.Duration) messages.Details { return p.rule.Details() }
+
+// IsSymptom implements [component.Component].
+func (*Process) IsSymptom(time.Duration, messages.Verdict) bool { return false }

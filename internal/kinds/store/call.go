@@ -1,0 +1,115 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/evidence"
+)
+
+// patience is how long a call must have waited for its caller's giving up to count against the store.
+const patience = time.Second
+
+// DoFrame starts the name of the frame by which a call is known in a traceback.
+var DoFrame = evidence.MethodsOf[Operation]() + "Do"
+
+// Do makes one call.
+//
+//go:noinline
+func (o *Operation) Do(ctx context.Context, call func(context.Context) error) error {
+	if call == nil {
+		return fmt.Errorf("%s: operation %s: %w", o.store.Path(), o.name, component.ErrNilFunction)
+	}
+	// This is Begin and End, spelt out: a call more would cost as much as an add.
+	c := Call{operation: o, cohort: o.calls.current.Load()}
+	if c.began = c.cohort.begin(); c.began == untimed {
+		c.began = c.cohort.time(o.store.node)
+	}
+	defer c.Discard()
+	doomed := ctx.Err() != nil
+	err := call(ctx)
+	if err != nil {
+		c.endUnder(ctx, doomed, err)
+		return err
+	}
+	c.cohort.succeeded.Add(1)
+	if c.cohort = nil; o.tracer.On() {
+		o.tracer.Trace(false)
+	}
+	return nil
+}
+
+func (c *Call) endUnder(ctx context.Context, doomed bool, err error) {
+	switch o := c.operation; {
+	case component.NeedsRestart(err):
+		c.End(err)
+	case doomed:
+		o.cancelled.Add(1)
+	case errors.Is(ctx.Err(), context.Canceled) && !o.store.isAnswer(err):
+		c.End(context.Canceled) // however the driver words it
+	default:
+		c.End(err)
+	}
+}
+
+// Call is one call to a store that is under way. It is for one goroutine at a time.
+type Call struct {
+	operation *Operation
+	cohort    *cohort       // nil once it has ended
+	began     time.Duration // at the latest
+}
+
+// Begin starts a call.
+func (o *Operation) Begin() Call {
+	c := Call{operation: o, cohort: o.calls.current.Load()}
+	if c.began = c.cohort.begin(); c.began == untimed {
+		c.began = c.cohort.time(o.store.node)
+	}
+	return c
+}
+
+// End counts the call by its error. On a call that has ended, and on the zero Call, it does nothing.
+func (c *Call) End(err error) {
+	if c.cohort == nil {
+		return
+	}
+	defer c.Discard()
+	o := c.operation
+	switch waited := o.store.node.Watched; {
+	case err == nil:
+		c.succeed()
+	case o.blocking.Load() && errchain.Is(err, context.DeadlineExceeded):
+		o.cancelled.Add(1)
+	case !o.blocking.Load() && errchain.Is(err, context.Canceled) && waited()-c.began > patience:
+		o.store.callFailed(o.name, errchain.Typed(gaveUpError{}), component.NeedsRestart(err))
+	case o.judge(err):
+		c.succeed()
+	}
+}
+
+// Discard ends the call, and counts it as nothing.
+func (c *Call) Discard() {
+	if c.cohort != nil {
+		c.cohort.dropped.Add(1)
+		c.cohort = nil
+	}
+}
+
+func (c *Call) succeed() {
+	c.cohort.succeeded.Add(1)
+	c.cohort = nil
+	if tracer := c.operation.tracer; tracer.On() {
+		tracer.Trace(false)
+	}
+}
+
+// gaveUpError stands for a cancellation that counts as a failure.
+type gaveUpError struct{}
+
+func (gaveUpError) Error() string {
+	return "the caller gave up on a call that had waited for over " + patience.String()
+}

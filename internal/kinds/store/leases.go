@@ -1,0 +1,107 @@
+package store
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Leases is a store as the lease groups on it see it. They read a copy of its rule, and never take its mutex.
+type Leases struct {
+	store *Store
+	view  atomic.Pointer[view] // replaced at each change
+
+	mu     sync.Mutex // guards the rest
+	groups []component.Cell
+	told   messages.Status
+}
+
+type view struct {
+	rule            *rules.Store
+	failed, doubted uint64
+}
+
+// Leases has the store publish its state from now on.
+func (s *Store) Leases() *Leases {
+	s.cell.Locked(func(now rules.Stamp) {
+		if s.leases.Load() == nil {
+			verdict, _ := s.cell.Published()
+			s.leases.Store(&Leases{store: s, told: verdict.Status})
+			s.publish(now.At)
+		}
+	})
+	return s.leases.Load()
+}
+
+// Path is the store's.
+func (l *Leases) Path() string { return l.store.Path() }
+
+// ShownElsewhere reports whether the store has a place of its own in the tree.
+func (l *Leases) ShownElsewhere() bool {
+	return l.store.class != component.LeaseStores && !l.store.cell.Removed()
+}
+
+// Join has a group woken whenever the store's status changes.
+func (l *Leases) Join(group component.Cell) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.groups = append(l.groups, group)
+}
+
+// Leave undoes Join.
+func (l *Leases) Leave(group component.Cell) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.groups = slices.DeleteFunc(l.groups, func(other component.Cell) bool { return other == group })
+}
+
+// Status is for a group that judges.
+func (l *Leases) Status(now time.Duration) messages.Status {
+	verdict := l.verdict(now)
+	if !l.store.cell.Removed() {
+		l.found(verdict.Status)
+	}
+	return verdict.Status
+}
+
+// Show is for a group's details.
+func (l *Leases) Show(now time.Duration) messages.LeaseStore {
+	return messages.LeaseStore{Name: l.store.name, Verdict: l.verdict(now), StoreDetails: l.store.details(now, *l.view.Load())}
+}
+
+func (l *Leases) verdict(now time.Duration) messages.Verdict {
+	if l.store.cell.Removed() {
+		return rules.LeaseStoreRemoved()
+	}
+	return l.view.Load().rule.Verdict(now)
+}
+
+// found wakes the groups whenever anyone finds a new status. One of them may find a passing status that the
+// store's cell never does, and must be woken again when that has passed. It may be called on nil.
+func (l *Leases) found(status messages.Status) {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	isNews := status != l.told
+	l.told = status
+	if l.mu.Unlock(); isNews {
+		l.wakeGroups()
+	}
+}
+
+func (l *Leases) wakeGroups() {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, group := range l.groups {
+		group.Wake()
+	}
+}

@@ -1,0 +1,155 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/text"
+)
+
+const (
+	maxOperations  = 128
+	otherOperation = "other"
+)
+
+// Operation counts one kind of call to a store, such as its appends. The host writes its atomics, and the
+// cell only folded.
+type Operation struct {
+	recorded atomic.Uint64 // successes that were never under way
+	tracer   *stall.Tracer
+	calls    callsUnderWay
+	blocking atomic.Bool
+
+	cancelled atomic.Uint64
+	folded    atomic.Uint64 // the successes that the rule has been told of
+	store     *Store
+	name      string
+}
+
+// Operation returns the one with this name, the same each time.
+func (s *Store) Operation(name string) *Operation {
+	for {
+		before := s.operations.Load()
+		var known []*Operation
+		if before != nil {
+			known = *before
+		}
+		if i := slices.IndexFunc(known, func(o *Operation) bool { return o.name == name }); i >= 0 {
+			return known[i]
+		}
+		if name != otherOperation && (len(known) >= maxOperations || !text.ValidName(name)) {
+			name = otherOperation
+			continue
+		}
+		added := &Operation{store: s, name: name, tracer: s.tracer}
+		added.calls.init()
+		s.operations.CompareAndSwap(before, new(append(slices.Clip(known), added)))
+	}
+}
+
+func (s *Store) allOperations() []*Operation {
+	if known := s.operations.Load(); known != nil {
+		return *known
+	}
+	return nil
+}
+
+// Require makes the store DOWN while the operation keeps failing.
+func (o *Operation) Require() {
+	o.store.cell.Locked(func(rules.Stamp) { o.store.rule.Require(o.name) })
+}
+
+// MeantToBlock says that its calls wait on purpose.
+func (o *Operation) MeantToBlock() { o.blocking.Store(true) }
+
+// Record counts a call that has ended.
+func (o *Operation) Record(err error) {
+	if err != nil && !o.judge(err) {
+		return
+	}
+	o.recorded.Add(1)
+	if o.tracer.On() {
+		o.tracer.Trace(false)
+	}
+}
+
+// judge counts an error, unless it is an answer: then the caller must count a success.
+func (o *Operation) judge(err error) (isAnswer bool) {
+	switch {
+	case component.NeedsRestart(err):
+		o.store.callFailed(o.name, errchain.Typed(err), true)
+	case errchain.Is(err, component.ErrDoubtful):
+		o.store.callDoubted(o.name, errchain.Typed(err))
+	case errchain.Is(err, context.Canceled):
+		o.cancelled.Add(1)
+	case o.store.isAnswer(err):
+		return true
+	default:
+		o.store.callFailed(o.name, errchain.Typed(err), false)
+	}
+	return false
+}
+
+func (o *Operation) succeeded() uint64 { return o.recorded.Load() + o.calls.succeeded() }
+
+func (o *Operation) moved() bool { return o.succeeded() != o.folded.Load() || o.calls.any() }
+
+func (s *Store) isAnswer(err error) bool {
+	defer func() { _ = recover() }() // an error that cannot be told is a failure
+	return slices.ContainsFunc(s.host.Answers, func(isAnswer func(error) bool) bool { return isAnswer(err) })
+}
+
+func (s *Store) callFailed(operation string, err error, needsRestart bool) {
+	by := s.tracer.Trace(true)
+	s.callEnded(func(now rules.Stamp) {
+		s.failed++
+		if needsRestart {
+			s.restart.Failed(now.At, operation)
+		}
+		if s.prober.Excuse() {
+			s.rule.CallExcused(now.At, operation, by)
+			return
+		}
+		s.cell.StoreError(err, operation, !s.rule.Answered())
+		s.rule.CallFailed(now, operation, by)
+	})
+}
+
+func (s *Store) callDoubted(operation string, err error) {
+	s.callEnded(func(now rules.Stamp) {
+		s.doubted++
+		s.cell.StoreError(err, operation, !s.rule.Answered())
+		s.rule.CallDoubted(now.At, operation)
+	})
+}
+
+func (s *Store) callEnded(count func(now rules.Stamp)) {
+	s.cell.Locked(func(now rules.Stamp) {
+		s.foldSuccesses(now) // an error comes after every success that was recorded before it
+		count(now)
+		s.publish(now.At)
+		if tick := s.node.Timeline().Ticks; tick != s.wokenAt || !s.node.Life().Has(rules.Started) {
+			s.wokenAt = tick
+			s.cell.Wake()
+		} else {
+			s.unjudged.Store(true) // a flood must not keep the actor running
+		}
+	})
+}
+
+func (s *Store) foldSuccesses(now rules.Stamp) {
+	for _, o := range s.allOperations() {
+		if succeeded := o.succeeded(); succeeded != o.folded.Load() {
+			o.folded.Store(succeeded)
+			s.rule.CallSucceeded(now, o.name)
+			s.prober.Succeeded()
+			s.cell.Errors().Clear(o.name)
+			s.restart.Succeeded()
+		}
+	}
+}

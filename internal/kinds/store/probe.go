@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"sync"
+
+	"github.com/nodehealth/nodehealth/internal/hostcall"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/text"
+)
+
+const (
+	explainOperation = "explain"
+	maxFact          = 512
+)
+
+// Call implements [probe.Owner]. It returns the store's account of the calls that do not return, if it was asked for one.
+func (s *Store) Call(ctx context.Context) (account *rules.ServerWait, err error) {
+	asksWhy := s.asksWhy.Load()
+	if err := s.host.Probe(ctx); err != nil || !asksWhy {
+		return nil, err
+	}
+	account = &rules.ServerWait{}
+	hostcall.Contain(func() (err error) { account.Kind, account.Fact, err = s.host.Explain(ctx); return err }, func(err error) {
+		if err != nil { // the probe has passed all the same
+			*account = rules.ServerWait{}
+			s.cell.StoreError(err, explainOperation, false)
+		} else {
+			account.Fact = text.Printable(text.Cut(s.node.Scrub(account.Fact), maxFact))
+			s.cell.Errors().Clear(explainOperation)
+		}
+	})
+	return account, nil
+}
+
+// Sampled implements [probe.Owner].
+func (s *Store) Sampled(now rules.Stamp) bool {
+	s.readInbox(false)
+	s.foldSuccesses(now)
+	s.publish(now.At)
+	return s.rule.Sampled() || s.hanging && s.host.Explain != nil
+}
+
+// Failing implements [probe.Owner].
+func (s *Store) Failing() bool { return s.rule.Failing() }
+
+// ProbeStarted implements [probe.Owner].
+func (s *Store) ProbeStarted(now rules.Stamp) {
+	s.foldSuccesses(now)
+	s.rule.ProbeStarted(now)
+	s.publish(now.At)
+	s.answering, s.requests = s.requests, nil
+	tick := s.node.Timeline().Ticks
+	waiting := s.hanging || len(s.answering) > 0 && s.facts.Load().HasCallsUnderWay()
+	if s.asksWhy.Store(waiting && s.host.Explain != nil && tick != s.askedAt); s.asksWhy.Load() {
+		s.askedAt = tick
+	}
+}
+
+// ProbeEnded implements [probe.Owner].
+func (s *Store) ProbeEnded(now rules.Stamp, account *rules.ServerWait, err error) {
+	s.foldSuccesses(now)
+	if err == nil {
+		s.rule.ProbeSucceeded(now)
+		s.cell.Errors().Clear(rules.ProbeOperation)
+	} else {
+		s.cell.StoreError(err, rules.ProbeOperation, !s.rule.Answered())
+		s.rule.ProbeFailed(now.At, len(s.answering) > 0)
+	}
+	if account != nil {
+		s.rule.ServerSaid(*account)
+	}
+	s.publishFacts(now.At) // before the answers, on which the askers will read them
+	for _, request := range s.answering {
+		request.Answer(s, err == nil)
+	}
+	s.answering = nil
+}
+
+// ProbeDropped implements [probe.Owner].
+func (s *Store) ProbeDropped() {
+	s.rule.ProbeDropped()
+	s.publish(s.node.Watched())
+	s.readInbox(false) // first, to keep the requests in the order in which they came
+	for _, request := range s.answering {
+		s.requests.Add(request)
+	}
+	s.answering = nil
+}
+
+// ProbeFor implements [stall.Store].
+func (s *Store) ProbeFor(request stall.Request) {
+	s.inbox.mu.Lock()
+	defer s.inbox.mu.Unlock()
+	if s.inbox.closed {
+		request.Answer(s, true)
+		return
+	}
+	s.inbox.requests.Add(request)
+	s.cell.Wake()
+}
+
+// inbox is where other cells leave their requests, so that they need not take this cell's mutex.
+type inbox struct {
+	mu       sync.Mutex // guards the rest
+	requests stall.Requests
+	closed   bool
+}
+
+func (s *Store) readInbox(closing bool) {
+	s.inbox.mu.Lock()
+	defer s.inbox.mu.Unlock()
+	for _, request := range s.inbox.requests {
+		s.requests.Add(request)
+		s.prober.Demand()
+	}
+	s.inbox.requests, s.inbox.closed = nil, s.inbox.closed || closing
+}

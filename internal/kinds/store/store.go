@@ -1,0 +1,194 @@
+// Package store is the component that judges a store by the host's calls and by its probes.
+package store
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/probe"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+const (
+	accepts    = component.Answers | component.ExplainedBy
+	thresholds = rules.ProbeThresholds | rules.FailureThresholds
+)
+
+// Kinds has that of each class of store. A lease store is not in the tree: it shows in the groups that use it.
+var Kinds = map[component.StoreClass]*component.Kind{
+	component.PrimaryStores:   {Noun: "store", Section: rules.SectionStores, Reports: messages.KindStore, Accepts: accepts, Thresholds: thresholds},
+	component.SecondaryStores: {Noun: "secondary store", Section: rules.SectionSecondaryStores, Reports: messages.KindStore, Accepts: accepts, Thresholds: thresholds},
+	component.LeaseStores:     {Noun: "lease store", Folder: "leaseStores", Accepts: accepts, Thresholds: thresholds},
+}
+
+// Host is the host's code for one store.
+type Host struct {
+	Probe   func(context.Context) error
+	Answers []func(error) bool
+	Explain func(context.Context) (messages.Finding, string, error) // or nil
+}
+
+// Store is the component. It implements [stall.Store].
+type Store struct {
+	cell   component.Cell
+	node   component.Node
+	tracer *stall.Tracer
+	name   string
+	class  component.StoreClass
+	host   Host
+
+	// The host's calls write these.
+	operations atomic.Pointer[[]*Operation] // replaced, never changed in place
+	unjudged   atomic.Bool                  // a failure came, and the cell was not woken for it
+
+	// These are written under the cell's mutex, and read without it.
+	facts     atomic.Pointer[rules.StoreFacts]
+	awayUntil atomic.Int64
+	asksWhy   atomic.Bool            // the probe that is starting must also ask why calls wait
+	leases    atomic.Pointer[Leases] // nil unless a group uses it
+
+	inbox inbox
+
+	// Under the cell's mutex.
+	rule                rules.Store
+	prober              probe.Prober[*rules.ServerWait]
+	restart             stall.Restart
+	requests, answering stall.Requests // for the next probe, and for the one that is running
+	failed, doubted     uint64         // calls
+	hanging             bool           // some call has been under way for a second
+	// The ticks at which a failure last woke the cell, calls under way were counted, and the store was asked why.
+	wokenAt, countedAt, askedAt uint64
+}
+
+// New returns a store that has never answered.
+func New(cell component.Cell, board *stall.Board, settings component.Settings, class component.StoreClass, host Host) *Store {
+	o := settings.Options
+	s := &Store{
+		cell: cell, node: cell.Node(), tracer: board.Tracer(), name: settings.Name, class: class, host: host, restart: board.NewRestart(cell, o),
+		rule: rules.Store{DownAfter: o.StoreDownAfter, FailureWindow: o.FailureWindow, SampleInterval: o.SampleInterval},
+	}
+	s.prober.Init(cell, s, "the probe", &s.restart, o)
+	s.publish(0)
+	return s
+}
+
+// Moved implements [component.Component].
+func (s *Store) Moved() bool {
+	return s.unjudged.Load() || s.Facts().HasCallsUnderWay() || s.prober.Moved() || slices.ContainsFunc(s.allOperations(), (*Operation).moved)
+}
+
+// Advance implements [component.Component].
+func (s *Store) Advance(now rules.Stamp) {
+	s.unjudged.Store(false)
+	s.readInbox(false)
+	s.foldSuccesses(now)
+	s.countCallsUnderWay(now.At)
+	if s.rule.TakeRecheck(now.At) {
+		s.prober.Offer()
+	}
+	s.prober.Advance(now)
+	s.publishFacts(now.At)
+}
+
+func (s *Store) countCallsUnderWay(now time.Duration) {
+	timeline := s.node.Timeline()
+	var seen []time.Duration
+	for _, o := range s.allOperations() {
+		if s.countedAt != timeline.Ticks {
+			o.calls.nextTick(now)
+		}
+		if !o.blocking.Load() {
+			seen = o.calls.appendSeen(seen, now-min(patience, timeline.Tick*3/2))
+		}
+	}
+	s.countedAt = timeline.Ticks
+	s.rule.CallsUnderWay(seen)
+	hanging := len(seen) > 0 && now-slices.Min(seen) >= patience
+	if hanging && !s.hanging && s.host.Explain != nil {
+		s.prober.Offer()
+	}
+	s.hanging = hanging
+}
+
+// publish follows every change of the rule. It is cheap enough for a flood of failures.
+func (s *Store) publish(now time.Duration) {
+	s.awayUntil.Store(int64(s.rule.AwayUntil(now)))
+	if leases := s.leases.Load(); leases != nil {
+		leases.view.Store(&view{s.rule.Clone(), s.failed, s.doubted})
+	}
+}
+
+func (s *Store) publishFacts(now time.Duration) {
+	if s.publish(now); !s.cell.Removed() {
+		s.facts.Store(s.rule.Facts(s.name))
+	}
+}
+
+// Judge implements [component.Component].
+func (s *Store) Judge(now time.Duration) (messages.Verdict, time.Duration) {
+	verdict := s.rule.Verdict(now)
+	s.leases.Load().found(verdict.Status)
+	return verdict, min(s.rule.Deadline(now), s.prober.Deadline(now))
+}
+
+// Details implements [component.Component].
+func (s *Store) Details(now time.Duration) messages.Details {
+	return new(s.details(now, view{&s.rule, s.failed, s.doubted}))
+}
+
+func (s *Store) details(now time.Duration, v view) messages.StoreDetails {
+	details := v.rule.Details(now)
+	details.LastError, details.Calls.Failed, details.Calls.Doubtful = s.cell.Errors().Last(), v.failed, v.doubted
+	for _, operation := range s.allOperations() {
+		details.Calls.Succeeded += operation.succeeded()
+		details.Calls.Cancelled += operation.cancelled.Load()
+	}
+	return details
+}
+
+// IsSymptom implements [component.Component].
+func (*Store) IsSymptom(time.Duration, messages.Verdict) bool { return false }
+
+// Retire implements [component.Retiring]. It lets the rounds go on without the store.
+func (s *Store) Retire() {
+	s.facts.Store(nil)
+	s.readInbox(true)
+	for _, request := range s.requests {
+		request.Answer(s, true)
+	}
+	s.requests = nil
+	s.leases.Load().wakeGroups()
+}
+
+// Name implements [stall.Store].
+func (s *Store) Name() string { return s.name }
+
+// Path implements [stall.Store].
+func (s *Store) Path() string { return s.cell.Path() }
+
+// Class implements [stall.Store].
+func (s *Store) Class() component.StoreClass { return s.class }
+
+// Facts implements [stall.Store].
+func (s *Store) Facts() *rules.StoreFacts { return s.facts.Load() }
+
+// Away implements [stall.Store].
+func (s *Store) Away(now time.Duration) bool {
+	return !s.cell.Removed() && int64(now) < s.awayUntil.Load()
+}
+
+// ReportsCallsUnderWay implements [stall.Store].
+func (s *Store) ReportsCallsUnderWay() bool {
+	return slices.ContainsFunc(s.allOperations(), func(o *Operation) bool { return o.calls.first.begun.Load() > 0 })
+}
+
+// HasOperation implements [stall.Store].
+func (s *Store) HasOperation(addresses []uintptr) bool {
+	return slices.ContainsFunc(s.allOperations(), func(o *Operation) bool { return slices.Contains(addresses, evidence.Address(o)) })
+}

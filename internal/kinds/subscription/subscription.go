@@ -1,0 +1,99 @@
+// Package subscription is the component that judges a reader of a log by its samples.
+package subscription
+
+import (
+	"context"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/probe"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/text"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+const (
+	readOperation  = "read"
+	maxPauseReason = 256
+)
+
+// Kind is that of the component.
+var Kind = &component.Kind{
+	Noun: "subscription", Section: rules.SectionSubscriptions, Reports: messages.KindSubscription,
+	Accepts: component.WaitsOn, Thresholds: rules.SubscriptionThresholds | rules.FailureThresholds | rules.ProbeThresholds,
+}
+
+// Subscription is the component.
+type Subscription struct {
+	probe.Always
+	cell  component.Cell
+	board *stall.Board
+	waits component.Waits
+	read  func(context.Context) (messages.SubscriptionReading, error)
+
+	// Under the cell's mutex.
+	rule    rules.Subscription
+	prober  probe.Prober[messages.SubscriptionReading]
+	restart stall.Restart
+}
+
+// New returns one that has not been read yet.
+func New(cell component.Cell, board *stall.Board, settings component.Settings, read func(context.Context) (messages.SubscriptionReading, error)) *Subscription {
+	o := settings.Options
+	s := &Subscription{cell: cell, board: board, waits: settings.Waits, read: read, restart: board.NewRestart(cell, o), rule: rules.Subscription{
+		LagDegradedAt: o.LagDegradedAt, ParkedDegradedAt: o.ParkedDegradedAt, StuckAfter: o.SubscriptionStuckAfter, FailureWindow: o.FailureWindow,
+	}}
+	s.prober.Init(cell, s, "the reader", &s.restart, o)
+	return s
+}
+
+// Pause notes that the host has paused a partition.
+func (s *Subscription) Pause(partition int, reason string) {
+	reason = text.Cut(s.cell.Node().Scrub(reason), maxPauseReason)
+	s.cell.Update(func(now rules.Stamp) { s.rule.Pause(now.Wall, partition, reason) })
+}
+
+// Resume notes that a partition runs again.
+func (s *Subscription) Resume(partition int) {
+	s.cell.Update(func(rules.Stamp) { s.rule.Resume(partition) })
+}
+
+// Moved implements [component.Component].
+func (s *Subscription) Moved() bool { return s.prober.Moved() }
+
+// Advance implements [component.Component].
+func (s *Subscription) Advance(now rules.Stamp) { s.prober.Advance(now) }
+
+// Judge implements [component.Component].
+func (s *Subscription) Judge(now time.Duration) (messages.Verdict, time.Duration) {
+	return s.rule.Verdict(now), min(s.rule.Deadline(now), s.prober.Deadline(now))
+}
+
+// Details implements [component.Component].
+func (s *Subscription) Details(time.Duration) messages.Details {
+	details := s.rule.Details()
+	details.LastError = s.cell.Errors().Last()
+	return details
+}
+
+// IsSymptom implements [component.Component].
+func (s *Subscription) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
+	return verdict.Reason != messages.ReasonPaused && s.board.NamedAway(now, s.waits)
+}
+
+// Call implements [probe.Owner].
+func (s *Subscription) Call(ctx context.Context) (messages.SubscriptionReading, error) {
+	return s.read(ctx)
+}
+
+// ProbeEnded implements [probe.Owner].
+func (s *Subscription) ProbeEnded(now rules.Stamp, reading messages.SubscriptionReading, err error) {
+	if err != nil {
+		s.cell.StoreError(err, readOperation, !s.rule.EverRead())
+		s.rule.ReadFailed()
+		return
+	}
+	s.rule.Read(now, reading)
+	s.cell.Errors().Clear(readOperation)
+}

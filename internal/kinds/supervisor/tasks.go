@@ -1,0 +1,68 @@
+package supervisor
+
+import (
+	"cmp"
+	"sync/atomic"
+
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+)
+
+// taskOperation stands for the phase in the errors of tasks.
+const taskOperation = "task"
+
+// TaskEnded counts the end of a task.
+func (s *Supervisor) TaskEnded(err error) {
+	switch {
+	case err == nil:
+		s.tasksWork(func(rules.Stamp) { s.rule.TaskSucceeded() })
+	case !cancellation(err):
+		s.fail(err, taskOperation, func(now rules.Stamp, marks rules.Failure) { s.rule.TaskFailed(now.At, marks) })
+	}
+}
+
+// Progress counts as a task's success, and as a sign of life of the loop.
+func (s *Supervisor) Progress() { s.tasksWork(func(now rules.Stamp) { s.rule.Progress(now.At) }) }
+
+func (s *Supervisor) tasksWork(count func(rules.Stamp)) {
+	if s.report(func(now rules.Stamp) { count(now); s.restart.SucceededAt(taskOperation) }) {
+		s.cell.Errors().Clear(taskOperation)
+	}
+}
+
+// Task is one that has a name.
+type Task struct {
+	supervisor *Supervisor
+	rule       *rules.Task // under the cell's mutex
+	located    atomic.Bool // its goroutine has been read
+}
+
+// BeginTask returns nil past [rules.MaxTasks].
+func (s *Supervisor) BeginTask(name string) *Task {
+	t := &Task{supervisor: s}
+	if s.report(func(now rules.Stamp) { t.rule = s.rule.TaskBegan(now.At, name) }); t.rule == nil {
+		return nil
+	}
+	return t
+}
+
+// Progress takes the first goroutine that calls it for the task's.
+func (t *Task) Progress() {
+	s := t.supervisor
+	var goroutine uint64
+	if s.meter != nil && !t.located.Load() && !t.located.Swap(true) && !s.node.Simulated() {
+		goroutine = evidence.GoroutineID()
+	}
+	s.tasksWork(func(now rules.Stamp) {
+		t.rule.Goroutine = cmp.Or(goroutine, t.rule.Goroutine)
+		s.rule.TaskProgressed(now.At, t.rule)
+	})
+}
+
+// End counts only the first time.
+func (t *Task) End(err error) {
+	s, wasThere := t.supervisor, false
+	if s.report(func(rules.Stamp) { wasThere = s.rule.TaskGone(t.rule) }); wasThere {
+		s.TaskEnded(err)
+	}
+}

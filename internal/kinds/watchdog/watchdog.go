@@ -1,0 +1,209 @@
+// Package watchdog is the component that gives a dispatcher or a pool its ticks.
+package watchdog
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+const (
+	tickOperation = "tick"
+	// A pool that sheds load has room only for moments, so a tick that it refuses is offered again so
+	// many times within one of the runtime's, and no more often than minRetry.
+	retriesPerTick = 20
+	minRetry       = 5 * time.Millisecond
+)
+
+// The kinds. Neither is in the tree: they show through liveness.
+var (
+	Dispatcher = &component.Kind{Noun: "dispatcher", Folder: "dispatchers", Accepts: component.WaitsOn, Thresholds: rules.StallThresholds}
+	Pool       = &component.Kind{Noun: "pool", Folder: "pools", Accepts: component.WaitsOn, Thresholds: rules.StallThresholds}
+)
+
+// Watchdog is the component.
+type Watchdog struct {
+	cell   component.Cell
+	node   component.Node
+	isPool bool
+	submit func(ctx context.Context, tick func()) error
+	crew   *evidence.Crew     // nil in a simulation
+	shared *stall.SharedQueue // nil unless watched actors can run on it
+
+	// The host's workers write these.
+	latest       atomic.Uint64 // the highest number among the ticks that have run
+	ran, reports atomic.Bool
+	// The cell writes this, for other work.
+	since atomic.Int64 // since when the oldest tick has waited, or Never
+
+	// Under the cell's mutex.
+	meter        *stall.Meter
+	restart      stall.Restart
+	rule         rules.Queue
+	offeredAt    uint64        // the runtime's tick
+	retryAt      time.Duration // or Never
+	retries      int           // in this tick of the runtime
+	submitting   int
+	actorMovedAt int64
+	session      context.Context
+}
+
+// NewDispatcher returns the watchdog of a dispatcher.
+func NewDispatcher(cell component.Cell, board *stall.Board, settings component.Settings, dispatcher stall.Dispatcher) *Watchdog {
+	w := &Watchdog{shared: board.QueueOf(dispatcher), submit: func(_ context.Context, tick func()) error {
+		dispatcher.Schedule(tick)
+		return nil
+	}}
+	settings.Waits = settings.Waits.Or(component.WritePath)
+	return w.init(cell, board, settings, Dispatcher.Noun, stall.Work{Kind: messages.StallDispatcher})
+}
+
+// NewPool returns the watchdog of a pool.
+func NewPool(cell component.Cell, board *stall.Board, settings component.Settings, submit func(context.Context, func()) error) *Watchdog {
+	w := &Watchdog{isPool: true, submit: submit}
+	settings.Waits = settings.Waits.Or(component.EveryStore)
+	return w.init(cell, board, settings, Pool.Noun, stall.Work{Kind: messages.StallDrivers, Jammed: w.jammed})
+}
+
+func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings component.Settings, noun string, work stall.Work) *Watchdog {
+	w.cell, w.node, w.retryAt, w.restart = cell, cell.Node(), rules.Never, board.NewRestart(cell, settings.Options)
+	w.rule = rules.Queue{StallTimeout: settings.Options.StallTimeout, Tick: w.node.Timeline().Tick}
+	if w.since.Store(int64(rules.Never)); !w.node.Simulated() {
+		w.crew = evidence.NewCrew(w.node.Token())
+	}
+	work.Source, work.Sort, work.Moved = settings.Name, rules.QueueWork, w.rule.GaveOut
+	work.Goroutines = func(func(time.Duration) bool) evidence.Work {
+		return evidence.Work{Crew: w.crew, Pieces: []evidence.Piece{{Name: cell.Path()}}}
+	}
+	work.Describe = func(age string) (string, []evidence.Suspects) {
+		return fmt.Sprintf("the %s %s has run nothing for %s", noun, settings.Name, age), w.meter.Suspects()
+	}
+	w.meter = board.NewMeter(cell, settings.Options, settings.Waits, work)
+	return w
+}
+
+// Progress notes that a job has come out. It writes once a tick, so that workers do not contend.
+func (w *Watchdog) Progress() {
+	if !w.reports.Load() {
+		w.reports.Store(true)
+	}
+}
+
+// jammed reports whether the oldest tick has waited for more than two ticks.
+func (w *Watchdog) jammed(now time.Duration) bool {
+	return now-time.Duration(w.since.Load()) > 2*w.node.Timeline().Tick
+}
+
+// Moved implements [component.Component].
+func (*Watchdog) Moved() bool { return true }
+
+// Advance implements [component.Component].
+func (w *Watchdog) Advance(now rules.Stamp) {
+	w.noteOutput(now.At)
+	if current := w.node.Session(); current != w.session {
+		w.session = current
+		if w.isPool { // it may have dropped the ticks whose context has ended
+			w.rule.Forget()
+		}
+	}
+	switch tick := w.node.Timeline().Ticks; {
+	case !w.node.Life().Armed(): // the pool may not exist yet, or any more
+		w.retryAt = rules.Never
+		w.crew.Retire()
+	case tick != w.offeredAt:
+		w.offeredAt, w.retries = tick, 0
+		w.offer(now.At)
+	case now.At >= w.retryAt:
+		w.retries++
+		w.offer(now.At)
+	}
+	w.since.Store(int64(w.rule.WaitingSince()))
+	w.meter.Overloaded = w.rule.Overloaded(now.At)
+	w.meter.Track(now.At, w.rule.StillSince())
+}
+
+func (w *Watchdog) noteOutput(now time.Duration) {
+	if w.ran.Swap(false) {
+		w.rule.Ran(now, w.latest.Load())
+		w.cell.Errors().Clear(tickOperation)
+		w.restart.Succeeded()
+		if w.shared != nil {
+			w.shared.GaveOutAt.Store(int64(now))
+			if w.rule.CaughtUp() {
+				w.shared.CaughtUpAt.Store(int64(now))
+			}
+		}
+	}
+	if w.reports.Swap(false) {
+		w.rule.GaveOut(now)
+		if w.shared != nil {
+			w.shared.GaveOutAt.Store(int64(now))
+		}
+	}
+	if w.shared != nil && w.shared.ActorMovedAt.Load() != w.actorMovedAt {
+		w.actorMovedAt = w.shared.ActorMovedAt.Load()
+		w.rule.GaveOut(now)
+	}
+}
+
+func (w *Watchdog) offer(now time.Duration) {
+	w.retryAt = rules.Never
+	number := w.rule.Offer(now, w.submitting)
+	if number == 0 {
+		return
+	}
+	w.submitting++
+	ctx, isRetry := w.session, w.retries > 0
+	w.cell.Go("the hand-over", func() {
+		hostcall.Contain(func() error { return w.submit(ctx, func() { w.runTick(number) }) }, func(err error) {
+			if ctx.Err() == nil && err != nil && !isRetry {
+				w.cell.StoreError(err, tickOperation, false)
+				w.restart.Note(tickOperation, err)
+			}
+			w.cell.Locked(func(ended rules.Stamp) { w.handedOver(ended.At, ended.At-now, number, err == nil) })
+		})
+	})
+}
+
+func (w *Watchdog) handedOver(now, waited time.Duration, number uint64, taken bool) {
+	if w.submitting--; taken {
+		w.rule.Taken(now, waited)
+		return
+	}
+	w.rule.Refused(now, number)
+	// Uneven gaps keep the retries from falling in step with the host's own arrivals.
+	gap := max(w.rule.Tick/retriesPerTick, minRetry)
+	if w.retries < retriesPerTick {
+		w.retryAt = now + gap/2 + time.Duration(rules.Weight(w.cell.Path(), int(number))%uint64(gap))
+		w.cell.Wake()
+	}
+}
+
+// runTick runs on one of the pool's workers.
+func (w *Watchdog) runTick(number uint64) {
+	w.crew.Enlist()
+	for latest := w.latest.Load(); number > latest && !w.latest.CompareAndSwap(latest, number); {
+		latest = w.latest.Load()
+	}
+	w.ran.Store(true) // after the number, which the cell reads second
+}
+
+// Judge implements [component.Component].
+func (w *Watchdog) Judge(time.Duration) (messages.Verdict, time.Duration) { return rules.Up, w.retryAt }
+
+// Details implements [component.Component].
+func (*Watchdog) Details(time.Duration) messages.Details { return nil }
+
+// IsSymptom implements [component.Component].
+func (*Watchdog) IsSymptom(time.Duration, messages.Verdict) bool { return false }
+
+// Retire implements [component.Retiring].
+func (w *Watchdog) Retire() { w.crew.Retire() }

@@ -1,0 +1,256 @@
+// Package watched is the component that follows one kind of the host's Proto.Actor actors.
+package watched
+
+import (
+	"context"
+	"runtime/pprof"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/text"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+const (
+	receiveOperation = "receive"
+	// maxMissing bounds the stopped actors that count as stuck.
+	maxMissing = 1 << 16
+	// minNewcomers is how many actors may be spawned before the cell is woken to drop the dead ones,
+	// which matters when no tick does.
+	minNewcomers = 1024
+)
+
+// Kind is that of the component.
+var Kind = &component.Kind{
+	Noun: "kind of actor", Section: rules.SectionActors, Reports: messages.KindActors,
+	Accepts: component.Critical | component.WaitsOn, Thresholds: rules.FailureThresholds | rules.StallThresholds,
+}
+
+// Actors is the component. At each tick it reads the counters of every actor of its kind.
+type Actors struct {
+	cell  component.Cell
+	node  component.Node
+	board *stall.Board
+	kind  string
+	waits component.Waits
+	news  news
+
+	// source and labels mark the kind's goroutines while the process is crowded.
+	source string
+	labels context.Context
+
+	// The cell writes these, for the actors and for other work.
+	crowded     atomic.Bool
+	pinging     atomic.Bool
+	unlabelled  atomic.Int64 // actors that are in a message with no label
+	standstills atomic.Pointer[[]standstill]
+
+	// Under the cell's mutex.
+	meter      *stall.Meter // nil unless the kind is critical
+	rule       rules.Actors
+	living     []*watchedActor
+	missing    map[string]time.Duration // by id: when it stopped
+	givenUp    givenUp
+	stillest   *watchedActor
+	stillestID string          // even if it is missing
+	still      []time.Duration // reused
+	restarts   int64
+	// The last to panic, until it has finished a message since.
+	recovering     *watchedActor
+	recoveringFrom uint32
+}
+
+// New returns one with no actors. Once it is enrolled, the caller adds it to the board's neighbours.
+func New(cell component.Cell, board *stall.Board, settings component.Settings) *Actors {
+	c := &Actors{
+		cell: cell, node: cell.Node(), board: board, kind: settings.Name, waits: settings.Waits.Or(component.WritePath),
+		source: cell.Node().Token() + "/" + settings.Name, missing: map[string]time.Duration{}, givenUp: givenUp{},
+		rule: rules.Actors{StallTimeout: settings.Options.StallTimeout, FailureWindow: settings.Options.FailureWindow},
+	}
+	c.labels = pprof.WithLabels(context.Background(), pprof.Labels(evidence.SourceKey, c.source))
+	if settings.Critical {
+		c.meter = board.NewMeter(cell, settings.Options, c.waits, stall.Work{
+			Kind: messages.StallActor, Source: c.kind, Goroutines: c.goroutines, Describe: c.describe,
+		})
+	}
+	return c
+}
+
+// Dismiss forgets an actor that was given up, or that counts as stuck since it has stopped.
+func (c *Actors) Dismiss(id string) {
+	c.cell.Update(func(now rules.Stamp) {
+		if !c.cell.Removed() {
+			c.Advance(now) // it may have stopped since the last tick
+			delete(c.givenUp, id)
+			delete(c.missing, id)
+		}
+	})
+}
+
+// Retire implements [component.Retiring].
+func (c *Actors) Retire() {
+	c.board.RemoveNeighbour(c)
+	c.readNews(0)
+	c.living, c.stillest, c.recovering = nil, nil, nil
+	c.standstills.Store(nil)
+	c.crowded.Store(false)
+}
+
+// Moved implements [component.Component].
+func (*Actors) Moved() bool { return true }
+
+// Advance implements [component.Component].
+func (c *Actors) Advance(now rules.Stamp) {
+	progressed := c.readNews(now.At)
+	if c.recovering != nil && c.recovering.user.Load()-c.recoveringFrom >= 2 {
+		c.recovering = nil
+		c.cell.Errors().Clear(receiveOperation)
+	}
+	c.crowded.Store(!c.node.Simulated() && evidence.Crowded())
+	c.observe(now.At, progressed)
+	c.findStillest(now.At)
+	if c.meter != nil {
+		c.meter.Overloaded = c.rule.Overloaded(now.At)
+		c.meter.Track(now.At, c.still...)
+	}
+}
+
+// observe reads every actor, and drops those that have stopped.
+func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
+	var looping rules.Crash
+	var pinged []*watchedActor
+	var still []standstill
+	unlabelled, mayPing := int64(0), !c.pinging.Load()
+	c.living = slices.DeleteFunc(c.living, func(w *watchedActor) bool {
+		delete(c.missing, w.id)
+		if w.stopped.Load() {
+			c.miss(now, w)
+			c.givenUp.note(w)
+			return true
+		}
+		counts := w.counts()
+		counts.Reported, counts.PingAnswered = progressed[w.id], w.pingAnswered.Load() && w.pingAnswered.Swap(false)
+		if w.rule.Observe(now, counts) && w.queue != nil {
+			w.queue.ActorMovedAt.Store(int64(now))
+			w.queue.GaveOutAt.Store(int64(now))
+		}
+		if mayPing && w.rule.TakePing(now, counts) {
+			pinged = append(pinged, w)
+		}
+		switch {
+		case counts.Looping && looping.PID == "":
+			looping = rules.Crash{PID: pidText(w.id), Place: w.lastPanic.Load().place()}
+		case !counts.Looping && counts.System >= 2: // it has started
+			delete(c.givenUp, w.id)
+		}
+		if w.queued = !counts.Inside() && !counts.Suspended; counts.Inside() {
+			if !w.inLabels.Load() {
+				unlabelled++
+			}
+			if w.rule.StillSince() < now && len(still) < maxStandstills {
+				still = append(still, standstill{w, w.rule.StillSince()})
+			}
+		}
+		return false
+	})
+	c.rule.Crashes(looping, c.givenUp.first())
+	c.unlabelled.Store(unlabelled)
+	if c.standstills.Store(nil); len(still) > 0 {
+		c.standstills.Store(new(still))
+	}
+	c.ping(pinged)
+}
+
+// findStillest comes after every actor has been read, since one that moved vouches for those in its queue.
+func (c *Actors) findStillest(now time.Duration) {
+	oldest, id, queuedSince := rules.Never, "", rules.Never
+	c.still, c.stillest = c.still[:0], nil
+	note := func(since time.Duration, actorID string, w *watchedActor) {
+		if since != rules.Never && (len(c.still) == 0 || c.still[len(c.still)-1] != since) {
+			c.still = append(c.still, since)
+		}
+		if since < oldest || since == oldest && w == nil && actorID < id { // a map has no order of its own
+			oldest, id, c.stillest = since, actorID, w
+		}
+	}
+	tick := c.node.Timeline().Tick
+	for _, w := range c.living {
+		if w.stillSince = w.rule.StillSince(); w.stillSince != rules.Never && w.queued && w.queue != nil {
+			gaveOutAt, caughtUpAt := time.Duration(w.queue.GaveOutAt.Load()), time.Duration(w.queue.CaughtUpAt.Load())
+			// A queue that has emptied since does not hold this actor.
+			if gaveOutAt > w.stillSince && caughtUpAt <= w.stillSince+2*tick {
+				if now-gaveOutAt < c.rule.StallTimeout/3 {
+					queuedSince = min(queuedSince, w.stillSince)
+				}
+				w.stillSince = gaveOutAt
+			}
+		}
+		note(w.stillSince, w.id, w)
+	}
+	for id, since := range c.missing {
+		note(since, id, nil)
+	}
+	c.stillestID = id
+	c.rule.Stillest(oldest, pidText(id))
+	c.rule.Queued(queuedSince)
+}
+
+func (c *Actors) miss(now time.Duration, w *watchedActor) {
+	if w.settings.StuckIfStopped && len(c.missing) < maxMissing {
+		c.missing[w.id] = now
+	}
+}
+
+// Judge implements [component.Component].
+func (c *Actors) Judge(now time.Duration) (messages.Verdict, time.Duration) {
+	return c.rule.Verdict(now, c.meter.Holds(now)), c.rule.Deadline(now)
+}
+
+// Details implements [component.Component].
+func (c *Actors) Details(now time.Duration) messages.Details {
+	details := &messages.ActorsDetails{Critical: c.meter != nil, Restarts: c.restarts, LastError: c.cell.Errors().Last(), GivenUp: strings.Join(c.givenUp.ids(), ", ")}
+	c.news.mu.Lock()
+	newcomers := c.news.newcomers
+	c.news.mu.Unlock()
+	for _, some := range [...][]*watchedActor{c.living, newcomers} {
+		for _, w := range some {
+			if w.stopped.Load() {
+				continue
+			}
+			details.Count++
+			if mail := w.rule.Mail(w.mailbox.UserMessageCount()); mail > details.DeepestMailbox {
+				details.DeepestMailbox, details.WorstPID = mail, w.id
+			}
+		}
+	}
+	details.WorstPID = pidText(details.WorstPID)
+	if id, age := c.rule.Stuck(now); id != "" {
+		details.WorstPID, details.StuckFor = id, messages.Seconds(age.Seconds())
+		if c.stillest != nil {
+			details.StuckMessage = c.stillest.inside()
+		}
+	} else if id := c.rule.LatelyPanicked(now); id != "" {
+		details.WorstPID = id
+	}
+	return details
+}
+
+// IsSymptom implements [component.Component].
+func (c *Actors) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
+	return verdict.Status == messages.Degraded && verdict.Reason == messages.ReasonStuck &&
+		stall.AnyAway(c.board.StoresFor(now, c.waits), now)
+}
+
+// pidText makes an actor's id fit to show. Hosts build ids from their users' input.
+func pidText(id string) string {
+	if id == "" {
+		return ""
+	}
+	return text.Printable(text.Cut(id, 2*text.MaxName))
+}

@@ -1,0 +1,103 @@
+package watched
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+)
+
+const (
+	// maxPieces bounds the actors that are looked for in one capture, for each clock.
+	maxPieces = 256
+	// maxStandstills bounds the actors of one kind that other work may be found to wait for.
+	maxStandstills = 4096
+)
+
+// standstill is an actor that has stayed in one message since an earlier tick. A list of them is never changed
+// once published, so that other cells can read it.
+type standstill struct {
+	actor *watchedActor
+	since time.Duration
+}
+
+// Piece implements [stall.Neighbour].
+func (c *Actors) Piece() string { return "an actor of " + c.kind }
+
+// Unlabelled implements [stall.Neighbour].
+func (c *Actors) Unlabelled() int { return int(c.unlabelled.Load()) }
+
+// Standstills implements [stall.Neighbour].
+func (c *Actors) Standstills(matches func(since time.Duration) bool) evidence.Work {
+	work := evidence.Work{Source: c.source}
+	for _, still := range *cmp.Or(c.standstills.Load(), &[]standstill{}) {
+		if matches(still.since) && len(work.Pieces) < maxPieces {
+			work.Pieces = append(work.Pieces, still.actor.piece())
+		}
+	}
+	return work
+}
+
+func (c *Actors) describe(age string) (subject string, suspects []evidence.Suspects) {
+	w := c.stillest
+	if w == nil {
+		return fmt.Sprintf("%s has been stopped for %s", actorName(c.kind, c.stillestID), age), nil
+	}
+	name, message := actorName(c.kind, w.id), strings.TrimLeft(w.inside(), "*")
+	if message == "" {
+		return fmt.Sprintf("%s has had mail and taken none for %s", name, age), []evidence.Suspects{evidence.Blocked()}
+	}
+	work := c.meter.SuspectedWork()
+	if w.labels != nil {
+		work.Pieces = []evidence.Piece{w.piece()}
+	}
+	return fmt.Sprintf("%s has been in %s for %s", name, message, age), []evidence.Suspects{c.board.Suspects(work)}
+}
+
+// actorName is such as "accounts/42". Many hosts' ids start with the kind already.
+func actorName(kind, id string) string {
+	if id == kind || strings.HasPrefix(id, kind+"/") {
+		return pidText(id)
+	}
+	return kind + "/" + pidText(id)
+}
+
+func (c *Actors) goroutines(matches func(since time.Duration) bool) evidence.Work {
+	work, known := evidence.Work{Source: c.source}, map[rules.Wait]bool{}
+	add := func(wait rules.Wait) {
+		if !known[wait] {
+			known[wait], work.Known = true, append(work.Known, rules.Sight{Wait: wait})
+		}
+	}
+	for _, w := range c.living {
+		switch counts := w.counts(); {
+		case w.stillSince == rules.Never || !matches(w.stillSince):
+		case counts.Inside():
+			if len(work.Pieces) < maxPieces {
+				work.Pieces = append(work.Pieces, w.piece())
+			}
+		case counts.Suspended:
+			add(rules.OnSupervisor)
+		default:
+			add(rules.OnWorker)
+		}
+	}
+	return work
+}
+
+// ping posts to the mailboxes apart from the actors, since a mailbox may call the host's dispatcher.
+func (c *Actors) ping(actors []*watchedActor) {
+	if len(actors) == 0 {
+		return
+	}
+	c.pinging.Store(true)
+	c.cell.Go("a mailbox", func() {
+		defer c.pinging.Store(false)
+		for _, w := range actors {
+			w.mailbox.PostSystemMessage(ping{})
+		}
+	})
+}

@@ -1,0 +1,73 @@
+package watched
+
+import (
+	"sync"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/errchain"
+)
+
+// news is what the host's actors leave for the cell. It has a mutex of its own, so that a spawn
+// never waits for a pass over all the actors.
+type news struct {
+	mu         sync.Mutex
+	newcomers  []*watchedActor
+	known      int // actors at the last pass
+	panics     int64
+	panicker   *watchedActor
+	panickedAt uint32          // its count of user messages
+	progressed map[string]bool // by id, since the last pass
+	wokenAt    uint64          // the tick at which a panic last woke the cell
+}
+
+func (c *Actors) welcome(w *watchedActor) {
+	n := &c.news
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if c.cell.Removed() {
+		return
+	}
+	if n.newcomers = append(n.newcomers, w); len(n.newcomers) >= max(minNewcomers, n.known) {
+		c.cell.Wake()
+	}
+}
+
+func (c *Actors) panicked(w *watchedActor, reason any) {
+	c.cell.StoreError(errchain.FromPanic(reason), receiveOperation, false)
+	n := &c.news
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.panics++
+	n.panicker, n.panickedAt = w, w.user.Load()
+	if tick := c.node.Timeline().Ticks; tick != n.wokenAt {
+		n.wokenAt = tick
+		c.cell.Wake()
+	}
+}
+
+func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
+	n := &c.news
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	c.living = append(c.living, n.newcomers...)
+	n.known, n.newcomers = len(c.living)-len(n.newcomers), nil
+	if n.panicker != nil {
+		c.rule.Panicked(now, pidText(n.panicker.id))
+		c.restarts, c.recovering, c.recoveringFrom, n.panicker = n.panics, n.panicker, n.panickedAt, nil
+	}
+	progressed, n.progressed = n.progressed, nil
+	return progressed
+}
+
+// Progress notes that an actor is getting on with a long message.
+func (c *Actors) Progress(id string) {
+	n := &c.news
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.progressed == nil {
+		n.progressed = map[string]bool{}
+	}
+	if len(n.progressed) < maxMissing {
+		n.progressed[id] = true
+	}
+}

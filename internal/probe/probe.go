@@ -1,0 +1,261 @@
+// Package probe calls the host for a result: a store's probe, a subscription's read or a condition's check.
+package probe
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/telemetry"
+)
+
+// Owner is a component that learns a result of type R by calling the host.
+type Owner[R any] interface {
+	// Call runs the host's code. Only it runs without the cell's mutex.
+	Call(context.Context) (R, error)
+	// Sampled reports whether this sample needs a probe.
+	Sampled(now rules.Stamp) bool
+	// Failing reports whether the component's latest news is bad.
+	Failing() bool
+	ProbeStarted(now rules.Stamp)
+	ProbeEnded(now rules.Stamp, result R, err error)
+	ProbeDropped()
+}
+
+// Always is part of an [Owner] that is probed at every sample, and keeps nothing of a probe but its result.
+type Always struct{}
+
+// Sampled implements [Owner].
+func (Always) Sampled(rules.Stamp) bool { return true }
+
+// Failing implements [Owner].
+func (Always) Failing() bool { return false }
+
+// ProbeStarted implements [Owner].
+func (Always) ProbeStarted(rules.Stamp) {}
+
+// ProbeDropped implements [Owner].
+func (Always) ProbeDropped() {}
+
+// Prober runs one probe at a time, each on a goroutine of its own, and abandons it at a timeout. It implements
+// [component.Sampler]. The cell's mutex guards all but its atomics.
+type Prober[R any] struct {
+	cell    component.Cell
+	node    component.Node
+	restart *stall.Restart
+	spans   bool // each probe has one
+	owner   Owner[R]
+	role    string // "the probe", say
+	pacer   rules.Pacer
+
+	current *run
+	wanted  bool // a probe must start as soon as one may
+	posted  atomic.Pointer[component.Sample]
+	// deferred is set by a failure that a pause may have caused. A probe follows once that is over.
+	deferred atomic.Bool
+	excuses  rules.Excuses
+	triedAt  uint64 // the tick of the last such failure, or of the last probe for one
+}
+
+type run struct {
+	start     time.Time
+	cancel    context.CancelCauseFunc
+	sample    *component.Sample // nil unless a sample started it
+	done      chan struct{}     // nil unless somebody waits
+	abandoned bool
+}
+
+// Init makes the prober its cell's sampler. A probe follows as soon as the runtime is started.
+func (p *Prober[R]) Init(cell component.Cell, owner Owner[R], role string, restart *stall.Restart, options rules.Options) {
+	p.cell, p.node, p.owner, p.role, p.restart, p.wanted = cell, cell.Node(), owner, role, restart, true
+	p.pacer.Timeout = rules.ProbeTimeout(options.StoreDownAfter)
+	_, p.spans = owner.(stall.Store)
+	cell.SetSampler(p)
+}
+
+// Moved reports, from atomics alone, that the cell must be woken.
+func (p *Prober[R]) Moved() bool { return p.deferred.Load() }
+
+// Deadline is the running probe's timeout, or the end of a back-off.
+func (p *Prober[R]) Deadline(now time.Duration) time.Duration { return p.pacer.Deadline(now) }
+
+// Demand asks for a probe that starts after this call, even if one is running.
+func (p *Prober[R]) Demand() { p.wanted = true }
+
+// Succeeded notes a success that was no probe's, after which a pause may excuse failures again.
+func (p *Prober[R]) Succeeded() { p.excuses.Reset() }
+
+// unsettled reports whether a failure now may be the doing of a pause.
+func (p *Prober[R]) unsettled() bool {
+	timeline := p.node.Timeline()
+	return timeline.Started && timeline.Unsettled(p.node.Monotonic())
+}
+
+// Post implements [component.Sampler].
+func (p *Prober[R]) Post(s *component.Sample) {
+	p.posted.Swap(s).PartDone()
+	if p.cell.Removed() {
+		p.posted.Swap(nil).PartDone()
+	}
+}
+
+// Take implements [component.Sampler].
+func (p *Prober[R]) Take(now rules.Stamp, s *component.Sample) {
+	p.abandonIfOverdue(now)
+	if p.owner.Sampled(now) {
+		p.Offer()
+	}
+	if p.startIfWanted(now) {
+		p.current.sample = s
+	} else {
+		s.PartDone()
+	}
+}
+
+// Offer asks for a probe, unless one is running.
+func (p *Prober[R]) Offer() { p.wanted = p.wanted || p.current == nil }
+
+// Excuse reports whether a failure must not be recorded, because a pause may have caused it.
+func (p *Prober[R]) Excuse() bool {
+	if !p.excuses.Grant(p.node.Timeline(), p.node.Monotonic()) {
+		return false
+	}
+	p.deferred.Store(true)
+	p.triedAt = p.node.Timeline().Ticks
+	return true
+}
+
+// Advance starts the probe that is due, and gives up on one that is overdue.
+func (p *Prober[R]) Advance(now rules.Stamp) {
+	if s := p.posted.Swap(nil); s != nil {
+		p.Take(now, s)
+	}
+	p.abandonIfOverdue(now)
+	if p.deferred.Load() && p.triedAt != p.node.Timeline().Ticks {
+		// What is already failing ages meanwhile, and so gets its chance to answer at each tick.
+		if settled := !p.unsettled(); settled || p.owner.Failing() {
+			p.triedAt = p.node.Timeline().Ticks
+			if settled {
+				p.deferred.Store(false)
+				p.excuses.Reset()
+			}
+			p.Offer()
+		}
+	}
+	p.startIfWanted(now)
+}
+
+func (p *Prober[R]) startIfWanted(now rules.Stamp) (didStart bool) {
+	if !p.wanted || !p.pacer.CanStart(now.At) || !p.node.Life().Has(rules.Started) || p.cell.Removed() {
+		return false
+	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	started := &run{start: now.Wall, cancel: cancel}
+	p.current, p.wanted = started, false
+	p.pacer.Start(now.At)
+	p.owner.ProbeStarted(now)
+	p.cell.Go(p.role, func() {
+		var result R
+		hostcall.Contain(
+			func() (err error) { result, err = p.owner.Call(ctx); return err },
+			func(err error) { p.returned(started, result, err) },
+		)
+	})
+	return true
+}
+
+func (p *Prober[R]) returned(run *run, result R, err error) {
+	run.cancel(nil)
+	outcome, marked := telemetry.ProbeSucceeded, component.NeedsRestart(err)
+	if err != nil {
+		outcome, err = telemetry.ProbeFailed, errchain.Typed(err)
+	}
+	p.cell.Update(func(now rules.Stamp) {
+		if run.abandoned {
+			p.pacer.AbandonedReturned()
+			return
+		}
+		p.pacer.End()
+		if marked {
+			p.restart.Failed(now.At, rules.ProbeOperation)
+		} else if err == nil {
+			p.restart.SucceededAt(rules.ProbeOperation)
+		}
+		p.conclude(now, result, err, outcome)
+	})
+}
+
+func (p *Prober[R]) abandonIfOverdue(now rules.Stamp) {
+	if !p.pacer.Overdue(now.At) {
+		return
+	}
+	err := fmt.Errorf("%s did not return within %s: %w", p.role, p.pacer.Timeout, context.DeadlineExceeded)
+	p.abandon(now.At, err)
+	var none R
+	p.conclude(now, none, err, telemetry.ProbeAbandoned)
+}
+
+func (p *Prober[R]) abandon(now time.Duration, cause error) {
+	p.current.abandoned = true
+	p.current.cancel(cause)
+	p.pacer.Abandon(now)
+}
+
+func (p *Prober[R]) conclude(now rules.Stamp, result R, err error, outcome telemetry.ProbeOutcome) {
+	run := p.current
+	if err == nil {
+		p.excuses.Reset()
+	}
+	if err != nil && p.Excuse() {
+		p.owner.ProbeDropped()
+	} else {
+		p.owner.ProbeEnded(now, result, err)
+	}
+	if p.spans && p.node.Tracing() {
+		span := telemetry.Probe{Store: p.cell.Path(), Start: run.start, End: now.Wall, Outcome: outcome, ErrorType: errchain.Type(err)}
+		if run.sample != nil {
+			run.sample.Record(span)
+		} else {
+			p.node.Span(1, func(r *telemetry.Recorder) { r.Probe(span) })
+		}
+	}
+	p.release()
+}
+
+func (p *Prober[R]) release() {
+	run := p.current
+	p.current = nil
+	run.sample.PartDone()
+	run.sample = nil // an abandoned probe must not keep it alive
+	if run.done != nil {
+		p.cell.Wake() // first, so that whoever waits asks after the cell has judged
+		close(run.done)
+	}
+}
+
+// InFlight implements [component.Sampler].
+func (p *Prober[R]) InFlight() <-chan struct{} {
+	if p.current == nil {
+		return nil
+	}
+	if p.current.done == nil {
+		p.current.done = make(chan struct{})
+	}
+	return p.current.done
+}
+
+// Drop implements [component.Sampler].
+func (p *Prober[R]) Drop() {
+	p.posted.Swap(nil).PartDone()
+	if p.current != nil {
+		p.abandon(p.node.Watched(), context.Canceled)
+		p.owner.ProbeDropped()
+		p.release()
+	}
+}

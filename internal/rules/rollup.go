@@ -1,0 +1,114 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Up is the verdict that has nothing to explain.
+var Up = up
+
+// Inherited is a child's verdict as its parent shows it.
+func Inherited(child string, verdict messages.Verdict) messages.Verdict {
+	verdict.Message = child + ": " + verdict.Message
+	return verdict
+}
+
+// SameReason reports whether two verdicts differ in their wording at most.
+func SameReason(a, b messages.Verdict) bool { return a.Status == b.Status && a.Reason == b.Reason }
+
+// Unanswered is what is shown of a component whose actor has not answered in time.
+func Unanswered(last messages.Verdict) messages.Verdict {
+	if last.Status == messages.Down {
+		return last
+	}
+	return degraded(messages.ReasonUnresponsive, "The component's actor did not answer in time, so its last answer is shown.")
+}
+
+// Root is the verdict on the node as a whole.
+type Root struct {
+	messages.Verdict
+	Ready, Live bool
+}
+
+// RootOf judges the root: DOWN when the node is unready or not live, else DEGRADED when anything is not UP.
+// A section that does not exist has no status. blocker is the inherited verdict of the first component that
+// keeps the node unready, and has no status if there is none.
+func RootOf(verdicts *[Sections]messages.Verdict, blocker messages.Verdict) Root {
+	node, liveness := verdicts[SectionNode], verdicts[SectionLiveness]
+	root := Root{Verdict: up, Ready: node.Status != messages.Down && blocker.Status == "", Live: liveness.Status != messages.Down}
+	worst := SectionNode
+	for section, verdict := range verdicts {
+		if verdict.Status != "" && verdict.Status.WorseThan(verdicts[worst].Status) {
+			worst = Section(section)
+		}
+	}
+	switch {
+	case !root.Live:
+		root.Verdict = liveness
+	case node.Status == messages.Down:
+		root.Verdict = node
+	case !root.Ready:
+		root.Verdict = blocker
+	case verdicts[worst].Status != messages.Up:
+		root.Verdict = Inherited(worst.Info().Name, verdicts[worst])
+		root.Status = messages.Degraded
+	}
+	return root
+}
+
+// Trouble is a component that is not UP.
+type Trouble struct {
+	Path    string
+	Status  messages.Status
+	Since   time.Duration
+	Symptom bool // it only follows from another component's
+}
+
+// Causes lists the paths of the troubles that are no symptoms, the gravest and then the oldest first. It
+// reorders troubles.
+func Causes(troubles []Trouble) []string {
+	// What the symptoms follow from may not show, as with a lease store that no group uses.
+	if slices.ContainsFunc(troubles, func(t Trouble) bool { return !t.Symptom }) {
+		troubles = slices.DeleteFunc(troubles, func(t Trouble) bool { return t.Symptom })
+	}
+	slices.SortStableFunc(troubles, func(a, b Trouble) int {
+		switch {
+		case a.Status.WorseThan(b.Status):
+			return -1
+		case b.Status.WorseThan(a.Status):
+			return 1
+		default:
+			return cmp.Compare(a.Since, b.Since)
+		}
+	})
+	causes := make([]string, len(troubles))
+	for i, t := range troubles {
+		causes[i] = t.Path
+	}
+	return causes
+}
+
+// Check is one line of a plain probe. It has passed if there is no reason.
+func Check(name string, failure messages.Reason) messages.Check {
+	return messages.Check{Name: name, Passed: failure == "", Reason: failure}
+}
+
+// Outcome answers a probe's question by the first of its checks that failed. explain finds the component
+// behind a check, or nil.
+func Outcome(checks []messages.Check, explain func(check string) *messages.Component) messages.Outcome {
+	for _, c := range checks {
+		if c.Passed {
+			continue
+		}
+		verdict := down(c.Reason, "The check %s failed.", c.Name)
+		if component := explain(c.Name); component != nil && component.Reason == c.Reason {
+			verdict.Message = component.Message
+		}
+		return messages.Outcome{Verdict: verdict, Checks: checks}
+	}
+	return messages.Outcome{Verdict: up, Checks: checks}
+}

@@ -1,0 +1,112 @@
+// Package runtime runs components: it has their cells, the ticker, watched time and the lifecycle. It knows no
+// kind of component.
+package runtime
+
+import (
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/errlog"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
+	"github.com/nodehealth/nodehealth/internal/notify"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/seam"
+	"github.com/nodehealth/nodehealth/internal/tree"
+	"github.com/nodehealth/nodehealth/internal/wakeup"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Config wires a runtime. Its functions must not block.
+type Config struct {
+	ID        string
+	Options   rules.Options
+	Scheduler seam.Scheduler
+	Calls     *hostcall.Calls
+	Errors    *errlog.Budget
+	Tree      *tree.Tree
+	Telemetry *notify.Telemetry
+
+	// Started is called by Start, before the first sample.
+	Started func()
+	// LifeChanged is called before the cells are woken for a change of lifecycle.
+	LifeChanged func()
+	// Sampled is told of each sample that has ended.
+	Sampled func(messages.Sample)
+	// Unanswered is told at each tick which of the runtime's actors has owed an answer for longest, and since
+	// when. That is Never if none does, and at Close.
+	Unanswered func(now, since time.Duration, path string)
+}
+
+// Runtime implements [component.Node].
+type Runtime struct {
+	life atomic.Uint64 // a rules.Life
+
+	// Set by Init.
+	config Config
+	*notify.Telemetry
+	token  string
+	system wakeup.System
+
+	// The ticker writes timeline, or Start and Close while it does not run.
+	timeline atomic.Pointer[rules.Timeline]
+	armedAt  atomic.Int64
+	samples  atomic.Uint64
+	session  atomic.Pointer[session]
+
+	switching sync.Mutex // orders the changes of lifecycle, Start and Close among them
+	drained   chan struct{}
+	drainOnce sync.Once
+
+	registry registry
+	ticked   []*Cell // the ticker's own, and reused
+}
+
+var runtimesMade atomic.Uint64
+
+// Init makes the runtime NEW and not started. It is no constructor, since the parts in its Config refer to it.
+func (r *Runtime) Init(config Config) {
+	r.config, r.Telemetry, r.drained = config, config.Telemetry, make(chan struct{})
+	r.token = strconv.FormatUint(runtimesMade.Add(1), 10)
+	r.system = wakeup.System{Scheduler: config.Scheduler, Panicked: config.Telemetry.Panicked}
+	r.timeline.Store(new(rules.Timeline{Tick: config.Options.Tick()}.Switched(config.Scheduler.Monotonic(), false)))
+}
+
+// System is where the runtime's actors live.
+func (r *Runtime) System() *wakeup.System { return &r.system }
+
+// Options are the runtime's thresholds.
+func (r *Runtime) Options() rules.Options { return r.config.Options }
+
+// ID implements [component.Node].
+func (r *Runtime) ID() string { return r.config.ID }
+
+// Token implements [component.Node].
+func (r *Runtime) Token() string { return r.token }
+
+// Simulated implements [component.Node].
+func (r *Runtime) Simulated() bool { return seam.Simulated(r.config.Scheduler) }
+
+// Watched implements [component.Node].
+func (r *Runtime) Watched() time.Duration { return r.timeline.Load().At(r.Monotonic()) }
+
+// Wall implements [component.Node].
+func (r *Runtime) Wall() time.Time { return r.config.Scheduler.Now().UTC() }
+
+// Monotonic implements [component.Node].
+func (r *Runtime) Monotonic() time.Duration { return r.config.Scheduler.Monotonic() }
+
+// Timeline implements [component.Node].
+func (r *Runtime) Timeline() *rules.Timeline { return r.timeline.Load() }
+
+// ArmedAt implements [component.Node].
+func (r *Runtime) ArmedAt() time.Duration { return time.Duration(r.armedAt.Load()) }
+
+// Samples implements [component.Node].
+func (r *Runtime) Samples() uint64 { return r.samples.Load() }
+
+// Scrub implements [component.Node].
+func (r *Runtime) Scrub(text string) string { return r.config.Errors.Scrub(text) }
+
+func (r *Runtime) now() rules.Stamp { return rules.Stamp{At: r.Watched(), Wall: r.Wall()} }

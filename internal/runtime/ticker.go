@@ -1,0 +1,28 @@
+package runtime
+
+import (
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/seam"
+)
+
+// tick moves watched time on, wakes the actors that have something to do, and notes those that do not answer.
+// The ticker is no actor and locks no cell, so that a wedged actor leaves no stale answer behind.
+func (r *Runtime) tick() {
+	monotonic := r.Monotonic()
+	timeline := r.Timeline().Ticked(monotonic)
+	r.timeline.Store(&timeline)
+	now, soon := timeline.At(monotonic), timeline.NextTick()
+
+	since, path := r.config.Tree.Prod(now), seam.AggregatorPath
+	r.ticked = r.registry.appendCells(r.ticked[:0])
+	for _, c := range r.ticked {
+		c.errors.Tick()
+		due := time.Duration(c.deadline.Load()) < soon || c.component.Moved() || c.clockRuns()
+		if still := c.address.Prod(now, due); still < since {
+			since, path = still, c.path
+		}
+	}
+	clear(r.ticked) // or a cell that is removed would be kept
+	r.config.Unanswered(now, since, path)
+}

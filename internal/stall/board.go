@@ -1,0 +1,136 @@
+// Package stall runs the clocks of work that has stopped: the probes and the looks at their checkpoints. The
+// decisions are in package rules. Kinds of component meet here, through interfaces, and nowhere else.
+package stall
+
+import (
+	"iter"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/seam"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Components finds those of a runtime.
+type Components interface {
+	Components() iter.Seq[component.Component]
+	Component(path string) component.Component
+}
+
+// Describe says what is stuck, given for how long in words, and which goroutines show it. It runs under the
+// mutex of the work's cell.
+type Describe func(age string) (subject string, suspects []evidence.Suspects)
+
+// Config wires a board. Its functions run under some cell's mutex, and must not block.
+type Config struct {
+	Node       component.Node
+	Components Components
+	Stacks     seam.Stacks
+	// Observer is what picks the suspects for the evidence.
+	Observer evidence.Observer
+	// Entered is told when a stall has entered another phase.
+	Entered func(before, now rules.StallReport, describe Describe)
+	// Changed is called after that, and when a stall has left the node.
+	Changed func()
+}
+
+// Board is where the stalls of one runtime are read, and where they find the stores and each other.
+type Board struct {
+	config Config
+	tracer Tracer
+	queues sharedQueues
+	kinds  atomic.Uint64 // a bit for each that the node has ever had
+
+	mu         sync.Mutex // guards the lists, which are replaced and never changed in place
+	gauges     []*Gauge
+	pools      []*Meter // and dispatchers
+	neighbours []Neighbour
+}
+
+// Init is no constructor, since the parts in its Config refer to the board.
+func (b *Board) Init(config Config) {
+	b.config = config
+	b.tracer.node, b.tracer.stacks = config.Node, config.Stacks
+}
+
+// Tracer is told of the calls to stores.
+func (b *Board) Tracer() *Tracer { return &b.tracer }
+
+// Suspects picks the goroutines of some work, for the evidence.
+func (b *Board) Suspects(work evidence.Work) evidence.Suspects {
+	return b.config.Observer.Suspects(work)
+}
+
+// Observer is for suspects that are not those of one work.
+func (b *Board) Observer() evidence.Observer { return b.config.Observer }
+
+var kinds = messages.StallKinds()
+
+// Bit stands for a kind of stall in a set of them.
+func Bit(kind messages.StallKind) uint64 { return 1 << slices.Index(kinds, kind) }
+
+// KindsInUse has the bit of each kind that the node has ever had.
+func (b *Board) KindsInUse() uint64 { return b.kinds.Load() }
+
+// Readings yields what each stall shows, unless that is nothing or from an earlier epoch.
+func (b *Board) Readings(life rules.Life) iter.Seq[Reading] {
+	return func(yield func(Reading) bool) {
+		for _, gauge := range listed(b, &b.gauges) {
+			if reading, current := gauge.Read(life); current && !yield(reading) {
+				return
+			}
+		}
+	}
+}
+
+// clockStart is the time of the clock of work that has been still since a time.
+func (b *Board) clockStart(since time.Duration) time.Duration {
+	return max(since, b.config.Node.ArmedAt())
+}
+
+func listed[T any](b *Board, list *[]T) []T {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return *list
+}
+
+func enlist[T any](b *Board, list *[]T, item T) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	*list = append(slices.Clip(*list), item)
+}
+
+func delist[T comparable](b *Board, list *[]T, item T) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	*list = slices.DeleteFunc(slices.Clone(*list), func(other T) bool { return other == item })
+}
+
+// Neighbour is a source of work with goroutines of its own, which other work may be waiting for. Its methods
+// take no lock.
+type Neighbour interface {
+	// Piece names one piece of it, as in "an actor of accounts".
+	Piece() string
+	// Standstills finds the pieces that have been still since a time which matches.
+	Standstills(matches func(since time.Duration) bool) evidence.Work
+	// Unlabelled counts the pieces that are running with no pprof label.
+	Unlabelled() int
+}
+
+// AddNeighbour lets other work find it.
+func (b *Board) AddNeighbour(n Neighbour) { enlist(b, &b.neighbours, n) }
+
+// RemoveNeighbour undoes [Board.AddNeighbour].
+func (b *Board) RemoveNeighbour(n Neighbour) { delist(b, &b.neighbours, n) }
+
+func (b *Board) unlabelled() (count int) {
+	for _, n := range listed(b, &b.neighbours) {
+		count += n.Unlabelled()
+	}
+	return count
+}

@@ -1,0 +1,66 @@
+package stall
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Reading is what one stall shows.
+type Reading struct {
+	rules.StallReport
+	Epoch  uint64
+	Stores []Store // that its work waits on
+}
+
+// Gauge is where others read a stall, without the mutex of its cell.
+type Gauge struct {
+	running atomic.Bool
+
+	mu      sync.Mutex // guards reading, and is held only to copy it
+	reading Reading
+}
+
+// Running implements part of [component.Clock].
+func (g *Gauge) Running() bool { return g.running.Load() }
+
+// Read returns the reading, and whether it shows anything in this epoch.
+func (g *Gauge) Read(life rules.Life) (reading Reading, current bool) {
+	reading = g.latest()
+	return reading, (reading.Running || reading.Overloaded) && reading.Epoch == life.Epoch()
+}
+
+func (g *Gauge) latest() Reading {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.reading
+}
+
+// Set reports whether the stall has entered another phase, and not only aged.
+func (g *Gauge) Set(next Reading) (before rules.StallReport, entered bool) {
+	g.running.Store(next.Running)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	before, g.reading = g.reading.StallReport, next
+	return before, next.Checkpoints != before.Checkpoints || next.Suspected != before.Suspected || len(next.HeldBy) != len(before.HeldBy) ||
+		next.Finding != before.Finding || next.Overloaded != before.Overloaded
+}
+
+func (b *Board) add(g *Gauge, kind messages.StallKind) {
+	enlist(b, &b.gauges, g)
+	b.kinds.Or(Bit(kind))
+}
+
+func (b *Board) remove(g *Gauge) {
+	delist(b, &b.gauges, g)
+	b.config.Changed()
+}
+
+func (b *Board) publish(g *Gauge, reading Reading, describe Describe) {
+	if before, entered := g.Set(reading); entered {
+		b.config.Entered(before, reading.StallReport, describe)
+		b.config.Changed()
+	}
+}

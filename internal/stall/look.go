@@ -1,0 +1,140 @@
+package stall
+
+import (
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// looks is what a meter keeps of its looks at the work's goroutines. The cell's mutex guards it.
+type looks struct {
+	underWay         bool // so a capture that hangs costs one goroutine
+	traced           map[time.Duration]*tracedWork
+	callsTo          []string // the stores that the work was seen to be calling, whatever it was declared to wait on
+	outwardNeighbour string   // a piece of other work that waits on something beyond the process
+}
+
+// capture is one look: a work for each clock, and then one for each neighbour.
+type capture struct {
+	clocks     []time.Duration
+	neighbours []Neighbour
+	works      []evidence.Work
+}
+
+// look starts one at the work that stands at a checkpoint, if that is due.
+func (m *Meter) look(now time.Duration) {
+	if m.looks.underWay {
+		return
+	}
+	clocks := m.rule.TakeLook(now)
+	if len(clocks) == 0 {
+		return
+	}
+	c := m.plan(now, clocks)
+	sightings := make([]evidence.Sighting, len(c.works))
+	if !slices.ContainsFunc(c.works, func(work evidence.Work) bool { return len(work.Pieces) > 0 || work.Crew != nil }) {
+		m.seen(now, c, sightings)
+		return
+	}
+	m.looks.underWay = true
+	m.cell.Go("a capture of stacks", func() {
+		defer func() { // even after a panic, or there would be no further look
+			if value := recover(); value != nil {
+				m.cell.Node().Panicked(m.cell.Path(), value, debug.Stack())
+			}
+			m.cell.Update(func(now rules.Stamp) {
+				m.looks.underWay = false
+				m.seen(now.At, c, sightings)
+			})
+		}()
+		sightings = m.board.config.Stacks.Look(c.works, m.cell.Node().Timeline().Tick)
+	})
+}
+
+func (m *Meter) plan(now time.Duration, clocks []time.Duration) capture {
+	c := capture{clocks: clocks, works: make([]evidence.Work, len(clocks))}
+	undeclared := !slices.ContainsFunc(m.stores, Store.ReportsCallsUnderWay)
+	for i, clock := range clocks {
+		if m.work.Goroutines != nil {
+			c.works[i] = m.work.Goroutines(func(since time.Duration) bool { return m.board.clockStart(since) == clock })
+		}
+		c.works[i].Still, c.works[i].Undeclared = now-clock, undeclared
+	}
+	earliest := time.Duration(0)
+	if m.work.Sort == rules.CountedWork {
+		earliest = clocks[0] - m.rule.Timeout/3 // what stopped long before the commands did is not what holds them up
+	}
+	for _, n := range listed(m.board, &m.board.neighbours) {
+		work := n.Standstills(func(since time.Duration) bool { return since >= earliest && now-since >= m.rule.Timeout/6 })
+		if work.Still = now - earliest; len(work.Pieces) > 0 && m.work.Kind != messages.StallCondition {
+			c.neighbours, c.works = append(c.neighbours, n), append(c.works, work)
+		}
+	}
+	unlabelled := m.board.unlabelled()
+	for i := range c.works {
+		c.works[i].Others = unlabelled
+	}
+	return c
+}
+
+func (m *Meter) seen(now time.Duration, c capture, sightings []evidence.Sighting) {
+	if m.cell.Removed() {
+		return
+	}
+	m.looks.outwardNeighbour = ""
+	for i, n := range c.neighbours {
+		if slices.ContainsFunc(sightings[len(c.clocks)+i].Sights, func(sight rules.Sight) bool { return sight.Wait.Outward() }) {
+			m.looks.outwardNeighbour = n.Piece()
+		}
+	}
+	for i, clock := range c.clocks {
+		seen, known := sightings[i], c.works[i].Known
+		if seen.Moved {
+			m.work.Moved(now)
+		}
+		m.rule.Seen(now, clock, append(seen.Sights, known...), len(seen.Goroutines) > 0 && len(known) == 0)
+		if len(seen.Goroutines) > 0 {
+			m.trace(clock, seen.Goroutines)
+		}
+		if len(seen.Calls) > 0 {
+			m.noteCalls(seen.Calls)
+		}
+	}
+}
+
+func (m *Meter) noteCalls(operations []uintptr) {
+	for _, store := range m.board.storesWhere(func(store Store) bool { return store.HasOperation(operations) }) {
+		if !slices.Contains(m.looks.callsTo, store.Path()) {
+			m.looks.callsTo = append(m.looks.callsTo, store.Path())
+		}
+	}
+}
+
+func (m *Meter) trace(clock time.Duration, goroutines []uint64) {
+	if m.looks.traced == nil {
+		m.looks.traced = map[time.Duration]*tracedWork{}
+	}
+	if m.looks.traced[clock] == nil {
+		m.looks.traced[clock] = newTracedWork()
+	}
+	m.board.tracer.follow(m.looks.traced[clock], goroutines)
+}
+
+// followCalls tells the clocks of their work's own calls, and forgets the work that has moved.
+func (m *Meter) followCalls(clocks []time.Duration) {
+	for clock, work := range m.looks.traced {
+		if _, still := slices.BinarySearch(clocks, clock); still {
+			m.rule.Called(clock, time.Duration(work.succeeded.Load()), time.Duration(work.refused.Load()))
+		} else {
+			m.board.tracer.follow(work, nil)
+			delete(m.looks.traced, clock)
+		}
+	}
+	if len(m.looks.traced) == 0 && m.looks.callsTo != nil {
+		m.looks.callsTo, m.storesAt = nil, 0
+	}
+}

@@ -1,0 +1,179 @@
+package stall
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Work is one source of work, as its component describes it. Its functions run under the cell's mutex, but
+// for Jammed. Only Describe must be set.
+type Work struct {
+	Kind   messages.StallKind
+	Source string
+	Sort   rules.Work
+
+	Describe Describe
+	// Waits is for work whose stores change with what it is doing.
+	Waits func() []component.Waits
+	// Goroutines says how to find those of the pieces that have been still since a time which matches.
+	Goroutines func(matches func(since time.Duration) bool) evidence.Work
+	// Moved is told that a look has found the work moving after all.
+	Moved func(now time.Duration)
+	// Jammed reports, from atomics alone, whether this is a pool behind which other work may be queued.
+	Jammed func(now time.Duration) bool
+}
+
+// Meter measures one source of work. It implements [component.Clock].
+type Meter struct {
+	Gauge
+	board *Board
+	cell  component.Cell
+	work  Work
+	waits component.Waits
+
+	// Under the cell's mutex. The component sets the first two before it calls Track.
+	Overloaded bool
+	Quiet      bool // the work may be this slow, so nothing shows until the stall holds
+	rule       rules.Stall[Store]
+	epoch      uint64
+	stores     []Store // that the work waits on
+	storesAt   uint64  // the sample at which they were listed
+	looks      looks
+}
+
+// NewMeter adds a stall to a cell.
+func (b *Board) NewMeter(cell component.Cell, options rules.Options, waits component.Waits, work Work) *Meter {
+	m := &Meter{board: b, cell: cell, work: work, waits: waits}
+	m.rule.StallLimits, m.rule.Work = options.StallLimits(cell.Node().ID(), cell.Node().Timeline().Tick), work.Sort
+	cell.AddClock(m)
+	return m
+}
+
+// Start implements [component.Clock].
+func (m *Meter) Start() {
+	if m.board.add(&m.Gauge, m.work.Kind); m.work.Sort == rules.QueueWork {
+		enlist(m.board, &m.board.pools, m)
+	}
+}
+
+// Stop implements [component.Clock].
+func (m *Meter) Stop() {
+	m.followCalls(nil)
+	delist(m.board, &m.board.pools, m)
+	m.board.remove(&m.Gauge)
+}
+
+// Step implements [component.Clock].
+func (m *Meter) Step(time.Duration) (deadline time.Duration) { return m.rule.Deadline() }
+
+// Holds reports whether the stall does. It may be called on nil, which is the meter of work that is not critical.
+func (m *Meter) Holds(now time.Duration) bool { return m != nil && m.rule.Reading(now).Holds() }
+
+// Track moves the clocks, given the times since which pieces of the work have not moved, in any order
+// and with Never for those that do. It reorders still.
+func (m *Meter) Track(now time.Duration, still ...time.Duration) {
+	life := m.cell.Node().Life()
+	if life.Epoch() != m.epoch {
+		m.epoch = life.Epoch()
+		m.rule.Track(now, nil)
+	}
+	still = slices.DeleteFunc(still, func(since time.Duration) bool { return since > now || !life.Armed() })
+	for i, since := range still {
+		still[i] = m.board.clockStart(since)
+	}
+	slices.Sort(still)
+	still = slices.Compact(still)
+	m.rule.Track(now, still)
+	m.followCalls(still)
+	if m.rule.Lasting(now) {
+		m.checkpoint(now)
+	}
+	m.Overloaded = m.Overloaded && life.Armed()
+	m.show(now)
+}
+
+func (m *Meter) checkpoint(now time.Duration) {
+	samples := m.cell.Node().Samples()
+	if samples != m.storesAt {
+		m.listStores(now)
+	}
+	m.rule.NoteOutages(now, factsOf(m.stores))
+	m.decide(now) // first, since work that is excused no longer wants a round at once
+	if m.rule.WantsRound(samples) {
+		m.listStores(now)
+		round := m.rule.BeginRound(now, m.stores)
+		for _, store := range m.stores {
+			store.ProbeFor(Request{m, round})
+		}
+	}
+	m.look(now)
+	m.decide(now)
+}
+
+func (m *Meter) listStores(now time.Duration) {
+	all := []component.Waits{m.waits, {Paths: m.looks.callsTo}}
+	if m.work.Waits != nil {
+		all = append(all, m.work.Waits()...)
+	}
+	m.stores, m.storesAt = m.board.StoresFor(now, all...), m.cell.Node().Samples()
+}
+
+func (m *Meter) decide(now time.Duration) {
+	if !m.rule.WantsDecision() {
+		return
+	}
+	around := rules.Surroundings{Stores: factsOf(m.stores), Actor: m.looks.outwardNeighbour}
+	for _, pool := range listed(m.board, &m.board.pools) {
+		switch reading := pool.latest(); {
+		case pool == m:
+		case reading.Finding.Excuses() && !m.outlived(reading):
+			around.Pool = "the queue of " + pool.work.Source
+		case reading.Overloaded:
+			around.LongQueue = "the long queue of " + pool.work.Source
+		}
+	}
+	m.rule.Decide(now, around)
+}
+
+// outlived reports whether other work is held only by probes that this work's round has just seen pass.
+func (m *Meter) outlived(other Reading) bool {
+	notProbed := func(name string) bool {
+		return !slices.ContainsFunc(m.stores, func(store Store) bool { return store.Name() == name })
+	}
+	return other.Finding.Kind == messages.FindingOutside && other.Finding.Store == "" && !slices.ContainsFunc(other.HeldBy, notProbed)
+}
+
+func (m *Meter) show(now time.Duration) {
+	reading := Reading{Epoch: m.epoch, Stores: m.stores, StallReport: rules.StallReport{
+		Kind: m.work.Kind, Source: m.work.Source, Timeout: m.rule.Timeout, StallReading: m.rule.Reading(now), Overloaded: m.Overloaded,
+	}}
+	if m.Quiet && !reading.Holds() {
+		reading.StallReading = rules.StallReading{Running: reading.Running, Age: reading.Age}
+	}
+	if reading.Held {
+		var unanswered []Store
+		unanswered, reading.HeldBy = m.rule.HeldBy()
+		for _, store := range unanswered {
+			reading.HeldBy = append(reading.HeldBy, store.Name())
+		}
+	}
+	m.board.publish(&m.Gauge, reading, m.work.Describe)
+}
+
+// SuspectedWork is all of the work that has been still for long enough to matter.
+func (m *Meter) SuspectedWork() evidence.Work {
+	now := m.cell.Node().Watched()
+	work := m.work.Goroutines(func(since time.Duration) bool { return now-since >= m.rule.Timeout/3 })
+	work.Still, work.Others = now, m.board.unlabelled()
+	return work
+}
+
+// Suspects are the work's own goroutines or, failing those, the likeliest of any others.
+func (m *Meter) Suspects() []evidence.Suspects {
+	return []evidence.Suspects{m.board.Suspects(m.SuspectedWork()), evidence.Blocked(), evidence.HostCode()}
+}

@@ -1,0 +1,70 @@
+package stall
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Restart times a component's errors that only a restart cures. It implements [component.Clock]. The cell's
+// mutex guards it, and only Note takes that itself.
+type Restart struct {
+	board *Board
+	cell  component.Cell
+	rule  rules.Restart
+	gauge *Gauge // nil until there has been such an error, as for nearly every cell
+}
+
+// NewRestart returns one that costs the cell nothing until it has an error.
+func (b *Board) NewRestart(cell component.Cell, options rules.Options) Restart {
+	return Restart{board: b, cell: cell, rule: rules.Restart{After: options.StoreDownAfter}}
+}
+
+// Failed notes such an error. The caller wakes the cell.
+func (r *Restart) Failed(now time.Duration, operation string) {
+	if r.rule.Failed(now, operation); r.gauge == nil {
+		r.gauge = &Gauge{}
+		r.cell.AddClock(r)
+	}
+}
+
+// Succeeded clears the error. While its clock runs the cell is woken at each tick, so the caller need not.
+func (r *Restart) Succeeded() { r.rule.Succeeded() }
+
+// SucceededAt clears it if it came from this operation.
+func (r *Restart) SucceededAt(operation string) { r.rule.SucceededAt(operation) }
+
+// Note takes any outcome of an operation. The caller does not hold the cell's mutex.
+func (r *Restart) Note(operation string, err error) {
+	if component.NeedsRestart(err) {
+		r.cell.Update(func(now rules.Stamp) { r.Failed(now.At, operation) })
+	} else if err == nil {
+		r.cell.Locked(func(rules.Stamp) { r.SucceededAt(operation) })
+	}
+}
+
+// Running implements [component.Clock].
+func (r *Restart) Running() bool { return r.gauge.Running() }
+
+// Start implements [component.Clock].
+func (r *Restart) Start() { r.board.add(r.gauge, messages.StallRestart) }
+
+// Stop implements [component.Clock].
+func (r *Restart) Stop() { r.board.remove(r.gauge) }
+
+// Step implements [component.Clock].
+func (r *Restart) Step(now time.Duration) (deadline time.Duration) {
+	life := r.cell.Node().Life()
+	reading := Reading{Epoch: life.Epoch(), StallReport: rules.StallReport{Kind: messages.StallRestart, Source: r.cell.Path(), Timeout: r.rule.After}}
+	if deadline = rules.Never; life.Armed() {
+		reading.StallReading, deadline = r.rule.Reading(now, r.cell.Node().ArmedAt())
+	}
+	r.board.publish(r.gauge, reading, func(age string) (string, []evidence.Suspects) {
+		return fmt.Sprintf("%s has had an error that only a restart cures for %s", r.cell.Path(), age), nil
+	})
+	return deadline
+}

@@ -1,0 +1,102 @@
+package stall
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/rules"
+)
+
+// Store is a store, as the work that waits on it sees it. No method takes the mutex of its cell.
+type Store interface {
+	Name() string
+	Path() string
+	Class() component.StoreClass
+	// Facts is nil while it has nothing to say.
+	Facts() *rules.StoreFacts
+	// Away reports whether its trouble is still going on, and so explains work that waits on it.
+	Away(now time.Duration) bool
+	// ProbeFor answers a request with a probe that starts after this call.
+	ProbeFor(Request)
+	// ReportsCallsUnderWay reports whether the host has ever told it of one.
+	ReportsCallsUnderWay() bool
+	// HasOperation reports whether one of these is the address of an operation of its own.
+	HasOperation(addresses []uintptr) bool
+}
+
+// Request is one round's question to one store.
+type Request struct {
+	meter *Meter
+	round uint64
+}
+
+// Answer tells the work that asked whether the store's probe passed.
+func (r Request) Answer(store Store, ok bool) {
+	m := r.meter
+	m.cell.Tell(func(now rules.Stamp) { m.rule.Answer(now.At, m.cell.Node().Samples(), r.round, store, ok) })
+}
+
+// Requests wait for a store's next probe.
+type Requests []Request
+
+// Add keeps only each stall's latest round, so that a store that is seldom probed holds a bounded list.
+func (r *Requests) Add(request Request) {
+	*r = slices.DeleteFunc(*r, func(other Request) bool { return other.meter.cell.Removed() })
+	i := slices.IndexFunc(*r, func(other Request) bool { return other.meter == request.meter })
+	if i < 0 {
+		*r = append(*r, request)
+	} else if request.round > (*r)[i].round {
+		(*r)[i] = request
+	}
+}
+
+// StoresFor lists, once each, the stores that some work waits on now. Those of a pool that is jammed
+// are among them, since any work may be queued behind it.
+func (b *Board) StoresFor(now time.Duration, all ...component.Waits) []Store {
+	for _, pool := range listed(b, &b.pools) {
+		if pool.work.Jammed != nil && pool.work.Jammed(now) {
+			all = append(all, pool.waits)
+		}
+	}
+	var classes component.StoreClass
+	named := map[string]bool{}
+	for _, waits := range all {
+		classes |= waits.Classes
+		for _, path := range waits.Paths {
+			named[path] = true
+		}
+	}
+	return b.storesWhere(func(store Store) bool { return classes&store.Class() != 0 || named[store.Path()] })
+}
+
+func (b *Board) storesWhere(matches func(Store) bool) (stores []Store) {
+	for c := range b.config.Components.Components() {
+		if store, ok := c.(Store); ok && matches(store) {
+			stores = append(stores, store)
+		}
+	}
+	return stores
+}
+
+// NamedAway reports whether a store that the host has named for some work is away.
+func (b *Board) NamedAway(now time.Duration, waits component.Waits) bool {
+	return slices.ContainsFunc(waits.Paths, func(path string) bool {
+		store, ok := b.config.Components.Component(path).(Store)
+		return ok && store.Away(now)
+	})
+}
+
+// AnyAway reports whether one of these stores is.
+func AnyAway(stores []Store, now time.Duration) bool {
+	return slices.ContainsFunc(stores, func(s Store) bool { return s.Away(now) })
+}
+
+func factsOf(stores []Store) (facts []*rules.StoreFacts) {
+	for _, store := range stores {
+		if f := store.Facts(); f != nil {
+			facts = append(facts, f)
+		}
+	}
+	return facts
+}

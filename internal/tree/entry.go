@@ -1,0 +1,96 @@
+package tree
+
+import (
+	"sync/atomic"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Member is a cell, as the aggregator sees it.
+type Member interface {
+	// Ask must lead to one call of [Entry.Answer], and must not block.
+	Ask()
+	// Direct returns nil unless the component can be read without its actor.
+	Direct() component.Direct
+}
+
+// Entry is one cell's place in the tree. A cell whose kind has no section has one too, which tells nobody.
+type Entry struct {
+	// Set by Init.
+	tree    *Tree
+	member  Member
+	path    string
+	section rules.Section
+	kind    messages.Kind
+	gated   bool
+
+	// The cell writes these, and the aggregator reads them.
+	latest  atomic.Pointer[datedVerdict]
+	queued  atomic.Bool // it is in the aggregator's mailbox
+	removed atomic.Bool
+
+	// The aggregator's own, once Join has sent it the entry.
+	unpublished bool // it keeps its gate shut until the aggregator knows of it
+	leaf        *node
+}
+
+type datedVerdict struct {
+	messages.Verdict
+	at rules.Stamp
+}
+
+// Init prepares the entry of a cell.
+func (e *Entry) Init(tree *Tree, member Member, kind *component.Kind, path string, required bool) {
+	e.tree, e.member, e.path = tree, member, path
+	e.section, e.kind, e.gated = kind.Section, kind.Reports, kind.Section.Gates(required)
+}
+
+// Verdict is the cell's latest.
+func (e *Entry) Verdict() messages.Verdict { return e.latest.Load().Verdict }
+
+// Set stores a verdict, and tells nobody.
+func (e *Entry) Set(verdict messages.Verdict, now rules.Stamp) {
+	e.latest.Store(&datedVerdict{verdict, now})
+}
+
+// Join puts the entry into the tree. One that is DOWN makes the node unready before Join returns.
+func (e *Entry) Join() {
+	if e.gated && e.Verdict().Status == messages.Down {
+		e.unpublished = true
+		e.tree.gates[e.section].unpublished.Add(1)
+	}
+	e.Announce()
+}
+
+// Announce tells the aggregator that the cell has another verdict, or was removed.
+func (e *Entry) Announce() {
+	if e.section != 0 && e.queued.CompareAndSwap(false, true) {
+		e.tree.address.Send((*entryChanged)(e))
+	}
+}
+
+type entryChanged Entry
+
+func (c *entryChanged) Run() { c.tree.apply((*Entry)(c)) }
+
+// MarkRemoved reports whether this call was the first. [Entry.Announce] must follow.
+func (e *Entry) MarkRemoved() (first bool) { return !e.removed.Swap(true) }
+
+// Removed reports whether the component has been taken out of the node.
+func (e *Entry) Removed() bool { return e.removed.Load() }
+
+// Answer gives the aggregator the details that it asked for. Nil leaves it with the last ones.
+func (e *Entry) Answer(details messages.Details, symptom bool) {
+	e.tree.address.Send(&answer{e, details, symptom})
+}
+
+// answer follows the entryChanged for the verdict that it belongs to.
+type answer struct {
+	entry   *Entry
+	details messages.Details
+	symptom bool
+}
+
+func (a *answer) Run() { a.entry.tree.takeAnswer(a) }

@@ -1,0 +1,103 @@
+package tree
+
+import (
+	"container/list"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// node is the aggregator's view of one component, and is its own. A parent keeps its children that are not
+// UP in lists by status, so that a change costs the same however many siblings there are.
+type node struct {
+	name, path string
+	parent     *node // nil for a section
+	verdict    messages.Verdict
+	since      rules.Stamp   // when it entered its status
+	place      *list.Element // in one of its parent's lists
+	*children                // nil for a leaf
+
+	// A leaf's own.
+	entry    *Entry
+	blocking *list.Element // among its section's blockers
+	details  messages.Details
+	symptom  bool
+	asked    bool // and it has not answered
+	awaited  bool // by the poll under way
+}
+
+type children struct {
+	byName         map[string]*node
+	sorted         []*node   // nil when stale
+	degraded, down list.List // oldest first
+}
+
+func newParent(name, path string, parent *node, now rules.Stamp) *node {
+	return &node{name: name, path: path, parent: parent, verdict: rules.Up, since: now, children: &children{byName: map[string]*node{}}}
+}
+
+func (c *children) add(child *node) { c.byName[child.name], c.sorted = child, nil }
+
+func (c *children) remove(child *node) {
+	delete(c.byName, child.name)
+	c.sorted = nil
+}
+
+func (c *children) inOrder() []*node {
+	if c.sorted == nil {
+		c.sorted = slices.SortedFunc(maps.Values(c.byName), func(x, y *node) int { return strings.Compare(x.name, y.name) })
+	}
+	return c.sorted
+}
+
+// worst is the verdict of the gravest child, and among those of the one that has been so longest.
+func (c *children) worst() messages.Verdict {
+	for _, troubled := range [...]*list.List{&c.down, &c.degraded} {
+		if first := troubled.Front(); first != nil {
+			child := first.Value.(*node)
+			return rules.Inherited(child.name, child.verdict)
+		}
+	}
+	return rules.Up
+}
+
+// set gives the node a verdict. One with no status takes it out of its parent's lists.
+func (n *node) set(verdict messages.Verdict, now rules.Stamp) {
+	moved := verdict.Status != n.verdict.Status
+	n.verdict = verdict
+	if !moved {
+		return
+	}
+	n.since = now
+	if n.parent == nil {
+		return
+	}
+	if n.place != nil {
+		n.parent.down.Remove(n.place) // a list ignores what is not its own
+		n.parent.degraded.Remove(n.place)
+	}
+	switch verdict.Status {
+	case messages.Down:
+		n.place = n.parent.down.PushBack(n)
+	case messages.Degraded:
+		n.place = n.parent.degraded.PushBack(n)
+	default:
+		n.place = nil
+	}
+}
+
+// eachLeaf visits the leaves at and below the node, in order. It may be called on nil.
+func (n *node) eachLeaf(visit func(*node)) {
+	switch {
+	case n == nil:
+	case n.children == nil:
+		visit(n)
+	default:
+		for _, child := range n.inOrder() {
+			child.eachLeaf(visit)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package tree
+
+import (
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/wakeup"
+)
+
+// answerTimeout is how long a poll waits for a cell before it shows that cell's last answer.
+const answerTimeout = time.Second
+
+// pollState is the aggregator's work on one poll.
+type pollState struct {
+	current   *Poll
+	awaited   int
+	stopTimer func()
+}
+
+func (t *Tree) beginPoll() {
+	if t.poll.current != nil {
+		return // the next one begins when this one ends
+	}
+	p := t.requests.takeNext()
+	if p == nil {
+		return
+	}
+	scheduler := t.config.System.Scheduler
+	p.life, p.began = t.config.Runtime.Life(), scheduler.Monotonic()
+	if t.config.Runtime.Tracing() {
+		p.Answered = map[string]time.Time{}
+	}
+	t.poll = pollState{current: p, stopTimer: scheduler.Once(answerTimeout, func() { t.address.Send(wakeup.Func(func() { t.giveUp(p) })) })}
+	for _, top := range t.sections {
+		top.eachLeaf(t.ask)
+	}
+	t.finishIfAnswered()
+}
+
+// ask leaves alone a cell that still owes an answer, so that its mailbox stays bounded and it delays
+// only the first poll.
+func (t *Tree) ask(leaf *node) {
+	if !leaf.asked {
+		leaf.asked, leaf.awaited = true, true
+		t.poll.awaited++
+		leaf.entry.member.Ask()
+	}
+}
+
+func (t *Tree) takeAnswer(a *answer) {
+	leaf := a.entry.leaf
+	if leaf == nil {
+		return
+	}
+	if leaf.asked = false; a.details != nil {
+		leaf.details, leaf.symptom = a.details, a.symptom
+	}
+	if p := t.poll.current; p != nil && p.Answered != nil {
+		p.Answered[a.entry.section.Info().Name] = t.config.Runtime.Wall()
+	}
+	t.stopAwaiting(leaf)
+	t.finishIfAnswered()
+}
+
+func (t *Tree) stopAwaiting(leaf *node) {
+	if leaf.awaited {
+		leaf.awaited = false
+		t.poll.awaited--
+	}
+}
+
+func (t *Tree) giveUp(p *Poll) {
+	if p != t.poll.current {
+		return
+	}
+	for _, top := range t.sections {
+		top.eachLeaf(t.stopAwaiting)
+	}
+	t.finishIfAnswered()
+}
+
+func (t *Tree) finishIfAnswered() {
+	p := t.poll.current
+	if p == nil || t.poll.awaited > 0 {
+		return
+	}
+	t.poll.stopTimer()
+	t.poll = pollState{}
+	p.Report, p.Components = t.report()
+	p.generation = t.generation.Load()
+	t.requests.latest.Store(p)
+	close(p.done)
+	t.beginPoll()
+}

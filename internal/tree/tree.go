@@ -1,0 +1,213 @@
+// Package tree is the aggregator: the actor that keeps the tree of components, publishes the checks of
+// readiness, and answers requests. It knows no kind of component.
+package tree
+
+import (
+	"container/list"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/seam"
+	"github.com/nodehealth/nodehealth/internal/wakeup"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Runtime is what the aggregator needs to know of the rest.
+type Runtime interface {
+	ID() string
+	Life() rules.Life
+	Watched() time.Duration
+	Wall() time.Time
+	Timeline() *rules.Timeline
+	Tracing() bool
+}
+
+// Config wires a tree. Its functions run on the aggregator, and must not block.
+type Config struct {
+	Runtime Runtime
+	System  *wakeup.System
+	// Live is the published verdict, which does not come through the aggregator.
+	Live func() bool
+	// Changed is told of each change once it is published.
+	Changed func(messages.Change)
+	// Complete adds to a report that nobody else has yet.
+	Complete func(*messages.Report)
+}
+
+// Tree is the aggregator.
+type Tree struct {
+	config  Config
+	address wakeup.Address
+
+	// For any goroutine.
+	gates      [rules.Sections]gate
+	generation atomic.Uint64 // changes with the tree
+	requests   requests
+
+	// The actor's own.
+	sections [rules.Sections]*node     // nil for a single component that does not exist
+	members  [rules.Sections]int       // that are part of readiness
+	blockers [rules.Sections]list.List // those of them that are DOWN, oldest first
+	root     rules.Root
+	since    rules.Stamp       // when the root entered its status
+	changes  []messages.Change // made, and not yet told
+	poll     pollState
+}
+
+// Start makes the tree, and spawns its actor.
+func (t *Tree) Start(config Config) {
+	t.config = config
+	t.since, t.root = t.now(), rules.Root{Verdict: rules.Node(nil, messages.New, false), Live: true}
+	for section := rules.SectionNode; section < rules.Sections; section++ {
+		if info := section.Info(); !info.Single {
+			t.sections[section] = newParent(info.Name, info.Name, nil, t.since)
+		}
+	}
+	t.address.Spawn(config.System, seam.AggregatorPath, t)
+}
+
+func (t *Tree) now() rules.Stamp {
+	return rules.Stamp{At: t.config.Runtime.Watched(), Wall: t.config.Runtime.Wall()}
+}
+
+// Woken implements [wakeup.Receiver]. The aggregator is woken only to show that it answers.
+func (*Tree) Woken() {}
+
+// Prod is the ticker's. It returns since when the aggregator has not answered, or Never.
+func (t *Tree) Prod(now time.Duration) (stillSince time.Duration) { return t.address.Prod(now, true) }
+
+// apply brings the tree up to date with an entry. It publishes first, so that whoever is told of a change
+// finds the plain probes agreeing.
+func (t *Tree) apply(e *Entry) {
+	e.queued.Store(false) // before the read, so that a later verdict brings another message
+	latest := *e.latest.Load()
+	switch {
+	case e.removed.Load():
+		latest.at = t.now()
+		t.detach(e, latest.at)
+	case e.leaf == nil:
+		t.attach(e, latest)
+	default:
+		t.update(e.leaf, latest.Verdict, latest.at)
+	}
+	t.publish(e)
+	t.updateRoot(latest.at)
+	t.generation.Add(1)
+	for _, change := range t.changes {
+		change.Ready, change.Live = t.root.Ready, t.root.Live
+		t.config.Changed(change)
+	}
+	t.changes = t.changes[:0]
+	t.finishIfAnswered()
+}
+
+func (t *Tree) attach(e *Entry, first datedVerdict) {
+	top, below, isDeep := strings.Cut(e.path, "/")
+	leaf := &node{name: top, path: e.path, entry: e}
+	// A component that was removed may not have said so yet, when another takes its name.
+	if !isDeep {
+		if earlier := t.sections[e.section]; earlier != nil {
+			t.detach(earlier.entry, first.at)
+		}
+		t.sections[e.section] = leaf
+	} else {
+		leaf.name = below[strings.LastIndexByte(below, '/')+1:]
+		if earlier := t.parentFor(e.section, below, first.at).byName[leaf.name]; earlier != nil {
+			t.detach(earlier.entry, first.at)
+		}
+		leaf.parent = t.parentFor(e.section, below, first.at) // again, since an empty group goes with its last child
+		leaf.parent.add(leaf)
+	}
+	if e.leaf = leaf; e.gated {
+		t.members[e.section]++
+	}
+	t.update(leaf, first.Verdict, first.at)
+	if t.poll.current != nil {
+		t.ask(leaf)
+	}
+}
+
+// parentFor finds or makes the parent for a path below a section.
+func (t *Tree) parentFor(section rules.Section, below string, now rules.Stamp) *node {
+	top := t.sections[section]
+	group, _, grouped := strings.Cut(below, "/")
+	if !grouped {
+		return top
+	}
+	if top.byName[group] == nil {
+		top.add(newParent(group, top.path+"/"+group, top, now))
+	}
+	return top.byName[group]
+}
+
+func (t *Tree) detach(e *Entry, now rules.Stamp) {
+	leaf := e.leaf
+	if leaf == nil {
+		return
+	}
+	t.update(leaf, messages.Verdict{}, now)
+	t.stopAwaiting(leaf)
+	if e.leaf = nil; e.gated {
+		t.members[e.section]--
+	}
+	if leaf.parent == nil {
+		t.sections[e.section] = nil
+		return
+	}
+	leaf.parent.remove(leaf)
+	if group := leaf.parent; group.parent != nil && len(group.byName) == 0 {
+		group.parent.remove(group)
+	}
+}
+
+// update gives a leaf its verdict, and lets its parents follow.
+func (t *Tree) update(leaf *node, verdict messages.Verdict, now rules.Stamp) {
+	if e := leaf.entry; e.gated && (verdict.Status == messages.Down) != (leaf.blocking != nil) {
+		if blockers := &t.blockers[e.section]; leaf.blocking == nil {
+			leaf.blocking = blockers.PushBack(leaf)
+		} else {
+			blockers.Remove(leaf.blocking)
+			leaf.blocking = nil
+		}
+	}
+	for n := leaf; n != nil; n = n.parent {
+		if n != leaf {
+			verdict = n.worst()
+		}
+		// The ticker tells of liveness too, so only whoever is told knows whether that has changed.
+		changed := !rules.SameReason(n.verdict, verdict) || n.path == messages.PathLiveness
+		if addedUp := n.verdict.Status == "" && verdict.Status == messages.Up; !addedUp && changed {
+			t.changes = append(t.changes, messages.Change{At: now.Wall, Path: n.path, From: n.verdict.Status, Verdict: verdict, Derived: n != leaf})
+		}
+		n.set(verdict, now)
+	}
+}
+
+func (t *Tree) updateRoot(now rules.Stamp) {
+	var verdicts [rules.Sections]messages.Verdict
+	for section, top := range t.sections {
+		if top != nil {
+			verdicts[section] = top.verdict
+		}
+	}
+	before := t.root
+	if t.root = rules.RootOf(&verdicts, t.blocker()); t.root.Status != before.Status {
+		t.since = now
+	}
+	if !rules.SameReason(t.root.Verdict, before.Verdict) || t.root.Ready != before.Ready || t.root.Live != before.Live {
+		t.changes = append(t.changes, messages.Change{At: now.Wall, From: before.Status, Verdict: t.root.Verdict, Derived: true})
+	}
+}
+
+// blocker is the verdict of the first component that keeps the node unready, or no verdict.
+func (t *Tree) blocker() messages.Verdict {
+	for section := range t.blockers {
+		if first := t.blockers[section].Front(); first != nil {
+			leaf := first.Value.(*node)
+			return rules.Inherited(leaf.path, leaf.verdict)
+		}
+	}
+	return messages.Verdict{}
+}

@@ -1,0 +1,125 @@
+// Package wakeup spawns the runtime's own actors, and wakes them. Wake-ups coalesce, so a mailbox stays short
+// however fast the host reports.
+package wakeup
+
+import (
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/seam"
+)
+
+// alwaysRestart keeps the runtime's actors alive however often they panic. Their state lives outside
+// them, so a restart loses nothing.
+var alwaysRestart = actor.NewRestartingStrategy()
+
+// Receiver is one of the runtime's actors.
+type Receiver interface {
+	// Woken looks at the actor's state. Any number of wake-ups are as good as one.
+	Woken()
+}
+
+// Task is a message: something to do on an actor's turn.
+type Task interface{ Run() }
+
+// Func is a [Task] that is rare enough to be allocated.
+type Func func()
+
+// Run implements [Task].
+func (f Func) Run() { f() }
+
+type wakeUp struct{}
+
+// System is where a runtime's actors live.
+type System struct {
+	Scheduler seam.Scheduler
+	// Panicked is told of a panic in one of them, which is a bug in the runtime. It must not block.
+	Panicked func(path string, value any, stack []byte)
+}
+
+// Address reaches one of the runtime's actors, and counts its wake-ups for the runtime stall.
+type Address struct {
+	// Set by Spawn.
+	system   *System
+	path     string
+	receiver Receiver
+	pid      *actor.PID
+
+	queued       atomic.Bool // a wakeUp is in the mailbox
+	wakes, acked atomic.Uint32
+
+	// The ticker's own.
+	seenAcked uint32
+	progress  rules.Progress
+}
+
+// Spawn starts the actor.
+func (a *Address) Spawn(system *System, path string, receiver Receiver) {
+	a.system, a.path, a.receiver = system, path, receiver
+	options := append(system.Scheduler.ActorOptions(path), actor.WithGuardian(alwaysRestart))
+	a.pid = a.root().Spawn(actor.PropsFromProducer(func() actor.Actor { return a }, options...))
+}
+
+func (a *Address) root() *actor.RootContext { return a.system.Scheduler.System().Root }
+
+// Receive implements [actor.Actor].
+func (a *Address) Receive(ctx actor.Context) {
+	defer a.tellOfPanic()
+	switch message := ctx.Message().(type) {
+	case wakeUp:
+		// Lowered first, so that a report made during the work brings another wake-up. One whose work
+		// panics stays unacknowledged, and the ticker repeats it.
+		a.queued.Store(false)
+		wakes := a.wakes.Load()
+		a.receiver.Woken()
+		a.acked.Store(wakes)
+	case Task:
+		message.Run()
+	}
+}
+
+// tellOfPanic is needed since Proto.Actor logs a panic without its stack. The panic goes on, to the restart.
+func (a *Address) tellOfPanic() {
+	if value := recover(); value != nil {
+		a.system.Panicked(a.path, value, debug.Stack())
+		panic(value)
+	}
+}
+
+// Wake has the actor look at its state soon.
+func (a *Address) Wake() {
+	if !a.queued.Load() && a.queued.CompareAndSwap(false, true) {
+		a.wakes.Add(1)
+		a.root().Send(a.pid, wakeUp{})
+	}
+}
+
+// Queued reports whether a wake-up is waiting.
+func (a *Address) Queued() bool { return a.queued.Load() }
+
+// Send has the actor run a task.
+func (a *Address) Send(task Task) { a.root().Send(a.pid, task) }
+
+// Stop ends the actor.
+func (a *Address) Stop() { a.root().Stop(a.pid) }
+
+// Prod wakes an actor that is due or owes an acknowledgement, and returns since when it has given none.
+// Only the ticker calls it.
+func (a *Address) Prod(now time.Duration, due bool) (stillSince time.Duration) {
+	acked := a.acked.Load()
+	owes := due || acked != a.wakes.Load()
+	if owes {
+		a.Wake()
+	}
+	a.progress.Observe(now, owes, acked != a.seenAcked)
+	a.seenAcked = acked
+	return a.progress.StillSince()
+}
+
+// Frame starts the name of the frame in which the runtime's actors take a message.
+var Frame = evidence.MethodsOf[Address]() + "Receive"
