@@ -2,6 +2,8 @@ package actors_test
 
 import (
 	"context"
+	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -118,4 +120,16 @@ func TestAnActorThatIsRespawnedBetweenTicksIsNotMissing(t *testing.T) {
 		w.engine.System().Root.Stop(w.spawn("needed", watch, w.obedient))
 		require.Zero(t, w.failsLivenessAt((minute+1)*time.Minute))
 	}
+}
+
+func TestAnActorsIDIsMaskedLikeAnyTextOfTheHosts(t *testing.T) {
+	w := newWorld(t, actors.WithRedactor(strings.NewReplacer("alice", "someone").Replace))
+	watch := must(w.AddActors("sessions", actors.Critical())).Watch()
+	w.run()
+	w.send(w.spawn("alice?token=s3cr3tT0ken", watch, w.obedient), blockUntil{})
+	w.until(4 * time.Minute)
+	shown := string(must(json.Marshal(w.report())))
+	assert.Contains(t, shown, "someone?token=")
+	assert.NotContains(t, shown, "s3cr3tT0ken")
+	assert.NotContains(t, shown, "alice")
 }

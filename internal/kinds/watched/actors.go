@@ -55,7 +55,7 @@ type Actors struct {
 	meter      *stall.Meter // nil unless the kind is critical
 	rule       rules.Actors
 	living     []*watchedActor
-	missing    map[string]time.Duration // by id: when it stopped
+	missing    map[string]missingActor // by id
 	givenUp    givenUp
 	stillest   *watchedActor
 	stillestID string          // even if it is missing
@@ -66,11 +66,17 @@ type Actors struct {
 	recoveringFrom uint32
 }
 
+// missingActor is one that counts as stuck since it has stopped.
+type missingActor struct {
+	shownID string
+	since   time.Duration
+}
+
 // New returns one with no actors. Once it is enrolled, the caller adds it to the board's neighbours.
 func New(cell component.Cell, board *stall.Board, settings component.Settings) *Actors {
 	c := &Actors{
 		cell: cell, node: cell.Node(), board: board, kind: settings.Name, waits: settings.Waits.Or(component.WritePath),
-		source: cell.Node().Token() + "/" + settings.Name, missing: map[string]time.Duration{}, givenUp: givenUp{},
+		source: cell.Node().Token() + "/" + settings.Name, missing: map[string]missingActor{}, givenUp: givenUp{},
 		rule: rules.Actors{StallTimeout: settings.Options.StallTimeout, FailureWindow: settings.Options.FailureWindow},
 	}
 	c.labels = pprof.WithLabels(context.Background(), pprof.Labels(evidence.SourceKey, c.source))
@@ -145,7 +151,7 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 		}
 		switch {
 		case counts.Looping && looping.PID == "":
-			looping = rules.Crash{PID: pidText(w.id), Place: w.lastPanic.Load().place()}
+			looping = rules.Crash{PID: w.shownID, Place: w.lastPanic.Load().place()}
 		case !counts.Looping && counts.System >= 2: // it has started
 			delete(c.givenUp, w.id)
 		}
@@ -191,19 +197,19 @@ func (c *Actors) findStillest(now time.Duration) {
 				w.stillSince = gaveOutAt
 			}
 		}
-		note(w.stillSince, w.id, w)
+		note(w.stillSince, w.shownID, w)
 	}
-	for id, since := range c.missing {
-		note(since, id, nil)
+	for _, gone := range c.missing {
+		note(gone.since, gone.shownID, nil)
 	}
 	c.stillestID = id
-	c.rule.Stillest(oldest, pidText(id))
+	c.rule.Stillest(oldest, id)
 	c.rule.Queued(queuedSince)
 }
 
 func (c *Actors) miss(now time.Duration, w *watchedActor) {
 	if w.settings.StuckIfStopped && len(c.missing) < maxMissing {
-		c.missing[w.id] = now
+		c.missing[w.id] = missingActor{w.shownID, now}
 	}
 }
 
@@ -225,11 +231,10 @@ func (c *Actors) Details(now time.Duration) messages.Details {
 			}
 			details.Count++
 			if mail := w.rule.Mail(w.mailbox.UserMessageCount()); mail > details.DeepestMailbox {
-				details.DeepestMailbox, details.WorstPID = mail, w.id
+				details.DeepestMailbox, details.WorstPID = mail, w.shownID
 			}
 		}
 	}
-	details.WorstPID = pidText(details.WorstPID)
 	if id, age := c.rule.Stuck(now); id != "" {
 		details.WorstPID, details.StuckFor = id, messages.Seconds(age.Seconds())
 		if c.stillest != nil {
@@ -249,8 +254,5 @@ func (c *Actors) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
 
 // pidText makes an actor's id fit to show. Hosts build ids from their users' input.
 func pidText(id string) string {
-	if id == "" {
-		return ""
-	}
 	return text.Printable(text.Cut(id, 2*text.MaxName))
 }

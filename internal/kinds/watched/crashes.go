@@ -13,19 +13,19 @@ const (
 	maxGivenUpShown = 32
 )
 
-// givenUp are the actors that their supervisors stopped in a crash loop: where each last panicked, by id.
-type givenUp map[string]string
+// givenUp are the actors that their supervisors stopped in a crash loop: by id.
+type givenUp map[string]rules.Crash
 
 // note looks at an actor that has stopped. One panic that its strategy answers with a stop is no loop.
 func (g givenUp) note(w *watchedActor) {
 	if last := w.lastPanic.Load(); last != nil && w.suspended.Load() && (last.atStart || last.count > 1) && len(g) < maxGivenUp {
-		g[w.id] = last.place()
+		g[w.id] = rules.Crash{PID: w.shownID, Place: last.place()}
 	}
 }
 
 func (g givenUp) ids() (ids []string) {
 	for _, id := range slices.Sorted(maps.Keys(g))[:min(len(g), maxGivenUpShown)] {
-		ids = append(ids, pidText(id))
+		ids = append(ids, g[id].PID)
 	}
 	return ids
 }
@@ -34,6 +34,5 @@ func (g givenUp) first() rules.Crash {
 	if len(g) == 0 {
 		return rules.Crash{}
 	}
-	id := slices.Min(slices.Collect(maps.Keys(g)))
-	return rules.Crash{PID: pidText(id), Place: g[id]}
+	return g[slices.Min(slices.Collect(maps.Keys(g)))]
 }

@@ -46,7 +46,7 @@ func (c *Actors) describe(age string) (subject string, suspects []evidence.Suspe
 	if w == nil {
 		return fmt.Sprintf("%s has been stopped for %s", actorName(c.kind, c.stillestID), age), nil
 	}
-	name, message := actorName(c.kind, w.id), strings.TrimLeft(w.inside(), "*")
+	name, message := actorName(c.kind, w.shownID), strings.TrimLeft(w.inside(), "*")
 	if message == "" {
 		return fmt.Sprintf("%s has had mail and taken none for %s", name, age), []evidence.Suspects{evidence.Blocked()}
 	}
@@ -60,9 +60,9 @@ func (c *Actors) describe(age string) (subject string, suspects []evidence.Suspe
 // actorName is such as "accounts/42". Many hosts' ids start with the kind already.
 func actorName(kind, id string) string {
 	if id == kind || strings.HasPrefix(id, kind+"/") {
-		return pidText(id)
+		return id
 	}
-	return kind + "/" + pidText(id)
+	return kind + "/" + id
 }
 
 func (c *Actors) goroutines(matches func(since time.Duration) bool) evidence.Work {

@@ -48,7 +48,7 @@ type watchedActor struct {
 	kind          *Actors
 	settings      *Watching
 	mailbox       actor.Mailbox
-	id            string
+	id, shownID   string
 	process       actor.Process
 	queue         *stall.SharedQueue // nil if its dispatcher has none
 	labels        context.Context    // nil unless it has its own
@@ -132,7 +132,7 @@ func (w *watchedActor) counts() rules.ActorCounts {
 func (w *watchedActor) piece() evidence.Piece {
 	piece := evidence.Piece{Name: w.id, Receiver: evidence.Address(w), Labelled: w.inLabels.Load()}
 	if w.labels != nil {
-		piece.Label = actorName(w.kind.kind, w.id)
+		piece.Label = actorName(w.kind.kind, w.shownID)
 	}
 	return piece
 }

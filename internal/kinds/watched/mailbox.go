@@ -2,6 +2,7 @@ package watched
 
 import (
 	"runtime/pprof"
+	"strings"
 	"sync/atomic"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -45,10 +46,13 @@ func (m *watchedMailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatch
 	w.invoker, w.mailbox = invoker, m.Mailbox
 	if ctx, ok := invoker.(actor.Context); ok {
 		w.Context, w.id = ctx, ctx.Self().Id
+		if w.shownID = w.id; !isNumbered(w.id) {
+			w.shownID = pidText(w.kind.node.Scrub(w.id)) // here, since no cell may call the host's redactor
+		}
 		w.process, _ = ctx.ActorSystem().ProcessRegistry.GetLocal(w.id)
 	}
 	if w.queue = w.kind.board.QueueOf(dispatcher); w.settings.Labelled {
-		w.labels = pprof.WithLabels(w.kind.labels, pprof.Labels(evidence.LabelKey, actorName(w.kind.kind, w.id)))
+		w.labels = pprof.WithLabels(w.kind.labels, pprof.Labels(evidence.LabelKey, actorName(w.kind.kind, w.shownID)))
 	}
 	m.Mailbox.RegisterHandlers(w, dispatcher)
 	w.kind.welcome(w)
@@ -67,3 +71,8 @@ func (m *watchedMailbox) PostSystemMessage(message any) {
 
 // ping is a system message that shows whether a mailbox delivers. It never reaches the actor.
 type ping struct{}
+
+// isNumbered reports whether Proto.Actor made an id up, so that it has no text of the host's.
+func isNumbered(id string) bool {
+	return strings.HasPrefix(id, "$") && len(id) <= 12 && !strings.ContainsAny(id, "/ =:")
+}

@@ -52,7 +52,7 @@ func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
 	c.living = append(c.living, n.newcomers...)
 	n.known, n.newcomers = len(c.living)-len(n.newcomers), nil
 	if n.panicker != nil {
-		c.rule.Panicked(now, pidText(n.panicker.id))
+		c.rule.Panicked(now, n.panicker.shownID)
 		c.restarts, c.recovering, c.recoveringFrom, n.panicker = n.panics, n.panicker, n.panickedAt, nil
 	}
 	progressed, n.progressed = n.progressed, nil
