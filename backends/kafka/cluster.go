@@ -31,7 +31,7 @@ type cluster struct {
 
 	mu      sync.Mutex
 	brokers []string    // as of the latest probe
-	reader  *kgo.Client // nil until a lag is read
+	reader  *kgo.Client // nil until it is needed
 	closed  bool
 }
 
@@ -92,8 +92,8 @@ func (c *cluster) routes() (routes []probe.Dial) {
 	return routes
 }
 
-// lagClient returns the client that all the subscriptions share.
-func (c *cluster) lagClient() (client *kgo.Client, err error) {
+// sharedClient returns the one for all that the runtime asks beside its probe.
+func (c *cluster) sharedClient() (client *kgo.Client, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/nodehealth/nodehealth/actors"
-	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
 // StreamError marks an error of the driver for a supervisor's run: as an
@@ -52,28 +49,4 @@ func firstFailure(fetches kgo.Fetches) error {
 		}
 	}
 	return nil
-}
-
-// judgeProduce returns what to record for a record whose promise ended with err.
-func judgeProduce(err error) error {
-	if err == nil {
-		return nil
-	}
-	_, replied := errors.AsType[*kerr.Error](err)
-	_, network := errors.AsType[net.Error](err) // a context's deadline is one too
-	switch {
-	// The record is at fault. That is no word from a broker, since the driver refuses some itself.
-	case isAny(err, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp, kerr.InvalidTopicException):
-		return wiring.ErrMoot
-	// A newer producer took over, or the transaction has to be aborted.
-	case isAny(err, kerr.ProducerFenced, kerr.InvalidProducerEpoch, kerr.TransactionAbortable):
-		return nil
-	case replied, network, kgo.IsRetryableBrokerErr(err), isAny(err, kgo.ErrRecordTimeout, kgo.ErrRecordRetries):
-		return err
-	}
-	return wiring.ErrMoot // it never left the process: a full buffer, a closed client, no topic
-}
-
-func isAny(err error, targets ...error) bool {
-	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }

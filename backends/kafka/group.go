@@ -2,9 +2,11 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -27,6 +29,7 @@ type group struct {
 
 	mu              sync.Mutex
 	joined, stopped bool // each for good
+	unheard         bool // its heartbeats do not reach a coordinator
 }
 
 func (g *group) add(h *actors.NodeHealth, wired wiring.Config) error {
@@ -57,7 +60,8 @@ func (g *group) remove() {
 func (g *group) enter(state messages.TopicState) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.stopped || state == messages.TopicRebalancing && !g.joined {
+	// The driver starts a session anew when heartbeats keep failing, and calls that an assignment.
+	if g.stopped || state == messages.TopicRebalancing && !g.joined || state == messages.TopicReading && g.unheard {
 		return
 	}
 	g.joined = g.joined || state == messages.TopicReading
@@ -85,10 +89,40 @@ func (g *group) assigned(ctx context.Context, client *kgo.Client, added map[stri
 }
 
 func (g *group) OnBrokerWrite(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, _ error) {
-	if key == kmsg.JoinGroup.Int16() {
+	switch kmsg.Key(key) {
+	case kmsg.JoinGroup:
 		g.assignment.classic.Store(true)
-		g.enter(messages.TopicRebalancing)
+	case kmsg.ConsumerGroupHeartbeat: // under KIP-848, one with epoch 0 is the request to join
+		if _, epoch := g.cluster.host.GroupMetadata(); epoch != 0 {
+			return
+		}
+	default:
+		return
 	}
+	g.setUnheard(false)
+	g.enter(messages.TopicRebalancing)
+}
+
+// heartbeatEnded matters under KIP-848, where the driver rejoins and retries with no word to any hook.
+func (g *group) heartbeatEnded(err error) {
+	_, replied := errors.AsType[*kerr.Error](err)
+	switch {
+	case g.assignment.classic.Load():
+	case kerr.IsRetriable(err), unreachable(err):
+		g.setUnheard(true)
+		g.OnGroupManageError(err)
+	case replied:
+		g.OnGroupManageError(err)
+	case g.setUnheard(false):
+		g.enter(messages.TopicReading)
+	}
+}
+
+func (g *group) setUnheard(unheard bool) (was bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	was, g.unheard = g.unheard, unheard
+	return was
 }
 
 // OnGroupManageError gives a lost session the grace of a rebalance: a

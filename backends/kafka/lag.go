@@ -24,7 +24,7 @@ func (l *lag) read(ctx context.Context) (reading messages.SubscriptionReading, e
 	if !l.group.reading() {
 		return reading, nil // no partition runs here, and the topic says why
 	}
-	client, err := l.group.cluster.lagClient()
+	client, err := l.group.cluster.sharedClient()
 	if err != nil {
 		return reading, err
 	}

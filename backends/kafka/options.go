@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -61,32 +64,31 @@ type consuming struct {
 	readCommitted bool
 }
 
-// inspect reads the options, which only a client can do. This one gets none
-// of the host's hooks, and cannot dial.
-func inspect(driverOpts []kgo.Opt) (consuming, error) {
-	var found consuming
-	opts := []kgo.Opt{
-		kgo.WithHooks(onNewClient(found.read)), kgo.DisableClientMetrics(),
-		kgo.Dialer(func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }),
-	}
-	for _, opt := range driverOpts {
-		switch opt.(type) {
-		case kgo.ConsumerOpt, kgo.GroupOpt:
-			opts = append(opts, opt)
-		}
-	}
-	client, err := kgo.NewClient(opts...)
-	if err != nil {
-		return found, err
-	}
-	client.Close()
-	if found.group != "" && found.regex {
-		return found, errors.New("kgo.ConsumeRegex cannot be watched: name the group's topics")
-	}
-	return found, nil
+// settings are what must be known of the host's options before its client is built.
+type settings struct {
+	consuming
+	logger kgo.Logger // nil if there is none
 }
 
-// onNewClient runs before the driver wraps the host's callback in its own.
+// inspect reads the options, which only a client can do. This one ends in its first hook: before any of
+// the host's has seen it, before it has started anything, and before it wraps the host's callbacks.
+func inspect(driverOpts []kgo.Opt) (found settings, err error) {
+	read := onNewClient(func(client *kgo.Client) {
+		found.read(client)
+		found.logger, _ = client.OptValue(kgo.WithLogger).(kgo.Logger)
+		runtime.Goexit()
+	})
+	var building sync.WaitGroup
+	building.Go(func() {
+		_, err = kgo.NewClient(slices.Concat([]kgo.Opt{kgo.WithHooks(read)}, driverOpts, []kgo.Opt{kgo.WithContext(context.Background())})...)
+	})
+	building.Wait()
+	if err == nil && found.group != "" && found.regex {
+		err = errors.New("kgo.ConsumeRegex cannot be watched: name the group's topics")
+	}
+	return found, err
+}
+
 type onNewClient func(*kgo.Client)
 
 func (hook onNewClient) OnNewClient(client *kgo.Client) { hook(client) }

@@ -12,13 +12,16 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// watch holds the components of one client, and is the hook that records its calls.
+// watch holds the components of one client, and the parts that record its calls.
 type watch struct {
-	cluster *cluster
-	store   *actors.Store
-	fetch   *actors.Operation
-	group   *group
-	forget  func() bool // the context of kgo.WithContext, if there is one
+	cluster             *cluster
+	store               *actors.Store
+	produce             *producer
+	fetch               *actors.Operation
+	fetches             refusals
+	commit, transaction exchange
+	group               *group
+	forget              func() bool // the context of kgo.WithContext, if there is one
 }
 
 // open adds the components first, since the driver starts to report as soon as it is built.
@@ -29,20 +32,24 @@ func open[Driver any](h *actors.NodeHealth, name, brokers string, driverOpts []k
 	if err != nil {
 		return nil, nil, err
 	}
-	consumes, err := inspect(driverOpts)
+	driverOpts = append(slices.Clip(driverOpts), kgo.SeedBrokers(seeds...))
+	host, err := inspect(driverOpts)
 	if err != nil {
 		return nil, nil, err
 	}
 	wired := wiring.Apply(opts)
 	w := &watch{cluster: newCluster(seeds)}
+	w.produce = newProducer(w.cluster)
+	wired.Store, wired.Audit = slices.Insert(wired.Store, 0, actors.ExplainedBy(w.produce.explain)), w.produce.id.audit
 	if w.store, err = wired.AddStore(h, name, w.cluster.routes); err != nil {
 		return nil, nil, err
 	}
-	w.fetch = w.store.Operation("fetch")
-	w.group = &group{consuming: consumes, cluster: w.cluster}
+	w.produce.store, w.fetch = w.store, w.store.Operation("fetch")
+	w.commit, w.transaction = exchange{store: w.store, name: "commit"}, exchange{store: w.store, name: "transaction"}
+	w.group = &group{consuming: host.consuming, cluster: w.cluster}
 
-	driverOpts = append(slices.Clip(driverOpts), kgo.SeedBrokers(seeds...), kgo.WithHooks(w))
-	if consumes.group != "" {
+	driverOpts = append(driverOpts, kgo.WithHooks(w, w.produce), kgo.WithLogger(driverLog{host.logger, w}))
+	if host.group != "" {
 		if err := w.group.add(h, wired); err != nil {
 			w.remove()
 			return nil, nil, err
@@ -68,6 +75,7 @@ func (w *watch) remove() {
 
 func (w *watch) OnNewClient(client *kgo.Client) {
 	w.cluster.imitate(client)
+	w.fetches.lapse = lapseOf(client)
 	if life, ok := client.OptValue(kgo.WithContext).(context.Context); ok {
 		w.forget = context.AfterFunc(life, w.group.stop)
 	}
@@ -75,22 +83,24 @@ func (w *watch) OnNewClient(client *kgo.Client) {
 
 func (w *watch) OnClientClosed(*kgo.Client) { w.remove() }
 
-func (w *watch) OnProduceRecordUnbuffered(record *kgo.Record, err error) {
-	operation := "produce"
-	if record.Context != nil {
-		operation = wiring.Operation(record.Context, operation)
+// OnFetchBatchRead is the success of a fetch: a poll may hand out what was read long ago.
+func (w *watch) OnFetchBatchRead(_ kgo.BrokerMetadata, topic string, partition int32, _ kgo.FetchBatchMetrics) {
+	w.fetches.clear(place{topic: topic, partition: partition})
+	if !w.produce.id.lost() { // else the probe must run, which a success would prevent
+		w.fetch.Record(nil)
 	}
-	w.store.Operation(operation).Record(judgeProduce(err))
 }
 
-// OnFetchBatchRead is the success of a fetch: a poll may hand out what was read long ago.
-func (w *watch) OnFetchBatchRead(kgo.BrokerMetadata, string, int32, kgo.FetchBatchMetrics) {
-	w.fetch.Record(nil)
+// fetchRefused takes a refusal that the driver keeps from the poll.
+func (w *watch) fetchRefused(at place, err error) {
+	if repeated := w.fetches.note(at, err); repeated || !mayPass(err) {
+		recordRefusal(w.fetch, refusal{at: at, err: err}.error())
+	}
 }
 
 func (w *watch) polled(fetches kgo.Fetches) kgo.Fetches {
 	if err := firstFailure(fetches); err != nil {
-		w.fetch.Record(err)
+		recordRefusal(w.fetch, err)
 	}
 	return fetches
 }

@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/kafka"
@@ -121,4 +123,32 @@ func TestOneTopicInTwoGroups(t *testing.T) {
 	r.produce(r.producer(), 0, 1)
 	node.Await("topics/audit.orders", messages.Up, "")
 	node.Await("subscriptions/audit/orders", messages.Degraded, messages.ReasonLagging)
+}
+
+func TestAMemberThatLosesItsPlaceUnderKIP848(t *testing.T) {
+	t.Parallel()
+	for _, refusal := range []*kerr.Error{kerr.FencedMemberEpoch, kerr.UnknownMemberID, kerr.CoordinatorNotAvailable} {
+		t.Run(refusal.Message, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, kfake.BrokerConfigs(map[string]string{"group.consumer.heartbeat.interval.ms": "100"}))
+			node := drill.NewNode(t, drill.Patient)
+			r.open(node, member(append(slices.Clip(impatient), kgo.ServerSideBalancer(), kgo.RequestRetries(1))...))
+			node.Await(topic, messages.Up, "")
+
+			// The first refusal is given, and the coordinator is then away, so that the member cannot rejoin.
+			heartbeat := []kmsg.Key{kmsg.ConsumerGroupHeartbeat}
+			fault := r.Fault(kfake.Fault{Keys: heartbeat, Err: refusal}, kfake.Fault{Keys: heartbeat, Err: kerr.CoordinatorLoadInProgress, Count: -1})
+			node.Await(topic, messages.Degraded, messages.ReasonRebalancing)
+			stayOut := node.Never("it was taken for reading", func(change messages.Change) bool { return change.Path == topic })
+			drill.Eventually(t, func(c *assert.CollectT) {
+				details := drill.Details[*messages.TopicDetails](c, node, topic)
+				require.Greater(c, details.JoinFailures, int64(5))
+				require.Contains(c, details.LastError, "COORDINATOR_LOAD_IN_PROGRESS")
+			})
+			stayOut()
+
+			fault.Remove()
+			node.Await(topic, messages.Up, "")
+		})
+	}
 }
