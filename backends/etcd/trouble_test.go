@@ -126,7 +126,9 @@ func TestAClientThatIsClosedForGoodNeedsARestartOnceEtcdAnswers(t *testing.T) {
 	members[0].Pause()
 	node.AwaitReady(false)
 	require.NoError(t, client.Client.Close()) // as a library might that was given it
-	require.Error(t, put(client)(t.Context()))
+	short, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	require.Error(t, put(client)(short))
 	node.Outlast(2 * node.Options().StoreDownAfter)
 	require.True(t, node.Live())
 

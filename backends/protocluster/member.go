@@ -57,13 +57,24 @@ type Option func(*config)
 
 type config struct {
 	fatal      bool
+	provider   *actors.Store
 	membership []actors.ComponentOption
 }
 
 // FatalOnEviction makes an eviction fail liveness, so that the member is
-// restarted and rejoins. Whatever evicts every member, such as an outage of
-// the provider's store, then restarts every member.
+// restarted and rejoins. That is a fatal error, at once, unless the provider's
+// store has failed within FailureWindow: its outage evicts every member. Then
+// the critical condition "rejoin" stalls once the store answers, at a time
+// that differs from member to member.
+//
+// The runtime must watch that store to know. See [ProviderStore].
 func FatalOnEviction() Option { return func(c *config) { c.fatal = true } }
+
+// ProviderStore names the store in which the cluster's provider keeps its
+// members. Without it, any store or lease store of the node may be that one.
+// Its probe must fail sooner than the provider drops a member, or the outage
+// is not seen.
+func ProviderStore(store *actors.Store) Option { return func(c *config) { c.provider = store } }
 
 // RequireMembership makes the node unready while it is no member. Do not use
 // it where the provider lists only ready nodes, as that of Kubernetes does
@@ -77,12 +88,14 @@ type Member struct {
 	health             *actors.NodeHealth
 	system             *actor.ActorSystem
 	fatal              bool
+	provider           *actors.Store // nil if it is not named
 	membership, gossip *actors.Condition
 	unsubscribe        func()
 
 	mu       sync.Mutex
 	standing standing
 	removed  bool
+	rejoin   *actors.Condition // nil until an eviction has to wait
 }
 
 // Watch watches the member c. Call it before c.StartMember, which publishes the first topology:
@@ -96,7 +109,7 @@ func Watch[T Topology[M], M Peer, State any](h *actors.NodeHealth, system *actor
 	for _, opt := range opts {
 		opt(&c)
 	}
-	m := &Member{health: h, system: system, fatal: c.fatal}
+	m := &Member{health: h, system: system, fatal: c.fatal, provider: c.provider}
 	var err error
 	if m.membership, err = h.AddCondition("membership", c.membership...); err != nil {
 		return nil, fmt.Errorf("protocluster: %w", err)
@@ -126,7 +139,11 @@ func Watch[T Topology[M], M Peer, State any](h *actors.NodeHealth, system *actor
 func (m *Member) Remove() {
 	m.mu.Lock()
 	m.removed = true
+	rejoin := m.rejoin
 	m.mu.Unlock()
+	if rejoin != nil {
+		rejoin.Remove()
+	}
 	m.unsubscribe()
 	m.gossip.Remove()
 	m.membership.Remove()
@@ -143,7 +160,7 @@ func (m *Member) update(listed listing) {
 	evictedNow := m.standing.update(listed, leaving)
 	m.publish()
 	if evictedNow && m.fatal {
-		m.health.Fatal(messages.Origin{Part: "cluster", Task: "membership"}, ErrEvicted)
+		m.askForRestart()
 	}
 }
 

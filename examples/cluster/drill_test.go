@@ -3,10 +3,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,58 +19,121 @@ import (
 	"github.com/nodehealth/nodehealth/internal/testkit"
 )
 
-// The members are child processes built without -race, which the cluster's providers fail.
-func TestDrillEvictionIsFatalOnThatMemberAlone(t *testing.T) {
+// fleet is etcd and three members. They are child processes built without -race, which the cluster's providers fail.
+type fleet struct {
+	etcd    *testkit.Process
+	client  *clientv3.Client
+	members []*testkit.Process
+	addrs   []string
+}
+
+func startFleet(t *testing.T, flags ...string) (f fleet) {
 	program, err := testkit.Build(".")
 	require.NoError(t, err)
 	endpoint, peer := testkit.FreeAddr(t), "http://"+testkit.FreeAddr(t)
-	testkit.Start(t, exec.Command(testkit.Program(t, "etcd", "sudo apt-get install etcd-server"), "--data-dir", t.TempDir(),
+	f.etcd = testkit.Start(t, exec.Command(testkit.Program(t, "etcd", "sudo apt-get install etcd-server"), "--data-dir", t.TempDir(),
 		"--listen-client-urls", "http://"+endpoint, "--advertise-client-urls", "http://"+endpoint,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer))
+	f.client, err = clientv3.New(clientv3.Config{Endpoints: []string{endpoint}})
+	require.NoError(t, err)
+	t.Cleanup(func() { f.client.Close() })
 
-	var members []*testkit.Process
-	var addrs []string
 	for range 3 {
 		addr := testkit.FreeAddr(t)
-		members = append(members, testkit.Start(t, exec.Command(program, "-etcd", endpoint, "-http", addr)))
-		addrs = append(addrs, addr)
+		f.members = append(f.members, testkit.Start(t, exec.Command(program, append(flags, "-etcd", endpoint, "-http", addr)...)))
+		f.addrs = append(f.addrs, addr)
 		await(t, "GET", addr+"/readyz", http.StatusOK, "")
 	}
-	for i, addr := range addrs { // one grain, wherever it is asked for
+	for i, addr := range f.addrs { // one grain, wherever it is asked for
 		require.Equal(t, fmt.Sprintln(i+1), await(t, "POST", addr+"/counters/visits", http.StatusOK, ""))
 	}
+	return f
+}
+
+func (f fleet) awaitListed(t *testing.T, members int64) {
+	t.Helper()
+	require.Eventually(t, func() bool {
+		listed, err := f.client.Get(t.Context(), "/protoactor", clientv3.WithPrefix())
+		return err == nil && listed.Count == members
+	}, time.Minute, 50*time.Millisecond)
+}
+
+// stayLive fails the test if a member asks for a restart within d.
+func (f fleet) stayLive(t *testing.T, d time.Duration) {
+	t.Helper()
+	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+		for _, addr := range f.addrs {
+			status, body := ask(t.Context(), t, "GET", addr+"/livez")
+			require.Equal(t, http.StatusOK, status, body)
+		}
+	}
+}
+
+func TestDrillEvictionIsFatalOnThatMemberAlone(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, "-lease", "6s")
 
 	// A pause past its lease in etcd has the others drop a member. It learns of that when it wakes.
-	members[0].Pause()
-	client, err := clientv3.New(clientv3.Config{Endpoints: []string{endpoint}})
-	require.NoError(t, err)
-	defer client.Close()
-	require.Eventually(t, func() bool {
-		listed, err := client.Get(t.Context(), "/protoactor", clientv3.WithPrefix())
-		return err == nil && listed.Count == 2
-	}, time.Minute, 50*time.Millisecond)
-	members[0].Resume()
+	f.members[0].Pause()
+	f.awaitListed(t, 2)
+	f.members[0].Resume()
 
-	await(t, "GET", addrs[0]+"/livez", http.StatusServiceUnavailable, "fatal")
-	for _, addr := range addrs[1:] {
+	await(t, "GET", f.addrs[0]+"/livez", http.StatusServiceUnavailable, "fatal")
+	for _, addr := range f.addrs[1:] {
 		await(t, "POST", addr+"/counters/visits", http.StatusOK, "")
 		await(t, "GET", addr+"/readyz", http.StatusOK, "")
 		await(t, "GET", addr+"/livez", http.StatusOK, "") // a fatal is for good, so there was none
 	}
 }
 
+func TestDrillEtcdIsFrozenForEightSeconds(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t)
+	f.etcd.Pause()
+	f.stayLive(t, 8*time.Second)
+	f.etcd.Resume()
+
+	f.stayLive(t, time.Second) // etcd looks for expired leases twice a second
+	f.awaitListed(t, 3)
+	for i, addr := range f.addrs {
+		await(t, "GET", addr+"/readyz", http.StatusOK, "")
+		require.Equal(t, fmt.Sprintln(i+4), await(t, "POST", addr+"/counters/visits", http.StatusOK, ""), "the grain has lived on")
+	}
+}
+
+func TestDrillEtcdIsFrozenForLongerThanTheLeases(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, "-lease", "3s")
+	f.etcd.Pause()
+	f.stayLive(t, 4*time.Second)
+	f.etcd.Resume()
+
+	// A member may renew its entry just before etcd expires it, so this makes sure that none is spared.
+	_, err := f.client.Delete(t.Context(), "/protoactor", clientv3.WithPrefix())
+	require.NoError(t, err)
+	for _, member := range f.members {
+		require.Eventually(t, func() bool { return strings.Contains(member.Output(), "conditions/rejoin") }, time.Minute, 50*time.Millisecond)
+	}
+	f.stayLive(t, time.Second)
+}
+
+func ask(ctx context.Context, t require.TestingT, method, url string) (status int, body string) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+url, nil)
+	require.NoError(t, err)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	read, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return response.StatusCode, string(read)
+}
+
 func await(t *testing.T, method, url string, status int, text string) (body string) {
 	t.Helper()
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		request, err := http.NewRequestWithContext(t.Context(), method, "http://"+url, nil)
-		require.NoError(c, err)
-		response, err := http.DefaultClient.Do(request)
-		require.NoError(c, err)
-		defer response.Body.Close()
-		read, err := io.ReadAll(response.Body)
-		require.NoError(c, err)
-		body = string(read)
-		require.Equal(c, status, response.StatusCode, body)
+		var got int
+		got, body = ask(t.Context(), c, method, url)
+		require.Equal(c, status, got, body)
 		require.Contains(c, body, text)
 	}, time.Minute, 50*time.Millisecond)
 	return body

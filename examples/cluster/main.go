@@ -23,10 +23,14 @@ import (
 	"github.com/asynkron/protoactor-go/cluster/clusterproviders/etcd"
 	"github.com/asynkron/protoactor-go/cluster/identitylookup/disthash"
 	"github.com/asynkron/protoactor-go/remote"
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/backends"
+	etcdhealth "github.com/nodehealth/nodehealth/backends/etcd"
 	"github.com/nodehealth/nodehealth/backends/protocluster"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/probes"
@@ -44,19 +48,34 @@ func (c *counter) Receive(ctx actor.Context) {
 func main() {
 	endpoint := flag.String("etcd", "127.0.0.1:2379", "the address of etcd")
 	addr := flag.String("http", "127.0.0.1:8081", "where to serve the counters and the probes")
+	lease := flag.Duration("lease", 15*time.Second, "how long etcd keeps a member that it does not hear from")
 	flag.Parse()
-	if err := run(*endpoint, *addr); err != nil {
+	if err := run(*endpoint, *addr, *lease); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(endpoint, addr string) error {
+func run(endpoint, addr string, lease time.Duration) error {
+	if lease < 3*time.Second {
+		return fmt.Errorf("-lease is %s, and must be 3s or more", lease)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	health, err := actors.New(addr)
+
+	// An outage of etcd that can evict a member must show in a probe first.
+	options := actors.DefaultOptions()
+	options.SampleInterval = lease / 10
+	health, err := actors.New(addr, actors.WithOptions(options))
 	if err != nil {
 		return err
 	}
+	// The cluster goes on serving without etcd, so that is no part of readiness.
+	registry, err := etcdhealth.Open(health, "etcd", endpoint, backends.AsSecondary(),
+		backends.StoreOptions(actors.Override(func(o *actors.Options) { o.StoreDownAfter = lease / 3 })))
+	if err != nil {
+		return err
+	}
+	defer registry.Close()
 
 	// A counter that stays inside one message fails liveness.
 	counters, err := health.AddActors("counter", actors.Critical())
@@ -65,16 +84,16 @@ func run(endpoint, addr string) error {
 	}
 	kind := cluster.NewKind("counter", actor.PropsFromProducer(func() actor.Actor { return &counter{} }, counters.Watch()))
 
-	provider, err := etcd.NewWithConfig("/protoactor", clientv3.Config{Endpoints: []string{endpoint}})
+	provider, err := etcd.NewWithConfig("/protoactor", clientv3.Config{Endpoints: []string{endpoint}, DialOptions: []grpc.DialOption{leasesOf(lease)}})
 	if err != nil {
 		return err
 	}
 	c := cluster.New(actor.NewActorSystem(),
 		cluster.Configure("counters", provider, disthash.New(), remote.Configure("127.0.0.1", 0), cluster.WithKinds(kind)))
 
-	// The member is ready once it has joined, and asks for a restart if it is evicted.
+	// The member is ready once it has joined, and asks for a restart if it is evicted, but not while etcd is away.
 	member, err := protocluster.Watch[*cluster.ClusterTopology](health, c.ActorSystem, c.Gossip,
-		protocluster.RequireMembership(), protocluster.FatalOnEviction())
+		protocluster.RequireMembership(), protocluster.FatalOnEviction(), protocluster.ProviderStore(registry.Store))
 	if err != nil {
 		return err
 	}
@@ -99,6 +118,19 @@ func run(endpoint, addr string) error {
 
 	<-ctx.Done()
 	return health.Drain(context.Background(), time.Second)
+}
+
+// leasesOf lengthens the provider's leases, for which it has no option. They last three seconds, so that
+// any longer pause of etcd would evict every member for good. A lease outlasts a pause of two thirds of it.
+func leasesOf(length time.Duration) grpc.DialOption {
+	return grpc.WithChainUnaryInterceptor(func(ctx context.Context, method string, request, reply any,
+		conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption,
+	) error {
+		if grant, ok := request.(*etcdserverpb.LeaseGrantRequest); ok {
+			grant.TTL = int64(length.Seconds())
+		}
+		return invoke(ctx, method, request, reply, conn, opts...)
+	})
 }
 
 func count(c *cluster.Cluster) http.HandlerFunc {

@@ -1,3 +1,0 @@
-module github.com/asynkron/gofun
-
-go 1.26.0
