@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
-	"strings"
 	"testing"
 	"time"
 
@@ -111,10 +110,10 @@ func TestDrillEtcdIsFrozenForLongerThanTheLeases(t *testing.T) {
 	// A member may renew its entry just before etcd expires it, so this makes sure that none is spared.
 	_, err := f.client.Delete(t.Context(), "/protoactor", clientv3.WithPrefix())
 	require.NoError(t, err)
-	for _, member := range f.members {
-		require.Eventually(t, func() bool { return strings.Contains(member.Output(), "conditions/rejoin") }, time.Minute, 50*time.Millisecond)
+	for _, addr := range f.addrs {
+		await(t, "GET", addr+"/readyz", http.StatusServiceUnavailable, "evicted")
 	}
-	f.stayLive(t, time.Second)
+	f.stayLive(t, time.Second) // each goes later, at a time of its own
 }
 
 func ask(ctx context.Context, t require.TestingT, method, url string) (status int, body string) {
