@@ -33,6 +33,7 @@ func (f Finding) graverThan(other Finding) bool {
 // other work that is outside or unclear, and is empty if there is none.
 type Surroundings struct {
 	Stores []*StoreFacts // those that the work waits on, less those with nothing to say
+	Called []string      // the stores that it has been seen in a call to, if stacks can show that
 	Actor  string        // one of any kind
 	Pool   string        // a pool or a dispatcher
 	// LongQueue names a pool or a dispatcher that is overloaded.
@@ -131,6 +132,8 @@ func (s standstill) hasOwnCall(store *StoreFacts) bool {
 	third := s.timeout / checkpoints
 	earliest, latest := s.since-third, s.now-third+s.tick
 	switch wait := s.sight.Wait; {
+	case wait == InCall && len(s.Called) > 0:
+		return len(store.underWay) > 0 && slices.Contains(s.Called, store.Name)
 	case wait == InCall, wait == OnNetwork:
 		latest = s.now
 	case wait == OnChannel && s.work != QueueWork: // it may have handed the call to a helper

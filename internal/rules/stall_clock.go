@@ -66,7 +66,7 @@ func (c *stallClock) ageAt(now time.Duration) time.Duration {
 func (c *stallClock) noteOutage(now time.Duration, away bool) {
 	begins := away && !c.inOutage
 	if begins && c.hadOutage && !c.holds {
-		*c = stallClock{since: c.since, resumed: now, standing: at(now), zeroed: true, sights: c.sights, calls: c.calls}
+		*c = stallClock{since: c.since, resumed: now, standing: at(now), zeroed: true, sights: c.sights, wasOutward: c.wasOutward, calls: c.calls}
 	}
 	c.inOutage, c.hadOutage = away, c.hadOutage || away
 }

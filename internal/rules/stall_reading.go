@@ -15,6 +15,7 @@ type StallReading struct {
 	Held        bool          // some clock has stood for more than two ticks
 	Trial       bool          // it holds only because the work has been unclear for too long
 	Finding     Finding       // of the work that is nearest to a restart
+	Excused     bool          // the latest checkpoint of some work found it outside or unclear, by its own evidence
 	TrialIn     time.Duration // while that is unclear; Never with trials off
 }
 
@@ -35,7 +36,7 @@ func (s *Stall[S]) Reading(now time.Duration) (r StallReading) {
 		if held && !c.excused {
 			found = Finding{Kind: messages.FindingOutside, Fact: "a store that it waits on does not answer its probe"}
 		}
-		r.Held = r.Held || held
+		r.Held, r.Excused = r.Held || held, r.Excused || c.finding.Excuses()
 		if shown == nil || c.holds && (!shown.holds || shown.trial && !c.trial) || !shown.holds && found.graverThan(r.Finding) {
 			shown, r.Finding = c, found
 		}

@@ -24,6 +24,9 @@ type Task struct {
 	place   *list.Element // nil once it has ended
 }
 
+// Name returns the task's name.
+func (t *Task) Name() string { return t.name }
+
 // namedTasks keeps the most silent task first, so that a report costs the same however many there are.
 type namedTasks struct {
 	bySilence list.List

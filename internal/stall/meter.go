@@ -128,10 +128,15 @@ func (m *Meter) decide(now time.Duration) {
 		return
 	}
 	around := rules.Surroundings{Stores: factsOf(m.stores), Actor: m.looks.outwardNeighbour}
+	for _, store := range m.stores {
+		if slices.Contains(m.looks.callsTo, store.Path()) {
+			around.Called = append(around.Called, store.Name())
+		}
+	}
 	for _, pool := range listed(m.board, &m.board.pools) {
 		switch reading := pool.latest(); {
 		case pool == m:
-		case reading.Finding.Excuses() && !m.outlived(reading):
+		case reading.Excused || slices.ContainsFunc(reading.HeldBy, m.hasNotProbed):
 			around.Pool = "the queue of " + pool.work.Source
 		case reading.Overloaded:
 			around.LongQueue = "the long queue of " + pool.work.Source
@@ -140,12 +145,9 @@ func (m *Meter) decide(now time.Duration) {
 	m.rule.Decide(now, around)
 }
 
-// outlived reports whether other work is held only by probes that this work's round has just seen pass.
-func (m *Meter) outlived(other Reading) bool {
-	notProbed := func(name string) bool {
-		return !slices.ContainsFunc(m.stores, func(store Store) bool { return store.Name() == name })
-	}
-	return other.Finding.Kind == messages.FindingOutside && other.Finding.Store == "" && !slices.ContainsFunc(other.HeldBy, notProbed)
+// hasNotProbed is false of a store that has just passed this work's round, whatever other work still shows.
+func (m *Meter) hasNotProbed(name string) bool {
+	return !slices.ContainsFunc(m.stores, func(store Store) bool { return store.Name() == name })
 }
 
 func (m *Meter) show(now time.Duration) {

@@ -152,7 +152,7 @@ func (s *Supervisor) goroutines(matches func(since time.Duration) bool) (work ev
 		work.Pieces = append(work.Pieces, evidence.Piece{Name: s.cell.Path(), Receiver: evidence.Address(s.latestRun)})
 	}
 	if stillest != nil && matches(task) {
-		work.Pieces = append(work.Pieces, evidence.Piece{Goroutine: stillest.Goroutine})
+		work.Pieces = append(work.Pieces, evidence.Piece{Name: s.cell.Path() + "/" + stillest.Name(), Goroutine: stillest.Goroutine})
 	}
 	return work
 }
