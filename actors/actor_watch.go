@@ -21,11 +21,7 @@ func (h *NodeHealth) AddActors(kind string, options ...ComponentOption) (*Actors
 		return nil, err
 	}
 	added, a, err := enrol(h, watched.Kind, w, func(cell component.Cell) *watched.Actors { return watched.New(cell, &h.board, w.Settings) })
-	if err != nil {
-		return nil, err
-	}
-	h.board.AddNeighbour(a)
-	return &Actors{added, a}, nil
+	return orNil(&Actors{added, a}, err)
 }
 
 // Watch returns the option that watches every actor spawned from a Props. It sets the mailbox, so a host

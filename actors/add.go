@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/runtime"
+	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
@@ -32,7 +33,11 @@ func callEach(functions []func()) {
 func enrol[C component.Component](h *NodeHealth, kind *component.Kind, w *wiring, build func(component.Cell) C) (handle, C, error) {
 	cell := h.runtime.NewCell(kind, w.Settings)
 	built := build(cell.Handle())
-	return handle{h, cell, w.onRemove}, built, cell.Enrol(built)
+	err := cell.Enrol(built)
+	if neighbour, ok := component.Component(built).(stall.Neighbour); ok && err == nil {
+		h.board.AddNeighbour(neighbour)
+	}
+	return handle{h, cell, w.onRemove}, built, err
 }
 
 // orNil lets an Add method return no handle beside an error.
@@ -49,7 +54,7 @@ func (h *NodeHealth) wire(kind *component.Kind, name string, options []Component
 		return nil, err
 	}
 	base := h.runtime.Options()
-	w := &wiring{Settings: component.Settings{Name: name, Options: base}, health: h}
+	w := &wiring{Settings: component.Settings{Name: name, Options: base, Critical: kind.Accepts&component.NotCritical != 0}, health: h}
 	var problems []error
 	for _, option := range options {
 		switch {

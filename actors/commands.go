@@ -13,7 +13,7 @@ type Commands struct {
 }
 
 // AddCommands adds a context whose commands the node runs. While commands are in flight and none
-// finishes, in any context, the clock of the kernel stall runs. The options are [Critical], [WaitsOn],
+// finishes, in any context, the clock of the kernel stall runs. The options are [Critical], [Answers], [WaitsOn],
 // [Override] and [OnRemove].
 func (h *NodeHealth) AddCommands(context string, options ...ComponentOption) (*Commands, error) {
 	w, err := h.wire(executor.ContextKind, context, options)
@@ -21,7 +21,7 @@ func (h *NodeHealth) AddCommands(context string, options ...ComponentOption) (*C
 		return nil, err
 	}
 	c := &Commands{executor: h.executor, onRemove: w.onRemove}
-	if !h.executor.Add(&c.context, w.Settings) {
+	if !h.executor.Add(&c.context, w.Settings, w.answers) {
 		return nil, refuse(executor.ContextKind, context, runtime.ErrNameTaken)
 	}
 	return c, nil
@@ -33,6 +33,10 @@ func (c *Commands) Begin() { c.context.Begun.Add(1) }
 // End marks the end of a command's work. Do not call it just because the command's caller gave up: that
 // would hide a stall.
 func (c *Commands) End() { c.context.Ended.Add(1) }
+
+// EndWith is [Commands.End] for a host that knows how the command ended. A context whose commands mostly fail is
+// DEGRADED. Nil, a cancellation and an error that [Answers] marks are no failures.
+func (c *Commands) EndWith(err error) { c.executor.End(&c.context, err) }
 
 // Progress reports that a long command is getting on. It counts as one that has finished.
 func (c *Commands) Progress() { c.context.Reports.Add(1) }

@@ -21,13 +21,14 @@ type ComponentOption struct {
 // wiring is what the options of one Add call came to.
 type wiring struct {
 	component.Settings
-	health     *NodeHealth
-	answers    []func(error) bool
-	check      func(context.Context) (messages.Verdict, error)
-	explain    func(context.Context) (messages.Finding, string, error)
-	onOverdue  func(context.Context)
-	startDelay time.Duration
-	onRemove   []func()
+	health             *NodeHealth
+	answers            []func(error) bool
+	check              func(context.Context) (messages.Verdict, error)
+	explain            func(context.Context) (messages.Finding, string, error)
+	onOverdue          func(context.Context)
+	startDelay, period time.Duration
+	dependency         bool
+	onRemove           []func()
 }
 
 // Override changes the thresholds that judge one component. change gets a copy of the runtime's options.
@@ -36,7 +37,7 @@ func Override(change func(*Options)) ComponentOption {
 	return withFunction("Override", 0, change == nil, func(w *wiring) { change((*Options)(&w.Options)) })
 }
 
-// Required makes a condition or a supervisor part of readiness.
+// Required makes a condition, a supervisor or a server's routes part of readiness.
 func Required() ComponentOption {
 	return ComponentOption{"Required", component.Required, func(w *wiring) error { w.Required = true; return nil }}
 }
@@ -46,6 +47,30 @@ func Required() ComponentOption {
 // supervisor that is overdue; or a condition that is DOWN.
 func Critical() ComponentOption {
 	return ComponentOption{"Critical", component.Critical, func(w *wiring) error { w.Critical = true; return nil }}
+}
+
+// NotCritical says that the node is better off running without a job, or with a route that is stuck, than
+// restarted for it. Such work is then only DEGRADED.
+func NotCritical() ComponentOption {
+	return ComponentOption{"NotCritical", component.NotCritical, func(w *wiring) error { w.Critical = false; return nil }}
+}
+
+// Every says how often a job is meant to run. It is overdue once it has been idle for half as long again.
+func Every(period time.Duration) ComponentOption {
+	return ComponentOption{"Every", component.Every, func(w *wiring) error {
+		if w.period = period; period <= 0 {
+			return fmt.Errorf("the period of Every is %s, and must be > 0", period)
+		}
+		return nil
+	}}
+}
+
+// Dependency says that a store is another service, which any work may call. It counts for the work that is
+// found to be calling it, with no [WaitsOn], and a call to it that does not return makes it DEGRADED.
+//
+// Its probe may be nil. It is then no trouble before its first call, and its failures lapse after FailureWindow.
+func Dependency() ComponentOption {
+	return ComponentOption{"Dependency", component.Dependency, func(w *wiring) error { w.dependency = true; return nil }}
 }
 
 // WaitsOn names the stores that some work needs, in place of the default for its kind. While one of them
@@ -67,8 +92,8 @@ func WaitsOn(stores ...*Store) ComponentOption {
 	}}
 }
 
-// Answers marks the errors of a store's calls that are answers, such as a conflict or "not found". They
-// count as successes. isAnswer runs inside [Operation.Record]. The option may be given several times.
+// Answers marks the errors of a store's calls, or of commands, that are answers, such as a conflict or "not found". They
+// count as successes. isAnswer runs on the caller's goroutine. The option may be given several times.
 func Answers(isAnswer func(error) bool) ComponentOption {
 	return withFunction("Answers", component.Answers, isAnswer == nil, func(w *wiring) { w.answers = append(w.answers, isAnswer) })
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/kinds/executor"
+	"github.com/nodehealth/nodehealth/internal/kinds/job"
 	"github.com/nodehealth/nodehealth/internal/kinds/liveness"
 	"github.com/nodehealth/nodehealth/internal/kinds/node"
+	"github.com/nodehealth/nodehealth/internal/kinds/routes"
 	"github.com/nodehealth/nodehealth/internal/kinds/store"
 	"github.com/nodehealth/nodehealth/internal/kinds/supervisor"
 	"github.com/nodehealth/nodehealth/internal/kinds/watched"
@@ -41,7 +43,11 @@ type NodeHealth struct {
 }
 
 // observer reads real stacks. It knows each kind's work by the frames in which that runs.
-var observer = evidence.Observer{Work: []string{watched.MessageFrame, supervisor.RunFrame}, Labelled: watched.LabelledFrame, Call: store.DoFrame}
+var observer = evidence.Observer{
+	Work:     []string{watched.MessageFrame, supervisor.RunFrame, routes.RequestFrame, job.RunFrame},
+	Labelled: []string{watched.LabelledFrame, routes.LabelledFrame, job.RunFrame},
+	Call:     store.DoFrame,
+}
 
 // New returns the runtime of the node with this id, in the state NEW and not started. Among the members
 // of a lease group the node goes by that id.

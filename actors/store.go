@@ -19,7 +19,7 @@ type Store struct {
 //
 // Give probe a connection of its own: one that borrows from the host's pool cannot tell a leaked pool from
 // an outage. Its context is cancelled at the probe timeout, and has no deadline, since the timeout leaves
-// pauses out. The options are [Answers], [ExplainedBy], [Override] and [OnRemove].
+// pauses out. The options are [Answers], [ExplainedBy], [Dependency], [Override] and [OnRemove].
 func (h *NodeHealth) AddStore(name string, probe func(context.Context) error, options ...ComponentOption) (*Store, error) {
 	return h.addStore(component.PrimaryStores, name, probe, options)
 }
@@ -40,12 +40,15 @@ func (h *NodeHealth) addStore(class component.StoreClass, name string, probe fun
 	if err != nil {
 		return nil, err
 	}
-	if probe == nil {
+	if probe == nil && !w.dependency {
 		return nil, refuse(kind, name, errors.New("its probe is nil"))
 	}
 	added, s, err := enrol(h, kind, w, func(cell component.Cell) *store.Store {
-		return store.New(cell, &h.board, w.Settings, class, store.Host{Probe: probe, Answers: w.answers, Explain: w.explain})
+		return store.New(cell, &h.board, w.Settings, class, store.Host{Probe: probe, Answers: w.answers, Explain: w.explain, Dependency: w.dependency})
 	})
+	if err == nil && w.dependency {
+		h.board.AddDependency(s)
+	}
 	return orNil(&Store{added, s}, err)
 }
 

@@ -27,6 +27,12 @@ func AsLeaseStore() Option { return as((*actors.NodeHealth).AddLeaseStore) }
 
 func as(role wiring.Role) Option { return func(c *wiring.Config) { c.Role = role } }
 
+// WithProbe gives a watched HTTP or gRPC client a probe, which it needs only so that an outage holds the work
+// that hangs in it for as long as that lasts. Have the probe go around the watched client.
+func WithProbe(probe func(context.Context) error) Option {
+	return func(c *wiring.Config) { c.Probe = probe }
+}
+
 // StoreOptions passes options such as [actors.Override] and [actors.Answers] to the store.
 func StoreOptions(opts ...actors.ComponentOption) Option {
 	return func(c *wiring.Config) { c.Store = append(c.Store, opts...) }

@@ -72,6 +72,8 @@ type ExecutorDetails struct {
 type ContextDetails struct {
 	CommandsInFlight int64 `json:"commandsInFlight"`
 	AppendsQueued    int64 `json:"appendsQueued"`
+
+	FailureShare float64 `json:"failureShare,omitempty"` // of the commands that ended within failureWindow
 }
 
 // ActorsDetails describe the watched actors of one kind.

@@ -16,6 +16,9 @@ const (
 	KindActors       Kind = "actors"
 	KindCondition    Kind = "condition"
 	KindProcess      Kind = "process"
+	KindRoutes       Kind = "routes"
+	KindJob          Kind = "job"
+	KindListener     Kind = "listener"
 )
 
 // Details is a pointer to the details of one kind of component, such as *[StoreDetails].
@@ -34,12 +37,15 @@ func (*SupervisorDetails) kind() Kind   { return KindSupervisor }
 func (*ActorsDetails) kind() Kind       { return KindActors }
 func (*ConditionDetails) kind() Kind    { return KindCondition }
 func (*ProcessDetails) kind() Kind      { return KindProcess }
+func (*RoutesDetails) kind() Kind       { return KindRoutes }
+func (*JobDetails) kind() Kind          { return KindJob }
+func (*ListenerDetails) kind() Kind     { return KindListener }
 
 func emptyDetails(kind Kind) Details {
 	for _, details := range []Details{
 		&NodeDetails{}, &StoreDetails{}, &LeaseGroupDetails{}, &TopicDetails{}, &SubscriptionDetails{},
 		&ExecutorDetails{}, &LivenessDetails{}, &SupervisorDetails{}, &ActorsDetails{},
-		&ConditionDetails{}, &ProcessDetails{},
+		&ConditionDetails{}, &ProcessDetails{}, &RoutesDetails{}, &JobDetails{}, &ListenerDetails{},
 	} {
 		if details.kind() == kind {
 			return details

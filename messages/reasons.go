@@ -52,6 +52,9 @@ const (
 	ReasonOverloaded        Reason = "overloaded"
 	ReasonCrashLoop         Reason = "crash_loop"
 	ReasonUnwatched         Reason = "unwatched"
+	ReasonMostlyFailing     Reason = "mostly_failing"
+	ReasonJobFailed         Reason = "job_failed"
+	ReasonNotAccepting      Reason = "not_accepting"
 	ReasonTaskOverdue       Reason = "task_overdue"
 )
 
@@ -75,7 +78,7 @@ func Reasons() []ReasonInfo {
 		entry(ReasonLostContact, "The store has not answered for storeDownAfter.", KindStore),
 		entry(ReasonCallsFailing, "Every call to the store has failed for storeDownAfter.", KindStore),
 		entry(ReasonOperationFailing, "Every call of a required operation has failed for storeDownAfter.", KindStore),
-		entry(ReasonCallsWaiting, "Calls do not return, and the store confirms that they wait within it.", KindStore),
+		entry(ReasonCallsWaiting, "Calls do not return: to a dependency, or to a store that confirms that they wait within it.", KindStore),
 		entry(ReasonOperationErrors, "An operation returns only errors that may be the caller's or the store's.", KindStore),
 		entry(ReasonRecentFailures, "A call or a probe failed lately.", KindStore),
 		entry(ReasonSlowProbe, "A probe has been running for sampleInterval.", KindStore),
@@ -89,7 +92,7 @@ func Reasons() []ReasonInfo {
 		entry(ReasonStopped, "The node has stopped reading the topic.", KindTopic),
 		entry(ReasonPaused, "The host paused a partition, or the whole process was paused.", KindSubscription, KindProcess),
 		entry(ReasonUnknown, "Nothing is known: the subscription cannot be read, or the condition was never set.", KindSubscription, KindCondition),
-		entry(ReasonStuck, "A partition with lag, or an actor with work, does not move.", KindSubscription, KindActors),
+		entry(ReasonStuck, "A partition with lag, an actor with work, a request or a job does not move.", KindSubscription, KindActors, KindRoutes, KindJob),
 		entry(ReasonLagging, "The subscription's lag is at lagDegradedAt.", KindSubscription),
 		entry(ReasonParked, "Parked entries are at parkedDegradedAt, or grew lately.", KindSubscription),
 		entry(ReasonSaturated, "Commands in flight are near maxInFlight.", KindExecutor),
@@ -106,12 +109,15 @@ func Reasons() []ReasonInfo {
 		entry(ReasonCheckFailed, "The condition's check returned an error, panicked or timed out.", KindCondition),
 		entry(ReasonStarved, "A goroutine waited a second or more for a core.", KindProcess),
 		entry(ReasonMemoryPressure, "The garbage collector's CPU limiter ran.", KindProcess),
-		entry(ReasonRunOverdue, "The supervisor has shown no sign of life for runTimeout.", KindSupervisor),
+		entry(ReasonRunOverdue, "The supervisor has shown no sign of life for runTimeout, or a job has not run in its period.", KindSupervisor, KindJob),
 		entry(ReasonTaskOverdue, "A named task has reported no progress for runTimeout.", KindSupervisor),
 		entry(ReasonRunsFailing, "The supervisor's runs keep failing, or one needs an operator.", KindSupervisor),
 		entry(ReasonTasksFailing, "The supervisor's tasks keep failing, with no progress between.", KindSupervisor),
 		entry(ReasonNeverRan, "A required supervisor has not had a clean run yet.", KindSupervisor),
 		entry(ReasonRetrying, "The supervisor's latest run failed, and it will try again.", KindSupervisor),
+		entry(ReasonMostlyFailing, "Most of a route's requests, or of a context's commands, have failed within failureWindow.", KindRoutes, KindExecutor),
+		entry(ReasonJobFailed, "The job's latest run failed.", KindJob),
+		entry(ReasonNotAccepting, "Nothing accepts the listener's connections.", KindListener),
 		entry(ReasonUnresponsive, "The component's actor did not answer in time, so its last answer is shown."),
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// The names of the root's children, in their order. The last four appear only when in use.
+// The names of the root's children, in their order. Those after liveness appear only when in use.
 const (
 	PathNode            = "node"
 	PathOwnership       = "ownership"
@@ -20,6 +20,9 @@ const (
 	PathActors          = "actors"
 	PathConditions      = "conditions"
 	PathProcess         = "process"
+	PathRoutes          = "routes"
+	PathJobs            = "jobs"
+	PathListeners       = "listeners"
 )
 
 // Report is the whole health tree of a node at one moment. Callers share it, so treat it as read-only.

@@ -39,13 +39,16 @@ const (
 	StallSupervisor StallKind = "supervisor" // a critical supervisor's loop, or a task of it, is silent
 	StallCondition  StallKind = "condition"  // a critical condition is DOWN
 	StallRestart    StallKind = "restart"    // the host has marked an error as one that only a restart cures
+	StallRoute      StallKind = "route"      // a request waits on a lock, or goes on after its caller has left
+	StallJob        StallKind = "job"        // a run of a job does not move
+	StallListener   StallKind = "listener"   // nothing accepts its connections
 )
 
 // StallKinds returns the stall kinds in their order.
 func StallKinds() []StallKind {
 	return []StallKind{
 		StallDispatcher, StallDrivers, StallReconcile, StallKernel, StallActor, StallRuntime,
-		StallSupervisor, StallCondition, StallRestart,
+		StallSupervisor, StallCondition, StallRestart, StallRoute, StallJob, StallListener,
 	}
 }
 

@@ -5,13 +5,14 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/ownresponse"
 	"github.com/nodehealth/nodehealth/internal/wire"
 )
 
 // Header values are shared between responses, because Header.Set allocates. Each is full to its
 // capacity, so middleware that appends to one gets a copy.
 var (
-	noStore   = []string{"no-store"}
+	noStore   = ownresponse.NoStore
 	noSniff   = []string{"nosniff"}
 	plainText = []string{"text/plain; charset=utf-8"}
 	plainJSON = []string{"application/json"}

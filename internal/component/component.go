@@ -92,6 +92,9 @@ const (
 	CheckedBy
 	OnReconcileOverdue
 	StartDelay
+	NotCritical // a kind that accepts it is critical by default
+	Every
+	Dependency
 )
 
 // Settings are what the options of one Add call came to, as far as kinds share them.

@@ -15,7 +15,7 @@ const maxQuote = 300
 // byBlame orders the kinds of stall so that each comes before those that it tends to bring about.
 var byBlame = []messages.StallKind{
 	messages.StallRestart, messages.StallDrivers, messages.StallDispatcher, messages.StallActor, messages.StallReconcile,
-	messages.StallSupervisor, messages.StallKernel, messages.StallCondition, messages.StallRuntime,
+	messages.StallSupervisor, messages.StallJob, messages.StallRoute, messages.StallListener, messages.StallKernel, messages.StallCondition, messages.StallRuntime,
 }
 
 // ending works out how the run would be judged if it ended now.

@@ -59,7 +59,7 @@ func wrapper(label string, work func()) {
 }
 
 func labelled(label string) Suspects {
-	return Observer{Labelled: thisPackage + "wrapper"}.Suspects(Work{Source: "test", Pieces: []Piece{{Label: label}}})
+	return Observer{Labelled: []string{thisPackage + "wrapper"}}.Suspects(Work{Source: "test", Pieces: []Piece{{Label: label}}})
 }
 
 // expect waits until the suspects give a sentence, and returns their stacks.

@@ -13,9 +13,16 @@ import (
 // Sighting is one look at some work. The zero value says that its goroutines were not found.
 type Sighting struct {
 	Sights     []rules.Sight // one for each way in which its pieces wait
+	Each       []PieceSight  // by piece; Unseen for one whose own goroutine was not found for sure
 	Goroutines []uint64      // its own and those that it started; none in a crowded process
 	Calls      []uintptr     // the receivers of the calls to stores that they are in
 	Moved      bool          // all of a crew's workers have been replaced since the last look
+}
+
+// PieceSight is what one piece of work waits for, and in which of the host's functions, innermost first.
+type PieceSight struct {
+	rules.Sight
+	Through []string
 }
 
 // Look finds out what each work waits for, from stacks that are at most maxAge old. It may stop the world.
@@ -30,8 +37,18 @@ func (o Observer) Look(works []Work, maxAge time.Duration) []Sighting {
 }
 
 func (o Observer) sighting(s *snapshot, work Work) (seen Sighting) {
+	seen.Each = make([]PieceSight, len(work.Pieces))
 	for _, found := range o.locate(s, work) {
 		sight := o.sight(s, found, work.Undeclared, &seen)
+		each := PieceSight{Sight: sight}
+		for _, f := range found.own[0].frames[:found.own[0].work] {
+			if MainModule().author(f) == byHost {
+				each.Through = append(each.Through, f.Function)
+			}
+		}
+		for _, i := range found.pieces {
+			seen.Each[i] = each
+		}
 		if !slices.ContainsFunc(seen.Sights, func(other rules.Sight) bool { return other.Wait == sight.Wait }) {
 			seen.Sights = append(seen.Sights, sight)
 		}
@@ -53,6 +70,7 @@ func (o Observer) sight(s *snapshot, found located, undeclared bool, seen *Sight
 		if sight.Wait, sight.What = s.meaning(g); sight.Wait == rules.OnPool && undeclared && s.network().pooledCall {
 			sight.Wait = rules.OnNetwork
 		}
+		sight.MayWake = waitOf(g).state == "select"
 		if indexOf(g.frames, o.Call) >= 0 {
 			sight.Wait, sight.What = rules.InCall, ""
 		}
@@ -85,6 +103,7 @@ func (o Observer) sight(s *snapshot, found located, undeclared bool, seen *Sight
 		!slices.ContainsFunc(started, func(s rules.Sight) bool { return s.Wait != rules.OnLock })) {
 		return slices.MaxFunc(append(started, outermost), byOutwardness)
 	}
+	outermost.MayWake = outermost.MayWake || slices.ContainsFunc(started, func(s rules.Sight) bool { return s.MayWake || s.Wait < rules.OnChannel })
 	return outermost
 }
 

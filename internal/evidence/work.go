@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // Work says how to find the goroutines of some work that has stopped.
@@ -19,7 +20,8 @@ type Work struct {
 
 	// In a crowded process only labels tell goroutines apart.
 	Source string // the value of [SourceKey] on those of its source, if they were started while it was crowded
-	Others int    // the most pieces of this runtime's work that may have no label
+	Frame  string // the one of [Observer.Work] that its pieces run in
+	Others int    // the most pieces of this runtime's work in that frame that may have no label
 
 	// Undeclared says that none of its stores reports calls under way, so that only stacks can tell a full
 	// pool of connections from a leaked one.
@@ -33,6 +35,7 @@ type Piece struct {
 	Goroutine uint64
 	Labelled  bool   // it has its source's label
 	Label     string // the value of [LabelKey]
+	Alone     bool   // what it started is other work, and never what it waits for
 	Trace     Trace  // of where it began
 }
 
@@ -41,7 +44,7 @@ type Piece struct {
 // code has returned: only then does a traceback show it.
 type Observer struct {
 	Work     []string // that run a piece of the host's work
-	Labelled string   // that does so with labels
+	Labelled []string // that do so with labels
 	Call     string   // that makes a call to a store
 }
 
@@ -50,6 +53,7 @@ type located struct {
 	own     []group
 	started []group // by those, and their descendants
 	rough   bool
+	pieces  []int // that it is sure to be, by their places in the work
 }
 
 func (o Observer) locate(s *snapshot, work Work) []located {
@@ -74,13 +78,16 @@ func (o Observer) locateTraced(s *snapshot, work Work) (found []located) {
 			}
 		}
 	}
-	for _, piece := range work.Pieces {
+	for i, piece := range work.Pieces {
 		g, known := byReceiver[piece.Receiver]
 		if !known {
 			g, known = byID[piece.Goroutine]
 		}
 		if known {
 			found = append(found, s.withStarted(work, []group{g})...)
+			if found[len(found)-1].pieces = []int{i}; piece.Alone {
+				found[len(found)-1].started = nil
+			}
 		}
 	}
 	return found
@@ -113,12 +120,13 @@ func (o Observer) locateLabelled(s *snapshot, work Work) (found []located) {
 	for _, g := range s.groups {
 		// A goroutine inherits the labels of the one that started it, so the work's own is the one that is
 		// in the function that sets them, unless its stack is too deep to show that.
-		entry := indexOf(g.frames, o.Labelled)
+		entry := slices.IndexFunc(g.frames, func(f messages.Frame) bool { return hasAnyPrefix(f.Function, o.Labelled) })
 		if entry >= 0 {
 			g.work = entry
 		} else if entry := o.entry(g); entry >= 0 {
-			g.work = entry
-			unlabelled.own = append(unlabelled.own, g)
+			if g.work = entry; strings.HasPrefix(g.frames[entry].Function, work.Frame) {
+				unlabelled.own = append(unlabelled.own, g)
+			}
 		}
 		if g.source != work.Source || g.source == "" {
 			continue
@@ -138,9 +146,13 @@ func (o Observer) locateLabelled(s *snapshot, work Work) (found []located) {
 	}
 
 	nameless, anyUnlabelled := 0, false
-	for _, piece := range work.Pieces {
+	places := map[string]int{} // in found, since pieces may share a label
+	for i, piece := range work.Pieces {
 		if labelled := byLabel[piece.Label]; labelled != nil && len(labelled.own) > 0 {
-			found = append(found, *labelled)
+			if _, listed := places[piece.Label]; !listed {
+				places[piece.Label], found = len(found), append(found, *labelled)
+			}
+			found[places[piece.Label]].pieces = append(found[places[piece.Label]].pieces, i)
 		} else if alike := like(piece.Trace.frames(), s.groups); len(alike) > 0 && goroutinesIn(alike) <= len(work.Pieces) {
 			found = append(found, located{own: alike, rough: true})
 		} else if piece.Receiver != 0 {

@@ -117,3 +117,9 @@ func Contain(call func() error, ended func(error)) {
 	}()
 	err = call()
 }
+
+// Matches asks the host's functions about an error. One that panics says no.
+func Matches(tests []func(error) bool, err error) bool {
+	defer func() { _ = recover() }()
+	return slices.ContainsFunc(tests, func(matches func(error) bool) bool { return matches(err) })
+}

@@ -46,13 +46,14 @@ func (Always) ProbeDropped() {}
 // Prober runs one probe at a time, each on a goroutine of its own, and abandons it at a timeout. It implements
 // [component.Sampler]. The cell's mutex guards all but its atomics.
 type Prober[R any] struct {
-	cell    component.Cell
-	node    component.Node
-	restart *stall.Restart
-	spans   bool // each probe has one
-	owner   Owner[R]
-	role    string // "the probe", say
-	pacer   rules.Pacer
+	cell     component.Cell
+	node     component.Node
+	restart  *stall.Restart
+	disabled bool
+	spans    bool // each probe has one
+	owner    Owner[R]
+	role     string // "the probe", say
+	pacer    rules.Pacer
 
 	current *run
 	wanted  bool // a probe must start as soon as one may
@@ -78,6 +79,9 @@ func (p *Prober[R]) Init(cell component.Cell, owner Owner[R], role string, resta
 	_, p.spans = owner.(stall.Store)
 	cell.SetSampler(p)
 }
+
+// Disable is for an owner that has nothing to call. The prober then only tells which failures a pause excuses.
+func (p *Prober[R]) Disable() { p.disabled = true }
 
 // Moved reports, from atomics alone, that the cell must be woken.
 func (p *Prober[R]) Moved() bool { return p.deferred.Load() }
@@ -152,7 +156,7 @@ func (p *Prober[R]) Advance(now rules.Stamp) {
 }
 
 func (p *Prober[R]) startIfWanted(now rules.Stamp) (didStart bool) {
-	if !p.wanted || !p.pacer.CanStart(now.At) || !p.node.Life().Has(rules.Started) || p.cell.Removed() {
+	if p.disabled || !p.wanted || !p.pacer.CanStart(now.At) || !p.node.Life().Has(rules.Started) || p.cell.Removed() {
 		return false
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -13,6 +14,7 @@ type Context struct {
 	Critical     bool // what other contexts finish is no sign of life for it
 	OwnClock     bool // it is critical, or has thresholds of its own
 	InFlight     int64
+	Outcomes     Outcomes
 
 	ended, reports uint64
 	unmatched      int64 // ends that had no begin, which must not hide later commands
@@ -50,15 +52,19 @@ type Executor struct {
 	stuck        moment // when the first context becomes so, which may be yet to come
 	stuckName    string
 	stuckTimeout time.Duration
+	failing      messages.Verdict // of the first context whose commands mostly fail
 }
 
 // Observe takes the contexts, freshly counted, and whether any of them moved.
 func (e *Executor) Observe(now time.Duration, contexts []*Context, moved bool) {
-	e.InFlight, e.stuck = 0, moment{}
+	e.InFlight, e.stuck, e.failing = 0, moment{}, messages.Verdict{}
 	sharedInFlight := false
 	for _, c := range contexts {
 		e.InFlight += c.InFlight
 		sharedInFlight = sharedInFlight || c.InFlight > 0 && !c.OwnClock
+		if share, failing := c.Outcomes.Failing(now); failing && e.failing.Status == "" {
+			e.failing = degraded(messages.ReasonMostlyFailing, "%.0f%% of the recent commands of %s have failed.", 100*share, c.Name)
+		}
 		c.kernel.Observe(now, c.InFlight > 0, moved)
 		if stuck := later(c.progress.StillSince(), c.StallTimeout/3); stuck < e.stuck.since() {
 			e.stuck, e.stuckName, e.stuckTimeout = at(stuck), c.Name, c.StallTimeout
@@ -84,7 +90,7 @@ func (e *Executor) Verdict(now time.Duration) messages.Verdict {
 	if stuck := e.StuckContext(now); stuck != "" {
 		return degraded(messages.ReasonContextStuck, "The context %s has had commands in flight and finished none for at least %s.", stuck, third(e.stuckTimeout))
 	}
-	return up
+	return cmp.Or(e.failing, up)
 }
 
 // Deadline is when a context becomes stuck.

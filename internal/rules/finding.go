@@ -34,8 +34,11 @@ func (f Finding) graverThan(other Finding) bool {
 type Surroundings struct {
 	Stores []*StoreFacts // those that the work waits on, less those with nothing to say
 	Called []string      // the stores that it has been seen in a call to, if stacks can show that
-	Actor  string        // one of any kind
-	Pool   string        // a pool or a dispatcher
+	// Dependencies are the services that any work may be calling, less those with no call under way.
+	Dependencies []*StoreFacts
+	Mate         bool   // there is such work of its own kind, which has no clock
+	Actor        string // one of any kind, a request or a job
+	Pool         string // a pool or a dispatcher
 	// LongQueue names a pool or a dispatcher that is overloaded.
 	LongQueue string
 }
@@ -47,6 +50,7 @@ type Work uint8
 const (
 	OwnWork     Work = iota // runs on goroutines of its own, or on none
 	CountedWork             // commands, which any actor or pool may be running
+	JobWork                 // which may run or sleep for long
 	QueueWork               // a pool or a dispatcher
 )
 
@@ -72,6 +76,9 @@ func (s standstill) find() Finding {
 	refusing := s.store(func(f *StoreFacts) bool { return s.work != QueueWork && f.refused.within(s.now, s.timeout) })
 	doubting := s.store(func(f *StoreFacts) bool { return s.work != QueueWork && f.doubted.within(s.now, s.timeout) })
 	calling := s.store(s.hasOwnCall)
+	if i := slices.IndexFunc(s.Dependencies, s.hasOwnCall); calling == nil && i >= 0 && (wait == Unseen || wait == OnNetwork || wait == InCall) {
+		calling = s.Dependencies[i]
+	}
 
 	if retried := s.store(s.retries); retried != nil {
 		return about(retried, messages.FindingOutside, "%s is refusing %s", retried.Name, retried.refused.operation)
@@ -85,7 +92,7 @@ func (s standstill) find() Finding {
 	switch {
 	case calling != nil:
 		return about(calling, messages.FindingUnclear, "%s, and a call to %s does not return", s.sight, calling.Name)
-	case wait.Outward(), wait == OnSupervisor:
+	case wait.Outward(), wait == OnSupervisor, s.work == JobWork && (wait == Spinning || wait == Sleeping || s.sight.MayWake):
 		return Finding{Kind: messages.FindingUnclear, Fact: s.sight.String()}
 	case s.calls.latest.within(s.now, s.timeout/checkpoints), s.work != QueueWork && s.calls.refused.within(s.now, s.timeout/checkpoints):
 		return Finding{Kind: messages.FindingUnclear, Fact: "it goes on making calls"}
@@ -152,9 +159,9 @@ func (s standstill) awaited() string {
 	wait := s.sight.Wait
 	counted, queued := wait == Unseen && s.work == CountedWork, wait.onOtherWork() && wait != OnLock && s.work != QueueWork
 	switch {
-	case s.mate && wait.onOtherWork():
+	case (s.mate || s.Mate) && wait.onOtherWork():
 		return "other work of its kind"
-	case s.Actor != "" && (wait == OnReply || wait == OnWorker || wait == Unseen && s.work != OwnWork):
+	case s.Actor != "" && (wait == OnReply || wait == OnWorker || wait == Unseen && (s.work == CountedWork || s.work == QueueWork)):
 		return s.Actor
 	case s.Pool != "" && (counted || queued):
 		return s.Pool

@@ -159,6 +159,12 @@ func (r StallReport) describe() string {
 		return "the supervisor " + r.Source + " has been silent"
 	case messages.StallCondition:
 		return "the condition " + r.Source + " has been DOWN"
+	case messages.StallRoute:
+		return "a request to " + r.Source + " has not moved"
+	case messages.StallJob:
+		return "a run of the job " + r.Source + " has not moved"
+	case messages.StallListener:
+		return "the listener " + r.Source + " has not been accepting"
 	case messages.StallRestart:
 		return r.Source + " has needed a restart"
 	default:

@@ -19,6 +19,9 @@ const (
 	SectionActors
 	SectionConditions
 	SectionProcess
+	SectionRoutes
+	SectionJobs
+	SectionListeners
 	// Sections is the length of an array that has a place for each.
 	Sections
 )
@@ -54,6 +57,9 @@ var sections = [Sections]SectionInfo{
 	SectionActors:          {Name: messages.PathActors},
 	SectionConditions:      {Name: messages.PathConditions, Readiness: SomeRequired},
 	SectionProcess:         {Name: messages.PathProcess, Single: true},
+	SectionRoutes:          {Name: messages.PathRoutes, Readiness: SomeRequired},
+	SectionJobs:            {Name: messages.PathJobs},
+	SectionListeners:       {Name: messages.PathListeners},
 }
 
 // Info describes the section.

@@ -32,6 +32,8 @@ type Sight struct {
 	Place string // such as "account.go:88", if that is known
 	// Rough is set when the goroutine was picked from several that the work may be.
 	Rough bool
+	// MayWake is set when a timer may end the wait: it is in a select, or what it started runs, sleeps or is.
+	MayWake bool
 }
 
 var waitWords = [...]string{

@@ -12,6 +12,12 @@ import (
 type Store struct {
 	DownAfter, FailureWindow, SampleInterval time.Duration
 
+	// Unprobed says that it has no probe. It is then no trouble before its first call, and its failures lapse.
+	Unprobed bool
+	// HangAfter is how long a call may be under way before that is trouble. It is zero for a store whose own
+	// account is awaited instead.
+	HangAfter time.Duration
+
 	answered    bool
 	lastSuccess time.Time
 	failing     moment // the first failure since the last success
@@ -88,6 +94,26 @@ func (s *Store) CallDoubted(now time.Duration, operation string) {
 func (s *Store) CallsUnderWay(seen []time.Duration) {
 	if s.underWay = seen; len(seen) == 0 {
 		s.server = ServerWait{}
+	}
+}
+
+func (s *Store) hanging() moment {
+	if s.HangAfter == 0 || len(s.underWay) == 0 {
+		return moment{}
+	}
+	return at(slices.Min(s.underWay))
+}
+
+// Lapse ends the trouble of a store with no probe, once its last failure is FailureWindow old. Nothing else
+// would, if its callers have stopped calling.
+func (s *Store) Lapse(now time.Duration) {
+	if !s.Unprobed || s.failures.latest().within(now, s.FailureWindow) {
+		return
+	}
+	s.failing, s.failingWall, s.recheck = moment{}, time.Time{}, moment{}
+	s.run.end()
+	for _, o := range s.operations {
+		o.run.end()
 	}
 }
 
@@ -202,7 +228,8 @@ func (s *Store) doubtful(now time.Duration) []string {
 
 // AwayUntil is how long, as things stand, the store's trouble explains work that waits on it.
 func (s *Store) AwayUntil(now time.Duration) (until time.Duration) {
-	if !s.answered || s.failing.set || s.run.spans(s.DownAfter) || s.server.Kind == messages.FindingOutside || s.probe.aged(now, s.SampleInterval) {
+	if !s.answered && !s.Unprobed || s.failing.set || s.run.spans(s.DownAfter) || s.server.Kind == messages.FindingOutside ||
+		s.probe.aged(now, s.SampleInterval) || s.hanging().aged(now, s.HangAfter) {
 		return Never
 	}
 	for _, o := range s.operations {
@@ -229,11 +256,11 @@ func (s *Store) Clone() *Store {
 func (s *Store) Verdict(now time.Duration) messages.Verdict {
 	failingRequired, doubtful := s.operationsWhere(func(o *operation) bool { return o.run.spans(s.DownAfter) }), s.doubtful(now)
 	switch {
-	case !s.answered:
+	case !s.answered && !s.Unprobed:
 		return down(messages.ReasonNeverConnected, "The store has never answered.")
-	case s.failing.set && s.DownAfter == 0:
+	case s.failing.set && s.DownAfter == 0 && !s.Unprobed:
 		return down(messages.ReasonLostContact, "The store's latest call or probe failed.")
-	case s.failing.aged(now, s.DownAfter):
+	case s.failing.aged(now, s.DownAfter) && !s.Unprobed:
 		return down(messages.ReasonLostContact, "The store has not answered for at least %s.", s.DownAfter)
 	case len(failingRequired) > 0:
 		return down(messages.ReasonOperationFailing, "Every call of the required operation %s has failed for at least %s.", inWords(failingRequired), s.DownAfter)
@@ -241,6 +268,8 @@ func (s *Store) Verdict(now time.Duration) messages.Verdict {
 		return down(messages.ReasonCallsFailing, "Every call to the store has failed for at least %s.", s.DownAfter)
 	case s.server.Kind == messages.FindingOutside:
 		return degraded(messages.ReasonCallsWaiting, "Calls do not return, and the store confirms that %s.", s.server.Fact)
+	case s.hanging().aged(now, s.HangAfter):
+		return degraded(messages.ReasonCallsWaiting, "A call has not returned for at least %s.", s.HangAfter.Truncate(time.Millisecond))
 	case s.failing.set:
 		return degraded(messages.ReasonRecentFailures, "A call or a probe failed, and none has succeeded since.")
 	case s.failures.latest().within(now, s.FailureWindow):
@@ -262,6 +291,7 @@ func (s *Store) Deadline(now time.Duration) time.Duration {
 	}
 	return min(
 		doubtLapses,
+		s.hanging().due(now, s.HangAfter),
 		s.failing.due(now, s.DownAfter),
 		s.failures.latest().due(now, s.FailureWindow),
 		s.probe.due(now, s.SampleInterval),

@@ -15,16 +15,18 @@ type bucket struct {
 	events      int64
 }
 
-func (w *window) add(now, length time.Duration) {
+func (w *window) add(now, length time.Duration) { w.addMany(now, length, 1) }
+
+func (w *window) addMany(now, length time.Duration, events int64) {
 	for len(w.buckets) > 0 && now-w.buckets[0].last >= length {
 		w.buckets = w.buckets[1:]
 	}
 	if n := len(w.buckets); n > 0 && now-w.buckets[n-1].first <= length/windowBuckets {
 		w.buckets[n-1].last = now
-		w.buckets[n-1].events++
+		w.buckets[n-1].events += events
 		return
 	}
-	w.buckets = append(w.buckets, bucket{first: now, last: now, events: 1})
+	w.buckets = append(w.buckets, bucket{first: now, last: now, events: events})
 }
 
 func (w *window) count(now, length time.Duration) (events int64) {

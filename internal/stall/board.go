@@ -46,10 +46,11 @@ type Board struct {
 	queues sharedQueues
 	kinds  atomic.Uint64 // a bit for each that the node has ever had
 
-	mu         sync.Mutex // guards the lists, which are replaced and never changed in place
-	gauges     []*Gauge
-	pools      []*Meter // and dispatchers
-	neighbours []Neighbour
+	mu           sync.Mutex // guards the lists, which are replaced and never changed in place
+	gauges       []*Gauge
+	pools        []*Meter // and dispatchers
+	neighbours   []Neighbour
+	dependencies []Store
 }
 
 // Init is no constructor, since the parts in its Config refer to the board.
@@ -109,28 +110,4 @@ func delist[T comparable](b *Board, list *[]T, item T) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	*list = slices.DeleteFunc(slices.Clone(*list), func(other T) bool { return other == item })
-}
-
-// Neighbour is a source of work with goroutines of its own, which other work may be waiting for. Its methods
-// take no lock.
-type Neighbour interface {
-	// Piece names one piece of it, as in "an actor of accounts".
-	Piece() string
-	// Standstills finds the pieces that have been still since a time which matches.
-	Standstills(matches func(since time.Duration) bool) evidence.Work
-	// Unlabelled counts the pieces that are running with no pprof label.
-	Unlabelled() int
-}
-
-// AddNeighbour lets other work find it.
-func (b *Board) AddNeighbour(n Neighbour) { enlist(b, &b.neighbours, n) }
-
-// RemoveNeighbour undoes [Board.AddNeighbour].
-func (b *Board) RemoveNeighbour(n Neighbour) { delist(b, &b.neighbours, n) }
-
-func (b *Board) unlabelled() (count int) {
-	for _, n := range listed(b, &b.neighbours) {
-		count += n.Unlabelled()
-	}
-	return count
 }

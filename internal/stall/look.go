@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
@@ -14,8 +15,9 @@ import (
 type looks struct {
 	underWay         bool // so a capture that hangs costs one goroutine
 	traced           map[time.Duration]*tracedWork
-	callsTo          []string // the stores that the work was seen to be calling, whatever it was declared to wait on
-	outwardNeighbour string   // a piece of other work that waits on something beyond the process
+	callsTo          []string      // the stores that the work was seen to be calling, whatever it was declared to wait on
+	oldest           time.Duration // the clock for whose sake they are kept
+	outwardNeighbour string        // a piece of other work that waits on something beyond the process
 }
 
 // capture is one look: a work for each clock, and then one for each neighbour.
@@ -35,23 +37,32 @@ func (m *Meter) look(now time.Duration) {
 		return
 	}
 	c := m.plan(now, clocks)
-	sightings := make([]evidence.Sighting, len(c.works))
 	if !slices.ContainsFunc(c.works, func(work evidence.Work) bool { return len(work.Pieces) > 0 || work.Crew != nil }) {
-		m.seen(now, c, sightings)
+		m.seen(now, c, make([]evidence.Sighting, len(c.works)))
 		return
 	}
 	m.looks.underWay = true
-	m.cell.Go("a capture of stacks", func() {
+	m.board.Look(m.cell, c.works, func(now time.Duration, sightings []evidence.Sighting) {
+		m.looks.underWay = false
+		m.seen(now, c, sightings)
+	})
+}
+
+// Look reads the stacks of some works apart from the actors. seen is then called under the cell's mutex, and
+// the cell is woken.
+func (b *Board) Look(cell component.Cell, works []evidence.Work, seen func(now time.Duration, sightings []evidence.Sighting)) {
+	for i := range works {
+		works[i].Others = b.unlabelled(works[i].Frame)
+	}
+	cell.Go("a capture of stacks", func() {
+		sightings := make([]evidence.Sighting, len(works))
 		defer func() { // even after a panic, or there would be no further look
 			if value := recover(); value != nil {
-				m.cell.Node().Panicked(m.cell.Path(), value, debug.Stack())
+				cell.Node().Panicked(cell.Path(), value, debug.Stack())
 			}
-			m.cell.Update(func(now rules.Stamp) {
-				m.looks.underWay = false
-				m.seen(now.At, c, sightings)
-			})
+			cell.Update(func(now rules.Stamp) { seen(now.At, sightings) })
 		}()
-		sightings = m.board.config.Stacks.Look(c.works, m.cell.Node().Timeline().Tick)
+		sightings = b.config.Stacks.Look(works, cell.Node().Timeline().Tick)
 	})
 }
 
@@ -69,20 +80,16 @@ func (m *Meter) plan(now time.Duration, clocks []time.Duration) capture {
 		earliest = clocks[0] - m.rule.Timeout/3 // what stopped long before the commands did is not what holds them up
 	}
 	for _, n := range listed(m.board, &m.board.neighbours) {
-		work := n.Standstills(func(since time.Duration) bool { return since >= earliest && now-since >= m.rule.Timeout/6 })
+		work := n.Find(func(since time.Duration) bool { return since >= earliest && now-since >= m.rule.Timeout/6 })
 		if work.Still = now - earliest; len(work.Pieces) > 0 && m.work.Kind != messages.StallCondition {
 			c.neighbours, c.works = append(c.neighbours, n), append(c.works, work)
 		}
-	}
-	unlabelled := m.board.unlabelled()
-	for i := range c.works {
-		c.works[i].Others = unlabelled
 	}
 	return c
 }
 
 func (m *Meter) seen(now time.Duration, c capture, sightings []evidence.Sighting) {
-	if m.cell.Removed() {
+	if m.cell.Removed() || m.stopped {
 		return
 	}
 	m.looks.outwardNeighbour = ""
@@ -93,6 +100,9 @@ func (m *Meter) seen(now time.Duration, c capture, sightings []evidence.Sighting
 	}
 	for i, clock := range c.clocks {
 		seen, known := sightings[i], c.works[i].Known
+		if m.work.Saw != nil {
+			m.work.Saw(now, c.works[i], seen)
+		}
 		if seen.Moved {
 			m.work.Moved(now)
 		}
@@ -108,9 +118,13 @@ func (m *Meter) seen(now time.Duration, c capture, sightings []evidence.Sighting
 
 func (m *Meter) noteCalls(operations []uintptr) {
 	for _, store := range m.board.storesWhere(func(store Store) bool { return store.HasOperation(operations) }) {
-		if !slices.Contains(m.looks.callsTo, store.Path()) {
-			m.looks.callsTo = append(m.looks.callsTo, store.Path())
-		}
+		m.waitsAlsoOn(store.Path())
+	}
+}
+
+func (m *Meter) waitsAlsoOn(path string) {
+	if !slices.Contains(m.looks.callsTo, path) {
+		m.looks.callsTo = append(m.looks.callsTo, path)
 	}
 }
 
@@ -129,12 +143,18 @@ func (m *Meter) followCalls(clocks []time.Duration) {
 	for clock, work := range m.looks.traced {
 		if _, still := slices.BinarySearch(clocks, clock); still {
 			m.rule.Called(clock, time.Duration(work.succeeded.Load()), time.Duration(work.refused.Load()))
+			if path := work.refusedBy.Load(); path != nil {
+				m.waitsAlsoOn(*path)
+			}
 		} else {
 			m.board.tracer.follow(work, nil)
 			delete(m.looks.traced, clock)
 		}
 	}
-	if len(m.looks.traced) == 0 && m.looks.callsTo != nil {
+	if (len(clocks) == 0 || clocks[0] != m.looks.oldest) && len(m.looks.traced) == 0 && m.looks.callsTo != nil {
 		m.looks.callsTo, m.storesAt = nil, 0
+	}
+	if len(clocks) > 0 {
+		m.looks.oldest = clocks[0]
 	}
 }

@@ -22,6 +22,10 @@ type Work struct {
 	Waits func() []component.Waits
 	// Goroutines says how to find those of the pieces that have been still since a time which matches.
 	Goroutines func(matches func(since time.Duration) bool) evidence.Work
+	// Saw is told of each look at the work of one clock, before that is judged.
+	Saw func(now time.Duration, work evidence.Work, seen evidence.Sighting)
+	// Mate reports whether other work of its kind, which has no clock, is outside or unclear.
+	Mate func() bool
 	// Moved is told that a look has found the work moving after all.
 	Moved func(now time.Duration)
 	// Jammed reports, from atomics alone, whether this is a pool behind which other work may be queued.
@@ -44,6 +48,7 @@ type Meter struct {
 	stores     []Store // that the work waits on
 	storesAt   uint64  // the sample at which they were listed
 	looks      looks
+	stopped    bool // a look that ends later must leave nothing behind
 }
 
 // NewMeter adds a stall to a cell.
@@ -63,6 +68,7 @@ func (m *Meter) Start() {
 
 // Stop implements [component.Clock].
 func (m *Meter) Stop() {
+	m.stopped = true
 	m.followCalls(nil)
 	delist(m.board, &m.board.pools, m)
 	m.board.remove(&m.Gauge)
@@ -127,7 +133,9 @@ func (m *Meter) decide(now time.Duration) {
 	if !m.rule.WantsDecision() {
 		return
 	}
-	around := rules.Surroundings{Stores: factsOf(m.stores), Actor: m.looks.outwardNeighbour}
+	around := rules.Surroundings{Stores: factsOf(m.stores), Actor: m.looks.outwardNeighbour, Mate: m.work.Mate != nil && m.work.Mate()}
+	dependencies := listed(m.board, &m.board.dependencies)
+	around.Dependencies = factsOf(dependencies)
 	for _, store := range m.stores {
 		if slices.Contains(m.looks.callsTo, store.Path()) {
 			around.Called = append(around.Called, store.Name())
@@ -143,6 +151,12 @@ func (m *Meter) decide(now time.Duration) {
 		}
 	}
 	m.rule.Decide(now, around)
+	found := m.rule.Reading(now).Finding
+	for _, dependency := range dependencies {
+		if dependency.Name() == found.Store {
+			m.waitsAlsoOn(dependency.Path())
+		}
+	}
 }
 
 // hasNotProbed is false of a store that has just passed this work's round, whatever other work still shows.
@@ -171,7 +185,7 @@ func (m *Meter) show(now time.Duration) {
 func (m *Meter) SuspectedWork() evidence.Work {
 	now := m.cell.Node().Watched()
 	work := m.work.Goroutines(func(since time.Duration) bool { return now-since >= m.rule.Timeout/3 })
-	work.Still, work.Others = now, m.board.unlabelled()
+	work.Still, work.Others = now, m.board.unlabelled(work.Frame)
 	return work
 }
 

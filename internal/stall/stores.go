@@ -100,3 +100,9 @@ func factsOf(stores []Store) (facts []*rules.StoreFacts) {
 	}
 	return facts
 }
+
+// AddDependency has a store count for any work that is found to be calling it.
+func (b *Board) AddDependency(store Store) { enlist(b, &b.dependencies, store) }
+
+// RemoveDependency undoes [Board.AddDependency].
+func (b *Board) RemoveDependency(store Store) { delist(b, &b.dependencies, store) }

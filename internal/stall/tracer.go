@@ -30,7 +30,8 @@ type Tracer struct {
 // tracedWork is the work of one clock. Its times are Never until it has made such a call.
 type tracedWork struct {
 	succeeded, refused atomic.Int64
-	goroutines         []uint64 // under the tracer's mutex
+	refusedBy          atomic.Pointer[string] // the path of the dependency that last refused it
+	goroutines         []uint64               // under the tracer's mutex
 }
 
 func newTracedWork() *tracedWork {
@@ -62,8 +63,9 @@ func (t *Tracer) follow(work *tracedWork, goroutines []uint64) {
 // On is all that a call must ask while no work is suspected.
 func (t *Tracer) On() bool { return t.on.Load() }
 
-// Trace notes a call that has just ended on the caller's goroutine.
-func (t *Tracer) Trace(refused bool) rules.Caller {
+// Trace notes a call that has just ended on the caller's goroutine. dependency is its store's path, if that is
+// one and has refused the call.
+func (t *Tracer) Trace(refused bool, dependency *string) rules.Caller {
 	if !t.on.Load() {
 		return rules.NotTraced
 	}
@@ -80,6 +82,9 @@ func (t *Tracer) Trace(refused bool) rules.Caller {
 	for _, work := range works {
 		if refused {
 			work.refused.Store(now)
+			if dependency != nil {
+				work.refusedBy.Store(dependency)
+			}
 		} else {
 			work.succeeded.Store(now)
 		}

@@ -4,6 +4,7 @@ package wiring
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -18,6 +19,8 @@ type Config struct {
 	Role                       Role
 	Store, Topic, Subscription []actors.ComponentOption
 	TopicPrefix, ProbeDatabase string
+	// Probe is the host's own, for a dependency. It may be nil.
+	Probe func(context.Context) error
 	// Audit, if set, runs once the server has answered a probe, and its error fails that probe. It is for
 	// trouble that another connection would not cure, such as a host's client that is closed for good.
 	Audit func(context.Context) error
@@ -47,6 +50,15 @@ func (c Config) AddProbedStore(h *actors.NodeHealth, name string, prober *probe.
 		return c.Audit(ctx)
 	}
 	return c.Role(h, name, audited, append([]actors.ComponentOption{actors.OnRemove(prober.Close)}, c.Store...)...)
+}
+
+// AddDependency adds a store that is another service. It is secondary unless an option says otherwise.
+func AddDependency[Option ~func(*Config)](h *actors.NodeHealth, name string, opts []Option) (*actors.Store, error) {
+	if h == nil {
+		return nil, fmt.Errorf("dependency %q: the health runtime is nil", name)
+	}
+	c := Apply(append([]Option{func(c *Config) { c.Role = (*actors.NodeHealth).AddSecondaryStore }}, opts...))
+	return c.Role(h, name, c.Probe, append([]actors.ComponentOption{actors.Dependency()}, c.Store...)...)
 }
 
 type operationKey struct{}

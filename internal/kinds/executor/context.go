@@ -1,23 +1,29 @@
 package executor
 
 import (
+	"context"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
 // ContextKind says which options a context takes. It has no cell of its own.
-var ContextKind = &component.Kind{Noun: "context", Accepts: component.WaitsOn | component.Critical, Thresholds: rules.StallThresholds}
+var ContextKind = &component.Kind{Noun: "context", Accepts: component.WaitsOn | component.Critical | component.Answers, Thresholds: rules.StallThresholds | rules.FailureThresholds}
 
 // Context counts the commands of one context.
 type Context struct {
 	// The host adds to these.
 	Begun, Ended, Reports atomic.Uint64
 	Queued                atomic.Int64
+	failed                atomic.Uint64
+	storedAt              atomic.Uint64      // the tick at which an error was last kept
+	answers               []func(error) bool // set by Add
 
 	// Under the executor's mutex.
 	waits component.Waits
@@ -26,14 +32,15 @@ type Context struct {
 }
 
 // Add makes a context part of the executor, unless its name is taken.
-func (e *Executor) Add(c *Context, settings component.Settings) (added bool) {
+func (e *Executor) Add(c *Context, settings component.Settings, answers []func(error) bool) (added bool) {
+	c.answers = answers
 	id := e.cell.Node().ID()
 	e.cell.Update(func(rules.Stamp) {
 		if slices.ContainsFunc(e.contexts, func(other *Context) bool { return other.rule.Name == settings.Name }) {
 			return
 		}
 		added, c.waits, c.rule = true, settings.Waits.Or(component.WritePath), rules.Context{
-			Name: settings.Name, StallTimeout: settings.Options.StallTimeout, Critical: settings.Critical,
+			Name: settings.Name, StallTimeout: settings.Options.StallTimeout, Critical: settings.Critical, Outcomes: rules.Outcomes{Window: settings.Options.FailureWindow},
 			OwnClock: settings.Critical || settings.Options.StallLimits(id, 0) != e.options.StallLimits(id, 0),
 		}
 		if e.setContexts(append(e.contexts, c)); c.rule.OwnClock {
@@ -60,4 +67,22 @@ func (e *Executor) Remove(c *Context) (removed bool) {
 func (c *Context) count(now time.Duration, rule *rules.Context) (moved bool) {
 	ended := c.Ended.Load() // first, so that a command that slips between the two reads is not unmatched
 	return rule.Count(now, c.Begun.Load(), ended, c.Reports.Load())
+}
+
+// End counts a command by its error.
+func (e *Executor) End(c *Context, err error) {
+	defer c.Ended.Add(1)
+	if err == nil || errchain.Is(err, context.Canceled) || hostcall.Matches(c.answers, err) {
+		return
+	}
+	c.failed.Add(1)
+	if tick := e.cell.Node().Timeline().Ticks; c.storedAt.Swap(tick) != tick { // one a tick, so that a flood costs little
+		e.cell.StoreError(err, c.rule.Name, false)
+	}
+}
+
+func (e *Executor) countOutcomes(now time.Duration, c *Context) {
+	if c.rule.Outcomes.Count(now, c.Ended.Load(), c.failed.Load()) {
+		e.cell.Errors().Clear(c.rule.Name)
+	}
 }

@@ -73,6 +73,7 @@ func (e *Executor) Advance(now rules.Stamp) {
 	moved := false
 	for _, c := range e.contexts {
 		moved = c.count(now.At, &c.rule) || moved
+		e.countOutcomes(now.At, c)
 	}
 	e.rule.Observe(now.At, e.counts, moved)
 	e.meter.Track(now.At, e.rule.Kernel.StillSince())
@@ -97,7 +98,8 @@ func (e *Executor) Details(now time.Duration) messages.Details {
 	for _, c := range e.contexts {
 		count := c.rule // a copy, since a request changes nothing
 		c.count(now, &count)
-		details.Contexts[count.Name] = messages.ContextDetails{CommandsInFlight: count.InFlight, AppendsQueued: max(c.Queued.Load(), 0)}
+		share, _ := count.Outcomes.Failing(now)
+		details.Contexts[count.Name] = messages.ContextDetails{CommandsInFlight: count.InFlight, AppendsQueued: max(c.Queued.Load(), 0), FailureShare: share}
 		details.CommandsInFlight += count.InFlight
 	}
 	return details
@@ -108,6 +110,11 @@ func (e *Executor) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
 	all, stuck := e.waits(func(*Context) bool { return true }), e.rule.StuckContext(now)
 	if i := slices.IndexFunc(e.contexts, func(c *Context) bool { return c.rule.Name == stuck }); i >= 0 && verdict.Reason == messages.ReasonContextStuck {
 		all = []component.Waits{e.contexts[i].waits}
+	}
+	if verdict.Reason == messages.ReasonMostlyFailing {
+		for _, c := range e.contexts {
+			all = append(all, c.waits)
+		}
 	}
 	return stall.AnyAway(e.board.StoresFor(now, all...), now)
 }

@@ -38,7 +38,7 @@ func (o *Operation) Do(ctx context.Context, call func(context.Context) error) er
 	}
 	c.cohort.succeeded.Add(1)
 	if c.cohort = nil; o.tracer.On() {
-		o.tracer.Trace(false)
+		o.tracer.Trace(false, nil)
 	}
 	return nil
 }
@@ -103,7 +103,7 @@ func (c *Call) succeed() {
 	c.cohort.succeeded.Add(1)
 	c.cohort = nil
 	if tracer := c.operation.tracer; tracer.On() {
-		tracer.Trace(false)
+		tracer.Trace(false, nil)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/internal/text"
@@ -74,7 +75,7 @@ func (o *Operation) Record(err error) {
 	}
 	o.recorded.Add(1)
 	if o.tracer.On() {
-		o.tracer.Trace(false)
+		o.tracer.Trace(false, nil)
 	}
 }
 
@@ -99,13 +100,10 @@ func (o *Operation) succeeded() uint64 { return o.recorded.Load() + o.calls.succ
 
 func (o *Operation) moved() bool { return o.succeeded() != o.folded.Load() || o.calls.any() }
 
-func (s *Store) isAnswer(err error) bool {
-	defer func() { _ = recover() }() // an error that cannot be told is a failure
-	return slices.ContainsFunc(s.host.Answers, func(isAnswer func(error) bool) bool { return isAnswer(err) })
-}
+func (s *Store) isAnswer(err error) bool { return hostcall.Matches(s.host.Answers, err) }
 
 func (s *Store) callFailed(operation string, err error, needsRestart bool) {
-	by := s.tracer.Trace(true)
+	by := s.tracer.Trace(true, s.dependency)
 	s.callEnded(func(now rules.Stamp) {
 		s.failed++
 		if needsRestart {

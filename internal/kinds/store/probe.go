@@ -93,7 +93,7 @@ func (s *Store) ProbeDropped() {
 func (s *Store) ProbeFor(request stall.Request) {
 	s.inbox.mu.Lock()
 	defer s.inbox.mu.Unlock()
-	if s.inbox.closed {
+	if s.inbox.closed || s.host.Probe == nil {
 		request.Answer(s, true)
 		return
 	}

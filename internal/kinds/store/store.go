@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	accepts    = component.Answers | component.ExplainedBy
+	accepts    = component.Answers | component.ExplainedBy | component.Dependency
 	thresholds = rules.ProbeThresholds | rules.FailureThresholds
 )
 
@@ -29,19 +29,22 @@ var Kinds = map[component.StoreClass]*component.Kind{
 
 // Host is the host's code for one store.
 type Host struct {
-	Probe   func(context.Context) error
-	Answers []func(error) bool
-	Explain func(context.Context) (messages.Finding, string, error) // or nil
+	Probe      func(context.Context) error // nil only for a dependency
+	Dependency bool
+	Answers    []func(error) bool
+	Explain    func(context.Context) (messages.Finding, string, error) // or nil
 }
 
 // Store is the component. It implements [stall.Store].
 type Store struct {
-	cell   component.Cell
-	node   component.Node
-	tracer *stall.Tracer
-	name   string
-	class  component.StoreClass
-	host   Host
+	cell       component.Cell
+	node       component.Node
+	tracer     *stall.Tracer
+	name       string
+	class      component.StoreClass
+	host       Host
+	board      *stall.Board
+	dependency *string // its path, if it is one
 
 	// The host's calls write these.
 	operations atomic.Pointer[[]*Operation] // replaced, never changed in place
@@ -73,7 +76,14 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, c
 		cell: cell, node: cell.Node(), tracer: board.Tracer(), name: settings.Name, class: class, host: host, restart: board.NewRestart(cell, o),
 		rule: rules.Store{DownAfter: o.StoreDownAfter, FailureWindow: o.FailureWindow, SampleInterval: o.SampleInterval},
 	}
+	if s.board = board; host.Dependency {
+		// Two ticks early, so that it is named by the time that the work in the call is suspected.
+		s.dependency, s.rule.HangAfter = new(cell.Path()), max(o.StallTimeout/3-2*o.Tick(), o.Tick())
+	}
 	s.prober.Init(cell, s, "the probe", &s.restart, o)
+	if s.rule.Unprobed = host.Probe == nil; s.rule.Unprobed {
+		s.prober.Disable()
+	}
 	s.publish(0)
 	return s
 }
@@ -88,6 +98,7 @@ func (s *Store) Advance(now rules.Stamp) {
 	s.unjudged.Store(false)
 	s.readInbox(false)
 	s.foldSuccesses(now)
+	s.rule.Lapse(now.At)
 	s.countCallsUnderWay(now.At)
 	if s.rule.TakeRecheck(now.At) {
 		s.prober.Offer()
@@ -158,6 +169,7 @@ func (*Store) IsSymptom(time.Duration, messages.Verdict) bool { return false }
 // Retire implements [component.Retiring]. It lets the rounds go on without the store.
 func (s *Store) Retire() {
 	s.facts.Store(nil)
+	s.board.RemoveDependency(s)
 	s.readInbox(true)
 	for _, request := range s.requests {
 		request.Answer(s, true)

@@ -34,6 +34,7 @@ var Kind = &component.Kind{
 
 // Actors is the component. At each tick it reads the counters of every actor of its kind.
 type Actors struct {
+	stall.Standstills
 	cell  component.Cell
 	node  component.Node
 	board *stall.Board
@@ -41,15 +42,12 @@ type Actors struct {
 	waits component.Waits
 	news  news
 
-	// source and labels mark the kind's goroutines while the process is crowded.
-	source string
+	// labels mark the kind's goroutines while the process is crowded.
 	labels context.Context
 
-	// The cell writes these, for the actors and for other work.
-	crowded     atomic.Bool
-	pinging     atomic.Bool
-	unlabelled  atomic.Int64 // actors that are in a message with no label
-	standstills atomic.Pointer[[]standstill]
+	// The cell writes these, for the actors.
+	crowded atomic.Bool
+	pinging atomic.Bool
 
 	// Under the cell's mutex.
 	meter      *stall.Meter // nil unless the kind is critical
@@ -72,14 +70,15 @@ type missingActor struct {
 	since   time.Duration
 }
 
-// New returns one with no actors. Once it is enrolled, the caller adds it to the board's neighbours.
+// New returns one with no actors.
 func New(cell component.Cell, board *stall.Board, settings component.Settings) *Actors {
 	c := &Actors{
 		cell: cell, node: cell.Node(), board: board, kind: settings.Name, waits: settings.Waits.Or(component.WritePath),
-		source: cell.Node().Token() + "/" + settings.Name, missing: map[string]missingActor{}, givenUp: givenUp{},
+		missing: map[string]missingActor{}, givenUp: givenUp{},
 		rule: rules.Actors{StallTimeout: settings.Options.StallTimeout, FailureWindow: settings.Options.FailureWindow},
 	}
-	c.labels = pprof.WithLabels(context.Background(), pprof.Labels(evidence.SourceKey, c.source))
+	c.Standstills.Init("an actor of "+c.kind, c.node.Token()+"/"+c.kind, MessageFrame)
+	c.labels = pprof.WithLabels(context.Background(), pprof.Labels(evidence.SourceKey, c.Source()))
 	if settings.Critical {
 		c.meter = board.NewMeter(cell, settings.Options, c.waits, stall.Work{
 			Kind: messages.StallActor, Source: c.kind, Goroutines: c.goroutines, Describe: c.describe,
@@ -104,7 +103,7 @@ func (c *Actors) Retire() {
 	c.board.RemoveNeighbour(c)
 	c.readNews(0)
 	c.living, c.stillest, c.recovering = nil, nil, nil
-	c.standstills.Store(nil)
+	c.Publish(nil)
 	c.crowded.Store(false)
 }
 
@@ -131,8 +130,8 @@ func (c *Actors) Advance(now rules.Stamp) {
 func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 	var looping rules.Crash
 	var pinged []*watchedActor
-	var still []standstill
-	unlabelled, mayPing := int64(0), !c.pinging.Load()
+	var still []stall.Standstill
+	unlabelled, mayPing := 0, !c.pinging.Load()
 	c.living = slices.DeleteFunc(c.living, func(w *watchedActor) bool {
 		delete(c.missing, w.id)
 		if w.stopped.Load() {
@@ -160,16 +159,14 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 				unlabelled++
 			}
 			if w.rule.StillSince() < now && len(still) < maxStandstills {
-				still = append(still, standstill{w, w.rule.StillSince()})
+				still = append(still, stall.Standstill{Piece: w.piece(), Since: w.rule.StillSince()})
 			}
 		}
 		return false
 	})
 	c.rule.Crashes(looping, c.givenUp.first())
-	c.unlabelled.Store(unlabelled)
-	if c.standstills.Store(nil); len(still) > 0 {
-		c.standstills.Store(new(still))
-	}
+	c.SetUnlabelled(unlabelled)
+	c.Publish(still)
 	c.ping(pinged)
 }
 

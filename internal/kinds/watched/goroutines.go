@@ -1,7 +1,6 @@
 package watched
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -16,30 +15,6 @@ const (
 	// maxStandstills bounds the actors of one kind that other work may be found to wait for.
 	maxStandstills = 4096
 )
-
-// standstill is an actor that has stayed in one message since an earlier tick. A list of them is never changed
-// once published, so that other cells can read it.
-type standstill struct {
-	actor *watchedActor
-	since time.Duration
-}
-
-// Piece implements [stall.Neighbour].
-func (c *Actors) Piece() string { return "an actor of " + c.kind }
-
-// Unlabelled implements [stall.Neighbour].
-func (c *Actors) Unlabelled() int { return int(c.unlabelled.Load()) }
-
-// Standstills implements [stall.Neighbour].
-func (c *Actors) Standstills(matches func(since time.Duration) bool) evidence.Work {
-	work := evidence.Work{Source: c.source}
-	for _, still := range *cmp.Or(c.standstills.Load(), &[]standstill{}) {
-		if matches(still.since) && len(work.Pieces) < maxPieces {
-			work.Pieces = append(work.Pieces, still.actor.piece())
-		}
-	}
-	return work
-}
 
 func (c *Actors) describe(age string) (subject string, suspects []evidence.Suspects) {
 	w := c.stillest
@@ -66,7 +41,7 @@ func actorName(kind, id string) string {
 }
 
 func (c *Actors) goroutines(matches func(since time.Duration) bool) evidence.Work {
-	work, known := evidence.Work{Source: c.source}, map[rules.Wait]bool{}
+	work, known := c.NoPieces(), map[rules.Wait]bool{}
 	add := func(wait rules.Wait) {
 		if !known[wait] {
 			known[wait], work.Known = true, append(work.Known, rules.Sight{Wait: wait})

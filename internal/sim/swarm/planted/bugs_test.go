@@ -65,7 +65,7 @@ var bugs = []bug{
 	},
 	{
 		name: "a store that is UP before it has answered", file: "internal/rules/store.go",
-		source: "case !s.answered:", with: "case !BUG && !s.answered:",
+		source: "case !s.answered &&", with: "case !BUG && !s.answered &&",
 	},
 	{
 		name: "a condition that is UP before it is set", file: "internal/rules/condition.go",

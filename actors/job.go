@@ -1,0 +1,43 @@
+package actors
+
+import (
+	"context"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/kinds/job"
+)
+
+// Job is a piece of background work, such as a nightly export. It is UP while it is idle, and DEGRADED while its
+// latest run has failed. It is never part of readiness.
+type Job struct {
+	handle
+	job *job.Job
+}
+
+// AddJob adds a job. A run that is deadlocked fails liveness. One that runs, sleeps or waits in a select is
+// at worst unclear. The options are [Every], [NotCritical], [WaitsOn], [Override] and [OnRemove].
+func (h *NodeHealth) AddJob(name string, options ...ComponentOption) (*Job, error) {
+	w, err := h.wire(job.Kind, name, options)
+	if err != nil {
+		return nil, err
+	}
+	added, j, err := enrol(h, job.Kind, w, func(cell component.Cell) *job.Job { return job.New(cell, &h.board, w.Settings, w.period) })
+	return orNil(&Job{added, j}, err)
+}
+
+// Do calls run once, on the caller's goroutine, and returns its error. A panic is a failed run, and comes back
+// as an error that names the line. [context.Canceled], once ctx is cancelled, is no failure. Runs may overlap.
+//
+// Wrap each pass of a loop, and not the loop: the wait between two is no part of a run.
+func (j *Job) Do(ctx context.Context, run func(context.Context) error) error {
+	if run == nil {
+		return refuse(job.Kind, j.cell.Path(), component.ErrNilFunction)
+	}
+	return j.job.Do(ctx, run)
+}
+
+// Progress reports that the runs under way are getting on, which starts their time over.
+func (j *Job) Progress() { j.job.Progress() }
+
+// Remove takes the job out of the node. It can still be run, unwatched.
+func (j *Job) Remove() { j.remove() }

@@ -1,0 +1,44 @@
+package actors
+
+import (
+	"errors"
+	"net"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/kinds/listener"
+)
+
+// Listener is a [net.Listener] whose accept loop is watched.
+type Listener struct {
+	handle
+	listener *listener.Listener
+}
+
+// AddListener wraps a listener. If nothing accepts on it for StallTimeout while the node is RUNNING, or it stays
+// closed for as long, that fails liveness, even though the probes are served on another port. Wrap it last, so
+// that a limit on connections is inside. The options are [WaitsOn], [Override] and [OnRemove].
+func (h *NodeHealth) AddListener(name string, inner net.Listener, options ...ComponentOption) (*Listener, error) {
+	w, err := h.wire(listener.Kind, name, options)
+	if err != nil {
+		return nil, err
+	}
+	if inner == nil {
+		return nil, refuse(listener.Kind, name, errors.New("it is nil"))
+	}
+	added, l, err := enrol(h, listener.Kind, w, func(cell component.Cell) *listener.Listener {
+		return listener.New(cell, &h.board, w.Settings, inner)
+	})
+	return orNil(&Listener{added, l}, err)
+}
+
+// Accept implements [net.Listener]. The connection is the inner listener's own.
+func (l *Listener) Accept() (net.Conn, error) { return l.listener.Accept() }
+
+// Close implements [net.Listener]. To close it on purpose while the node stays RUNNING, also call Remove.
+func (l *Listener) Close() error { return l.listener.Close() }
+
+// Addr implements [net.Listener].
+func (l *Listener) Addr() net.Addr { return l.listener.Addr() }
+
+// Remove stops watching, and leaves the listener open.
+func (l *Listener) Remove() { l.remove() }

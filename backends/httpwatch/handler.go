@@ -1,0 +1,106 @@
+// Package httpwatch watches both ends of net/http: the routes that a node serves, and the services that it calls.
+//
+//	handler, err := httpwatch.Handler(health, "api", mux)
+//	transport, err := httpwatch.Transport(health, "payments", http.DefaultTransport)
+package httpwatch
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/nodehealth/nodehealth/actors"
+)
+
+// An Option changes how a server is watched.
+type Option func(*handler)
+
+// RouteBy names the routes of a router other than [http.ServeMux]. route must return a pattern, and never a raw
+// path. It is called before a request is served and, if it returns nothing then, again afterwards.
+func RouteBy(route func(*http.Request) string) Option { return func(h *handler) { h.route = route } }
+
+// RoutesOf names the routes by the patterns of a mux that middleware hides from [Handler]. Without it a request
+// to such a mux has its route only once it has ended, so one that is stuck shows as "other".
+func RoutesOf(mux *http.ServeMux) Option {
+	return func(h *handler) {
+		if h.route = nil; mux != nil {
+			h.route = func(r *http.Request) string { return patternOf(mux, r) }
+		}
+	}
+}
+
+// RouteOptions passes options such as [actors.NotCritical] and [actors.Override] to the server's component.
+func RouteOptions(options ...actors.ComponentOption) Option {
+	return func(h *handler) { h.options = append(h.options, options...) }
+}
+
+// Handler returns next, watched under the path "routes/NAME". Each route is judged alone:
+//
+//   - One that is deadlocked fails liveness. A request that is long on purpose does not, and nor does a slow client.
+//   - One whose requests mostly end in a server error or a panic is DEGRADED. The panic still reaches net/http.
+//   - Requests to the handlers of package probes count for nothing.
+func Handler(health *actors.NodeHealth, name string, next http.Handler, options ...Option) (http.Handler, error) {
+	h := &handler{next: next, route: func(r *http.Request) string { return r.Pattern }}
+	if mux, isMux := next.(*http.ServeMux); isMux {
+		RoutesOf(mux)(h)
+	}
+	noHandler := next == nil || h.route == nil
+	if function, isFunction := next.(http.HandlerFunc); isFunction && function == nil {
+		noHandler = true
+	}
+	for _, option := range options {
+		if option != nil {
+			option(h)
+		}
+	}
+	var err error
+	switch {
+	case health == nil:
+		err = errors.New("the health runtime is nil")
+	case noHandler:
+		err = errors.New("its handler is nil")
+	case h.route == nil:
+		err = errors.New("the function or the mux that names its routes is nil")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("server %q: %w", name, err)
+	}
+	if h.routes, err = health.AddRoutes(name, h.options...); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+type handler struct {
+	next    http.Handler
+	route   func(*http.Request) string
+	options []actors.ComponentOption
+	routes  *actors.Routes
+}
+
+func patternOf(mux *http.ServeMux, r *http.Request) string {
+	_, pattern := mux.Handler(r)
+	return pattern
+}
+
+func (h *handler) routeOf(r *http.Request) string {
+	if r.Method == http.MethodConnect { // for one that it redirects, a mux gives the raw path as the pattern
+		return http.MethodConnect
+	}
+	return h.route(r)
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	route := h.routeOf(r)
+	_ = h.routes.Do(r.Context(), route, func(request *actors.Request) error { // the error is only the status, for the record
+		answer := &response{request: request, header: w.Header()}
+		defer func() {
+			if route == "" {
+				request.SetRoute(h.routeOf(r))
+			}
+			answer.ignoreIfOurs()
+		}()
+		h.next.ServeHTTP(answer.wrap(w), r)
+		return answer.failure()
+	})
+}

@@ -1,0 +1,252 @@
+package httpwatch_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/backends/httpwatch"
+	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/probes"
+)
+
+func (r *rig) dial(request string) {
+	conn, err := net.Dial("tcp", r.server.Listener.Addr().String())
+	require.NoError(r.t, err)
+	context.AfterFunc(r.ctx, func() { _ = conn.Close() })
+	_, err = io.WriteString(conn, request)
+	require.NoError(r.t, err)
+}
+
+func TestWhatStallsARoute(t *testing.T) {
+	sideBySide(t, map[string]func(*rig){
+		"a lock, while other routes work and wait": func(r *rig) {
+			r.mux.HandleFunc("POST /orders/{id}", r.deadlock)
+			r.mux.HandleFunc("/ok", status(http.StatusOK))
+			r.mux.HandleFunc("/upload", func(_ http.ResponseWriter, request *http.Request) { _, _ = io.Copy(io.Discard, request.Body) })
+			r.serve(r.mux)
+			r.dial("POST /upload HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n")
+			r.work.Go(func() {
+				for ; r.ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+					r.get("/ok")
+				}
+			})
+			began := time.Now()
+			r.dial("POST /orders/42 HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\n{}")
+			assert.Regexp(r.t, `POST /orders/\{id\} .* at rig_test.go:\d+, waiting on a mutex`, r.stalls())
+			assert.Greater(r.t, time.Since(began), stallTimeout)
+			routes := r.routes().Routes
+			assert.Equal(r.t, []messages.Status{messages.Down, messages.Up}, []messages.Status{routes["POST /orders/{id}"].Status, routes["/ok"].Status})
+		},
+		"a lock in a stream": func(r *rig) {
+			r.mux.HandleFunc("/events", func(w http.ResponseWriter, request *http.Request) { w.(http.Flusher).Flush(); r.deadlock(w, request) })
+			r.serve(r.mux)
+			r.work.Go(func() { r.get("/events") })
+			assert.Contains(r.t, r.stalls(), "/events")
+		},
+		"a channel, once the caller has left": func(r *rig) {
+			r.mux.HandleFunc("/poll", r.hang)
+			r.serve(http.AllowQuerySemicolons(r.mux), httpwatch.RoutesOf(r.mux))
+			r.getAndLeave("/poll")
+			assert.Regexp(r.t, `/poll .* waiting on a channel receive`, r.stalls())
+		},
+		"not the network, though the caller has left": func(r *rig) {
+			silent := r.start(http.HandlerFunc(r.hang))
+			r.serve(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+				fetch(r.ctx, silent.Client(), http.MethodGet, silent.URL, nil)
+			}))
+			r.getAndLeave("/")
+			r.reaches("liveness", messages.ReasonUnclear)
+			r.stays(r.Live)
+		},
+		"not a lock that a request on the network holds": func(r *rig) {
+			silent := r.start(http.HandlerFunc(r.hang))
+			var cache sync.Mutex
+			refresh := func(http.ResponseWriter, *http.Request) {
+				cache.Lock()
+				defer cache.Unlock()
+				fetch(r.ctx, silent.Client(), http.MethodGet, silent.URL, nil)
+			}
+			r.mux.HandleFunc("/a", refresh)
+			r.mux.HandleFunc("/b", refresh)
+			r.serve(r.mux)
+			r.work.Go(func() { r.get("/a") })
+			r.work.Go(func() { r.get("/b") })
+			r.reaches("liveness", messages.ReasonUnclear)
+			r.stays(r.Live)
+		},
+		"not a lock that lets a long queue through": func(r *rig) {
+			var turn sync.Mutex
+			r.serve(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+				turn.Lock()
+				defer turn.Unlock()
+				if r.ctx.Err() == nil {
+					time.Sleep(150 * time.Millisecond)
+				}
+			}))
+			for range 30 {
+				r.work.Go(func() { r.get("/") })
+			}
+			r.stays(r.Live)
+		},
+		"not a route that the host can do without": func(r *rig) {
+			r.serve(http.HandlerFunc(r.deadlock), httpwatch.RouteOptions(actors.NotCritical()))
+			r.work.Go(func() { r.get("/") })
+			r.reaches("routes/api", messages.ReasonStuck)
+			r.stays(r.Live)
+		},
+		"nothing that is long on purpose": func(r *rig) {
+			r.mux.HandleFunc("/poll", r.hang)
+			r.mux.HandleFunc("/events", func(w http.ResponseWriter, request *http.Request) {
+				assert.NoError(r.t, http.NewResponseController(w).Flush())
+				r.hang(w, request)
+			})
+			r.mux.HandleFunc("/socket", func(w http.ResponseWriter, request *http.Request) {
+				conn, _, err := http.NewResponseController(w).Hijack()
+				if assert.NoError(r.t, err) {
+					r.hang(w, request)
+					_ = conn.Close()
+				}
+			})
+			r.mux.HandleFunc("/download", func(w http.ResponseWriter, _ *http.Request) {
+				for chunk, err := make([]byte, 1<<20), error(nil); err == nil; {
+					_, err = w.Write(chunk)
+				}
+			})
+			r.serve(r.mux)
+			ctx, leave := context.WithCancel(r.ctx)
+			request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.server.URL+"/events", nil)
+			require.NoError(r.t, err)
+			stream, err := r.server.Client().Do(request)
+			require.NoError(r.t, err)
+			leave()
+			_ = stream.Body.Close()
+			for _, path := range []string{"/poll", "/socket", "/download"} {
+				r.dial("GET " + path + " HTTP/1.1\r\nHost: a\r\n\r\n")
+			}
+			r.staysUp()
+			assert.EqualValues(r.t, 4, r.routes().InFlight)
+		},
+	})
+}
+
+func TestHowRequestsEnd(t *testing.T) {
+	sideBySide(t, map[string]func(*rig){
+		"a route that mostly fails is degraded, until that lapses": func(r *rig) {
+			r.mux.HandleFunc("/broken", status(http.StatusInternalServerError))
+			r.mux.HandleFunc("/ok", status(http.StatusOK))
+			r.serve(r.mux)
+			for range 5 {
+				r.get("/broken")
+				r.get("/ok")
+				r.get("/ok")
+			}
+			r.reaches("routes/api", messages.ReasonMostlyFailing)
+			assert.Contains(r.t, r.report().Find("routes/api").Message, "100% of the recent requests to /broken")
+			assert.True(r.t, r.Ready() && r.Live())
+			r.reaches("routes/api", "")
+		},
+		"a panic is a failure, and reaches the server": func(r *rig) {
+			watched, err := httpwatch.Handler(r.NodeHealth, "api", http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic("a bug") }))
+			require.NoError(r.t, err)
+			for range 3 {
+				assert.PanicsWithValue(r.t, "a bug", func() { watched.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil)) })
+			}
+			r.reaches("routes/api", messages.ReasonMostlyFailing)
+			r.eventually(func() bool { return strings.Contains(r.routes().LastError, "handler_test.go") }, "the panic's line")
+			r.stays(r.Live)
+		},
+		"callers' mistakes and our own answers are no failures": func(r *rig) {
+			_, err := r.AddCondition("cache", actors.Required())
+			require.NoError(r.t, err)
+			r.mux.Handle("/health/", http.StripPrefix("/health", probes.Handler(r.NodeHealth)))
+			r.mux.HandleFunc("/strict", status(http.StatusBadRequest))
+			r.serve(r.mux)
+			for i := range 5 {
+				require.Equal(r.t, http.StatusServiceUnavailable, r.get("/health/readyz"))
+				r.get("/health/livez")
+				r.get("/strict")
+				r.get(fmt.Sprint("/nowhere/", i))
+			}
+			r.eventually(func() bool { return r.routes().InFlight == 0 }, "the last request ends")
+			fine := messages.RouteDetails{Verdict: messages.Verdict{Status: messages.Up}, Requests: 5}
+			assert.Equal(r.t, map[string]messages.RouteDetails{"/strict": fine, "other": fine}, r.routes().Routes)
+		},
+		"a mux behind middleware names a route when it has ended": func(r *rig) {
+			r.mux.HandleFunc("GET /users/{id}", status(http.StatusOK))
+			r.serve(http.HandlerFunc(r.mux.ServeHTTP))
+			r.get("/users/7")
+			r.eventually(func() bool { return r.routes().Routes["GET /users/{id}"].Requests == 1 }, "its count")
+		},
+		"routes are bounded": func(r *rig) {
+			watched, err := httpwatch.Handler(r.NodeHealth, "api", status(http.StatusOK), httpwatch.RouteBy(func(r *http.Request) string { return r.URL.Path }))
+			require.NoError(r.t, err)
+			for i := range 1000 {
+				watched.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, fmt.Sprint("/", i), nil))
+			}
+			assert.Len(r.t, r.routes().Routes, 257)
+			assert.EqualValues(r.t, 1000-256, r.routes().Routes["other"].Requests)
+		},
+		"the writer can do all that the original can": func(r *rig) {
+			r.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				_, hijacks := w.(http.Hijacker)
+				_, pushes := w.(http.Pusher)
+				assert.Equal(r.t, []bool{true, false}, []bool{hijacks, pushes})
+				assert.NoError(r.t, http.NewResponseController(w).SetWriteDeadline(time.Time{}))
+				w.WriteHeader(http.StatusEarlyHints)
+				w.WriteHeader(http.StatusBadGateway)
+				_, _ = w.(io.ReaderFrom).ReadFrom(bytes.NewReader(nil))
+			}))
+			assert.Equal(r.t, http.StatusBadGateway, r.get("/"))
+			r.eventually(func() bool { return r.routes().Routes["other"].Failed == 1 }, "its count")
+		},
+	})
+}
+
+func TestADeadlockIsFoundAmongTenThousandRequestsThatCostNoGoroutine(t *testing.T) {
+	r := newRig(t)
+	r.mux.HandleFunc("/poll", r.hang)
+	r.mux.HandleFunc("/orders", r.deadlock)
+	watched, err := httpwatch.Handler(r.NodeHealth, "api", r.mux)
+	require.NoError(t, err)
+	request := func(path string) {
+		r.work.Go(func() { watched.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)) })
+	}
+	const many = 10_000
+	before := runtime.NumGoroutine()
+	for range many {
+		request("/poll")
+	}
+	r.eventually(func() bool { return r.routes().InFlight == many }, "they arrive")
+	assert.InDelta(t, before+many, runtime.NumGoroutine(), 20)
+
+	request("/orders")
+	assert.Regexp(t, `/orders .* waiting on a mutex`, r.stalls())
+	assert.NotContains(t, r.routes().Routes, "/poll")
+}
+
+func TestWiringMistakesAreErrors(t *testing.T) {
+	r := newRig(t)
+	errOf := func(_ http.Handler, err error) error { return err }
+	for _, none := range []http.Handler{nil, (*http.ServeMux)(nil), http.HandlerFunc(nil)} {
+		assert.ErrorContains(t, errOf(httpwatch.Handler(r.NodeHealth, "api", none)), "its handler is nil")
+	}
+	assert.ErrorContains(t, errOf(httpwatch.Handler(nil, "api", r.mux)), "runtime is nil")
+	assert.ErrorContains(t, errOf(httpwatch.Handler(r.NodeHealth, "a/b", r.mux)), "with no /")
+	assert.ErrorContains(t, errOf(httpwatch.Handler(r.NodeHealth, "api", r.mux, httpwatch.RouteBy(nil))), "names its routes is nil")
+	_, err := httpwatch.Transport(r.NodeHealth, "payments", nil)
+	assert.ErrorContains(t, err, "its transport is nil")
+}

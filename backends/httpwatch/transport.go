@@ -1,0 +1,112 @@
+package httpwatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/backends"
+	"github.com/nodehealth/nodehealth/backends/internal/wiring"
+)
+
+// Transport returns next, watched as a secondary store that needs no probe. Work that hangs in it is not taken
+// for deadlocked, with no more wiring. Calls are recorded under their method, or under [backends.WithOperation].
+//
+// An error, a server error and 429 are failures, and any other status is an answer. The options are
+// [backends.WithProbe], [backends.AsPrimary] and [backends.StoreOptions].
+func Transport(health *actors.NodeHealth, name string, next http.RoundTripper, options ...backends.Option) (http.RoundTripper, error) {
+	if next == nil {
+		return nil, fmt.Errorf("dependency %q: its transport is nil", name)
+	}
+	store, err := wiring.AddDependency(health, name, options)
+	if err != nil {
+		return nil, err
+	}
+	return &transport{next, store}, nil
+}
+
+// StoreOf returns the store of a transport that [Transport] made, or nil. It is for [actors.WaitsOn], and for
+// marking an operation as required or as meant to block.
+func StoreOf(watched http.RoundTripper) *actors.Store {
+	if t, ok := watched.(*transport); ok {
+		return t.store
+	}
+	return nil
+}
+
+type transport struct {
+	next  http.RoundTripper
+	store *actors.Store
+}
+
+func (t *transport) RoundTrip(r *http.Request) (response *http.Response, err error) {
+	if r.URL == nil || r.URL.Host == "" {
+		return t.next.RoundTrip(r) // which refuses it, through no fault of the server
+	}
+	operation := t.store.Operation(wiring.Operation(r.Context(), methodOf(r)))
+	_ = operation.Do(r.Context(), func(context.Context) error { // the caller gets what the transport gave
+		switch response, err = t.next.RoundTrip(r); {
+		case err != nil:
+			return outcomeOf(err)
+		case isServerError(response.StatusCode) || response.StatusCode == http.StatusTooManyRequests:
+			return statusError(response.StatusCode)
+		default:
+			return nil
+		}
+	})
+	if err == nil && response.Body != nil && response.Body != http.NoBody && !isStream(response) {
+		response.Body = &body{response.Body, operation}
+	}
+	return response, err
+}
+
+// CloseIdleConnections is what [http.Client.CloseIdleConnections] looks for.
+func (t *transport) CloseIdleConnections() {
+	if next, ok := t.next.(interface{ CloseIdleConnections() }); ok {
+		next.CloseIdleConnections()
+	}
+}
+
+func methodOf(r *http.Request) string {
+	if r.Method == "" {
+		return http.MethodGet
+	}
+	return r.Method
+}
+
+// outcomeOf tells the errors with which net/http refuses to send a request. They have no types of their own.
+func outcomeOf(err error) error {
+	if errors.Unwrap(err) != nil {
+		return err
+	}
+	for _, refusal := range []string{"net/http: invalid ", "unsupported protocol scheme", "http: nil Request."} {
+		if strings.HasPrefix(err.Error(), refusal) {
+			return wiring.ErrMoot
+		}
+	}
+	return err
+}
+
+// isStream reports whether a body is meant to wait between its parts. That of a switch of protocols is also
+// written to, and so must stay as it is.
+func isStream(response *http.Response) bool {
+	kind := response.Header.Get("Content-Type")
+	return response.StatusCode == http.StatusSwitchingProtocols ||
+		strings.Contains(kind, "stream") && !strings.Contains(kind, "octet-stream") || strings.Contains(kind, "ndjson") || strings.Contains(kind, "grpc")
+}
+
+// body has each read count as a call under way, since a server can also hang after its header.
+type body struct {
+	io.ReadCloser
+	operation *actors.Operation
+}
+
+func (b *body) Read(into []byte) (int, error) {
+	call := b.operation.Begin()
+	defer call.Discard() // the call has been counted already
+	return b.ReadCloser.Read(into)
+}

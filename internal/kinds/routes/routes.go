@@ -1,0 +1,262 @@
+// Package routes is the component that follows the requests to one server, and judges each of its routes alone.
+package routes
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/text"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+const (
+	maxRoutes    = 256
+	maxRouteName = 256
+	// otherRoute has the requests with no route, and those of the routes past the bound.
+	otherRoute = "other"
+	// maxStandstills bounds the requests that other work may be found to wait for, and those of a route's clock.
+	maxStandstills = 4096
+)
+
+var errPanicked = errors.New("the handler panicked")
+
+// Kind is that of the component.
+var Kind = &component.Kind{
+	Noun: "server", Section: rules.SectionRoutes, Reports: messages.KindRoutes,
+	Accepts:    component.WaitsOn | component.Required | component.Critical | component.NotCritical,
+	Thresholds: rules.StallThresholds | rules.FailureThresholds,
+}
+
+// Routes is the component.
+type Routes struct {
+	stall.Standstills
+	cell     component.Cell
+	node     component.Node
+	board    *stall.Board
+	name     string
+	critical bool
+	required bool
+	waits    component.Waits
+
+	shards  [shards]shard
+	crowded atomic.Bool // the cell writes it
+
+	adding  sync.Mutex // orders the writers of table and options
+	table   atomic.Pointer[table]
+	options rules.Options // written under both mutexes
+
+	// Under the cell's mutex.
+	restart  stall.Restart
+	requests []*Request // at the last pass
+	screen   screen
+}
+
+// table is replaced, never changed in place.
+type table struct {
+	byName map[string]*route // as the host gives it
+	sorted []*route
+}
+
+type route struct {
+	// Requests write these.
+	ended, failed atomic.Uint64
+	storedAt      atomic.Uint64 // the tick at which an error was last kept
+	lockGaveOut   atomic.Bool
+
+	// Under the cell's mutex, but for the rule's name.
+	rule          rules.Route
+	lockGaveOutAt time.Duration
+	standing      []*Request   // whose clocks run
+	hasMate       bool         // a request that it may wait for is on the network
+	meter         *stall.Meter // nil while none stands
+}
+
+// New returns a server with no requests.
+func New(cell component.Cell, board *stall.Board, settings component.Settings) *Routes {
+	s := &Routes{
+		cell: cell, node: cell.Node(), board: board, name: settings.Name, critical: settings.Critical, required: settings.Required,
+		waits: settings.Waits.Or(component.WritePath), options: settings.Options, restart: board.NewRestart(cell, settings.Options),
+	}
+	s.Standstills.Init("a request to "+s.name, s.node.Token()+"/"+cell.Path(), RequestFrame)
+	other := s.newRoute(otherRoute)
+	s.table.Store(&table{map[string]*route{"": other}, []*route{other}})
+	return s
+}
+
+func (s *Routes) newRoute(name string) *route {
+	return &route{rule: rules.Route{
+		Name: name, StallTimeout: s.options.StallTimeout, Required: s.required, StillSince: rules.Never,
+		Outcomes: rules.Outcomes{Window: s.options.FailureWindow},
+	}}
+}
+
+func (s *Routes) route(name string) *route {
+	known := s.table.Load().byName
+	if r := known[name]; r != nil {
+		return r
+	}
+	if len(known) > maxRoutes {
+		return known[""]
+	}
+	shown := text.Printable(text.Cut(s.node.Scrub(name), maxRouteName)) // first, since it runs the host's redactor
+
+	s.adding.Lock()
+	defer s.adding.Unlock()
+	next := table{maps.Clone(s.table.Load().byName), slices.Clone(s.table.Load().sorted)}
+	if len(next.byName) > maxRoutes {
+		return next.byName[""]
+	}
+	i, found := slices.BinarySearchFunc(next.sorted, shown, func(r *route, name string) int { return strings.Compare(r.rule.Name, name) })
+	if !found {
+		next.sorted = slices.Insert(next.sorted, i, s.newRoute(shown))
+	}
+	next.byName[strings.Clone(name)] = next.sorted[i]
+	s.table.Store(&next)
+	return next.sorted[i]
+}
+
+// Moved implements [component.Component].
+func (*Routes) Moved() bool { return true }
+
+// Advance implements [component.Component].
+func (s *Routes) Advance(now rules.Stamp) {
+	s.crowded.Store(!s.node.Simulated() && evidence.Crowded())
+	s.readRequests(now.At)
+	for _, r := range s.table.Load().sorted {
+		s.count(now.At, r)
+		s.track(now.At, r)
+	}
+	s.screenIfDue(now.At)
+}
+
+func (s *Routes) readRequests(now time.Duration) {
+	for _, r := range s.table.Load().sorted {
+		if r.standing = nil; r.lockGaveOut.Swap(false) {
+			r.lockGaveOutAt = now
+		}
+	}
+	clear(s.requests)
+	s.requests = s.requests[:0]
+	for i := range s.shards {
+		s.requests = s.shards[i].appendTo(s.requests)
+	}
+	s.requests = slices.DeleteFunc(s.requests, func(r *Request) bool { return r.ignored.Load() })
+
+	var quiet []stall.Standstill
+	unlabelled := 0
+	for _, request := range s.requests {
+		r, streaming := request.route.Load(), request.streaming.Load()
+		if request.rule.Observe(now, request.moves.Load(), !streaming && request.callerLeft()); request.rule.StillSince(r.lockGaveOutAt) != rules.Never {
+			r.standing = append(r.standing, request)
+		}
+		if request.onLock.Load() && !request.rule.OnLock() { // it has moved
+			request.onLock.Store(false)
+			r.lockGaveOut.Store(true)
+		}
+		if since := request.rule.QuietSince(); since < now && !streaming && len(quiet) < maxStandstills {
+			quiet = append(quiet, stall.Standstill{Piece: request.piece(), Since: since})
+		}
+		if request.label == "" {
+			unlabelled++
+		}
+	}
+	s.Publish(quiet)
+	s.SetUnlabelled(unlabelled)
+}
+
+func (s *Routes) count(now time.Duration, r *route) {
+	if r.rule.Outcomes.Count(now, r.ended.Load(), r.failed.Load()) {
+		s.cell.Errors().Clear(r.rule.Name)
+		s.restart.SucceededAt(r.rule.Name)
+	}
+}
+
+// track gives a route a meter only while it has requests that stand, as most never do.
+func (s *Routes) track(now time.Duration, r *route) {
+	still := make([]time.Duration, len(r.standing))
+	r.rule.StillSince = rules.Never
+	for i, request := range r.standing {
+		still[i] = request.rule.StillSince(r.lockGaveOutAt)
+		r.rule.StillSince = min(r.rule.StillSince, still[i])
+	}
+	if r.meter == nil && len(still) > 0 && s.critical {
+		r.meter = s.newMeter(r)
+	}
+	if r.meter == nil {
+		return
+	}
+	if r.meter.Track(now, still...); len(still) == 0 {
+		s.cell.RemoveClock(r.meter)
+		r.meter = nil
+	}
+}
+
+func (s *Routes) newMeter(r *route) *stall.Meter {
+	return s.board.NewMeter(s.cell, s.options, s.waits, stall.Work{
+		Kind: messages.StallRoute, Source: r.rule.Name + " of " + s.name, Mate: func() bool { return r.hasMate },
+		Goroutines: func(matches func(since time.Duration) bool) evidence.Work {
+			work := s.NoPieces()
+			for _, request := range r.standing {
+				if matches(request.rule.StillSince(r.lockGaveOutAt)) && len(work.Pieces) < maxStandstills {
+					work.Pieces = append(work.Pieces, request.piece())
+				}
+			}
+			return work
+		},
+		// A request that has got its lock, and now waits on purpose, must not be judged by that wait.
+		Saw: func(now time.Duration, work evidence.Work, seen evidence.Sighting) {
+			s.noteLocks(now, r.standing, work, seen)
+		},
+		Describe: func(age string) (string, []evidence.Suspects) {
+			return fmt.Sprintf("a request to %s of %s has not moved for %s", r.rule.Name, s.name, age), r.meter.Suspects()
+		},
+	})
+}
+
+// Judge implements [component.Component].
+func (s *Routes) Judge(now time.Duration) (messages.Verdict, time.Duration) {
+	verdict := rules.Up
+	for _, r := range s.table.Load().sorted {
+		verdict = rules.WorseRoute(verdict, r.rule.Verdict(now, r.meter.Holds(now)))
+	}
+	return verdict, s.screen.due
+}
+
+// Details implements [component.Component].
+func (s *Routes) Details(now time.Duration) messages.Details {
+	details := &messages.RoutesDetails{Routes: map[string]messages.RouteDetails{}, LastError: s.cell.Errors().Last()}
+	for i := range s.shards {
+		s.shards[i].mu.Lock()
+		details.InFlight += int64(s.shards[i].count)
+		s.shards[i].mu.Unlock()
+	}
+	for _, r := range s.table.Load().sorted {
+		shown := messages.RouteDetails{Verdict: r.rule.Verdict(now, r.meter.Holds(now)), Failed: r.failed.Load(), Requests: r.ended.Load()}
+		if shown.FailureShare, _ = r.rule.Outcomes.Failing(now); shown.Reason == messages.ReasonStuck {
+			shown.StuckFor = messages.Seconds((now - r.rule.StillSince).Seconds())
+		}
+		if shown.Requests > 0 || shown.Status != messages.Up {
+			details.Routes[r.rule.Name] = shown
+		}
+	}
+	return details
+}
+
+// IsSymptom implements [component.Component].
+func (s *Routes) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
+	stalled := verdict.Status == messages.Down && verdict.Reason == messages.ReasonStuck
+	return !stalled && stall.AnyAway(s.board.StoresFor(now, s.waits), now)
+}
+
+// Retire implements [component.Retiring].
+func (s *Routes) Retire() { s.board.RemoveNeighbour(s) }

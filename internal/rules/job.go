@@ -1,0 +1,68 @@
+package rules
+
+import (
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Job judges a piece of background work by its runs.
+type Job struct {
+	StallTimeout, Tick time.Duration
+	Period             time.Duration // zero if it has none
+
+	running      int
+	runs, failed uint64
+	lastFailed   bool
+	lastSuccess  time.Time
+	idle, still  moment
+}
+
+// Began counts a run's start.
+func (j *Job) Began() { j.running, j.idle = j.running+1, moment{} }
+
+// Ended counts a run's end. One that was cancelled has neither failed nor succeeded.
+func (j *Job) Ended(now Stamp, failed, cancelled bool) {
+	j.running, j.runs = j.running-1, j.runs+1
+	switch {
+	case failed:
+		j.failed, j.lastFailed = j.failed+1, true
+	case !cancelled:
+		j.lastSuccess, j.lastFailed = now.Wall, false
+	}
+}
+
+// Observe takes whether the node expects the job to run, and since when its stillest run has not moved, or Never.
+func (j *Job) Observe(now time.Duration, expected bool, stillSince time.Duration) {
+	j.idle.keepWhile(expected && j.running == 0 && j.Period > 0, now)
+	j.still = moment{at: stillSince, set: stillSince != Never}
+}
+
+// overdueAfter leaves room for a schedule that is a little late.
+func (j *Job) overdueAfter() time.Duration { return later(j.Period, max(j.Period/2, 2*j.Tick)) }
+
+// Verdict judges the job, given whether its stall holds.
+func (j *Job) Verdict(now time.Duration, stalled bool) messages.Verdict {
+	switch {
+	case stalled:
+		return down(messages.ReasonStuck, "A run has not moved for at least %s, with no store to blame.", j.StallTimeout)
+	case j.still.aged(now, j.StallTimeout/checkpoints):
+		return degraded(messages.ReasonStuck, "A run has neither ended nor reported progress for at least %s.", third(j.StallTimeout))
+	case j.idle.aged(now, j.overdueAfter()):
+		return degraded(messages.ReasonRunOverdue, "It is meant to run every %s, and has not for at least %s.", j.Period, j.overdueAfter())
+	case j.lastFailed:
+		return degraded(messages.ReasonJobFailed, "Its latest run failed.")
+	default:
+		return up
+	}
+}
+
+// Deadline is when a run becomes stuck, or the next is overdue.
+func (j *Job) Deadline(now time.Duration) time.Duration {
+	return min(j.still.due(now, j.StallTimeout/checkpoints), j.idle.due(now, j.overdueAfter()))
+}
+
+// Details are those that the rule knows: all but the last error.
+func (j *Job) Details() *messages.JobDetails {
+	return &messages.JobDetails{Running: j.running, Runs: j.runs, Failed: j.failed, LastSuccess: j.lastSuccess, Period: seconds(j.Period)}
+}

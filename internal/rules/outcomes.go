@@ -1,0 +1,38 @@
+package rules
+
+import "time"
+
+// leastFailures keeps one bad request to a quiet route from degrading it.
+const leastFailures = 3
+
+// Outcomes judges requests or commands by the share of them that fail.
+type Outcomes struct {
+	Window time.Duration
+
+	ended, failed     uint64
+	lately, latelyBad window
+}
+
+// Count takes the totals of those that have ended, and of those among them that failed. It reports whether all
+// that have ended since the last count succeeded, and there were some.
+func (o *Outcomes) Count(now time.Duration, ended, failed uint64) (succeeded bool) {
+	succeeded = ended != o.ended && failed == o.failed
+	if ended != o.ended {
+		o.lately.addMany(now, o.Window, int64(ended-o.ended))
+	}
+	if failed != o.failed {
+		o.latelyBad.addMany(now, o.Window, int64(failed-o.failed))
+	}
+	o.ended, o.failed = ended, failed
+	return succeeded
+}
+
+// Failing returns the share that failed within the window, and whether that is most of them.
+func (o *Outcomes) Failing(now time.Duration) (share float64, mostly bool) {
+	failed := o.latelyBad.count(now, o.Window)
+	if failed == 0 {
+		return 0, false
+	}
+	share = float64(failed) / float64(max(o.lately.count(now, o.Window), failed))
+	return share, share > 0.5 && failed >= leastFailures
+}

@@ -1,0 +1,37 @@
+package messages
+
+import "time"
+
+// RoutesDetails describe the requests to one server.
+type RoutesDetails struct {
+	InFlight  int64                   `json:"inFlight"`
+	Routes    map[string]RouteDetails `json:"routes"` // by pattern
+	LastError string                  `json:"lastError,omitempty"`
+}
+
+// RouteDetails describe one route, which has a verdict of its own.
+type RouteDetails struct {
+	Verdict
+	Requests     uint64  `json:"requests"`     // that have ended since the server was added
+	Failed       uint64  `json:"failed"`       // of those
+	FailureShare float64 `json:"failureShare"` // of those that ended within failureWindow
+	StuckFor     Seconds `json:"stuckSeconds,omitempty"`
+}
+
+// JobDetails describe a job.
+type JobDetails struct {
+	Running     int       `json:"running"`
+	Runs        uint64    `json:"runs"`   // that have ended since it was added
+	Failed      uint64    `json:"failed"` // of those
+	LastSuccess time.Time `json:"lastSuccess,omitzero"`
+	Period      Seconds   `json:"periodSeconds,omitempty"`
+	LastError   string    `json:"lastError,omitempty"`
+}
+
+// ListenerDetails describe a listener.
+type ListenerDetails struct {
+	Accepting bool   `json:"accepting"` // some goroutine waits in Accept
+	Closed    bool   `json:"closed"`
+	Accepted  uint64 `json:"accepted"`
+	LastError string `json:"lastError,omitempty"`
+}
