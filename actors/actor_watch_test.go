@@ -96,6 +96,29 @@ func TestAPanicDegradesAndIsClearedByTheNextMessage(t *testing.T) {
 	assert.False(t, w.Errors()[0].Errors[0].Ongoing)
 }
 
+func TestAPanicTellsItsLineAndWhatBecameOfTheMessage(t *testing.T) {
+	w := newWorld(t)
+	watch := must(w.AddActors("accounts")).Watch()
+	w.run()
+	line := lineBelow(3)
+	pid := w.spawn("account-1", watch, func(ctx actor.Context) {
+		if said, ok := ctx.Message().(string); ok {
+			panic(said)
+		}
+	})
+	w.send(pid, "password=hunter2 is wrong")
+	w.send(pid, strings.Repeat("much too long ", 1000))
+	w.until(time.Second)
+
+	history, fate := w.Errors()[0], "at "+line+", in string, which is dropped and not retried"
+	assert.Equal(t, "panic: password=*** is wrong, "+fate, history.Errors[0].Message)
+	assert.Contains(t, history.Errors[1].Message, fate)
+	assert.Equal(t, "panic", history.Errors[0].Type)
+	assert.True(t, history.Errors[0].Dropped && history.Kinds[0].Dropped)
+	assert.Equal(t, "The actor account-1 panicked within the last 1m0s, at "+line+". Its message is dropped, and not retried.",
+		w.report().Find("actors/accounts").Message, "which is the log's line too")
+}
+
 func TestAStoppedActorIsStuckOnlyIfTheHostAsks(t *testing.T) {
 	w := newWorld(t)
 	kind := must(w.AddActors("singletons", actors.Critical()))

@@ -167,6 +167,15 @@ func TestEvidenceOfCommandsWithNoLeadShowsTheHostsStacksAndNamesNoLine(t *testin
 	assert.Contains(t, fmt.Sprint(found.Stacks), "(*snag).onChannel")
 }
 
+func TestWithNoStacksNothingIsKnownOfWhereWorkWaits(t *testing.T) {
+	f := newField(t, func(o *actors.Options) { o.StallTimeout, o.NoStacks = 300*time.Millisecond, true })
+	f.inActors(f.onNetwork)
+	f.expect(messages.StallActor, messages.FindingUnknown, "nothing is known")
+	found := awaitEvidence(t, f.NodeHealth, messages.ReasonStalled, messages.StallActor)
+	assert.Equal(t, "accounts/1 has been in actors_test.deposit for 300ms", found.Summary)
+	assert.Empty(t, found.Stacks)
+}
+
 func TestOnlyTheFirstFatalIsCaptured(t *testing.T) {
 	h := realNode(t)
 	line := lineBelow(1)

@@ -94,6 +94,9 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 			DiskOutcome: h.noteOwnOutcome, WantReport: func() { h.tree.NextPoll() },
 		})
 	}
+	if chosen.options.NoStacks {
+		stacks = seam.NoStacks{}
+	}
 	h.board.Init(stall.Config{
 		Node: &h.runtime, Components: &h.runtime, Stacks: stacks, Observer: observer, Entered: h.evidence.StallEntered, Changed: h.liveness.Wake,
 	})

@@ -22,9 +22,11 @@ type ErrorEntry struct {
 	// such as "probe".
 	Operation         string    `json:"operation"`
 	InitialConnection bool      `json:"initialConnection"` // the component had never connected
-	NeedsOperator     bool      `json:"needsOperator"`     // false when it is retried
+	NeedsOperator     bool      `json:"needsOperator"`     // no retry will mend it
 	Ongoing           bool      `json:"ongoing"`           // the operation has not succeeded since
 	ClearedAt         time.Time `json:"clearedAt,omitzero"`
+	// Dropped marks a watched actor's panic. The message that it was in is lost, and not retried.
+	Dropped bool `json:"dropped,omitempty"`
 	// EarlierRun marks a supervisor's error from before a restart, read from the post-mortem folder.
 	EarlierRun bool `json:"earlierRun,omitempty"`
 }
@@ -40,4 +42,5 @@ type ErrorKind struct {
 	NeedsOperator bool        `json:"needsOperator"`
 	Ongoing       bool        `json:"ongoing"`
 	ClearedAt     time.Time   `json:"clearedAt,omitzero"`
+	Dropped       bool        `json:"dropped,omitempty"` // as in [ErrorEntry]
 }

@@ -7,11 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/asynkron/protoactor-go/actor"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/client"
+	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/internal/testkit/node"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/probes"
@@ -44,6 +46,25 @@ func troubledNode(t *testing.T) *node.Node {
 	})
 	n.UntilErrorsAreRead()
 	return n
+}
+
+func TestErrorsPromisesNoRetryOfAMessageThatPanicked(t *testing.T) {
+	t.Parallel()
+	n := node.Start(t, "node-1")
+	accounts, err := n.AddActors("accounts")
+	require.NoError(t, err)
+	root := seam.NewSystem().Root
+	root.Send(root.Spawn(actor.PropsFromFunc(func(ctx actor.Context) {
+		if ctx.Message() == "deposit" {
+			panic("no funds")
+		}
+	}, accounts.Watch())), "deposit")
+	n.Until(func(*messages.Report) bool { history, _ := n.ErrorsOf("actors/accounts"); return len(history.Errors) > 0 })
+	n.UntilErrorsAreRead()
+
+	got := nodehealth(t, "errors", serve(t, n)).stdout
+	assert.Regexp(t, `receive: panic: no funds, at errors_test.go:\d+, in string, .*\n +1 time, last \d+s ago, the message was dropped`, got)
+	assert.NotContains(t, got, "will be retried")
 }
 
 func TestErrorsPutsWhatIsOngoingFirst(t *testing.T) {

@@ -106,7 +106,7 @@ func TestStatusNamesAStallAndKeepsItApartFromReadiness(t *testing.T) {
 		nodehealth(t, "status", serve(t, n)).stdout)
 	open := node.Serve(t, probes.Handler(n.NodeHealth))
 	assert.Contains(t, nodehealth(t, "status", open).stdout, "is ready and NOT LIVE")
-	assert.Contains(t, nodehealth(t, "check", open, "--live").stdout, "not live: kernel stalled")
+	assert.Contains(t, nodehealth(t, "check", open, "--live").stdout, "not live: kernel stalled (commands begin and none finishes)")
 }
 
 func TestStatusTellsHowThePreviousRunEnded(t *testing.T) {

@@ -67,15 +67,15 @@ func TestThePanelsFollowAStallFromHeldToProven(t *testing.T) {
 
 	n.Break(errors.New("disk on fire"))
 	commands.Begin()
-	p.sees("#clocks", "kernel .*held at checkpoint 1, waiting for .*events")
+	p.sees("#clocks", "commands .*held at checkpoint 1, waiting for .*events")
 	p.sees("#verdicts", `^Not ready .* because of stores/events\. Live`)
 
 	n.Restore()
 	p.sees("#verdicts h2", "^Ready Not live$")
 	p.sees("#clocks", "stalled, although its stores answer")
 	p.sees("#causes", "liveness DOWN stalled")
-	p.sees("#verdicts", "Stalled: kernel")
-	p.sees("#evidence", "stalled kernel")
+	p.sees("#verdicts", "It needs a restart: commands begin and none finishes")
+	p.sees("#evidence", "stalled commands")
 }
 
 func TestAFatalErrorShowsItsStack(t *testing.T) {

@@ -68,6 +68,8 @@ type Node interface {
 	Session() context.Context
 	// Simulated is true where real stacks, disks and metrics would make one seed give different runs.
 	Simulated() bool
+	// ReadsStacks is false in a simulation, and with the option noStacks.
+	ReadsStacks() bool
 
 	// Watched is the time by which every age and threshold is measured. Wall only labels events.
 	Watched() time.Duration

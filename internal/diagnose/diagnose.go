@@ -19,6 +19,7 @@ type Node interface {
 	Life() rules.Life
 	Wall() time.Time
 	Samples() uint64
+	ReadsStacks() bool
 	Scrub(text string) string
 }
 
@@ -51,7 +52,7 @@ type Recorder struct {
 // New returns one that is not started.
 func New(config Config) *Recorder {
 	r := &Recorder{config: config, ending: ending{node: config.Node, liveness: config.Liveness}}
-	r.collector = evidence.NewCollector(r.captured)
+	r.collector = evidence.NewCollector(config.Node.ReadsStacks(), r.captured)
 	r.disks.open(config)
 	return r
 }

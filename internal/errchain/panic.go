@@ -61,3 +61,15 @@ func holdsState(err error, visits *int) bool {
 	inner, joined := unwrap(err)
 	return holdsState(inner, visits) || slices.ContainsFunc(joined, func(branch error) bool { return holdsState(branch, visits) })
 }
+
+// Explained returns an error that reads as explain says, given err's text, and is of err's kind. Like err's own
+// Error method, explain runs only when the text is read.
+func Explained(err error, explain func(text string) string) error { return &explained{err, explain} }
+
+type explained struct {
+	err     error
+	explain func(string) string
+}
+
+func (e *explained) Error() string { return e.explain(e.err.Error()) }
+func (e *explained) Unwrap() error { return e.err }

@@ -58,6 +58,7 @@ func (e *entry) export() messages.ErrorEntry {
 		NeedsOperator:     e.NeedsOperator,
 		Ongoing:           !e.episode.cleared,
 		ClearedAt:         e.episode.clearedAt,
+		Dropped:           e.Dropped,
 	}
 }
 
@@ -75,5 +76,6 @@ func (k *kind) export() messages.ErrorKind {
 		NeedsOperator: k.needsOperator,
 		Ongoing:       !k.episode.cleared,
 		ClearedAt:     k.episode.clearedAt,
+		Dropped:       k.workDropped,
 	}
 }

@@ -23,6 +23,7 @@ type kind struct {
 	count         int64
 	times         ring[time.Time]
 	needsOperator bool
+	workDropped   bool
 	message       string
 	first         *entry // held until it is read, even if a flood pushes it out of the ring
 	readers       int
@@ -58,7 +59,7 @@ func (l *Log) classify(e *entry, of errchain.Kind) {
 	k := e.kind
 	l.kinds = append(l.kinds, k)
 	k.count++
-	k.episode, k.needsOperator = e.episode, e.NeedsOperator
+	k.episode, k.needsOperator, k.workDropped = e.episode, e.NeedsOperator, e.Dropped
 	k.times.push(e.at, kindTimes)
 }
 

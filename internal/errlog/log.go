@@ -13,6 +13,7 @@ import (
 type Context struct {
 	State, Operation                 string
 	InitialConnection, NeedsOperator bool
+	Dropped                          bool // the work that failed is not retried
 }
 
 // Log is the error history of one component. It is safe for concurrent use.

@@ -39,9 +39,10 @@ type Request struct {
 
 // Collector captures evidence on a goroutine of its own, and keeps the latest for each trigger and kind of stall.
 type Collector struct {
-	captured func(messages.Evidence)
-	loop     *background.Loop
-	limiter  *rate.Limiter
+	withStacks bool
+	captured   func(messages.Evidence)
+	loop       *background.Loop
+	limiter    *rate.Limiter
 
 	mu      sync.Mutex
 	pending []Request
@@ -49,8 +50,9 @@ type Collector struct {
 }
 
 // NewCollector returns a stopped collector. captured is told of each piece of evidence, and must not block.
-func NewCollector(captured func(messages.Evidence)) *Collector {
-	c := &Collector{captured: captured, limiter: rate.NewLimiter(rate.Every(captureEvery), captureBurst)}
+// Without stacks, the evidence of a stall is only its subject.
+func NewCollector(withStacks bool, captured func(messages.Evidence)) *Collector {
+	c := &Collector{withStacks: withStacks, captured: captured, limiter: rate.NewLimiter(rate.Every(captureEvery), captureBurst)}
 	c.loop = background.NewLoop(captureEvery, c.capture)
 	return c
 }
@@ -105,9 +107,13 @@ func (c *Collector) capture(last bool) {
 	if len(requests) == 0 {
 		return
 	}
-	before, _ := takeSnapshot(time.Second) // it only ranks the suspects, and the second meets the same error
-	time.Sleep(secondLook)
-	now, err := takeSnapshot(0)
+	var before, now *snapshot
+	var err error
+	if c.withStacks {
+		before, _ = takeSnapshot(time.Second) // it only ranks the suspects, and the second meets the same error
+		time.Sleep(secondLook)
+		now, err = takeSnapshot(0)
+	}
 	before, now = cmp.Or(before, &snapshot{}), cmp.Or(now, &snapshot{})
 	for _, r := range requests {
 		findings := find(r.Suspects, before, now)
@@ -131,6 +137,9 @@ func (c *Collector) takeRequests(last bool) []Request {
 }
 
 func (c *Collector) keep(e messages.Evidence) {
+	if !c.withStacks {
+		e.Stacks = []messages.Stack{}
+	}
 	c.mu.Lock()
 	c.kept = Supersede(c.kept, e)
 	c.mu.Unlock()

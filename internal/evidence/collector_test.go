@@ -166,7 +166,7 @@ func TestAStackThatLastsComesFirst(t *testing.T) {
 func TestCapturesAreLimitedInRateAndNumber(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var captured []messages.Evidence
-		c := NewCollector(func(e messages.Evidence) { captured = append(captured, e) })
+		c := NewCollector(true, func(e messages.Evidence) { captured = append(captured, e) })
 		c.Start()
 		c.Ask(Request{Trigger: messages.ReasonStalled, Stall: messages.StallActor, Subject: "grave"})
 		for i := range 100 {
@@ -184,7 +184,7 @@ func TestCapturesAreLimitedInRateAndNumber(t *testing.T) {
 }
 
 func TestAStallThatHealedIsNotCaptured(t *testing.T) {
-	c := NewCollector(func(messages.Evidence) {})
+	c := NewCollector(true, func(messages.Evidence) {})
 	c.Ask(Request{Trigger: messages.ReasonSuspected, Stall: messages.StallKernel})
 	c.Withdraw(messages.StallKernel, "")
 	c.Start()
@@ -193,7 +193,7 @@ func TestAStallThatHealedIsNotCaptured(t *testing.T) {
 }
 
 func TestAFatalNamesTheLineThatPanicked(t *testing.T) {
-	c := NewCollector(func(messages.Evidence) {})
+	c := NewCollector(true, func(messages.Evidence) {})
 	var place string
 	func() {
 		defer func() {

@@ -13,7 +13,8 @@ type Actors struct {
 	still    moment
 	stillPID string
 	panicked moment
-	panicPID string
+	panicker Crash
+	atStart  bool // of that panic
 
 	queued           moment // the actor that has waited longest for a dispatcher that moves
 	looping, givenUp Crash
@@ -25,7 +26,7 @@ func (a *Actors) Stillest(since time.Duration, pid string) {
 	a.still, a.stillPID = moment{at: since, set: since != Never}, pid
 }
 
-// Crash is an actor that cannot stay up. The zero value is none.
+// Crash is an actor that has panicked. The zero value is none.
 type Crash struct {
 	PID   string
 	Place string // of its latest panic, such as "account.go:88"
@@ -50,8 +51,10 @@ func (a *Actors) Queued(since time.Duration) { a.queued = moment{at: since, set:
 // Overloaded reports whether that wait is a long one.
 func (a *Actors) Overloaded(now time.Duration) bool { return a.queued.aged(now, a.StallTimeout/3) }
 
-// Panicked records a panic.
-func (a *Actors) Panicked(now time.Duration, pid string) { a.panicked, a.panicPID = at(now), pid }
+// Panicked records a panic, at an actor's start or else in a message.
+func (a *Actors) Panicked(now time.Duration, crash Crash, atStart bool) {
+	a.panicked, a.panicker, a.atStart = at(now), crash, atStart
+}
 
 // Stuck names the actor that is stuck, and says for how long. It is empty when none is.
 func (a *Actors) Stuck(now time.Duration) (pid string, age time.Duration) {
@@ -66,7 +69,7 @@ func (a *Actors) LatelyPanicked(now time.Duration) (pid string) {
 	if !a.panicked.within(now, a.FailureWindow) {
 		return ""
 	}
-	return a.panicPID
+	return a.panicker.PID
 }
 
 // Verdict judges the actors, given whether their stall holds.
@@ -84,8 +87,10 @@ func (a *Actors) Verdict(now time.Duration, stalled bool) messages.Verdict {
 		return degraded(messages.ReasonUnwatched, "An actor is not watched, because actor.WithMailbox comes after Watch() in its Props: use Watch(actors.WrapMailbox(...)).")
 	case a.Overloaded(now):
 		return degraded(messages.ReasonOverloaded, "An actor has waited at least %s for its dispatcher, which still gives out work.", third(a.StallTimeout))
+	case a.panicked.within(now, a.FailureWindow) && a.atStart:
+		return degraded(messages.ReasonPanicked, "The actor %s panicked within the last %s%s, as it started.", a.panicker.PID, a.FailureWindow, a.panicker.where())
 	case a.panicked.within(now, a.FailureWindow):
-		return degraded(messages.ReasonPanicked, "The actor %s panicked within the last %s.", a.panicPID, a.FailureWindow)
+		return degraded(messages.ReasonPanicked, "The actor %s panicked within the last %s%s. Its message is dropped, and not retried.", a.panicker.PID, a.FailureWindow, a.panicker.where())
 	default:
 		return up
 	}

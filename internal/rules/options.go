@@ -31,6 +31,7 @@ type Options struct {
 	TaskHealthyAfter       int
 	RunTimeout             time.Duration
 	ErrorsStored           int
+	NoStacks               bool
 }
 
 // Thresholds is a set of options that can be overridden together for one component.
@@ -139,5 +140,6 @@ func (o Options) rows() []optionRow {
 		count("taskHealthyAfter", int64(o.TaskHealthyAfter), SupervisorThresholds),
 		notNegative("runTimeout", o.RunTimeout, SupervisorThresholds),
 		newOptionRow("errorsStored", o.ErrorsStored, AnyThresholds, o.ErrorsStored >= 1 && o.ErrorsStored <= 10000, "1 to 10000"),
+		flag("noStacks", o.NoStacks, 0),
 	}
 }

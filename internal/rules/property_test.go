@@ -65,7 +65,7 @@ func timedRules(random *rand.Rand) map[string]timed {
 		"actors": {func(now time.Duration) {
 			watched.Stillest([]time.Duration{now, Never}[random.IntN(2)], "a")
 			if random.IntN(3) == 0 {
-				watched.Panicked(now, "a")
+				watched.Panicked(now, Crash{PID: "a"}, false)
 			}
 		}, func(now time.Duration) messages.Verdict { return watched.Verdict(now, false) }, watched.Deadline},
 	}

@@ -88,6 +88,9 @@ func (r *Runtime) Token() string { return r.token }
 // Simulated implements [component.Node].
 func (r *Runtime) Simulated() bool { return seam.Simulated(r.config.Scheduler) }
 
+// ReadsStacks implements [component.Node].
+func (r *Runtime) ReadsStacks() bool { return !r.config.Options.NoStacks && !r.Simulated() }
+
 // Watched implements [component.Node].
 func (r *Runtime) Watched() time.Duration { return r.timeline.Load().At(r.Monotonic()) }
 

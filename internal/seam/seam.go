@@ -51,6 +51,17 @@ type Stacks interface {
 	Caller() evidence.Caller
 }
 
+// NoStacks sees nothing.
+type NoStacks struct{}
+
+// Look implements [Stacks].
+func (NoStacks) Look(works []evidence.Work, _ time.Duration) []evidence.Sighting {
+	return make([]evidence.Sighting, len(works))
+}
+
+// Caller implements [Stacks].
+func (NoStacks) Caller() evidence.Caller { return evidence.Caller{} }
+
 // Simulated reports whether a scheduler is the simulator's.
 func Simulated(s Scheduler) bool {
 	_, isReal := s.(*Real)

@@ -53,7 +53,7 @@ func (g *Group) Share() (share []int) {
 // BeginReconcile takes the caller's goroutine for the one that runs it.
 func (g *Group) BeginReconcile() (end func()) {
 	piece := evidence.Piece{Name: g.cell.Path()}
-	if !g.node.Simulated() {
+	if g.node.ReadsStacks() {
 		piece.Goroutine, piece.Trace = evidence.GoroutineID(), evidence.Here()
 	}
 	var reconcile *rules.Reconcile[evidence.Piece]

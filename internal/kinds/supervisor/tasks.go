@@ -50,7 +50,7 @@ func (s *Supervisor) BeginTask(name string) *Task {
 func (t *Task) Progress() {
 	s := t.supervisor
 	var goroutine uint64
-	if s.meter != nil && !t.located.Load() && !t.located.Swap(true) && !s.node.Simulated() {
+	if s.meter != nil && !t.located.Load() && !t.located.Swap(true) && s.node.ReadsStacks() {
 		goroutine = evidence.GoroutineID()
 	}
 	s.tasksWork(func(now rules.Stamp) {

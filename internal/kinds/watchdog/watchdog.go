@@ -35,7 +35,7 @@ type Watchdog struct {
 	node   component.Node
 	isPool bool
 	submit func(ctx context.Context, tick func()) error
-	crew   *evidence.Crew     // nil in a simulation
+	crew   *evidence.Crew     // nil unless stacks are read
 	shared *stall.SharedQueue // nil unless watched actors can run on it
 
 	// The host's workers write these.
@@ -76,7 +76,7 @@ func NewPool(cell component.Cell, board *stall.Board, settings component.Setting
 func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings component.Settings, noun string, work stall.Work) *Watchdog {
 	w.cell, w.node, w.retryAt, w.restart = cell, cell.Node(), rules.Never, board.NewRestart(cell, settings.Options)
 	w.rule = rules.Queue{StallTimeout: settings.Options.StallTimeout, Tick: w.node.Timeline().Tick}
-	if w.since.Store(int64(rules.Never)); !w.node.Simulated() {
+	if w.since.Store(int64(rules.Never)); w.node.ReadsStacks() {
 		w.crew = evidence.NewCrew(w.node.Token())
 	}
 	work.Source, work.Sort, work.Moved = settings.Name, rules.QueueWork, w.rule.GaveOut

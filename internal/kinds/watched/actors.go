@@ -117,7 +117,7 @@ func (c *Actors) Advance(now rules.Stamp) {
 		c.recovering = nil
 		c.cell.Errors().Clear(receiveOperation)
 	}
-	c.crowded.Store(!c.node.Simulated() && evidence.Crowded())
+	c.crowded.Store(c.node.ReadsStacks() && evidence.Crowded())
 	c.observe(now.At, progressed)
 	c.findStillest(now.At)
 	if c.meter != nil {
@@ -150,7 +150,7 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 		}
 		switch {
 		case counts.Looping && looping.PID == "":
-			looping = rules.Crash{PID: w.shownID, Place: w.lastPanic.Load().place()}
+			looping = w.lastPanic.Load().crash(w.shownID)
 		case !counts.Looping && counts.System >= 2: // it has started
 			delete(c.givenUp, w.id)
 		}

@@ -22,13 +22,6 @@ var (
 	LabelledFrame = evidence.MethodsOf[watchedActor]() + "withLabels"
 )
 
-// actorPanic is the latest of one actor's panics.
-type actorPanic struct {
-	count   int
-	atStart bool
-	place   func() string
-}
-
 // watchedActor counts the messages of one of the host's actors. It runs on that actor's goroutine, and
 // so reads no clock and allocates nothing.
 type watchedActor struct {
@@ -108,7 +101,7 @@ func (w *watchedActor) withLabels(invoke func(any), message any) {
 func (w *watchedActor) EscalateFailure(reason, message any) {
 	_, starting := message.(*actor.Started)
 	_, restarted := message.(*actor.Restart)
-	latest := &actorPanic{count: 1, place: sync.OnceValue(evidence.Here().Place)}
+	latest := &actorPanic{count: 1, message: typeOf(message), place: sync.OnceValue(evidence.Here().Place)}
 	// An actor with children is restarted only in the message that tells of the last one's end.
 	latest.atStart = starting || restarted || w.restarting.Load() && w.system.Load()&1 == 1
 	if earlier := w.lastPanic.Load(); earlier != nil {
@@ -118,7 +111,7 @@ func (w *watchedActor) EscalateFailure(reason, message any) {
 	w.restarting.Store(true)
 	w.user.Add(w.user.Load() & 1)
 	w.system.Add(w.system.Load() & 1)
-	w.kind.panicked(w, reason)
+	w.kind.panicked(w, latest, reason)
 	w.invoker.EscalateFailure(reason, message)
 	w.noteIfStopped()
 }
@@ -137,11 +130,15 @@ func (w *watchedActor) piece() evidence.Piece {
 	return piece
 }
 
-func (w *watchedActor) noteType(message any) {
+func typeOf(message any) reflect.Type {
 	if envelope, ok := message.(*actor.MessageEnvelope); ok {
 		message = envelope.Message
 	}
-	if kind := reflect.TypeOf(message); kind != w.lastType && kind != nil {
+	return reflect.TypeOf(message)
+}
+
+func (w *watchedActor) noteType(message any) {
+	if kind := typeOf(message); kind != w.lastType && kind != nil {
 		w.lastType = kind
 		w.messageType.Store(kind)
 	}

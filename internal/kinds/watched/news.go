@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/errlog"
 )
 
 // news is what the host's actors leave for the cell. It has a mutex of its own, so that a spawn
@@ -32,8 +33,10 @@ func (c *Actors) welcome(w *watchedActor) {
 	}
 }
 
-func (c *Actors) panicked(w *watchedActor, reason any) {
-	c.cell.StoreError(errchain.FromPanic(reason), receiveOperation, false)
+func (c *Actors) panicked(w *watchedActor, latest *actorPanic, reason any) {
+	verdict, _ := c.cell.Published()
+	c.cell.Errors().Add(errchain.Explained(errchain.FromPanic(reason), latest.explain),
+		errlog.Context{State: string(verdict.Status), Operation: receiveOperation, Dropped: !latest.atStart})
 	n := &c.news
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -52,7 +55,8 @@ func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
 	c.living = append(c.living, n.newcomers...)
 	n.known, n.newcomers = len(c.living)-len(n.newcomers), nil
 	if n.panicker != nil {
-		c.rule.Panicked(now, n.panicker.shownID)
+		last := n.panicker.lastPanic.Load()
+		c.rule.Panicked(now, last.crash(n.panicker.shownID), last.atStart)
 		c.restarts, c.recovering, c.recoveringFrom, n.panicker = n.panics, n.panicker, n.panickedAt, nil
 	}
 	progressed, n.progressed = n.progressed, nil

@@ -45,7 +45,7 @@ var catalogue = []fault{{
 	set:   always(func(f *Faults) { f.reconcile.shut() }),
 	clear: always(func(f *Faults) { f.reconcile.open() }),
 }, {
-	name: "command-hang", effect: "Commands begin and never finish.", verdict: "Stall kernel.",
+	name: "command-hang", effect: "Commands begin and never finish.", verdict: "Not live: no command finishes.",
 	set:   always(func(f *Faults) { f.commands.shut(); go f.deposit(f.OwnAccount()) }),
 	clear: always(func(f *Faults) { f.commands.open() }),
 }, {

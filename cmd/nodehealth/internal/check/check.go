@@ -126,6 +126,12 @@ func pause(ctx context.Context) bool {
 	}
 }
 
+// glosses explain the checks whose names do not.
+var glosses = map[messages.StallKind]string{
+	messages.StallKernel:  " (commands begin and none finishes)",
+	messages.StallDrivers: " (a pool runs nothing)",
+}
+
 func verdict(adjective string, failed []messages.Check) []terminal.Span {
 	if len(failed) == 0 {
 		return []terminal.Span{terminal.Green.Text(adjective)}
@@ -135,6 +141,7 @@ func verdict(adjective string, failed []messages.Check) []terminal.Span {
 		if causes[i] = check.Name; check.Name != string(check.Reason) {
 			causes[i] += " " + string(check.Reason)
 		}
+		causes[i] += glosses[messages.StallKind(check.Name)]
 	}
 	return []terminal.Span{terminal.Red.Text("not " + adjective), terminal.Plain.Text(": " + strings.Join(causes, ", "))}
 }

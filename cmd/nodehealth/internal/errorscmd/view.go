@@ -159,8 +159,11 @@ func (v view) drawKind(page *terminal.Page, kind messages.ErrorKind, newest mess
 		facts = append(facts, "NEEDS A RESTART")
 	case kind.NeedsOperator:
 		facts = append(facts, "NEEDS AN OPERATOR")
-	default:
+	case !kind.Dropped:
 		facts = append(facts, "will be retried")
+	}
+	if kind.Dropped {
+		facts = append(facts, "the message was dropped")
 	}
 	page.Line(terminal.Plain.Text("  "), mark, terminal.Plain.Textf("  %s: %s", kind.Operation, fullText(kind, newest)))
 	page.Line(terminal.Faint.Textf("           %s (%s)", strings.Join(facts, ", "), kind.Type))

@@ -1,7 +1,7 @@
 // The stall clocks. Each must pass three checkpoints, where its stores are probed, before the stall holds.
 
 import { h, svg } from './dom.js';
-import { duration, some } from './format.js';
+import { duration, some, stallName } from './format.js';
 import { tone } from './status.js';
 
 // A clock that has only just started is ordinary work.
@@ -27,7 +27,7 @@ function row(clock, timeout) {
   const progress = Math.min((100 * clock.ageSeconds) / timeout, 100);
   const label = `${clock.checkpoints} of 3 checkpoints passed`;
   return h('li',
-    h('span', clock.kind),
+    h('span', { title: clock.kind }, stallName(clock.kind)),
     svg(`svg.${tone(status)}`, { height: 12, role: 'img', 'aria-label': label },
       svg('rect.track', { width: '100%', y: 4, height: 4, rx: 2 }),
       svg('rect', { width: `${progress.toFixed(1)}%`, y: 4, height: 4, rx: 2 }),

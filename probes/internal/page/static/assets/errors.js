@@ -16,8 +16,9 @@ export function errorKinds(key, history, now) {
     h('p.error', { title: kind.type }, newestText(history, kind)))));
 }
 
-function outlook({ operation, needsOperator }) {
+function outlook({ operation, needsOperator, dropped }) {
   if (operation === 'fatal') return h('b', 'needs a restart');
+  if (dropped) return 'the message was dropped';
   return needsOperator ? h('b', 'needs an operator') : 'retried';
 }
 

@@ -2,7 +2,7 @@
 
 import { choice, chosen, limited } from './choices.js';
 import { breakable, h } from './dom.js';
-import { clock, count } from './format.js';
+import { clock, count, stallName } from './format.js';
 
 export function evidence({ report }) {
   if (!report.evidence?.length) return null;
@@ -14,7 +14,7 @@ function capture({ at, trigger, stall, summary, stacks }, position) {
   const key = `capture:${at}:${stall}`;
   const open = chosen(key, position === 0);
   return h('li',
-    h('p.line', h('time.quiet', { datetime: at }, clock(at)), h('code', trigger), stall),
+    h('p.line', h('time.quiet', { datetime: at }, clock(at)), h('code', trigger), stallName(stall)),
     h('p', h('b', summary), ' ', stacks?.length > 0
       && choice('button.link', { key, value: !open, 'aria-expanded': open }, open ? 'Hide stacks' : 'Show stacks')),
     open && h('ul.stacks', limited(key, stacks ?? [], 3, stack)));

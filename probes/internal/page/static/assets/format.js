@@ -54,3 +54,8 @@ export function some(items, limit) {
 export function words(code) {
   return code.replace(/([a-z])([A-Z])/g, '$1 $2').replaceAll('_', ' ').toLowerCase();
 }
+
+// stallName is a kind of stall as a person would call it. Most of the codes are plain enough.
+export function stallName(kind) {
+  return { kernel: 'commands', drivers: 'pool' }[kind] ?? kind;
+}

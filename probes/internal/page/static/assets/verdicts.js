@@ -1,8 +1,20 @@
 // The two verdicts, and what each means for the reader.
 
 import { h } from './dom.js';
-import { some } from './format.js';
+import { some, stallName } from './format.js';
 import { icon, tone } from './status.js';
+
+const STALLS = {
+  dispatcher: 'a dispatcher runs nothing',
+  drivers: 'a pool runs nothing',
+  reconcile: 'a reconcile does not end',
+  kernel: 'commands begin and none finishes',
+  actor: 'a critical actor is stuck',
+  runtime: 'the health runtime is stuck',
+  supervisor: 'a critical supervisor is silent',
+  condition: 'a critical condition is down',
+  restart: 'an error will not clear without one',
+};
 
 const READINESS = /^(stores|ownership|topics)\//;
 
@@ -27,7 +39,8 @@ function whyUnready(leaves) {
 
 function whyNotLive({ fatal, stalls } = {}) {
   if (fatal) return 'It needs a restart, after a fatal error.';
-  return stalls?.length ? `It needs a restart. Stalled: ${stalls.join(', ')}.` : 'It needs a restart.';
+  const reasons = stalls?.map((kind) => STALLS[kind] ?? `a ${stallName(kind)} is stuck`);
+  return reasons?.length ? `It needs a restart: ${reasons.join(', and ')}.` : 'It needs a restart.';
 }
 
 // headline is the node's health in a word or two.
