@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/runtime"
 	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/internal/text"
@@ -37,6 +38,11 @@ func enrol[C component.Component](h *NodeHealth, kind *component.Kind, w *wiring
 	if neighbour, ok := component.Component(built).(stall.Neighbour); ok && err == nil {
 		h.board.AddNeighbour(neighbour)
 	}
+	if err == nil {
+		if err = cell.Follow(built, w.overrides(kind), w.base); err != nil {
+			cell.Remove()
+		}
+	}
 	return handle{h, cell, w.onRemove}, built, err
 }
 
@@ -54,7 +60,7 @@ func (h *NodeHealth) wire(kind *component.Kind, name string, options []Component
 		return nil, err
 	}
 	base := h.runtime.Options()
-	w := &wiring{Settings: component.Settings{Name: name, Options: base, Critical: kind.Accepts&component.NotCritical != 0}, health: h}
+	w := &wiring{Settings: component.Settings{Name: name, Options: *base, Critical: kind.Accepts&component.NotCritical != 0}, health: h, base: base}
 	var problems []error
 	for _, option := range options {
 		switch {
@@ -65,13 +71,30 @@ func (h *NodeHealth) wire(kind *component.Kind, name string, options []Component
 			problems = append(problems, option.apply(w))
 		}
 	}
-	if w.Options != base {
-		problems = append(problems, w.Options.ValidateOverride(base, kind.ThresholdsOf(w.Settings)))
+	if w.Options != *base {
+		problems = append(problems, w.Options.ValidateOverride(*base, kind.ThresholdsOf(w.Settings)))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, refuse(kind, name, err)
 	}
 	return w, nil
+}
+
+// overrides does again, for new options of the runtime, what the component's calls of [Override] did.
+func (w *wiring) overrides(kind *component.Kind) runtime.Overrides {
+	if !w.Overridden {
+		return nil
+	}
+	return func(base rules.Options) (rules.Options, error) {
+		own := base
+		for _, change := range w.changes {
+			change((*Options)(&own))
+		}
+		if err := own.ValidateOverride(base, kind.ThresholdsOf(w.Settings)); err != nil {
+			return own, refuse(kind, w.Name, err)
+		}
+		return own, nil
+	}
 }
 
 func refuse(kind *component.Kind, name string, cause error) error {

@@ -3,12 +3,14 @@ package actors
 import (
 	"github.com/nodehealth/nodehealth/internal/kinds/executor"
 	"github.com/nodehealth/nodehealth/internal/runtime"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // Commands counts the commands of one context. Each of its counting methods is one atomic add.
 type Commands struct {
 	context  executor.Context
 	executor *executor.Executor
+	cell     *runtime.Cell // the executor's
 	onRemove []func()
 }
 
@@ -20,9 +22,13 @@ func (h *NodeHealth) AddCommands(context string, options ...ComponentOption) (*C
 	if err != nil {
 		return nil, err
 	}
-	c := &Commands{executor: h.executor, onRemove: w.onRemove}
+	c := &Commands{executor: h.executor, cell: h.runtime.Cell(messages.PathExecutor), onRemove: w.onRemove}
 	if !h.executor.Add(&c.context, w.Settings, w.answers) {
 		return nil, refuse(executor.ContextKind, context, runtime.ErrNameTaken)
+	}
+	if err := c.cell.Follow(&c.context, w.overrides(executor.ContextKind), w.base); err != nil {
+		h.executor.Remove(&c.context)
+		return nil, err
 	}
 	return c, nil
 }
@@ -50,6 +56,7 @@ func (c *Commands) AppendDone() { c.context.Queued.Add(-1) }
 // Remove takes the context, and its commands in flight, out of the node.
 func (c *Commands) Remove() {
 	if c.executor.Remove(&c.context) {
+		c.cell.Unfollow(&c.context)
 		callEach(c.onRemove)
 	}
 }

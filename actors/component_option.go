@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -22,6 +23,8 @@ type ComponentOption struct {
 type wiring struct {
 	component.Settings
 	health             *NodeHealth
+	base               *rules.Options // the runtime's, at the time
+	changes            []func(*Options)
 	answers            []func(error) bool
 	check              func(context.Context) (messages.Verdict, error)
 	explain            func(context.Context) (messages.Finding, string, error)
@@ -31,10 +34,14 @@ type wiring struct {
 	onRemove           []func()
 }
 
-// Override changes the thresholds that judge one component. change gets a copy of the runtime's options.
-// Changing one that does not judge this kind of component is an error.
+// Override changes the thresholds that judge one component. change gets a copy of the runtime's options,
+// now and at each [NodeHealth.SetOptions], and should do nothing but change that. Changing an option that does
+// not judge this kind of component is an error.
 func Override(change func(*Options)) ComponentOption {
-	return withFunction("Override", 0, change == nil, func(w *wiring) { change((*Options)(&w.Options)) })
+	return withFunction("Override", 0, change == nil, func(w *wiring) {
+		change((*Options)(&w.Options))
+		w.Overridden, w.changes = true, append(w.changes, change)
+	})
 }
 
 // Required makes a condition, a supervisor or a server's routes part of readiness.

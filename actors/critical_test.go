@@ -2,6 +2,7 @@ package actors_test
 
 import (
 	"context"
+	"net"
 	"testing"
 	"time"
 
@@ -17,8 +18,9 @@ func stallsAfter(timeout time.Duration) actors.ComponentOption {
 	return actors.Override(func(o *actors.Options) { o.StallTimeout = timeout })
 }
 
-func TestEachPieceOfWorkStallsAtItsOwnTimeout(t *testing.T) {
-	for name, stick := range map[string]func(*world, actors.ComponentOption){
+// stuckWork adds, for each sort of work, some that does not move.
+func stuckWork(t *testing.T) map[string]func(*world, actors.ComponentOption) {
+	return map[string]func(*world, actors.ComponentOption){
 		"commands": func(w *world, option actors.ComponentOption) { must(w.AddCommands("export", option)).Begin() },
 		"a critical context, while another flows": func(w *world, option actors.ComponentOption) {
 			must(w.AddCommands("export", actors.Critical(), option)).Begin()
@@ -37,10 +39,30 @@ func TestEachPieceOfWorkStallsAtItsOwnTimeout(t *testing.T) {
 		"a condition": func(w *world, option actors.ComponentOption) {
 			require.NoError(t, must(w.AddCondition("cache", actors.Critical(), option)).Set(messages.Verdict{Status: messages.Down}))
 		},
+		"a job": func(w *world, option actors.ComponentOption) {
+			job := must(w.AddJob("export", option))
+			w.engine.Go(func() {
+				_ = job.Do(context.Background(), func(ctx context.Context) error { return w.engine.Await(ctx, nil) })
+			})
+		},
+		"a listener": func(w *world, option actors.ComponentOption) { must(w.AddListener("api", &net.TCPListener{}, option)) },
+		"a route": func(w *world, option actors.ComponentOption) {
+			server := must(w.AddRoutes("api", option))
+			left, leave := context.WithCancel(context.Background())
+			leave()
+			w.engine.Go(func() {
+				_ = server.Do(left, "GET /", func(*actors.Request) error { return w.engine.Await(context.Background(), nil) })
+			})
+			w.engine.Settle()
+		},
 		"a supervisor": func(w *world, option actors.ComponentOption) {
 			must(w.AddSupervisor("ingest", actors.Critical(), option))
 		},
-	} {
+	}
+}
+
+func TestEachPieceOfWorkStallsAtItsOwnTimeout(t *testing.T) {
+	for name, stick := range stuckWork(t) {
 		for _, timeout := range []time.Duration{10 * time.Second, 3 * time.Minute, time.Hour} {
 			w := newWorld(t)
 			stick(w, stallsAfter(timeout))

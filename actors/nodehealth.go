@@ -105,7 +105,8 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 
 // addFixedComponents adds those that every node has.
 func (h *NodeHealth) addFixedComponents() error {
-	settings := component.Settings{Options: h.runtime.Options()}
+	base := h.runtime.Options()
+	settings := component.Settings{Options: *base}
 	nodeCell, livenessCell, executorCell := h.runtime.NewCell(node.Kind, settings), h.runtime.NewCell(liveness.Kind, settings), h.runtime.NewCell(executor.Kind, settings)
 	h.liveness.Init(livenessCell.Handle(), &h.board, settings.Options, liveness.RuntimeHooks{
 		Entered: h.evidence.StallEntered,
@@ -115,7 +116,10 @@ func (h *NodeHealth) addFixedComponents() error {
 		},
 	})
 	h.executor = executor.New(executorCell.Handle(), &h.board, settings.Options)
-	return errors.Join(nodeCell.Enrol(node.New(nodeCell.Handle(), h.liveness.FatalIn)), livenessCell.Enrol(&h.liveness), executorCell.Enrol(h.executor))
+	add := func(cell *runtime.Cell, fixed component.Component) error {
+		return errors.Join(cell.Enrol(fixed), cell.Follow(fixed, nil, base))
+	}
+	return errors.Join(add(nodeCell, node.New(nodeCell.Handle(), h.liveness.FatalIn)), add(livenessCell, &h.liveness), add(executorCell, h.executor))
 }
 
 // noteOwnOutcome keeps the failures that belong to no component in the node's error history, and so in the log.
@@ -129,6 +133,3 @@ func (h *NodeHealth) noteOwnOutcome(operation string, err error) {
 
 // ID returns the node's id.
 func (h *NodeHealth) ID() string { return h.runtime.ID() }
-
-// Options returns the options that the runtime was made with.
-func (h *NodeHealth) Options() Options { return Options(h.runtime.Options()) }

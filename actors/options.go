@@ -96,3 +96,16 @@ func (o Options) Tick() time.Duration { return rules.Options(o).Tick() }
 
 // Validate refuses all the invalid options together, each with its name, value and range.
 func (o Options) Validate() error { return rules.Options(o).Validate() }
+
+// Options returns the options that are in force.
+func (h *NodeHealth) Options() Options { return Options(*h.runtime.Options()) }
+
+// SetOptions replaces the options while the node runs. Each component's [Override] is laid over them again. If
+// they are invalid, for the runtime or for any component, the error says so and the old ones all stay. NoStacks
+// cannot change.
+//
+// Clocks that are running keep their age. A shorter timeout makes no stall hold within a third of it, and a
+// longer one takes back a stall that has not lasted that long.
+func (h *NodeHealth) SetOptions(options Options) error {
+	return h.runtime.SetOptions(rules.Options(options))
+}

@@ -10,6 +10,8 @@ import (
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc"
+
+	"github.com/nodehealth/nodehealth/actors"
 )
 
 // alarmsTimeout bounds a look at the alarms that is no part of a probe.
@@ -41,15 +43,13 @@ func (a alarms) err() error {
 
 // watchAlarms looks at them while calls succeed, until the client closes. The runtime does not probe
 // then, and reads and keep-alives go on working under NOSPACE.
-func watchAlarms(client *clientv3.Client, calls *interceptor, interval time.Duration) {
-	ticker := time.NewTicker(max(interval, 100*time.Millisecond))
-	defer ticker.Stop()
+func watchAlarms(client *clientv3.Client, calls *interceptor, h *actors.NodeHealth) {
 	var before alarms
 	for {
 		select {
 		case <-client.Ctx().Done():
 			return
-		case <-ticker.C:
+		case <-time.After(max(h.Options().SampleInterval, 100*time.Millisecond)):
 		}
 		if !calls.succeeded.Swap(false) && len(before) == 0 {
 			continue

@@ -76,7 +76,7 @@ func OpenConfig(h *actors.NodeHealth, name string, config clientv3.Config, opts 
 		return nil, fmt.Errorf("etcd %q: %w", name, err)
 	}
 	cluster.host.Store(client)
-	go watchAlarms(client, calls, h.Options().SampleInterval)
+	go watchAlarms(client, calls, h)
 	return &Client{Client: client, Store: store}, nil
 }
 

@@ -17,10 +17,9 @@ import (
 // queues only at a full pool, in an acquire with no deadline, and runs when
 // that returns, with whatever result, or when the pool is full no longer.
 func watchPool(h *actors.NodeHealth, name string, full func() bool, acquire func(context.Context)) (*actors.Watchdog, error) {
-	interval := h.Options().Tick()
 	return h.AddPool(name, func(ctx context.Context, tick func()) error {
 		if full() {
-			awaitPlace(ctx, interval, full, acquire)
+			awaitPlace(ctx, h.Options().Tick(), full, acquire)
 		}
 		if err := ctx.Err(); err != nil {
 			return err

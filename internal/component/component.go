@@ -12,6 +12,7 @@ import (
 // Component is what differs from one kind of cell to the next. Except for Moved, its methods run under the
 // cell's mutex, and so must run none of the host's code.
 type Component interface {
+	Tunable
 	// Moved tells the ticker, from atomics alone, that the cell must be woken.
 	Moved() bool
 	// Advance folds counters, and starts the work that is due.
@@ -22,6 +23,13 @@ type Component interface {
 	Details(now time.Duration) messages.Details
 	// IsSymptom reports whether a verdict other than UP only follows from another component's trouble.
 	IsSymptom(now time.Duration, verdict messages.Verdict) bool
+}
+
+// Tunable is a component, or a part of one, whose thresholds can change while it runs.
+type Tunable interface {
+	// Tune takes its options, with its overrides on top, under the cell's mutex. A constructor calls it too, so
+	// that each threshold is read in one place. It passes them on to the meter, the prober and the like.
+	Tune(now time.Duration, options rules.Options)
 }
 
 // Retiring is a component that has something to let go of when it is removed.
@@ -101,6 +109,7 @@ const (
 type Settings struct {
 	Name               string
 	Options            rules.Options
+	Overridden         bool
 	Required, Critical bool
 	Waits              Waits
 }

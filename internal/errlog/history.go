@@ -38,7 +38,11 @@ func (l *Log) Last() string {
 }
 
 // Capacity is how many errors the log keeps.
-func (l *Log) Capacity() int { return l.capacity }
+func (l *Log) Capacity() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.capacity
+}
 
 // Count returns how many errors are stored, and how many were ever added.
 func (l *Log) Count() (stored int, total int64) {

@@ -19,13 +19,13 @@ type Context struct {
 // Log is the error history of one component. It is safe for concurrent use.
 type Log struct {
 	account
-	path     string
-	capacity int
-	ongoing  atomic.Pointer[[]*episode] // replaced under mu, never changed in place
-	unread   atomic.Int32               // entries whose text a reader has still to take
-	joined   sync.Once
+	path    string
+	ongoing atomic.Pointer[[]*episode] // replaced under mu, never changed in place
+	unread  atomic.Int32               // entries whose text a reader has still to take
+	joined  sync.Once
 
 	mu       sync.Mutex
+	capacity int
 	entries  ring[*entry]
 	kinds    []*kind // the most recently seen last
 	total    int64
@@ -76,12 +76,30 @@ func (l *Log) store(e *entry, of errchain.Kind) (startReader bool) {
 	l.unread.Add(1)
 	e.at, e.episode, e.inRing = l.budget.config.Clock.Now(), l.episodeOf(e.Operation), true
 	l.classify(e, of)
+	l.push(e)
+	return l.hire(e)
+}
+
+func (l *Log) push(e *entry) {
 	if old := l.entries.push(e, l.capacity); old != nil {
 		old.inRing = false
 		l.set(&old.text, "")
 		l.abandon(old)
 	}
-	return l.hire(e)
+}
+
+// Resize changes how many errors the log keeps. The newest stay.
+func (l *Log) Resize(capacity int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if capacity == l.capacity {
+		return
+	}
+	kept := l.entries
+	l.entries, l.capacity = ring[*entry]{}, max(capacity, 1)
+	for e := range kept.all {
+		l.push(e)
+	}
 }
 
 func (l *Log) episodes() []*episode {

@@ -3,6 +3,7 @@ package notify
 import (
 	"cmp"
 	"log/slog"
+	"strings"
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
 	"github.com/nodehealth/nodehealth/internal/hostcall"
@@ -69,6 +70,13 @@ func (t *Telemetry) Panicked(path string, value any, stack []byte) {
 		cmp.Or(t.logger, slog.Default()).Error("the health runtime panicked, which is a bug in it",
 			"node", t.node, "component", path, "error", errchain.FromPanic(value).Error(), "stack", string(stack))
 	}, 1)
+}
+
+// OptionsChanged logs new thresholds.
+func (t *Telemetry) OptionsChanged(changes []string) {
+	t.logs.PushUrgent(func() {
+		cmp.Or(t.logger, slog.Default()).Info("options changed", "node", t.node, "changes", strings.Join(changes, ", "))
+	})
 }
 
 // Tracing reports whether anybody takes spans or metrics.

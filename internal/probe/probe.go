@@ -75,13 +75,18 @@ type run struct {
 // Init makes the prober its cell's sampler. A probe follows as soon as the runtime is started.
 func (p *Prober[R]) Init(cell component.Cell, owner Owner[R], role string, restart *stall.Restart, options rules.Options) {
 	p.cell, p.node, p.owner, p.role, p.restart, p.wanted = cell, cell.Node(), owner, role, restart, true
-	p.pacer.Timeout = rules.ProbeTimeout(options.StoreDownAfter)
+	p.Tune(0, options)
 	_, p.spans = owner.(stall.Store)
 	cell.SetSampler(p)
 }
 
 // Disable is for an owner that has nothing to call. The prober then only tells which failures a pause excuses.
 func (p *Prober[R]) Disable() { p.disabled = true }
+
+// Tune implements [component.Tunable].
+func (p *Prober[R]) Tune(_ time.Duration, options rules.Options) {
+	p.pacer.Timeout = rules.ProbeTimeout(options.StoreDownAfter)
+}
 
 // Moved reports, from atomics alone, that the cell must be woken.
 func (p *Prober[R]) Moved() bool { return p.deferred.Load() }

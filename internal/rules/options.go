@@ -94,6 +94,25 @@ func (o Options) ValidateOverride(base Options, judging Thresholds) error {
 	return errors.Join(problems...)
 }
 
+// ValidateChange is [Options.Validate] for options that replace others while the node runs.
+func (o Options) ValidateChange(before Options) error {
+	if o.NoStacks != before.NoStacks { // work that has begun without its marks could never be found
+		return errors.Join(o.Validate(), errors.New("option noStacks cannot change while the node runs"))
+	}
+	return o.Validate()
+}
+
+// ChangesFrom words each option that differs, as in "stallTimeout 3m0s -> 5m0s".
+func (o Options) ChangesFrom(before Options) (changes []string) {
+	old := before.rows()
+	for i, row := range o.rows() {
+		if row.value != old[i].value {
+			changes = append(changes, fmt.Sprintf("%s %s -> %s", row.name, old[i].value, row.value))
+		}
+	}
+	return changes
+}
+
 type optionRow struct {
 	name, value string
 	set         Thresholds

@@ -27,6 +27,9 @@ func NewProcess(failureWindow time.Duration, vitals Vitals) Process {
 	return Process{failureWindow: failureWindow, vitals: vitals}
 }
 
+// Tune takes a new failure window.
+func (p *Process) Tune(failureWindow time.Duration) { p.failureWindow = failureWindow }
+
 // Overlook passes over what happened while the runtime was closed. Pauses are not counted then.
 func (p *Process) Overlook(vitals Vitals) {
 	p.vitals.LongWaits, p.vitals.LimiterCycle = vitals.LongWaits, vitals.LimiterCycle

@@ -11,7 +11,7 @@ const ProbeOperation = "probe"
 
 // Restart times a component's errors that the host has marked as ones that only a restart cures.
 type Restart struct {
-	After time.Duration
+	After Timeout
 
 	since     moment
 	operation string
@@ -42,8 +42,9 @@ func (r *Restart) Reading(now, start time.Duration) (reading StallReading, deadl
 		return reading, Never
 	}
 	since := at(max(r.since.at, start))
-	reading = Unexcused(now-since.at, r.After)
+	after := r.After.For(since.at)
+	reading = Unexcused(now-since.at, after)
 	reading.Suspected = true
 	reading.Finding = Finding{Kind: messages.FindingInside, Fact: "the host says that only a restart cures the error of " + r.operation}
-	return reading, since.due(now, r.After)
+	return reading, since.due(now, after)
 }

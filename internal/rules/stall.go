@@ -52,7 +52,7 @@ func (s *Stall[S]) Track(now time.Duration, still []time.Duration) {
 		for len(old) > 0 && old[0].since < since {
 			old = old[1:]
 		}
-		clock := stallClock{since: since, resumed: since, trialAt: later(since, s.TrialAfter)}
+		clock := stallClock{since: since, resumed: since, trialFrom: since, trialAt: later(since, s.TrialAfter)}
 		if len(old) > 0 && old[0].since == since {
 			clock = old[0]
 		}
@@ -124,7 +124,8 @@ func (s *Stall[S]) settle(now time.Duration) {
 		switch c := &s.clocks[i]; {
 		case !c.inRound:
 		case c.zeroed:
-			c.inRound, c.zeroed, c.standing, c.resumed, c.trialAt = false, false, moment{}, now, later(now, s.TrialAfter)
+			c.inRound, c.zeroed, c.standing, c.resumed = false, false, moment{}, now
+			c.trialFrom, c.trialAt = now, later(now, s.TrialAfter)
 		default:
 			c.inRound, c.probed = false, at(now)
 		}

@@ -14,6 +14,10 @@ type stallClock struct {
 	age     time.Duration // at that time
 	trialAt time.Duration
 
+	trialFrom time.Duration // when the work stopped, moved on by the time for which it was held
+	moved     moment        // its next checkpoint, if new thresholds have moved that
+	redated   bool          // and not yet tuned
+
 	// At a checkpoint, in the order in which they are set.
 	standing moment
 	inRound  bool   // the round began after it stopped, and so can vouch for it
@@ -48,6 +52,9 @@ func (c *stallClock) nextCheckpoint(timeout time.Duration) time.Duration {
 		stretch = timeout - stretch*(checkpoints-1)
 	}
 	next := later(c.resumed, stretch)
+	if c.moved.set {
+		next = c.moved.at
+	}
 	if c.finding.Kind == messages.FindingUnclear {
 		return min(next, max(c.trialAt, c.resumed))
 	}
@@ -75,7 +82,7 @@ func (c *stallClock) noteOutage(now time.Duration, away bool) {
 // wait for a look costs no time.
 func (c *stallClock) pass(now, tick time.Duration, found Finding) {
 	if waited := c.probed.at - c.standing.at; waited > 2*tick {
-		c.trialAt = later(c.trialAt, waited) // or a long outage would end in a trial on every node at once
+		c.trialAt, c.trialFrom = later(c.trialAt, waited), c.trialFrom+waited // or a long outage would end in a trial on every node at once
 	}
 	dueForTrial := c.probed.at >= c.trialAt
 	c.age, c.resumed, c.passed = c.ageAt(now), c.probed.at, c.passed+1
@@ -91,7 +98,7 @@ func (c *stallClock) pass(now, tick time.Duration, found Finding) {
 	if c.holds = c.trial || c.unexcused >= checkpoints; c.holds {
 		c.resumed = now
 	}
-	c.finding, c.standing, c.probed = found, moment{}, moment{}
+	c.finding, c.standing, c.probed, c.moved = found, moment{}, moment{}, moment{}
 }
 
 func (c *stallClock) surelyOnLock() bool {

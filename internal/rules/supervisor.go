@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -43,6 +44,13 @@ type Supervisor struct {
 // NewSupervisor returns one that is waiting to run, on a node that is not RUNNING.
 func NewSupervisor(limits SupervisorLimits) *Supervisor {
 	return &Supervisor{limits: limits, silentFor: -limits.StartDelay}
+}
+
+// Tune takes new thresholds. A streak that has begun meets them at its next failure or success.
+func (s *Supervisor) Tune(o Options) {
+	l := &s.limits
+	l.UnhealthyAfter, l.HealthyAfter, l.UnhealthyFor = o.UnhealthyAfter, o.HealthyAfter, o.UnhealthyFor
+	l.TaskUnhealthyAfter, l.TaskHealthyAfter, l.RunTimeout = o.TaskUnhealthyAfter, o.TaskHealthyAfter, cmp.Or(o.RunTimeout, o.StallTimeout)
 }
 
 // SetNode tells of the node's lifecycle.

@@ -62,6 +62,13 @@ func (t Timeline) Switched(monotonic time.Duration, started bool) Timeline {
 	return t
 }
 
+// Paced returns the timeline with another tick. The time so far counts by the old one.
+func (t Timeline) Paced(monotonic, tick time.Duration) Timeline {
+	t = t.Ticked(monotonic)
+	t.Tick = tick
+	return t
+}
+
 // maxExcusedTicks is well past the few ticks around one pause.
 const maxExcusedTicks = 10
 

@@ -32,8 +32,9 @@ type Cell struct {
 	clocks   atomic.Pointer[[]component.Clock] // replaced, never changed in place
 	deadline atomic.Int64
 
-	alarm    atomic.Int64 // the deadline for which a timer is set, or zero
-	position int          // in the registry, under its mutex
+	alarm     atomic.Int64 // the deadline for which a timer is set, or zero
+	position  int          // in the registry, under its mutex
+	followers []follower   // under the runtime's tuning
 }
 
 // NewCell returns one whose component may then be made, and given to [Cell.Enrol].

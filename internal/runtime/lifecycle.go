@@ -105,8 +105,16 @@ func (r *Runtime) Start() {
 	r.Follow(r.Running)
 	r.config.Started()
 	r.takePeriodicSample()
-	next.stopTicks = r.config.Scheduler.Every(r.Timeline().Tick, r.tick)
-	next.stopSamples = r.config.Scheduler.Every(max(r.Options().SampleInterval, minSampleInterval), r.takePeriodicSample)
+	r.startTicks(next)
+	r.startSamples(next)
+}
+
+func (r *Runtime) startTicks(s *session) {
+	s.stopTicks = r.config.Scheduler.Every(r.Timeline().Tick, r.tick)
+}
+
+func (r *Runtime) startSamples(s *session) {
+	s.stopSamples = r.config.Scheduler.Every(max(r.Options().SampleInterval, minSampleInterval), r.takePeriodicSample)
 }
 
 // Close stops the ticks and the sampling. Its error names the host's code that has not returned.

@@ -21,7 +21,7 @@ import (
 // Config wires a runtime. Its functions must not block.
 type Config struct {
 	ID        string
-	Options   rules.Options
+	Options   rules.Options // the first
 	Scheduler seam.Scheduler
 	Calls     *hostcall.Calls
 	Errors    *errlog.Budget
@@ -49,7 +49,7 @@ type Runtime struct {
 	token  string
 	system wakeup.System
 
-	// The ticker writes timeline, or Start and Close while it does not run.
+	// The ticker writes timeline, or the holder of switching while it does not run.
 	timeline atomic.Pointer[rules.Timeline]
 	armedAt  atomic.Int64
 	samples  atomic.Uint64
@@ -58,6 +58,9 @@ type Runtime struct {
 	switching sync.Mutex // orders the changes of lifecycle, Start and Close among them
 	drained   chan struct{}
 	drainOnce sync.Once
+
+	tuning  sync.Mutex // orders the changes of thresholds, and guards each cell's followers; taken before any other
+	options atomic.Pointer[rules.Options]
 
 	registry registry
 	ticked   []*Cell // the ticker's own, and reused
@@ -68,6 +71,7 @@ var runtimesMade atomic.Uint64
 // Init makes the runtime NEW and not started. It is no constructor, since the parts in its Config refer to it.
 func (r *Runtime) Init(config Config) {
 	r.config, r.Telemetry, r.drained = config, config.Telemetry, make(chan struct{})
+	r.options.Store(&config.Options)
 	r.token = strconv.FormatUint(runtimesMade.Add(1), 10)
 	r.system = wakeup.System{Scheduler: config.Scheduler, Panicked: config.Telemetry.Panicked}
 	r.timeline.Store(new(rules.Timeline{Tick: config.Options.Tick()}.Switched(config.Scheduler.Monotonic(), false)))
@@ -75,9 +79,6 @@ func (r *Runtime) Init(config Config) {
 
 // System is where the runtime's actors live.
 func (r *Runtime) System() *wakeup.System { return &r.system }
-
-// Options are the runtime's thresholds.
-func (r *Runtime) Options() rules.Options { return r.config.Options }
 
 // ID implements [component.Node].
 func (r *Runtime) ID() string { return r.config.ID }

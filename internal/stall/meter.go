@@ -54,9 +54,25 @@ type Meter struct {
 // NewMeter adds a stall to a cell.
 func (b *Board) NewMeter(cell component.Cell, options rules.Options, waits component.Waits, work Work) *Meter {
 	m := &Meter{board: b, cell: cell, work: work, waits: waits}
-	m.rule.StallLimits, m.rule.Work = options.StallLimits(cell.Node().ID(), cell.Node().Timeline().Tick), work.Sort
+	m.rule.Work = work.Sort
+	m.Tune(0, options)
 	cell.AddClock(m)
 	return m
+}
+
+// Tune implements [component.Tunable]. It may be called on nil.
+func (m *Meter) Tune(now time.Duration, options rules.Options) {
+	if m != nil {
+		m.rule.Tune(now, options.StallLimits(m.cell.Node().ID(), m.cell.Node().Timeline().Tick))
+	}
+}
+
+// Redate keeps the clock of work that new thresholds make still since another time. [Meter.Tune] must follow.
+// It may be called on nil.
+func (m *Meter) Redate(now, from, to time.Duration) {
+	if m != nil {
+		m.rule.Redate(now, m.board.clockStart(from), m.board.clockStart(to))
+	}
 }
 
 // Start implements [component.Clock].

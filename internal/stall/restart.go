@@ -21,7 +21,12 @@ type Restart struct {
 
 // NewRestart returns one that costs the cell nothing until it has an error.
 func (b *Board) NewRestart(cell component.Cell, options rules.Options) Restart {
-	return Restart{board: b, cell: cell, rule: rules.Restart{After: options.StoreDownAfter}}
+	return Restart{board: b, cell: cell, rule: rules.Restart{After: rules.Timeout{Length: options.StoreDownAfter}}}
+}
+
+// Tune implements [component.Tunable].
+func (r *Restart) Tune(now time.Duration, options rules.Options) {
+	r.rule.After.Tune(now, options.StoreDownAfter, r.gauge != nil && r.gauge.latest().Holds())
 }
 
 // Failed notes such an error. The caller wakes the cell.
@@ -59,7 +64,7 @@ func (r *Restart) Stop() { r.board.remove(r.gauge) }
 // Step implements [component.Clock].
 func (r *Restart) Step(now time.Duration) (deadline time.Duration) {
 	life := r.cell.Node().Life()
-	reading := Reading{Epoch: life.Epoch(), StallReport: rules.StallReport{Kind: messages.StallRestart, Source: r.cell.Path(), Timeout: r.rule.After}}
+	reading := Reading{Epoch: life.Epoch(), StallReport: rules.StallReport{Kind: messages.StallRestart, Source: r.cell.Path(), Timeout: r.rule.After.Length}}
 	if deadline = rules.Never; life.Armed() {
 		reading.StallReading, deadline = r.rule.Reading(now, r.cell.Node().ArmedAt())
 	}

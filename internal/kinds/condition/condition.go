@@ -84,6 +84,13 @@ func (c *Condition) set(now time.Duration, verdict messages.Verdict) {
 	c.down.Observe(now, verdict.Status == messages.Down, false)
 }
 
+// Tune implements [component.Component].
+func (c *Condition) Tune(now time.Duration, o rules.Options) {
+	c.prober.Tune(now, o)
+	c.restart.Tune(now, o)
+	c.meter.Tune(now, o)
+}
+
 // Moved implements [component.Component].
 func (c *Condition) Moved() bool { return c.prober.Moved() }
 

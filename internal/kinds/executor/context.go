@@ -34,15 +34,14 @@ type Context struct {
 // Add makes a context part of the executor, unless its name is taken.
 func (e *Executor) Add(c *Context, settings component.Settings, answers []func(error) bool) (added bool) {
 	c.answers = answers
-	id := e.cell.Node().ID()
 	e.cell.Update(func(rules.Stamp) {
 		if slices.ContainsFunc(e.contexts, func(other *Context) bool { return other.rule.Name == settings.Name }) {
 			return
 		}
 		added, c.waits, c.rule = true, settings.Waits.Or(component.WritePath), rules.Context{
-			Name: settings.Name, StallTimeout: settings.Options.StallTimeout, Critical: settings.Critical, Outcomes: rules.Outcomes{Window: settings.Options.FailureWindow},
-			OwnClock: settings.Critical || settings.Options.StallLimits(id, 0) != e.options.StallLimits(id, 0),
+			Name: settings.Name, Critical: settings.Critical, OwnClock: settings.Critical || settings.Overridden,
 		}
+		c.Tune(0, settings.Options)
 		if e.setContexts(append(e.contexts, c)); c.rule.OwnClock {
 			c.meter = e.board.NewMeter(e.cell, settings.Options, c.waits, e.work(settings.Name, "no command of "+settings.Name))
 		}
@@ -62,6 +61,12 @@ func (e *Executor) Remove(c *Context) (removed bool) {
 		}
 	})
 	return removed
+}
+
+// Tune implements [component.Tunable].
+func (c *Context) Tune(now time.Duration, o rules.Options) {
+	c.rule.StallTimeout, c.rule.Outcomes.Window = o.StallTimeout, o.FailureWindow
+	c.meter.Tune(now, o)
 }
 
 func (c *Context) count(now time.Duration, rule *rules.Context) (moved bool) {

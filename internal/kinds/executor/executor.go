@@ -24,7 +24,6 @@ type Executor struct {
 	inUse atomic.Bool
 
 	// Under the cell's mutex.
-	options  rules.Options
 	rule     rules.Executor
 	meter    *stall.Meter // of the contexts that have none of their own
 	contexts []*Context
@@ -33,10 +32,11 @@ type Executor struct {
 
 // New returns one with no context.
 func New(cell component.Cell, board *stall.Board, options rules.Options) *Executor {
-	e := &Executor{cell: cell, board: board, options: options, rule: rules.Executor{MaxInFlight: options.MaxInFlight, Saturation: options.ExecutorSaturation}}
+	e := &Executor{cell: cell, board: board}
 	work := e.work("", "no command in flight")
 	work.Waits = func() []component.Waits { return e.waits(func(c *Context) bool { return c.meter == nil }) }
 	e.meter = board.NewMeter(cell, options, component.Waits{}, work)
+	e.Tune(0, options)
 	return e
 }
 
@@ -63,6 +63,12 @@ func (e *Executor) waits(among func(*Context) bool) (all []component.Waits) {
 		}
 	}
 	return all
+}
+
+// Tune implements [component.Component].
+func (e *Executor) Tune(now time.Duration, o rules.Options) {
+	e.rule.MaxInFlight, e.rule.Saturation = o.MaxInFlight, o.ExecutorSaturation
+	e.meter.Tune(now, o)
 }
 
 // Moved implements [component.Component].

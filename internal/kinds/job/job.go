@@ -61,7 +61,7 @@ type run struct {
 func New(cell component.Cell, board *stall.Board, settings component.Settings, period time.Duration) *Job {
 	j := &Job{
 		cell: cell, board: board, name: settings.Name, waits: settings.Waits.Or(component.WritePath), restart: board.NewRestart(cell, settings.Options),
-		rule: rules.Job{StallTimeout: settings.Options.StallTimeout, Tick: cell.Node().Timeline().Tick, Period: period},
+		rule: rules.Job{Period: period},
 	}
 	j.Standstills.Init("a run of the job "+j.name, cell.Node().Token()+"/"+cell.Path(), RunFrame)
 	if settings.Critical {
@@ -72,6 +72,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, p
 			},
 		})
 	}
+	j.Tune(0, settings.Options)
 	return j
 }
 
@@ -126,6 +127,13 @@ func (j *Job) Progress() {
 	if !j.reports.Load() {
 		j.reports.Store(true)
 	}
+}
+
+// Tune implements [component.Component].
+func (j *Job) Tune(now time.Duration, o rules.Options) {
+	j.rule.StallTimeout, j.rule.Tick = o.StallTimeout, j.cell.Node().Timeline().Tick
+	j.restart.Tune(now, o)
+	j.meter.Tune(now, o)
 }
 
 // Moved implements [component.Component].

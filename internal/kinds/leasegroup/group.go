@@ -55,7 +55,6 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, p
 		cell: cell, node: cell.Node(), board: board, partitions: partitions, leases: leases, onOverdue: onOverdue,
 		waits: settings.Waits.Or(component.Waits{Paths: []string{leases.Path()}, Classes: component.PrimaryStores}),
 	}
-	g.rule.HandoverGrace, g.rule.ReconcileTimeout = settings.Options.HandoverGrace, settings.Options.ReconcileOverdueAfter()
 	g.rule.Report(0, rules.GroupFacts{Members: []string{g.node.ID()}, Owned: []int{}, Share: rules.Share(g.node.ID(), nil, partitions)})
 	g.meter = board.NewMeter(cell, settings.Options, g.waits, stall.Work{
 		Kind: messages.StallReconcile, Source: settings.Name, Goroutines: g.goroutines,
@@ -63,6 +62,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, p
 			return fmt.Sprintf("a reconcile of %s has been running for %s", settings.Name, age), g.meter.Suspects()
 		},
 	})
+	g.Tune(0, settings.Options)
 	return g
 }
 
@@ -74,6 +74,12 @@ func (g *Group) Enrolled() {
 
 // Retire implements [component.Retiring].
 func (g *Group) Retire() { g.leases.Leave(g.cell) }
+
+// Tune implements [component.Component].
+func (g *Group) Tune(now time.Duration, o rules.Options) {
+	g.rule.HandoverGrace, g.rule.ReconcileTimeout = o.HandoverGrace, o.ReconcileOverdueAfter()
+	g.meter.Tune(now, o)
+}
 
 // Moved implements [component.Component].
 func (*Group) Moved() bool { return false }

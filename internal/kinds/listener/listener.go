@@ -43,13 +43,14 @@ type Listener struct {
 
 // New wraps the host's listener.
 func New(cell component.Cell, board *stall.Board, settings component.Settings, inner net.Listener) *Listener {
-	l := &Listener{cell: cell, board: board, waits: settings.Waits, inner: inner, rule: rules.Listener{StallTimeout: settings.Options.StallTimeout}}
+	l := &Listener{cell: cell, board: board, waits: settings.Waits, inner: inner}
 	l.meter = board.NewMeter(cell, settings.Options, settings.Waits, stall.Work{
 		Kind: messages.StallListener, Source: settings.Name, Goroutines: l.goroutines,
 		Describe: func(age string) (string, []evidence.Suspects) {
 			return fmt.Sprintf("nothing has accepted on the listener %s for %s", settings.Name, age), []evidence.Suspects{board.Suspects(l.meter.SuspectedWork())}
 		},
 	})
+	l.Tune(0, settings.Options)
 	return l
 }
 
@@ -88,6 +89,12 @@ func (l *Listener) goroutines(func(time.Duration) bool) (work evidence.Work) {
 		work.Pieces = []evidence.Piece{{Name: l.cell.Path(), Goroutine: l.loop.Load(), Alone: true}}
 	}
 	return work
+}
+
+// Tune implements [component.Component].
+func (l *Listener) Tune(now time.Duration, o rules.Options) {
+	l.rule.StallTimeout = o.StallTimeout
+	l.meter.Tune(now, o)
 }
 
 // Moved implements [component.Component].

@@ -21,10 +21,11 @@ var Kind = &component.Kind{Noun: "component", Section: rules.SectionLiveness, Re
 // is wedged.
 type Liveness struct {
 	// Set by Init.
-	cell    component.Cell
-	node    component.Node
-	board   *stall.Board
-	timeout time.Duration
+	cell  component.Cell
+	node  component.Node
+	board *stall.Board
+
+	timeout atomic.Int64 // the cell writes it
 
 	// The host writes these.
 	fatal       atomic.Pointer[messages.Fatal]
@@ -51,7 +52,8 @@ func (h *holding) in(life rules.Life) (bits uint64) {
 
 // Init is no constructor, since the other parts of the runtime refer to the component.
 func (l *Liveness) Init(cell component.Cell, board *stall.Board, options rules.Options, hooks RuntimeHooks) {
-	l.cell, l.node, l.board, l.timeout, l.runtime.hooks = cell, cell.Node(), board, options.StallTimeout, hooks
+	l.cell, l.node, l.board, l.runtime.hooks = cell, cell.Node(), board, hooks
+	l.Tune(0, options)
 }
 
 // Wake has the verdict published anew.
@@ -106,13 +108,18 @@ func (l *Liveness) assess(life rules.Life) (messages.Verdict, *messages.Liveness
 	for reading := range l.Readings(life) {
 		reports = append(reports, reading.StallReport)
 	}
-	verdict, details := rules.Liveness(l.FatalIn(life), reports, l.timeout)
+	verdict, details := rules.Liveness(l.FatalIn(life), reports, time.Duration(l.timeout.Load()))
 	details.FatalErrors = l.fatalErrors.Load()
 	return verdict, details
 }
 
 // Read implements [component.Direct].
 func (l *Liveness) Read() (messages.Verdict, messages.Details) { return l.assess(l.node.Life()) }
+
+// Tune implements [component.Component].
+func (l *Liveness) Tune(_ time.Duration, o rules.Options) {
+	l.timeout.Store(int64(o.StallTimeout))
+}
 
 // Moved implements [component.Component]. If this cell wedges, the runtime stall must start then, and not only
 // once it has a stall to publish.

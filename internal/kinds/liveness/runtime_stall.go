@@ -24,15 +24,18 @@ type runtimeStall struct {
 	hooks   RuntimeHooks
 	gauge   stall.Gauge
 	holding holding
+	timeout rules.Timeout
 	told    bool // that it holds
 }
 
 // Unanswered takes, at each tick, the actor that has owed an answer for longest. since is Never if none does.
 func (l *Liveness) Unanswered(now, since time.Duration, path string) {
 	r, life := &l.runtime, l.node.Life()
-	report := rules.StallReport{Kind: messages.StallRuntime, Source: path, Timeout: l.timeout}
+	r.timeout.Tune(now, time.Duration(l.timeout.Load()), r.told)
+	report := rules.StallReport{Kind: messages.StallRuntime, Source: path, Timeout: r.timeout.Length}
 	if life.Armed() && since != rules.Never {
-		report.StallReading = rules.Unexcused(now-max(since, l.node.ArmedAt()), l.timeout)
+		since = max(since, l.node.ArmedAt())
+		report.StallReading = rules.Unexcused(now-since, r.timeout.For(since))
 	}
 	before, entered := r.gauge.Set(stall.Reading{StallReport: report, Epoch: life.Epoch()})
 	if !entered {

@@ -30,6 +30,9 @@ func (n *Node) Read() (messages.Verdict, messages.Details) {
 		&messages.NodeDetails{State: life.State(), Standby: life.Has(rules.Standby), Fatal: n.fatal(life)}
 }
 
+// Tune implements [component.Component].
+func (*Node) Tune(time.Duration, rules.Options) {}
+
 // Moved implements [component.Component].
 func (*Node) Moved() bool { return false }
 

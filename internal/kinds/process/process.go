@@ -49,6 +49,11 @@ func (p *Process) vitals() rules.Vitals {
 	return vitals
 }
 
+// Tune implements [component.Component].
+func (p *Process) Tune(_ time.Duration, o rules.Options) {
+	p.rule.Tune(o.FailureWindow)
+}
+
 // Moved implements [component.Component].
 func (*Process) Moved() bool { return true }
 

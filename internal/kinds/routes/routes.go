@@ -125,6 +125,18 @@ func (s *Routes) route(name string) *route {
 	return next.sorted[i]
 }
 
+// Tune implements [component.Component].
+func (s *Routes) Tune(now time.Duration, o rules.Options) {
+	s.adding.Lock()
+	defer s.adding.Unlock()
+	s.options = o
+	s.restart.Tune(now, o)
+	for _, r := range s.table.Load().sorted {
+		r.rule.StallTimeout, r.rule.Outcomes.Window = o.StallTimeout, o.FailureWindow
+		r.meter.Tune(now, o)
+	}
+}
+
 // Moved implements [component.Component].
 func (*Routes) Moved() bool { return true }
 

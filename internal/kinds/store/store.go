@@ -74,18 +74,28 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, c
 	o := settings.Options
 	s := &Store{
 		cell: cell, node: cell.Node(), tracer: board.Tracer(), name: settings.Name, class: class, host: host, restart: board.NewRestart(cell, o),
-		rule: rules.Store{DownAfter: o.StoreDownAfter, FailureWindow: o.FailureWindow, SampleInterval: o.SampleInterval},
 	}
 	if s.board = board; host.Dependency {
-		// Two ticks early, so that it is named by the time that the work in the call is suspected.
-		s.dependency, s.rule.HangAfter = new(cell.Path()), max(o.StallTimeout/3-2*o.Tick(), o.Tick())
+		s.dependency = new(cell.Path())
 	}
 	s.prober.Init(cell, s, "the probe", &s.restart, o)
 	if s.rule.Unprobed = host.Probe == nil; s.rule.Unprobed {
 		s.prober.Disable()
 	}
-	s.publish(0)
+	s.Tune(0, o)
 	return s
+}
+
+// Tune implements [component.Component].
+func (s *Store) Tune(now time.Duration, o rules.Options) {
+	s.rule.DownAfter, s.rule.FailureWindow, s.rule.SampleInterval = o.StoreDownAfter, o.FailureWindow, o.SampleInterval
+	if s.host.Dependency {
+		// Two ticks early, so that it is named by the time that the work in the call is suspected.
+		s.rule.HangAfter = max(o.StallTimeout/3-2*o.Tick(), o.Tick())
+	}
+	s.prober.Tune(now, o)
+	s.restart.Tune(now, o)
+	s.publish(now)
 }
 
 // Moved implements [component.Component].

@@ -41,10 +41,9 @@ type Subscription struct {
 // New returns one that has not been read yet.
 func New(cell component.Cell, board *stall.Board, settings component.Settings, read func(context.Context) (messages.SubscriptionReading, error)) *Subscription {
 	o := settings.Options
-	s := &Subscription{cell: cell, board: board, waits: settings.Waits, read: read, restart: board.NewRestart(cell, o), rule: rules.Subscription{
-		LagDegradedAt: o.LagDegradedAt, ParkedDegradedAt: o.ParkedDegradedAt, StuckAfter: o.SubscriptionStuckAfter, FailureWindow: o.FailureWindow,
-	}}
+	s := &Subscription{cell: cell, board: board, waits: settings.Waits, read: read, restart: board.NewRestart(cell, o)}
 	s.prober.Init(cell, s, "the reader", &s.restart, o)
+	s.Tune(0, o)
 	return s
 }
 
@@ -57,6 +56,14 @@ func (s *Subscription) Pause(partition int, reason string) {
 // Resume notes that a partition runs again.
 func (s *Subscription) Resume(partition int) {
 	s.cell.Update(func(rules.Stamp) { s.rule.Resume(partition) })
+}
+
+// Tune implements [component.Component].
+func (s *Subscription) Tune(now time.Duration, o rules.Options) {
+	s.rule.LagDegradedAt, s.rule.ParkedDegradedAt = o.LagDegradedAt, o.ParkedDegradedAt
+	s.rule.StuckAfter, s.rule.FailureWindow = o.SubscriptionStuckAfter, o.FailureWindow
+	s.prober.Tune(now, o)
+	s.restart.Tune(now, o)
 }
 
 // Moved implements [component.Component].

@@ -2,7 +2,6 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -45,13 +44,9 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, s
 	o := settings.Options
 	s := &Supervisor{
 		cell: cell, node: cell.Node(), board: board, name: settings.Name, waits: settings.Waits, records: records,
-		restart: board.NewRestart(cell, o), slack: max(o.RunTimeout-o.StallTimeout, 0),
-		rule: rules.NewSupervisor(rules.SupervisorLimits{
-			UnhealthyAfter: o.UnhealthyAfter, HealthyAfter: o.HealthyAfter, UnhealthyFor: o.UnhealthyFor,
-			TaskUnhealthyAfter: o.TaskUnhealthyAfter, TaskHealthyAfter: o.TaskHealthyAfter,
-			RunTimeout: cmp.Or(o.RunTimeout, o.StallTimeout), StartDelay: startDelay, Required: settings.Required,
-		}),
+		restart: board.NewRestart(cell, o), rule: rules.NewSupervisor(rules.SupervisorLimits{StartDelay: startDelay, Required: settings.Required}),
 	}
+	s.Tune(0, o)
 	s.followNode(s.node.Watched()) // the first verdict depends on standby
 	if settings.Critical {
 		s.meter = board.NewMeter(cell, o, settings.Waits.Or(component.WritePath), stall.Work{
@@ -155,6 +150,18 @@ func (s *Supervisor) goroutines(matches func(since time.Duration) bool) (work ev
 		work.Pieces = append(work.Pieces, evidence.Piece{Name: s.cell.Path() + "/" + stillest.Name(), Goroutine: stillest.Goroutine})
 	}
 	return work
+}
+
+// Tune implements [component.Component].
+func (s *Supervisor) Tune(now time.Duration, o rules.Options) {
+	loop, task, _ := s.rule.SilentSince(s.slack)
+	s.slack = max(o.RunTimeout-o.StallTimeout, 0)
+	newLoop, newTask, _ := s.rule.SilentSince(s.slack)
+	s.meter.Redate(now, loop, newLoop)
+	s.meter.Redate(now, task, newTask)
+	s.meter.Tune(now, o)
+	s.rule.Tune(o)
+	s.restart.Tune(now, o)
 }
 
 // Moved implements [component.Component].

@@ -32,10 +32,9 @@ type Topic struct {
 
 // New returns a topic that is JOINING.
 func New(cell component.Cell, board *stall.Board, settings component.Settings) *Topic {
-	return &Topic{
-		cell: cell, board: board, waits: settings.Waits, restart: board.NewRestart(cell, settings.Options),
-		rule: rules.Topic{HandoverGrace: settings.Options.HandoverGrace, Required: settings.Options.TopicsRequired},
-	}
+	t := &Topic{cell: cell, board: board, waits: settings.Waits, restart: board.NewRestart(cell, settings.Options)}
+	t.Tune(0, settings.Options)
+	return t
 }
 
 // SetState takes where the node stands in the consumer group.
@@ -57,6 +56,12 @@ func (t *Topic) JoinFailed(err error) {
 	if t.cell.Errors().Add(err, during); err != nil {
 		t.restart.Note(joinOperation, err)
 	}
+}
+
+// Tune implements [component.Component].
+func (t *Topic) Tune(now time.Duration, o rules.Options) {
+	t.rule.HandoverGrace, t.rule.Required = o.HandoverGrace, o.TopicsRequired
+	t.restart.Tune(now, o)
 }
 
 // Moved implements [component.Component].

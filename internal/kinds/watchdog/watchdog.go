@@ -75,7 +75,6 @@ func NewPool(cell component.Cell, board *stall.Board, settings component.Setting
 
 func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings component.Settings, noun string, work stall.Work) *Watchdog {
 	w.cell, w.node, w.retryAt, w.restart = cell, cell.Node(), rules.Never, board.NewRestart(cell, settings.Options)
-	w.rule = rules.Queue{StallTimeout: settings.Options.StallTimeout, Tick: w.node.Timeline().Tick}
 	if w.since.Store(int64(rules.Never)); w.node.ReadsStacks() {
 		w.crew = evidence.NewCrew(w.node.Token())
 	}
@@ -87,6 +86,7 @@ func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings compon
 		return fmt.Sprintf("the %s %s has run nothing for %s", noun, settings.Name, age), w.meter.Suspects()
 	}
 	w.meter = board.NewMeter(cell, settings.Options, settings.Waits, work)
+	w.Tune(0, settings.Options)
 	return w
 }
 
@@ -100,6 +100,13 @@ func (w *Watchdog) Progress() {
 // jammed reports whether the oldest tick has waited for more than two ticks.
 func (w *Watchdog) jammed(now time.Duration) bool {
 	return now-time.Duration(w.since.Load()) > 2*w.node.Timeline().Tick
+}
+
+// Tune implements [component.Component].
+func (w *Watchdog) Tune(now time.Duration, o rules.Options) {
+	w.rule.StallTimeout, w.rule.Tick = o.StallTimeout, w.node.Timeline().Tick
+	w.restart.Tune(now, o)
+	w.meter.Tune(now, o)
 }
 
 // Moved implements [component.Component].

@@ -75,7 +75,6 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings) *
 	c := &Actors{
 		cell: cell, node: cell.Node(), board: board, kind: settings.Name, waits: settings.Waits.Or(component.WritePath),
 		missing: map[string]missingActor{}, givenUp: givenUp{},
-		rule: rules.Actors{StallTimeout: settings.Options.StallTimeout, FailureWindow: settings.Options.FailureWindow},
 	}
 	c.Standstills.Init("an actor of "+c.kind, c.node.Token()+"/"+c.kind, MessageFrame)
 	c.labels = pprof.WithLabels(context.Background(), pprof.Labels(evidence.SourceKey, c.Source()))
@@ -84,6 +83,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings) *
 			Kind: messages.StallActor, Source: c.kind, Goroutines: c.goroutines, Describe: c.describe,
 		})
 	}
+	c.Tune(0, settings.Options)
 	return c
 }
 
@@ -105,6 +105,12 @@ func (c *Actors) Retire() {
 	c.living, c.stillest, c.recovering = nil, nil, nil
 	c.Publish(nil)
 	c.crowded.Store(false)
+}
+
+// Tune implements [component.Component].
+func (c *Actors) Tune(now time.Duration, o rules.Options) {
+	c.rule.StallTimeout, c.rule.FailureWindow = o.StallTimeout, o.FailureWindow
+	c.meter.Tune(now, o)
 }
 
 // Moved implements [component.Component].

@@ -1,0 +1,113 @@
+package runtime
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/rules"
+)
+
+// Overrides lays one component's thresholds over the runtime's. It runs the host's code. Nil is none.
+type Overrides func(base rules.Options) (rules.Options, error)
+
+// follower is a component, or a part of one, that is told of new thresholds.
+type follower struct {
+	part      component.Tunable
+	overrides Overrides
+}
+
+func (f follower) options(base rules.Options) (rules.Options, error) {
+	if f.overrides == nil {
+		return base, nil
+	}
+	return f.overrides(base)
+}
+
+// Options are the runtime's thresholds. They are replaced, and never changed in place.
+func (r *Runtime) Options() *rules.Options { return r.options.Load() }
+
+// Follow has a part of an enrolled cell told of each change of thresholds after madeWith, which [Runtime.Options]
+// gave. Its error is that of the overrides, for a change that has come already.
+func (c *Cell) Follow(part component.Tunable, overrides Overrides, madeWith *rules.Options) error {
+	c.runtime.tuning.Lock()
+	defer c.runtime.tuning.Unlock()
+	f := follower{part, overrides}
+	if current := c.runtime.Options(); current != madeWith {
+		options, err := f.options(*current)
+		if err != nil {
+			return err
+		}
+		c.tune(part, options)
+	}
+	c.followers = append(c.followers, f)
+	return nil
+}
+
+// Unfollow is for a part that leaves a cell which stays.
+func (c *Cell) Unfollow(part component.Tunable) {
+	c.runtime.tuning.Lock()
+	defer c.runtime.tuning.Unlock()
+	c.followers = slices.DeleteFunc(c.followers, func(f follower) bool { return f.part == part })
+}
+
+func (c *Cell) tune(part component.Tunable, options rules.Options) {
+	c.Handle().Update(func(now rules.Stamp) {
+		if c.Removed() {
+			return
+		}
+		if part.Tune(now.At, options); part == component.Tunable(c.component) {
+			c.errors.Resize(options.ErrorsStored)
+		}
+	})
+}
+
+// SetOptions gives every component its new thresholds or, if those of any are invalid, none.
+func (r *Runtime) SetOptions(next rules.Options) error {
+	r.tuning.Lock()
+	defer r.tuning.Unlock()
+	before := *r.Options()
+	if err := next.ValidateChange(before); err != nil || next == before {
+		return err
+	}
+	var changes []func()
+	var problems []error
+	for _, c := range r.Cells() {
+		for _, f := range c.followers {
+			options, err := f.options(next)
+			changes, problems = append(changes, func() { c.tune(f.part, options) }), append(problems, err)
+		}
+	}
+	if err := errors.Join(problems...); err != nil {
+		return err
+	}
+	r.OptionsChanged(next.ChangesFrom(before))
+	r.setPace(next) // first, since the components read the tick from the timeline
+	for _, change := range changes {
+		change()
+	}
+	return nil
+}
+
+// setPace publishes the options, with the tick and the sample interval that they call for. A period that changes
+// begins with a tick or a sample, so that changes in quick succession cannot keep those from coming.
+func (r *Runtime) setPace(next rules.Options) {
+	r.switching.Lock()
+	defer r.switching.Unlock()
+	before, current := r.Options(), r.session.Load()
+	if tick := next.Tick(); tick != before.Tick() {
+		if r.Running() {
+			current.stopTicks() // the ticker owns the timeline until then
+		}
+		if r.timeline.Store(new(r.Timeline().Paced(r.Monotonic(), tick))); r.Running() {
+			r.tick()
+			r.startTicks(current)
+		}
+	}
+	r.options.Store(&next) // after the timeline, so that a component that is made with them finds their tick
+	if next.SampleInterval != before.SampleInterval && r.Running() {
+		current.stopSamples()
+		r.takePeriodicSample()
+		r.startSamples(current)
+	}
+}
