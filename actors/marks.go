@@ -17,6 +17,7 @@ func NeedsRestart(err error) error { return errchain.Mark(err, component.ErrNeed
 // Doubtful marks the error of a call as one that may be the caller's or the store's, such as a table that
 // does not exist. An operation that returns nothing else makes the store DEGRADED, and never DOWN, and makes
 // the work that waits on it unclear. It wraps as [NeedsRestart] does.
+// An error that [Answers] matches is an answer all the same.
 func Doubtful(err error) error { return errchain.Mark(err, component.ErrDoubtful) }
 
 // StreamError marks err as a failure to reach the stream. Runs that keep failing so make a supervisor

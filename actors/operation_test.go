@@ -2,6 +2,7 @@ package actors_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -259,4 +260,12 @@ func TestAnErrorThatNeedsARestartFailsLivenessUntilASuccess(t *testing.T) {
 		w.until(2*time.Minute + time.Second)
 		assert.True(t, w.Live(), name)
 	}
+}
+
+func TestTheHostsAnswerOutweighsABackendsDoubt(t *testing.T) {
+	w := newWorld(t)
+	reads := w.fake(w.AddStore, "events", actors.Answers(func(err error) bool { return errors.Is(err, errRefused) })).Operation("read")
+	w.run()
+	reads.Record(actors.Doubtful(errRefused))
+	assert.Equal(t, messages.CallCounts{Succeeded: 1}, w.report().Find("stores/events").Details.(*messages.StoreDetails).Calls)
 }

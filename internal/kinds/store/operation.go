@@ -84,7 +84,7 @@ func (o *Operation) judge(err error) (isAnswer bool) {
 	switch {
 	case component.NeedsRestart(err):
 		o.store.callFailed(o.name, errchain.Typed(err), true)
-	case errchain.Is(err, component.ErrDoubtful):
+	case errchain.Is(err, component.ErrDoubtful) && !o.store.isAnswer(err): // the host knows better than a backend
 		o.store.callDoubted(o.name, errchain.Typed(err))
 	case errchain.Is(err, context.Canceled):
 		o.cancelled.Add(1)
