@@ -9,8 +9,10 @@ import (
 const Masked = "***"
 
 const (
-	spaces  = " \t\n\f\r"
-	urlUser = `:\\?/\\?/[^\s:/"]*:` // with its slashes escaped or not, as in JSON
+	// redacted is what net/url and the backends put where a credential was.
+	redacted = "xxxxx"
+	spaces   = " \t\n\f\r"
+	urlUser  = `:\\?/\\?/[^\s:/"]*:` // with its slashes escaped or not, as in JSON
 )
 
 var (
@@ -91,7 +93,7 @@ func maskSecondGroup(s string, shape *regexp.Regexp, isSecret func(first string)
 	var out strings.Builder
 	copied := 0
 	for _, at := range shape.FindAllStringSubmatchIndex(s, -1) {
-		if isSecret(s[at[2]:at[3]]) {
+		if s[at[4]:at[5]] != redacted && isSecret(s[at[2]:at[3]]) {
 			out.WriteString(s[copied:at[4]] + Masked)
 			copied = at[5]
 		}
