@@ -49,7 +49,7 @@ func (o Observer) sighting(s *snapshot, work Work) (seen Sighting) {
 		for _, i := range found.pieces {
 			seen.Each[i] = each
 		}
-		if !slices.ContainsFunc(seen.Sights, func(other rules.Sight) bool { return other.Wait == sight.Wait }) {
+		if !slices.ContainsFunc(seen.Sights, func(other rules.Sight) bool { return other.Wait == sight.Wait && other.Elsewhere == sight.Elsewhere }) {
 			seen.Sights = append(seen.Sights, sight)
 		}
 		if !s.traced {
@@ -74,6 +74,7 @@ func (o Observer) sight(s *snapshot, found located, undeclared bool, seen *Sight
 		if indexOf(g.frames, o.Call) >= 0 {
 			sight.Wait, sight.What = rules.InCall, ""
 		}
+		sight.Elsewhere = sight.Wait.Outward() && sight.Wait != rules.InCall && !inPooledDriver(g)
 		for _, r := range g.receivers {
 			if strings.HasPrefix(g.frames[r.frame].Function, o.Call) && !slices.Contains(seen.Calls, r.address) {
 				seen.Calls = append(seen.Calls, r.address)

@@ -140,14 +140,17 @@ type networkUse struct {
 	pooledCall bool            // one is a call of the host's through a driver with a pool
 }
 
-func networkUseOf(groups []group) networkUse {
+func inPooledDriver(g group) bool {
 	pooling := []string{"database/sql", "github.com/jackc/pgx/v5/pgxpool", "github.com/redis"}
+	return slices.ContainsFunc(g.frames, func(f messages.Frame) bool { return inAny(f.Function, pooling) })
+}
+
+func networkUseOf(groups []group) networkUse {
 	use := networkUse{modules: map[string]bool{}}
 	for _, g := range groups {
 		if i := slices.IndexFunc(g.frames, isForeign); i >= 0 && waitOf(g).kind == rules.OnNetwork {
 			use.modules[moduleOf(g.frames[i])] = true
-			use.pooledCall = use.pooledCall ||
-				isWork(g) && slices.ContainsFunc(g.frames, func(f messages.Frame) bool { return inAny(f.Function, pooling) })
+			use.pooledCall = use.pooledCall || isWork(g) && inPooledDriver(g)
 		}
 	}
 	return use

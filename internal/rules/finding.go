@@ -86,7 +86,8 @@ func (s standstill) find() Finding {
 	if confirming := s.store(s.serverSays(messages.FindingOutside)); confirming != nil {
 		return about(confirming, messages.FindingOutside, "%s confirms that %s", confirming.Name, confirming.server.Fact)
 	}
-	if confirming := s.store(s.serverSays(messages.FindingInside)); confirming != nil && s.awaited() == "" {
+	// Work that reads rows, and for each calls a server that hangs, also keeps its store waiting.
+	if confirming := s.store(s.serverSays(messages.FindingInside)); confirming != nil && s.awaited() == "" && !s.sight.Elsewhere {
 		return about(confirming, messages.FindingInside, "%s confirms that %s", confirming.Name, confirming.server.Fact)
 	}
 	switch {

@@ -30,6 +30,8 @@ type Sight struct {
 	Wait  Wait
 	What  string // such as "a mutex"; empty for the wait's usual words
 	Place string // such as "account.go:88", if that is known
+	// Elsewhere is set when an outward wait is seen not to be in a store's call, nor in a driver with a pool.
+	Elsewhere bool
 	// Rough is set when the goroutine was picked from several that the work may be.
 	Rough bool
 	// MayWake is set when a timer may end the wait: it is in a select, or what it started runs, sleeps or is.
