@@ -1,0 +1,106 @@
+package pooled
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/actors"
+)
+
+// standInsAtOnce bounds those of one operation.
+const standInsAtOnce = 6
+
+// Unanswered follows the operations of a store that still wait for a success.
+//
+// A call that runs out of time has not been answered, and yet it is over too soon for the runtime to ask
+// the store why, and may not count as a failure. Work that retried it would pass for deadlocked. So a
+// stand-in stays under way for it, until its operation succeeds or half the stall timeout has passed.
+type Unanswered struct {
+	lifetime time.Duration
+	any      atomic.Bool
+
+	mu       sync.Mutex
+	standIns map[*actors.Operation][]*standIn // oldest first
+	chores   map[*actors.Operation]struct{}
+}
+
+type standIn struct {
+	call   actors.Call
+	began  time.Time
+	expiry *time.Timer
+}
+
+// NewUnanswered returns one for a runtime with these options.
+func NewUnanswered(options actors.Options) *Unanswered {
+	return &Unanswered{
+		// The runtime asks a store about a call that it has seen under way for a second.
+		lifetime: max(options.StallTimeout/2, time.Second+3*options.Tick()),
+		standIns: map[*actors.Operation][]*standIn{},
+		chores:   map[*actors.Operation]struct{}{},
+	}
+}
+
+// TimedOut notes a call that had its connection, and ran out of time or was given up.
+func (u *Unanswered) TimedOut(operation *actors.Operation) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	standing := u.standIns[operation]
+	if n := len(standing); n > 0 && time.Since(standing[n-1].began) < u.lifetime/standInsAtOnce {
+		return
+	}
+	s := &standIn{call: operation.Begin(), began: time.Now()}
+	s.expiry = time.AfterFunc(u.lifetime, func() { u.expire(operation) })
+	u.standIns[operation] = append(standing, s)
+	u.any.Store(true)
+}
+
+func (u *Unanswered) expire(operation *actors.Operation) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	standing := u.standIns[operation]
+	for len(standing) > 0 && time.Since(standing[0].began) >= u.lifetime {
+		standing[0].call.Discard()
+		standing = standing[1:]
+	}
+	if u.standIns[operation] = standing; len(standing) == 0 {
+		delete(u.standIns, operation)
+	}
+	u.any.Store(len(u.standIns)+len(u.chores) > 0)
+}
+
+// ChoreFailed notes an error of bookkeeping, such as a ping. Its own successes count as nothing, so it is
+// the next success of real work that clears the error.
+func (u *Unanswered) ChoreFailed(operation *actors.Operation) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.chores[operation] = struct{}{}
+	u.any.Store(true)
+}
+
+// Answered notes a success of real work, and reports whether that operation had been timing out.
+func (u *Unanswered) Answered(operation *actors.Operation) (wasTimingOut bool) {
+	if !u.any.Load() {
+		return false
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	wasTimingOut = u.dismiss(operation)
+	for chore := range u.chores {
+		u.dismiss(chore)
+		chore.Record(nil)
+	}
+	clear(u.chores)
+	u.any.Store(len(u.standIns) > 0)
+	return wasTimingOut
+}
+
+func (u *Unanswered) dismiss(operation *actors.Operation) (hadAny bool) {
+	standing := u.standIns[operation]
+	for _, s := range standing {
+		s.expiry.Stop()
+		s.call.Discard()
+	}
+	delete(u.standIns, operation)
+	return len(standing) > 0
+}

@@ -1,0 +1,122 @@
+package pooled
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/nodehealth/nodehealth/actors"
+)
+
+const (
+	readingsPerTick = 10
+	minInterval     = 5 * time.Millisecond
+	// roomyReadings show that a pool has room. One may have fallen between a release and the next waiter's turn.
+	roomyReadings = 2
+)
+
+// Watch gives the runtime's ticks to a driver's pools, as one pool for the drivers stall.
+//
+// A tick never takes a connection. It would compete with the host, and whether one can be made is not its
+// business: a restart cures a leak, and not a refused password. It runs when the gauges show room, and
+// until then whatever moves is reported as progress.
+type Watch struct {
+	gauges   func() []*Gauge
+	tick     time.Duration
+	watchdog atomic.Pointer[actors.Watchdog]
+	waiting  singleflight.Group // so that however many ticks wait, one of them reads the gauges
+	removed  chan struct{}
+	remove   sync.Once
+}
+
+// NewWatch adds the pools to the runtime. Work stands still in them while it does in any one.
+func NewWatch(h *actors.NodeHealth, name string, gauges func() []*Gauge) (*Watch, error) {
+	w := &Watch{gauges: gauges, tick: h.Options().Tick(), removed: make(chan struct{})}
+	watchdog, err := h.AddPool(name, w.submit)
+	if err != nil {
+		return nil, err
+	}
+	w.watchdog.Store(watchdog)
+	return w, nil
+}
+
+// Remove stops watching.
+func (w *Watch) Remove() {
+	w.watchdog.Load().Remove()
+	w.remove.Do(func() { close(w.removed) })
+}
+
+func (w *Watch) submit(ctx context.Context, tick func()) error {
+	_, err, _ := w.waiting.Do("", func() (any, error) { return nil, w.awaitRoom(ctx) })
+	if err == nil {
+		tick()
+	}
+	return err
+}
+
+func (w *Watch) awaitRoom(ctx context.Context) error {
+	trails := map[*Gauge]*trail{}
+	for {
+		room, moved := true, true
+		for _, gauge := range w.gauges() {
+			if trails[gauge] == nil {
+				trails[gauge] = newTrail(gauge.Read(), time.Now())
+			} else {
+				trails[gauge].follow(gauge.Read(), time.Now(), w.tick)
+			}
+			room, moved = room && trails[gauge].roomy >= roomyReadings, moved && trails[gauge].moved
+		}
+		if room {
+			return nil
+		}
+		if watchdog := w.watchdog.Load(); moved && watchdog != nil {
+			watchdog.Progress()
+			for _, t := range trails {
+				t.moved = false
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-w.removed:
+			return nil
+		case <-time.After(max(w.tick/readingsPerTick, minInterval)):
+		}
+	}
+}
+
+// trail is what one pool has done while a tick waits.
+type trail struct {
+	last     Reading
+	servedAt time.Time // when a caller last came out of a long queue
+	roomy    int       // readings since then
+	moved    bool      // since progress was last reported
+}
+
+func newTrail(first Reading, now time.Time) *trail {
+	t := &trail{last: first, servedAt: now}
+	if !first.Full && !first.Jammed {
+		t.roomy, t.moved = roomyReadings, true
+	}
+	return t
+}
+
+func (t *trail) follow(r Reading, now time.Time, tick time.Duration) {
+	served := r.HandedOut != t.last.HandedOut
+	switch {
+	case r.Jammed:
+		t.roomy, t.moved = 0, false
+	case !r.Full, served && r.meanWait < tick/2:
+		t.roomy, t.moved = t.roomy+1, true
+	case served:
+		t.roomy, t.moved, t.servedAt = 0, true, now
+	case r.Dialing && now.Sub(t.servedAt) >= tick: // a dial that hangs is the store's trouble, and no load
+		t.roomy, t.moved = t.roomy+1, true
+	case r.Dialing, r.Worked != t.last.Worked:
+		t.moved = true
+	}
+	t.last = r
+}

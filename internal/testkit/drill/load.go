@@ -1,0 +1,97 @@
+package drill
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Together runs subtests that mostly wait, so many at a time. t.Parallel would allow only one for each core.
+func Together(t *testing.T, atOnce int, tests map[string]func(*testing.T)) {
+	var running sync.WaitGroup
+	turns := make(chan struct{}, atOnce)
+	for name, test := range tests {
+		turns <- struct{}{}
+		running.Go(func() {
+			defer func() { <-turns }()
+			t.Run(name, test)
+		})
+	}
+	running.Wait()
+}
+
+// Crowded is for a node that shares the machine with many others, and whose probe may wait for a core.
+func Crowded(o *actors.Options) { o.StoreDownAfter = StallTimeout }
+
+// Callers has so many goroutines repeat a call, until the test ends or stop is called.
+func Callers(t testing.TB, n int, call func(context.Context) error) (stop func()) {
+	return background(t, func(ctx context.Context, running *sync.WaitGroup) {
+		for range n {
+			running.Go(func() {
+				for ; ctx.Err() == nil; time.Sleep(poll) {
+					_ = call(ctx)
+				}
+			})
+		}
+	})
+}
+
+// Arrivals starts a call at each interval, whether or not the earlier ones have ended.
+func Arrivals(t testing.TB, interval time.Duration, call func(context.Context) error) (stop func()) {
+	return background(t, func(ctx context.Context, running *sync.WaitGroup) {
+		for arrivals := time.Tick(interval); ctx.Err() == nil; <-arrivals {
+			running.Go(func() { _ = call(ctx) })
+		}
+	})
+}
+
+func background(t testing.TB, run func(context.Context, *sync.WaitGroup)) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { run(ctx, &running) })
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	t.Cleanup(stop)
+	return stop
+}
+
+// Within gives a call a deadline.
+func Within(limit time.Duration, call func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		return call(ctx)
+	}
+}
+
+// CancelledAfter has a call's caller give up, with no deadline.
+func CancelledAfter(limit time.Duration, call func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer time.AfterFunc(limit, cancel).Stop()
+		return call(ctx)
+	}
+}
+
+// StallClock waits until a stall of this kind holds, which must not be as a trial, and returns its clock.
+func (n *Node) StallClock(kind messages.StallKind) (clock messages.StallClock) {
+	n.t.Helper()
+	Eventually(n.t, func(c *assert.CollectT) {
+		liveness := Details[*messages.LivenessDetails](c, n, messages.PathLiveness)
+		require.Contains(c, liveness.Stalls, kind, "%+v", liveness)
+		clock = liveness.Clocks[slices.IndexFunc(liveness.Clocks, func(clock messages.StallClock) bool { return clock.Kind == kind })]
+	})
+	require.False(n.t, clock.Trial, "%+v", clock)
+	return clock
+}
