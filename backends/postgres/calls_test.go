@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -22,12 +23,17 @@ var (
 	answer  = messages.CallCounts{Succeeded: 1}
 	failure = messages.CallCounts{Failed: 1}
 	moot    = messages.CallCounts{Cancelled: 1}
+	doubt   = messages.CallCounts{Doubtful: 1}
 )
 
 func TestCalls(t *testing.T) {
 	t.Parallel()
 	s := startServer(t)
 	s.exec("insert into events values (7)")
+	s.exec("create table parts (id int) partition by list (id)")
+	s.exec("create table locked ()")
+	s.exec("create role tenant; grant insert on events to tenant; alter table events enable row level security")
+	s.hold(t, "lock table locked; select from events for update")
 	raise := func(code string) string { return "do $$ begin raise sqlstate '" + code + "'; end $$" }
 
 	for name, c := range map[string]struct {
@@ -35,12 +41,20 @@ func TestCalls(t *testing.T) {
 		want      messages.CallCounts
 		failing   []string
 	}{
-		"a conflict":            {"insert into events values (7)", answer, nil},
+		"a conflict":            {"insert into events values (8), (8)", answer, nil},
 		"bad SQL":               {"selec", answer, nil},
 		"a serialization error": {raise("40001"), answer, nil},
 		"a full disk":           {raise("53100"), failure, []string{"statement"}},
 		"a statement timeout":   {"/* report */ (SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(60))", failure, []string{"select"}},
-		"corruption":            {raise("XX001"), failure, []string{"statement"}},
+		"a missing table":       {"select from absent", doubt, nil},
+		"a missing partition":   {"insert into parts values (1)", doubt, nil},
+		"lock_timeout":          {"set lock_timeout = 1; select from locked", failure, []string{"set"}},
+		"NOWAIT on a table":     {"begin; lock table locked nowait", doubt, nil},
+		"NOWAIT on a row":       {"select from events for update nowait", doubt, nil},
+		"a forbidden row":       {"set role tenant; insert into events values (9)", answer, nil},
+		"a NUL in the SQL":      {"select 1\x00 ", moot, nil},
+		"a write in the caller's own read-only transaction": {"begin read only; delete from parts", moot, nil},
+		"corruption": {raise("XX001"), failure, []string{"statement"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachPool(t, func(t *testing.T, open func(*drill.Node, string) pool) {
@@ -75,6 +89,64 @@ func TestCalls(t *testing.T) {
 			node.AwaitFailing("stores/events", "acquire")
 			node.Await("stores/events", messages.Down, messages.ReasonNeverConnected)
 		})
+	})
+
+	t.Run("bookkeeping counts as nothing, and a commit of work as a success", func(t *testing.T) {
+		eachPool(t, func(t *testing.T, open func(*drill.Node, string) pool) {
+			node := drill.NewNode(t, drill.Patient)
+			p := open(node, s.url)
+			require.NoError(t, p.transact(t.Context(), "savepoint a", "set local work_mem = 64", "release a"))
+			require.NoError(t, p.exec(t.Context(), "-- ping"))
+			require.NoError(t, p.transact(t.Context(), "select 1"))
+			node.AwaitCalls("stores/events", messages.CallCounts{Succeeded: 2})
+		})
+	})
+
+	t.Run("calls that pgx never ends are not left under way", func(t *testing.T) {
+		node := drill.NewNode(t)
+		p, err := postgres.Open(node.NodeHealth, "events", s.url)
+		require.NoError(t, err)
+		defer p.Close()
+		conn, err := p.Acquire(t.Context())
+		require.NoError(t, err)
+		_, err = conn.Query(t.Context(), "select generate_series(1, 9)")
+		require.NoError(t, err)
+		require.Error(t, second(conn.Exec(t.Context(), "select 1")), "the connection is busy")
+		drill.Eventually(t, func(c *assert.CollectT) { require.Contains(c, node.Store(c, "stores/events").ServerWait, "rows") })
+		conn.Release()
+		drill.Eventually(t, func(c *assert.CollectT) { require.Empty(c, node.Store(c, "stores/events").ServerWait) })
+
+		require.Error(t, second(p.CopyFrom(t.Context(), pgx.Identifier{"absent"}, []string{"id"}, pgx.CopyFromRows(nil))))
+		node.AwaitCalls("stores/events", doubt)
+	})
+
+	t.Run("the host's own hook and name survive", func(t *testing.T) {
+		node := drill.NewNode(t, drill.Patient)
+		config, err := pgx.ParseConfig(s.url + "&application_name=billing")
+		require.NoError(t, err)
+		var resets atomic.Int32
+		hook := stdlib.OptionResetSession(func(context.Context, *pgx.Conn) error { resets.Add(1); return nil })
+		db, err := postgres.OpenDBConfig(node.NodeHealth, "events", config, []stdlib.OptionOpenDB{hook})
+		require.NoError(t, err)
+		defer db.Close()
+		var name string
+		require.NoError(t, db.QueryRow("show application_name").Scan(&name))
+		require.Equal(t, "billing", name)
+		conn, err := db.Conn(t.Context())
+		require.NoError(t, err)
+		defer conn.Close()
+		require.NoError(t, conn.Raw(func(driverConn any) error { return driverConn.(*stdlib.Conn).Ping(t.Context()) }))
+		require.EqualValues(t, 1, resets.Load())
+	})
+
+	t.Run("a pool that is closed for good needs a restart", func(t *testing.T) {
+		node := drill.NewNode(t)
+		p, err := postgres.Open(node.NodeHealth, "events", s.url)
+		require.NoError(t, err)
+		defer p.Close()
+		p.Pool.Close()
+		require.Error(t, second(p.Exec(t.Context(), "select 1")))
+		node.AwaitStall(messages.StallRestart)
 	})
 
 	t.Run("pgx's own calls, and the host's tracer", func(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"fmt"
+	"reflect"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/internal/connstring"
+	"github.com/nodehealth/nodehealth/backends/internal/pooled"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
@@ -27,7 +30,7 @@ type DB struct {
 	// Store is the pool's store, for [actors.WaitsOn].
 	Store *actors.Store
 
-	watchdog *actors.Watchdog
+	watch *watch
 }
 
 // OpenDB opens a DB for a connection string of [pgx.ParseConfig]. It does not wait for the server.
@@ -42,64 +45,101 @@ func OpenDB(h *actors.NodeHealth, name, connString string, opts ...backends.Opti
 // OpenDBConfig is [OpenDB] with the arguments of [stdlib.OpenDB]. The config's
 // tracer is kept, and driverOpts apply to the probe's connection too.
 func OpenDBConfig(h *actors.NodeHealth, name string, config *pgx.ConnConfig, driverOpts []stdlib.OptionOpenDB, opts ...backends.Option) (*DB, error) {
-	untraced := config.Copy()
-	untraced.Tracer = nil
-	own := stdlib.GetConnector(*untraced, driverOpts...)
-	store, err := wiring.Apply(opts).AddStore(h, name, route(func(ctx context.Context) (*pgx.Conn, error) {
-		conn, err := own.Connect(ctx)
+	driverOpts = slices.Clone(driverOpts)
+	w, err := newWatch(h, name, config, opts, func(ctx context.Context, own *pgx.ConnConfig) (*pgx.Conn, error) {
+		conn, err := stdlib.GetConnector(*own, driverOpts...).Connect(ctx)
 		if err != nil {
 			return nil, err
 		}
 		return conn.(*stdlib.Conn).Conn(), nil
-	}))
+	})
 	if err != nil {
-		return nil, fmt.Errorf("postgres: %w", err)
+		return nil, err
 	}
 
 	config = config.Copy()
 	if config.ConnectTimeout <= 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	calls := &tracer{store: store}
-	trace(config, calls)
-	dialer := &connector{Connector: stdlib.GetConnector(*config, driverOpts...), calls: calls}
-	db := sql.OpenDB(dialer)
-	watchdog, err := watchPool(h, name,
-		func() bool {
-			stats := db.Stats() // InUse includes the dials in progress
-			return stats.MaxOpenConnections > 0 && stats.InUse-int(dialer.dialing.Load()) >= stats.MaxOpenConnections
-		},
-		func(ctx context.Context) {
-			if conn, err := db.Conn(ctx); err == nil {
-				conn.Close()
-			}
-		})
-	if err != nil {
-		store.Remove()
-		db.Close()
-		return nil, fmt.Errorf("postgres: %w", err)
+	trace(config, tracer{w})
+	pool := &sqlPool{calls: tracer{w}}
+	pool.Connector = stdlib.GetConnector(*config, pool.withReuseHook(driverOpts)...)
+	pool.db = sql.OpenDB(pool)
+	if err := w.watchPool(name, pool); err != nil {
+		pool.db.Close()
+		return nil, err
 	}
-	return &DB{DB: db, Store: store, watchdog: watchdog}, nil
+	return &DB{DB: pool.db, Store: w.store, watch: w}, nil
 }
 
 // Close takes the pool out of the health report, and closes it and the probe's connection.
 func (db *DB) Close() error {
-	db.watchdog.Remove()
-	db.Store.Remove()
+	db.watch.remove()
 	return db.DB.Close()
 }
 
-type connector struct {
+// sqlPool is a DB and its connector. It does not wrap the connections: hosts assert their type in Conn.Raw.
+type sqlPool struct {
 	driver.Connector
-	calls   *tracer
-	dialing atomic.Int32
+	db    *sql.DB
+	calls tracer
+
+	dialing   atomic.Int32
+	handedOut atomic.Uint32
+	resetAt   atomic.Int64
 }
 
-func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
-	c.dialing.Add(1)
-	defer c.dialing.Add(-1)
-	ctx = startAcquire(ctx)
-	conn, err := c.Connector.Connect(ctx)
-	c.calls.endAcquire(ctx, err)
-	return conn, err
+func (p *sqlPool) Connect(ctx context.Context) (driver.Conn, error) {
+	p.handedOut.Add(1)
+	p.dialing.Add(1)
+	defer p.dialing.Add(-1)
+	began, doomed := now(), wiring.Over(ctx)
+	conn, err := p.Connector.Connect(ctx)
+	if err == nil || doomed {
+		return conn, err
+	}
+	failure := err
+	if wiring.Over(ctx) { // unlike pgx's pool, this one dials on the caller's time
+		outcome, timeout := p.calls.timedOut(ctx, p.calls.store.Operation(acquireOperation), now()-began, err)
+		failure = outcome.Of(timeout)
+	}
+	p.calls.acquireFailed(failure)
+	return nil, err
 }
+
+type resetSession = func(context.Context, *pgx.Conn) error
+
+// withReuseHook adds the one hook that database/sql calls as it hands a connection out again. pgx keeps
+// a single such function, and offers no way to read the host's but through its connector's field.
+func (p *sqlPool) withReuseHook(hosts []stdlib.OptionOpenDB) []stdlib.OptionOpenDB {
+	connector := reflect.Indirect(reflect.ValueOf(stdlib.GetConnector(pgx.ConnConfig{}, hosts...)))
+	if field := connector.FieldByName("ResetSession"); field.IsValid() {
+		if next, ok := reflect.TypeAssert[resetSession](field); ok {
+			return append(slices.Clip(hosts), p.reuseHook(next))
+		}
+	}
+	// With a pgx that has no such field, a hook of the host's replaces this one, and is never lost.
+	return slices.Insert(slices.Clone(hosts), 0, p.reuseHook(func(context.Context, *pgx.Conn) error { return nil }))
+}
+
+func (p *sqlPool) reuseHook(next resetSession) stdlib.OptionOpenDB {
+	return stdlib.OptionResetSession(func(ctx context.Context, conn *pgx.Conn) error {
+		if s := sessionOf(conn); s != nil && s.dialedAt < time.Duration(p.resetAt.Load()) {
+			return driver.ErrBadConn
+		}
+		p.handedOut.Add(1)
+		return next(ctx, conn)
+	})
+}
+
+func (p *sqlPool) read() (pooled.Reading, int) {
+	stats := p.db.Stats() // InUse includes the dials in progress
+	return pooled.Reading{
+		Full:      stats.MaxOpenConnections > 0 && stats.InUse >= stats.MaxOpenConnections,
+		Dialing:   p.dialing.Load() > 0,
+		HandedOut: p.handedOut.Load(),
+		Waited:    stats.WaitDuration,
+	}, stats.MaxOpenConnections
+}
+
+func (p *sqlPool) reset() { p.resetAt.Store(int64(now())) }

@@ -22,7 +22,7 @@ func TestDrillOutages(t *testing.T) {
 	s := startServer(t)
 	drill.Outages(t, s, func(t *testing.T, node *drill.Node) (clients []drill.Client) {
 		for name, open := range pools {
-			p := open(t, node, name, s.url)
+			p := open(t, node, name, s.url, 2)
 			clients = append(clients, drill.Client{
 				Path: "stores/" + name, Close: p.close, Connections: 3,
 				Call: func(ctx context.Context) error { return p.exec(ctx, insert) },
@@ -38,31 +38,11 @@ func eachPool(t *testing.T, test func(t *testing.T, open func(*drill.Node, strin
 	for name, open := range pools {
 		tests.Go(func() {
 			t.Run(name, func(t *testing.T) {
-				test(t, func(node *drill.Node, url string) pool { return open(t, node, "events", url) })
+				test(t, func(node *drill.Node, url string) pool { return open(t, node, "events", url, 2) })
 			})
 		})
 	}
 	tests.Wait()
-}
-
-func TestDrillLeakedPoolStalls(t *testing.T) {
-	t.Parallel()
-	s := startServer(t)
-	eachPool(t, func(t *testing.T, open func(*drill.Node, string) pool) {
-		node := drill.NewNode(t)
-		p := open(node, s.url)
-		node.AwaitReady(true)
-		p.take()
-		release := p.take()
-
-		node.Await("liveness", messages.Down, messages.ReasonStalled)
-		liveness := drill.Details[*messages.LivenessDetails](t, node, "liveness")
-		require.Equal(t, []messages.StallKind{messages.StallDrivers}, liveness.Stalls)
-		node.Await("stores/events", messages.Up, "")
-
-		release()
-		node.Await("liveness", messages.Up, "")
-	})
 }
 
 func TestDrillPoolFullDuringAnOutageIsLive(t *testing.T) {
@@ -72,7 +52,7 @@ func TestDrillPoolFullDuringAnOutageIsLive(t *testing.T) {
 	node.StayLive()
 	var releases []func()
 	for name, open := range pools {
-		p := open(t, node, name, s.url)
+		p := open(t, node, name, s.url, 2)
 		releases = append(releases, p.take(), p.take())
 	}
 
@@ -98,7 +78,7 @@ func TestDrillReadOnly(t *testing.T) {
 	require.NoError(t, err)
 	opened := map[string]pool{}
 	for name, open := range pools {
-		opened[name] = open(t, node, name, s.url)
+		opened[name] = open(t, node, name, s.url, 2)
 	}
 	appending := backends.WithOperation(t.Context(), "append")
 	await := func(failing ...string) {

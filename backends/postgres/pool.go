@@ -2,11 +2,12 @@
 // pgx and for database/sql.
 //
 // Each is a store, probed on a connection outside the pool, and a pool for the
-// "drivers" stall. So a pool that stays full while the server answers fails
-// liveness, and one that is full because the server is away does not.
+// "drivers" stall. When calls do not return, the server is asked what they wait
+// for. So a pool that has leaked fails liveness, and one that is full because
+// of load, an outage or another client's lock does not.
 //
 // Calls are recorded under their SQL verb ("select", "insert" and so on),
-// "batch" or "copy". A failure to get a connection is recorded under "acquire".
+// "batch" or "copy". A failure to make a connection is recorded under "acquire".
 package postgres
 
 import (
@@ -19,7 +20,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/internal/connstring"
-	"github.com/nodehealth/nodehealth/backends/internal/wiring"
+	"github.com/nodehealth/nodehealth/backends/internal/pooled"
 )
 
 // Pool is a pgx pool that the health runtime watches.
@@ -28,7 +29,7 @@ type Pool struct {
 	// Store is the pool's store, for [actors.WaitsOn].
 	Store *actors.Store
 
-	watchdog *actors.Watchdog
+	watch *watch
 }
 
 // Open opens a pool for a connection string of [pgxpool.ParseConfig]. It does not wait for the server.
@@ -43,49 +44,53 @@ func Open(h *actors.NodeHealth, name, connString string, opts ...backends.Option
 // OpenConfig is [Open] for a config that the host has adjusted. Its tracer and
 // hooks are kept, and BeforeConnect runs for the probe's connection too.
 func OpenConfig(h *actors.NodeHealth, name string, config *pgxpool.Config, opts ...backends.Option) (*Pool, error) {
-	own := config.Copy()
-	own.ConnConfig.Tracer = nil
-	store, err := wiring.Apply(opts).AddStore(h, name, route(func(ctx context.Context) (*pgx.Conn, error) {
-		connConfig := own.ConnConfig.Copy()
-		if own.BeforeConnect != nil {
-			if err := own.BeforeConnect(ctx, connConfig); err != nil {
+	config = config.Copy()
+	beforeConnect := config.BeforeConnect
+	w, err := newWatch(h, name, config.ConnConfig, opts, func(ctx context.Context, own *pgx.ConnConfig) (*pgx.Conn, error) {
+		if beforeConnect != nil {
+			if err := beforeConnect(ctx, own); err != nil {
 				return nil, err
 			}
 		}
-		return pgx.ConnectConfig(ctx, connConfig)
-	}))
+		return pgx.ConnectConfig(ctx, own)
+	})
 	if err != nil {
-		return nil, fmt.Errorf("postgres: %w", err)
+		return nil, err
 	}
 
-	config = config.Copy()
-	trace(config.ConnConfig, poolTracer{&tracer{store: store}})
+	trace(config.ConnConfig, poolTracer{tracer{w}})
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
-		store.Remove()
+		w.store.Remove()
 		return nil, fmt.Errorf("postgres %q: %w", name, err)
 	}
-	watchdog, err := watchPool(h, name,
-		func() bool {
-			stat := pool.Stat()
-			return stat.AcquiredConns() >= stat.MaxConns()
-		},
-		func(ctx context.Context) {
-			if conn, err := pool.Acquire(ctx); err == nil {
-				conn.Release()
-			}
-		})
-	if err != nil {
-		store.Remove()
+	if err := w.watchPool(name, pgxPool{pool, &w.sessions}); err != nil {
 		pool.Close()
-		return nil, fmt.Errorf("postgres: %w", err)
+		return nil, err
 	}
-	return &Pool{Pool: pool, Store: store, watchdog: watchdog}, nil
+	return &Pool{Pool: pool, Store: w.store, watch: w}, nil
 }
 
 // Close takes the pool out of the health report, and closes it and the probe's connection.
 func (p *Pool) Close() {
-	p.watchdog.Remove()
-	p.Store.Remove()
+	p.watch.remove()
 	p.Pool.Close()
 }
+
+type pgxPool struct {
+	pool     *pgxpool.Pool
+	sessions *sessions
+}
+
+func (p pgxPool) read() (pooled.Reading, int) {
+	stat := p.pool.Stat()
+	_, dialTime := p.sessions.dials()
+	return pooled.Reading{
+		Full:      stat.AcquiredConns()+stat.ConstructingConns() >= stat.MaxConns(),
+		Dialing:   stat.ConstructingConns() > 0,
+		HandedOut: uint32(stat.AcquireCount()),
+		Waited:    stat.EmptyAcquireWaitTime() - dialTime, // pgx counts a dial as a wait
+	}, int(stat.MaxConns())
+}
+
+func (p pgxPool) reset() { p.pool.Reset() }

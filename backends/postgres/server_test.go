@@ -18,14 +18,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodehealth/nodehealth/backends/postgres"
 	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 )
 
 // server is a PostgreSQL cluster in a directory of its own.
 type server struct {
-	t             *testing.T
+	t             testing.TB
 	bin, dir, url string
 	addr          string
 	owner         *syscall.Credential // nil unless the test runs as root, which PostgreSQL refuses
@@ -33,7 +32,7 @@ type server struct {
 	stopped       []int
 }
 
-func startServer(t *testing.T) *server {
+func startServer(t testing.TB) *server {
 	initdb := "initdb"
 	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(debian) > 0 { // not on PATH
 		initdb = debian[len(debian)-1]
@@ -68,7 +67,7 @@ func (s *server) command(name string, args ...string) *exec.Cmd {
 
 func (s *server) Start() {
 	host, port, _ := net.SplitHostPort(s.addr)
-	postmaster := testkit.Start(s.t, s.command("postgres", "-h", host, "-p", port, "-k", "", "-F", "-c", "dynamic_shared_memory_type=mmap"))
+	postmaster := testkit.Start(s.t, s.command("postgres", "-h", host, "-p", port, "-k", "", "-F", "-N", "300", "-c", "dynamic_shared_memory_type=mmap"))
 	s.postmaster = postmaster
 	s.t.Cleanup(func() {
 		select {
@@ -128,45 +127,12 @@ func (s *server) try(statement string) error {
 
 func (s *server) exec(statement string) { require.NoError(s.t, s.try(statement)) }
 
-// pool is either kind of pool, with two connections.
-type pool struct {
-	exec  func(ctx context.Context, statement string) error
-	take  func() (release func())
-	close func()
+// hold runs a statement in another client's transaction, which stays open until the test ends.
+func (s *server) hold(t *testing.T, statement string) (pid uint32, release func()) {
+	conn, err := pgx.Connect(t.Context(), s.url+"&application_name=migration")
+	require.NoError(t, err)
+	release = func() { conn.Close(context.Background()) }
+	t.Cleanup(release)
+	require.NoError(t, second(conn.Exec(t.Context(), "begin; "+statement)))
+	return conn.PgConn().PID(), release
 }
-
-var pools = map[string]func(t *testing.T, node *drill.Node, name, url string) pool{
-	"pgx": func(t *testing.T, node *drill.Node, name, url string) pool {
-		p, err := postgres.Open(node.NodeHealth, name, url+"&pool_max_conns=2")
-		require.NoError(t, err)
-		t.Cleanup(p.Close)
-		return pool{
-			exec: func(ctx context.Context, statement string) error { return second(p.Exec(ctx, statement)) },
-			take: func() func() {
-				conn, err := p.Acquire(t.Context())
-				require.NoError(t, err)
-				t.Cleanup(conn.Release)
-				return conn.Release
-			},
-			close: p.Close,
-		}
-	},
-	"sql": func(t *testing.T, node *drill.Node, name, url string) pool {
-		db, err := postgres.OpenDB(node.NodeHealth, name, url)
-		require.NoError(t, err)
-		db.SetMaxOpenConns(2)
-		t.Cleanup(func() { db.Close() })
-		return pool{
-			exec: func(ctx context.Context, statement string) error { return second(db.ExecContext(ctx, statement)) },
-			take: func() func() {
-				conn, err := db.Conn(t.Context())
-				require.NoError(t, err)
-				t.Cleanup(func() { conn.Close() })
-				return func() { conn.Close() }
-			},
-			close: func() { db.Close() },
-		}
-	},
-}
-
-func second[T any](_ T, err error) error { return err }

@@ -2,23 +2,29 @@ package postgres
 
 import (
 	"context"
-	"sync/atomic"
+	"errors"
+	"io"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/multitracer"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/puddle/v2"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-const acquireOperation = "acquire"
+const (
+	acquireOperation = "acquire"
+	// hungDial is how long a dial must have taken for a caller's giving up on it to be the store's failure.
+	hungDial = time.Second
+)
 
-// tracer records the host's calls.
-type tracer struct {
-	store         *actors.Store
-	acquireFailed atomic.Bool
-}
+// tracer turns pgx's hooks into calls.
+type tracer struct{ *watch }
 
 // trace adds t to the tracer that config may have.
 func trace(config *pgx.ConnConfig, t pgx.QueryTracer) {
@@ -28,85 +34,103 @@ func trace(config *pgx.ConnConfig, t pgx.QueryTracer) {
 	config.Tracer = t
 }
 
-type (
-	operationKey  struct{}
-	unrecordedKey struct{}
-)
-
-func unrecorded(ctx context.Context) context.Context {
-	return context.WithValue(ctx, unrecordedKey{}, true)
+func (t tracer) TraceQueryStart(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryStartData) context.Context {
+	t.begin(ctx, conn, classify(data.SQL))
+	return ctx
 }
 
-func (t *tracer) start(ctx context.Context, conn *pgx.Conn, name string) context.Context {
-	// Neither call will reach the server. The second is the deferred rollback after a cancelled query.
-	if wiring.Over(ctx) || conn.IsClosed() {
-		return unrecorded(ctx)
-	}
-	return context.WithValue(ctx, operationKey{}, t.store.Operation(wiring.Operation(ctx, name)))
+func (t tracer) TraceQueryEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryEndData) {
+	t.end(ctx, conn, data.CommandTag, data.Err)
 }
 
-func (t *tracer) end(ctx context.Context, conn *pgx.Conn, err error) {
-	operation, ok := ctx.Value(operationKey{}).(*actors.Operation)
-	if !ok || ctx.Value(unrecordedKey{}) != nil {
-		return
-	}
-	outcome := judge(ctx, conn, err)
-	if outcome == nil && t.acquireFailed.Load() && t.acquireFailed.Swap(false) {
-		t.store.Operation(acquireOperation).Record(nil)
-	}
-	operation.Record(outcome)
+func (t tracer) TraceBatchStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceBatchStartData) context.Context {
+	t.begin(ctx, conn, statement{verb: "batch"})
+	return ctx
 }
 
-func startAcquire(ctx context.Context) context.Context {
-	if wiring.Over(ctx) {
-		return unrecorded(ctx)
+func (tracer) TraceBatchQuery(context.Context, *pgx.Conn, pgx.TraceBatchQueryData) {}
+
+func (t tracer) TraceBatchEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceBatchEndData) {
+	t.end(ctx, conn, pgconn.CommandTag{}, data.Err)
+}
+
+func (t tracer) TraceCopyFromStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceCopyFromStartData) context.Context {
+	t.begin(ctx, conn, statement{verb: "copy"})
+	return ctx
+}
+
+func (t tracer) TraceCopyFromEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceCopyFromEndData) {
+	t.end(ctx, conn, data.CommandTag, data.Err)
+}
+
+// TracePrepareStart begins a call unless it is a step of one. To parse a statement waits for its tables' locks.
+func (t tracer) TracePrepareStart(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareStartData) context.Context {
+	if s := sessionOf(conn); s != nil && !s.call.open {
+		t.begin(ctx, conn, statement{verb: classify(data.SQL).verb, prepared: true})
 	}
 	return ctx
 }
 
-// endAcquire records only a failure. Being handed an idle connection is no
-// word from the server, so it is the next answered call that clears the failure.
-func (t *tracer) endAcquire(ctx context.Context, err error) {
-	if err == nil || wiring.Cancelled(ctx) || ctx.Value(unrecordedKey{}) != nil {
-		return
+// TracePrepareEnd also ends the call that a failed step belongs to, which CopyFrom would leave open.
+func (t tracer) TracePrepareEnd(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareEndData) {
+	if s := sessionOf(conn); s != nil && (s.call.prepared || data.Err != nil) {
+		t.end(ctx, conn, pgconn.CommandTag{}, data.Err)
 	}
-	t.store.Operation(acquireOperation).Record(err)
-	t.acquireFailed.Store(true)
 }
 
-func (t *tracer) TraceQueryStart(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryStartData) context.Context {
-	return t.start(ctx, conn, verb(data.SQL))
+type dialKey struct{}
+
+// dial is a call too, or work that waits for one that hangs would pass for deadlocked.
+type dial struct {
+	session       *session
+	underWay      actors.Call
+	config        *pgx.ConnConfig
+	buildFrontend pgconn.BuildFrontendFunc // the host's
 }
 
-func (t *tracer) TraceQueryEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryEndData) {
-	t.end(ctx, conn, data.Err)
+// TraceConnectStart puts the meter in. The config is this connection's own copy.
+func (t tracer) TraceConnectStart(ctx context.Context, data pgx.TraceConnectStartData) context.Context {
+	d := &dial{t.sessions.dial(), t.store.Operation(acquireOperation).Begin(), data.ConnConfig, data.ConnConfig.BuildFrontend}
+	d.config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+		m := &meter{d.session, r, w}
+		return d.buildFrontend(m, m)
+	}
+	return context.WithValue(ctx, dialKey{}, d)
 }
 
-func (t *tracer) TraceBatchStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceBatchStartData) context.Context {
-	return t.start(ctx, conn, "batch")
+func (t tracer) TraceConnectEnd(ctx context.Context, data pgx.TraceConnectEndData) {
+	if d, ok := ctx.Value(dialKey{}).(*dial); ok {
+		d.config.BuildFrontend = d.buildFrontend // the host may make other connections from Conn.Config
+		d.underWay.Discard()                     // the caller that wanted the connection records a failure
+		t.sessions.dialed(d.session, data.Conn, d.config.User)
+	}
 }
 
-func (t *tracer) TraceBatchQuery(context.Context, *pgx.Conn, pgx.TraceBatchQueryData) {}
-
-func (t *tracer) TraceBatchEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceBatchEndData) {
-	t.end(ctx, conn, data.Err)
-}
-
-func (t *tracer) TraceCopyFromStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceCopyFromStartData) context.Context {
-	return t.start(ctx, conn, "copy")
-}
-
-func (t *tracer) TraceCopyFromEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceCopyFromEndData) {
-	t.end(ctx, conn, data.Err)
+func (t tracer) acquireFailed(err error) {
+	operation := t.store.Operation(acquireOperation)
+	operation.Record(err)
+	t.unanswered.ChoreFailed(operation)
 }
 
 // poolTracer adds the hooks of pgxpool.
-type poolTracer struct{ *tracer }
+type poolTracer struct{ tracer }
 
-func (t poolTracer) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
-	return startAcquire(ctx)
+func (poolTracer) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
+	return ctx
 }
 
 func (t poolTracer) TraceAcquireEnd(ctx context.Context, _ *pgxpool.Pool, data pgxpool.TraceAcquireEndData) {
-	t.endAcquire(ctx, data.Err)
+	switch {
+	case data.Err == nil:
+	case errors.Is(data.Err, puddle.ErrClosedPool):
+		t.acquireFailed(actors.NeedsRestart(data.Err))
+	case !wiring.Over(ctx):
+		t.acquireFailed(data.Err)
+	default: // the caller's time ran out, which in the pool's queue is no fault of the store
+		if oldest, _ := t.sessions.dials(); oldest > hungDial {
+			t.acquireFailed(errHungDial)
+		}
+	}
 }
+
+var errHungDial = errors.New("the caller gave up on a new connection that had taken over " + hungDial.String())

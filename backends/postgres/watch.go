@@ -2,66 +2,131 @@ package postgres
 
 import (
 	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/backends"
+	"github.com/nodehealth/nodehealth/backends/internal/pooled"
 	"github.com/nodehealth/nodehealth/backends/internal/probe"
+	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// watchPool has a pool's tick run as soon as the pool has a place for it.
-//
-// Whether a connection can then be made is not the tick's business: a restart
-// cures a leak, and not a refused password or a dial that hangs. So the tick
-// queues only at a full pool, in an acquire with no deadline, and runs when
-// that returns, with whatever result, or when the pool is full no longer.
-func watchPool(h *actors.NodeHealth, name string, full func() bool, acquire func(context.Context)) (*actors.Watchdog, error) {
-	return h.AddPool(name, func(ctx context.Context, tick func()) error {
-		if full() {
-			awaitPlace(ctx, h.Options().Tick(), full, acquire)
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		tick()
-		return nil
-	})
+// driverPool is pgx's pool or database/sql's.
+type driverPool interface {
+	// read fills in what the driver knows, and returns how many places the pool has.
+	read() (reading pooled.Reading, places int)
+	// reset sees to it that no connection that is open now is handed out again.
+	reset()
 }
 
-func awaitPlace(ctx context.Context, interval time.Duration, full func() bool, acquire func(context.Context)) {
-	ctx, cancel := context.WithCancel(unrecorded(ctx))
-	defer cancel()
-	go func() {
-		defer cancel()
-		for full() {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(interval):
-			}
-		}
-	}()
-	acquire(ctx)
+// watch is one pool's store and all that is known of its connections. Its times are those of [now].
+type watch struct {
+	health       *actors.NodeHealth
+	options      actors.Options
+	store        *actors.Store
+	prober       *probe.Prober
+	connect      func(context.Context) (*pgx.Conn, error) // for the probe
+	sharesPooler bool                                     // if there is one, the probe queues in it with the calls
+	pool         atomic.Pointer[driverPool]               // set last: the pool makes calls as it opens
+	gauge        *pooled.Gauge
+	ticks        *pooled.Watch
+	sessions     sessions
+	unanswered   *pooled.Unanswered
+
+	answeredAt    atomic.Int64 // the server's latest word, to a call or to the probe
+	timedOutAt    atomic.Int64
+	troubledUntil atomic.Int64 // while an operation stands refused
+	mendAfter     atomic.Int64
+	starved       atomic.Bool // the latest probe was left in a pooler's queue
+	account       atomic.Pointer[account]
+
+	// Only for the gauge, which takes one reading at a time.
+	worked, handedOut uint32
+	workedAt          time.Duration
 }
 
-func route(connect func(context.Context) (*pgx.Conn, error)) func() []probe.Dial {
-	dial := func(ctx context.Context) (probe.Conn, error) {
-		conn, err := connect(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return probeConn{conn}, nil
+// watches are the open ones, as a set. A transaction that a node forgot in one pool can block its others.
+var watches sync.Map
+
+// newWatch adds the store. connect makes the probe's connection from a copy of config.
+func newWatch(h *actors.NodeHealth, name string, config *pgx.ConnConfig, opts []backends.Option,
+	connect func(context.Context, *pgx.ConnConfig) (*pgx.Conn, error),
+) (*watch, error) {
+	wired, own := wiring.Apply(opts), config.Copy()
+	if own.Tracer = nil; wired.ProbeDatabase != "" {
+		own.Database = wired.ProbeDatabase
 	}
-	return func() []probe.Dial { return []probe.Dial{dial} }
+	w := &watch{health: h, options: h.Options(), sharesPooler: own.Database == config.Database, unanswered: pooled.NewUnanswered(h.Options())}
+	w.connect = func(ctx context.Context) (*pgx.Conn, error) { return connect(ctx, own.Copy()) }
+	w.prober = probe.New(func() []probe.Dial { return []probe.Dial{w.dialProbe} })
+	w.gauge = pooled.NewGauge(w.read)
+	wired.Store = append([]actors.ComponentOption{actors.ExplainedBy(w.explain), actors.OnRemove(func() { watches.Delete(w) })}, wired.Store...)
+
+	var err error
+	if w.store, err = wired.AddProbedStore(h, name, w.prober); err != nil {
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	watches.Store(w, struct{}{})
+	return w, nil
 }
 
-type probeConn struct{ *pgx.Conn }
+// watchPool adds the pool, or else removes the store.
+func (w *watch) watchPool(name string, pool driverPool) (err error) {
+	w.pool.Store(&pool)
+	gauges := []*pooled.Gauge{w.gauge}
+	if w.ticks, err = pooled.NewWatch(w.health, name, func() []*pooled.Gauge { return gauges }); err != nil {
+		w.store.Remove()
+		return fmt.Errorf("postgres: %w", err)
+	}
+	return nil
+}
 
-func (c probeConn) Close() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = c.Conn.Close(ctx) // it only sends a goodbye
-	// After a cancelled ping, pgx would hold the socket until a frozen server replied.
-	_ = c.PgConn().Conn().Close()
+func (w *watch) remove() {
+	w.ticks.Remove()
+	w.store.Remove()
+}
+
+// read adds what the sessions show to the driver's own reading.
+func (w *watch) read() pooled.Reading {
+	pool := w.pool.Load()
+	if pool == nil {
+		return pooled.Reading{}
+	}
+	r, places := (*pool).read()
+	at, used := now(), 0
+	for _, s := range w.sessions.list() {
+		state := s.state()
+		if state.calling && state.leftSince(at-w.options.Tick()) {
+			s.flags.CompareAndSwap(calling, calling|callUnread)
+		}
+		if state.movedAt > w.workedAt {
+			used++
+		}
+		r.Dialing = r.Dialing || s.closing.Load()
+	}
+	// Long transactions that fill the pool are work. One poller beside a leak is not enough.
+	switch {
+	case !r.Full, r.HandedOut != w.handedOut:
+		w.workedAt = at
+	case 2*used > places:
+		w.worked, w.workedAt = w.worked+1, at
+	}
+	w.handedOut, r.Worked = r.HandedOut, w.worked
+	r.Jammed = w.recentAccount().stillForgotten() && at-time.Duration(w.timedOutAt.Load()) < w.options.StallTimeout*2/3
+	return r
+}
+
+// siblings lists the connections of the runtime's other pools.
+func (w *watch) siblings() (list []*session) {
+	for key := range watches.Range {
+		if other := key.(*watch); other != w && other.health == w.health {
+			list = append(list, other.sessions.list()...)
+		}
+	}
+	return list
 }

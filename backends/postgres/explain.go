@@ -1,0 +1,85 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/backends/internal/probe"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// account says what this node's calls wait for. It is never changed once made.
+type account struct {
+	finding   messages.Finding
+	fact      string
+	lock      *process // the holder of a lock that they wait for
+	forgotten *state   // the connection of this node's that is in their way
+	at        time.Duration
+}
+
+// stillForgotten reports whether the calls wait for a connection that the node has not touched since.
+func (a account) stillForgotten() bool {
+	return a.forgotten != nil && !a.forgotten.session.isGone() && a.forgotten.session.state().leftSince(a.forgotten.movedAt)
+}
+
+// recentAccount is the latest, if it is one of an unbroken series. The runtime asks at each sample.
+func (w *watch) recentAccount() account {
+	if a := w.account.Load(); a != nil && now()-a.at < 2*max(w.options.SampleInterval, time.Second) {
+		return *a
+	}
+	return account{}
+}
+
+func (w *watch) explain(ctx context.Context) (messages.Finding, string, error) {
+	a, err := w.findOut(ctx)
+	a.at = now()
+	w.account.Store(&a)
+	return a.finding, a.fact, err
+}
+
+// findOut asks the server, unless the node can see for itself.
+func (w *watch) findOut(ctx context.Context) (account, error) {
+	own, before := w.sessions.list(), w.recentAccount()
+	s := scene{own: states(own), tick: w.options.Tick(), asked: now()}
+	awaited := func(c state) bool { return c.calling && !s.left(c) }
+	awaits := slices.ContainsFunc(s.own, awaited)
+
+	if r := w.gauge.Read(); !awaits && slices.ContainsFunc(s.own, s.unread) {
+		return unreadRows, nil
+	} else if r.Full && !r.Dialing && !slices.ContainsFunc(s.own, func(c state) bool { return !s.left(c) }) {
+		return account{finding: messages.FindingInside, fact: "this node holds every connection of the pool, and uses none"}, nil
+	}
+	if starver, found := w.starver(); found && w.starved.Load() {
+		// Real work may have got a connection and met a lock. A begin waits for nothing but the pooler.
+		if slices.ContainsFunc(s.own, func(c state) bool { return awaited(c) && !c.chore }) {
+			return account{finding: messages.FindingUnclear, fact: "the pooler has no connection left, and " + starvedFact}, nil
+		}
+		return account{finding: messages.FindingInside, fact: "they queue in the pooler, where " + starvedFact, forgotten: &starver}, nil
+	}
+	if !awaits && before.lock == nil {
+		return account{finding: messages.FindingUnclear}, nil
+	}
+
+	// The probe has passed, and must not be failed by the time that this takes.
+	ctx, cancel := context.WithTimeout(ctx, max(w.options.StoreDownAfter, time.Second)/2)
+	defer cancel()
+	err := w.prober.Ask(ctx, w.dialProbe, func(ctx context.Context, conn probe.Conn) (err error) {
+		c := conn.(*probeConn)
+		c.used, s.asked = true, now()
+		s.processes, err = readActivity(ctx, c.Conn, own)
+		s.answered = now()
+		s.pooler = !slices.ContainsFunc(s.processes, func(p process) bool { return p.IsProbe && p.PID == c.PgConn().PID() })
+		return err
+	})
+	if err != nil {
+		return account{}, fmt.Errorf("ask what the calls wait for: %w", err)
+	}
+	s.own, s.siblings = states(own), states(w.siblings())
+	return s.account(before), nil
+}
+
+const starvedFact = "this node has left transactions open"
+
+var unreadRows = account{finding: messages.FindingInside, fact: "this node has neither read nor closed the rows of a query"}

@@ -1,0 +1,134 @@
+//go:build unix
+
+package postgres_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodehealth/nodehealth/backends"
+	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+const path = "stores/events"
+
+// incident is one test's node, on a server that it shares. It has a user with no grant, and a table of its own.
+type incident struct {
+	*testing.T
+	*drill.Node
+	server    *server
+	user, url string
+	opener    opener
+}
+
+func TestDrillIncidents(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	users := 0
+	run := func(groups ...map[string]func(incident)) {
+		tests := map[string]func(*testing.T){}
+		for _, cases := range groups {
+			for name, test := range cases {
+				for kind, open := range pools {
+					users++
+					user := fmt.Sprint("node", users)
+					tests[name+"/"+kind] = func(t *testing.T) { test(newIncident(t, s, user, open)) }
+				}
+			}
+		}
+		drill.Together(t, 12, tests)
+	}
+	run(waits, leaks, refusals, pooler)
+	run(load) // apart, since each look at the others' stuck work would read its hundreds of goroutines
+}
+
+func newIncident(t *testing.T, s *server, user string, open opener) incident {
+	require.NoError(t, s.try(strings.ReplaceAll(`create role $ login; alter role $ set search_path = $; create schema authorization $; set role $;
+		create table events (id serial primary key); insert into events values (0)`, "$", user)))
+	url := "postgres://" + user + "@" + s.addr + "/postgres?sslmode=disable&application_name=billing"
+	return incident{T: t, Node: drill.NewNode(t, drill.Crowded), server: s, user: user, url: url, opener: open}
+}
+
+func (i incident) open(size int, opts ...backends.Option) pool {
+	p := i.opener(i.T, i.Node, "events", i.url, size, opts...)
+	i.AwaitReady(true)
+	return p
+}
+
+// neighbour is another runtime in this process, with the same connection string.
+func (i incident) neighbour() incident {
+	i.Node = drill.NewNode(i.T, drill.Crowded)
+	return i
+}
+
+// lock has another client, of another user, lock the table.
+func (i incident) lock() (holder string, release func()) {
+	pid, release := i.server.hold(i.T, "lock table "+i.user+".events")
+	return fmt.Sprintf("process %d (user app, application migration)", pid), release
+}
+
+// staysHeld waits until liveness is held with these words, and then outlasts the time at which a stall would hold.
+func (i incident) staysHeld(words ...string) {
+	i.Helper()
+	i.StayLive()
+	drill.Eventually(i.T, func(c *assert.CollectT) {
+		liveness := i.Report(c).Find("liveness")
+		require.Equal(c, messages.ReasonHeld, liveness.Reason, "%+v", liveness.Verdict)
+		for _, word := range words {
+			require.Contains(c, fmt.Sprint(liveness.Verdict, i.Store(c, path).ServerWait), word)
+		}
+	})
+	i.Outlast(drill.StallTimeout)
+}
+
+// stallsOnTime allows for a slow machine, and not for a second stall timeout.
+func (i incident) stallsOnTime(kind messages.StallKind) messages.StallClock {
+	i.Helper()
+	clock := i.StallClock(kind)
+	require.Less(i.T, time.Duration(float64(clock.Age)*float64(time.Second)), 2*drill.StallTimeout)
+	return clock
+}
+
+// behindPgBouncer starts one in transaction mode, with so many connections to the server. The database
+// "probe" is a second entry for the same one.
+func (i incident) behindPgBouncer(size int) incident {
+	program := "pgbouncer"
+	if _, err := os.Stat("/usr/sbin/pgbouncer"); err == nil { // not on an ordinary user's PATH
+		program = "/usr/sbin/pgbouncer"
+	}
+	program = testkit.Program(i.T, program, "sudo apt-get install pgbouncer")
+	addr := testkit.FreeAddr(i.T)
+	host, port, _ := net.SplitHostPort(addr)
+	_, serverPort, _ := net.SplitHostPort(i.server.addr)
+	entry := fmt.Sprintf("host=%s port=%s dbname=postgres user=%s", host, serverPort, i.user)
+	ini := filepath.Join(i.server.dir, i.user+".ini")
+	require.NoError(i.T, os.WriteFile(ini, fmt.Appendf(nil, `[databases]
+postgres = %s pool_size=%d
+probe = %[1]s pool_size=1
+[pgbouncer]
+listen_addr = %[3]s
+listen_port = %[4]s
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+`, entry, size, host, port), 0o644))
+	drill.Serve(i.T, addr, func() *exec.Cmd {
+		cmd := exec.Command(program, ini)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: i.server.owner}
+		return cmd
+	})
+	i.url = strings.Replace(i.url, i.server.addr, addr, 1) + "&default_query_exec_mode=exec"
+	return i
+}

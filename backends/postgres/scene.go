@@ -1,0 +1,215 @@
+package postgres
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// lastingLock is how old its holder's transaction must be for a lock to explain calls that are over in a
+// moment. Under load there are always some that wait for a busy row.
+const lastingLock = time.Second
+
+// scene is the server's processes beside this node's connections, at one time.
+type scene struct {
+	processes       []process
+	own, siblings   []state       // of this pool, and of the runtime's others
+	asked, answered time.Duration // the server looked between these
+	pooler          bool          // the process ids that the node was told are made up
+	tick            time.Duration
+}
+
+// left reports whether the server waits for this node on a connection.
+func (s scene) left(c state) bool { return c.leftSince(s.asked - s.tick) }
+
+func (s scene) unread(c state) bool { return c.calling && s.left(c) }
+
+// hangs reports whether a call is one of those that the runtime asks about.
+func (s scene) hangs(c state) bool {
+	return c.calling && s.asked-c.beganAt >= min(2*s.tick, time.Second)
+}
+
+// account takes the most outward among the calls. Whoever holds the other connections may be waiting for that one.
+func (s scene) account(before account) account {
+	var accounts []account
+	for _, c := range s.own {
+		accounts = append(accounts, s.accountsOf(c)...)
+	}
+	rank := func(a account) int {
+		outward := slices.Index([]messages.Finding{messages.FindingInside, messages.FindingUnclear, messages.FindingOutside}, a.finding)
+		if a.lock != nil { // it says more
+			return 2*outward + 1
+		}
+		return 2 * outward
+	}
+	if len(accounts) > 0 {
+		return slices.MaxFunc(accounts, func(a, b account) int { return rank(a) - rank(b) })
+	}
+	// Calls that time out wait only now and then, so a lock stands until its holder's transaction ends.
+	if held := before.lock; held != nil && held.Transaction != "" && s.process(held.PID).Transaction == held.Transaction &&
+		(before.forgotten == nil || before.stillForgotten()) {
+		return before
+	}
+	return account{finding: messages.FindingUnclear}
+}
+
+func (s scene) accountsOf(c state) (accounts []account) {
+	if s.unread(c) {
+		return []account{unreadRows}
+	}
+	for _, p := range s.candidates(c) {
+		switch {
+		case p.LockType != "":
+			if a := s.lockWait(p); s.hangs(c) || a.lock != nil {
+				accounts = append(accounts, a)
+			}
+		case s.hangs(c):
+			accounts = append(accounts, s.otherWait(c, p))
+		}
+	}
+	if len(accounts) == 0 && s.hangs(c) {
+		return []account{{finding: messages.FindingUnclear, fact: "the server has no process that is known to be theirs"}}
+	}
+	return accounts
+}
+
+// candidates lists the processes that may be running a connection's call. Behind a pooler they are the
+// user's that began a statement in time, and have not just begun it. One of another node's can then excuse
+// this node, and never blame it: blame needs a lock that is surely its own.
+func (s scene) candidates(c state) []process {
+	return slices.DeleteFunc(slices.Clone(s.processes), func(p process) bool {
+		if !s.pooler {
+			return !s.serves(p, c)
+		}
+		return !c.calling || p.IsProbe || p.User != c.user || p.State != "active" || p.WaitType == "Client" ||
+			p.QueryAge > s.answered-c.beganAt || p.LockType == "" && p.QueryAge < s.tick
+	})
+}
+
+// serves goes by the process id, which no other node's connection can share, whatever its user and
+// application_name. The age rules out the same id on another server.
+func (s scene) serves(p process, c state) bool {
+	slack := time.Second + p.Age/1000 // the two clocks drift
+	return p.PID == c.pid && p.User == c.user &&
+		(p.Age < 0 || p.Age >= s.asked-c.connectedAt-slack && p.Age <= s.answered-c.dialedAt+slack)
+}
+
+func (s scene) otherWait(c state, p process) account {
+	waitsForNode := strings.HasPrefix(p.State, "idle") || p.WaitType == "Client"
+	switch {
+	case waitsForNode && c.movedAt <= s.asked-s.tick:
+		return account{finding: messages.FindingInside, fact: fmt.Sprintf("process %d waits for this node, on a connection that carries nothing", p.PID)}
+	case waitsForNode, p.State != "active": // data is on its way, or the server keeps no track
+		return account{finding: messages.FindingUnclear}
+	case p.Wait != "":
+		return account{finding: messages.FindingOutside, fact: fmt.Sprintf("they wait within the server, for %s (%s)", p.Wait, p.WaitType)}
+	default:
+		return account{finding: messages.FindingOutside, fact: "the server is still running them"}
+	}
+}
+
+// lockWait is inside only if a restart would free the lock: every chain of waiters ends at a connection
+// that this node has left.
+func (s scene) lockWait(p process) account {
+	waits := "they wait for " + p.lockName()
+	found := account{finding: messages.FindingOutside, fact: waits} // its holder has just let go, or they are deadlocked
+	for _, holder := range s.holders(p) {
+		owner, sure := s.owner(holder)
+		found = account{finding: messages.FindingOutside, fact: waits + ", held by " + holder.name()}
+		if holder.TransactionAge < 0 || holder.TransactionAge >= lastingLock || sure {
+			found.lock = &holder
+		}
+		switch {
+		case owner == nil:
+			return found
+		case !sure:
+			return account{finding: messages.FindingUnclear, fact: found.fact + ", which may be this node's"}
+		}
+		found.finding, found.forgotten = messages.FindingInside, owner
+		found.fact = fmt.Sprintf("%s, held by process %d, which this node has left idle", waits, holder.PID)
+	}
+	return found
+}
+
+// holders follows the chains of waiters to their ends.
+func (s scene) holders(p process) (ends []process) {
+	seen := map[uint32]bool{p.PID: true}
+	for next := slices.Clone(p.BlockedBy); len(next) > 0; next = next[1:] {
+		if !seen[next[0]] {
+			blocker := s.process(next[0])
+			if seen[blocker.PID] = true; len(blocker.BlockedBy) == 0 {
+				ends = append(ends, blocker)
+			}
+			next = append(next, blocker.BlockedBy...)
+		}
+	}
+	return ends
+}
+
+func (s scene) process(pid uint32) process {
+	if i := slices.IndexFunc(s.processes, func(p process) bool { return p.PID == pid }); i >= 0 {
+		return s.processes[i]
+	}
+	return process{PID: pid, TransactionAge: -1}
+}
+
+// owner finds the connection of this node's that has left a process idle.
+//
+// Behind a pooler it goes by when the transaction went idle, which was during its last call. Each of the
+// node's idle transactions matches its own process, so if no more processes match than that, all are its own.
+func (s scene) owner(p process) (owner *state, sure bool) {
+	if !s.pooler {
+		all := slices.Concat(s.own, s.siblings)
+		if i := slices.IndexFunc(all, func(c state) bool { return s.left(c) && s.serves(p, c) }); i >= 0 {
+			return &all[i], true
+		}
+		return nil, false
+	}
+	idle := slices.DeleteFunc(slices.Clone(s.own), func(c state) bool { return !c.inTx || !s.left(c) })
+	ownerOf := func(p process) int {
+		return slices.IndexFunc(idle, func(c state) bool {
+			slack := time.Millisecond + p.StateAge/10000
+			return p.User == c.user && strings.HasPrefix(p.State, "idle in transaction") &&
+				p.StateAge >= s.asked-c.movedAt-slack && p.StateAge <= s.answered-c.beganAt+slack
+		})
+	}
+	if ownerOf(p) < 0 {
+		return nil, false
+	}
+	matching := slices.DeleteFunc(slices.Clone(s.processes), func(p process) bool { return ownerOf(p) < 0 })
+	return &idle[ownerOf(p)], len(matching) <= len(idle)
+}
+
+func (p process) lockName() string {
+	switch p.LockType {
+	case "relation":
+		return fmt.Sprintf("a lock on %s (%s)", p.Table, p.LockMode)
+	case "tuple", "transactionid":
+		return "a lock on a row of " + cmp.Or(p.Table, "some table")
+	case "advisory":
+		return "an advisory lock"
+	default:
+		return "a lock of the kind " + p.LockType
+	}
+}
+
+// name leaves the process's SQL out, since that may hold anybody's data.
+func (p process) name() string {
+	if p.PID == 0 {
+		return "a prepared transaction"
+	}
+	var known []string
+	for _, detail := range [][2]string{{"user ", p.User}, {"application ", p.Application}, {"", p.State}} {
+		if detail[1] != "" {
+			known = append(known, detail[0]+detail[1])
+		}
+	}
+	if len(known) == 0 {
+		return fmt.Sprintf("process %d", p.PID)
+	}
+	return fmt.Sprintf("process %d (%s)", p.PID, strings.Join(known, ", "))
+}
