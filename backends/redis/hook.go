@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -13,93 +14,169 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// hook records the host's calls.
-type hook struct{ store *actors.Store }
+// hook records the host's calls. A cluster's client has one, and so has each of its nodes, to which Watch
+// and ForEachMaster go straight.
+type hook struct {
+	*watch
+	node *node // nil on a cluster's own
+}
+
+// recordedKey tells a node's hook that the cluster's has the call.
+type recordedKey struct{}
 
 // DialHook records nothing: a failed dial comes back as the error of its command.
-func (hook) DialHook(next redis.DialHook) redis.DialHook { return next }
+func (h hook) DialHook(next redis.DialHook) redis.DialHook {
+	if h.node == nil {
+		return next
+	}
+	return func(ctx context.Context, network, addr string) (net.Conn, error) {
+		h.node.dials.Add(1)
+		h.node.dialing.Add(1)
+		defer h.node.dialing.Add(-1)
+		conn, err := next(ctx, network, addr)
+		if err != nil { // the pool dials again in silence, for longer than many callers wait
+			h.node.noteRefusal(err)
+		}
+		return conn, err
+	}
+}
 
 func (h hook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
-		if wiring.Over(ctx) {
+		name := cmd.Name()
+		blocking := blocksAs(name, cmd)
+		if blocking && h.node != nil {
+			h.node.blocking.Add(1)
+			defer h.node.blocking.Add(-1)
+		}
+		if roleOf(name) == drivers || h.skips(ctx) {
 			return next(ctx, cmd)
 		}
-		err := next(ctx, cmd)
-		h.record(ctx, cmd.Name(), err, err != nil && blocks(cmd))
+		c := h.begin(ctx, name, blocking)
+		defer c.underWay.Discard() // at a panic
+		err := next(h.mark(ctx), cmd)
+		h.end(ctx, &c, err)
 		return err
 	}
 }
 
 func (h hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
-		if wiring.Over(ctx) {
+		first := slices.IndexFunc(cmds, func(cmd redis.Cmder) bool { return roleOf(cmd.Name()) != drivers })
+		if first < 0 || h.skips(ctx) {
 			return next(ctx, cmds)
 		}
-		err := next(ctx, cmds)
-		blocking := err != nil && slices.ContainsFunc(cmds, blocks)
+		c := h.begin(ctx, cmds[first].Name(), slices.ContainsFunc(cmds, blocks)) // it is under way for them all
+		defer c.underWay.Discard()
+		err := next(h.mark(ctx), cmds)
 		// A command that has no error of its own when the connection failed may never have been sent.
 		var unsent error
 		if _, replied := errors.AsType[redis.Error](err); !replied {
 			unsent = err
 		}
-		for _, cmd := range cmds {
-			h.record(ctx, cmd.Name(), cmp.Or(cmd.Err(), unsent), blocking)
+		for _, cmd := range cmds[first:] { // the first ends the call, and the rest are only counted
+			if name := cmd.Name(); roleOf(name) != drivers {
+				c.name, c.operation = name, h.store.Operation(wiring.Operation(ctx, name))
+				h.end(ctx, &c, cmp.Or(cmd.Err(), unsent))
+			}
 		}
 		return err
 	}
 }
 
-func (h hook) record(ctx context.Context, command string, err error, blocking bool) {
-	switch command {
-	// The driver sends these on its own. A replica answers them between the
-	// writes that it refuses, and that must not pass for the host's success.
-	case "hello", "auth", "select", "client", "readonly", "command", "multi", "exec":
+func (h hook) skips(ctx context.Context) bool {
+	return wiring.Over(ctx) || h.cluster && ctx.Value(recordedKey{}) == h.watch
+}
+
+func (h hook) mark(ctx context.Context) context.Context {
+	if h.node != nil {
+		return ctx
+	}
+	return context.WithValue(ctx, recordedKey{}, h.watch)
+}
+
+// call is one command, with the driver's retries and its waits for a connection. A hook cannot tell those
+// from the wait for a reply, so [watch.explain] does.
+type call struct {
+	name      string
+	operation *actors.Operation
+	underWay  actors.Call // zero for one that blocks, which must excuse no other work
+	blocking  bool
+	began     time.Time // only if it can run out of time
+	refusal   *refusal  // the latest before it began
+}
+
+func (w *watch) begin(ctx context.Context, name string, blocking bool) call {
+	c := call{name: name, operation: w.store.Operation(wiring.Operation(ctx, name)), blocking: blocking, refusal: w.refusal.Load()}
+	if !blocking {
+		c.underWay = c.operation.Begin()
+	}
+	if ctx.Done() != nil {
+		c.began = time.Now()
+	}
+	return c
+}
+
+func (w *watch) end(ctx context.Context, c *call, err error) {
+	outcome := wiring.Answer
+	if err != nil && err != redis.Nil { //nolint:errorlint // a miss is as common as a hit, and must cost no more
+		outcome, err = w.judgeCall(ctx, c, err)
+	}
+	underWay := c.underWay
+	c.underWay = actors.Call{}
+	isChore := roleOf(c.name) == chore
+	named := isChore && wiring.Operation(ctx, c.name) != c.name
+	switch {
+	case outcome == wiring.Ruined:
+	case outcome != wiring.Answer:
+		if w.troubled.Store(true); isChore && !named {
+			w.unanswered.ChoreFailed(c.operation)
+		}
+	case !isChore:
+		if w.unanswered.Answered(c.operation); w.troubled.Load() {
+			w.troubled.Store(false)
+		}
+	// A chore shows contact, but must end no run of failures, nor spare a cluster the probe of its state.
+	case named, w.cluster, w.troubled.Load():
+		underWay.Discard()
 		return
 	}
-	h.store.Operation(wiring.Operation(ctx, command)).Record(judge(ctx, err, blocking))
-}
-
-// refusals start the replies by which a server says that it cannot do the
-// work. Any other, such as redis.Nil or WRONGTYPE, is an answer.
-var refusals = []string{
-	"LOADING ", "READONLY ", "OOM ", "MISCONF ", "BUSY ", "MASTERDOWN ", "NOREPLICAS ",
-	"CLUSTERDOWN ", "TRYAGAIN ", "MOVED ", "ASK ", "NOAUTH ", "WRONGPASS ", "NOPERM ", "max number of clients",
-}
-
-// judge returns what to record for a command that ended with err.
-func judge(ctx context.Context, err error, blocking bool) error {
-	if err == nil || errors.Is(err, redis.Nil) {
-		return nil
+	if underWay == (actors.Call{}) {
+		c.operation.Record(outcome.Of(err))
+	} else {
+		outcome.End(c.operation, &underWay, err)
 	}
-	if _, replied := errors.AsType[redis.Error](err); replied {
-		refused := slices.ContainsFunc(refusals, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) })
-		switch {
-		case refused, redis.IsReadOnlyError(err): // before Redis 7 a script's refusal has another prefix
-			return err
-		case redis.IsExecAbortError(err): // the command that caused it has its own error
-			return wiring.ErrMoot
+}
+
+func (w *watch) judgeCall(ctx context.Context, c *call, err error) (wiring.Outcome, error) {
+	if cluster, ok := w.client.(*redis.ClusterClient); ok && noNodes(err) {
+		cluster.ReloadState(ctx) // the driver would keep a map with no slots for a minute
+	}
+	outcome := judge(err)
+	_, replied := errors.AsType[redis.Error](err)
+	switch refused := w.refusal.Load(); {
+	case errors.Is(err, redis.ErrClosed) && w.closed():
+		return wiring.Failure, actors.NeedsRestart(err)
+	case replied, noRoom(err), !wiring.Over(ctx):
+		return outcome, err
+	case neverSent(err) && refused != c.refusal: // the time ran out between the driver's retries
+		return wiring.Failure, refused.err
+	case c.blocking: // the caller stopped waiting for data; the server was not late
+		return wiring.Ruined, err
+	}
+	if neverSent(err) {
+		if w.dialing() { // the dial's own error will tell, and until then the caller's work is not deadlocked
+			w.unanswered.TimedOut(c.operation)
 		}
-		return nil
+		return wiring.Ruined, err
 	}
-	waitedOut := blocking && wiring.Over(ctx) // the caller stopped waiting for data; the server was not late
-	hostsOwn := errors.Is(err, redis.ErrClosed) || strings.HasPrefix(err.Error(), "redis: can't marshal")
-	if waitedOut || hostsOwn || wiring.Cancelled(ctx) {
-		return wiring.ErrMoot
+	w.unanswered.TimedOut(c.operation)
+	switch {
+	case w.cutShort(time.Since(c.began)):
+		return wiring.Ruined, err
+	case wiring.Cancelled(ctx):
+		return wiring.Failure, context.Canceled // the runtime counts it by how long it waited
+	default:
+		return outcome, err
 	}
-	return err
-}
-
-// blocks reports whether the server may rightly hold its reply back.
-func blocks(cmd redis.Cmder) bool {
-	switch cmd.Name() {
-	case "blpop", "brpop", "brpoplpush", "blmove", "blmpop", "bzpopmin", "bzpopmax", "bzmpop", "wait", "waitaof":
-		return true
-	case "xread", "xreadgroup":
-		for _, arg := range cmd.Args() {
-			if word, _ := arg.(string); strings.EqualFold(word, "block") {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -28,7 +28,7 @@ type server struct {
 	args  []string // for the next start
 }
 
-func startServer(t *testing.T, args ...string) *server {
+func startServer(t testing.TB, args ...string) *server {
 	program := testkit.Program(t, "redis-server", "sudo apt-get install redis-server")
 	addr, dir := testkit.FreeAddr(t), t.TempDir()
 	host, port, _ := net.SplitHostPort(addr)
@@ -102,6 +102,7 @@ func TestAnswersAndFailures(t *testing.T) {
 	require.NoError(t, s.admin.ConfigSet(ctx, "maxmemory", "1").Err())
 	require.ErrorContains(t, client.Set(backends.WithOperation(ctx, "snapshot"), "k", 1, 0).Err(), "OOM")
 	_, err := client.Pipelined(ctx, func(p redis.Pipeliner) error {
+		p.Ping(ctx)
 		p.Get(ctx, "k")
 		p.Incr(ctx, "n")
 		return nil
@@ -147,8 +148,7 @@ func TestAServerThatIsLoadingIsAway(t *testing.T) {
 
 func TestACluster(t *testing.T) {
 	t.Parallel()
-	host, bus, _ := net.SplitHostPort(testkit.FreeAddr(t))
-	s := startServer(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-announce-ip", host)
+	s, _ := startMember(t)
 	require.NoError(t, s.admin.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
 	node := drill.NewNode(t)
 	client, err := redishealth.OpenUniversal(node.NodeHealth, "cache", &redis.UniversalOptions{Addrs: []string{s.Addr}, IsClusterMode: true})
