@@ -122,7 +122,7 @@ func (w *watch) failed(ctx context.Context, c *call, underWay *actors.Call, tx *
 		w.answered(c.operation)
 	case wiring.Failure, wiring.Doubtful:
 		tx.failed = true
-		w.troubledUntil.Store(int64(now() + w.options.StallTimeout))
+		w.troubledUntil.Store(int64(now() + w.health.Options().StallTimeout))
 		if c.chore && wiring.Operation(ctx, c.verb) == c.verb {
 			w.unanswered.ChoreFailed(c.operation)
 		}

@@ -26,7 +26,7 @@ func (a account) stillForgotten() bool {
 
 // recentAccount is the latest, if it is one of an unbroken series. The runtime asks at each sample.
 func (w *watch) recentAccount() account {
-	if a := w.account.Load(); a != nil && now()-a.at < 2*max(w.options.SampleInterval, time.Second) {
+	if a := w.account.Load(); a != nil && now()-a.at < 2*max(w.health.Options().SampleInterval, time.Second) {
 		return *a
 	}
 	return account{}
@@ -42,7 +42,7 @@ func (w *watch) explain(ctx context.Context) (messages.Finding, string, error) {
 // findOut asks the server, unless the node can see for itself.
 func (w *watch) findOut(ctx context.Context) (account, error) {
 	own, before := w.sessions.list(), w.recentAccount()
-	s := scene{own: states(own), tick: w.options.Tick(), asked: now()}
+	s := scene{own: states(own), tick: w.health.Options().Tick(), asked: now()}
 	awaited := func(c state) bool { return c.calling && !s.left(c) }
 	awaits := slices.ContainsFunc(s.own, awaited)
 
@@ -63,7 +63,7 @@ func (w *watch) findOut(ctx context.Context) (account, error) {
 	}
 
 	// The probe has passed, and must not be failed by the time that this takes.
-	ctx, cancel := context.WithTimeout(ctx, max(w.options.StoreDownAfter, time.Second)/2)
+	ctx, cancel := context.WithTimeout(ctx, max(w.health.Options().StoreDownAfter, time.Second)/2)
 	defer cancel()
 	err := w.prober.Ask(ctx, w.dialProbe, func(ctx context.Context, conn probe.Conn) (err error) {
 		c := conn.(*probeConn)

@@ -100,7 +100,7 @@ func (w *watch) mend() {
 		return
 	}
 	go func() {
-		defer func() { w.mendAfter.Store(int64(now() + w.options.Tick())) }()
+		defer func() { w.mendAfter.Store(int64(now() + w.health.Options().Tick())) }()
 		ctx, cancel := context.WithTimeout(context.Background(), mendTimeout)
 		defer cancel()
 		// The probe moves too, or it would go on asking the old server about the new connections.

@@ -27,7 +27,6 @@ type driverPool interface {
 // watch is one pool's store and all that is known of its connections. Its times are those of [now].
 type watch struct {
 	health       *actors.NodeHealth
-	options      actors.Options
 	store        *actors.Store
 	prober       *probe.Prober
 	connect      func(context.Context) (*pgx.Conn, error) // for the probe
@@ -61,7 +60,7 @@ func newWatch(h *actors.NodeHealth, name string, config *pgx.ConnConfig, opts []
 	if own.Tracer = nil; wired.ProbeDatabase != "" {
 		own.Database = wired.ProbeDatabase
 	}
-	w := &watch{health: h, options: h.Options(), sharesPooler: own.Database == config.Database, unanswered: pooled.NewUnanswered(h.Options())}
+	w := &watch{health: h, sharesPooler: own.Database == config.Database, unanswered: pooled.NewUnanswered(h)}
 	w.connect = func(ctx context.Context) (*pgx.Conn, error) { return connect(ctx, own.Copy()) }
 	w.prober = probe.New(func() []probe.Dial { return []probe.Dial{w.dialProbe} })
 	w.gauge = pooled.NewGauge(w.read)
@@ -101,7 +100,7 @@ func (w *watch) read() pooled.Reading {
 	at, used := now(), 0
 	for _, s := range w.sessions.list() {
 		state := s.state()
-		if state.calling && state.leftSince(at-w.options.Tick()) {
+		if state.calling && state.leftSince(at-w.health.Options().Tick()) {
 			s.flags.CompareAndSwap(calling, calling|callUnread)
 		}
 		if state.movedAt > w.workedAt {
@@ -117,7 +116,7 @@ func (w *watch) read() pooled.Reading {
 		w.worked, w.workedAt = w.worked+1, at
 	}
 	w.handedOut, r.Worked = r.HandedOut, w.worked
-	r.Jammed = w.recentAccount().stillForgotten() && at-time.Duration(w.timedOutAt.Load()) < w.options.StallTimeout*2/3
+	r.Jammed = w.recentAccount().stillForgotten() && at-time.Duration(w.timedOutAt.Load()) < w.health.Options().StallTimeout*2/3
 	return r
 }
 

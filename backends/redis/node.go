@@ -110,7 +110,7 @@ func (n *node) use() use {
 // leaked reports whether the pool has stayed full for a tick, of connections that wait for nothing.
 func (n *node) leaked() bool {
 	r, u, served := n.gauge.Read(), n.use(), n.servedAt.Load()
-	return r.Full && !r.Dialing && served != nil && time.Since(*served) >= n.watch.tick && u.sent == u.blocking && 2*u.blocking <= u.places
+	return r.Full && !r.Dialing && served != nil && time.Since(*served) >= n.watch.health.Options().Tick() && u.sent == u.blocking && 2*u.blocking <= u.places
 }
 
 func (n *node) read() pooled.Reading {

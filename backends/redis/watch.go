@@ -22,6 +22,7 @@ import (
 
 // watch is one client's store and pools.
 type watch struct {
+	health      *actors.NodeHealth
 	client      redis.UniversalClient
 	cluster     bool
 	store       *actors.Store
@@ -29,8 +30,7 @@ type watch struct {
 	unanswered  *pooled.Unanswered
 	refusal     atomic.Pointer[refusal] // the latest
 	troubled    atomic.Bool             // a command has failed, and no work has succeeded since
-	tick        time.Duration
-	retryWithin time.Duration // of an attempt's end, the next has ended too
+	retryWithin time.Duration           // of an attempt's end, the next has ended too
 
 	mu    sync.Mutex
 	nodes []*node
@@ -38,7 +38,7 @@ type watch struct {
 
 // newWatch watches a client that has made no call yet, or else closes it.
 func newWatch(h *actors.NodeHealth, name string, opts []backends.Option, client redis.UniversalClient, forProbe func() redis.UniversalClient) (*watch, error) {
-	w := &watch{client: client, tick: h.Options().Tick(), unanswered: pooled.NewUnanswered(h.Options())}
+	w := &watch{client: client, health: h, unanswered: pooled.NewUnanswered(h)}
 	routes := []probe.Dial{func(context.Context) (probe.Conn, error) { return &probeConn{client: forProbe()}, nil }}
 	wired := wiring.Apply(opts)
 	wired.Store = append([]actors.ComponentOption{actors.ExplainedBy(w.explain)}, wired.Store...)

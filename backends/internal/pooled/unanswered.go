@@ -1,6 +1,7 @@
 package pooled
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,8 +18,8 @@ const standInsAtOnce = 6
 // the store why, and may not count as a failure. Work that retried it would pass for deadlocked. So a
 // stand-in stays under way for it, until its operation succeeds or half the stall timeout has passed.
 type Unanswered struct {
-	lifetime time.Duration
-	any      atomic.Bool
+	health *actors.NodeHealth
+	any    atomic.Bool
 
 	mu       sync.Mutex
 	standIns map[*actors.Operation][]*standIn // oldest first
@@ -31,11 +32,10 @@ type standIn struct {
 	expiry *time.Timer
 }
 
-// NewUnanswered returns one for a runtime with these options.
-func NewUnanswered(options actors.Options) *Unanswered {
+// NewUnanswered returns one with nothing to follow.
+func NewUnanswered(h *actors.NodeHealth) *Unanswered {
 	return &Unanswered{
-		// The runtime asks a store about a call that it has seen under way for a second.
-		lifetime: max(options.StallTimeout/2, time.Second+3*options.Tick()),
+		health:   h,
 		standIns: map[*actors.Operation][]*standIn{},
 		chores:   map[*actors.Operation]struct{}{},
 	}
@@ -43,26 +43,26 @@ func NewUnanswered(options actors.Options) *Unanswered {
 
 // TimedOut notes a call that had its connection, and ran out of time or was given up.
 func (u *Unanswered) TimedOut(operation *actors.Operation) {
+	options := u.health.Options()
+	// The runtime asks a store about a call that it has seen under way for a second.
+	lifetime := max(options.StallTimeout/2, time.Second+3*options.Tick())
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	standing := u.standIns[operation]
-	if n := len(standing); n > 0 && time.Since(standing[n-1].began) < u.lifetime/standInsAtOnce {
+	if n := len(standing); n > 0 && time.Since(standing[n-1].began) < lifetime/standInsAtOnce {
 		return
 	}
 	s := &standIn{call: operation.Begin(), began: time.Now()}
-	s.expiry = time.AfterFunc(u.lifetime, func() { u.expire(operation) })
+	s.expiry = time.AfterFunc(lifetime, func() { u.expire(operation, s) })
 	u.standIns[operation] = append(standing, s)
 	u.any.Store(true)
 }
 
-func (u *Unanswered) expire(operation *actors.Operation) {
+func (u *Unanswered) expire(operation *actors.Operation, s *standIn) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	standing := u.standIns[operation]
-	for len(standing) > 0 && time.Since(standing[0].began) >= u.lifetime {
-		standing[0].call.Discard()
-		standing = standing[1:]
-	}
+	s.call.Discard()
+	standing := slices.DeleteFunc(u.standIns[operation], func(other *standIn) bool { return other == s })
 	if u.standIns[operation] = standing; len(standing) == 0 {
 		delete(u.standIns, operation)
 	}

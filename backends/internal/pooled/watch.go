@@ -25,7 +25,7 @@ const (
 // until then whatever moves is reported as progress.
 type Watch struct {
 	gauges   func() []*Gauge
-	tick     time.Duration
+	health   *actors.NodeHealth
 	watchdog atomic.Pointer[actors.Watchdog]
 	waiting  singleflight.Group // so that however many ticks wait, one of them reads the gauges
 	removed  chan struct{}
@@ -34,7 +34,7 @@ type Watch struct {
 
 // NewWatch adds the pools to the runtime. Work stands still in them while it does in any one.
 func NewWatch(h *actors.NodeHealth, name string, gauges func() []*Gauge) (*Watch, error) {
-	w := &Watch{gauges: gauges, tick: h.Options().Tick(), removed: make(chan struct{})}
+	w := &Watch{gauges: gauges, health: h, removed: make(chan struct{})}
 	watchdog, err := h.AddPool(name, w.submit)
 	if err != nil {
 		return nil, err
@@ -60,12 +60,12 @@ func (w *Watch) submit(ctx context.Context, tick func()) error {
 func (w *Watch) awaitRoom(ctx context.Context) error {
 	trails := map[*Gauge]*trail{}
 	for {
-		room, moved := true, true
+		room, moved, tick := true, true, w.health.Options().Tick()
 		for _, gauge := range w.gauges() {
 			if trails[gauge] == nil {
 				trails[gauge] = newTrail(gauge.Read(), time.Now())
 			} else {
-				trails[gauge].follow(gauge.Read(), time.Now(), w.tick)
+				trails[gauge].follow(gauge.Read(), time.Now(), tick)
 			}
 			room, moved = room && trails[gauge].roomy >= roomyReadings, moved && trails[gauge].moved
 		}
@@ -83,7 +83,7 @@ func (w *Watch) awaitRoom(ctx context.Context) error {
 			return ctx.Err()
 		case <-w.removed:
 			return nil
-		case <-time.After(max(w.tick/readingsPerTick, minInterval)):
+		case <-time.After(max(tick/readingsPerTick, minInterval)):
 		}
 	}
 }
