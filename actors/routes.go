@@ -27,7 +27,7 @@ func (h *NodeHealth) AddRoutes(name string, options ...ComponentOption) (*Routes
 
 // Do calls serve on the caller's goroutine, and returns its error. That is nil for an answer, even to a
 // caller's mistake. A panic is a failure too, and goes on. ctx must end when the caller leaves; an error after
-// that counts as nothing.
+// it was cancelled counts as nothing.
 //
 // route is a pattern, and never a raw path. Past 256 of them, and for an empty one, requests count as "other".
 func (r *Routes) Do(ctx context.Context, route string, serve func(*Request) error) error {

@@ -75,6 +75,13 @@ func TestFindingsOfJobsAndListeners(t *testing.T) {
 			f.expect(messages.StallListener, messages.FindingUnknown, "")
 			assert.Equal(f.t, "DOWN not_accepting", findingOf(must(f.Health(f.ctx)).Find("listeners/api").Verdict))
 		},
+		"a listener that was closed behind its back, whose goroutine goes on": func(f *field) {
+			inner := must(net.Listen("tcp", "127.0.0.1:0"))
+			listener := must(f.AddListener("api", inner))
+			require.NoError(f.t, inner.Close())
+			f.work.Go(func() { _, _ = listener.Accept(); f.onNetwork() })
+			f.expect(messages.StallListener, messages.FindingUnknown, "")
+		},
 		"a listener that a drain has closed": func(f *field) {
 			server := f.serve()
 			f.SetState(messages.Stopping)

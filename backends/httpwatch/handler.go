@@ -5,6 +5,7 @@
 package httpwatch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -17,13 +18,16 @@ type Option func(*handler)
 
 // RouteBy names the routes of a router other than [http.ServeMux]. route must return a pattern, and never a raw
 // path. It is called before a request is served and, if it returns nothing then, again afterwards.
-func RouteBy(route func(*http.Request) string) Option { return func(h *handler) { h.route = route } }
+func RouteBy(route func(*http.Request) string) Option {
+	return func(h *handler) { h.route, h.byPattern = route, false }
+}
 
 // RoutesOf names the routes by the patterns of a mux that middleware hides from [Handler]. Without it a request
-// to such a mux has its route only once it has ended, so one that is stuck shows as "other".
+// to such a mux has its route only once it has ended, so one that is stuck shows as "other". So does every
+// request if the middleware passes a copy of it on, as [http.Request.WithContext] makes.
 func RoutesOf(mux *http.ServeMux) Option {
 	return func(h *handler) {
-		if h.route = nil; mux != nil {
+		if h.route, h.byPattern = nil, true; mux != nil {
 			h.route = func(r *http.Request) string { return patternOf(mux, r) }
 		}
 	}
@@ -40,7 +44,7 @@ func RouteOptions(options ...actors.ComponentOption) Option {
 //   - One whose requests mostly end in a server error or a panic is DEGRADED. The panic still reaches net/http.
 //   - Requests to the handlers of package probes count for nothing.
 func Handler(health *actors.NodeHealth, name string, next http.Handler, options ...Option) (http.Handler, error) {
-	h := &handler{next: next, route: func(r *http.Request) string { return r.Pattern }}
+	h := &handler{next: next, route: func(r *http.Request) string { return r.Pattern }, byPattern: true}
 	if mux, isMux := next.(*http.ServeMux); isMux {
 		RoutesOf(mux)(h)
 	}
@@ -72,31 +76,45 @@ func Handler(health *actors.NodeHealth, name string, next http.Handler, options 
 }
 
 type handler struct {
-	next    http.Handler
-	route   func(*http.Request) string
-	options []actors.ComponentOption
-	routes  *actors.Routes
+	next      http.Handler
+	route     func(*http.Request) string
+	byPattern bool // and not by a function of the host's
+	options   []actors.ComponentOption
+	routes    *actors.Routes
 }
 
+// patternOf goes on into a mux that is mounted in another.
 func patternOf(mux *http.ServeMux, r *http.Request) string {
-	_, pattern := mux.Handler(r)
+	next, pattern := mux.Handler(r)
+	if inner, isMux := next.(*http.ServeMux); isMux {
+		return cmp.Or(patternOf(inner, r), pattern)
+	}
 	return pattern
 }
 
-func (h *handler) routeOf(r *http.Request) string {
-	if r.Method == http.MethodConnect { // for one that it redirects, a mux gives the raw path as the pattern
-		return http.MethodConnect
+// routeAfter is the route of a request that has been served. A mux leaves its pattern in the request.
+func (h *handler) routeAfter(r *http.Request, before string) string {
+	switch {
+	case h.byPattern && r.Method != http.MethodConnect:
+		return cmp.Or(r.Pattern, before)
+	case before == "":
+		return h.route(r)
+	default:
+		return before
 	}
-	return h.route(r)
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	route := h.routeOf(r)
+	route := http.MethodConnect // for one that it redirects, a mux gives the raw path as the pattern
+	if !h.byPattern || r.Method != http.MethodConnect {
+		route = h.route(r)
+	}
+	outerPattern := r.Pattern
 	_ = h.routes.Do(r.Context(), route, func(request *actors.Request) error { // the error is only the status, for the record
 		answer := &response{request: request, header: w.Header()}
 		defer func() {
-			if route == "" {
-				request.SetRoute(h.routeOf(r))
+			if after := h.routeAfter(r, route); after != route && after != outerPattern {
+				request.SetRoute(after)
 			}
 			answer.ignoreIfOurs()
 		}()

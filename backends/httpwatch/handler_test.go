@@ -31,7 +31,44 @@ func (r *rig) dial(request string) {
 	require.NoError(r.t, err)
 }
 
+// queue has more requests take turns than get through within the stall timeout. The last is of another route.
+func (r *rig) queue(take, release func(), callersLeave bool) {
+	const many = 30
+	takeTurn := func(http.ResponseWriter, *http.Request) {
+		take()
+		defer release()
+		if r.ctx.Err() == nil {
+			time.Sleep(150 * time.Millisecond)
+		}
+	}
+	r.mux.HandleFunc("/busy", takeTurn)
+	r.mux.HandleFunc("/rare", takeTurn)
+	watched, err := httpwatch.Handler(r.NodeHealth, "api", r.mux)
+	require.NoError(r.t, err)
+	ctx, leave := context.WithCancel(r.ctx)
+	defer leave()
+	if callersLeave {
+		leave()
+	}
+	request := func(path string) {
+		r.work.Go(func() {
+			watched.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, http.MethodGet, path, nil))
+		})
+	}
+	for range many {
+		request("/busy")
+	}
+	r.eventually(func() bool { d := r.routes(); return d.InFlight+int64(d.Routes["/busy"].Requests) == many }, "they arrive")
+	request("/rare")
+	r.stays(r.Live)
+}
+
+type middleware struct{ http.ResponseWriter }
+
+func (m middleware) Unwrap() http.ResponseWriter { return m.ResponseWriter }
+
 func TestWhatStallsARoute(t *testing.T) {
+	t.Parallel()
 	sideBySide(t, map[string]func(*rig){
 		"a lock, while other routes work and wait": func(r *rig) {
 			r.mux.HandleFunc("POST /orders/{id}", r.deadlock)
@@ -88,19 +125,58 @@ func TestWhatStallsARoute(t *testing.T) {
 			r.reaches("liveness", messages.ReasonUnclear)
 			r.stays(r.Live)
 		},
-		"not a lock that lets a long queue through": func(r *rig) {
-			var turn sync.Mutex
-			r.serve(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
-				turn.Lock()
-				defer turn.Unlock()
-				if r.ctx.Err() == nil {
-					time.Sleep(150 * time.Millisecond)
-				}
-			}))
-			for range 30 {
-				r.work.Go(func() { r.get("/") })
-			}
+		"not a lock that another route holds in a call to a dependency": func(r *rig) {
+			var cache sync.Mutex
+			call, held := r.payments(r.hang), make(chan struct{})
+			r.mux.HandleFunc("/refresh", func(http.ResponseWriter, *http.Request) { cache.Lock(); defer cache.Unlock(); close(held); call() })
+			r.mux.HandleFunc("/read", func(http.ResponseWriter, *http.Request) { <-held; cache.Lock(); defer cache.Unlock() })
+			r.serve(r.mux)
+			r.work.Go(func() { r.get("/refresh") })
+			<-held
+			r.work.Go(func() { r.get("/read") })
+			r.reaches("liveness", messages.ReasonUnclear)
 			r.stays(r.Live)
+		},
+		"a lock, though a slow client of its route comes later": func(r *rig) {
+			r.mux.HandleFunc("/orders", func(w http.ResponseWriter, request *http.Request) {
+				_, _ = io.Copy(io.Discard, request.Body)
+				r.deadlock(w, request)
+			})
+			r.serve(r.mux)
+			r.work.Go(func() { r.get("/orders") })
+			r.reaches("routes/api", messages.ReasonStuck)
+			r.dial("POST /orders HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n")
+			r.stalls()
+		},
+		"a lock in a mux within a mux": func(r *rig) {
+			inner := http.NewServeMux()
+			inner.HandleFunc("GET /v1/orders/{id}", r.deadlock)
+			r.mux.Handle("/v1/", inner)
+			r.serve(r.mux)
+			r.work.Go(func() { r.get("/v1/orders/7") })
+			assert.Contains(r.t, r.stalls(), "GET /v1/orders/{id}")
+		},
+		"not a lock that lets a long queue through, whoever is in it": func(r *rig) {
+			var turn sync.Mutex
+			r.queue(turn.Lock, turn.Unlock, false)
+		},
+		"not such a lock once the callers have left": func(r *rig) {
+			var turn sync.Mutex
+			r.queue(turn.Lock, turn.Unlock, true)
+		},
+		"not a semaphore that lets a long queue through": func(r *rig) {
+			turn := make(chan struct{}, 1)
+			r.queue(func() { turn <- struct{}{} }, func() { <-turn }, true)
+		},
+		"not a stream behind middleware that only unwraps": func(r *rig) {
+			watched, err := httpwatch.Handler(r.NodeHealth, "api", http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+				assert.NoError(r.t, http.NewResponseController(w).Flush())
+				r.hang(w, request)
+			}))
+			require.NoError(r.t, err)
+			r.server = r.start(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { watched.ServeHTTP(middleware{w}, request) }))
+			r.getAndLeave("/")
+			r.staysUp()
 		},
 		"not a route that the host can do without": func(r *rig) {
 			r.serve(http.HandlerFunc(r.deadlock), httpwatch.RouteOptions(actors.NotCritical()))
@@ -144,6 +220,7 @@ func TestWhatStallsARoute(t *testing.T) {
 }
 
 func TestHowRequestsEnd(t *testing.T) {
+	t.Parallel()
 	sideBySide(t, map[string]func(*rig){
 		"a route that mostly fails is degraded, until that lapses": func(r *rig) {
 			r.mux.HandleFunc("/broken", status(http.StatusInternalServerError))
@@ -190,6 +267,31 @@ func TestHowRequestsEnd(t *testing.T) {
 			r.serve(http.HandlerFunc(r.mux.ServeHTTP))
 			r.get("/users/7")
 			r.eventually(func() bool { return r.routes().Routes["GET /users/{id}"].Requests == 1 }, "its count")
+		},
+		"so does one that is mounted in the watched mux": func(r *rig) {
+			inner := http.NewServeMux()
+			inner.HandleFunc("POST /oauth/token", status(http.StatusOK))
+			r.mux.Handle("/oauth/", http.HandlerFunc(inner.ServeHTTP))
+			r.serve(r.mux)
+			fetch(r.ctx, r.server.Client(), http.MethodPost, r.server.URL+"/oauth/token", nil)
+			r.eventually(func() bool { return r.routes().Routes["POST /oauth/token"].Requests == 1 }, "its count")
+		},
+		"the server's own timeout is a failure, and the first is kept": func(r *rig) {
+			watched, err := httpwatch.Handler(r.NodeHealth, "api", status(http.StatusGatewayTimeout))
+			require.NoError(r.t, err)
+			late, cancel := context.WithTimeout(r.ctx, 0)
+			defer cancel()
+			watched.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(late, http.MethodGet, "/", nil))
+			r.eventually(func() bool { return r.routes().LastError == "the answer was 504 Gateway Timeout" }, "its error")
+		},
+		"the status page's stream is not in flight": func(r *rig) {
+			diagnostics, err := probes.Diagnostics(r.NodeHealth, probes.GuardedByHost())
+			require.NoError(r.t, err)
+			r.serve(diagnostics)
+			stream, err := r.server.Client().Get(r.server.URL + "/debug/health/events")
+			require.NoError(r.t, err)
+			defer stream.Body.Close()
+			assert.Equal(r.t, &messages.RoutesDetails{Routes: map[string]messages.RouteDetails{}}, r.routes())
 		},
 		"routes are bounded": func(r *rig) {
 			watched, err := httpwatch.Handler(r.NodeHealth, "api", status(http.StatusOK), httpwatch.RouteBy(func(r *http.Request) string { return r.URL.Path }))

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"time"
 
 	"github.com/felixge/httpsnoop"
 
@@ -25,6 +26,28 @@ type response struct {
 }
 
 func (r *response) wrap(w http.ResponseWriter) http.ResponseWriter {
+	switch inner := w.(type) {
+	case http.Flusher, http.Hijacker, http.Pusher, io.ReaderFrom, io.StringWriter,
+		interface{ FlushError() error }, interface{ SetWriteDeadline(time.Time) error }, interface{ EnableFullDuplex() error }:
+	case unwrapper:
+		return unwrapOnly{r.hook(w), r, inner}
+	}
+	return r.hook(w)
+}
+
+type unwrapper interface{ Unwrap() http.ResponseWriter }
+
+// unwrapOnly stands for the writer of middleware that leaves all else to [http.ResponseController]. That would
+// flush behind the hooks' back, and a stream would not be known for one.
+type unwrapOnly struct {
+	http.ResponseWriter
+	response *response
+	original unwrapper
+}
+
+func (u unwrapOnly) Unwrap() http.ResponseWriter { return u.response.wrap(u.original.Unwrap()) }
+
+func (r *response) hook(w http.ResponseWriter) http.ResponseWriter {
 	return httpsnoop.Wrap(w, httpsnoop.Hooks{
 		WriteHeader: func(next httpsnoop.WriteHeaderFunc) httpsnoop.WriteHeaderFunc {
 			return func(status int) { r.begin(status); next(status) }

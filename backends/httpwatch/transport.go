@@ -19,7 +19,7 @@ import (
 // An error, a server error and 429 are failures, and any other status is an answer. The options are
 // [backends.WithProbe], [backends.AsPrimary] and [backends.StoreOptions].
 func Transport(health *actors.NodeHealth, name string, next http.RoundTripper, options ...backends.Option) (http.RoundTripper, error) {
-	if next == nil {
+	if standard, isStandard := next.(*http.Transport); next == nil || isStandard && standard == nil {
 		return nil, fmt.Errorf("dependency %q: its transport is nil", name)
 	}
 	store, err := wiring.AddDependency(health, name, options)
@@ -52,13 +52,15 @@ func (t *transport) RoundTrip(r *http.Request) (response *http.Response, err err
 		switch response, err = t.next.RoundTrip(r); {
 		case err != nil:
 			return outcomeOf(err)
+		case response == nil: // of which http.Client makes an error
+			return wiring.ErrMoot
 		case isServerError(response.StatusCode) || response.StatusCode == http.StatusTooManyRequests:
 			return statusError(response.StatusCode)
 		default:
 			return nil
 		}
 	})
-	if err == nil && response.Body != nil && response.Body != http.NoBody && !isStream(response) {
+	if err == nil && response != nil && response.Body != nil && response.Body != http.NoBody && !isStream(response) {
 		response.Body = &body{response.Body, operation}
 	}
 	return response, err

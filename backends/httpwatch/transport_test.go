@@ -44,6 +44,7 @@ func (r *rig) blamesPayments(reason messages.Reason) {
 }
 
 func TestAWatchedTransport(t *testing.T) {
+	t.Parallel()
 	sideBySide(t, map[string]func(*rig){
 		"troubles nothing before its first call, and its failures lapse": func(r *rig) {
 			call := r.payments(status(http.StatusServiceUnavailable))

@@ -6,52 +6,6 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// ScreenEvery is how often requests that do not move are looked at for a wait on a lock. At half the time to
-// the first checkpoint, one is found before that.
-func ScreenEvery(stallTimeout time.Duration) time.Duration { return stallTimeout / (2 * checkpoints) }
-
-// Request follows one that has lasted past a tick. It may be long on purpose, so its clock runs only while it
-// waits on a lock, or once its caller has left and it has not begun to stream.
-type Request struct {
-	moves               uint32
-	still, left, locked moment
-	screened            bool // since it last moved
-}
-
-// Observe takes its count of moves, and whether its caller has left with no stream begun.
-func (r *Request) Observe(now time.Duration, moves uint32, abandoned bool) {
-	if moves != r.moves {
-		*r = Request{moves: moves}
-	}
-	r.still.keepWhile(true, now)
-	r.left.keepWhile(abandoned, now)
-}
-
-// QuietSince is when it was first seen not to move.
-func (r *Request) QuietSince() time.Duration { return r.still.since() }
-
-// Screened takes whether a look found it on a lock.
-func (r *Request) Screened(now time.Duration, onLock bool) {
-	// One that an earlier look found elsewhere came to the lock since, however long it has been quiet.
-	if !r.screened {
-		now = r.still.at
-	}
-	r.locked.keepWhile(onLock, now)
-	r.screened = true
-}
-
-// OnLock reports whether the latest look found it on one.
-func (r *Request) OnLock() bool { return r.locked.set }
-
-// StillSince is the time of its clock, or Never. A lock that has let another request of its route through
-// since is a queue that moves.
-func (r *Request) StillSince(lockGaveOutAt time.Duration) time.Duration {
-	if r.locked.set {
-		return min(max(r.locked.at, lockGaveOutAt), r.left.since())
-	}
-	return r.left.since()
-}
-
 // Route judges one route of a server.
 type Route struct {
 	Name         string

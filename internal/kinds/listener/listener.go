@@ -62,9 +62,12 @@ func (l *Listener) Accept() (net.Conn, error) {
 	l.accepting.Add(1)
 	defer l.accepting.Add(-1)
 	conn, err := l.inner.Accept()
-	if err == nil {
+	switch {
+	case err == nil:
 		l.accepted.Add(1)
-	} else if !errchain.Is(err, net.ErrClosed) {
+	case errchain.Is(err, net.ErrClosed): // the host may have closed its own listener, and not this one
+		l.closed.Store(true)
+	default:
 		l.cell.StoreError(err, acceptOperation, false)
 	}
 	return conn, err

@@ -45,10 +45,11 @@ type Request struct {
 	moves              atomic.Uint32
 	streaming, ignored atomic.Bool
 
-	onLock atomic.Bool // the cell's latest word, for when it ends
+	previous, next *Request // under its shard's mutex
 
-	previous, next *Request      // under its shard's mutex
-	rule           rules.Request // under the cell's mutex
+	// Under the cell's mutex.
+	rule *rules.Request // nil until a pass has seen it
+	pass uint64         // the latest that did
 }
 
 // shard is a list of requests under way, newest first.
@@ -85,11 +86,14 @@ func (s *shard) remove(r *Request) {
 	}
 }
 
+// appendTo leaves out those that count for nothing.
 func (s *shard) appendTo(requests []*Request) []*Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for r := s.first; r != nil; r = r.next {
-		requests = append(requests, r)
+		if !r.ignored.Load() {
+			requests = append(requests, r)
+		}
 	}
 	return requests
 }
@@ -107,7 +111,7 @@ func (s *Routes) Do(ctx context.Context, routeName string, handler Handler) (err
 		if !returned { // and not recovered, so that the server gets the panic with its stack as it was
 			err = hostcall.LocatePanic(errPanicked)
 		}
-		r.end(err)
+		r.end(ctx, err)
 	}()
 	err = r.serve(ctx, handler)
 	returned = true
@@ -131,22 +135,19 @@ func (r *Request) withLabels(ctx context.Context, handler Handler) error {
 	return handler.Serve(r)
 }
 
-func (r *Request) end(err error) {
+func (r *Request) end(ctx context.Context, err error) {
 	r.shard.remove(r)
 	route := r.route.Load()
-	if r.onLock.Load() {
-		route.lockGaveOut.Store(true)
-	}
 	switch {
 	case r.ignored.Load():
 	case err == nil:
 		route.ended.Add(1)
-	case r.callerLeft(), errchain.Is(err, context.Canceled):
+	case errchain.Is(ctx.Err(), context.Canceled), errchain.Is(err, context.Canceled):
 		// Whatever it answered went to nobody, and is most often about just that. A proxy even panics to say so.
 	default:
 		route.ended.Add(1)
 		route.failed.Add(1)
-		if tick := r.routes.node.Timeline().Ticks; route.storedAt.Swap(tick) != tick { // one a tick, so that a flood costs little
+		if next := r.routes.node.Timeline().Ticks + 1; route.storesFrom.Swap(next) != next { // one a tick, so that a flood costs little
 			r.routes.cell.StoreError(err, route.rule.Name, false)
 		}
 	}

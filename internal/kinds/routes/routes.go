@@ -58,6 +58,8 @@ type Routes struct {
 	// Under the cell's mutex.
 	restart  stall.Restart
 	requests []*Request // at the last pass
+	passes   uint64
+	turns    rules.Turns // since then
 	screen   screen
 }
 
@@ -70,22 +72,20 @@ type table struct {
 type route struct {
 	// Requests write these.
 	ended, failed atomic.Uint64
-	storedAt      atomic.Uint64 // the tick at which an error was last kept
-	lockGaveOut   atomic.Bool
+	storesFrom    atomic.Uint64 // the tick after the one at which an error was last kept
 
 	// Under the cell's mutex, but for the rule's name.
-	rule          rules.Route
-	lockGaveOutAt time.Duration
-	standing      []*Request   // whose clocks run
-	hasMate       bool         // a request that it may wait for is on the network
-	meter         *stall.Meter // nil while none stands
+	rule     rules.Route
+	standing []*Request   // whose clocks run
+	hasMate  bool         // a request that it may wait for is on the network
+	meter    *stall.Meter // nil while none stands
 }
 
 // New returns a server with no requests.
 func New(cell component.Cell, board *stall.Board, settings component.Settings) *Routes {
 	s := &Routes{
 		cell: cell, node: cell.Node(), board: board, name: settings.Name, critical: settings.Critical, required: settings.Required,
-		waits: settings.Waits.Or(component.WritePath), options: settings.Options, restart: board.NewRestart(cell, settings.Options),
+		waits: settings.Waits.Or(component.WritePath), options: settings.Options, restart: board.NewRestart(cell, settings.Options), turns: rules.Turns{},
 	}
 	s.Standstills.Init("a request to "+s.name, s.node.Token()+"/"+cell.Path(), RequestFrame)
 	other := s.newRoute(otherRoute)
@@ -144,6 +144,7 @@ func (*Routes) Moved() bool { return true }
 func (s *Routes) Advance(now rules.Stamp) {
 	s.crowded.Store(!s.node.Simulated() && evidence.Crowded())
 	s.readRequests(now.At)
+	s.findStanding(now.At)
 	for _, r := range s.table.Load().sorted {
 		s.count(now.At, r)
 		s.track(now.At, r)
@@ -151,31 +152,42 @@ func (s *Routes) Advance(now rules.Stamp) {
 	s.screenIfDue(now.At)
 }
 
+func (s *Routes) underWay() (requests []*Request) {
+	for i := range s.shards {
+		requests = s.shards[i].appendTo(requests)
+	}
+	return requests
+}
+
 func (s *Routes) readRequests(now time.Duration) {
-	for _, r := range s.table.Load().sorted {
-		if r.standing = nil; r.lockGaveOut.Swap(false) {
-			r.lockGaveOutAt = now
+	before := s.requests
+	s.requests, s.passes = s.underWay(), s.passes+1
+	for _, request := range s.requests {
+		if request.pass = s.passes; request.rule == nil {
+			request.rule = rules.NewRequest(now)
+		}
+		request.rule.Observe(now, request.moves.Load(), !request.streaming.Load() && request.callerLeft(), s.turns)
+	}
+	for _, request := range before {
+		if request.pass != s.passes {
+			request.rule.GotThrough(s.turns)
 		}
 	}
-	clear(s.requests)
-	s.requests = s.requests[:0]
-	for i := range s.shards {
-		s.requests = s.shards[i].appendTo(s.requests)
-	}
-	s.requests = slices.DeleteFunc(s.requests, func(r *Request) bool { return r.ignored.Load() })
+}
 
+func (s *Routes) findStanding(now time.Duration) {
+	defer clear(s.turns)
+	for _, r := range s.table.Load().sorted {
+		r.standing = nil
+	}
 	var quiet []stall.Standstill
 	unlabelled := 0
 	for _, request := range s.requests {
-		r, streaming := request.route.Load(), request.streaming.Load()
-		if request.rule.Observe(now, request.moves.Load(), !streaming && request.callerLeft()); request.rule.StillSince(r.lockGaveOutAt) != rules.Never {
+		if request.rule.Follow(now, s.turns); request.rule.StillSince() != rules.Never {
+			r := request.route.Load()
 			r.standing = append(r.standing, request)
 		}
-		if request.onLock.Load() && !request.rule.OnLock() { // it has moved
-			request.onLock.Store(false)
-			r.lockGaveOut.Store(true)
-		}
-		if since := request.rule.QuietSince(); since < now && !streaming && len(quiet) < maxStandstills {
+		if since := request.rule.QuietSince(); since < now && !request.streaming.Load() && len(quiet) < maxStandstills {
 			quiet = append(quiet, stall.Standstill{Piece: request.piece(), Since: since})
 		}
 		if request.label == "" {
@@ -198,7 +210,7 @@ func (s *Routes) track(now time.Duration, r *route) {
 	still := make([]time.Duration, len(r.standing))
 	r.rule.StillSince = rules.Never
 	for i, request := range r.standing {
-		still[i] = request.rule.StillSince(r.lockGaveOutAt)
+		still[i] = request.rule.StillSince()
 		r.rule.StillSince = min(r.rule.StillSince, still[i])
 	}
 	if r.meter == nil && len(still) > 0 && s.critical {
@@ -219,7 +231,7 @@ func (s *Routes) newMeter(r *route) *stall.Meter {
 		Goroutines: func(matches func(since time.Duration) bool) evidence.Work {
 			work := s.NoPieces()
 			for _, request := range r.standing {
-				if matches(request.rule.StillSince(r.lockGaveOutAt)) && len(work.Pieces) < maxStandstills {
+				if matches(request.rule.StillSince()) && len(work.Pieces) < maxStandstills {
 					work.Pieces = append(work.Pieces, request.piece())
 				}
 			}
@@ -227,7 +239,7 @@ func (s *Routes) newMeter(r *route) *stall.Meter {
 		},
 		// A request that has got its lock, and now waits on purpose, must not be judged by that wait.
 		Saw: func(now time.Duration, work evidence.Work, seen evidence.Sighting) {
-			s.noteLocks(now, r.standing, work, seen)
+			s.noteWaits(now, r.standing, work, seen)
 		},
 		Describe: func(age string) (string, []evidence.Suspects) {
 			return fmt.Sprintf("a request to %s of %s has not moved for %s", r.rule.Name, s.name, age), r.meter.Suspects()
@@ -246,12 +258,7 @@ func (s *Routes) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 
 // Details implements [component.Component].
 func (s *Routes) Details(now time.Duration) messages.Details {
-	details := &messages.RoutesDetails{Routes: map[string]messages.RouteDetails{}, LastError: s.cell.Errors().Last()}
-	for i := range s.shards {
-		s.shards[i].mu.Lock()
-		details.InFlight += int64(s.shards[i].count)
-		s.shards[i].mu.Unlock()
-	}
+	details := &messages.RoutesDetails{InFlight: int64(len(s.underWay())), Routes: map[string]messages.RouteDetails{}, LastError: s.cell.Errors().Last()}
 	for _, r := range s.table.Load().sorted {
 		shown := messages.RouteDetails{Verdict: r.rule.Verdict(now, r.meter.Holds(now)), Failed: r.failed.Load(), Requests: r.ended.Load()}
 		if shown.FailureShare, _ = r.rule.Outcomes.Failing(now); shown.Reason == messages.ReasonStuck {

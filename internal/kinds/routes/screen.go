@@ -28,56 +28,55 @@ func (s *Routes) screenIfDue(now time.Duration) {
 		s.screen.due = due
 		return
 	}
-	work := s.NoPieces()
-	// Those that are half as old are taken along, since the next look would be late for some of them.
-	quiet := slices.DeleteFunc(slices.Clone(s.requests), func(r *Request) bool { return now-r.rule.QuietSince() < every/2 })
-	for _, request := range quiet {
+	// Those that move are looked at too, since one that writes to a slow client may hold the lock.
+	work, requests := s.NoPieces(), s.requests
+	for _, request := range requests {
 		work.Pieces = append(work.Pieces, request.piece())
 	}
+	// Those that are half as old are taken along, since the next look would be late for some of them.
+	quiet := slices.DeleteFunc(slices.Clone(requests), func(r *Request) bool { return now-r.rule.QuietSince() < every/2 })
 	work.Still, s.screen = now-oldest, screen{underWay: true, last: now, due: rules.Never}
 	s.board.Look(s.cell, []evidence.Work{work}, func(now time.Duration, seen []evidence.Sighting) {
 		s.screen.underWay = false
-		s.noteLocks(now, quiet, work, seen[0])
-		s.noteMates(quiet, seen[0])
+		s.noteWaits(now, quiet, work, seen[0])
+		s.noteMates(requests, seen[0])
 	})
 }
 
-// noteLocks takes a look at some of these requests. One whose goroutine was not found stays as it was.
-func (s *Routes) noteLocks(now time.Duration, requests []*Request, work evidence.Work, seen evidence.Sighting) {
+// noteWaits takes a look at some of these requests. One whose goroutine was not found stays as it was.
+func (s *Routes) noteWaits(now time.Duration, requests []*Request, work evidence.Work, seen evidence.Sighting) {
 	waits := map[uintptr]rules.Wait{}
 	for i, each := range seen.Each {
 		waits[work.Pieces[i].Receiver] = each.Wait
 	}
 	for _, request := range requests {
-		wait := waits[evidence.Address(request)]
-		if wait == rules.Unseen {
-			continue
-		}
-		if request.rule.Screened(now, wait == rules.OnLock); request.onLock.Swap(wait == rules.OnLock) && wait != rules.OnLock {
-			request.route.Load().lockGaveOut.Store(true)
+		if wait := waits[evidence.Address(request)]; wait != rules.Unseen {
+			request.rule.Screened(now, wait, s.turns)
 		}
 	}
 }
 
-// noteMates finds the routes whose lock may be held by a request that waits on the network: one of the same
-// route, or one that is in the function where the others wait.
+// noteMates finds the routes whose oldest waiter may be behind a request that waits beyond the process. Such a
+// request began before that wait did. It is of the same route, or in the function where the other waits, or in
+// trouble itself: in a call to a store, or left by its caller. A slow upload to another route is none of these.
 func (s *Routes) noteMates(requests []*Request, seen evidence.Sighting) {
-	outwardRoutes, outwardFunctions := map[*route]bool{}, map[string]bool{}
+	waiters := map[*route]int{}
+	var outward []int
 	for i, each := range seen.Each {
-		if !each.Wait.Outward() {
-			continue
-		}
-		outwardRoutes[requests[i].route.Load()] = true
-		for _, function := range each.Through {
-			outwardFunctions[function] = true
+		r, rule := requests[i].route.Load(), requests[i].rule
+		if each.Wait.Outward() {
+			outward = append(outward, i)
+		} else if oldest, some := waiters[r]; rule.WaitsForOthers() && (!some || rule.WaitingSince() < requests[oldest].rule.WaitingSince()) {
+			waiters[r] = i
 		}
 	}
 	for _, r := range s.table.Load().sorted {
-		r.hasMate = outwardRoutes[r]
-	}
-	for i, each := range seen.Each {
-		if each.Wait == rules.OnLock && len(each.Through) > 0 && outwardFunctions[each.Through[0]] {
-			requests[i].route.Load().hasMate = true
-		}
+		waiter, some := waiters[r]
+		r.hasMate = some && slices.ContainsFunc(outward, func(i int) bool {
+			other, sight, waitsIn := requests[i], seen.Each[i], seen.Each[waiter].Through
+			inTrouble := sight.Wait == rules.InCall || other.rule.StillSince() != rules.Never
+			return other.rule.Began() <= requests[waiter].rule.WaitingSince() &&
+				(inTrouble || other.route.Load() == r || len(waitsIn) > 0 && slices.Contains(sight.Through, waitsIn[0]))
+		})
 	}
 }
