@@ -41,11 +41,19 @@ type world struct {
 
 func newWorld(t *testing.T, options ...actors.Option) *world {
 	t.Helper()
-	e := engine.New(1)
+	return worldOn(t, newEngine(t, 1), options...)
+}
+
+func newEngine(t *testing.T, seed uint64) *engine.Engine {
+	e := engine.New(seed)
 	t.Cleanup(func() {
 		assert.NoError(t, e.Crash())
 		e.Close()
 	})
+	return e
+}
+
+func worldOn(t *testing.T, e *engine.Engine, options ...actors.Option) *world {
 	return &world{must(actors.New("node-1", append([]actors.Option{actors.WithClock(e), quiet}, options...)...)), t, e}
 }
 

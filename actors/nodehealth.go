@@ -40,6 +40,7 @@ type NodeHealth struct {
 	events   *notify.Events
 	evidence *diagnose.Recorder // nil in a simulation
 	executor *executor.Executor
+	remember func() // hands on how the run would end now
 }
 
 // observer reads real stacks. It knows each kind's work by the frames in which that runs.
@@ -56,9 +57,11 @@ func New(id string, options ...Option) (*NodeHealth, error) {
 	if err := errors.Join(checkName("node", id), chosen.options.Validate()); err != nil {
 		return nil, err
 	}
-	h := &NodeHealth{}
+	h := &NodeHealth{remember: func() {}}
 	h.wireRuntime(id, chosen)
-	return h, h.addFixedComponents()
+	err := h.addFixedComponents()
+	h.wireMemory(chosen)
+	return h, err
 }
 
 func (h *NodeHealth) wireRuntime(id string, chosen settings) {
@@ -100,7 +103,7 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 	h.board.Init(stall.Config{
 		Node: &h.runtime, Components: &h.runtime, Stacks: stacks, Observer: observer, Entered: h.evidence.StallEntered, Changed: h.liveness.Wake,
 	})
-	h.tree.Start(tree.Config{Runtime: &h.runtime, System: h.runtime.System(), Live: h.Live, Changed: h.events.Changed, Complete: h.evidence.Complete})
+	h.tree.Start(tree.Config{Runtime: &h.runtime, System: h.runtime.System(), Ready: h.Ready, Live: h.Live, Changed: h.events.Changed, Complete: h.evidence.Complete})
 }
 
 // addFixedComponents adds those that every node has.
@@ -108,7 +111,12 @@ func (h *NodeHealth) addFixedComponents() error {
 	base := h.runtime.Options()
 	settings := component.Settings{Options: *base}
 	nodeCell, livenessCell, executorCell := h.runtime.NewCell(node.Kind, settings), h.runtime.NewCell(liveness.Kind, settings), h.runtime.NewCell(executor.Kind, settings)
-	h.liveness.Init(livenessCell.Handle(), &h.board, settings.Options, liveness.RuntimeHooks{
+	h.liveness.Init(livenessCell.Handle(), &h.board, settings.Options, liveness.Hooks{
+		Ready: h.Ready,
+		Decided: func() {
+			nodeCell.Wake()
+			h.remember()
+		},
 		Entered: h.evidence.StallEntered,
 		Changed: func(change messages.Change) {
 			change.Ready, change.Live = h.Ready(), h.Live()
@@ -119,7 +127,20 @@ func (h *NodeHealth) addFixedComponents() error {
 	add := func(cell *runtime.Cell, fixed component.Component) error {
 		return errors.Join(cell.Enrol(fixed), cell.Follow(fixed, nil, base))
 	}
-	return errors.Join(add(nodeCell, node.New(nodeCell.Handle(), h.liveness.FatalIn)), add(livenessCell, &h.liveness), add(executorCell, h.executor))
+	return errors.Join(add(nodeCell, node.New(nodeCell.Handle(), &h.liveness)), add(livenessCell, &h.liveness), add(executorCell, h.executor))
+}
+
+// wireMemory ties the run to those before and after it, through the post-mortem folder or a simulation's stand-in.
+func (h *NodeHealth) wireMemory(chosen settings) {
+	h.remember = h.evidence.Review
+	switch folders, simulated := chosen.clock.(seam.Folders); {
+	case chosen.postMortemDir == "":
+	case simulated:
+		h.remember = func() { folders.Remember(chosen.postMortemDir, h.liveness.Ending().Memory) }
+		h.liveness.Recall(folders.Recall(chosen.postMortemDir))
+	case h.evidence != nil:
+		h.liveness.AwaitMemory()
+	}
 }
 
 // noteOwnOutcome keeps the failures that belong to no component in the node's error history, and so in the log.

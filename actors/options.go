@@ -29,6 +29,12 @@ type Options struct {
 	TrialAfter time.Duration `json:"trialAfter" yaml:"trialAfter"`
 	// NoTrials leaves unclear work DEGRADED for as long as it lasts. False by default.
 	NoTrials bool `json:"noTrials" yaml:"noTrials"`
+	// ObserveOnly keeps every stall from failing liveness, so that the runtime can be tried without the power to
+	// restart. The report, the log and a metric say when it would have. A fatal error still counts. False by default.
+	ObserveOnly bool `json:"observeOnly" yaml:"observeOnly"`
+	// UnreadyWhenStuck makes the node unready while a stall holds, so that one whose restart is put off leaves the
+	// balancer. False by default, since a stall that every node has would take them all out.
+	UnreadyWhenStuck bool `json:"unreadyWhenStuck" yaml:"unreadyWhenStuck"`
 	// ReconcileTimeout is when a lease group's reconcile is overdue. Below StallTimeout. Zero, the
 	// default, means a third of StallTimeout, and a minute at most.
 	ReconcileTimeout time.Duration `json:"reconcileTimeout" yaml:"reconcileTimeout"`

@@ -80,7 +80,10 @@ func (s settings) scheduler() seam.Scheduler {
 // hung changes no verdict, and the report says that recording has stopped.
 //
 // It sends the Go runtime's crash output there too, in place of any earlier [runtime/debug.SetCrashOutput].
-// With an empty dir, and in a simulation, it does nothing.
+//
+// The folder is also the node's memory: if a stall comes back soon after a restart for it, the next restart waits.
+// With an empty dir it does nothing. In a simulation it writes nothing, and runtimes that name the same dir one
+// after another share that memory.
 func WithPostMortem(dir string) Option { return Option{func(s *settings) { s.postMortemDir = dir }} }
 
 // WithTerminationMessage keeps the cause of a stall or a fatal error, as one sentence, in the file that

@@ -13,9 +13,10 @@ import (
 )
 
 // Ready reports whether the node can serve, as last published. It takes no lock and allocates nothing.
-func (h *NodeHealth) Ready() bool { return h.tree.Ready(h.runtime.Life()) }
+func (h *NodeHealth) Ready() bool { return h.tree.Ready(h.liveness.NodeFacts(h.runtime.Life())) }
 
-// Live is false when a restart would help, as last published. It takes no lock and allocates nothing.
+// Live is false when a restart would help and is not put off, as last published.
+// It takes no lock and allocates nothing.
 func (h *NodeHealth) Live() bool { return h.liveness.Live(h.runtime.Life()) }
 
 // StartedUp reports whether the node has ever been RUNNING.
@@ -24,7 +25,7 @@ func (h *NodeHealth) StartedUp() bool { return h.runtime.Life().Has(rules.Starte
 // AppendReadyChecks appends the checks behind [NodeHealth.Ready]: node, ownership, stores and topics,
 // then supervisors and conditions when one of those is required.
 func (h *NodeHealth) AppendReadyChecks(checks []messages.Check) []messages.Check {
-	return h.tree.AppendChecks(checks, h.runtime.Life())
+	return h.tree.AppendChecks(checks, h.liveness.NodeFacts(h.runtime.Life()))
 }
 
 // AppendLiveChecks appends the checks behind [NodeHealth.Live]: fatal, and each kind of stall.

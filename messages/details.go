@@ -7,6 +7,8 @@ type NodeDetails struct {
 	State   State  `json:"state"`
 	Standby bool   `json:"standby"`
 	Fatal   *Fatal `json:"fatal,omitempty"`
+
+	Maintenance *Maintenance `json:"maintenance,omitempty"`
 }
 
 // StoreDetails describe a store, a secondary store or a lease store.

@@ -29,6 +29,13 @@ type LivenessDetails struct {
 
 	Trial      bool     `json:"trial,omitempty"`      // every stall that holds is only a trial
 	Overloaded []string `json:"overloaded,omitempty"` // the pools, dispatchers and kinds of actor with a long queue
+
+	PutOff *PutOff `json:"putOff,omitempty"` // while stalls hold and the node is live all the same
+	// RestartsPutOff counts the times in this run that each reason has begun to put one off.
+	RestartsPutOff map[PutOffBy]int64 `json:"restartsPutOff,omitempty"`
+	// WouldHaveRestarted is the latest time that only the option observeOnly kept the node live.
+	WouldHaveRestarted time.Time         `json:"wouldHaveRestarted,omitzero"`
+	Remembered         []RememberedStall `json:"remembered,omitempty"`
 }
 
 // StallClock measures for how long some work has not moved while its stores answered.

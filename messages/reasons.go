@@ -55,6 +55,8 @@ const (
 	ReasonMostlyFailing     Reason = "mostly_failing"
 	ReasonJobFailed         Reason = "job_failed"
 	ReasonNotAccepting      Reason = "not_accepting"
+	ReasonPutOff            Reason = "put_off"
+	ReasonMaintenance       Reason = "maintenance"
 	ReasonTaskOverdue       Reason = "task_overdue"
 )
 
@@ -74,6 +76,7 @@ func Reasons() []ReasonInfo {
 		entry(ReasonFatal, "The host reported a fatal error, or a guarded loop panicked.", KindNode, KindLiveness),
 		entry(ReasonNotRunning, "The node is not RUNNING, or a lease group does not run on an active node.", KindNode, KindLeaseGroup),
 		entry(ReasonNotWatched, "The health runtime is not started.", KindNode),
+		entry(ReasonMaintenance, "An operator has taken the node out of the balancer, or put off its restarts.", KindNode),
 		entry(ReasonNeverConnected, "The store has never answered.", KindStore),
 		entry(ReasonLostContact, "The store has not answered for storeDownAfter.", KindStore),
 		entry(ReasonCallsFailing, "Every call to the store has failed for storeDownAfter.", KindStore),
@@ -92,12 +95,13 @@ func Reasons() []ReasonInfo {
 		entry(ReasonStopped, "The node has stopped reading the topic.", KindTopic),
 		entry(ReasonPaused, "The host paused a partition, or the whole process was paused.", KindSubscription, KindProcess),
 		entry(ReasonUnknown, "Nothing is known: the subscription cannot be read, or the condition was never set.", KindSubscription, KindCondition),
-		entry(ReasonStuck, "A partition with lag, an actor with work, a request or a job does not move.", KindSubscription, KindActors, KindRoutes, KindJob),
+		entry(ReasonStuck, "A partition with lag, an actor with work, a request or a job does not move; or a stall holds, and unreadyWhenStuck is set.", KindNode, KindSubscription, KindActors, KindRoutes, KindJob),
 		entry(ReasonLagging, "The subscription's lag is at lagDegradedAt.", KindSubscription),
 		entry(ReasonParked, "Parked entries are at parkedDegradedAt, or grew lately.", KindSubscription),
 		entry(ReasonSaturated, "Commands in flight are near maxInFlight.", KindExecutor),
 		entry(ReasonContextStuck, "One context has commands in flight and finishes none.", KindExecutor),
 		entry(ReasonStalled, "Work has not moved for stallTimeout although its stores answer.", KindLiveness),
+		entry(ReasonPutOff, "A stall holds, and its restart is put off.", KindLiveness),
 		entry(ReasonHeld, "Work does not move, and a store that it waits on is the cause.", KindLiveness),
 		entry(ReasonUnclear, "Work does not move, and may be waiting for something beyond the process.", KindLiveness),
 		entry(ReasonOverloaded, "A queue is long, and still gives out work.", KindLiveness, KindActors),

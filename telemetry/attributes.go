@@ -11,6 +11,7 @@ const (
 	keyOutcome   = attribute.Key("nodehealth.outcome")
 	keyStall     = attribute.Key("nodehealth.stall")
 	keyFinding   = attribute.Key("nodehealth.finding")
+	keyBy        = attribute.Key("nodehealth.by")
 	keySet       = attribute.Key("nodehealth.set")
 )
 

@@ -42,6 +42,8 @@ func (r *Recorder) logVerdicts(change messages.Change) {
 	case !change.Live:
 		level, message = slog.LevelError, "node is not live"
 	case change.Ready && !wasReady:
+	case !wasLive && stopped(change):
+		level, message = slog.LevelWarn, "node is stopping, and was still stalled"
 	case !wasLive:
 		message = "node is live again"
 	default:

@@ -20,6 +20,7 @@ type meters struct {
 	storeCalls, partitions, lag, parked  metric.Int64Observable
 	inFlight, mailboxDepth, stallFinding metric.Int64Observable
 	supervisorStatus, supervisorErrors   metric.Int64Observable
+	putOff, putOffs                      metric.Int64Observable
 	pauseTime, stallAge                  metric.Float64Observable
 }
 
@@ -32,6 +33,8 @@ func newMeters(meter metric.Meter) *meters {
 	m.status = m.level("nodehealth.component.status", "{component}", "1 for the state that a component is in, and 0 for the others.")
 	m.fatalErrors = m.counter("nodehealth.fatal.errors", "{error}", "Fatal errors reported.")
 	m.stallFinding = m.level("nodehealth.stall.finding", "{stall}", "1 for the finding of the furthest clock of a kind, while it has one.")
+	m.putOff = m.level("nodehealth.restart.put_off", "{node}", "1 for what puts the node's restart off, while a stall holds and it is live.")
+	m.putOffs = m.counter("nodehealth.restarts.put_off", "{restart}", "Restarts put off, by what. With observeOnly, those that would have been.")
 	m.storeCalls = m.counter("nodehealth.store.calls", "{call}", "The host's calls to a store, by outcome.")
 	m.partitions = m.level("nodehealth.ownership.partitions", "{partition}", "Partitions of a lease group that the node owns, and that are its share.")
 	m.lag = m.level("nodehealth.subscription.lag", "{entry}", "Entries that a subscription has yet to handle on this node.")

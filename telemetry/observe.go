@@ -75,6 +75,12 @@ func (c collection) details(component attribute.KeyValue, details messages.Detai
 	switch d := details.(type) {
 	case *messages.LivenessDetails:
 		c.put(c.fatalErrors, d.FatalErrors)
+		if d.PutOff != nil {
+			c.put(c.putOff, 1, keyBy.String(string(d.PutOff.By)))
+		}
+		for by, count := range d.RestartsPutOff {
+			c.put(c.putOffs, count, keyBy.String(string(by)))
+		}
 		for _, clock := range d.Clocks {
 			c.observer.ObserveFloat64(c.stallAge, float64(clock.Age), metric.WithAttributes(c.node, keyStall.String(string(clock.Kind))))
 			if clock.Finding != "" {

@@ -97,10 +97,14 @@ func mayEndProcess(change messages.Change) bool {
 		(change.Reason == messages.ReasonStalled || change.Reason == messages.ReasonFatal)
 }
 
-// planned reports whether a change is only the node starting or stopping, which alarms nobody.
+// planned reports whether a change is only the node starting, stopping or in maintenance, which alarms nobody.
 func planned(change messages.Change) bool {
-	return (change.Path == messages.PathNode || change.Path == "") &&
-		(change.Reason == messages.ReasonNotRunning || change.Reason == messages.ReasonNotWatched)
+	return (change.Path == messages.PathNode || change.Path == "") && (stopped(change) || change.Reason == messages.ReasonMaintenance)
+}
+
+// stopped reports whether a change of the node is to a state in which no stall clock runs.
+func stopped(change messages.Change) bool {
+	return change.Reason == messages.ReasonNotRunning || change.Reason == messages.ReasonNotWatched
 }
 
 // notBefore keeps a span from ending before it starts, as a step of the wall clock would have it.

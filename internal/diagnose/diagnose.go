@@ -23,10 +23,12 @@ type Node interface {
 	Scrub(text string) string
 }
 
-// Liveness is where it reads the stalls and the fatal error, with no lock.
+// Liveness is where it reads the stalls, the fatal error and the decision, with no lock. It is given the memory.
 type Liveness interface {
 	Readings(rules.Life) iter.Seq[stall.Reading]
 	FirstFatal() *messages.Fatal
+	Ending() rules.Ending
+	Recall(rules.Memory)
 }
 
 // Config wires a recorder. Its functions must not block.
@@ -170,7 +172,7 @@ func (r *Recorder) Complete(report *messages.Report) {
 	}
 	report.PostMortem = r.disks.folder.Status()
 	// After a drain has ended a stall, the report to keep is the one that shows the stall.
-	if drained := report.Live && r.ending.hasStalls(); r.disks.reportIsStale.Swap(false) && !drained {
+	if drained := report.Live && r.config.Liveness.Ending().Stalled; r.disks.reportIsStale.Swap(false) && !drained {
 		r.disks.folder.Report(report)
 	}
 }

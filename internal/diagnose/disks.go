@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/nodehealth/nodehealth/internal/postmortem"
+	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
 // disks is what the runtime writes to them. Either part may be nil.
@@ -20,7 +21,7 @@ type disks struct {
 func (d *disks) open(config Config) {
 	if config.Folder != "" {
 		d.folder = postmortem.NewRecorder(postmortem.Config{
-			Dir: config.Folder, Node: config.Node.ID(), Now: config.Node.Wall, Scrub: config.Node.Scrub,
+			Dir: config.Folder, Node: config.Node.ID(), Now: config.Node.Wall, Scrub: config.Node.Scrub, Recalled: config.Liveness.Recall,
 			Outcome: func(err error) { config.DiskOutcome("post-mortem", err) }, WantReport: func() { d.wantReport(config) },
 		})
 	}
@@ -61,8 +62,9 @@ func (d *disks) stop() error {
 	return errors.Join(errs...)
 }
 
-func (d *disks) stand(standing postmortem.Standing) {
+func (d *disks) stand(standing postmortem.Standing, memory rules.Memory) {
 	if d.folder != nil {
+		d.folder.Remember(memory) // first, so that no run is found to have stalled and left no memory
 		d.folder.Stand(standing)
 	}
 	if d.termination != nil {

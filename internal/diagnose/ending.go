@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/nodehealth/nodehealth/internal/postmortem"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -47,12 +48,6 @@ func (e *ending) stalled(id stallID, sentence string) {
 	e.stalls = append(slices.DeleteFunc(e.stalls, func(s heldStall) bool { return s.stallID == id }), heldStall{id, sentence})
 }
 
-func (e *ending) hasStalls() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return len(e.stalls) > 0
-}
-
 // explain takes the sentence that has the file and line.
 func (e *ending) explain(found messages.Evidence) {
 	e.mu.Lock()
@@ -77,18 +72,18 @@ func (e *ending) quote(entry messages.ErrorEntry) {
 }
 
 // review tells the standing under the mutex, so that an older one never overtakes a newer.
-func (e *ending) review(tell func(postmortem.Standing)) {
+func (e *ending) review(tell func(postmortem.Standing, rules.Memory)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.dropHealed()
-	standing := postmortem.Standing{State: e.node.Life().State()}
+	standing, decided := postmortem.Standing{State: e.node.Life().State()}, e.liveness.Ending()
 	if e.fatal != "" {
 		standing.Trouble, standing.Cause = messages.EndedFatal, e.fatal+e.fatalText
-	} else if len(e.stalls) > 0 {
+	} else if decided.Stalled && len(e.stalls) > 0 { // one whose restart is put off has not ended the run
 		first := slices.MinFunc(e.stalls, func(a, b heldStall) int { return slices.Index(byBlame, a.kind) - slices.Index(byBlame, b.kind) })
 		standing.Trouble, standing.Cause = messages.EndedStalled, first.sentence
 	}
-	tell(standing)
+	tell(standing, decided.Memory)
 }
 
 func (e *ending) dropHealed() {

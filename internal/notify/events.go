@@ -66,7 +66,7 @@ func (e *Events) Changed(change messages.Change) {
 	defer e.mu.Unlock()
 	if change.Path == messages.PathLiveness {
 		told := cmp.Or(e.liveness, rules.Up)
-		if rules.SameReason(told, change.Verdict) {
+		if !rules.IsNews(change.Path, told, change.Verdict) {
 			return
 		}
 		change.From, e.liveness = told.Status, change.Verdict

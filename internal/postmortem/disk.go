@@ -7,11 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -25,7 +27,8 @@ type disk struct {
 	folder    runFolder    // zero until one is claimed
 	lock      *flock.Flock // nil unless the folder is ready for records
 	written   status
-	writtenAt time.Time // on the real clock, which a mock's labels do not follow
+	memory    rules.Memory // as written
+	writtenAt time.Time    // on the real clock, which a mock's labels do not follow
 	sync      func(path string)
 }
 
@@ -39,12 +42,13 @@ func (d *disk) begin() {
 
 // write empties the lists of a batch as it writes them. Each is tried even if another fails, the gravest first.
 func (d *disk) write(b *batch, previous *messages.PreviousRun, last bool) error {
-	if err := d.open(previous); err != nil {
+	if err := d.open(previous, b.memory); err != nil {
 		return err
 	}
 	inTrouble := b.standing.Trouble != "" || d.written.Trouble != ""
-	grave := inTrouble && (b.standing != d.written.Standing || len(b.evidence) > 0)
+	grave := inTrouble && (b.standing != d.written.Standing || len(b.evidence) > 0 || !slices.Equal(b.memory, d.memory))
 	err := cmp.Or(
+		d.writeMemory(b.memory),
 		d.writeStatus(status{Standing: b.standing, Closed: last, Lost: b.lost}),
 		drain(d.folder.path, evidenceJournal, &b.evidence),
 		drain(d.folder.path, changesJournal, &b.changes),
@@ -68,7 +72,7 @@ func (d *disk) write(b *batch, previous *messages.PreviousRun, last bool) error 
 // syncGrave makes the record of a stall or a fatal error survive a crash of the machine. Nothing else is synced,
 // since that would slow the host's own writes down.
 func (d *disk) syncGrave() {
-	for _, name := range []string{statusJournal.file, evidenceJournal.file, headerFile, ".", ".."} {
+	for _, name := range []string{statusJournal.file, evidenceJournal.file, memoryFile, headerFile, ".", ".."} {
 		d.sync(filepath.Join(d.folder.path, name))
 	}
 }
@@ -77,6 +81,17 @@ func drain[T any](dir string, kind journalKind, records *[]T) error {
 	err := appendTo(dir, kind, *records...)
 	if err == nil {
 		*records = nil
+	}
+	return err
+}
+
+func (d *disk) writeMemory(memory rules.Memory) error {
+	if slices.Equal(memory, d.memory) {
+		return nil
+	}
+	err := d.folder.writeMemory(memory)
+	if err == nil {
+		d.memory = memory
 	}
 	return err
 }
@@ -109,7 +124,7 @@ func (d *disk) writeReport(b *batch) error {
 }
 
 // open makes the run's folder ready. It can be tried again after a failure at any step.
-func (d *disk) open(previous *messages.PreviousRun) error {
+func (d *disk) open(previous *messages.PreviousRun, memory rules.Memory) error {
 	if d.lock != nil {
 		return nil
 	}
@@ -129,14 +144,18 @@ func (d *disk) open(previous *messages.PreviousRun) error {
 	if previous != nil {
 		h.RestartsBefore = previous.Restarts
 	}
-	if err = d.folder.writeHeader(h); err == nil {
+	// The memory comes before the header, which makes this the run that the next one recalls.
+	if err = d.folder.writeMemory(memory); err == nil {
+		err = d.folder.writeHeader(h)
+	}
+	if err == nil {
 		err = catchCrashes(filepath.Join(d.folder.path, crashFile))
 	}
 	if err != nil {
 		_ = lock.Close()
 		return err
 	}
-	d.lock, d.written = lock, status{}
+	d.lock, d.written, d.memory = lock, status{}, memory
 	return nil
 }
 

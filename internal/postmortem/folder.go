@@ -139,7 +139,8 @@ func (f runFolder) remove() {
 
 // removeUnfinished removes a folder if it holds only what is written before the header.
 func (f runFolder) removeUnfinished() {
-	_ = os.Remove(filepath.Join(f.path, lockFile))
-	_ = os.Remove(filepath.Join(f.path, headerFile+tempSuffix))
+	for _, name := range []string{lockFile, memoryFile, memoryFile + tempSuffix, headerFile + tempSuffix} {
+		_ = os.Remove(filepath.Join(f.path, name))
+	}
 	_ = os.Remove(f.path)
 }

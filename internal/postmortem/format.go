@@ -21,6 +21,7 @@ const (
 	headerFile = "run.json"
 	lockFile   = "run.lock" // locked for as long as the run is being recorded
 	crashFile  = "crash.txt"
+	memoryFile = "memory.json"
 	tempSuffix = ".tmp"
 
 	folderMode = 0o700

@@ -4,12 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 // past is what a new run takes over from those before it.
 type past struct {
 	previous *messages.PreviousRun
+	memory   rules.Memory
 	errors   map[string][]messages.ErrorEntry // the supervisors', by path, oldest first
 }
 
@@ -22,10 +24,11 @@ func readPast(dir string, scrub func(string) string) past {
 		if !ours || folder.inUse() {
 			continue
 		}
-		p.previous = nil
+		p.previous, p.memory = nil, nil
 		if h.Version > Version {
 			continue
 		}
+		p.memory = folder.memory()
 		if run, err := readEnding(folder, h, scrub); err == nil {
 			p.previous = &run.PreviousRun
 		}

@@ -2,11 +2,13 @@ package postmortem
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/background"
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -30,6 +32,9 @@ type Config struct {
 	Scrub func(string) string
 	// Outcome is told the error when recording stops, and nil when it resumes. It must not block.
 	Outcome func(error)
+	// Recalled, if set, is told once what the last run left, and must pass on to [Recorder.Remember] what it
+	// keeps of that. It must not block.
+	Recalled func(rules.Memory)
 	// WantReport is called when a newer report could be written. It must not block.
 	WantReport func()
 }
@@ -51,6 +56,7 @@ type Recorder struct {
 // batch is what has not been written yet.
 type batch struct {
 	standing Standing
+	memory   rules.Memory
 	lost     int
 	changes  []messages.Change
 	errors   []Error
@@ -90,6 +96,16 @@ func (r *Recorder) Stand(standing Standing) {
 	defer r.mu.Unlock()
 	if standing != r.waiting.standing {
 		r.waiting.standing = standing
+		r.loop.Wake()
+	}
+}
+
+// Remember records what the next run is to recall, if this one ended now.
+func (r *Recorder) Remember(memory rules.Memory) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Equal(memory, r.waiting.memory) {
+		r.waiting.memory = memory
 		r.loop.Wake()
 	}
 }
@@ -156,11 +172,14 @@ func (r *Recorder) flush(last bool) {
 		r.mu.Lock()
 		r.past = past
 		r.mu.Unlock()
+		if r.config.Recalled != nil { // before the batch is taken, so that this run's first records carry the memory on
+			r.config.Recalled(past.memory)
+		}
 	}
 
 	r.mu.Lock()
 	taken := r.waiting
-	r.waiting = batch{standing: taken.standing, lost: taken.lost}
+	r.waiting = batch{standing: taken.standing, memory: taken.memory, lost: taken.lost}
 	r.mu.Unlock()
 
 	if taken.report == nil && !last { // so a tree that never rests costs a report every other flush

@@ -13,6 +13,7 @@ type Finding struct {
 	Kind  messages.Finding
 	Fact  string // a clause, such as "it waits on a mutex at account.go:88"
 	Store string // the name of the one that it rests on, if any
+	Place string // where the work waits, if that is sure
 	// Borrowed is set when it is only taken from other work, and so cannot be passed on in turn.
 	Borrowed bool
 }

@@ -18,13 +18,16 @@ type StallReport struct {
 	StallReading
 	HeldBy     []string // the stores' names, when it is held
 	Overloaded bool
+
+	RetryAfter time.Duration // as in [StallLimits]; zero for the runtime's
+	Slack      time.Duration // for which the work may be still before its clock starts
 }
 
 // Troubled reports whether the source shows in the verdict.
 func (r StallReport) Troubled() bool { return r.Suspected || r.Overloaded }
 
-// Liveness joins the fatal latch and every source's stall.
-func Liveness(fatal *messages.Fatal, stalls []StallReport, timeout time.Duration) (messages.Verdict, *messages.LivenessDetails) {
+// Liveness joins the fatal latch and every source's stall, given the decision on those stalls.
+func Liveness(fatal *messages.Fatal, stalls []StallReport, decision Decision, timeout time.Duration) (messages.Verdict, *messages.LivenessDetails) {
 	details := &messages.LivenessDetails{
 		Fatal: fatal, StallTimeout: seconds(timeout),
 		Stalls: []messages.StallKind{}, Suspected: []messages.StallKind{}, HeldBy: []string{},
@@ -58,10 +61,13 @@ func Liveness(fatal *messages.Fatal, stalls []StallReport, timeout time.Duration
 		details.Stalled = details.Stalls[0]
 		details.Trial = !slices.ContainsFunc(stalled, func(r StallReport) bool { return !r.Trial })
 	}
+	decision.show(details)
 
 	switch {
 	case fatal != nil:
 		return Fatal(fatal), details
+	case len(stalled) > 0 && !decision.Restart:
+		return degraded(messages.ReasonPutOff, "%s: %s.", decision.explain(), described(stalled)), details
 	case details.Trial:
 		return down(messages.ReasonStalled, "A restart is worth a trial, since it has long been unclear why %s.", described(stalled)), details
 	case len(stalled) > 0:

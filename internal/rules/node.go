@@ -6,29 +6,46 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Node judges the node's own lifecycle.
-func Node(fatal *messages.Fatal, state messages.State, started bool) messages.Verdict {
-	switch NodeReason(fatal != nil, state, started) {
-	case messages.ReasonFatal:
+// NodeFacts are what the node itself is judged by.
+type NodeFacts struct {
+	Life        Life
+	Stuck       bool // a stall holds, and unreadyWhenStuck is set
+	Maintenance *messages.Maintenance
+}
+
+// Verdict judges the node. fatal is its first fatal error, if Life says that it had one.
+func (n NodeFacts) Verdict(fatal *messages.Fatal) messages.Verdict {
+	switch reason := n.Unready(); {
+	case reason == messages.ReasonFatal:
 		return Fatal(fatal)
-	case messages.ReasonNotRunning:
-		return down(messages.ReasonNotRunning, "The node is %s.", state)
-	case messages.ReasonNotWatched:
-		return down(messages.ReasonNotWatched, "The health runtime is not started, so nothing is known of the node.")
+	case reason == messages.ReasonNotRunning:
+		return down(reason, "The node is %s.", n.Life.State())
+	case reason == messages.ReasonNotWatched:
+		return down(reason, "The health runtime is not started, so nothing is known of the node.")
+	case reason == messages.ReasonMaintenance:
+		return down(reason, "%s", explainMaintenance(n.Maintenance))
+	case reason == messages.ReasonStuck:
+		return down(reason, "A stall holds, and unreadyWhenStuck is set.")
+	case n.Maintenance != nil:
+		return degraded(messages.ReasonMaintenance, "%s", explainMaintenance(n.Maintenance))
 	default:
 		return up
 	}
 }
 
-// NodeReason is why the node is down, or nothing. It allocates nothing, for the plain probes.
-func NodeReason(fatal bool, state messages.State, started bool) messages.Reason {
+// Unready is why the node is down, or nothing. It allocates nothing, for the plain probes.
+func (n NodeFacts) Unready() messages.Reason {
 	switch {
-	case fatal:
+	case n.Life.Has(Failed):
 		return messages.ReasonFatal
-	case state != messages.Running:
+	case n.Life&stateMask != running:
 		return messages.ReasonNotRunning
-	case !started:
+	case !n.Life.Has(Started):
 		return messages.ReasonNotWatched
+	case n.Maintenance != nil && n.Maintenance.Unready:
+		return messages.ReasonMaintenance
+	case n.Stuck:
+		return messages.ReasonStuck
 	default:
 		return ""
 	}

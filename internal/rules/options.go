@@ -17,6 +17,8 @@ type Options struct {
 	StallTimeout           time.Duration
 	TrialAfter             time.Duration
 	NoTrials               bool
+	ObserveOnly            bool
+	UnreadyWhenStuck       bool
 	ReconcileTimeout       time.Duration
 	TopicsRequired         bool
 	MaxInFlight            int
@@ -60,12 +62,15 @@ func (o Options) ReconcileOverdueAfter() time.Duration {
 
 // StallLimits are a node's thresholds for work that these options judge. The tick is always the runtime's.
 func (o Options) StallLimits(node string, tick time.Duration) StallLimits {
-	limits := StallLimits{Timeout: o.StallTimeout, Tick: tick, TrialAfter: Never}
+	limits := StallLimits{Timeout: o.StallTimeout, Tick: tick, TrialAfter: Never, RetryAfter: o.retryAfter()}
 	if !o.NoTrials {
 		limits.TrialAfter = TrialAfter(node, o.TrialAfter, o.StallTimeout)
 	}
 	return limits
 }
+
+// retryAfter is the first wait after a restart that did not help. Switching trials off does not switch that off.
+func (o Options) retryAfter() time.Duration { return trialBase(o.TrialAfter, o.StallTimeout) }
 
 // Validate refuses all the invalid options together, each with its name, value and range.
 func (o Options) Validate() error {
@@ -143,6 +148,8 @@ func (o Options) rows() []optionRow {
 		newOptionRow("stallTimeout", o.StallTimeout, StallThresholds, o.StallTimeout >= 100*time.Millisecond, ">= 100ms"),
 		notNegative("trialAfter", o.TrialAfter, StallThresholds),
 		flag("noTrials", o.NoTrials, StallThresholds),
+		flag("observeOnly", o.ObserveOnly, 0),
+		flag("unreadyWhenStuck", o.UnreadyWhenStuck, 0),
 		newOptionRow("reconcileTimeout", o.ReconcileTimeout, ReconcileThresholds,
 			o.ReconcileTimeout == 0 || o.ReconcileTimeout > 0 && o.ReconcileTimeout < o.StallTimeout,
 			fmt.Sprintf(">= 0 and < stallTimeout (%s)", o.StallTimeout)),

@@ -20,6 +20,13 @@ func Inherited(child string, verdict messages.Verdict) messages.Verdict {
 // SameReason reports whether two verdicts differ in their wording at most.
 func SameReason(a, b messages.Verdict) bool { return a.Status == b.Status && a.Reason == b.Reason }
 
+// IsNews reports whether a component's new verdict belongs in the history. That of a maintenance, or of a restart
+// that is put off, also does when its terms have changed.
+func IsNews(path string, before, now messages.Verdict) bool {
+	hasTerms := path == messages.PathNode && now.Reason == messages.ReasonMaintenance || path == messages.PathLiveness && now.Reason == messages.ReasonPutOff
+	return !SameReason(before, now) || hasTerms && before.Message != now.Message
+}
+
 // Unanswered is what is shown of a component whose actor has not answered in time.
 func Unanswered(last messages.Verdict) messages.Verdict {
 	if last.Status == messages.Down {

@@ -64,3 +64,11 @@ func (s Sight) String() string {
 	}
 	return said
 }
+
+// lastingPlace is one by which the same stall can be known again. Work that runs is seen at any line.
+func (s Sight) lastingPlace() string {
+	if s.Rough || s.Wait == Spinning {
+		return ""
+	}
+	return s.Place
+}

@@ -15,19 +15,32 @@ const checkpoints = 3
 type StallLimits struct {
 	Timeout, Tick time.Duration
 	TrialAfter    time.Duration // this node's, or Never
+	RetryAfter    time.Duration // the first wait after a restart that did not help, before this node's share
 }
 
 // TrialAfter is how long a node lets work stay unclear. Each adds a share of its own, so that a fleet
 // does not try at once. A base of zero is five times the timeout.
 func TrialAfter(node string, base, timeout time.Duration) time.Duration {
-	wait := float64(max(base, timeout))
-	if base == 0 {
-		wait = 5 * float64(timeout)
+	return withShare(node, trialBase(base, timeout))
+}
+
+func trialBase(option, timeout time.Duration) time.Duration {
+	if option == 0 {
+		return times(timeout, 5)
 	}
-	if wait *= 1 + float64(Weight(node, 0))/math.MaxUint64; wait >= float64(Never) {
-		return Never
+	return max(option, timeout)
+}
+
+func withShare(node string, wait time.Duration) time.Duration {
+	return times(wait, 1+float64(Weight(node, 0))/math.MaxUint64)
+}
+
+// times multiplies without overflow.
+func times(length time.Duration, factor float64) time.Duration {
+	if product := float64(length) * factor; product < float64(Never) {
+		return time.Duration(product)
 	}
-	return time.Duration(wait)
+	return Never
 }
 
 // Stall measures one source of work, such as a pool or a kind of actor. Each piece of it that does not
@@ -223,7 +236,7 @@ func (s *Stall[S]) find(now time.Duration, c *stallClock, around Surroundings, m
 	}
 	for _, sight := range c.sights {
 		if found := s.findOne(now, c, sight, around, mate); found.graverThan(gravest) {
-			gravest = found
+			gravest, gravest.Place = found, sight.lastingPlace()
 		}
 	}
 	return gravest

@@ -9,6 +9,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
 // Scheduler tells the time and runs the runtime's work. The simulator's clock implements it, which is
@@ -61,6 +62,13 @@ func (NoStacks) Look(works []evidence.Work, _ time.Duration) []evidence.Sighting
 
 // Caller implements [Stacks].
 func (NoStacks) Caller() evidence.Caller { return evidence.Caller{} }
+
+// Folders stands in for the post-mortem folders where a simulation has no disk. Its scheduler implements it.
+type Folders interface {
+	// Recall returns what the last run left in a folder, and Remember replaces that. Neither blocks.
+	Recall(folder string) rules.Memory
+	Remember(folder string, memory rules.Memory)
+}
 
 // Simulated reports whether a scheduler is the simulator's.
 func Simulated(s Scheduler) bool {

@@ -40,9 +40,10 @@ type Meter struct {
 	work  Work
 	waits component.Waits
 
-	// Under the cell's mutex. The component sets the first two before it calls Track.
+	// Under the cell's mutex. The component sets the first three before it calls Track.
 	Overloaded bool
-	Quiet      bool // the work may be this slow, so nothing shows until the stall holds
+	Quiet      bool          // the work may be this slow, so nothing shows until the stall holds
+	Slack      time.Duration // by which the times given to Track are later than the work stopped
 	rule       rules.Stall[Store]
 	epoch      uint64
 	stores     []Store // that the work waits on
@@ -183,6 +184,7 @@ func (m *Meter) hasNotProbed(name string) bool {
 func (m *Meter) show(now time.Duration) {
 	reading := Reading{Epoch: m.epoch, Stores: m.stores, StallReport: rules.StallReport{
 		Kind: m.work.Kind, Source: m.work.Source, Timeout: m.rule.Timeout, StallReading: m.rule.Reading(now), Overloaded: m.Overloaded,
+		RetryAfter: m.rule.RetryAfter, Slack: m.Slack,
 	}}
 	if m.Quiet && !reading.Holds() {
 		reading.StallReading = rules.StallReading{Running: reading.Running, Age: reading.Age}

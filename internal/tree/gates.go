@@ -56,8 +56,8 @@ func (t *Tree) publish(e *Entry) {
 }
 
 // Ready is the published verdict. It takes no lock and allocates nothing.
-func (t *Tree) Ready(life rules.Life) bool {
-	if !life.Armed() || life.Has(rules.Failed) {
+func (t *Tree) Ready(node rules.NodeFacts) bool {
+	if node.Unready() != "" {
 		return false
 	}
 	for _, section := range gated {
@@ -69,8 +69,8 @@ func (t *Tree) Ready(life rules.Life) bool {
 }
 
 // AppendChecks appends the checks behind [Tree.Ready].
-func (t *Tree) AppendChecks(checks []messages.Check, life rules.Life) []messages.Check {
-	checks = append(checks, rules.Check(messages.PathNode, rules.NodeReason(life.Has(rules.Failed), life.State(), life.Has(rules.Started))))
+func (t *Tree) AppendChecks(checks []messages.Check, node rules.NodeFacts) []messages.Check {
+	checks = append(checks, rules.Check(messages.PathNode, node.Unready()))
 	for _, section := range gated {
 		if g, reason := &t.gates[section], t.gates[section].reason(); reason != "" || section.Gates(false) || g.inUse.Load() {
 			checks = append(checks, rules.Check(section.Info().Name, reason))

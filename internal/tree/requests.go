@@ -74,7 +74,7 @@ func (t *Tree) Fresh(ctx context.Context) (*Poll, error) {
 // Recent is [Tree.Fresh], unless the latest poll is less than a tick old and no status has changed since.
 func (t *Tree) Recent(ctx context.Context) (p *Poll, reused bool, err error) {
 	p, life := t.requests.latest.Load(), t.config.Runtime.Life()
-	if p != nil && p.life == life && p.generation == t.generation.Load() && p.Report.Ready == t.Ready(life) && p.Report.Live == t.config.Live() &&
+	if p != nil && p.life == life && p.generation == t.generation.Load() && p.Report.Ready == t.config.Ready() && p.Report.Live == t.config.Live() &&
 		t.config.System.Scheduler.Monotonic()-p.began < t.config.Runtime.Timeline().Tick {
 		return p, true, nil
 	}

@@ -28,8 +28,8 @@ type Runtime interface {
 type Config struct {
 	Runtime Runtime
 	System  *wakeup.System
-	// Live is the published verdict, which does not come through the aggregator.
-	Live func() bool
+	// Ready and Live are the published verdicts, which do not come through the aggregator alone.
+	Ready, Live func() bool
 	// Changed is told of each change once it is published.
 	Changed func(messages.Change)
 	// Complete adds to a report that nobody else has yet.
@@ -59,7 +59,7 @@ type Tree struct {
 // Start makes the tree, and spawns its actor.
 func (t *Tree) Start(config Config) {
 	t.config = config
-	t.since, t.root = t.now(), rules.Root{Verdict: rules.Node(nil, messages.New, false), Live: true}
+	t.since, t.root = t.now(), rules.Root{Verdict: rules.NodeFacts{}.Verdict(nil), Live: true}
 	for section := rules.SectionNode; section < rules.Sections; section++ {
 		if info := section.Info(); !info.Single {
 			t.sections[section] = newParent(info.Name, info.Name, nil, t.since)
@@ -177,7 +177,7 @@ func (t *Tree) update(leaf *node, verdict messages.Verdict, now rules.Stamp) {
 			verdict = n.worst()
 		}
 		// The ticker tells of liveness too, so only whoever is told knows whether that has changed.
-		changed := !rules.SameReason(n.verdict, verdict) || n.path == messages.PathLiveness
+		changed := rules.IsNews(n.path, n.verdict, verdict) || n.path == messages.PathLiveness
 		if addedUp := n.verdict.Status == "" && verdict.Status == messages.Up; !addedUp && changed {
 			t.changes = append(t.changes, messages.Change{At: now.Wall, Path: n.path, From: n.verdict.Status, Verdict: verdict, Derived: n != leaf})
 		}
@@ -191,6 +191,10 @@ func (t *Tree) updateRoot(now rules.Stamp) {
 		if top != nil {
 			verdicts[section] = top.verdict
 		}
+	}
+	// A drain ends every stall, and liveness may say so before the node does. The node has not recovered in between.
+	if node := t.sections[rules.SectionNode]; node != nil && !t.config.Runtime.Life().Armed() {
+		verdicts[rules.SectionNode], _ = node.entry.member.Direct().Read()
 	}
 	before := t.root
 	if t.root = rules.RootOf(&verdicts, t.blocker()); t.root.Status != before.Status {

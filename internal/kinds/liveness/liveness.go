@@ -1,10 +1,11 @@
 // Package liveness is the component that latches the first fatal error, and joins the stalls that other cells
-// measure into the published verdict.
+// measure into the published verdict. Its policy decides whether they restart the node.
 package liveness
 
 import (
 	"iter"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,54 +18,50 @@ import (
 // Kind is that of the component.
 var Kind = &component.Kind{Noun: "component", Section: rules.SectionLiveness, Reports: messages.KindLiveness}
 
-// Liveness is the component. It needs no mutex, so that others can read it when its own cell is the one that
-// is wedged.
+// Hooks are how the rest of the runtime is told without an actor. They must not block.
+type Hooks struct {
+	Ready func() bool
+	// Decided is called when [Liveness.NodeFacts] or [Liveness.Ending] may have changed.
+	Decided func()
+	// Entered and Changed tell of the runtime stall. Changed fills in the node's verdicts.
+	Entered func(before, now rules.StallReport, describe stall.Describe)
+	Changed func(messages.Change)
+}
+
+// Liveness is the component. It does without its cell's mutex, so that others can read it when that cell is the
+// one that is wedged.
 type Liveness struct {
 	// Set by Init.
 	cell  component.Cell
 	node  component.Node
 	board *stall.Board
-
-	timeout atomic.Int64 // the cell writes it
+	hooks Hooks
 
 	// The host writes these.
 	fatal       atomic.Pointer[messages.Fatal]
 	fatalErrors atomic.Int64
 
-	hosts   holding // the actor writes it
+	mu        sync.Mutex // guards policy, and the writing of the next two; held only to run that rule
+	policy    rules.Policy
+	published atomic.Pointer[published]
+	timeout   atomic.Int64 // the runtime's stall timeout
+
 	runtime runtimeStall
 }
 
-// holding says which stalls hold: a bit for each kind, above which stands the lifecycle's epoch. Leaving
-// RUNNING changes the epoch, and so ends every stall at once, with no actor involved.
-type holding struct{ word atomic.Uint64 }
-
-func (h *holding) set(life rules.Life, bits uint64) {
-	h.word.Store(life.Epoch()<<rules.EpochShift | bits)
-}
-
-func (h *holding) in(life rules.Life) (bits uint64) {
-	if word := h.word.Load(); word>>rules.EpochShift == life.Epoch() {
-		return word & (1<<rules.EpochShift - 1)
-	}
-	return 0
-}
-
 // Init is no constructor, since the other parts of the runtime refer to the component.
-func (l *Liveness) Init(cell component.Cell, board *stall.Board, options rules.Options, hooks RuntimeHooks) {
-	l.cell, l.node, l.board, l.runtime.hooks = cell, cell.Node(), board, hooks
-	l.Tune(0, options)
+func (l *Liveness) Init(cell component.Cell, board *stall.Board, options rules.Options, hooks Hooks) {
+	l.cell, l.node, l.board, l.hooks = cell, cell.Node(), board, hooks
+	l.policy.Node, l.policy.Options = l.node.ID(), options
+	l.timeout.Store(int64(options.StallTimeout))
+	l.published.Store(&published{})
 }
 
 // Wake has the verdict published anew.
 func (l *Liveness) Wake() { l.cell.Wake() }
 
 // Live is the published verdict. It takes no lock and allocates nothing.
-func (l *Liveness) Live(life rules.Life) bool { return !life.Has(rules.Failed) && l.stalls(life) == 0 }
-
-func (l *Liveness) stalls(life rules.Life) uint64 {
-	return l.hosts.in(life) | l.runtime.holding.in(life)
-}
+func (l *Liveness) Live(life rules.Life) bool { return !life.Has(rules.Failed) && l.failing(life) == 0 }
 
 var (
 	stallKinds    = messages.StallKinds()
@@ -80,10 +77,10 @@ func (l *Liveness) AppendChecks(checks []messages.Check, life rules.Life) []mess
 		return ""
 	}
 	checks = append(checks, rules.Check(string(messages.ReasonFatal), failsIf(life.Has(rules.Failed), messages.ReasonFatal)))
-	holds, inUse := l.stalls(life), l.board.KindsInUse()
+	failing, inUse := l.failing(life), l.board.KindsInUse()
 	for i, kind := range stallKinds {
 		if i < alwaysChecked || inUse&(1<<i) != 0 {
-			checks = append(checks, rules.Check(string(kind), failsIf(holds&(1<<i) != 0, messages.ReasonStalled)))
+			checks = append(checks, rules.Check(string(kind), failsIf(failing&(1<<i) != 0, messages.ReasonStalled)))
 		}
 	}
 	return checks
@@ -103,22 +100,28 @@ func (l *Liveness) Readings(life rules.Life) iter.Seq[stall.Reading] {
 	}
 }
 
-func (l *Liveness) assess(life rules.Life) (messages.Verdict, *messages.LivenessDetails) {
-	var reports []rules.StallReport
-	for reading := range l.Readings(life) {
-		reports = append(reports, reading.StallReport)
-	}
-	verdict, details := rules.Liveness(l.FatalIn(life), reports, time.Duration(l.timeout.Load()))
+func (l *Liveness) assess(life rules.Life, s rules.Situation, decision rules.Decision) (messages.Verdict, *messages.LivenessDetails) {
+	verdict, details := rules.Liveness(l.FatalIn(life), s.Stalls, decision, time.Duration(l.timeout.Load()))
 	details.FatalErrors = l.fatalErrors.Load()
 	return verdict, details
 }
 
-// Read implements [component.Direct].
-func (l *Liveness) Read() (messages.Verdict, messages.Details) { return l.assess(l.node.Life()) }
+// Read implements [component.Direct]. It decides on a copy of the policy, since a request changes nothing, and a
+// stall that has only just come to hold must not show as failed before it is decided.
+func (l *Liveness) Read() (messages.Verdict, messages.Details) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	life, situation := l.situation(func(stall.Reading) bool { return true })
+	policy := l.policy
+	return l.assess(life, situation, policy.Decide(l.now(), situation))
+}
 
 // Tune implements [component.Component].
 func (l *Liveness) Tune(_ time.Duration, o rules.Options) {
-	l.timeout.Store(int64(o.StallTimeout))
+	l.decide(func(rules.Stamp) {
+		l.policy.Options = o
+		l.timeout.Store(int64(o.StallTimeout))
+	})
 }
 
 // Moved implements [component.Component]. If this cell wedges, the runtime stall must start then, and not only
@@ -130,22 +133,7 @@ func (*Liveness) Advance(rules.Stamp) {}
 
 // Judge implements [component.Component].
 func (l *Liveness) Judge(time.Duration) (messages.Verdict, time.Duration) {
-	life := l.node.Life()
-	verdict, bits, troubled := rules.Up, uint64(0), life.Has(rules.Failed)
-	for reading := range l.Readings(life) {
-		troubled = troubled || reading.Troubled()
-	}
-	if troubled {
-		var details *messages.LivenessDetails
-		verdict, details = l.assess(life)
-		for _, kind := range details.Stalls {
-			if kind != messages.StallRuntime { // which the ticker publishes
-				bits |= stall.Bit(kind)
-			}
-		}
-	}
-	l.hosts.set(life, bits)
-	return verdict, rules.Never
+	return l.decide(nil)
 }
 
 // Details implements [component.Component].
@@ -156,7 +144,7 @@ func (l *Liveness) Details(time.Duration) messages.Details {
 
 // IsSymptom implements [component.Component].
 func (l *Liveness) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
-	if verdict.Status == messages.Down {
+	if verdict.Status == messages.Down || verdict.Reason == messages.ReasonPutOff {
 		return false
 	}
 	for reading := range l.Readings(l.node.Life()) {

@@ -12,22 +12,26 @@ import (
 // Kind is that of the component.
 var Kind = &component.Kind{Noun: "component", Section: rules.SectionNode, Reports: messages.KindNode}
 
-// Node is the component. It has no state of its own, so that every reader sees a change at once.
-type Node struct {
-	node  component.Node
-	fatal func(rules.Life) *messages.Fatal
+// Source is where the rest of what judges the node is published. Neither method takes a lock.
+type Source interface {
+	FatalIn(rules.Life) *messages.Fatal
+	NodeFacts(rules.Life) rules.NodeFacts
 }
 
-// New takes the function that finds the first fatal error, or nil.
-func New(cell component.Cell, fatal func(rules.Life) *messages.Fatal) *Node {
-	return &Node{cell.Node(), fatal}
+// Node is the component. It has no state of its own, so that every reader sees a change at once.
+type Node struct {
+	node   component.Node
+	source Source
 }
+
+// New returns the component.
+func New(cell component.Cell, source Source) *Node { return &Node{cell.Node(), source} }
 
 // Read implements [component.Direct].
 func (n *Node) Read() (messages.Verdict, messages.Details) {
 	life := n.node.Life()
-	return rules.Node(n.fatal(life), life.State(), life.Has(rules.Started)),
-		&messages.NodeDetails{State: life.State(), Standby: life.Has(rules.Standby), Fatal: n.fatal(life)}
+	facts, fatal := n.source.NodeFacts(life), n.source.FatalIn(life)
+	return facts.Verdict(fatal), &messages.NodeDetails{State: life.State(), Standby: life.Has(rules.Standby), Fatal: fatal, Maintenance: facts.Maintenance}
 }
 
 // Tune implements [component.Component].
@@ -51,7 +55,7 @@ func (n *Node) Details(time.Duration) messages.Details {
 	return details
 }
 
-// IsSymptom implements [component.Component]. A fatal error is listed as that of liveness.
+// IsSymptom implements [component.Component]. A fatal error or a stall is listed as that of liveness.
 func (*Node) IsSymptom(_ time.Duration, verdict messages.Verdict) bool {
-	return verdict.Reason == messages.ReasonFatal
+	return verdict.Reason == messages.ReasonFatal || verdict.Reason == messages.ReasonStuck
 }

@@ -171,7 +171,7 @@ func (s *Supervisor) Moved() bool { return s.meter != nil }
 func (s *Supervisor) Advance(now rules.Stamp) {
 	if s.followNode(now.At); s.meter != nil {
 		loop, task, _ := s.rule.SilentSince(s.slack)
-		s.meter.Quiet = !s.rule.Overdue(now.At)
+		s.meter.Quiet, s.meter.Slack = !s.rule.Overdue(now.At), s.slack
 		s.meter.Track(now.At, loop, task)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/benbjohnson/clock"
 
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/seam"
 )
 
@@ -37,6 +38,7 @@ type Engine struct {
 	timers    timerHeap
 	created   uint64 // timers so far
 	mailboxes []*mailbox
+	folders   map[string]rules.Memory
 	closed    bool
 
 	// The driver's own, and the running coroutine's.

@@ -51,6 +51,7 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 		messages.ReasonCheckFailed, messages.ReasonStarved, messages.ReasonMemoryPressure, messages.ReasonUnresponsive,
 		messages.ReasonOperationFailing, messages.ReasonCallsWaiting, messages.ReasonOperationErrors, messages.ReasonCrashLoop,
 		messages.ReasonUnwatched, messages.ReasonTaskOverdue, messages.ReasonUnclear,
+		messages.ReasonMostlyFailing, messages.ReasonJobFailed, messages.ReasonNotAccepting, messages.ReasonPutOff, messages.ReasonMaintenance,
 	}, "docs/swarm.md names the reasons that are out of the swarm's reach")
 }
 

@@ -51,8 +51,8 @@ var bugs = []bug{
 		source: "t.publish(e)", with: "if !BUG || !e.removed.Load() { t.publish(e) }",
 	},
 	{
-		name: "a wedged runtime that stays live", file: "internal/kinds/liveness/runtime_stall.go",
-		source: "r.holding.set(life, bits)", with: "if !BUG { r.holding.set(life, bits) }",
+		name: "a wedged runtime that stays live", file: "internal/kinds/liveness/decide.go",
+		source: "next.failing |= stall.Bit(s.Kind)", with: "if !BUG || s.Kind != messages.StallRuntime { next.failing |= stall.Bit(s.Kind) }",
 	},
 	{
 		name: "a late RUNNING that undoes a drain", file: "internal/rules/life.go",

@@ -1,0 +1,138 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+const (
+	// MaxRemembered bounds the stalls in a node's memory. The latest stay.
+	MaxRemembered = 16
+	// MaxRetryAfter caps the wait after restarts that did not help, before the node adds its share.
+	MaxRetryAfter = 6 * time.Hour
+	// goodStretches is how many times as long as a stall takes to hold its work must go well, for it to be forgotten.
+	goodStretches = 5
+)
+
+// StallID tells one stall from another, across runs and across nodes.
+type StallID struct {
+	Kind   messages.StallKind `json:"kind"`
+	Source string             `json:"source,omitempty"`
+	Place  string             `json:"place,omitempty"` // empty if it is not known
+}
+
+// ID is that of the source's stall.
+func (r StallReport) ID() StallID { return StallID{r.Kind, r.Source, r.Finding.Place} }
+
+// Same reports whether two stalls may be one. A place that is not known differs from none.
+func (id StallID) Same(other StallID) bool {
+	return id.sameWork(other) && (id.Place == other.Place || id.Place == "" || other.Place == "")
+}
+
+func (id StallID) sameWork(other StallID) bool {
+	return id.Kind == other.Kind && id.Source == other.Source
+}
+
+// Remembered is a stall that the node has been restarted for.
+type Remembered struct {
+	StallID
+	Restarts   int              `json:"restarts"`
+	HoldsAfter messages.Seconds `json:"holdsAfterSeconds"`
+}
+
+// Memory is what one run hands to the next, the latest first. It is never changed in place.
+type Memory []Remembered
+
+// recollection is the memory that a run began with, as that run wears it off.
+type recollection struct {
+	stalls Memory
+	worked [MaxRemembered]time.Duration // for each of those, or Never once it is forgotten
+}
+
+func recollect(memory Memory) recollection {
+	valid := slices.DeleteFunc(slices.Clone(memory), func(m Remembered) bool { return m.Restarts < 1 })
+	return recollection{stalls: valid[:min(len(valid), MaxRemembered)]}
+}
+
+// work counts a stretch in which the node served, for each stall whose work was not suspected in it.
+func (r *recollection) work(length, stallTimeout time.Duration, stalls []StallReport) {
+	for i, m := range r.stalls {
+		if slices.ContainsFunc(stalls, func(s StallReport) bool { return s.Suspected && m.sameWork(s.ID()) }) {
+			continue
+		}
+		r.worked[i] = later(r.worked[i], length)
+		if r.worked[i].Seconds() >= goodStretches*max(float64(m.HoldsAfter), stallTimeout.Seconds()) {
+			r.worked[i] = Never
+		}
+	}
+}
+
+func (r *recollection) left() (memory Memory) {
+	for i, m := range r.stalls {
+		if r.worked[i] != Never {
+			memory = append(memory, m)
+		}
+	}
+	return memory
+}
+
+func (m Memory) restartsFor(id StallID) (restarts int) {
+	for _, remembered := range m {
+		if remembered.Same(id) {
+			restarts = max(restarts, remembered.Restarts)
+		}
+	}
+	return restarts
+}
+
+// wait is how long the stalls that hold must wait, before the node's share, and after how many restarts. It is
+// zero if any of them is new, since a restart may cure that. Work that only piles up at the place of a stall
+// which is back is not new.
+func (m Memory) wait(stalls []StallReport, usual time.Duration) (wait time.Duration, restarts int) {
+	for _, s := range stalls {
+		if !s.Holds() {
+			continue
+		}
+		before := 0
+		for _, other := range stalls {
+			if other.ID() == s.ID() || other.Finding.Place != "" && other.Finding.Place == s.Finding.Place {
+				before = max(before, m.restartsFor(other.ID()))
+			}
+		}
+		if before == 0 {
+			return 0, 0
+		}
+		doubled := times(cmp.Or(s.RetryAfter, usual), float64(uint64(1)<<min(before-1, 63)))
+		wait, restarts = max(wait, min(doubled, MaxRetryAfter)), max(restarts, before)
+	}
+	return wait, restarts
+}
+
+// afterRestart is the memory if the node is restarted now. It takes in the work that is only suspected, which in
+// the next run would otherwise come to hold during the wait, and pass for new.
+func (m Memory) afterRestart(stalls []StallReport) (next Memory) {
+	for _, holding := range [...]bool{true, false} {
+		for _, s := range stalls {
+			if s.Holds() == holding && (holding || s.Suspected && !s.Held) {
+				next = append(next, Remembered{s.ID(), m.restartsFor(s.ID()) + 1, seconds(later(s.Timeout, s.Slack))})
+			}
+		}
+	}
+	again := next
+	for _, earlier := range m {
+		if again.restartsFor(earlier.StallID) == 0 {
+			next = append(next, earlier)
+		}
+	}
+	return next[:min(len(next), MaxRemembered)]
+}
+
+func (m Memory) shown() (shown []messages.RememberedStall) {
+	for _, r := range m {
+		shown = append(shown, messages.RememberedStall{Kind: r.Kind, Source: r.Source, Place: r.Place, Restarts: r.Restarts})
+	}
+	return shown
+}

@@ -1,0 +1,20 @@
+package engine
+
+import "github.com/nodehealth/nodehealth/internal/rules"
+
+// Recall implements [seam.Folders]. To restart a node on another engine, have that one remember what this recalls.
+func (e *Engine) Recall(folder string) rules.Memory {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.folders[folder]
+}
+
+// Remember implements [seam.Folders].
+func (e *Engine) Remember(folder string, memory rules.Memory) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.folders == nil {
+		e.folders = map[string]rules.Memory{}
+	}
+	e.folders[folder] = memory
+}
