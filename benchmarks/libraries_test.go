@@ -36,19 +36,25 @@ const period = time.Hour
 func checkName(i int) string { return "check-" + strconv.Itoa(i) }
 
 func newNode(b *testing.B, stores int, sampleInterval time.Duration) *actors.NodeHealth {
+	node, _ := newNodeOfStores(b, stores, sampleInterval)
+	return node
+}
+
+func newNodeOfStores(b *testing.B, count int, sampleInterval time.Duration) (*actors.NodeHealth, []*actors.Store) {
 	options := actors.DefaultOptions()
 	options.SampleInterval = sampleInterval
 	node, err := actors.New("node-1", actors.WithOptions(options), actors.WithLogger(slog.New(slog.DiscardHandler)))
 	require.NoError(b, err)
+	stores := make([]*actors.Store, count)
 	for i := range stores {
-		if _, err := node.AddStore(checkName(i), func(context.Context) error { return nil }); err != nil {
+		if stores[i], err = node.AddStore(checkName(i), func(context.Context) error { return nil }); err != nil {
 			b.Fatal(err)
 		}
 	}
 	node.Start()
 	node.SetState(messages.Running)
 	await(node.Ready)
-	return node
+	return node, stores
 }
 
 func await(holds func() bool) {

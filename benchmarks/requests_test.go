@@ -1,7 +1,6 @@
 package benchmarks
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -93,24 +92,4 @@ func BenchmarkReadyz(b *testing.B) {
 			{"hellofresh", withHellofresh, 10_000},
 		}, func(b *testing.B, s served) { serve(b, s.status, "/readyz") })
 	}
-}
-
-func BenchmarkReport(b *testing.B) {
-	each(b, 1000, []contender{
-		{"nodehealth", withNodehealth, 1000},
-		{"fresh", freshReport, 1000},
-		{"alexliesenfeld", withAlexliesenfeld(), 1000},
-		{"sundheit", withSundheit, 1000},
-	}, func(b *testing.B, s served) { serve(b, s.details, "/debug/health/report") })
-}
-
-// freshReport is what the first request after a tick or a change costs: a round, and its encoding.
-func freshReport(b *testing.B, count int) served {
-	node := newNode(b, count, period)
-	return served{stop: func() { _ = node.Close() }, details: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		report, err := node.Health(r.Context())
-		if err != nil || json.NewEncoder(w).Encode(report) != nil {
-			w.WriteHeader(http.StatusInternalServerError)
-		}
-	})}
 }

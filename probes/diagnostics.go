@@ -9,6 +9,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/wire"
 	"github.com/nodehealth/nodehealth/probes/internal/feed"
 	"github.com/nodehealth/nodehealth/probes/internal/page"
+	"github.com/nodehealth/nodehealth/probes/internal/reportjson"
 )
 
 // DiagnosticsOption is an argument of [Diagnostics]. There are none yet, and the zero value does nothing.
@@ -47,6 +48,7 @@ type diagnostics struct {
 	health  *actors.NodeHealth
 	access  Access
 	reports reports
+	encoder reportjson.Encoder
 	events  *feed.Feed
 	copies  copies
 	page    http.Handler
@@ -77,7 +79,13 @@ func (d *diagnostics) serveDebug(w http.ResponseWriter, r *http.Request, name st
 	switch strings.TrimSuffix(name, "/") {
 	case "report":
 		if recent, ok := d.recent(w, r); ok {
-			recent.answer(view{route: "report"}, func() answer { return encode(http.StatusOK, recent.report) }).send(w, r)
+			recent.answer(view{route: "report"}, func() answer {
+				body, err := d.encoder.Encode(recent.report)
+				if err != nil {
+					return unwritable(err)
+				}
+				return answer{code: http.StatusOK, body: body}
+			}).send(w, r)
 		}
 	case "history":
 		d.copies.send(w, r, func() answer {

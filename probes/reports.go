@@ -13,7 +13,7 @@ import (
 )
 
 // reports keeps the answers made from the latest report. The runtime hands out the same report for up
-// to a tick while no status changes, so a flood of requests costs one round and one encoding.
+// to a tick while no status changes, so a flood of requests costs one poll and one encoding.
 type reports struct {
 	health *actors.NodeHealth
 	latest atomic.Pointer[snapshot]

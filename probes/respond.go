@@ -34,9 +34,13 @@ type answer struct {
 func encode[Body any](code int, body Body) answer {
 	encoded, err := json.Marshal(body)
 	if err != nil {
-		return problem(http.StatusInternalServerError, "the answer cannot be written as JSON: "+err.Error())
+		return unwritable(err)
 	}
 	return answer{code: code, body: append(encoded, '\n')}
+}
+
+func unwritable(err error) answer {
+	return problem(http.StatusInternalServerError, "the answer cannot be written as JSON: "+err.Error())
 }
 
 func problem(code int, cause string) answer { return encode(code, wire.Problem{Error: cause}) }

@@ -62,6 +62,9 @@ type Kind struct {
 	Section rules.Section // none for those that are not in the tree
 	Folder  string        // what their paths start with, if they have no section
 	Reports messages.Kind
+	// Lasting says that the details of one that is UP do not change with time alone. They come only from its
+	// errors, from state under the cell's mutex, and from atomics that Moved looks at. So a poll may pass it over.
+	Lasting bool
 
 	Accepts    Option           // besides Override and OnRemove
 	Thresholds rules.Thresholds // that judge them, and so can be overridden

@@ -19,10 +19,11 @@ type Context struct {
 // Log is the error history of one component. It is safe for concurrent use.
 type Log struct {
 	account
-	path    string
-	ongoing atomic.Pointer[[]*episode] // replaced under mu, never changed in place
-	unread  atomic.Int32               // entries whose text a reader has still to take
-	joined  sync.Once
+	path     string
+	ongoing  atomic.Pointer[[]*episode] // replaced under mu, never changed in place
+	unread   atomic.Int32               // entries whose text a reader has still to take
+	revision atomic.Uint64
+	joined   sync.Once
 
 	mu       sync.Mutex
 	capacity int
@@ -73,6 +74,7 @@ func (l *Log) store(e *entry, of errchain.Kind) (startReader bool) {
 		return false
 	}
 	l.total++
+	l.revision.Add(1)
 	l.unread.Add(1)
 	e.at, e.episode, e.inRing = l.budget.config.Clock.Now(), l.episodeOf(e.Operation), true
 	l.classify(e, of)
@@ -166,6 +168,7 @@ func (l *Log) Release() {
 func (l *Log) trim(limit int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.revision.Add(1)
 	for e := range l.entries.all {
 		if l.held() <= limit {
 			return

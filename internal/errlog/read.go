@@ -136,6 +136,7 @@ func (l *Log) keep(e *entry, message string) {
 		l.mu.Unlock()
 		return
 	}
+	l.revision.Add(1)
 	k := e.kind
 	k.readers--
 	if k.first == e {

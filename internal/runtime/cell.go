@@ -32,6 +32,7 @@ type Cell struct {
 	clocks   atomic.Pointer[[]component.Clock] // replaced, never changed in place
 	deadline atomic.Int64
 
+	answer    standingAnswer
 	alarm     atomic.Int64 // the deadline for which a timer is set, or zero
 	position  int          // in the registry, under its mutex
 	followers []follower   // under the runtime's tuning
@@ -78,32 +79,6 @@ func (c *Cell) setDeadline(now, deadline time.Duration) {
 	})
 }
 
-// Ask implements [tree.Member].
-func (c *Cell) Ask() { c.address.Send((*question)(c)) }
-
-type question Cell
-
-func (q *question) Run() {
-	c := (*Cell)(q)
-	var details messages.Details
-	symptom := false
-	defer func() { c.entry.Answer(details, symptom) }() // even after a panic, or it is never asked again
-	if c.address.Queued() {
-		c.Woken() // the wake-up for a report that the host has made may be behind the question
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	now, verdict := c.runtime.Watched(), c.entry.Verdict()
-	details = c.component.Details(now)
-	symptom = verdict.Status != messages.Up && c.component.IsSymptom(now, verdict)
-}
-
-// Direct implements [tree.Member].
-func (c *Cell) Direct() component.Direct {
-	direct, _ := c.component.(component.Direct)
-	return direct
-}
-
 // Node implements [component.CellServices].
 func (c *Cell) Node() component.Node { return c.runtime }
 
@@ -121,6 +96,7 @@ func (c *Cell) Published() (messages.Verdict, time.Duration) {
 // Lock implements [component.CellServices].
 func (c *Cell) Lock() rules.Stamp {
 	c.mu.Lock()
+	c.answer.withdraw()
 	return c.runtime.now()
 }
 
@@ -133,7 +109,11 @@ func (c *Cell) Handle() component.Cell { return component.Cell{CellServices: c} 
 // Tell implements [component.CellServices].
 func (c *Cell) Tell(change func(now rules.Stamp)) {
 	if !c.Removed() {
-		c.address.Send(wakeup.Func(func() { c.Handle().Update(change) }))
+		c.answer.news.Add(1)
+		c.address.Send(wakeup.Func(func() {
+			defer c.answer.news.Add(-1)
+			c.Handle().Update(change)
+		}))
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 type Member interface {
 	// Ask must lead to one call of [Entry.Answer], and must not block.
 	Ask()
+	// Unchanged reports whether its last answer is sure to be true still. It must not block.
+	Unchanged() bool
 	// Direct returns nil unless the component can be read without its actor.
 	Direct() component.Direct
 }

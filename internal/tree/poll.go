@@ -6,8 +6,12 @@ import (
 	"github.com/nodehealth/nodehealth/internal/wakeup"
 )
 
-// answerTimeout is how long a poll waits for a cell before it shows that cell's last answer.
-const answerTimeout = time.Second
+const (
+	// answerTimeout is how long a poll waits for a cell before it shows that cell's last answer.
+	answerTimeout = time.Second
+	// spotChecks is how many cells a poll asks in turn even if they are unchanged, to find an idle one that is wedged.
+	spotChecks = 32
+)
 
 // pollState is the aggregator's work on one poll.
 type pollState struct {
@@ -30,8 +34,16 @@ func (t *Tree) beginPoll() {
 		p.Answered = map[string]time.Time{}
 	}
 	t.poll = pollState{current: p, stopTimer: scheduler.Once(answerTimeout, func() { t.address.Send(wakeup.Func(func() { t.giveUp(p) })) })}
+	t.polls++
+	turn, stride := t.polls, 1+t.leaves/(spotChecks+1)
 	for _, top := range t.sections {
-		top.eachLeaf(t.ask)
+		top.eachLeaf(func(leaf *node) {
+			if turn++; turn%stride == 0 || !leaf.entry.member.Unchanged() {
+				t.ask(leaf)
+			} else if p.Answered != nil && !leaf.asked {
+				p.Answered[leaf.entry.section.Info().Name] = t.config.Runtime.Wall()
+			}
+		})
 	}
 	t.finishIfAnswered()
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Poll is one question to every cell. The aggregator owns its fields until it is done, and then they never change.
+// Poll is one question to the cells. The aggregator owns its fields until it is done, and then they never change.
 type Poll struct {
 	Report     *messages.Report
 	Components int

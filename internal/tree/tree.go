@@ -53,6 +53,8 @@ type Tree struct {
 	root     rules.Root
 	since    rules.Stamp       // when the root entered its status
 	changes  []messages.Change // made, and not yet told
+	leaves   int
+	polls    int // begun
 	poll     pollState
 }
 
@@ -120,6 +122,7 @@ func (t *Tree) attach(e *Entry, first datedVerdict) {
 		leaf.parent = t.parentFor(e.section, below, first.at) // again, since an empty group goes with its last child
 		leaf.parent.add(leaf)
 	}
+	t.leaves++
 	if e.leaf = leaf; e.gated {
 		t.members[e.section]++
 	}
@@ -149,6 +152,7 @@ func (t *Tree) detach(e *Entry, now rules.Stamp) {
 	}
 	t.update(leaf, messages.Verdict{}, now)
 	t.stopAwaiting(leaf)
+	t.leaves--
 	if e.leaf = nil; e.gated {
 		t.members[e.section]--
 	}

@@ -102,6 +102,9 @@ func (a *Address) Wake() {
 // Queued reports whether a wake-up is waiting.
 func (a *Address) Queued() bool { return a.queued.Load() }
 
+// Awake reports whether a wake-up is waiting or under way.
+func (a *Address) Awake() bool { return a.Queued() || a.acked.Load() != a.wakes.Load() }
+
 // Send has the actor run a task.
 func (a *Address) Send(task Task) { a.root().Send(a.pid, task) }
 

@@ -18,7 +18,7 @@ const checkOperation = "check"
 
 // Kind is that of the component.
 var Kind = &component.Kind{
-	Noun: "condition", Section: rules.SectionConditions, Reports: messages.KindCondition,
+	Noun: "condition", Section: rules.SectionConditions, Reports: messages.KindCondition, Lasting: true,
 	Accepts: component.Required | component.Critical | component.CheckedBy | component.WaitsOn, Thresholds: rules.ProbeThresholds,
 }
 

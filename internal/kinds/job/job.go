@@ -27,7 +27,7 @@ const (
 
 // Kind is that of the component.
 var Kind = &component.Kind{
-	Noun: "job", Section: rules.SectionJobs, Reports: messages.KindJob,
+	Noun: "job", Section: rules.SectionJobs, Reports: messages.KindJob, Lasting: true,
 	Accepts: component.WaitsOn | component.Every | component.Critical | component.NotCritical, Thresholds: rules.StallThresholds,
 }
 

@@ -48,7 +48,7 @@ func (c *Call) endUnder(ctx context.Context, doomed bool, err error) {
 	case component.NeedsRestart(err):
 		c.End(err)
 	case doomed:
-		o.cancelled.Add(1)
+		o.countCancelled()
 	case errors.Is(ctx.Err(), context.Canceled) && !o.store.isAnswer(err):
 		c.End(context.Canceled) // however the driver words it
 	default:
@@ -83,7 +83,7 @@ func (c *Call) End(err error) {
 	case err == nil:
 		c.succeed()
 	case o.blocking.Load() && errchain.Is(err, context.DeadlineExceeded):
-		o.cancelled.Add(1)
+		o.countCancelled()
 	case !o.blocking.Load() && errchain.Is(err, context.Canceled) && waited()-c.began > patience:
 		o.store.callFailed(o.name, errchain.Typed(gaveUpError{}), component.NeedsRestart(err))
 	case o.judge(err):

@@ -87,13 +87,19 @@ func (o *Operation) judge(err error) (isAnswer bool) {
 	case errchain.Is(err, component.ErrDoubtful) && !o.store.isAnswer(err): // the host knows better than a backend
 		o.store.callDoubted(o.name, errchain.Typed(err))
 	case errchain.Is(err, context.Canceled):
-		o.cancelled.Add(1)
+		o.countCancelled()
 	case o.store.isAnswer(err):
 		return true
 	default:
 		o.store.callFailed(o.name, errchain.Typed(err), false)
 	}
 	return false
+}
+
+func (o *Operation) countCancelled() {
+	if o.cancelled.Add(1); !o.store.unjudged.Load() {
+		o.store.unjudged.Store(true)
+	}
 }
 
 func (o *Operation) succeeded() uint64 { return o.recorded.Load() + o.calls.succeeded() }

@@ -22,8 +22,8 @@ const (
 
 // Kinds has that of each class of store. A lease store is not in the tree: it shows in the groups that use it.
 var Kinds = map[component.StoreClass]*component.Kind{
-	component.PrimaryStores:   {Noun: "store", Section: rules.SectionStores, Reports: messages.KindStore, Accepts: accepts, Thresholds: thresholds},
-	component.SecondaryStores: {Noun: "secondary store", Section: rules.SectionSecondaryStores, Reports: messages.KindStore, Accepts: accepts, Thresholds: thresholds},
+	component.PrimaryStores:   {Noun: "store", Section: rules.SectionStores, Reports: messages.KindStore, Lasting: true, Accepts: accepts, Thresholds: thresholds},
+	component.SecondaryStores: {Noun: "secondary store", Section: rules.SectionSecondaryStores, Reports: messages.KindStore, Lasting: true, Accepts: accepts, Thresholds: thresholds},
 	component.LeaseStores:     {Noun: "lease store", Folder: "leaseStores", Accepts: accepts, Thresholds: thresholds},
 }
 
@@ -48,7 +48,7 @@ type Store struct {
 
 	// The host's calls write these.
 	operations atomic.Pointer[[]*Operation] // replaced, never changed in place
-	unjudged   atomic.Bool                  // a failure came, and the cell was not woken for it
+	unjudged   atomic.Bool                  // a call failed or was cancelled, and the cell was not woken for it
 
 	// These are written under the cell's mutex, and read without it.
 	facts     atomic.Pointer[rules.StoreFacts]

@@ -20,7 +20,7 @@ const (
 
 // Kind is that of the component.
 var Kind = &component.Kind{
-	Noun: "subscription", Section: rules.SectionSubscriptions, Reports: messages.KindSubscription,
+	Noun: "subscription", Section: rules.SectionSubscriptions, Reports: messages.KindSubscription, Lasting: true,
 	Accepts: component.WaitsOn, Thresholds: rules.SubscriptionThresholds | rules.FailureThresholds | rules.ProbeThresholds,
 }
 

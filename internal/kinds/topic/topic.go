@@ -15,7 +15,7 @@ const joinOperation = "join"
 
 // Kind is that of the component.
 var Kind = &component.Kind{
-	Noun: "topic", Section: rules.SectionTopics, Reports: messages.KindTopic,
+	Noun: "topic", Section: rules.SectionTopics, Reports: messages.KindTopic, Lasting: true,
 	Accepts: component.WaitsOn, Thresholds: rules.HandoverThresholds | rules.TopicThresholds,
 }
 

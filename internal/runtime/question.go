@@ -1,0 +1,58 @@
+package runtime
+
+import (
+	"sync/atomic"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// standingAnswer is what tells whether a cell's last answer to the aggregator is still true.
+type standingAnswer struct {
+	stands atomic.Bool   // nobody has taken the cell's mutex since, and time alone changes nothing
+	errors atomic.Uint64 // the revision of its errors that it shows
+	news   atomic.Int32  // messages with a change, which the cell has still to take
+}
+
+func (a *standingAnswer) withdraw() {
+	if a.stands.Load() {
+		a.stands.Store(false)
+	}
+}
+
+// Unchanged implements [tree.Member]. A change shows first in atomics or in the mailbox, and only leaves those
+// once the mutex is taken, so stands is read last. It is read first too, since only a lasting kind's Moved is asked.
+func (c *Cell) Unchanged() bool {
+	a := &c.answer
+	return a.stands.Load() && !c.component.Moved() && a.news.Load() == 0 && !c.address.Awake() &&
+		a.errors.Load() == c.errors.Revision() && a.stands.Load()
+}
+
+// Ask implements [tree.Member].
+func (c *Cell) Ask() { c.address.Send((*question)(c)) }
+
+type question Cell
+
+func (q *question) Run() {
+	c := (*Cell)(q)
+	var details messages.Details
+	symptom := false
+	defer func() { c.entry.Answer(details, symptom) }() // even after a panic, or it is never asked again
+	if c.address.Queued() {
+		c.Woken() // the wake-up for a report that the host has made may be behind the question
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.answer.withdraw()
+	c.answer.errors.Store(c.errors.Revision()) // before the details read them
+	now, verdict := c.runtime.Watched(), c.entry.Verdict()
+	details = c.component.Details(now)
+	symptom = verdict.Status != messages.Up && c.component.IsSymptom(now, verdict)
+	c.answer.stands.Store(c.kind.Lasting && verdict.Status == messages.Up)
+}
+
+// Direct implements [tree.Member].
+func (c *Cell) Direct() component.Direct {
+	direct, _ := c.component.(component.Direct)
+	return direct
+}
