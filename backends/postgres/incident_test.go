@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
@@ -58,7 +59,18 @@ func newIncident(t *testing.T, s *server, user string, open opener) incident {
 	require.NoError(t, s.try(strings.ReplaceAll(`create role $ login; alter role $ set search_path = $; create schema authorization $; set role $;
 		create table events (id serial primary key); insert into events values (0)`, "$", user)))
 	url := "postgres://" + user + "@" + s.addr + "/postgres?sslmode=disable&application_name=billing"
-	return incident{T: t, Node: drill.NewNode(t, drill.Crowded), server: s, user: user, url: url, opener: open}
+	return incident{T: t, Node: newNode(t), server: s, user: user, url: url, opener: open}
+}
+
+// newNode reads no stacks under the race detector, where a dozen runtimes that do so take both cores.
+func newNode(t *testing.T) *drill.Node {
+	return drill.NewNode(t, drill.Crowded, func(o *actors.Options) { o.NoStacks = testkit.UnderRace })
+}
+
+// withStacks is for a verdict that rests on them.
+func (i incident) withStacks() incident {
+	i.Node = drill.NewNode(i.T, drill.Crowded)
+	return i
 }
 
 func (i incident) open(size int, opts ...backends.Option) pool {
@@ -69,7 +81,7 @@ func (i incident) open(size int, opts ...backends.Option) pool {
 
 // neighbour is another runtime in this process, with the same connection string.
 func (i incident) neighbour() incident {
-	i.Node = drill.NewNode(i.T, drill.Crowded)
+	i.Node = newNode(i.T)
 	return i
 }
 

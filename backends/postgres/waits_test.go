@@ -46,6 +46,7 @@ var waits = map[string]func(incident){
 		i.staysHeld("PgSleep")
 	},
 	"an actor reads rows, and for each calls a server that hangs": func(i incident) {
+		i = i.withStacks()
 		p := i.open(2)
 		silent, err := net.Listen("tcp", "127.0.0.1:0")
 		require.NoError(i.T, err)
@@ -139,6 +140,7 @@ var leaks = map[string]func(incident){
 		require.Equal(i.T, messages.FindingInside, i.stallsOnTime(messages.StallKernel).Finding)
 	},
 	"it blocks an actor": func(i incident) {
+		i = i.withStacks()
 		p := i.open(2)
 		p.forget("lock table events")
 		writers, err := i.AddActors("writer", actors.Critical())

@@ -16,7 +16,7 @@ const standInsAtOnce = 6
 //
 // A call that runs out of time has not been answered, and yet it is over too soon for the runtime to ask
 // the store why, and may not count as a failure. Work that retried it would pass for deadlocked. So a
-// stand-in stays under way for it, until its operation succeeds or half the stall timeout has passed.
+// stand-in stays under way for it, until its operation succeeds or the stall timeout has passed, as a refusal stands.
 type Unanswered struct {
 	health *actors.NodeHealth
 	any    atomic.Bool
@@ -45,7 +45,7 @@ func NewUnanswered(h *actors.NodeHealth) *Unanswered {
 func (u *Unanswered) TimedOut(operation *actors.Operation) {
 	options := u.health.Options()
 	// The runtime asks a store about a call that it has seen under way for a second.
-	lifetime := max(options.StallTimeout/2, time.Second+3*options.Tick())
+	lifetime := max(options.StallTimeout, time.Second+3*options.Tick())
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	standing := u.standIns[operation]
