@@ -34,12 +34,8 @@ func (r *Routes) Do(ctx context.Context, route string, serve func(*Request) erro
 	if serve == nil {
 		return refuse(routes.Kind, r.cell.Path(), component.ErrNilFunction)
 	}
-	return r.routes.Do(ctx, route, serveFunc(serve))
+	return r.routes.Do(ctx, route, func(request *routes.Request) error { return serve((*Request)(request)) })
 }
-
-type serveFunc func(*Request) error
-
-func (serve serveFunc) Serve(r *routes.Request) error { return serve((*Request)(r)) }
 
 // Remove takes the server out of the node. Its requests go on, unwatched.
 func (r *Routes) Remove() { r.remove() }

@@ -111,14 +111,14 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	outerPattern := r.Pattern
 	_ = h.routes.Do(r.Context(), route, func(request *actors.Request) error { // the error is only the status, for the record
-		answer := &response{request: request, header: w.Header()}
+		followed, answer := follow(w, request)
 		defer func() {
 			if after := h.routeAfter(r, route); after != route && after != outerPattern {
 				request.SetRoute(after)
 			}
-			answer.ignoreIfOurs()
+			answer.begin(http.StatusOK) // as net/http does for a handler that wrote nothing
 		}()
-		h.next.ServeHTTP(answer.wrap(w), r)
+		h.next.ServeHTTP(followed, r)
 		return answer.failure()
 	})
 }

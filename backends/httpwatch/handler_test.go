@@ -8,7 +8,9 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -338,6 +340,40 @@ func TestADeadlockIsFoundAmongTenThousandRequestsThatCostNoGoroutine(t *testing.
 	request("/orders")
 	assert.Regexp(t, `/orders .* waiting on a mutex`, r.stalls())
 	assert.NotContains(t, r.routes().Routes, "/poll")
+}
+
+func TestTheWriterHasTheMethodsOfTheOriginal(t *testing.T) {
+	r := newRig(t)
+	methods := func(w http.ResponseWriter) (names []string) {
+		for method := range reflect.TypeOf(w).Methods() {
+			if !slices.Contains([]string{"Unwrap", "Result"}, method.Name) {
+				names = append(names, method.Name)
+			}
+		}
+		return names
+	}
+	var original, wrapped []string
+	watched, err := httpwatch.Handler(r.NodeHealth, "api", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { wrapped = methods(w) }))
+	require.NoError(t, err)
+	compared := make(chan struct{}, 1)
+	compare := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		original = methods(w)
+		watched.ServeHTTP(w, request)
+		assert.Equal(t, original, wrapped, "%s, %T", request.Proto, w)
+		compared <- struct{}{}
+	})
+	for _, http2 := range []bool{false, true} {
+		server := httptest.NewUnstartedServer(compare)
+		server.EnableHTTP2 = http2
+		server.StartTLS()
+		require.Equal(t, http.StatusOK, fetch(r.ctx, server.Client(), http.MethodGet, server.URL, nil))
+		server.Close()
+		<-compared
+	}
+	for _, w := range []http.ResponseWriter{httptest.NewRecorder(), middleware{httptest.NewRecorder()}} {
+		compare(w, httptest.NewRequest(http.MethodGet, "/", nil))
+		<-compared
+	}
 }
 
 func TestWiringMistakesAreErrors(t *testing.T) {

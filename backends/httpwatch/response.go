@@ -3,12 +3,8 @@ package httpwatch
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"time"
-
-	"github.com/felixge/httpsnoop"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/ownresponse"
@@ -23,57 +19,6 @@ type response struct {
 	header  http.Header
 	status  int
 	written int
-}
-
-func (r *response) wrap(w http.ResponseWriter) http.ResponseWriter {
-	switch inner := w.(type) {
-	case http.Flusher, http.Hijacker, http.Pusher, io.ReaderFrom, io.StringWriter,
-		interface{ FlushError() error }, interface{ SetWriteDeadline(time.Time) error }, interface{ EnableFullDuplex() error }:
-	case unwrapper:
-		return unwrapOnly{r.hook(w), r, inner}
-	}
-	return r.hook(w)
-}
-
-type unwrapper interface{ Unwrap() http.ResponseWriter }
-
-// unwrapOnly stands for the writer of middleware that leaves all else to [http.ResponseController]. That would
-// flush behind the hooks' back, and a stream would not be known for one.
-type unwrapOnly struct {
-	http.ResponseWriter
-	response *response
-	original unwrapper
-}
-
-func (u unwrapOnly) Unwrap() http.ResponseWriter { return u.response.wrap(u.original.Unwrap()) }
-
-func (r *response) hook(w http.ResponseWriter) http.ResponseWriter {
-	return httpsnoop.Wrap(w, httpsnoop.Hooks{
-		WriteHeader: func(next httpsnoop.WriteHeaderFunc) httpsnoop.WriteHeaderFunc {
-			return func(status int) { r.begin(status); next(status) }
-		},
-		Write: func(next httpsnoop.WriteFunc) httpsnoop.WriteFunc {
-			return func(body []byte) (int, error) { r.write(len(body)); return next(body) }
-		},
-		WriteString: func(next httpsnoop.WriteStringFunc) httpsnoop.WriteStringFunc {
-			return func(body string) (int, error) { r.write(len(body)); return next(body) }
-		},
-		ReadFrom: func(next httpsnoop.ReadFromFunc) httpsnoop.ReadFromFunc {
-			return func(body io.Reader) (int64, error) { r.write(buffered); return next(body) }
-		},
-		Flush: func(next httpsnoop.FlushFunc) httpsnoop.FlushFunc {
-			return func() { r.write(buffered); next() }
-		},
-		Hijack: func(next httpsnoop.HijackFunc) httpsnoop.HijackFunc {
-			return func() (net.Conn, *bufio.ReadWriter, error) {
-				conn, buffer, err := next()
-				if err == nil {
-					r.request.Streaming()
-				}
-				return conn, buffer, err
-			}
-		},
-	})
 }
 
 // begin keeps the first status that is more than a hint.
@@ -93,6 +38,15 @@ func (r *response) write(length int) {
 			r.request.Streaming()
 		}
 	}
+}
+
+func (r *response) flush() { r.write(buffered) }
+
+func (r *response) hijacked(conn net.Conn, buffer *bufio.ReadWriter, err error) (net.Conn, *bufio.ReadWriter, error) {
+	if err == nil {
+		r.request.Streaming()
+	}
+	return conn, buffer, err
 }
 
 func (r *response) ignoreIfOurs() {

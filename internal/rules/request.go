@@ -10,7 +10,6 @@ func ScreenEvery(stallTimeout time.Duration) time.Duration { return stallTimeout
 // waits on a lock, or once its caller has left and it has not begun to stream.
 type Request struct {
 	began               time.Duration
-	moves               uint32
 	still, left, locked moment
 
 	wait         Wait          // at the latest look since it moved
@@ -24,11 +23,11 @@ func NewRequest(now time.Duration) *Request { return &Request{began: now} }
 // Turns are the requests that have got through a wait: for each way to wait, when the oldest of them went quiet.
 type Turns map[Wait]time.Duration
 
-// Observe takes its count of moves, and whether its caller has left with no stream begun.
-func (r *Request) Observe(now time.Duration, moves uint32, abandoned bool, turns Turns) {
-	if moves != r.moves {
+// Observe takes whether it has moved since the last time, and whether its caller has left with no stream begun.
+func (r *Request) Observe(now time.Duration, moved, abandoned bool, turns Turns) {
+	if moved {
 		r.GotThrough(turns)
-		*r = Request{began: r.began, moves: moves}
+		*r = Request{began: r.began}
 	}
 	r.still.keepWhile(true, now)
 	r.left.keepWhile(abandoned, now)

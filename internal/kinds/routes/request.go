@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"runtime/pprof"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -21,9 +20,6 @@ const (
 	shards = 16
 	// crowdedShard is how many in one of them show a pile-up before the next tick can.
 	crowdedShard = 16
-	// labelTicks bounds a route's labels, which CPU profiles carry too. It is a prime, so that looks do not fall
-	// in step with it.
-	labelTicks = 61
 )
 
 // The starts of the names of the frames by which a request's goroutine is known.
@@ -37,12 +33,12 @@ type Request struct {
 	// Set before it is in its shard.
 	routes *Routes
 	shard  *shard
-	left   <-chan struct{}
-	label  string // empty unless the process was crowded when it began
+	ctx    context.Context // and not its channel, which would have to be made
+	labels *labels         // nil unless the process was crowded when it began
 
 	// Its goroutines write these.
 	route              atomic.Pointer[route]
-	moves              atomic.Uint32
+	quiet              atomic.Bool // each pass sets it, so that a short request only reads it
 	streaming, ignored atomic.Bool
 
 	previous, next *Request // under its shard's mutex
@@ -60,22 +56,20 @@ type shard struct {
 	_     [40]byte // to a cache line
 }
 
-func (s *shard) add(r *Request, crowded bool, tick uint64) {
+func (s *shard) add(r *Request) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if crowded || s.count >= crowdedShard {
-		// Requests of one route and tick share a label. One each would make a profile as large as a traceback.
-		r.label = r.route.Load().rule.Name + " " + strconv.FormatUint(tick%labelTicks, 10)
+	if s.count >= crowdedShard || r.routes.crowded.Load() {
+		r.labels = r.routes.labelsOf(r.route.Load())
 	}
 	if r.next = s.first; r.next != nil {
 		r.next.previous = r
 	}
 	s.first, s.count = r, s.count+1
+	s.mu.Unlock()
 }
 
 func (s *shard) remove(r *Request) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	if r.previous == nil {
 		s.first = r.next
 	} else {
@@ -84,6 +78,7 @@ func (s *shard) remove(r *Request) {
 	if s.count--; r.next != nil {
 		r.next.previous = r.previous
 	}
+	s.mu.Unlock()
 }
 
 // appendTo leaves out those that count for nothing.
@@ -98,51 +93,48 @@ func (s *shard) appendTo(requests []*Request) []*Request {
 	return requests
 }
 
-// Handler serves one request. It is an interface so that a caller's state and its function are one allocation.
-type Handler interface{ Serve(*Request) error }
-
 // Do serves one request, on the caller's goroutine. A panic counts as a failure, and goes on.
-func (s *Routes) Do(ctx context.Context, routeName string, handler Handler) (err error) {
-	r := &Request{routes: s, shard: &s.shards[rand.Uint32N(shards)], left: ctx.Done()}
+func (s *Routes) Do(ctx context.Context, routeName string, handler func(*Request) error) (err error) {
+	r := &Request{routes: s, shard: &s.shards[rand.Uint32N(shards)], ctx: ctx}
 	r.route.Store(s.route(routeName))
-	r.shard.add(r, s.crowded.Load(), s.node.Timeline().Ticks)
+	r.shard.add(r)
 	returned := false
 	defer func() {
 		if !returned { // and not recovered, so that the server gets the panic with its stack as it was
 			err = hostcall.LocatePanic(errPanicked)
 		}
-		r.end(ctx, err)
+		r.end(err)
 	}()
-	err = r.serve(ctx, handler)
+	err = r.serve(handler)
 	returned = true
 	return err
 }
 
 //go:noinline
-func (r *Request) serve(ctx context.Context, handler Handler) (err error) {
-	if r.label == "" {
-		err = handler.Serve(r)
+func (r *Request) serve(handler func(*Request) error) (err error) {
+	if r.labels == nil {
+		err = handler(r)
 	} else {
-		err = r.withLabels(ctx, handler)
+		err = r.withLabels(handler)
 	}
 	runtime.KeepAlive(r)
 	return err
 }
 
-func (r *Request) withLabels(ctx context.Context, handler Handler) error {
-	pprof.SetGoroutineLabels(pprof.WithLabels(ctx, pprof.Labels(evidence.SourceKey, r.routes.Source(), evidence.LabelKey, r.label)))
-	defer pprof.SetGoroutineLabels(ctx)
-	return handler.Serve(r)
+func (r *Request) withLabels(handler func(*Request) error) error {
+	pprof.SetGoroutineLabels(r.labels.addedTo(r.ctx))
+	defer pprof.SetGoroutineLabels(r.ctx)
+	return handler(r)
 }
 
-func (r *Request) end(ctx context.Context, err error) {
+func (r *Request) end(err error) {
 	r.shard.remove(r)
 	route := r.route.Load()
 	switch {
 	case r.ignored.Load():
 	case err == nil:
 		route.ended.Add(1)
-	case errchain.Is(ctx.Err(), context.Canceled), errchain.Is(err, context.Canceled):
+	case errchain.Is(r.ctx.Err(), context.Canceled), errchain.Is(err, context.Canceled):
 		// Whatever it answered went to nobody, and is most often about just that. A proxy even panics to say so.
 	default:
 		route.ended.Add(1)
@@ -151,14 +143,14 @@ func (r *Request) end(ctx context.Context, err error) {
 			r.routes.cell.StoreError(err, route.rule.Name, false)
 		}
 	}
-	if component.NeedsRestart(err) {
+	if err != nil && component.NeedsRestart(err) {
 		r.routes.restart.Note(route.rule.Name, err)
 	}
 }
 
 func (r *Request) callerLeft() bool {
 	select {
-	case <-r.left:
+	case <-r.ctx.Done():
 		return true
 	default:
 		return false
@@ -166,7 +158,11 @@ func (r *Request) callerLeft() bool {
 }
 
 // Moved notes that it has sent or received something.
-func (r *Request) Moved() { r.moves.Add(1) }
+func (r *Request) Moved() {
+	if r.quiet.Load() {
+		r.quiet.Store(false)
+	}
+}
 
 // Streaming notes that its response has begun to reach the caller, or that its connection was taken over.
 func (r *Request) Streaming() { r.streaming.Store(true) }
@@ -178,5 +174,9 @@ func (r *Request) Ignore() { r.ignored.Store(true) }
 func (r *Request) SetRoute(name string) { r.route.Store(r.routes.route(name)) }
 
 func (r *Request) piece() evidence.Piece {
-	return evidence.Piece{Name: r.routes.cell.Path() + " " + r.route.Load().rule.Name, Receiver: evidence.Address(r), Label: r.label, Labelled: r.label != ""}
+	piece := evidence.Piece{Name: r.routes.cell.Path() + " " + r.route.Load().rule.Name, Receiver: evidence.Address(r)}
+	if r.labels != nil {
+		piece.Label, piece.Labelled = r.labels.name, true
+	}
+	return piece
 }

@@ -72,7 +72,8 @@ type table struct {
 type route struct {
 	// Requests write these.
 	ended, failed atomic.Uint64
-	storesFrom    atomic.Uint64 // the tick after the one at which an error was last kept
+	labels        atomic.Pointer[labels] // the latest
+	storesFrom    atomic.Uint64          // the tick after the one at which an error was last kept
 
 	// Under the cell's mutex, but for the rule's name.
 	rule     rules.Route
@@ -166,7 +167,7 @@ func (s *Routes) readRequests(now time.Duration) {
 		if request.pass = s.passes; request.rule == nil {
 			request.rule = rules.NewRequest(now)
 		}
-		request.rule.Observe(now, request.moves.Load(), !request.streaming.Load() && request.callerLeft(), s.turns)
+		request.rule.Observe(now, !request.quiet.Swap(true), !request.streaming.Load() && request.callerLeft(), s.turns)
 	}
 	for _, request := range before {
 		if request.pass != s.passes {
@@ -190,7 +191,7 @@ func (s *Routes) findStanding(now time.Duration) {
 		if since := request.rule.QuietSince(); since < now && !request.streaming.Load() && len(quiet) < maxStandstills {
 			quiet = append(quiet, stall.Standstill{Piece: request.piece(), Since: since})
 		}
-		if request.label == "" {
+		if request.labels == nil {
 			unlabelled++
 		}
 	}
