@@ -30,6 +30,7 @@ var links = map[string][]string{
 	"actors":                nil,
 	"probes":                nil,
 	"backends":              nil,
+	"backends/grpcwatch":    {"grpc"},
 	"backends/httpwatch":    nil,
 	"backends/postgres":     {"pgx", "sql"},
 	"backends/redis":        {"go-redis"},

@@ -1,0 +1,106 @@
+package grpcwatch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"google.golang.org/grpc"
+
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/backends"
+	"github.com/nodehealth/nodehealth/backends/internal/wiring"
+)
+
+// Dependency is a service that the node calls.
+type Dependency struct {
+	// DialOptions are for each connection to it. Give them after your own interceptors, and each retry is seen.
+	DialOptions []grpc.DialOption
+	// Store is for [actors.WaitsOn], and for marking an operation as required or as meant to block.
+	Store *actors.Store
+}
+
+// Client watches a service as a secondary store that needs no probe. Work that hangs in it is not taken for
+// deadlocked, with no more wiring. Calls are recorded under their method, as in "shop.Payments.Charge", or under
+// [backends.WithOperation]. The options are [backends.WithProbe], [backends.AsPrimary] and [backends.StoreOptions].
+func Client(health *actors.NodeHealth, name string, options ...backends.Option) (*Dependency, error) {
+	store, err := wiring.AddDependency(health, name, options)
+	if err != nil {
+		return nil, err
+	}
+	c := client{store}
+	return &Dependency{[]grpc.DialOption{grpc.WithChainUnaryInterceptor(c.unary), grpc.WithChainStreamInterceptor(c.stream)}, store}, nil
+}
+
+type client struct{ store *actors.Store }
+
+// operation takes the slashes out, which no name may have.
+func (c client) operation(ctx context.Context, method string) *actors.Operation {
+	return c.store.Operation(wiring.Operation(ctx, strings.ReplaceAll(strings.TrimPrefix(method, "/"), "/", ".")))
+}
+
+func (c client) unary(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) (err error) {
+	if isHealthCheck(method) {
+		return invoke(ctx, method, request, reply, conn, options...)
+	}
+	_ = c.operation(ctx, method).Do(ctx, func(ctx context.Context) error { // the caller gets what gRPC gave
+		err = invoke(ctx, method, request, reply, conn, options...)
+		return judgeCalled(ctx, err)
+	})
+	return err
+}
+
+func (c client) stream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+	if isHealthCheck(method) || wiring.Over(ctx) {
+		return open(ctx, desc, conn, method, options...)
+	}
+	operation := c.operation(ctx, method)
+	call := operation.Begin()
+	defer call.Discard() // a stream opens before the server has said a word, so that is no success
+	stream, err := open(ctx, desc, conn, method, options...)
+	if err != nil {
+		call.End(judgeCalled(ctx, err))
+		return nil, err
+	}
+	return &clientStream{ClientStream: stream, ctx: ctx, operation: operation, oneReply: !desc.ServerStreams}, nil
+}
+
+// clientStream counts each message that comes as a success, and then how the stream ends.
+type clientStream struct {
+	grpc.ClientStream
+	ctx       context.Context // the caller's, since the stream's own ends with the stream
+	operation *actors.Operation
+	oneReply  bool
+	ended     bool // only RecvMsg uses it, which is for one goroutine at a time
+}
+
+// SendMsg waits only while the server does not read. Its error comes again from RecvMsg.
+func (s *clientStream) SendMsg(message any) error {
+	call := s.operation.Begin()
+	defer call.Discard()
+	return s.ClientStream.SendMsg(message)
+}
+
+func (s *clientStream) RecvMsg(message any) error {
+	switch {
+	case s.ended:
+		return s.ClientStream.RecvMsg(message)
+	case s.oneReply:
+		s.ended = true
+		call := s.operation.Begin()
+		defer call.Discard()
+		err := s.ClientStream.RecvMsg(message)
+		call.End(judgeCalled(s.ctx, err))
+		return err
+	}
+	// This wait is on purpose. So it is no call under way, and a caller that ends it has seen no failure.
+	err := s.ClientStream.RecvMsg(message)
+	switch s.ended = err != nil; {
+	case err == nil, errors.Is(err, io.EOF):
+		s.operation.Record(nil)
+	case !wiring.Over(s.ctx):
+		s.operation.Record(judgeCalled(s.ctx, err))
+	}
+	return err
+}
