@@ -161,8 +161,8 @@ func TestTheLongestReasonIsNamedAndObserveOnlyComesLast(t *testing.T) {
 var waitsLong = changed(func(o *actors.Options) { o.StallTimeout, o.TrialAfter = 300*time.Millisecond, time.Hour })
 
 // stall has an actor of a real run wait, and returns what was decided.
-func (r recorded) stall(wait func(*snag), options ...actors.Option) (*actors.NodeHealth, *messages.LivenessDetails) {
-	h, s := r.run(append([]actors.Option{waitsLong}, options...)...), newSnag(r.t)
+func (r recorded) stall(wait func(*snag)) (*actors.NodeHealth, *messages.LivenessDetails) {
+	h, s := r.run(waitsLong), newSnag(r.t)
 	spawnAccounts(must(h.AddActors("accounts", actors.Critical())), actors.Labelled(), map[string]func(){"42": func() { wait(s) }})
 	var details *messages.LivenessDetails
 	eventually(r.t, func() bool {

@@ -101,7 +101,8 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 		stacks = seam.NoStacks{}
 	}
 	h.board.Init(stall.Config{
-		Node: &h.runtime, Components: &h.runtime, Stacks: stacks, Observer: observer, Entered: h.evidence.StallEntered, Changed: h.liveness.Wake,
+		Node: &h.runtime, Components: &h.runtime, Options: h.runtime.Options,
+		Stacks: stacks, Observer: observer, Entered: h.evidence.StallEntered, Changed: h.liveness.Wake,
 	})
 	h.tree.Start(tree.Config{Runtime: &h.runtime, System: h.runtime.System(), Ready: h.Ready, Live: h.Live, Changed: h.events.Changed, Complete: h.evidence.Complete})
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // Options are the runtime's thresholds. Start from [DefaultOptions], since the zero value is not valid.
@@ -115,3 +116,7 @@ func (h *NodeHealth) Options() Options { return Options(*h.runtime.Options()) }
 func (h *NodeHealth) SetOptions(options Options) error {
 	return h.runtime.SetOptions(rules.Options(options))
 }
+
+// Advice proposes thresholds from the longest standstills and outages that this run has come through. It changes
+// nothing.
+func (h *NodeHealth) Advice() messages.Advice { return h.board.Advice() }

@@ -128,6 +128,15 @@ func TestDrillPrometheusTellsAlertmanagerOfAnOutage(t *testing.T) {
 	assert.Equal(t, "critical", alerts.await(t, "firing NodeHealthSupervisorDown").Labels["severity"])
 	p.await(t, "min_over_time(nodehealth_live[1h]) == 1")
 
+	l.ClearFault("store-outage")
+	l.ClearFault("stream-outage")
+	p.await(t, `absent(ALERTS{alertname=~"NodeHealth(NoNodeReady|StoreDown)"})`)
+	alerts.await(t, "resolved NodeHealthNoNodeReady")
+
+	l.Reload(ledger.ShortOptions + "observeOnly: true")
+	l.SetFault("actor-deadlock")
+	assert.Contains(t, alerts.await(t, "firing NodeHealthRestartPutOff").Annotations["summary"], "observeOnly")
+
 	page := l.Must(http.MethodGet, "/metrics")
 	promtool(t, page, "check", "metrics")
 	// The unit tests make their own series up, so they cannot tell a name that no node exports.
@@ -139,11 +148,6 @@ func TestDrillPrometheusTellsAlertmanagerOfAnOutage(t *testing.T) {
 		}
 	}
 	checkDashboard(t, p, page)
-
-	l.ClearFault("store-outage")
-	l.ClearFault("stream-outage")
-	p.await(t, `absent(ALERTS{alertname=~"NodeHealth(NoNodeReady|StoreDown)"})`)
-	alerts.await(t, "resolved NodeHealthNoNodeReady")
 
 	l.Kill()
 	alerts.await(t, "firing NodeHealthNoNodeReporting")

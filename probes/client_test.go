@@ -24,7 +24,7 @@ var (
 		"/actuator/health", "/actuator/health/liveness", "/actuator/health/readiness", "/actuator/health/stores",
 	}
 	diagnosticRoutes = []string{
-		"/debug/health/", "/debug/health/report", "/debug/health/history", "/debug/health/errors",
+		"/debug/health/", "/debug/health/report", "/debug/health/history", "/debug/health/errors", "/debug/health/advice",
 		"/supervisor", "/supervisor?state=true", "/supervisor/errors", "/supervisor/ingest/status", "/supervisor/ingest/health",
 		"/supervisor/ingest/errors", "/supervisor/ingest/errors?types=2&last=2", "/supervisor/ingest/logs",
 	}

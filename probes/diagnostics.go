@@ -3,6 +3,7 @@ package probes
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -12,8 +13,11 @@ import (
 	"github.com/nodehealth/nodehealth/probes/internal/reportjson"
 )
 
-// DiagnosticsOption is an argument of [Diagnostics]. There are none yet, and the zero value does nothing.
-type DiagnosticsOption struct{ _ struct{} }
+// DiagnosticsOption is an argument of [Diagnostics]. The zero value does nothing.
+type DiagnosticsOption struct{ readOnly bool }
+
+// ReadOnly refuses to begin or end a maintenance, for diagnostics that more people may see than may do that.
+func ReadOnly() DiagnosticsOption { return DiagnosticsOption{readOnly: true} }
 
 // Diagnostics serves all that the runtime knows, error texts and stacks included. Mount it at
 // "/debug/health/", "/supervisor" and "/supervisor/".
@@ -22,12 +26,14 @@ type DiagnosticsOption struct{ _ struct{} }
 //	/debug/health/report                     the whole tree
 //	/debug/health/history, .../errors        status changes, and every component's errors
 //	/debug/health/events                     server-sent events, until the node has drained
+//	/debug/health/advice                     proposed thresholds
+//	/debug/health/maintenance                PUT begins one and DELETE ends it, but never from a browser
 //	/supervisor, /supervisor/errors          all supervisors
 //	/supervisor/ID/status, .../health,
 //	    .../errors, .../logs                 one supervisor
 //
 // It returns an error if access is the zero value or an empty secret.
-func Diagnostics(health *actors.NodeHealth, access Access, _ ...DiagnosticsOption) (http.Handler, error) {
+func Diagnostics(health *actors.NodeHealth, access Access, options ...DiagnosticsOption) (http.Handler, error) {
 	if health == nil {
 		return nil, errors.New("the diagnostics need a health runtime, and got nil")
 	}
@@ -35,30 +41,39 @@ func Diagnostics(health *actors.NodeHealth, access Access, _ ...DiagnosticsOptio
 		return nil, err
 	}
 	return &diagnostics{
-		health:  health,
-		access:  access,
-		reports: reports{health: health},
-		events:  feed.New(health.Subscribe),
-		copies:  newCopies(),
-		page:    page.Handler(),
+		health:   health,
+		access:   access,
+		reports:  reports{health: health},
+		events:   feed.New(health.Subscribe),
+		copies:   newCopies(),
+		page:     page.Handler(),
+		readOnly: slices.Contains(options, ReadOnly()),
 	}, nil
 }
 
 type diagnostics struct {
-	health  *actors.NodeHealth
-	access  Access
-	reports reports
-	encoder reportjson.Encoder
-	events  *feed.Feed
-	copies  copies
-	page    http.Handler
+	health   *actors.NodeHealth
+	access   Access
+	reports  reports
+	encoder  reportjson.Encoder
+	events   *feed.Feed
+	copies   copies
+	page     http.Handler
+	readOnly bool
 }
 
 func (d *diagnostics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !d.access.admit(w, r) || !allowMethod(w, r) {
+	if !d.access.admit(w, r) {
 		return
 	}
 	path := strings.TrimPrefix(r.URL.Path, "/")
+	if "/"+strings.TrimSuffix(path, "/") == maintenanceRoute {
+		d.serveMaintenance(w, r)
+		return
+	}
+	if !allowMethod(w, r) {
+		return
+	}
 	if name, ok := strings.CutPrefix(path, "debug/health/"); ok {
 		d.serveDebug(w, r, name)
 		return
@@ -95,6 +110,8 @@ func (d *diagnostics) serveDebug(w http.ResponseWriter, r *http.Request, name st
 		d.copies.send(w, r, func() answer {
 			return encode(http.StatusOK, wire.Errors{Components: orEmpty(d.health.Errors())})
 		})
+	case "advice":
+		d.copies.send(w, r, func() answer { return encode(http.StatusOK, d.health.Advice()) })
 	case "events":
 		d.serveEvents(w, r)
 	default:

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -81,7 +82,11 @@ func runMember(ctx context.Context, program string, member flags, given *pflag.F
 		return err
 	}
 	cmd.Cancel, cmd.WaitDelay = stdin.Close, member.drainDelay+memberPatience
-	err = cmd.Run()
+	reloads := hangUps()
+	if err = cmd.Start(); err == nil {
+		go atEach(ctx, reloads, func() { _ = cmd.Process.Signal(syscall.SIGHUP) }) // a member that has ended needs none
+		err = cmd.Wait()
+	}
 	switch {
 	case ctx.Err() == nil:
 		fmt.Printf("%s has ended (%v). To bring it back:\n  ledger --id %[1]s --listen %[3]s --nats %[4]s\n", member.id, cmd.ProcessState, member.listen, text.Mask(member.nats))

@@ -145,6 +145,8 @@ func TestOneCommandRunsACluster(t *testing.T) {
 	}
 	require.EqualValues(t, 3, settledBalance(t, members[0], "alice"))
 
+	cluster.HangUp()
+	awaitOutput(t, cluster, "there are no options to reread", 3)
 	cluster.Terminate()
 	require.NoError(t, cluster.Wait())
 	left, err := os.ReadDir(temporary)

@@ -33,7 +33,7 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.StringVar(&f.id, "id", "", "this ledger's `NAME` among those on one NATS server (default HOST-PORT)")
 	set.StringVar(&f.data, "data", "", "keep the data and the post-mortems in `DIR` (default a temporary folder)")
 	set.StringVar(&f.nats, "nats", "", "use the NATS server at `URL` (default an embedded one)")
-	set.StringVar(&f.optionsFile, "options", "", "read the health options from a YAML `FILE`")
+	set.StringVar(&f.optionsFile, "options", "", "read the health options from a YAML `FILE`, and again at SIGHUP")
 	set.IntVar(&f.traffic, "traffic", 10, "make `N` deposits of its own a second")
 	set.BoolVar(&f.standby, "standby", false, "serve only reads, and own no partition, until POST /activate")
 	set.StringSliceVar(&f.faults, "fault", nil, "start with the fault `NAME` set; repeatable")

@@ -30,9 +30,10 @@ const (
 
 // node is one ledger: its parts, put together.
 type node struct {
-	flags  flags
-	logger *slog.Logger
-	faults *faults.Faults
+	flags   flags
+	logger  *slog.Logger
+	faults  *faults.Faults
+	options func() actors.Options // those in force
 
 	dispatcher *work.Dispatcher
 	pool       *work.Pool
@@ -56,7 +57,7 @@ type reporters struct {
 
 func newNode(flags flags, logger *slog.Logger) *node {
 	return &node{
-		flags: flags, logger: logger, faults: faults.New(),
+		flags: flags, logger: logger, faults: faults.New(), options: func() actors.Options { return flags.options },
 		dispatcher: work.NewDispatcher(dispatcherWorkers),
 		pool:       work.NewPool(poolWorkers, poolPatience),
 	}
@@ -73,6 +74,7 @@ func (n *node) natsOptions() []nats.Option {
 
 // assembleWatched puts the node together, with each part reporting to the health runtime.
 func (n *node) assembleWatched(health *actors.NodeHealth, client *natshealth.Client) error {
+	n.options = health.Options
 	clients, stores, err := watchStores(client)
 	if err != nil {
 		return err
@@ -109,12 +111,12 @@ func (n *node) assemble(conn *nats.Conn, clients store.Clients, report reporters
 	conn.SetDisconnectErrHandler(func(*nats.Conn, error) { n.store.Disconnected() })
 	n.group = ownership.New(n.flags.id, n.store, n.faults.Assignor(func(_ context.Context, members []string) []int {
 		return actors.Share(n.flags.id, members, bank.Partitions)
-	}), report.group, n.flags.options.StallTimeout*2/3)
+	}), report.group, func() time.Duration { return n.options().StallTimeout * 2 / 3 })
 	n.projection = projection.New(n.store, n.faults.Projection(n.store.Project), n.logger)
 	if n.bank, err = bank.New(bank.Config{
 		Journal:          n.faults.Journal(n.store),
 		Commands:         report.commands,
-		MaxInFlight:      n.flags.options.MaxInFlight,
+		MaxInFlight:      func() int { return n.options().MaxInFlight },
 		AccountOptions:   append(report.account, actor.WithDispatcher(n.dispatcher)),
 		DirectoryOptions: append(report.directory, actor.WithDispatcher(n.dispatcher)),
 		Logger:           n.logger,

@@ -85,6 +85,12 @@ func TestWhatIsServedDependsOnWhoCanReachIt(t *testing.T) {
 		{guarded, "GET", "/debug/health/report", "", 401},
 		{guarded, "GET", "/debug/health/report", "Authorization: Bearer secret", 200},
 		{guarded, "POST", "/faults/store-outage", "Authorization: Bearer secret", 404},
+		{loopback, "DELETE", "/debug/health/maintenance", "", 200},
+		{exposure{loopback: true, token: "secret"}, "DELETE", "/debug/health/maintenance/", "", 401},
+		{exposure{loopback: true, token: "secret"}, "GET", "/debug/health/report", "", 200},
+		{open, "DELETE", "/debug/health/maintenance", "", 404},
+		{guarded, "DELETE", "/debug/health/maintenance", "", 401},
+		{guarded, "DELETE", "/debug/health/maintenance", "Authorization: Bearer secret", 200},
 		{guarded, "POST", "/ingest/suspend", "Authorization: Bearer guess", 401},
 		{guarded, "POST", "/ingest/resume", "Authorization: Bearer secret", 200},
 	} {

@@ -51,6 +51,13 @@ func (n *node) routes(health *actors.NodeHealth, metrics http.Handler, to exposu
 		}
 		mount(mux, diagnostics, "/debug/health", "/supervisor")
 	}
+	if to.loopback && to.token != "" { // whoever has set a token means a maintenance to need it
+		guarded, err := probes.Diagnostics(health, probes.Secret(to.token))
+		if err != nil {
+			return nil, err
+		}
+		mount(mux, guarded, "/debug/health/maintenance")
+	}
 	if to.loopback {
 		api.HandleFaults(mux, n.faults)
 	}

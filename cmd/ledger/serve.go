@@ -20,6 +20,7 @@ import (
 func serve(ctx context.Context, flags flags) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	reloads := hangUps()
 	if flags.member {
 		go func() {
 			_, _ = io.Copy(io.Discard, os.Stdin)
@@ -51,6 +52,7 @@ func serve(ctx context.Context, flags flags) error {
 		return err
 	}
 	health.SetState(messages.Starting)
+	go atEach(ctx, reloads, func() { reread(flags.optionsFile, health, logger.With("node", flags.id)) })
 
 	n := newNode(flags, logger.With("node", flags.id))
 	defer n.close()

@@ -59,7 +59,10 @@ func TestErrorsPromisesNoRetryOfAMessageThatPanicked(t *testing.T) {
 			panic("no funds")
 		}
 	}, accounts.Watch())), "deposit")
-	n.Until(func(*messages.Report) bool { history, _ := n.ErrorsOf("actors/accounts"); return len(history.Errors) > 0 })
+	n.Until(func(*messages.Report) bool {
+		history, _ := n.ErrorsOf("actors/accounts")
+		return len(history.Errors) > 0
+	})
 	n.UntilErrorsAreRead()
 
 	got := nodehealth(t, "errors", serve(t, n)).stdout

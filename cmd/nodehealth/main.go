@@ -9,9 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/advise"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/check"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/errorscmd"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/fleet"
+	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/maintenance"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/postmortem"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/sim"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/status"
@@ -23,6 +25,8 @@ func commands() []*cobra.Command {
 		status.Command(),
 		errorscmd.Command(),
 		fleet.Command(),
+		maintenance.Command(),
+		advise.Command(),
 		postmortem.Command(),
 		sim.Command(),
 	}

@@ -77,6 +77,15 @@ groups:
           summary: "{{ $labels.nodehealth_node }} of {{ $labels.job }} stalled or met a fatal error in the last 15 minutes."
           runbook_url: *runbook
 
+      # Such a node is stuck and live, so no other rule sees it. An operator knows of a maintenance.
+      - alert: NodeHealthRestartPutOff
+        expr: count by (job, nodehealth_by) (max_over_time(nodehealth_restart_put_off{nodehealth_by!="maintenance"}[15m]))
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} of the nodes of {{ $labels.job }} stalled in the last 15 minutes, and {{ $labels.nodehealth_by }} put the restart off."
+          runbook_url: *runbook
+
       # The root's children only: each takes the worst status below it. The sum is inside the
       # comparison, so trouble that moves from node to node with a partition still counts as one.
       - alert: NodeHealthLastingTrouble

@@ -137,6 +137,26 @@ tests:
       - {eval_time: 11m, alertname: NodeHealthNotRestarted, exp_alerts: []}
       - {eval_time: 21m, alertname: NodeHealthLivenessFailed, exp_alerts: []}
 
+  - name: a stall that comes back on every node is one alert, and a maintenance is none
+    interval: 1m
+    input_series:
+      - series: 'nodehealth_restart_put_off{job="ledger", nodehealth_node="a", nodehealth_by="memory"}'
+        values: _x4 1x3 stale
+      - series: 'nodehealth_restart_put_off{job="ledger", nodehealth_node="b", nodehealth_by="memory"}'
+        values: _x4 1x3 stale
+      - series: 'nodehealth_restart_put_off{job="ledger", nodehealth_node="c", nodehealth_by="maintenance"}'
+        values: 1x30
+    alert_rule_test:
+      - {eval_time: 2m, alertname: NodeHealthRestartPutOff, exp_alerts: []}
+      - eval_time: 15m
+        alertname: NodeHealthRestartPutOff
+        exp_alerts:
+          - exp_labels: {severity: warning, job: ledger, nodehealth_by: memory}
+            exp_annotations:
+              summary: 2 of the nodes of ledger stalled in the last 15 minutes, and memory put the restart off.
+              runbook_url: *runbook
+      - {eval_time: 25m, alertname: NodeHealthRestartPutOff, exp_alerts: []}
+
   - name: nothing restarts a stalled node
     interval: 1m
     input_series:

@@ -55,6 +55,7 @@ type Stall[S comparable] struct {
 	clocks []stallClock // by the time since which their work has been still
 	spare  []stallClock // so that Track, which runs every tick, allocates nothing
 	round  round[S]
+	ended  Standstills // since the last TakeEnded
 }
 
 // Track moves the clocks to now. still lists, in ascending order and without repeats, the times since
@@ -63,21 +64,43 @@ func (s *Stall[S]) Track(now time.Duration, still []time.Duration) {
 	old, kept := s.clocks, s.spare[:0]
 	for _, since := range still {
 		for len(old) > 0 && old[0].since < since {
+			s.end(now, &old[0])
 			old = old[1:]
 		}
 		clock := stallClock{since: since, resumed: since, trialFrom: since, trialAt: later(since, s.TrialAfter)}
 		if len(old) > 0 && old[0].since == since {
-			clock = old[0]
+			clock, old = old[0], old[1:]
 		}
 		if next := clock.nextCheckpoint(s.Timeout); now >= next {
 			clock.standing = at(next)
 		}
 		kept = append(kept, clock)
 	}
+	for i := range old {
+		s.end(now, &old[i])
+	}
 	s.clocks, s.spare = kept, s.clocks
 	if !s.some(func(c *stallClock) bool { return c.inRound }) {
 		s.round.cancel()
 	}
+}
+
+// end notes how long a clock ran, unless a store was to blame. Work that moves at every tick has a clock for each.
+func (s *Stall[S]) end(now time.Duration, c *stallClock) {
+	switch age := c.ageAt(now); {
+	case age < 2*s.Tick || c.hadOutage || c.wasExcused:
+	case c.trial || c.finding.Kind == messages.FindingUnclear:
+		s.ended.Unclear = max(s.ended.Unclear, age)
+	default:
+		s.ended.Plain = max(s.ended.Plain, age)
+	}
+}
+
+// TakeEnded returns the longest standstills that have ended since the last call.
+func (s *Stall[S]) TakeEnded() Standstills {
+	ended := s.ended
+	s.ended = Standstills{}
+	return ended
 }
 
 func (s *Stall[S]) some(matches func(*stallClock) bool) bool {
@@ -207,7 +230,7 @@ func (s *Stall[S]) Decide(now time.Duration, around Surroundings) {
 		}
 		switch found := s.find(now, c, around, mate); {
 		case found.Kind == messages.FindingOutside:
-			c.finding, c.excused = found, true
+			c.finding, c.excused, c.wasExcused = found, true, true
 		case c.excused:
 			c.excused, c.probed = false, moment{} // its round is stale by now
 		default:

@@ -36,6 +36,7 @@ type stallClock struct {
 	calls       ownCalls
 
 	inOutage, hadOutage bool
+	wasExcused          bool // at some checkpoint
 }
 
 // suspected goes by the work and not by the clock, which an outage may have zeroed.

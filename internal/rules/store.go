@@ -23,6 +23,7 @@ type Store struct {
 	failing     moment // the first failure since the last success
 	failingWall time.Time
 	failures    window
+	outages     Outages
 
 	run        failedRun    // of all the calls together
 	operations []*operation // those that have failed, or are required; by name
@@ -158,7 +159,13 @@ func (s *Store) ProbeFailed(now time.Duration, atCheckpoint bool) {
 // ProbeDropped forgets a probe whose outcome says nothing of the store.
 func (s *Store) ProbeDropped() { s.probe = moment{} }
 
+// Outages are the longest that it has come through.
+func (s *Store) Outages() Outages { return s.outages }
+
 func (s *Store) succeeded(now Stamp) {
+	if s.failing.set && s.answered && !s.Unprobed { // with no probe, the wait for the next call would count
+		s.outages.note(now.At - s.failing.at)
+	}
 	s.answered, s.lastSuccess, s.probeOvertaken = true, now.Wall, true
 	s.failing, s.failingWall, s.recheck, s.failedProbes = moment{}, time.Time{}, moment{}, 0
 }

@@ -30,6 +30,7 @@ type Describe func(age string) (subject string, suspects []evidence.Suspects)
 type Config struct {
 	Node       component.Node
 	Components Components
+	Options    func() *rules.Options // the runtime's
 	Stacks     seam.Stacks
 	// Observer is what picks the suspects for the evidence.
 	Observer evidence.Observer
@@ -41,10 +42,11 @@ type Config struct {
 
 // Board is where the stalls of one runtime are read, and where they find the stores and each other.
 type Board struct {
-	config Config
-	tracer Tracer
-	queues sharedQueues
-	kinds  atomic.Uint64 // a bit for each that the node has ever had
+	config  Config
+	tracer  Tracer
+	queues  sharedQueues
+	records records
+	kinds   atomic.Uint64 // a bit for each that the node has ever had
 
 	mu           sync.Mutex // guards the lists, which are replaced and never changed in place
 	gauges       []*Gauge

@@ -104,6 +104,7 @@ func (m *Meter) Track(now time.Duration, still ...time.Duration) {
 	if life.Epoch() != m.epoch {
 		m.epoch = life.Epoch()
 		m.rule.Track(now, nil)
+		m.rule.TakeEnded() // the clocks have stopped, and the work may not have moved
 	}
 	still = slices.DeleteFunc(still, func(since time.Duration) bool { return since > now || !life.Armed() })
 	for i, since := range still {
@@ -112,6 +113,9 @@ func (m *Meter) Track(now time.Duration, still ...time.Duration) {
 	slices.Sort(still)
 	still = slices.Compact(still)
 	m.rule.Track(now, still)
+	if ended := m.rule.TakeEnded(); ended != (rules.Standstills{}) {
+		m.board.noteEnded(m, ended)
+	}
 	m.followCalls(still)
 	if m.rule.Lasting(now) {
 		m.checkpoint(now)

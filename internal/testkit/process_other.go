@@ -7,6 +7,9 @@ import "os/exec"
 // Terminate skips the test: it needs SIGTERM.
 func (p *Process) Terminate() { p.t.Skip("needs Unix signals") }
 
+// HangUp skips the test.
+func (p *Process) HangUp() { p.t.Skip("needs Unix signals") }
+
 // Pause skips the test: it needs SIGSTOP.
 func (p *Process) Pause() { p.t.Skip("needs Unix signals") }
 

@@ -15,6 +15,9 @@ import (
 // Terminate sends SIGTERM, and does not wait.
 func (p *Process) Terminate() { p.t.Helper(); p.signal(syscall.SIGTERM) }
 
+// HangUp sends SIGHUP.
+func (p *Process) HangUp() { p.t.Helper(); p.signal(syscall.SIGHUP) }
+
 // Pause sends SIGSTOP.
 func (p *Process) Pause() { p.t.Helper(); p.signal(syscall.SIGSTOP) }
 

@@ -23,6 +23,20 @@ type Errors struct {
 	Components []messages.ErrorHistory `json:"components"` // sorted by path
 }
 
+// MaintenanceRequest is the body of a PUT to /debug/health/maintenance.
+type MaintenanceRequest struct {
+	For       string `json:"for"` // such as "30m"
+	Reason    string `json:"reason"`
+	Unready   bool   `json:"unready"`
+	NoRestart bool   `json:"noRestart"`
+}
+
+// Maintenance is the body of that route's answers.
+type Maintenance struct {
+	Node        string                `json:"node"`
+	Maintenance *messages.Maintenance `json:"maintenance"` // nil if there is none
+}
+
 // The names of the events on /debug/health/events.
 const (
 	EventChange = "change" // its data is a messages.Change

@@ -200,6 +200,14 @@ func (s *Store) Class() component.StoreClass { return s.class }
 // Facts implements [stall.Store].
 func (s *Store) Facts() *rules.StoreFacts { return s.facts.Load() }
 
+// Record implements [stall.RecordedStore].
+func (s *Store) Record() (record rules.StoreRecord) {
+	s.cell.Locked(func(rules.Stamp) {
+		record = rules.StoreRecord{Path: s.Path(), DownAfter: s.rule.DownAfter, Outages: s.rule.Outages()}
+	})
+	return record
+}
+
 // Away implements [stall.Store].
 func (s *Store) Away(now time.Duration) bool {
 	return !s.cell.Removed() && int64(now) < s.awayUntil.Load()

@@ -40,6 +40,8 @@ type Ledger struct {
 	URL string
 	// Data is the folder of --data.
 	Data string
+	// OptionsFile is the path of --options.
+	OptionsFile string
 
 	t         testing.TB
 	args, env []string
@@ -65,7 +67,7 @@ func Launch(t testing.TB, config Config) *Ledger {
 	options := filepath.Join(t.TempDir(), "options.yaml")
 	require.NoError(t, os.WriteFile(options, []byte(config.Options), 0o600))
 	addr := testkit.FreeAddr(t)
-	l := &Ledger{URL: "http://" + addr, Data: config.Data, t: t, env: config.Env}
+	l := &Ledger{URL: "http://" + addr, Data: config.Data, OptionsFile: options, t: t, env: config.Env}
 	l.args = append([]string{"--listen", addr, "--data", config.Data, "--options", options, "--drain-delay", "0"}, config.Args...)
 	l.Restart()
 	return l
@@ -83,6 +85,13 @@ func (l *Ledger) Restart() {
 	cmd.Env = append(cmd.Env, l.env...)
 	l.Process = testkit.Start(l.t, cmd)
 	l.AwaitStatus("/startupz", 200)
+}
+
+// Reload rewrites the options file, and sends SIGHUP.
+func (l *Ledger) Reload(options string) {
+	l.t.Helper()
+	require.NoError(l.t, os.WriteFile(l.OptionsFile, []byte(options), 0o600))
+	l.HangUp()
 }
 
 // Command returns the ledger's command. The test's own environment cannot point it at a collector

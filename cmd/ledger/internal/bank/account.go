@@ -70,6 +70,6 @@ func (a *account) execute(request *depositRequest) (Receipt, error) {
 func (a *account) answer(request *depositRequest, receipt Receipt, err error) {
 	a.bank.commands.AppendDone()
 	a.open.Add(-1)
-	<-a.bank.admitted
+	a.bank.admitted.Add(-1)
 	request.answered <- answer{receipt, err}
 }

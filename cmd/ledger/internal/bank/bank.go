@@ -27,7 +27,7 @@ type Commands interface {
 type Config struct {
 	Journal          Journal
 	Commands         Commands
-	MaxInFlight      int
+	MaxInFlight      func() int
 	AccountOptions   []actor.PropsOption
 	DirectoryOptions []actor.PropsOption
 	Logger           *slog.Logger
@@ -37,11 +37,12 @@ type Config struct {
 type Bank struct {
 	journal        Journal
 	commands       Commands
+	maxInFlight    func() int
 	accountOptions []actor.PropsOption
 
 	system    *actor.ActorSystem
 	directory *actor.PID
-	admitted  chan struct{} // a slot per deposit until its account answers, which bounds the mailboxes
+	admitted  atomic.Int64 // deposits that their accounts have not answered, which bounds the mailboxes
 	sweeping  atomic.Bool
 }
 
@@ -71,7 +72,7 @@ func New(config Config) (*Bank, error) {
 		commands:       config.Commands,
 		accountOptions: config.AccountOptions,
 		system:         actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return config.Logger })),
-		admitted:       make(chan struct{}, config.MaxInFlight),
+		maxInFlight:    config.MaxInFlight,
 	}
 	accounts := &directory{bank: b, accounts: map[string]*listing{}}
 	props := actor.PropsFromProducer(func() actor.Actor { return accounts }, config.DirectoryOptions...)
@@ -87,9 +88,8 @@ func (b *Bank) Deposit(ctx context.Context, deposit Deposit) (Receipt, error) {
 	if err := deposit.Validate(); err != nil {
 		return Receipt{}, err
 	}
-	select {
-	case b.admitted <- struct{}{}:
-	default:
+	if b.admitted.Add(1) > int64(b.maxInFlight()) {
+		b.admitted.Add(-1)
 		return Receipt{}, ErrOverloaded
 	}
 	request := &depositRequest{Deposit: deposit, ctx: ctx, answered: make(chan answer, 1)}

@@ -15,7 +15,7 @@ func (uncounted) AppendQueued() {}
 func (uncounted) AppendDone()   {}
 
 func TestAnAccountThatIsSweptIsRebuiltForItsNextDeposit(t *testing.T) {
-	b, err := New(Config{Journal: &journal{}, Commands: uncounted{}, MaxInFlight: 1, Logger: slog.New(slog.DiscardHandler)})
+	b, err := New(Config{Journal: &journal{}, Commands: uncounted{}, MaxInFlight: func() int { return 1 }, Logger: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	for n := range 200 {
 		receipt, err := b.Deposit(t.Context(), Deposit{Account: "alice", Amount: 1})

@@ -35,7 +35,7 @@ type Group struct {
 	store    *store.Store
 	assign   Assignor
 	observer Observer
-	budget   time.Duration
+	budget   func() time.Duration
 	leases   [bank.Partitions]lease
 
 	joined    atomic.Bool
@@ -45,7 +45,7 @@ type Group struct {
 
 // New returns the group, as one member sees it. A reconcile waits for the store for at most budget in
 // all, and leaves the rest to the next: many slow answers must not add up to what looks like a hang.
-func New(member string, data *store.Store, assign Assignor, observer Observer, budget time.Duration) *Group {
+func New(member string, data *store.Store, assign Assignor, observer Observer, budget func() time.Duration) *Group {
 	g := &Group{member: member, store: data, assign: assign, observer: observer, budget: budget}
 	for partition := range g.leases {
 		g.leases[partition] = lease{store: data, member: member, partition: partition, writing: make(chan struct{}, 1)}
@@ -91,7 +91,7 @@ func (g *Group) Reconcile(ctx context.Context) error {
 	// Cancelled, since a deadline would count the last call as a failure of the store.
 	calls, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer time.AfterFunc(g.budget, cancel).Stop()
+	defer time.AfterFunc(g.budget(), cancel).Stop()
 
 	members, err := g.members(calls)
 	if err != nil {

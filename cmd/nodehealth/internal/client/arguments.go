@@ -2,6 +2,7 @@ package client
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -18,4 +19,14 @@ func URLArguments(most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// Connect reads the URL that was typed, and returns a client for it, which the caller closes.
+func Connect(typed string, timeout time.Duration) (*Client, Address, error) {
+	address, err := ParseAddress(typed)
+	if err != nil {
+		return nil, address, err
+	}
+	nodes, err := New(timeout)
+	return nodes, address, err
 }

@@ -2,6 +2,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -56,6 +57,9 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	if len(earlier) > maxRedirects {
 		return errors.New("too many redirects")
 	}
+	if earlier[0].Method != http.MethodGet { // it could go on as a GET, and seem to have worked
+		return errors.New("the address redirects, and a change follows no redirect: give the node's own URL")
+	}
 	first := earlier[0].URL
 	if next.URL.Host != first.Host || first.Scheme == "https" && next.URL.Scheme != "https" {
 		next.Header.Del("Authorization")
@@ -96,9 +100,17 @@ type response struct {
 }
 
 func (m mount) get(ctx context.Context, route string, limit int64) (response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, m.address.origin+m.prefix+route, nil)
+	return m.send(ctx, http.MethodGet, route, nil, limit)
+}
+
+// send takes a body of JSON, or nil.
+func (m mount) send(ctx context.Context, method, route string, content []byte, limit int64) (response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, m.address.origin+m.prefix+route, bytes.NewReader(content))
 	if err != nil {
 		return response{}, err
+	}
+	if content != nil {
+		request.Header.Set("Content-Type", "application/json")
 	}
 	request.Header.Set("User-Agent", "nodehealth")
 	if user := m.address.user; user != nil {

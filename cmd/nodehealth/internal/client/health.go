@@ -100,17 +100,25 @@ func decode[T any](answer response, into *T, isNodes func() bool) error {
 // diagnose returns the 200 answer of a diagnostics route. When that is refused its error is a [Limit].
 func (m mount) diagnose(ctx context.Context, route string, limit int64) (response, error) {
 	answer, err := m.get(ctx, diagnostics+route, limit)
-	switch {
-	case err != nil || answer.status == http.StatusOK:
+	if err != nil {
 		return answer, err
+	}
+	return answer, m.refusal(answer)
+}
+
+// refusal is nil for a diagnostics route's 200.
+func (m mount) refusal(answer response) error {
+	switch {
+	case answer.status == http.StatusOK:
+		return nil
 	case answer.status != http.StatusUnauthorized && answer.status != http.StatusForbidden:
-		return answer, answer.unexpected()
+		return answer.unexpected()
 	case m.address.user != nil:
-		return answer, WrongPassword
+		return WrongPassword
 	case m.client.token != "":
-		return answer, WrongToken
+		return WrongToken
 	default:
-		return answer, NeedsSecret
+		return NeedsSecret
 	}
 }
 

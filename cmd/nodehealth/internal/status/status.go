@@ -38,11 +38,7 @@ It exits 0 when the node answered, whatever its health, and 2 when it did not. U
 }
 
 func run(cmd *cobra.Command, typed string, output *terminal.Output, timeout time.Duration) error {
-	address, err := client.ParseAddress(typed)
-	if err != nil {
-		return err
-	}
-	nodes, err := client.New(timeout)
+	nodes, address, err := client.Connect(typed, timeout)
 	if err != nil {
 		return err
 	}

@@ -22,9 +22,9 @@ export function verdicts({ report, leaves, byPath }) {
   return [
     report.ready
       ? card('UP', 'Ready', 'It can serve traffic.')
-      : card('DOWN', 'Not ready', byPath.get('node')?.message ?? whyUnready(leaves)),
+      : card('DOWN', 'Not ready', byPath.get('node')?.status === 'DOWN' ? byPath.get('node').message : whyUnready(leaves)),
     report.live
-      ? card('UP', 'Live', report.status === 'UP' ? 'Nothing is stuck.' : 'Nothing calls for a restart.')
+      ? card('UP', 'Live', whyLive(report, byPath.get('liveness')?.details))
       : card('DOWN', 'Not live', whyNotLive(byPath.get('liveness')?.details)),
   ];
 }
@@ -35,6 +35,11 @@ function whyUnready(leaves) {
     .filter(({ path, status, details }) => status === 'DOWN' && (READINESS.test(path) || details?.required))
     .map(({ path }) => path);
   return paths.length > 0 ? `It cannot serve traffic, because of ${some(paths, 2)}.` : 'It cannot serve traffic.';
+}
+
+function whyLive(report, { putOff } = {}) {
+  if (putOff) return 'It is stuck, and its restart is put off.';
+  return report.status === 'UP' ? 'Nothing is stuck.' : 'Nothing calls for a restart.';
 }
 
 function whyNotLive({ fatal, stalls } = {}) {

@@ -1,0 +1,53 @@
+package stall
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// maxRecords bounds the sources of work whose longest standstills are kept.
+const maxRecords = 1024
+
+// records outlive the meters, some of which exist only while their work stands still.
+type records struct {
+	mu   sync.Mutex // guards work
+	work []rules.WorkRecord
+}
+
+func (b *Board) noteEnded(m *Meter, ended rules.Standstills) {
+	r := &b.records
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	record := rules.NewWorkRecord(m.work.Kind, m.work.Source, ended, m.rule.StallLimits, *b.config.Options())
+	if i := slices.IndexFunc(r.work, func(w rules.WorkRecord) bool { return w.Kind == record.Kind && w.Source == record.Source }); i >= 0 {
+		record.Standstills = ended.Longer(r.work[i].Standstills)
+		r.work[i] = record
+	} else if len(r.work) < maxRecords {
+		r.work = append(r.work, record)
+	}
+}
+
+// RecordedStore is a store that knows what it has come through.
+type RecordedStore interface {
+	// Record takes the mutex of its cell.
+	Record() rules.StoreRecord
+}
+
+// Advice proposes thresholds. The caller holds no cell's mutex.
+func (b *Board) Advice() messages.Advice {
+	var stores []rules.StoreRecord
+	for c := range b.config.Components.Components() {
+		if store, ok := c.(RecordedStore); ok {
+			stores = append(stores, store.Record())
+		}
+	}
+	b.records.mu.Lock()
+	work := slices.Clone(b.records.work)
+	b.records.mu.Unlock()
+	advice := rules.Advise(*b.config.Options(), b.config.Node.Watched(), work, stores)
+	advice.Node = b.config.Node.ID()
+	return advice
+}
