@@ -144,7 +144,9 @@ func (s *Subscription) Details() *messages.SubscriptionDetails {
 		Paused: slices.AppendSeq([]messages.PausedPartition{}, maps.Values(s.paused)),
 	}
 	slices.SortFunc(details.Paused, func(a, b messages.PausedPartition) int { return cmp.Compare(a.Partition, b.Partition) })
-	if s.read {
+	if len(details.StuckPartitions) > 0 {
+		details.Trend = messages.TrendStuck // whatever moved before it stopped, and whatever moves beside it
+	} else if s.read {
 		details.Trend, details.CatchUpIn = s.trend.toward(s.latest)
 	}
 	return details

@@ -29,37 +29,55 @@ func (t *trend) remember(sample snapshot, now time.Duration) {
 	}
 }
 
-// toward compares the oldest sample with the newest, over the partitions that are in both.
-func (t *trend) toward(newest snapshot) (direction messages.Trend, catchUpIn messages.Seconds) {
-	oldest := newest
-	if len(t.earlier) > 0 {
-		oldest = t.earlier[0]
+// first finds a partition in the oldest sample that has it. A node that has just started, or has just been given
+// the partition, has samples without it.
+func (t *trend) first(number int) (before partition, at time.Duration, found bool) {
+	for _, sample := range t.earlier {
+		if before, found = sample.find(number); found {
+			return before, sample.at, true
+		}
 	}
-	var fell, moved bool
-	var lagBefore, lag int64
+	return partition{}, 0, false
+}
+
+// toward compares each partition of the newest sample with its first.
+func (t *trend) toward(newest snapshot) (direction messages.Trend, catchUpIn messages.Seconds) {
+	var fell, moved, lagging, waiting bool
+	var lag, queuedBefore, queued int64
+	var shrinking float64 // entries a second
 	for _, p := range newest.partitions {
-		if before, inBoth := oldest.find(p.Partition); inBoth {
-			fell, moved = fell || p.Position < before.Position, moved || p.Position != before.Position
-			lagBefore, lag = saturatingSum(lagBefore, before.Lag), saturatingSum(lag, p.Lag)
+		lagging = lagging || p.Lag > 0
+		before, at, found := t.first(p.Partition)
+		if !found {
+			continue
+		}
+		fell, moved = fell || p.Position < before.Position, moved || p.Position != before.Position
+		waiting = waiting || p.queued() > 0 || p.still.since() < newest.at
+		lag, queuedBefore, queued = saturatingSum(lag, p.Lag), saturatingSum(queuedBefore, before.queued()), saturatingSum(queued, p.queued())
+		if at < newest.at {
+			shrinking += float64(before.Lag-p.Lag) / (newest.at - at).Seconds()
 		}
 	}
 	switch {
 	case fell:
 		return messages.TrendRewound, 0
-	case !moved && lag == 0:
+	case !moved && !lagging:
 		return messages.TrendIdle, 0
-	case len(t.earlier) == 0:
+	case !moved && !waiting:
 		return "", 0 // one sample cannot show that nothing moves
 	case !moved:
 		return messages.TrendStuck, 0
-	case lag > lagBefore:
+	case queued > queuedBefore:
 		return messages.TrendFallingBehind, 0
-	case lag < lagBefore && lag > 0:
-		return messages.TrendCatchingUp, seconds(newest.at-oldest.at) * messages.Seconds(lag) / messages.Seconds(lagBefore-lag)
+	case queued < queuedBefore && queued > 0 && shrinking > 0:
+		return messages.TrendCatchingUp, messages.Seconds(float64(lag) / shrinking)
 	default:
 		return messages.TrendKeepingUp, 0
 	}
 }
+
+// queued leaves out the entry that is being handled, which a sample of a healthy subscription catches now and then.
+func (p partition) queued() int64 { return max(p.Lag-1, 0) }
 
 // saturatingSum adds two counts that are not negative.
 func saturatingSum(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
