@@ -2,6 +2,8 @@ package actors_test
 
 import (
 	"context"
+	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,6 +34,43 @@ func TestAGroupTakesItsShareFromTheHostOnceGiven(t *testing.T) {
 	assert.Equal(t, []string{"node-1", "node-2"}, details.Members)
 	assert.Equal(t, "leases", details.LeaseStore.Name)
 	assert.True(t, w.Ready())
+}
+
+func TestAHandoverIsKeptAsMovesAndChangesNoStatus(t *testing.T) {
+	var log strings.Builder
+	w := newWorld(t, actors.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+	group := must(w.AddLeaseGroup("accounts", 64, w.fake(w.AddLeaseStore, "leases").Store))
+	group.SetRunning(true)
+	w.run()
+	changes := w.History()
+	report := func(members []string, owned ...int) messages.Move {
+		group.SetMembers(members)
+		require.NoError(t, group.SetOwned(owned))
+		w.engine.Settle()
+		moves := w.Moves()
+		return moves[len(moves)-1]
+	}
+
+	assert.Equal(t, "Joined the group: node-2 and node-3. The node took partitions 1-2.", report([]string{"node-2", "node-3"}, 1, 2).Message)
+	move := report([]string{"node-2"}, 2, 3, 4, 5, 9)
+	assert.Equal(t, messages.Move{
+		At: w.report().At, Path: "ownership/accounts", Gained: 4, Lost: 1, Owned: 5,
+		Message: "Left the group: node-3. The node took partitions 3-5, 9. The node gave up partition 1.",
+	}, move)
+	assert.Contains(t, log.String(), move.Message)
+	report([]string{"node-2"}, 2, 3, 4, 5, 9)
+	assert.Len(t, w.Moves(), 2, "the same report again is no move")
+
+	var scattered []int
+	for partition := 20; partition < 64; partition += 2 {
+		scattered = append(scattered, partition)
+	}
+	assert.Contains(t, report([]string{"node-2"}, scattered...).Message, "48, 50 and 6 more.")
+	for i := range 1000 {
+		report(nil, i%2)
+	}
+	assert.Len(t, w.Moves(), 200)
+	assert.Equal(t, changes, w.History())
 }
 
 func TestAGroupWhoseLeaseStoreIsRemovedIsDown(t *testing.T) {

@@ -18,6 +18,9 @@ func (h *NodeHealth) Subscribe(tell func(messages.Event)) (unsubscribe func()) {
 // History returns the last 1,000 status changes, oldest first.
 func (h *NodeHealth) History() []messages.Change { return h.events.History() }
 
+// Moves returns the last 200 changes in the partitions that the node owns, or in its groups' members, oldest first.
+func (h *NodeHealth) Moves() []messages.Move { return h.moves.All() }
+
 // Errors returns the error history of every component that has one, sorted by path.
 func (h *NodeHealth) Errors() []messages.ErrorHistory {
 	histories := []messages.ErrorHistory{}

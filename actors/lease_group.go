@@ -31,7 +31,7 @@ func (h *NodeHealth) AddLeaseGroup(name string, partitions int, leases *Store, o
 		return nil, refuse(leasegroup.Kind, name, errors.New("writes need its leases, so they cannot be in a secondary store"))
 	}
 	added, g, err := enrol(h, leasegroup.Kind, w, func(cell component.Cell) *leasegroup.Group {
-		return leasegroup.New(cell, &h.board, w.Settings, partitions, leases.store.Leases(), w.onOverdue)
+		return leasegroup.New(cell, &h.board, w.Settings, partitions, leases.store.Leases(), leasegroup.Hooks{OnOverdue: w.onOverdue, Moved: h.moves.Add})
 	})
 	if err != nil {
 		return nil, err

@@ -38,6 +38,7 @@ type NodeHealth struct {
 	// New sets these, and they never change.
 	errors   *errlog.Budget
 	events   *notify.Events
+	moves    notify.Moves
 	evidence *diagnose.Recorder // nil in a simulation
 	executor *executor.Executor
 	remember func() // hands on how the run would end now
@@ -76,6 +77,7 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 		},
 	})
 	h.events = notify.NewEvents(calls, recorder.Changed, func(change messages.Change) { h.evidence.Changed(change) })
+	h.moves.Log = recorder.Moved
 	h.errors = errlog.NewBudget(errlog.Config{
 		Clock: scheduler, Redact: chosen.redact,
 		Go: func(path string, read func()) { calls.Run(hostcall.Name{Role: "an error's text", Path: path}, read) },

@@ -26,3 +26,14 @@ type Sample struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
 }
+
+// Move is a change in the partitions of a lease group that the node owns, or in the group's members. A handover
+// that goes well changes no status, so this is its only trace.
+type Move struct {
+	At      time.Time `json:"at"`
+	Path    string    `json:"path"`
+	Gained  int       `json:"gained"`
+	Lost    int       `json:"lost"`
+	Owned   int       `json:"owned"`   // after it
+	Message string    `json:"message"` // names the partitions and the members; its wording may change
+}

@@ -104,7 +104,7 @@ func (d *diagnostics) serveDebug(w http.ResponseWriter, r *http.Request, name st
 		}
 	case "history":
 		d.copies.send(w, r, func() answer {
-			return encode(http.StatusOK, wire.History{Changes: orEmpty(d.health.History())})
+			return encode(http.StatusOK, wire.History{Changes: orEmpty(d.health.History()), Moves: orEmpty(d.health.Moves())})
 		})
 	case "errors":
 		d.copies.send(w, r, func() answer {

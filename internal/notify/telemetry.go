@@ -79,6 +79,13 @@ func (t *Telemetry) OptionsChanged(changes []string) {
 	})
 }
 
+// Moved logs a move of partitions.
+func (t *Telemetry) Moved(move messages.Move) {
+	t.logs.PushRoutine(func() {
+		cmp.Or(t.logger, slog.Default()).Info("ownership changed", "node", t.node, "component", move.Path, "owned", move.Owned, "detail", move.Message)
+	}, 1)
+}
+
 // Tracing reports whether anybody takes spans or metrics.
 func (t *Telemetry) Tracing() bool { return t.recorder.Active() }
 

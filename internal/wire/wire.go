@@ -16,6 +16,7 @@ type Problem struct {
 // History is the body of /debug/health/history.
 type History struct {
 	Changes []messages.Change `json:"changes"` // oldest first
+	Moves   []messages.Move   `json:"moves"`   // likewise
 }
 
 // Errors is the body of /debug/health/errors.

@@ -12,8 +12,12 @@ import (
 	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/messages"
 )
+
+// maxMoveMessage matters only if members have very long names.
+const maxMoveMessage = 2048
 
 // Kind is that of the component.
 var Kind = &component.Kind{
@@ -32,6 +36,12 @@ type Leases interface {
 	Show(now time.Duration) messages.LeaseStore
 }
 
+// Hooks are whom a group tells.
+type Hooks struct {
+	OnOverdue func(context.Context) // the host's, or nil
+	Moved     func(messages.Move)   // runs under the cell's mutex
+}
+
 // Group is the component.
 type Group struct {
 	cell       component.Cell
@@ -40,22 +50,25 @@ type Group struct {
 	waits      component.Waits
 	partitions int
 	leases     Leases
-	onOverdue  func(context.Context) // or nil
+	hooks      Hooks
 
 	// Under the cell's mutex.
 	meter    *stall.Meter
 	rule     rules.Group[evidence.Piece]
-	assigned bool // the host supplies the share
-	telling  bool // onOverdue is running
+	assigned bool             // the host supplies the share
+	telling  bool             // OnOverdue is running
+	told     rules.GroupFacts // as of the latest move
+	reported bool             // the host has made a report since
 }
 
 // New returns a group that does not run, with the node as its only member. [Group.Enrolled] must follow.
-func New(cell component.Cell, board *stall.Board, settings component.Settings, partitions int, leases Leases, onOverdue func(context.Context)) *Group {
+func New(cell component.Cell, board *stall.Board, settings component.Settings, partitions int, leases Leases, hooks Hooks) *Group {
 	g := &Group{
-		cell: cell, node: cell.Node(), board: board, partitions: partitions, leases: leases, onOverdue: onOverdue,
+		cell: cell, node: cell.Node(), board: board, partitions: partitions, leases: leases, hooks: hooks,
 		waits: settings.Waits.Or(component.Waits{Paths: []string{leases.Path()}, Classes: component.PrimaryStores}),
 	}
 	g.rule.Report(0, rules.GroupFacts{Members: []string{g.node.ID()}, Owned: []int{}, Share: rules.Share(g.node.ID(), nil, partitions)})
+	g.told = g.rule.Facts()
 	g.meter = board.NewMeter(cell, settings.Options, g.waits, stall.Work{
 		Kind: messages.StallReconcile, Source: settings.Name, Goroutines: g.goroutines,
 		Describe: func(age string) (string, []evidence.Suspects) {
@@ -86,21 +99,34 @@ func (*Group) Moved() bool { return false }
 
 // Advance implements [component.Component].
 func (g *Group) Advance(now rules.Stamp) {
+	g.tellMove(now)
 	var still []time.Duration
 	for _, reconcile := range g.rule.Reconciles() {
 		still = append(still, reconcile.StillSince())
 	}
 	g.meter.Track(now.At, still...)
-	if g.onOverdue != nil && !g.telling && g.node.Life().Has(rules.Started) && g.rule.TakeOverdue(now.At) {
+	if g.hooks.OnOverdue != nil && !g.telling && g.node.Life().Has(rules.Started) && g.rule.TakeOverdue(now.At) {
 		g.tellOverdue(g.node.Session())
 	}
+}
+
+// tellMove is for the actor's turn, so that a flood of reports makes few moves.
+func (g *Group) tellMove(now rules.Stamp) {
+	if !g.reported {
+		return
+	}
+	if move, moved := rules.MoveBetween(g.told, g.rule.Facts()); moved {
+		move.At, move.Path, move.Message = now.Wall, g.cell.Path(), text.Printable(text.Cut(move.Message, maxMoveMessage))
+		g.hooks.Moved(move)
+	}
+	g.told, g.reported = g.rule.Facts(), false
 }
 
 func (g *Group) tellOverdue(ctx context.Context) {
 	const role = "OnReconcileOverdue"
 	g.telling = true
 	g.cell.Go(role, func() {
-		hostcall.Contain(func() error { g.onOverdue(ctx); return nil }, func(err error) {
+		hostcall.Contain(func() error { g.hooks.OnOverdue(ctx); return nil }, func(err error) {
 			g.cell.StoreError(err, role, false)
 			g.cell.Update(func(rules.Stamp) { g.telling = false })
 		})

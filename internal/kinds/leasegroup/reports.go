@@ -69,6 +69,7 @@ func (g *Group) report(change func(*rules.GroupFacts)) {
 		facts := g.rule.Facts()
 		change(&facts)
 		g.rule.Report(now.At, facts)
+		g.reported = true
 	})
 }
 

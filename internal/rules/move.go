@@ -1,0 +1,66 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// MoveBetween describes how a group's partitions and members differ from one report to a later one, if they do.
+func MoveBetween(before, now GroupFacts) (move messages.Move, moved bool) {
+	gained, lost := without(now.Owned, before.Owned), without(before.Owned, now.Owned)
+	var sentences []string
+	say := func(format, list string) {
+		if list != "" {
+			sentences = append(sentences, fmt.Sprintf(format, list))
+		}
+	}
+	say("Left the group: %s.", inWords(without(before.Members, now.Members)))
+	say("Joined the group: %s.", inWords(without(now.Members, before.Members)))
+	say("The node took %s.", inRuns(gained))
+	say("The node gave up %s.", inRuns(lost))
+	if len(sentences) == 0 {
+		return move, false
+	}
+	return messages.Move{Gained: len(gained), Lost: len(lost), Owned: len(now.Owned), Message: strings.Join(sentences, " ")}, true
+}
+
+// without lists the items that are not among the sorted others.
+func without[T cmp.Ordered](items, others []T) (rest []T) {
+	for _, item := range items {
+		if _, found := slices.BinarySearch(others, item); !found {
+			rest = append(rest, item)
+		}
+	}
+	return rest
+}
+
+// inRuns words sorted partitions, as in "partitions 0-3, 7", and keeps that short however many there are.
+func inRuns(partitions []int) string {
+	const most = 16
+	var runs []string
+	for from, i := 0, 0; i < len(partitions); i++ {
+		if i+1 < len(partitions) && partitions[i+1] == partitions[i]+1 {
+			continue
+		}
+		run := strconv.Itoa(partitions[from])
+		if from < i {
+			run += "-" + strconv.Itoa(partitions[i])
+		}
+		if runs, from = append(runs, run), i+1; len(runs) == most && from < len(partitions) {
+			return fmt.Sprintf("partitions %s and %d more", strings.Join(runs, ", "), len(partitions)-from)
+		}
+	}
+	switch len(partitions) {
+	case 0:
+		return ""
+	case 1:
+		return "partition " + runs[0]
+	default:
+		return "partitions " + strings.Join(runs, ", ")
+	}
+}
