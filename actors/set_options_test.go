@@ -3,6 +3,7 @@ package actors_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"testing"
 	"time"
@@ -256,5 +257,27 @@ func TestOptionsMayChangeWhileComponentsComeAndTheRuntimeRestarts(t *testing.T) 
 	all.Wait()
 	for _, topic := range must(h.Health(t.Context())).Find("topics").Components {
 		assert.Equal(t, messages.Degraded, topic.Status, topic.Name)
+	}
+}
+
+func TestAfterAnyChangesAStallHoldsNoSoonerThanItsTimeoutAndNoLaterThanOneMore(t *testing.T) {
+	for seed := range uint64(80) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		upTo := func(limit time.Duration) time.Duration { return time.Duration(random.Int64N(int64(limit))) }
+		w := worldOn(t, newEngine(t, seed))
+		events, latency := w.fake(w.AddStore, "events"), upTo(50*time.Millisecond)
+		events.behaviour = func(ctx context.Context) error { return w.engine.Delay(ctx, latency) }
+		must(w.AddCommands("accounts")).Begin()
+		w.run()
+		for range 1 + random.IntN(6) {
+			if w.failsLivenessAt(w.engine.Monotonic()+upTo(40*time.Second)) != 0 {
+				require.GreaterOrEqual(t, w.engine.Monotonic(), w.Options().StallTimeout, "seed %d", seed)
+			}
+			wasLive := w.Live()
+			w.setStallTimeout(time.Second + upTo(2*time.Minute))
+			require.False(t, wasLive && !w.Live(), "seed %d: at once", seed)
+		}
+		failedAt := w.failsLivenessAt(w.engine.Monotonic() + w.Options().StallTimeout + time.Second)
+		require.GreaterOrEqual(t, failedAt, w.Options().StallTimeout, "seed %d", seed)
 	}
 }
