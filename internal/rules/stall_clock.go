@@ -74,7 +74,8 @@ func (c *stallClock) ageAt(now time.Duration) time.Duration {
 func (c *stallClock) noteOutage(now time.Duration, away bool) {
 	begins := away && !c.inOutage
 	if begins && c.hadOutage && !c.holds {
-		*c = stallClock{since: c.since, resumed: now, standing: at(now), zeroed: true, sights: c.sights, wasOutward: c.wasOutward, calls: c.calls}
+		c.standing.keepWhile(true, now) // one that stood already goes on showing as held
+		*c = stallClock{since: c.since, resumed: now, standing: c.standing, zeroed: true, sights: c.sights, wasOutward: c.wasOutward, calls: c.calls}
 	}
 	c.inOutage, c.hadOutage = away, c.hadOutage || away
 }
