@@ -111,6 +111,52 @@ func TestAStallShowsOnALedgerThatNobodyUses(t *testing.T) {
 	})
 }
 
+func TestOverloadOnlyDegradesTheNode(t *testing.T) {
+	t.Parallel()
+	l := ledger.Start(t, ledger.Config{Options: steadyOptions})
+	customers, since := startCustomers(t, l), time.Now()
+
+	l.SetFault("overload")
+	report := l.AwaitReason("liveness", messages.ReasonOverloaded)
+	require.Equal(t, messages.Degraded, report.Status)
+	require.Contains(t, details[*messages.LivenessDetails](report, "liveness").Overloaded, "accounts")
+	requireLiveThroughout(t, l)
+	customers.awaitDeposits()
+	requireProbes(t, l, 200, 200)
+
+	l.ClearFault("overload")
+	awaitWell(l)
+	customers.audit(l)
+	requireAlwaysLive(t, l)
+	requireReadySince(t, l, since)
+}
+
+func TestAHungDependencyIsUnclearAndThenATrial(t *testing.T) {
+	t.Parallel()
+	const trialAfter = 2 * stallTimeout
+	// With traffic every worker of the dispatcher hangs, and the other actors wait behind them.
+	sideBySide(t, map[string]string{"one account": "0", "every worker": "50"}, func(t *testing.T, _, traffic string) {
+		l := ledger.Start(t, ledger.Config{Options: steadyOptions + "trialAfter: " + trialAfter.String(), Args: []string{"--traffic", traffic}})
+		awaitWell(l)
+
+		since := time.Now()
+		l.SetFault("dependency-hang")
+		report := l.AwaitReason("liveness", messages.ReasonUnclear)
+		require.True(t, report.Ready && report.Live)
+		require.Contains(t, report.Find("liveness").Message, "dependency.go")
+
+		report = l.AwaitReason("liveness", messages.ReasonStalled)
+		require.True(t, details[*messages.LivenessDetails](report, "liveness").Trial, report.Find("liveness").Message)
+		for _, change := range history(t, l) {
+			require.True(t, change.Live || change.At.Sub(since) >= trialAfter, "liveness failed early, at %+v", change)
+		}
+
+		l.ClearFault("dependency-hang")
+		awaitWell(l)
+		startCustomers(t, l).audit(l)
+	})
+}
+
 func TestAStuckProjectionOnlyDegradesTheNode(t *testing.T) {
 	t.Parallel()
 	l := ledger.Start(t, ledger.Config{Options: steadyOptions})

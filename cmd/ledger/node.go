@@ -117,6 +117,7 @@ func (n *node) assemble(conn *nats.Conn, clients store.Clients, report reporters
 		Journal:          n.faults.Journal(n.store),
 		Commands:         report.commands,
 		MaxInFlight:      func() int { return n.options().MaxInFlight },
+		Screen:           n.faults.Screen,
 		AccountOptions:   append(report.account, actor.WithDispatcher(n.dispatcher)),
 		DirectoryOptions: append(report.directory, actor.WithDispatcher(n.dispatcher)),
 		Logger:           n.logger,

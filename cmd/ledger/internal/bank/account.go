@@ -36,6 +36,9 @@ func (a *account) Receive(c actor.Context) {
 }
 
 func (a *account) deposit(request *depositRequest) {
+	if a.bank.screen != nil {
+		a.bank.screen(request.Deposit)
+	}
 	a.frozen.Lock()
 	defer a.frozen.Unlock()
 	a.bank.commands.AppendQueued()

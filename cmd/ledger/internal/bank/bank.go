@@ -25,9 +25,11 @@ type Commands interface {
 
 // Config is what a bank is made of.
 type Config struct {
-	Journal          Journal
-	Commands         Commands
-	MaxInFlight      func() int
+	Journal     Journal
+	Commands    Commands
+	MaxInFlight func() int
+	// Screen, unless nil, is shown each deposit by its account's actor, which waits for it.
+	Screen           func(Deposit)
 	AccountOptions   []actor.PropsOption
 	DirectoryOptions []actor.PropsOption
 	Logger           *slog.Logger
@@ -38,6 +40,7 @@ type Bank struct {
 	journal        Journal
 	commands       Commands
 	maxInFlight    func() int
+	screen         func(Deposit)
 	accountOptions []actor.PropsOption
 
 	system    *actor.ActorSystem
@@ -70,6 +73,7 @@ func New(config Config) (*Bank, error) {
 	b := &Bank{
 		journal:        config.Journal,
 		commands:       config.Commands,
+		screen:         config.Screen,
 		accountOptions: config.AccountOptions,
 		system:         actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return config.Logger })),
 		maxInFlight:    config.MaxInFlight,

@@ -53,6 +53,14 @@ var catalogue = []fault{{
 	set:   always((*Faults).deadlockAccount),
 	clear: always(func(f *Faults) { f.lock.open() }),
 }, {
+	name: "overload", effect: "The dispatcher gets more work than it can do.", verdict: "DEGRADED overloaded, ready and live.",
+	set:   always((*Faults).overload),
+	clear: always(func(f *Faults) { f.load.open() }),
+}, {
+	name: "dependency-hang", effect: "Accounts call a server that was never declared, and that never answers.", verdict: "Unclear and live, then a trial.",
+	set:   (*Faults).hangDependency,
+	clear: (*Faults).endDependency,
+}, {
 	name: "subscription-stuck", effect: "The projection stops.", verdict: "DEGRADED, ready and live.",
 	set:   always(func(f *Faults) { f.projection.shut(); go f.deposit(f.OwnAccount()) }),
 	clear: always(func(f *Faults) { f.projection.open() }),

@@ -34,9 +34,10 @@ type Faults struct {
 	// Target must be filled in before any fault is set that is not one of the network.
 	Target
 
-	network, streamNetwork                                     *link
-	dispatcher, drivers, reconcile, commands, lock, projection gate
-	panicking                                                  atomic.Bool
+	network, streamNetwork                                           *link
+	dispatcher, drivers, reconcile, commands, lock, projection, load gate
+	dependency                                                       atomic.Pointer[dependency]
+	panicking                                                        atomic.Bool
 
 	changing sync.Mutex
 	active   map[string]bool
