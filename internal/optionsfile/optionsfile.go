@@ -47,10 +47,14 @@ func Decode[O Options](value yamlfile.Value, defaults O) O {
 		}
 	}
 	value.ReadEach(readers)
-	if err := options.Validate(); err != nil {
-		culprit(value, err).Fail("%s", strings.ReplaceAll(err.Error(), "\n", "; "))
-	}
+	validate(value, options)
 	return options
+}
+
+func validate(given yamlfile.Value, options Options) {
+	if err := options.Validate(); err != nil {
+		culprit(given, err).Fail("%s", strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
 }
 
 // culprit is the given option that the error names first.

@@ -20,6 +20,7 @@ type partition struct {
 	head, position   float64
 	produce, consume float64 // a second
 	since            time.Duration
+	revoked          bool
 }
 
 // NewLog returns an empty log in which nothing moves.
@@ -31,8 +32,11 @@ func (w *World) NewLog(partitions int) *Log {
 func (l *Log) SetRates(number int, produce, consume float64) {
 	now := l.world.awake()
 	head, position := l.partitions[number].at(now)
-	l.partitions[number] = partition{head: head, position: position, produce: produce, consume: consume, since: now}
+	l.partitions[number] = partition{head: head, position: position, produce: produce, consume: consume, since: now, revoked: l.partitions[number].revoked}
 }
+
+// SetRevoked takes a partition from this reader, or gives it back. It moves on at its rates meanwhile.
+func (l *Log) SetRevoked(number int, revoked bool) { l.partitions[number].revoked = revoked }
 
 func (p partition) at(now time.Duration) (head, position float64) {
 	seconds := (now - p.since).Seconds()
@@ -46,10 +50,11 @@ func (l *Log) Read(context.Context) (messages.SubscriptionReading, error) {
 	if l.Failing {
 		return messages.SubscriptionReading{}, errRefused
 	}
-	reading := messages.SubscriptionReading{Parked: l.Parked, Partitions: make([]messages.PartitionReading, len(l.partitions))}
+	reading := messages.SubscriptionReading{Parked: l.Parked, Partitions: make([]messages.PartitionReading, 0, len(l.partitions))}
 	for number, p := range l.partitions {
-		head, position := p.at(l.world.awake())
-		reading.Partitions[number] = messages.PartitionReading{Partition: number, Position: whole(position), Lag: whole(head) - whole(position)}
+		if head, position := p.at(l.world.awake()); !p.revoked {
+			reading.Partitions = append(reading.Partitions, messages.PartitionReading{Partition: number, Position: whole(position), Lag: whole(head) - whole(position)})
+		}
 	}
 	return reading, nil
 }

@@ -1,39 +1,176 @@
 package fake
 
-import "context"
+import (
+	"context"
+	"errors"
+	"time"
+)
 
-// Pool is a dispatcher or a pool of workers, which can be wedged.
+var errFull = errors.New("the queue is full")
+
+// Pool is a dispatcher or a pool of workers, which can be loaded and wedged.
 type Pool struct {
-	world  *World
-	wedged bool
-	queue  []func()
+	Workers int    // zero means as many as there are jobs
+	Limit   int    // of the jobs that wait; zero means none
+	Sheds   bool   // at the limit Submit refuses, and does not wait
+	JobDone func() // unless nil, called as each job of the load ends
+
+	world   *World
+	wedged  bool
+	healed  chan struct{} // closed at the end of this wedge
+	busy    int
+	frozen  int // jobs that would have ended but for the wedge
+	queue   []job
+	arrival arrival
+}
+
+// job is some work of the caller's or, with none, one of the load, which only takes time.
+type job struct {
+	work     func()
+	takes    time.Duration
+	since    time.Duration // when it was queued
+	admitted chan struct{} // unless nil, closed once it is within the limit
+}
+
+// arrival is a steady load.
+type arrival struct {
+	since, gap time.Duration
+	takes      time.Duration
+	stop       func() // nil while no job is due, as when the queue is full
 }
 
 // NewPool returns a pool that runs its work at once.
 func (w *World) NewPool() *Pool { return &Pool{world: w} }
 
-// Schedule takes work as a dispatcher does.
-func (p *Pool) Schedule(work func()) {
-	if p.wedged {
-		p.queue = append(p.queue, work)
-	} else {
-		p.world.Go(work)
+// Schedule takes work as a dispatcher does, whatever the limit.
+func (p *Pool) Schedule(work func()) { p.take(job{work: work}) }
+
+// Throughput completes Proto.Actor's dispatcher.
+func (p *Pool) Throughput() int { return p.world.Throughput() }
+
+// Submit takes work as a pool does. At the limit it refuses, or waits for room ahead of the load.
+func (p *Pool) Submit(ctx context.Context, work func()) error {
+	switch {
+	case !p.full():
+		p.Schedule(work)
+		return nil
+	case p.Sheds:
+		return errFull
+	default:
+		admitted := make(chan struct{})
+		p.take(job{work: work, admitted: admitted})
+		return p.world.Await(ctx, admitted)
 	}
 }
 
-// Submit takes work as a pool does, and never refuses it.
-func (p *Pool) Submit(_ context.Context, work func()) error {
-	p.Schedule(work)
-	return nil
+// Load brings a burst of jobs now, and so many a second from now on. Those that find the queue full are lost.
+func (p *Pool) Load(burst int, rate float64, takes time.Duration) {
+	if p.arrival.stop != nil {
+		p.arrival.stop()
+	}
+	p.arrival = arrival{since: p.world.Monotonic(), takes: takes}
+	if gap := float64(time.Second) / rate; gap < 1<<62 {
+		p.arrival.gap = max(time.Duration(gap), 1)
+	}
+	for ; burst > 0 && !p.full(); burst-- {
+		p.take(job{takes: takes})
+	}
+	p.expectJob()
 }
 
-// Wedge makes the pool run nothing.
-func (p *Pool) Wedge() { p.wedged = true }
+// expectJob sets no timer for a job that would be lost.
+func (p *Pool) expectJob() {
+	a := &p.arrival
+	if a.gap == 0 || a.stop != nil || p.full() {
+		return
+	}
+	a.stop = p.world.Once(a.gap-(p.world.Monotonic()-a.since)%a.gap, func() {
+		if a.stop = nil; !p.full() {
+			p.take(job{takes: a.takes})
+		}
+		p.expectJob()
+	})
+}
+
+// Backlog reports whether some job waits for a worker, and for how long the first has.
+func (p *Pool) Backlog() (waited time.Duration, some bool) {
+	if len(p.queue) == 0 {
+		return 0, false
+	}
+	return p.world.awake() - p.queue[0].since, true
+}
+
+func (p *Pool) full() bool { return p.Limit > 0 && len(p.queue) >= p.Limit }
+
+func (p *Pool) free() bool { return !p.wedged && (p.Workers == 0 || p.busy < p.Workers) }
+
+func (p *Pool) take(j job) {
+	if p.free() {
+		p.start(j)
+	} else {
+		j.since = p.world.awake()
+		p.queue = append(p.queue, j)
+	}
+}
+
+func (p *Pool) start(j job) {
+	if p.busy++; j.work == nil {
+		p.world.Once(j.takes, p.endJob)
+		return
+	}
+	p.world.Go(func() {
+		j.work()
+		p.busy--
+		p.drain()
+	})
+}
+
+func (p *Pool) endJob() {
+	if p.wedged {
+		p.frozen++
+		return
+	}
+	if p.busy--; p.JobDone != nil {
+		p.JobDone()
+	}
+	p.drain()
+}
+
+func (p *Pool) drain() {
+	for len(p.queue) > 0 && p.free() {
+		next := p.queue[0]
+		p.queue[0], p.queue = job{}, p.queue[1:]
+		if p.full() && p.queue[p.Limit-1].admitted != nil {
+			close(p.queue[p.Limit-1].admitted)
+		}
+		p.start(next)
+	}
+	p.expectJob()
+}
+
+// AwaitHeal is for work that is on one of the workers, and so stops with them.
+func (p *Pool) AwaitHeal() {
+	for p.wedged {
+		_ = p.world.Await(context.Background(), p.healed) // only the channel can end it
+	}
+}
+
+// Wedge makes the pool start nothing, and end no job of its load.
+func (p *Pool) Wedge() {
+	if !p.wedged {
+		p.wedged, p.healed = true, make(chan struct{})
+	}
+}
 
 // Heal runs what waited.
 func (p *Pool) Heal() {
-	for _, work := range p.queue {
-		p.world.Go(work)
+	if !p.wedged {
+		return
 	}
-	p.wedged, p.queue = false, nil
+	p.wedged = false
+	close(p.healed)
+	for ; p.frozen > 0; p.frozen-- {
+		p.endJob()
+	}
+	p.drain()
 }

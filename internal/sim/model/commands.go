@@ -13,12 +13,18 @@ type commands struct {
 	handle   *actors.Commands
 	inFlight int
 	flowing  bool
+	blocked  *piece // of which the runtime sees only the calls and the reports
 }
 
 // commands adds a context when it is first named.
 func (h *Host) commands(context string) (*commands, error) {
 	if h.contexts[context] == nil {
-		handle, err := h.Health.AddCommands(context)
+		spec, _ := declared(h.node.Contexts, context, func(c scenario.Context) string { return c.Name }) // it need not be
+		options, err := h.wiring(spec.Work)
+		if err != nil {
+			return nil, err
+		}
+		handle, err := h.Health.AddCommands(context, options...)
 		if err != nil {
 			return nil, err
 		}
@@ -28,7 +34,8 @@ func (h *Host) commands(context string) (*commands, error) {
 }
 
 func (h *Host) doToCommands(step scenario.Step) error {
-	c, err := h.commands(cmp.Or(step.Context, scenario.DefaultContext))
+	context := cmp.Or(step.Context, scenario.DefaultContext)
+	c, err := h.commands(context)
 	if err != nil {
 		return err
 	}
@@ -38,10 +45,18 @@ func (h *Host) doToCommands(step scenario.Step) error {
 			c.handle.Begin()
 			c.inFlight++
 		}
+		if c.blocked == nil {
+			c.blocked = h.newPiece(string(CommandsOf(context)), CommandsOf(context), c.handle.Progress).started()
+		}
+		c.blocked.change(step.Wait)
 	case scenario.CommandsFinish:
 		for range min(count, c.inFlight) {
 			c.handle.End()
 			c.inFlight--
+		}
+		if c.inFlight == 0 {
+			c.blocked.release()
+			c.blocked = nil
 		}
 	case scenario.CommandsFlow:
 		if !c.flowing {

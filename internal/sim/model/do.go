@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -19,7 +20,7 @@ func (h *Host) Do(step scenario.Step) error {
 	case "store":
 		return on(h.stores, h.storePath(step.Target), step, (*store).do)
 	case "leases":
-		return on(h.stores, leaseStorePath(step.Target), step, (*store).do)
+		return on(h.stores, h.leasesOf(step.Target), step, (*store).do)
 	case "group", "reconcile":
 		return on(h.groups, step.Target, step, (*group).do)
 	case "topic":
@@ -28,10 +29,16 @@ func (h *Host) Do(step scenario.Step) error {
 		return on(h.subscriptions, step.Target, step, (*subscription).do)
 	case "commands":
 		return h.doToCommands(step)
+	case "dispatcher":
+		return h.dispatcher.do(step)
+	case "drivers":
+		return h.drivers.do(step)
 	case "actor":
-		return on(h.actors, step.Target, step, (*hostActor).do)
+		return on(h.actors, step.Target, step, (*kind).do)
 	case "condition":
-		return on(h.conditions, step.Target, step, doToCondition)
+		return on(h.conditions, step.Target, step, (*condition).do)
+	case "task":
+		return on(h.supervisors, step.Target, step, (*supervisor).doToTask)
 	case "supervisor":
 		return on(h.supervisors, step.Target, step, (*supervisor).do)
 	default:
@@ -59,16 +66,8 @@ func (h *Host) doToNode(step scenario.Step) error {
 		h.Health.Start()
 	case scenario.HealthClose:
 		_ = h.Health.Close() // it only names the probes that the scenario has leaked
-	case scenario.DispatcherWedge:
-		h.dispatcher.Wedge()
-	case scenario.DispatcherHeal:
-		h.dispatcher.Heal()
-	case scenario.DriversWedge:
-		h.drivers.Wedge()
-	case scenario.DriversHeal:
-		h.drivers.Heal()
 	case scenario.RuntimeWedge, scenario.RuntimeHeal:
-		h.World.Hold(seam.AggregatorPath, step.Do == scenario.RuntimeWedge)
+		h.hold(cmp.Or(step.Target, seam.AggregatorPath), step.Do == scenario.RuntimeWedge)
 	case scenario.RuntimePanic:
 		for _, path := range h.World.Paths() {
 			h.World.Panic(path)
@@ -92,6 +91,12 @@ func (h *Host) doToNode(step scenario.Step) error {
 		return unknownAction(step)
 	}
 	return nil
+}
+
+func (h *Host) hold(path string, held bool) {
+	if delete(h.wedged, path); h.World.Hold(path, held) && held {
+		h.wedged[path] = true
+	}
 }
 
 // activate leaves standby last, so that no group is ever seen idle on an active node.

@@ -6,11 +6,15 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/sim/scenario"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // group is a lease group, which runs one reconcile at a time.
 type group struct {
+	host         *Host
+	path         string
 	handle       *actors.LeaseGroup
+	reconcile    *piece
 	endReconcile func()
 }
 
@@ -28,23 +32,46 @@ func (h *Host) addGroup(name string) (remove func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	removeLeases, err := h.addStore(leaseStorePath(name), name, h.Health.AddLeaseStore)
+	leases, err := h.leaseStore(spec.Store())
 	if err != nil {
 		return nil, err
 	}
-	handle, err := h.Health.AddLeaseGroup(name, spec.Size(), h.stores[leaseStorePath(name)].handle)
+	options, err := h.wiring(spec.Work)
+	if err != nil {
+		return nil, err
+	}
+	handle, err := h.Health.AddLeaseGroup(name, spec.Size(), leases.handle, options...)
 	if err != nil {
 		return nil, err
 	}
 	handle.SetMembers(spec.Members)
-	h.groups[name] = &group{handle: handle}
+	if removed := h.groups[name]; removed != nil {
+		removed.reconcile.release()
+	}
+	h.groups[name] = &group{host: h, path: messages.PathOwnership + "/" + name, handle: handle}
+	leases.groups++
 	if !h.Health.Standby() {
 		err = h.groups[name].run()
 	}
 	return func() {
 		handle.Remove()
-		removeLeases()
+		if leases.groups--; leases.groups == 0 {
+			h.remove(leases.path)
+		}
 	}, err
+}
+
+// leaseStore adds one unless it is there, since groups may share it.
+func (h *Host) leaseStore(name string) (*store, error) {
+	path := scenario.LeaseStores + "/" + name
+	err := h.add(path)
+	return h.stores[path], err
+}
+
+// leasesOf is the path of a group's lease store.
+func (h *Host) leasesOf(group string) string {
+	spec, _ := declared(h.node.LeaseGroups, group, func(g scenario.LeaseGroup) string { return g.Name }) // no store has the empty name
+	return scenario.LeaseStores + "/" + spec.Store()
 }
 
 func (g *group) run() error {
@@ -64,13 +91,16 @@ func (g *group) do(step scenario.Step) error {
 	case scenario.GroupStop, scenario.GroupStart:
 		g.handle.SetRunning(step.Do == scenario.GroupStart)
 	case scenario.ReconcileBegin:
-		if g.endReconcile == nil {
+		if g.reconcile == nil {
 			g.endReconcile = g.handle.BeginReconcile()
+			g.reconcile = g.host.newPiece(g.path, Work(g.path), g.handle.Progress).started()
 		}
+		g.reconcile.change(step.Wait)
 	case scenario.ReconcileEnd:
-		if g.endReconcile != nil {
+		if g.reconcile != nil {
+			g.reconcile.release()
 			g.endReconcile()
-			g.endReconcile = nil
+			g.reconcile = nil
 		}
 	default:
 		return unknownAction(step)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nodehealth/nodehealth/internal/sim/fake"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -47,10 +46,14 @@ func (h *Host) Harm() *Harm {
 // Report asks for the node's health, which must cost the host nothing.
 func (h *Host) Report(ctx context.Context) (*messages.Report, error) {
 	probes, began := h.probes, h.World.Monotonic()
+	patience := time.Duration(0)
+	if len(h.wedged) > 0 {
+		patience = time.Second // for the actor of a component
+	}
 	report, err := h.Health.Health(ctx)
-	if waited := h.World.Monotonic() - began; waited > 0 {
+	if waited := h.World.Monotonic() - began; waited > patience {
 		h.suffer(5, "a health request waited for %s", waited)
-	} else if h.probes != probes {
+	} else if waited == 0 && h.probes != probes {
 		h.suffer(5, "a health request probed a store")
 	}
 	return report, err
@@ -74,35 +77,4 @@ func (h *Host) watchProbes(path string, probe func(context.Context) error) func(
 		}
 		return probe(ctx)
 	}
-}
-
-// watchedPool notices ticks that pile up in a pool. One whose context has ended does not count, since
-// the pool is free to drop it.
-type watchedPool struct {
-	*fake.Pool
-	host        *Host
-	session     context.Context // of the latest tick
-	outstanding int             // ticks of that session
-}
-
-func (p *watchedPool) Schedule(tick func()) { p.take(context.Background(), tick) }
-
-func (p *watchedPool) Submit(ctx context.Context, tick func()) error {
-	p.take(ctx, tick)
-	return nil
-}
-
-func (p *watchedPool) take(ctx context.Context, tick func()) {
-	if ctx != p.session {
-		p.session, p.outstanding = ctx, 0
-	}
-	if p.outstanding++; p.outstanding > maxTicksOut {
-		p.host.suffer(8, "a pool has %d ticks that it has not run", p.outstanding)
-	}
-	p.Pool.Schedule(func() {
-		if ctx == p.session {
-			p.outstanding--
-		}
-		tick()
-	})
 }

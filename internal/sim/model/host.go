@@ -4,7 +4,6 @@ package model
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -20,11 +19,15 @@ import (
 
 // Host is a node with a health runtime, which it leaves for a step to start.
 type Host struct {
-	World  *fake.World
-	Health *actors.NodeHealth
+	World   *fake.World
+	Health  *actors.NodeHealth
+	Witness Witness // nobody, unless it is replaced before the first step
 
 	node                scenario.Node
-	dispatcher, drivers *fake.Pool
+	storePaths          map[string][]string
+	dispatcher, drivers *queue
+	stacks              stacks
+	wedged              map[string]bool   // the runtime's own actors, by path
 	present             map[string]func() // how to remove each component, by path
 	probes              int               // begun so far
 	harm                *Harm
@@ -34,8 +37,8 @@ type Host struct {
 	topics        map[string]*actors.Topic
 	subscriptions map[string]*subscription
 	contexts      map[string]*commands
-	actors        map[string]*hostActor
-	conditions    map[string]*actors.Condition
+	actors        map[string]*kind
+	conditions    map[string]*condition
 	supervisors   map[string]*supervisor
 }
 
@@ -53,11 +56,13 @@ func New(s scenario.Scenario, extra ...actors.Option) (*Host, error) {
 		return nil, err
 	}
 	h := &Host{
-		World: world, Health: health, node: s.Node, dispatcher: world.NewPool(), drivers: world.NewPool(),
+		World: world, Health: health, Witness: nobody{}, node: s.Node, storePaths: s.Node.StorePaths(),
+		stacks: stacks{blocked: map[string]*piece{}}, wedged: map[string]bool{},
 		present: map[string]func(){}, stores: map[string]*store{}, groups: map[string]*group{},
 		topics: map[string]*actors.Topic{}, subscriptions: map[string]*subscription{}, contexts: map[string]*commands{},
-		actors: map[string]*hostActor{}, conditions: map[string]*actors.Condition{}, supervisors: map[string]*supervisor{},
+		actors: map[string]*kind{}, conditions: map[string]*condition{}, supervisors: map[string]*supervisor{},
 	}
+	world.Model(&h.stacks)
 	if err := h.build(); err != nil {
 		h.Close()
 		return nil, err
@@ -68,11 +73,18 @@ func New(s scenario.Scenario, extra ...actors.Option) (*Host, error) {
 func (h *Host) build() error {
 	h.Health.SetStandby(h.node.Standby)
 	h.Health.SetState(cmp.Or(h.node.State, messages.Running))
-	_, dispatcherErr := h.Health.AddDispatcher("main", &watchedPool{Pool: h.dispatcher, host: h})
-	_, driversErr := h.Health.AddPool("drivers", (&watchedPool{Pool: h.drivers, host: h}).Submit)
-	_, commandsErr := h.commands(scenario.DefaultContext)
-	if err := errors.Join(dispatcherErr, driversErr, commandsErr); err != nil {
+	if err := h.addQueues(); err != nil {
 		return err
+	}
+	for _, context := range append([]scenario.Context{{Name: scenario.DefaultContext}}, h.node.Contexts...) {
+		if _, err := h.commands(context.Name); err != nil {
+			return err
+		}
+	}
+	if h.node.Process {
+		if _, err := h.Health.AddProcess(); err != nil {
+			return err
+		}
 	}
 	for _, path := range h.node.Components() {
 		if err := h.add(path); err != nil {
@@ -91,9 +103,11 @@ func (h *Host) add(path string) (err error) {
 	var remove func()
 	switch parent, name, _ := strings.Cut(path, "/"); parent {
 	case messages.PathStores:
-		remove, err = h.addStore(path, name, h.Health.AddStore)
+		remove, err = h.addStore(path, name, h.node.Stores, h.Health.AddStore)
 	case messages.PathSecondaryStores:
-		remove, err = h.addStore(path, name, h.Health.AddSecondaryStore)
+		remove, err = h.addStore(path, name, h.node.SecondaryStores, h.Health.AddSecondaryStore)
+	case scenario.LeaseStores:
+		remove, err = h.addStore(path, name, []scenario.Store{{Name: name}}, h.Health.AddLeaseStore)
 	case messages.PathOwnership:
 		remove, err = h.addGroup(name)
 	case messages.PathTopics:
@@ -113,6 +127,29 @@ func (h *Host) add(path string) (err error) {
 	return err
 }
 
+// wiring gives the options of some work. It adds the stores that those name, if their turn has not come yet.
+func (h *Host) wiring(work scenario.Work) (options []actors.ComponentOption, err error) {
+	if options = append(options, actors.Override(work.Options.Apply)); work.Critical {
+		options = append(options, actors.Critical())
+	}
+	if work.WaitsOn == nil {
+		return options, nil
+	}
+	var stores []*actors.Store
+	for _, name := range *work.WaitsOn {
+		if len(h.storePaths[name]) == 0 {
+			return nil, fmt.Errorf("unknown store %q", name)
+		}
+		if h.storeCalled(name) == nil {
+			if err := h.add(h.storePaths[name][0]); err != nil {
+				return nil, err
+			}
+		}
+		stores = append(stores, h.storeCalled(name).handle)
+	}
+	return append(options, actors.WaitsOn(stores...)), nil
+}
+
 func (h *Host) remove(path string) {
 	if remove := h.present[path]; remove != nil {
 		delete(h.present, path)
@@ -122,8 +159,8 @@ func (h *Host) remove(path string) {
 
 // Close ends the run, and leaves no goroutine.
 func (h *Host) Close() {
-	for _, a := range h.actors {
-		a.dispose()
+	for _, k := range h.actors {
+		k.dispose()
 	}
 	h.World.Close()
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -14,23 +15,30 @@ import (
 var errConflict = errors.New("version conflict")
 
 var callErrors = map[scenario.Result]error{
-	scenario.ResultOK:        nil,
-	scenario.ResultFail:      errors.New("the call was refused"),
-	scenario.ResultConflict:  errConflict,
-	scenario.ResultCancelled: context.Canceled,
+	scenario.ResultOK:           nil,
+	scenario.ResultFail:         errors.New("the call was refused"),
+	scenario.ResultConflict:     errConflict,
+	scenario.ResultCancelled:    context.Canceled,
+	scenario.ResultTimeout:      context.DeadlineExceeded,
+	scenario.ResultDoubtful:     actors.Doubtful(errors.New("the table does not exist")),
+	scenario.ResultNeedsRestart: actors.NeedsRestart(errors.New("the client is closed")),
 }
 
 // store is a store of any of the three kinds.
 type store struct {
 	*fake.Store
-	world   *fake.World
+	host    *Host
+	path    string
+	groups  int              // that lease from it
+	account messages.Finding // of the calls that do not return
 	handle  *actors.Store
 	calling map[string]func() // how to stop each operation's calls
 }
 
 type storeAdder func(string, func(context.Context) error, ...actors.ComponentOption) (*actors.Store, error)
 
-func leaseStorePath(name string) string { return "leaseStores/" + name }
+// storeCalled finds a store of any kind by a name that only one has. It is nil until that has been added.
+func (h *Host) storeCalled(name string) *store { return h.stores[h.storePaths[name][0]] }
 
 func (h *Host) storePath(name string) string {
 	if path := messages.PathStores + "/" + name; h.stores[path] != nil {
@@ -39,16 +47,39 @@ func (h *Host) storePath(name string) string {
 	return messages.PathSecondaryStores + "/" + name
 }
 
-func (h *Host) addStore(path, name string, add storeAdder) (remove func(), err error) {
-	s := h.stores[path]
-	if s == nil {
-		s = &store{Store: h.World.NewStore(), world: h.World, calling: map[string]func(){}}
-		h.stores[path] = s
-	}
-	if s.handle, err = add(name, h.watchProbes(path, s.Probe), actors.Answers(func(err error) bool { return errors.Is(err, errConflict) })); err != nil {
+func (h *Host) addStore(path, name string, among []scenario.Store, add storeAdder) (remove func(), err error) {
+	spec, err := declared(among, name, func(s scenario.Store) string { return s.Name })
+	if err != nil {
 		return nil, err
 	}
+	s := h.stores[path]
+	if s == nil {
+		s = &store{Store: h.World.NewStore(), host: h, path: path, calling: map[string]func(){}}
+		h.stores[path] = s
+	}
+	options := []actors.ComponentOption{actors.Answers(func(err error) bool { return errors.Is(err, errConflict) }), actors.Override(spec.Options.Apply)}
+	if spec.Explains {
+		options = append(options, actors.ExplainedBy(s.explain))
+	}
+	if s.handle, err = add(name, h.watchProbes(path, s.Probe), options...); err != nil {
+		return nil, err
+	}
+	for _, operation := range spec.Required {
+		s.handle.Operation(operation).Require()
+	}
+	for _, operation := range spec.Blocking {
+		s.handle.Operation(operation).MeantToBlock()
+	}
 	return s.handle.Remove, nil
+}
+
+var accounts = map[messages.Finding]string{
+	messages.FindingOutside: "they wait for a lock of another client's",
+	messages.FindingInside:  "it waits for this node to read its answers",
+}
+
+func (s *store) explain(context.Context) (messages.Finding, string, error) {
+	return s.account, accounts[s.account], nil
 }
 
 func (s *store) do(step scenario.Step) error {
@@ -66,25 +97,45 @@ func (s *store) do(step scenario.Step) error {
 	case scenario.StoreHeal, scenario.LeasesHeal:
 		s.Heal()
 	case scenario.StoreCall:
-		s.call(step.Operation, step.Result)
+		s.call(step)
 	case scenario.StoreCalls:
-		s.keepCalling(step.Operation, step.Result)
+		s.keepCalling(step)
+	case scenario.StoreExplain:
+		s.account = step.Finding
 	default:
 		return unknownAction(step)
 	}
 	return nil
 }
 
-func (s *store) call(operation string, result scenario.Result) {
-	s.handle.Operation(operation).Record(callErrors[result])
+// call makes one that is none of the watched work's.
+func (s *store) call(step scenario.Step) {
+	h, operation, call := s.host, s.handle.Operation(step.Operation), &Call{Store: s.path, Operation: step.Operation}
+	h.Witness.CallBegan(call)
+	underWay := operation.Begin()
+	end := func() {
+		h.Witness.CallEnded(call, step.Result)
+		underWay.End(callErrors[step.Result])
+	}
+	if step.Latency == 0 {
+		end()
+	} else {
+		h.World.Once(step.Latency, end)
+	}
 }
 
-func (s *store) keepCalling(operation string, result scenario.Result) {
-	if stop := s.calling[operation]; stop != nil {
+func (s *store) keepCalling(step scenario.Step) {
+	if stop := s.calling[step.Operation]; stop != nil {
 		stop()
 	}
-	if result != scenario.ResultNone {
-		s.call(operation, result)
-		s.calling[operation] = s.world.Every(time.Second, func() { s.call(operation, result) })
+	if step.Result == scenario.ResultNone {
+		return
 	}
+	call := func() {
+		if !step.WhileReady || s.host.Health.Ready() {
+			s.call(step)
+		}
+	}
+	call()
+	s.calling[step.Operation] = s.host.World.Every(cmp.Or(step.Every, time.Second), call)
 }

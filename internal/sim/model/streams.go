@@ -60,6 +60,8 @@ func (s *subscription) do(step scenario.Step) error {
 		s.handle.Resume(partition)
 	case scenario.SubscriptionFail, scenario.SubscriptionHeal:
 		s.log.Failing = step.Do == scenario.SubscriptionFail
+	case scenario.SubscriptionRevoke, scenario.SubscriptionAssign:
+		s.log.SetRevoked(partition, step.Do == scenario.SubscriptionRevoke)
 	default:
 		return unknownAction(step)
 	}

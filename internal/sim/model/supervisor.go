@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/nodehealth/nodehealth/actors"
-	"github.com/nodehealth/nodehealth/internal/sim/fake"
 	"github.com/nodehealth/nodehealth/internal/sim/scenario"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -24,13 +25,21 @@ var taskErrors = map[scenario.Result]error{
 }
 
 type supervisor struct {
-	world  *fake.World
+	host   *Host
+	name   string
 	handle *actors.Supervisor
-	hung   chan struct{} // closing it ends the run that hangs
+	hung   *piece // the run that hangs
+	tasks  map[string]*task
+}
+
+// task is one that has a name.
+type task struct {
+	handle *actors.Task
+	*piece
 }
 
 func (h *Host) addSupervisor(name string) (remove func(), err error) {
-	options, err := gateOptions(h.node.Supervisors, name)
+	_, options, err := h.gate(h.node.Supervisors, name)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +47,13 @@ func (h *Host) addSupervisor(name string) (remove func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	h.supervisors[name] = &supervisor{world: h.World, handle: handle}
+	if removed := h.supervisors[name]; removed != nil {
+		removed.hung.release()
+		for _, name := range slices.Sorted(maps.Keys(removed.tasks)) {
+			removed.tasks[name].release()
+		}
+	}
+	h.supervisors[name] = &supervisor{host: h, name: name, handle: handle, tasks: map[string]*task{}}
 	return handle.Remove, nil
 }
 
@@ -46,7 +61,7 @@ func (s *supervisor) do(step scenario.Step) error {
 	for range cmp.Or(step.Times, 1) {
 		switch step.Do {
 		case scenario.SupervisorRun:
-			s.run(step.Result, cmp.Or(step.Phase, messages.PhaseConnect))
+			s.run(step.Result, cmp.Or(step.Phase, messages.PhaseConnect), step.Wait)
 		case scenario.SupervisorTask:
 			s.handle.TaskEnded(taskErrors[step.Result])
 		case scenario.SupervisorProgress:
@@ -60,26 +75,28 @@ func (s *supervisor) do(step scenario.Step) error {
 		default:
 			return unknownAction(step)
 		}
-		s.world.Settle()
+		s.host.World.Settle()
 	}
 	return nil
 }
 
-func (s *supervisor) run(result scenario.Result, last messages.Phase) {
+func (s *supervisor) run(result scenario.Result, last messages.Phase, wait scenario.Wait) {
 	if s.hung != nil {
-		close(s.hung)
+		s.hung.release()
 		s.hung = nil
-		s.world.Settle()
+		s.host.World.Settle()
 	}
 	if result == scenario.ResultHang {
-		s.hung = make(chan struct{})
+		path := messages.PathSupervisors + "/" + s.name
+		s.hung = s.host.newPiece(path, Work(path), s.handle.Progress)
+		s.hung.watched, s.hung.wait = true, wait
 	}
 	hung := s.hung
 	body := func(_ context.Context, run *actors.Run) error {
 		for _, phase := range []messages.Phase{messages.PhaseConnect, messages.PhaseDiscover, messages.PhaseCreate} {
 			run.Enter(phase)
 			if phase == last && hung != nil {
-				_ = s.world.Await(context.Background(), hung) // only the channel can end it
+				hung.hold()
 			} else if phase == last && result != scenario.ResultOK {
 				return runErrors[result]
 			}
@@ -87,5 +104,32 @@ func (s *supervisor) run(result scenario.Result, last messages.Phase) {
 		return nil
 	}
 	// Run gives back the error that was asked for, or says that the supervisor is suspended or stopped.
-	s.world.Go(func() { _ = s.handle.Run(context.Background(), body) })
+	s.host.World.Go(func() { _ = s.handle.Run(context.Background(), body) })
+}
+
+// doToTask does nothing to one that has not begun.
+func (s *supervisor) doToTask(step scenario.Step) error {
+	t := s.tasks[step.Task]
+	if t != nil {
+		t.release()
+	}
+	switch {
+	case step.Do == scenario.TaskBegin:
+		handle, err := s.handle.BeginTask(step.Task)
+		if err != nil {
+			return err
+		}
+		t = &task{handle: handle}
+		s.tasks[step.Task] = t
+	case t == nil:
+		return nil
+	case step.Do == scenario.TaskEnd:
+		t.handle.End(taskErrors[step.Result])
+		delete(s.tasks, step.Task)
+		return nil
+	}
+	work := TaskOf(s.name, step.Task)
+	t.piece = s.host.newPiece(string(work), work, t.handle.Progress).started()
+	t.wait = step.Wait
+	return nil
 }

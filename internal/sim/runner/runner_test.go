@@ -46,7 +46,7 @@ func TestEveryKindOfExpectationCanFail(t *testing.T) {
 		"f.yaml:5: at 2s: expected ownership/g members null, found [node-1]",
 		"f.yaml:5: at 2s: expected ownership/g handover true, found false",
 		"f.yaml:6: at 2s: expected liveness fatal {part: null}, found null",
-		"f.yaml:7: at 2s: expected executor contexts {other: {appendsQueued: 0}}, found {default: {appendsQueued: 0, commandsInFlight: 0}}",
+		"f.yaml:7: at 2s: expected executor contexts {other: {appendsQueued: 0}}, found {default: {appendsQueued: 0, commandsInFlight: 0, failureShare: 0}}",
 		"f.yaml:9: at 3s: expected ownership/g {status: UP}, found no such component",
 	}, run(t, `node: {leaseGroups: [{name: g, partitions: 2}]}
 steps:

@@ -15,6 +15,7 @@ const (
 	StoreHeal          Action = "store.heal"
 	StoreCall          Action = "store.call"
 	StoreCalls         Action = "store.calls"
+	StoreExplain       Action = "store.explain"
 	LeasesFail         Action = "leases.fail"
 	LeasesHang         Action = "leases.hang"
 	LeasesHeal         Action = "leases.heal"
@@ -31,17 +32,28 @@ const (
 	SubscriptionResume Action = "subscription.resume"
 	SubscriptionFail   Action = "subscription.fail"
 	SubscriptionHeal   Action = "subscription.heal"
+	SubscriptionRevoke Action = "subscription.revoke"
+	SubscriptionAssign Action = "subscription.assign"
 	CommandsBegin      Action = "commands.begin"
 	CommandsFinish     Action = "commands.finish"
 	CommandsFlow       Action = "commands.flow"
 	DispatcherWedge    Action = "dispatcher.wedge"
 	DispatcherHeal     Action = "dispatcher.heal"
+	DispatcherLoad     Action = "dispatcher.load"
 	DriversWedge       Action = "drivers.wedge"
 	DriversHeal        Action = "drivers.heal"
+	DriversLoad        Action = "drivers.load"
 	ActorBlock         Action = "actor.block"
 	ActorUnblock       Action = "actor.unblock"
 	ActorPanic         Action = "actor.panic"
+	ActorSend          Action = "actor.send"
+	ActorCrash         Action = "actor.crash"
+	ActorMend          Action = "actor.mend"
+	ActorDismiss       Action = "actor.dismiss"
+	ActorMiswire       Action = "actor.miswire"
 	ConditionSet       Action = "condition.set"
+	ConditionFail      Action = "condition.fail"
+	ConditionHeal      Action = "condition.heal"
 	LoopPanic          Action = "loop.panic"
 	RuntimeWedge       Action = "runtime.wedge"
 	RuntimeHeal        Action = "runtime.heal"
@@ -57,7 +69,12 @@ const (
 	SupervisorSuspend  Action = "supervisor.suspend"
 	SupervisorResume   Action = "supervisor.resume"
 	SupervisorStop     Action = "supervisor.stop"
+	TaskBegin          Action = "task.begin"
+	TaskHang           Action = "task.hang"
+	TaskEnd            Action = "task.end"
 )
+
+var callResults = []Result{ResultOK, ResultFail, ResultConflict, ResultCancelled, ResultTimeout, ResultDoubtful, ResultNeedsRestart}
 
 // grammar has the arguments of each action.
 var grammar = map[Action][]argument{
@@ -69,8 +86,9 @@ var grammar = map[Action][]argument{
 	StoreHang:          {store, leak},
 	StoreSlow:          {store, latency},
 	StoreHeal:          {store},
-	StoreCall:          {store, operation, result(ResultOK, ResultFail, ResultConflict, ResultCancelled)},
-	StoreCalls:         {store, operation, result(ResultOK, ResultFail, ResultConflict, ResultCancelled, ResultNone)},
+	StoreCall:          {store, operation, result(callResults...), callLatency},
+	StoreCalls:         {store, operation, result(append(callResults, ResultNone)...), callLatency, every, whileReady},
+	StoreExplain:       {store, finding},
 	LeasesFail:         {group},
 	LeasesHang:         {group, leak},
 	LeasesHeal:         {group},
@@ -78,7 +96,7 @@ var grammar = map[Action][]argument{
 	GroupOwn:           {group, partitions},
 	GroupStop:          {group},
 	GroupStart:         {group},
-	ReconcileBegin:     {group},
+	ReconcileBegin:     blocking(group),
 	ReconcileEnd:       {group},
 	TopicState:         {topic, topicState},
 	SubscriptionRates:  {subscription, subscriptionPartition, produce, consume},
@@ -87,30 +105,44 @@ var grammar = map[Action][]argument{
 	SubscriptionResume: {subscription, subscriptionPartition},
 	SubscriptionFail:   {subscription},
 	SubscriptionHeal:   {subscription},
-	CommandsBegin:      {commandCount, commandContext},
+	SubscriptionRevoke: {subscription, subscriptionPartition},
+	SubscriptionAssign: {subscription, subscriptionPartition},
+	CommandsBegin:      blocking(commandCount, commandContext),
 	CommandsFinish:     {commandCount, commandContext},
 	CommandsFlow:       {commandContext},
-	DispatcherWedge:    {},
+	DispatcherWedge:    blocking(),
 	DispatcherHeal:     {},
-	DriversWedge:       {},
+	DispatcherLoad:     {rate, jobCount, takes},
+	DriversWedge:       blocking(),
 	DriversHeal:        {},
-	ActorBlock:         {actor},
-	ActorUnblock:       {actor},
-	ActorPanic:         {actor},
+	DriversLoad:        {rate, jobCount, takes},
+	ActorBlock:         blocking(actor, index),
+	ActorUnblock:       {actor, index},
+	ActorPanic:         {actor, index, backOff},
+	ActorSend:          {actor, index, commandCount, takes},
+	ActorCrash:         {actor, index, backOff},
+	ActorMend:          {actor, index},
+	ActorDismiss:       {actor, index},
+	ActorMiswire:       {actor},
 	ConditionSet:       {condition, status},
+	ConditionFail:      {condition},
+	ConditionHeal:      {condition},
 	LoopPanic:          {},
-	RuntimeWedge:       {},
-	RuntimeHeal:        {},
+	RuntimeWedge:       {runtimePart},
+	RuntimeHeal:        {runtimePart},
 	RuntimePanic:       {},
 	Fatal:              {part, task, fatalPartition},
 	ProcessPause:       {pauseLength},
 	ClockStep:          {stepLength},
 	ComponentRemove:    {component},
 	ComponentAdd:       {component},
-	SupervisorRun:      {supervisor, result(ResultOK, ResultStreamError, ResultError, ResultOperatorError, ResultHang), phase, times},
+	SupervisorRun:      blocking(supervisor, result(ResultOK, ResultStreamError, ResultError, ResultOperatorError, ResultHang), phase, times),
 	SupervisorTask:     {supervisor, result(ResultOK, ResultFailed, ResultCancelled), times},
 	SupervisorProgress: {supervisor, times},
 	SupervisorSuspend:  {supervisor},
 	SupervisorResume:   {supervisor},
 	SupervisorStop:     {supervisor},
+	TaskBegin:          {supervisor, taskName, reports},
+	TaskHang:           blocking(supervisor, taskName),
+	TaskEnd:            {supervisor, taskName, result(ResultOK, ResultFailed, ResultCancelled)},
 }

@@ -12,9 +12,10 @@ const (
 	MaxSteps      = 50_000
 	MaxTime       = 31 * 24 * time.Hour
 	MaxTicks      = 5_000_000 // or samples, if those are more
-	MaxRepeats    = 2_000_000 // the sum of every count of commands, and of every times
+	MaxRepeats    = 2_000_000 // the sum of every count of commands, jobs or messages, and of every times
 	MaxComponents = 10_000
 	MaxPartitions = 65_536 // of a lease group
+	MaxWorkers    = 10_000
 	MaxMembers    = 1_000
 	MaxRate       = 1_000_000_000
 )
@@ -31,6 +32,7 @@ func checkCourse(file *yamlfile.File, s Scenario) {
 	}
 	checkOrder(file, s)
 	checkLength(file, s)
+	checkPeriods(file, s)
 	checkWedges(file, s)
 }
 
@@ -55,7 +57,9 @@ func checkLength(file *yamlfile.File, s Scenario) {
 		now = max(now, step.At) + step.For
 		paused += step.For
 		repeats += step.Times
-		if step.Do != SubscriptionParked {
+		if step.Do == ActorSend && step.Index == nil {
+			repeats += max(step.Count, 1) * s.Node.actorsOf(step.Target)
+		} else if step.Do != SubscriptionParked {
 			repeats += step.Count
 		}
 		switch end := max(now, step.Until); {
@@ -69,17 +73,37 @@ func checkLength(file *yamlfile.File, s Scenario) {
 	}
 }
 
+// checkPeriods bounds what a step sets going, as if it went on to the scenario's end.
+func checkPeriods(file *yamlfile.File, s Scenario) {
+	var end time.Duration
+	for _, step := range s.Steps {
+		end = max(end, step.At, step.Until)
+	}
+	for _, step := range s.Steps {
+		perSecond := step.Rate
+		for _, period := range []time.Duration{step.Every, step.BackOff, step.Wait.Every, step.Wait.Reports} {
+			if period > 0 {
+				perSecond = max(perSecond, 1/period.Seconds())
+			}
+		}
+		if perSecond*(end-step.At).Seconds() > MaxTicks {
+			file.Fail(step.Line, "%.6g a second for %s pass the limit of %d", perSecond, Format(end-step.At), MaxTicks)
+		}
+	}
+}
+
 // checkWedges refuses to ask for a report that a wedged aggregator could not give.
 func checkWedges(file *yamlfile.File, s Scenario) {
 	const message = "only ready and live can be expected while the runtime is wedged, as it is from line %d"
 	var wedge, longest *Step
 	for _, step := range s.Steps {
-		switch step.Do {
-		case RuntimeWedge:
+		switch {
+		case step.Target != "": // the report does without a component's actor
+		case step.Do == RuntimeWedge:
 			if wedge = &step; longest != nil && longest.Until > step.At {
 				file.Fail(longest.Line, message, wedge.Line)
 			}
-		case RuntimeHeal:
+		case step.Do == RuntimeHeal:
 			wedge = nil
 		}
 		if step.Expect == nil || !step.Expect.NeedsReport() {

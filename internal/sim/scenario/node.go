@@ -3,53 +3,138 @@ package scenario
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strings"
 
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/optionsfile"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 // SubscriptionPartitions is how many partitions each subscription has.
 const SubscriptionPartitions = 2
 
-// Node is what the model host has at time zero, besides one dispatcher and one driver pool.
+// Node is what the model host has at time zero.
 type Node struct {
 	ID              string         `yaml:"id,omitempty"`    // empty means node-1
 	State           messages.State `yaml:"state,omitempty"` // empty means RUNNING
 	Standby         bool           `yaml:"standby,omitempty"`
-	Stores          []string       `yaml:"stores,omitempty"`
-	SecondaryStores []string       `yaml:"secondaryStores,omitempty"`
+	Dispatcher      Queue          `yaml:"dispatcher,omitempty"`
+	Drivers         Queue          `yaml:"drivers,omitempty"`
+	Contexts        []Context      `yaml:"contexts,omitempty"` // besides those that steps name
+	Stores          []Store        `yaml:"stores,omitempty"`
+	SecondaryStores []Store        `yaml:"secondaryStores,omitempty"`
 	LeaseGroups     []LeaseGroup   `yaml:"leaseGroups,omitempty"`
 	Topics          []string       `yaml:"topics,omitempty"`
 	Subscriptions   []string       `yaml:"subscriptions,omitempty"` // each is "group/name"
 	Actors          []Actor        `yaml:"actors,omitempty"`
 	Supervisors     []Gate         `yaml:"supervisors,omitempty"`
 	Conditions      []Gate         `yaml:"conditions,omitempty"`
+	Process         bool           `yaml:"process,omitempty"`
 }
 
-// LeaseGroup has a lease store of its own, with the group's name.
+// Overrides are the thresholds of one component that differ from the node's.
+type Overrides = optionsfile.Overrides[actors.Options]
+
+// Work is how the host wires something that can stall.
+type Work struct {
+	Critical bool      `yaml:"critical,omitempty"`
+	WaitsOn  *[]string `yaml:"waitsOn,omitempty"` // the names of stores; nil means the default
+	Options  Overrides `yaml:"options,omitempty"`
+}
+
+// Queue is the node's dispatcher, or its driver pool.
+type Queue struct {
+	Workers         int  `yaml:"workers,omitempty"` // zero means as many as there are jobs
+	Limit           int  `yaml:"limit,omitempty"`   // of the jobs that wait; zero means none
+	Sheds           bool `yaml:"sheds,omitempty"`   // at the limit it refuses a tick, where another pool has it wait
+	ReportsProgress bool `yaml:"reportsProgress,omitempty"`
+	Work            `yaml:",inline"`
+}
+
+// Context is one of commands.
+type Context struct {
+	Name string `yaml:"name"`
+	Work `yaml:",inline"`
+}
+
+// Store is a store or a secondary store.
+type Store struct {
+	Name     string    `yaml:"name"`
+	Required []string  `yaml:"required,omitempty"` // operations
+	Blocking []string  `yaml:"blocking,omitempty"` // operations that are meant to block
+	Explains bool      `yaml:"explains,omitempty"` // it can say why calls wait
+	Options  Overrides `yaml:"options,omitempty"`
+}
+
+// MarshalYAML writes the name alone where that says it all.
+func (s Store) MarshalYAML() (any, error) {
+	if reflect.DeepEqual(s, Store{Name: s.Name}) {
+		return s.Name, nil
+	}
+	type plain Store
+	return plain(s), nil
+}
+
+// LeaseGroup is a group and its lease store.
 type LeaseGroup struct {
 	Name       string   `yaml:"name"`
 	Partitions int      `yaml:"partitions,omitempty"` // zero means 16
 	Members    []string `yaml:"members,omitempty"`    // the node is always among them
+	Leases     string   `yaml:"leases,omitempty"`     // its lease store; empty means the group's name
+	Work       `yaml:",inline"`
 }
 
-// Actor is a kind of host actor, with one actor in it.
+// Actor is a kind of host actor.
 type Actor struct {
-	Name     string `yaml:"name"`
-	Critical bool   `yaml:"critical,omitempty"`
+	Name         string `yaml:"name"`
+	Count        int    `yaml:"count,omitempty"` // zero means one
+	OnDispatcher bool   `yaml:"onDispatcher,omitempty"`
+	Work         `yaml:",inline"`
 }
 
 // Gate is a supervisor or a condition, which readiness may require.
 type Gate struct {
 	Name     string `yaml:"name"`
 	Required bool   `yaml:"required,omitempty"`
+	Checked  bool   `yaml:"checked,omitempty"` // a condition that is asked at each sample
+	Work     `yaml:",inline"`
 }
+
+// LeaseStores is the parent in the paths of lease stores, which are not in the report.
+const LeaseStores = "leaseStores"
 
 // Name is the node's ID, or the default.
 func (n Node) Name() string { return cmp.Or(n.ID, "node-1") }
 
 // Size is the group's count of partitions, or the default.
 func (g LeaseGroup) Size() int { return cmp.Or(g.Partitions, 16) }
+
+// Store is the name of the group's lease store.
+func (g LeaseGroup) Store() string { return cmp.Or(g.Leases, g.Name) }
+
+// Size is how many actors the kind has.
+func (a Actor) Size() int { return cmp.Or(a.Count, 1) }
+
+// StorePaths maps the name of each store, of any of the three kinds, to the paths of those that have it.
+func (n Node) StorePaths() map[string][]string {
+	paths := map[string][]string{}
+	add := func(parent, name string) {
+		if path := parent + "/" + name; !slices.Contains(paths[name], path) {
+			paths[name] = append(paths[name], path)
+		}
+	}
+	for _, store := range n.Stores {
+		add(messages.PathStores, store.Name)
+	}
+	for _, store := range n.SecondaryStores {
+		add(messages.PathSecondaryStores, store.Name)
+	}
+	for _, group := range n.LeaseGroups {
+		add(LeaseStores, group.Store())
+	}
+	return paths
+}
 
 // Components lists the paths of what the node declares, in the order of the report.
 func (n Node) Components() (paths []string) {
@@ -61,8 +146,12 @@ func (n Node) Components() (paths []string) {
 	for _, group := range n.LeaseGroups {
 		add(messages.PathOwnership, group.Name)
 	}
-	add(messages.PathStores, n.Stores...)
-	add(messages.PathSecondaryStores, n.SecondaryStores...)
+	for _, store := range n.Stores {
+		add(messages.PathStores, store.Name)
+	}
+	for _, store := range n.SecondaryStores {
+		add(messages.PathSecondaryStores, store.Name)
+	}
 	add(messages.PathTopics, n.Topics...)
 	add(messages.PathSubscriptions, n.Subscriptions...)
 	for _, supervisor := range n.Supervisors {
@@ -98,6 +187,9 @@ func (n Node) tree() map[string]reflect.Type {
 		messages.PathLiveness:  reflect.TypeFor[messages.LivenessDetails](),
 		messages.PathOwnership: parent, messages.PathStores: parent, messages.PathSecondaryStores: parent,
 		messages.PathTopics: parent, messages.PathSubscriptions: parent,
+	}
+	if n.Process {
+		tree[messages.PathProcess] = reflect.TypeFor[messages.ProcessDetails]()
 	}
 	for _, path := range n.Components() {
 		top, _, _ := strings.Cut(path, "/")

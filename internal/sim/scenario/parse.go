@@ -37,9 +37,13 @@ func readAll(file *yamlfile.File) (scenarios []Scenario, err error) {
 			"name":    func(v yamlfile.Value) { s.Name = v.Text() },
 			"seed":    func(v yamlfile.Value) { s.Seed = readSeed(v) },
 			"options": func(v yamlfile.Value) { s.Options = optionsfile.Decode(v, actors.DefaultOptions()) },
-			"node":    func(v yamlfile.Value) { s.Node = readNode(v) },
-			"steps":   func(yamlfile.Value) {}, // below, since they may come before their node
+			// These are read below, since each needs what may come after it.
+			"node":  func(yamlfile.Value) {},
+			"steps": func(yamlfile.Value) {},
 		})
+		if node, found := document.Get("node"); found {
+			s.Node = readNode(node, s.Options)
+		}
 		if steps, found := document.Get("steps"); found {
 			s.Steps = yamlfile.List(steps, newStepReader(s.Node).read)
 		}

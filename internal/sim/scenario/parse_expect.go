@@ -109,6 +109,7 @@ var wordReaders = map[reflect.Type]func(yamlfile.Value) string{
 	reflect.TypeFor[messages.SupervisorState](): spelled(oneOf("state", messages.SupervisorStates()...)),
 	reflect.TypeFor[messages.Reason]():          readCode[string],
 	reflect.TypeFor[messages.StallKind]():       readCode[string],
+	reflect.TypeFor[messages.Finding]():         readCode[string],
 	reflect.TypeFor[messages.Trend]():           readCode[string],
 	reflect.TypeFor[time.Time](): func(v yamlfile.Value) string {
 		at, err := time.Parse(time.RFC3339, v.Text())

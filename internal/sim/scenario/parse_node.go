@@ -1,40 +1,126 @@
 package scenario
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/optionsfile"
 	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/internal/yamlfile"
 )
 
-func readNode(v yamlfile.Value) (n Node) {
+// The options that can be overridden, besides errorsStored.
+var (
+	ofWork       = []string{"stallTimeout", "trialAfter", "noTrials"}
+	ofStore      = []string{"storeDownAfter", "failureWindow"}
+	ofGroup      = []string{"handoverGrace", "reconcileTimeout"}
+	ofActors     = []string{"failureWindow"}
+	ofCondition  = []string{"storeDownAfter"}
+	ofSupervisor = []string{"unhealthyAfter", "healthyAfter", "unhealthyFor", "taskUnhealthyAfter", "taskHealthyAfter", "runTimeout"}
+)
+
+// nodeReader reads a node that has these options.
+type nodeReader struct {
+	options actors.Options
+	awaited []yamlfile.Value // the names in each waitsOn, whose stores may come later
+}
+
+func readNode(v yamlfile.Value, options actors.Options) (n Node) {
+	r := &nodeReader{options: options}
 	v.Read(yamlfile.Readers{
 		"id":              func(v yamlfile.Value) { n.ID = readName(v) },
 		"state":           func(v yamlfile.Value) { n.State = readState(v) },
-		"standby":         func(v yamlfile.Value) { n.Standby = v.Bool() },
-		"stores":          func(v yamlfile.Value) { n.Stores = yamlfile.List(v, siblings{}.name) },
-		"secondaryStores": func(v yamlfile.Value) { n.SecondaryStores = yamlfile.List(v, siblings{}.name) },
-		"leaseGroups":     func(v yamlfile.Value) { n.LeaseGroups = yamlfile.List(v, siblings{}.leaseGroup) },
-		"topics":          func(v yamlfile.Value) { n.Topics = yamlfile.List(v, siblings{}.name) },
-		"subscriptions":   func(v yamlfile.Value) { n.Subscriptions = yamlfile.List(v, siblings{}.subscription) },
-		"actors":          func(v yamlfile.Value) { n.Actors = yamlfile.List(v, siblings{}.actor) },
-		"supervisors":     func(v yamlfile.Value) { n.Supervisors = yamlfile.List(v, siblings{}.supervisor) },
-		"conditions":      func(v yamlfile.Value) { n.Conditions = yamlfile.List(v, siblings{}.gate) },
+		"standby":         into(&n.Standby, yamlfile.Value.Bool),
+		"process":         into(&n.Process, yamlfile.Value.Bool),
+		"dispatcher":      func(v yamlfile.Value) { r.queue(v, &n.Dispatcher, yamlfile.Readers{}) },
+		"drivers":         func(v yamlfile.Value) { r.pool(v, &n.Drivers) },
+		"contexts":        func(v yamlfile.Value) { n.Contexts = yamlfile.List(v, r.list().context) },
+		"stores":          func(v yamlfile.Value) { n.Stores = yamlfile.List(v, r.list().store) },
+		"secondaryStores": func(v yamlfile.Value) { n.SecondaryStores = yamlfile.List(v, r.list().store) },
+		"leaseGroups":     func(v yamlfile.Value) { n.LeaseGroups = yamlfile.List(v, r.list().leaseGroup) },
+		"topics":          func(v yamlfile.Value) { n.Topics = yamlfile.List(v, r.list().name) },
+		"subscriptions":   func(v yamlfile.Value) { n.Subscriptions = yamlfile.List(v, r.list().subscription) },
+		"actors":          func(v yamlfile.Value) { n.Actors = yamlfile.List(v, r.list().actor) },
+		"supervisors":     func(v yamlfile.Value) { n.Supervisors = yamlfile.List(v, r.list().supervisor) },
+		"conditions":      func(v yamlfile.Value) { n.Conditions = yamlfile.List(v, r.list().condition) },
 	})
-	if count := len(n.Components()); count > MaxComponents {
+	count, stores := len(n.Components())+len(n.Contexts), n.StorePaths()
+	for _, kind := range n.Actors {
+		count += kind.Size() - 1
+	}
+	if count > MaxComponents {
 		v.Fail("%d components pass the limit of %d", count, MaxComponents)
+	}
+	for _, name := range r.awaited {
+		checkStore(name, stores)
 	}
 	return n
 }
 
+func into[T any](field *T, read func(yamlfile.Value) T) func(yamlfile.Value) {
+	return func(v yamlfile.Value) { *field = read(v) }
+}
+
+// checkStore refuses a name that no store of any kind has, or several.
+func checkStore(name yamlfile.Value, stores map[string][]string) {
+	switch paths := stores[name.Text()]; {
+	case name.Failed():
+	case len(paths) == 0:
+		name.Unknown("store", slices.Sorted(maps.Keys(stores)))
+	case len(paths) > 1:
+		name.Fail("the store %q may be %s: rename one", name.Text(), strings.Join(paths, " or "))
+	}
+}
+
+func (r *nodeReader) overrides(field *Overrides, allowed ...[]string) func(yamlfile.Value) {
+	keys, base := append(slices.Concat(allowed...), "errorsStored"), r.options
+	if !slices.Contains(keys, "reconcileTimeout") {
+		base.ReconcileTimeout = 0 // the node's may be above this component's stall timeout
+	}
+	return func(v yamlfile.Value) { *field = optionsfile.DecodeOverrides(v, base, keys) }
+}
+
+// work adds the keys that all work has.
+func (r *nodeReader) work(w *Work, readers yamlfile.Readers, overridable ...[]string) yamlfile.Readers {
+	readers["options"] = r.overrides(&w.Options, overridable...)
+	readers["waitsOn"] = func(v yamlfile.Value) {
+		w.WaitsOn = new(yamlfile.List(v, func(name yamlfile.Value) string {
+			r.awaited = append(r.awaited, name)
+			return name.Text()
+		}))
+	}
+	return readers
+}
+
+func (r *nodeReader) queue(v yamlfile.Value, q *Queue, readers yamlfile.Readers) {
+	readers["workers"] = into(&q.Workers, whole(1, MaxWorkers))
+	readers["limit"] = into(&q.Limit, whole(1, MaxTicks))
+	readers["reportsProgress"] = into(&q.ReportsProgress, yamlfile.Value.Bool)
+	if v.Read(r.work(&q.Work, readers, ofWork)); q.Sheds && q.Limit == 0 {
+		v.Fail("a pool that sheds needs a limit")
+	}
+}
+
+// pool is a queue that may refuse work, as a dispatcher cannot.
+func (r *nodeReader) pool(v yamlfile.Value, q *Queue) {
+	r.queue(v, q, yamlfile.Readers{"sheds": into(&q.Sheds, yamlfile.Value.Bool)})
+}
+
 // siblings reads the items of one list, and remembers their names.
-type siblings map[string]bool
+type siblings struct {
+	*nodeReader
+	taken map[string]bool
+}
+
+func (r *nodeReader) list() siblings { return siblings{r, map[string]bool{}} }
 
 func (s siblings) claim(v yamlfile.Value, name string) string {
-	if s[name] {
+	if s.taken[name] {
 		v.Fail("the name %q is given twice", name)
 	}
-	s[name] = true
+	s.taken[name] = true
 	return name
 }
 
@@ -57,27 +143,57 @@ func (s siblings) named(v yamlfile.Value, others yamlfile.Readers) (name string)
 	return name
 }
 
-func (s siblings) leaseGroup(v yamlfile.Value) (g LeaseGroup) {
-	g.Name = s.named(v, yamlfile.Readers{
-		"partitions": func(v yamlfile.Value) { g.Partitions = whole(1, MaxPartitions)(v) },
-		"members":    func(v yamlfile.Value) { g.Members = readMembers(v) },
+func (s siblings) store(v yamlfile.Value) (store Store) {
+	store.Name = s.named(v, yamlfile.Readers{
+		"required": func(v yamlfile.Value) { store.Required = yamlfile.List(v, readName) },
+		"blocking": func(v yamlfile.Value) { store.Blocking = yamlfile.List(v, readName) },
+		"explains": into(&store.Explains, yamlfile.Value.Bool),
+		"options":  s.overrides(&store.Options, ofStore),
 	})
+	return store
+}
+
+func (s siblings) context(v yamlfile.Value) (c Context) {
+	c.Name = s.named(v, s.work(&c.Work, yamlfile.Readers{"critical": into(&c.Critical, yamlfile.Value.Bool)}, ofWork))
+	return c
+}
+
+func (s siblings) leaseGroup(v yamlfile.Value) (g LeaseGroup) {
+	g.Name = s.named(v, s.work(&g.Work, yamlfile.Readers{
+		"partitions": into(&g.Partitions, whole(1, MaxPartitions)),
+		"members":    into(&g.Members, readMembers),
+		"leases":     into(&g.Leases, readName),
+	}, ofGroup, ofWork))
 	return g
 }
 
 func (s siblings) actor(v yamlfile.Value) (a Actor) {
-	a.Name = s.named(v, yamlfile.Readers{"critical": func(v yamlfile.Value) { a.Critical = v.Bool() }})
+	a.Name = s.named(v, s.work(&a.Work, yamlfile.Readers{
+		"critical":     into(&a.Critical, yamlfile.Value.Bool),
+		"count":        into(&a.Count, whole(1, MaxComponents)),
+		"onDispatcher": into(&a.OnDispatcher, yamlfile.Value.Bool),
+	}, ofActors, ofWork))
 	return a
 }
 
-func (s siblings) gate(v yamlfile.Value) (g Gate) {
-	g.Name = s.named(v, yamlfile.Readers{"required": func(v yamlfile.Value) { g.Required = v.Bool() }})
+// gate has the thresholds of work only if it is critical.
+func (s siblings) gate(v yamlfile.Value, g *Gate, readers yamlfile.Readers, overridable []string) {
+	readers["required"], readers["critical"] = into(&g.Required, yamlfile.Value.Bool), into(&g.Critical, yamlfile.Value.Bool)
+	g.Name = s.named(v, s.work(&g.Work, readers, overridable, ofWork))
+	for _, option := range ofWork {
+		if _, given := g.Options[option]; given && !g.Critical {
+			v.Fail("%s can be overridden only for one that is critical", option)
+		}
+	}
+}
+
+func (s siblings) condition(v yamlfile.Value) (g Gate) {
+	s.gate(v, &g, yamlfile.Readers{"checked": into(&g.Checked, yamlfile.Value.Bool)}, ofCondition)
 	return g
 }
 
-func (s siblings) supervisor(v yamlfile.Value) Gate {
-	g := s.gate(v)
-	if g.Name == "errors" {
+func (s siblings) supervisor(v yamlfile.Value) (g Gate) {
+	if s.gate(v, &g, yamlfile.Readers{}, ofSupervisor); g.Name == "errors" {
 		v.Fail(`a supervisor may not be called "errors"`)
 	}
 	return g

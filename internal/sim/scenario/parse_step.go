@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nodehealth/nodehealth/internal/yamlfile"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 var readAction = oneOf("action", slices.Sorted(maps.Keys(grammar))...)
@@ -16,10 +17,11 @@ type stepReader struct {
 	node       Node
 	components []string
 	tree       map[string]reflect.Type
+	stores     map[string][]string
 }
 
 func newStepReader(node Node) stepReader {
-	return stepReader{node: node, components: node.Components(), tree: node.tree()}
+	return stepReader{node: node, components: node.Components(), tree: node.tree(), stores: node.StorePaths()}
 }
 
 func (r stepReader) read(v yamlfile.Value) Step {
@@ -37,7 +39,7 @@ func (r stepReader) read(v yamlfile.Value) Step {
 	for _, a := range grammar[step.Do] {
 		readers[a.key] = func(v yamlfile.Value) {
 			if a.read(v, &step); a.key == component.key {
-				r.checkTarget(v, a.parents)
+				r.checkTarget(v, a.parents, step.Do)
 			}
 		}
 		if !a.optional {
@@ -55,14 +57,46 @@ func (r stepReader) read(v yamlfile.Value) Step {
 		until.Refuse("no earlier than at")
 	case step.Do == GroupOwn:
 		r.checkOwned(v, step)
+	case step.Wait != Wait{}:
+		r.checkWait(v, step)
 	}
+	r.checkAble(v, step)
 	return step
 }
 
-func (r stepReader) checkTarget(v yamlfile.Value, parents []string) {
-	if len(parents) == 0 {
-		if !slices.Contains(r.components, v.Text()) {
-			v.Unknown("target", r.components)
+// checkAble refuses what the target was not declared to be capable of.
+func (r stepReader) checkAble(v yamlfile.Value, step Step) {
+	n := r.node
+	switch {
+	case step.Do == StoreExplain:
+		if !slices.ContainsFunc(slices.Concat(n.Stores, n.SecondaryStores), func(s Store) bool { return s.Name == step.Target && s.Explains }) {
+			v.Fail("%s needs a store that is declared with explains: true", step.Do)
+		}
+	case step.Do == ConditionFail, step.Do == ConditionHeal:
+		if !slices.ContainsFunc(n.Conditions, func(c Gate) bool { return c.Name == step.Target && c.Checked }) {
+			v.Fail("%s needs a condition that is declared with checked: true", step.Do)
+		}
+	case step.Index != nil:
+		if size := n.actorsOf(step.Target); *step.Index >= size {
+			v.Fail("%s has actors 0 to %d, and not %d", step.Target, size-1, *step.Index)
+		}
+	}
+}
+
+func (n Node) actorsOf(kind string) int {
+	if i := slices.IndexFunc(n.Actors, func(a Actor) bool { return a.Name == kind }); i >= 0 {
+		return n.Actors[i].Size()
+	}
+	return 0
+}
+
+func (r stepReader) checkTarget(v yamlfile.Value, parents []string, action Action) {
+	if paths := r.components; len(parents) == 0 {
+		if r.node.Process && (action == RuntimeWedge || action == RuntimeHeal) {
+			paths = append(slices.Clip(paths), messages.PathProcess)
+		}
+		if !slices.Contains(paths, v.Text()) {
+			v.Unknown("target", paths)
 		}
 		return
 	}

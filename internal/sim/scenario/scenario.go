@@ -43,7 +43,7 @@ type Step struct {
 	Partition  *int // nil means 0, except for a fatal
 	Produce    float64
 	Consume    float64
-	Count      int    // of commands, where zero means one, or of parked entries
+	Count      int    // of commands or messages, where zero means one; of jobs; or of parked entries
 	Context    string // empty means DefaultContext
 	Part       string
 	Task       string
@@ -51,6 +51,14 @@ type Step struct {
 	By         time.Duration
 	Phase      messages.Phase // empty means connect
 	Times      int            // zero means once
+	Wait       Wait
+	Index      *int          // of an actor in its kind; nil means each
+	Every      time.Duration // between calls; zero means a second
+	WhileReady bool
+	Finding    messages.Finding
+	Rate       float64       // of jobs, a second
+	Takes      time.Duration // each job or message
+	BackOff    time.Duration // before an actor is restarted
 }
 
 // DefaultContext is the context of commands that name none.
@@ -71,6 +79,9 @@ const (
 	ResultFail          Result = "fail"
 	ResultConflict      Result = "conflict"
 	ResultCancelled     Result = "cancelled"
+	ResultTimeout       Result = "timeout"
+	ResultDoubtful      Result = "doubtful"
+	ResultNeedsRestart  Result = "needsRestart"
 	ResultNone          Result = "none"
 	ResultStreamError   Result = "streamError"
 	ResultError         Result = "error"

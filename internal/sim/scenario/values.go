@@ -16,6 +16,7 @@ var (
 	readStatus     = oneOf("status", messages.Up, messages.Degraded, messages.Down)
 	readState      = oneOf("state", messages.New, messages.Starting, messages.Running, messages.Stopping, messages.Stopped)
 	readTopicState = oneOf("state", messages.TopicJoining, messages.TopicReading, messages.TopicRebalancing, messages.TopicStopped)
+	readFinding    = oneOf("finding", messages.FindingOutside, messages.FindingInside, messages.FindingUnknown)
 	readPhase      = oneOf("phase", messages.PhaseConnect, messages.PhaseDiscover, messages.PhaseCreate)
 )
 
@@ -53,6 +54,15 @@ func readTime(v yamlfile.Value) time.Duration {
 	d := v.Duration()
 	if d < 0 || d > MaxTime {
 		v.Refuse("from 0s to the limit of " + Format(MaxTime))
+	}
+	return d
+}
+
+// readPeriod is for what repeats.
+func readPeriod(v yamlfile.Value) time.Duration {
+	d := v.Duration()
+	if d < time.Millisecond || d > MaxTime {
+		v.Refuse("from 1ms to the limit of " + Format(MaxTime))
 	}
 	return d
 }

@@ -2,8 +2,10 @@ package suite_test
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,14 +26,19 @@ func load(t *testing.T) []scenario.Scenario {
 	return scenarios
 }
 
+// long is true of the few that would take most of the time, and only repeat one state for hours.
+func long(s scenario.Scenario) bool {
+	return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return max(step.At, step.Until) > 3*time.Hour })
+}
+
 func TestEveryScenarioPassesUnderSeveralSeeds(t *testing.T) {
-	seeds := uint64(4)
-	if testkit.UnderRace {
-		seeds = 1
-	}
 	for _, s := range load(t) {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
+			seeds := uint64(4)
+			if testkit.UnderRace || long(s) {
+				seeds = 1
+			}
 			for s.Seed = range seeds {
 				failures, err := runner.Run(t.Context(), s, runner.Config{})
 				require.NoError(t, err)
@@ -55,7 +62,7 @@ func TestOneSeedGivesOneTraceAtAnyGOMAXPROCS(t *testing.T) {
 		return out.String()
 	}
 	seedMatters := false
-	for _, s := range load(t) {
+	for _, s := range slices.DeleteFunc(load(t), long) {
 		first := trace(s, 7, 1)
 		assert.Equal(t, first, trace(s, 7, 8), s.Name)
 		seedMatters = seedMatters || first != trace(s, 8, 1)

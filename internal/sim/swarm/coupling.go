@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/nodehealth/nodehealth/internal/sim/model"
 	"github.com/nodehealth/nodehealth/internal/sim/scenario"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -21,30 +22,38 @@ type coupling struct {
 	connecting map[string]bool            // work whose stores have come back
 	calls      map[string]scenario.Result // how each store's calls go, by path and operation
 	met        map[string]bool            // conditions that have been set
-	inFlight   int
+	inFlight   map[string]int             // by context
+	waits      map[string]wait            // of blocked work
+	turned     map[*incident]bool         // those whose work has gone on to its second wait
+	wired      map[string]*scenario.Work
 }
 
-func newCoupling() coupling {
-	return coupling{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]scenario.Result{}, map[string]bool{}, 0}
+func newCoupling(p plan) coupling {
+	return coupling{
+		blocked: map[string]bool{}, waiting: map[string]bool{}, connecting: map[string]bool{}, calls: map[string]scenario.Result{},
+		met: map[string]bool{}, inFlight: map[string]int{}, waits: map[string]wait{}, turned: map[*incident]bool{}, wired: p.wirings(),
+	}
 }
 
 // note keeps up with the steps that start a component over.
 func (h *host) note(path string, s step) {
 	switch s.Do {
-	case scenario.ComponentAdd, scenario.ActorPanic:
+	case scenario.ComponentAdd, scenario.ActorPanic, scenario.ActorCrash:
 		h.met[path] = false
-		h.blocked[path] = h.blocked[path] && parentOf(path) == messages.PathSubscriptions
+		for _, work := range h.works() {
+			h.blocked[work] = h.blocked[work] && componentOf(work) != path
+		}
 	case scenario.CommandsBegin:
-		h.inFlight += max(s.Count, 1)
+		h.inFlight[path] += max(s.Count, 1)
 	case scenario.CommandsFinish:
-		h.inFlight -= s.Count
+		h.inFlight[path] -= s.Count
 	default:
 	}
 }
 
 // react makes the host do what follows from the incidents that are going on.
 func (h *host) react(ctx context.Context) {
-	for _, path := range h.paths(stores...) {
+	for _, path := range stores(h.plan) {
 		h.call(ctx, path)
 	}
 	for _, work := range h.works() {
@@ -71,11 +80,11 @@ func (h *host) call(ctx context.Context, path string) {
 	case h.suffering(path, storeFails) != nil:
 		reads = scenario.ResultFail
 	}
-	appends := reads
+	writes := reads
 	if h.suffering(path, readOnly) != nil {
-		appends = scenario.ResultFail
+		writes = scenario.ResultFail
 	}
-	for _, call := range []step{{Operation: "read", Result: reads}, {Operation: "append", Result: appends}} {
+	for _, call := range []step{{Operation: "read", Result: reads}, {Operation: appends, Result: writes}} {
 		key := path + "/" + call.Operation
 		if before, called := h.calls[key]; before != call.Result && (called || call.Result != scenario.ResultNone) {
 			h.calls[key], call.Do = call.Result, scenario.StoreCalls
@@ -86,35 +95,53 @@ func (h *host) call(ctx context.Context, path string) {
 
 // starved reports whether a store that some work or component needs is away.
 func (h *host) starved(name string) bool {
+	return h.starver(name) != nil || name != drivers && h.habits.throughPool && slices.Contains(h.habits.coupled, name) && h.starver(drivers) != nil
+}
+
+// starver is the incident of such a store, or nil.
+func (h *host) starver(name string) *incident {
 	if !slices.Contains(h.habits.coupled, name) {
-		return false
+		return nil
 	}
-	// A refused write stops the work that retries it. The runtime can see that only if it is retried,
-	// each second, well within the stall timeout.
-	retries := name != dispatcher && name != drivers && h.options.StallTimeout > 2*second
 	for _, i := range h.active {
-		away := i.effect == storeFails || i.effect == storeHangs || i.effect == leasesAway || i.effect == readOnly && retries
-		if away && h.needs(name, i.target) && h.suffering(i.target, absent) == nil {
-			return true
+		// A refused write stops the work that retries it. The runtime can see that only if it is retried,
+		// each second, well within the stall timeout.
+		refused := i.effect == readOnly && name != dispatcher && name != drivers && h.timeoutOf(name) > 2*second
+		if away := i.effect == storeFails || i.effect == storeHangs || i.effect == leasesAway; (away || refused) && h.needs(name, i.target) && h.hasStore(i.target) {
+			return i
 		}
 	}
-	return name != drivers && h.habits.throughPool && h.starved(drivers)
+	return nil
 }
 
 // needs is what the work is declared to wait on.
 func (h *host) needs(name, store string) bool {
+	if wiring := h.wired[componentOf(name)]; wiring != nil && wiring.WaitsOn != nil {
+		return slices.Contains(*wiring.WaitsOn, h.storeAt(store))
+	}
 	switch parentOf(store) {
 	case messages.PathSecondaryStores:
 		return name == drivers
 	case messages.PathOwnership:
-		return name == store || parentOf(name) != messages.PathOwnership
+		return parentOf(name) != messages.PathOwnership || h.storeAt(name) == h.storeAt(store)
 	default:
 		return true
 	}
 }
 
+// hasStore is true of a lease store while any of its groups is there.
+func (h *host) hasStore(path string) bool {
+	return slices.ContainsFunc(append(groups(h.plan), path), func(user string) bool {
+		return h.storeAt(user) == h.storeAt(path) && h.suffering(user, absent) == nil
+	})
+}
+
+func (h *host) cannotBlock(work string) bool {
+	return h.suffering(componentOf(work), absent, crashing) != nil
+}
+
 func (h *host) move(ctx context.Context, work string) {
-	if h.suffering(work, absent) != nil {
+	if h.cannotBlock(work) {
 		return
 	}
 	if h.starved(work) {
@@ -131,29 +158,48 @@ func (h *host) move(ctx context.Context, work string) {
 }
 
 func (h *host) block(ctx context.Context, work string) {
-	isStuck := h.suffering(work, stuck, crawling) != nil
-	if blocked := isStuck || h.waiting[work]; blocked != h.blocked[work] && h.suffering(work, absent) == nil {
-		h.blocked[work] = blocked
-		h.take(ctx, work, h.stepOf(work, blocked))
+	if h.cannotBlock(work) {
+		return
 	}
-	if isStuck {
-		h.checker.Stuck(work)
+	trouble := h.suffering(work, stuck, crawling)
+	blocked, where := trouble != nil || h.waiting[work], h.whereWaits(work, trouble)
+	if moves := trouble != nil && where != (wait{}) && where != h.waits[work]; blocked != h.blocked[work] || moves {
+		h.blocked[work], h.waits[work] = blocked, where
+		h.take(ctx, work, h.stepOf(work, blocked, where))
+	}
+	if trouble != nil {
+		h.checker.Stuck(model.Work(work))
 	}
 }
 
-func (h *host) stepOf(work string, blocked bool) step {
+func (h *host) whereWaits(work string, trouble *incident) wait {
+	switch {
+	case h.turned[trouble]:
+		return trouble.then
+	case trouble != nil:
+		return trouble.wait
+	case h.habits.waits != scenario.InCall:
+		return wait{Place: h.habits.waits}
+	case h.starver(work) != nil:
+		return wait{Place: scenario.InCall, Store: h.storeAt(h.starver(work).target)}
+	default:
+		return wait{Place: scenario.OnChannel} // for the pool
+	}
+}
+
+func (h *host) stepOf(work string, blocked bool, where wait) step {
 	begin, end := step{Do: scenario.ActorBlock}, step{Do: scenario.ActorUnblock}
 	switch parentOf(work) {
 	case dispatcher:
 		begin.Do, end.Do = scenario.DispatcherWedge, scenario.DispatcherHeal
 	case drivers:
 		begin.Do, end.Do = scenario.DriversWedge, scenario.DriversHeal
-	case kernel:
-		begin, end = step{Do: scenario.CommandsBegin, Count: h.habits.commands}, step{Do: scenario.CommandsFinish, Count: h.inFlight}
+	case commands:
+		begin, end = step{Do: scenario.CommandsBegin, Count: h.habits.commands}, step{Do: scenario.CommandsFinish, Count: h.inFlight[work]}
 	case messages.PathOwnership:
 		begin.Do, end.Do = scenario.ReconcileBegin, scenario.ReconcileEnd
 	}
-	if blocked {
+	if begin.Wait = where; blocked {
 		return begin
 	}
 	return end
@@ -167,7 +213,7 @@ func (h *host) crawl(ctx context.Context, i *incident) {
 	if !h.waiting[kernel] {
 		h.take(ctx, kernel, step{Do: scenario.CommandsBegin})
 		h.take(ctx, kernel, step{Do: scenario.CommandsFinish, Count: 1})
-		h.checker.Stuck(kernel) // slowness is no outage
+		h.checker.Stuck(model.Work(kernel)) // slowness is no outage
 	}
 	h.at(h.session.Now()+i.every, func(ctx context.Context) { h.crawl(ctx, i) })
 }

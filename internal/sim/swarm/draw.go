@@ -24,12 +24,14 @@ const (
 type drawing struct {
 	dice
 	plan
+	companions []incident // that come with the one being drawn
 }
 
 func draw(seed uint64, duration time.Duration) plan {
-	d := &drawing{dice{rand.New(rand.NewPCG(seed, 1))}, plan{seed: seed, duration: duration}}
+	d := &drawing{dice: dice{rand.New(rand.NewPCG(seed, 1))}, plan: plan{seed: seed, duration: duration}}
 	d.drawOptions()
 	d.drawNode()
+	d.drawWiring()
 	d.drawHabits()
 	d.drawIncidents()
 	return d.plan
@@ -58,6 +60,7 @@ func (d *drawing) drawOptions() {
 		o.SampleInterval = 130 * milli
 	}
 	vary(d.dice, &o.ReconcileTimeout, milli, o.StallTimeout/2, o.StallTimeout-milli)
+	o.TrialAfter, o.NoTrials = pick(d.dice, 0, milli, o.StallTimeout*3/2, 2*o.StallTimeout), d.oneIn(8)
 	vary(d.dice, &o.TopicsRequired, false)
 	vary(d.dice, &o.MaxInFlight, 1, 10, 100)
 	vary(d.dice, &o.ExecutorSaturation, 0.001, 0.5, 1)
@@ -72,29 +75,6 @@ func (d *drawing) drawOptions() {
 	vary(d.dice, &o.ErrorsStored, 1, 2, 10000)
 }
 
-func (d *drawing) drawNode() {
-	n := &d.node
-	n.Stores = []string{"events", "snapshots", "outbox"}[:pick(d.dice, 0, 1, 1, 1, 2, 2, 3)]
-	n.SecondaryStores = some(d.dice, 3, []string{"search", "archive"})
-	for _, name := range some(d.dice, 3, []string{"orders", "billing"}) {
-		n.LeaseGroups = append(n.LeaseGroups, scenario.LeaseGroup{Name: name, Partitions: pick(d.dice, 0, 1, 3, 64), Members: d.members()})
-	}
-	n.Topics = some(d.dice, 3, []string{"payments", "refunds"})
-	n.Subscriptions = some(d.dice, 3, []string{"views/balances", "views/audit"})
-	for _, name := range some(d.dice, 3, []string{"writer", "mailer"}) {
-		n.Actors = append(n.Actors, scenario.Actor{Name: name, Critical: !d.oneIn(3)})
-	}
-	gates := func(names ...string) (gates []scenario.Gate) {
-		for _, name := range some(d.dice, 4, names) {
-			gates = append(gates, scenario.Gate{Name: name, Required: d.oneIn(2)})
-		}
-		return gates
-	}
-	n.Supervisors, n.Conditions = gates("ingest", "mirror"), gates("cache", "licence")
-}
-
-func (d *drawing) members() []string { return some(d.dice, 2, []string{"node-2", "node-3", "node-4"}) }
-
 func (d *drawing) drawHabits() {
 	o := &d.options
 	if len(d.node.Supervisors) > 0 && cmp.Or(o.RunTimeout, o.StallTimeout) < 2*d.duration/maxRuns {
@@ -103,24 +83,10 @@ func (d *drawing) drawHabits() {
 	d.habits = habits{
 		coupled:     slices.DeleteFunc(d.dependants(), func(string) bool { return d.oneIn(4) }),
 		calling:     some(d.dice, 3, d.paths(messages.PathStores, messages.PathSecondaryStores)),
+		waits:       pick(d.dice, "", "", scenario.InCall, scenario.InCall, scenario.OnNetwork, scenario.OnChannel, scenario.OnConnection),
 		throughPool: d.oneIn(3),
 		reconnect:   pick(d.dice, 0, d.upTo(o.StallTimeout/10)),
 		commands:    pick(d.dice, 1, 7, o.MaxInFlight),
 		runEvery:    max(cmp.Or(o.RunTimeout, o.StallTimeout)/pick[time.Duration](d.dice, 2, 3, 8), d.duration/maxRuns).Truncate(milli),
 	}
-}
-
-// paths lists the node's components below these parents.
-func (p plan) paths(parents ...string) []string {
-	return slices.DeleteFunc(p.node.Components(), func(path string) bool { return !slices.Contains(parents, parentOf(path)) })
-}
-
-// works names all the host's work that can block.
-func (p plan) works() []string {
-	return append([]string{dispatcher, drivers, kernel}, p.paths(messages.PathOwnership, messages.PathActors)...)
-}
-
-// dependants names all that can need a store.
-func (p plan) dependants() []string {
-	return append(p.works(), p.paths(messages.PathSubscriptions, messages.PathSupervisors)...)
 }

@@ -1,27 +1,17 @@
 package swarm
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/sim/scenario"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// The work that every node has.
-const (
-	dispatcher = string(messages.StallDispatcher)
-	drivers    = string(messages.StallDrivers)
-	kernel     = string(messages.StallKernel)
-)
-
 // fault is a kind of incident.
 type fault struct {
 	name    string
-	parents []string // of its targets
-	target  string   // if it has no parents
-	aspect  string   // two incidents with one target and one aspect never overlap
+	targets func(plan) []string // nil for the whole node
+	aspect  string              // two incidents with one target and one aspect never overlap
 	repeats int
 	rarity  int
 	draw    func(*drawing, *incident)
@@ -29,51 +19,69 @@ type fault struct {
 
 type step = scenario.Step
 
-var (
-	stores        = []string{messages.PathStores, messages.PathSecondaryStores}
-	groups        = []string{messages.PathOwnership}
-	subscriptions = []string{messages.PathSubscriptions}
-	supervisors   = []string{messages.PathSupervisors}
-	hostActors    = []string{messages.PathActors}
-	everything    = slices.Concat(stores, groups, subscriptions, supervisors, hostActors, []string{messages.PathTopics, messages.PathConditions})
+// Some of the aspects.
+const (
+	ofWork    = "work"
+	ofLoad    = "load"
+	ofRuntime = "wedge" // of which there is one at a time, whatever the target
 )
 
 var faults = []fault{
-	{name: "store outage", parents: stores, draw: between(storeFails, step{Do: scenario.StoreFail}, step{Do: scenario.StoreHeal})},
-	{name: "store hang", parents: stores, draw: between(storeHangs, step{Do: scenario.StoreHang}, step{Do: scenario.StoreHeal})},
-	{name: "store leak", parents: stores, rarity: 2, draw: between(storeHangs, step{Do: scenario.StoreHang, Leak: true}, step{Do: scenario.StoreHeal})},
-	{name: "store flap", parents: stores, repeats: 5, draw: (*drawing).flap},
-	{name: "slow store", parents: stores, draw: (*drawing).slowStore},
-	{name: "read-only store", parents: stores, aspect: "calls", draw: having(readOnly)},
-	{name: "stray call", parents: stores, aspect: "call", draw: (*drawing).strayCall},
-	{name: "lease outage", parents: groups, aspect: "leases", draw: between(leasesAway, step{Do: scenario.LeasesFail}, step{Do: scenario.LeasesHeal})},
-	{name: "lease hang", parents: groups, aspect: "leases", draw: between(leasesAway, step{Do: scenario.LeasesHang}, step{Do: scenario.LeasesHeal})},
-	{name: "handover", parents: groups, draw: (*drawing).handover},
-	{name: "lost leases", parents: groups, draw: between(none, step{Do: scenario.GroupOwn}, ownShare)},
-	{name: "stopped group", parents: groups, draw: between(none, step{Do: scenario.GroupStop}, ownShare, step{Do: scenario.GroupStart})},
-	{name: "stuck reconcile", parents: groups, aspect: "work", draw: having(stuck)},
-	{name: "stuck dispatcher", target: dispatcher, draw: having(stuck)},
-	{name: "stuck pool", target: drivers, draw: having(stuck)},
-	{name: "stuck commands", target: kernel, draw: having(stuck)},
-	{name: "slow commands", target: kernel, draw: (*drawing).slowCommands},
-	{name: "stuck actor", parents: hostActors, draw: having(stuck)},
-	{name: "actor panic", parents: hostActors, aspect: "panic", draw: once(step{Do: scenario.ActorPanic})},
-	{name: "stuck runtime", aspect: "wedge", rarity: 2, draw: between(none, step{Do: scenario.RuntimeWedge}, step{Do: scenario.RuntimeHeal})},
+	{name: "store outage", targets: stores, draw: between(storeFails, step{Do: scenario.StoreFail}, step{Do: scenario.StoreHeal})},
+	{name: "store hang", targets: stores, draw: between(storeHangs, step{Do: scenario.StoreHang}, step{Do: scenario.StoreHeal})},
+	{name: "store leak", targets: stores, rarity: 2, draw: between(storeHangs, step{Do: scenario.StoreHang, Leak: true}, step{Do: scenario.StoreHeal})},
+	{name: "store flap", targets: stores, repeats: 5, draw: (*drawing).flap},
+	{name: "slow store", targets: stores, draw: (*drawing).slowStore},
+	{name: "read-only store", targets: stores, aspect: "calls", draw: having(readOnly)},
+	{name: "stray call", targets: stores, aspect: "call", draw: (*drawing).strayCall},
+	{name: "impatient callers", targets: stores, aspect: "callers", draw: (*drawing).impatientCallers},
+	{name: "long call", targets: stores, aspect: "long call", draw: (*drawing).longCall},
+	{name: "closed client", targets: stores, aspect: "client", rarity: 2, draw: between(none, reconnect(scenario.ResultNeedsRestart), reconnect(scenario.ResultOK))},
+	{name: "lock in a store", targets: explainers, aspect: "account", draw: explained(messages.FindingOutside)},
+	{name: "unread answers", targets: explainers, aspect: "account", draw: explained(messages.FindingInside)},
+	{name: "lease outage", targets: leaseholders, aspect: "leases", draw: between(leasesAway, step{Do: scenario.LeasesFail}, step{Do: scenario.LeasesHeal})},
+	{name: "lease hang", targets: leaseholders, aspect: "leases", draw: between(leasesAway, step{Do: scenario.LeasesHang}, step{Do: scenario.LeasesHeal})},
+	{name: "handover", targets: groups, draw: (*drawing).handover},
+	{name: "lost leases", targets: groups, draw: between(none, step{Do: scenario.GroupOwn}, ownShare)},
+	{name: "stopped group", targets: groups, draw: between(none, step{Do: scenario.GroupStop}, ownShare, step{Do: scenario.GroupStart})},
+	{name: "stuck reconcile", targets: groups, aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck dispatcher", targets: only(dispatcher), aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck pool", targets: only(drivers), aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck commands", targets: plan.contexts, aspect: ofWork, draw: (*drawing).stuck},
+	{name: "slow commands", targets: only(kernel), aspect: ofWork, draw: (*drawing).slowCommands},
+	{name: "stuck actor", targets: plan.actors, aspect: ofWork, draw: (*drawing).stuck},
+	{name: "hung dependency", targets: plan.works, aspect: ofWork, draw: (*drawing).hungDependency},
+	{name: "late deadlock", targets: plan.works, aspect: ofWork, draw: (*drawing).lateDeadlock},
+	{name: "hung call", targets: callers, aspect: ofWork, draw: (*drawing).hungCall},
+	{name: "endless retries", targets: callers, aspect: ofWork, draw: (*drawing).endlessRetries},
+	{name: "long job", targets: plan.works, aspect: ofWork, draw: (*drawing).longJob},
+	{name: "overload", targets: smallQueues, aspect: ofLoad, draw: (*drawing).overload},
+	{name: "flood of mail", targets: kinds(true), draw: (*drawing).flood},
+	{name: "actor panic", targets: kinds(false), aspect: "panic", draw: once(step{Do: scenario.ActorPanic})},
+	{name: "crash loop", targets: kinds(false), aspect: "panic", draw: (*drawing).crashLoop},
+	{name: "miswired actor", targets: kinds(false), aspect: "presence", rarity: 2,
+		draw: between(none, step{Do: scenario.ActorMiswire}, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
+	{name: "stuck component", targets: process, aspect: ofRuntime, rarity: 2, draw: between(none, step{Do: scenario.RuntimeWedge}, step{Do: scenario.RuntimeHeal})},
+	{name: "stuck runtime", aspect: ofRuntime, rarity: 2, draw: between(none, step{Do: scenario.RuntimeWedge}, step{Do: scenario.RuntimeHeal})},
 	{name: "runtime panic", aspect: "panic", draw: once(step{Do: scenario.RuntimePanic})},
-	{name: "unread topic", parents: []string{messages.PathTopics}, draw: (*drawing).unreadTopic},
-	{name: "stuck consumer", parents: subscriptions, draw: having(stuck)},
-	{name: "paused partition", parents: subscriptions, aspect: "pause", draw: between(none, step{Do: scenario.SubscriptionPause}, step{Do: scenario.SubscriptionResume})},
-	{name: "failed reads", parents: subscriptions, aspect: "reads", draw: between(none, step{Do: scenario.SubscriptionFail}, step{Do: scenario.SubscriptionHeal})},
-	{name: "parked entries", parents: subscriptions, aspect: "parked", draw: (*drawing).parkedEntries},
-	{name: "unmet condition", parents: []string{messages.PathConditions}, draw: (*drawing).unmetCondition},
-	{name: "passing error", parents: supervisors, draw: (*drawing).passingError},
-	{name: "failing runs", parents: supervisors, draw: (*drawing).failingRuns},
-	{name: "blocked run", parents: supervisors, draw: (*drawing).blockedRun},
-	{name: "failing tasks", parents: supervisors, aspect: "tasks", draw: (*drawing).failingTasks},
-	{name: "suspension", parents: supervisors, aspect: "suspend", draw: between(none, step{Do: scenario.SupervisorSuspend}, step{Do: scenario.SupervisorResume})},
-	{name: "replaced supervisor", parents: supervisors, aspect: "presence", rarity: 2,
+	{name: "unread topic", targets: below(messages.PathTopics), draw: (*drawing).unreadTopic},
+	{name: "stuck consumer", targets: subscriptions, draw: having(stuck)},
+	{name: "paused partition", targets: subscriptions, aspect: "pause", draw: between(none, step{Do: scenario.SubscriptionPause}, step{Do: scenario.SubscriptionResume})},
+	{name: "moved partition", targets: subscriptions, aspect: "assignment", repeats: 4,
+		draw: between(none, step{Do: scenario.SubscriptionRevoke}, step{Do: scenario.SubscriptionAssign})},
+	{name: "failed reads", targets: subscriptions, aspect: "reads", draw: between(none, step{Do: scenario.SubscriptionFail}, step{Do: scenario.SubscriptionHeal})},
+	{name: "parked entries", targets: subscriptions, aspect: "parked", draw: (*drawing).parkedEntries},
+	{name: "unmet condition", targets: below(messages.PathConditions), draw: (*drawing).unmetCondition},
+	{name: "failing check", targets: checkedConditions, aspect: "check", draw: between(none, step{Do: scenario.ConditionFail}, step{Do: scenario.ConditionHeal})},
+	{name: "passing error", targets: supervisors, draw: (*drawing).passingError},
+	{name: "failing runs", targets: supervisors, draw: (*drawing).failingRuns},
+	{name: "blocked run", targets: supervisors, draw: (*drawing).blockedRun},
+	{name: "failing tasks", targets: supervisors, aspect: "tasks", draw: (*drawing).failingTasks},
+	{name: "silent task", targets: supervisors, aspect: "named task", draw: (*drawing).silentTask},
+	{name: "suspension", targets: supervisors, aspect: "suspend", draw: between(none, step{Do: scenario.SupervisorSuspend}, step{Do: scenario.SupervisorResume})},
+	{name: "replaced supervisor", targets: supervisors, aspect: "presence", rarity: 2,
 		draw: between(none, step{Do: scenario.SupervisorStop}, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
-	{name: "removed component", parents: everything, aspect: "presence", draw: between(absent, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
+	{name: "removed component", targets: everything, aspect: "presence", draw: between(absent, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
 	{name: "slow start", aspect: "start", draw: fromTheStart(starting, step{Do: scenario.NodeState, State: messages.Running})},
 	{name: "standby", aspect: "standby", rarity: 2, draw: fromTheStart(onStandby, step{Do: scenario.NodeActivate})},
 	{name: "closed runtime", aspect: "close", rarity: 2, draw: (*drawing).closedRuntime},
@@ -91,12 +99,7 @@ func Faults() (names []string) {
 	for _, f := range faults {
 		names = append(names, f.name)
 	}
-	return names
-}
-
-func parentOf(path string) string {
-	parent, _, _ := strings.Cut(path, "/")
-	return parent
+	return append(names, convoy)
 }
 
 func having(e effect) func(*drawing, *incident) {

@@ -27,6 +27,22 @@ func (d *drawing) strayCall(i *incident) {
 	once(step{Do: scenario.StoreCall, Operation: "snapshot", Result: result})(d, i)
 }
 
+func (d *drawing) impatientCallers(i *incident) {
+	calls := step{Do: scenario.StoreCalls, Operation: pick(d.dice, "query", polls), Result: scenario.ResultNone}
+	i.end = []step{calls}
+	calls.Result, calls.Latency = pick(d.dice, scenario.ResultCancelled, scenario.ResultTimeout), pick(d.dice, 500*milli, second, 3300*milli)
+	calls.Every = pick(d.dice, 0, 5*second)
+	i.begin = []step{calls}
+}
+
+func (d *drawing) longCall(i *incident) {
+	i.begin = []step{{Do: scenario.StoreCall, Operation: pick(d.dice, "export", polls), Result: scenario.ResultOK, Latency: i.length}}
+}
+
+func reconnect(result scenario.Result) step {
+	return step{Do: scenario.StoreCall, Operation: "reconnect", Result: result}
+}
+
 func (d *drawing) handover(i *incident) {
 	between(none, step{Do: scenario.GroupMembers, Members: append(d.members(), d.node.Name())}, ownShare)(d, i)
 }
@@ -69,7 +85,9 @@ func (d *drawing) failingRuns(i *incident) {
 }
 
 func (d *drawing) blockedRun(i *incident) {
-	between(loopBlocked, pick(d.dice, d.run(scenario.ResultHang), step{Do: scenario.SupervisorProgress}))(d, i)
+	hang := d.run(scenario.ResultHang)
+	hang.Wait = pick(d.dice, d.inside(), d.outward(d.options.StallTimeout))
+	between(loopBlocked, pick(d.dice, hang, hang, step{Do: scenario.SupervisorProgress}))(d, i)
 	i.length = min(i.length+d.upTo(4*d.habits.runEvery), maxLength)
 }
 

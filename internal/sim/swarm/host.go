@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/sim/runner"
@@ -46,11 +45,8 @@ func (h *host) take(ctx context.Context, path string, s step) {
 	if !h.going() {
 		return
 	}
-	if s.At = h.session.Now(); s.Do == scenario.ComponentAdd || s.Do == scenario.ComponentRemove {
-		s.Target = path
-	} else {
-		_, s.Target, _ = strings.Cut(path, "/")
-	}
+	s = aim(s, path)
+	s.At = h.session.Now()
 	h.checker.Doing(s)
 	h.taken = append(h.taken, s)
 	h.err = h.session.Step(ctx, s)
@@ -110,7 +106,18 @@ func (h *host) begin(ctx context.Context, i *incident) {
 	}
 	h.react(ctx)
 	h.crawl(ctx, i)
+	if i.then != (wait{}) || len(i.midway) > 0 {
+		h.at(i.at+i.length/2, func(ctx context.Context) { h.turn(ctx, i) })
+	}
 	h.at(i.over(), func(ctx context.Context) { h.end(ctx, i) })
+}
+
+func (h *host) turn(ctx context.Context, i *incident) {
+	h.turned[i] = i.then != wait{}
+	for _, s := range i.midway {
+		h.take(ctx, i.target, s)
+	}
+	h.react(ctx)
 }
 
 func (h *host) end(ctx context.Context, i *incident) {

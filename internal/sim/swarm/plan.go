@@ -25,22 +25,26 @@ type plan struct {
 
 // habits are how the host depends on its stores.
 type habits struct {
-	coupled     []string      // the work that blocks, or the component that suffers, while a store is away
-	calling     []string      // the stores that are called each second
-	throughPool bool          // all work queues behind the driver pool
-	reconnect   time.Duration // how long work takes to move once its stores are back
-	commands    int           // how many pile up when they block
-	runEvery    time.Duration // a supervisor's period
+	coupled     []string       // the work that blocks, or the component that suffers, while a store is away
+	waits       scenario.Place // where such work then waits
+	calling     []string       // the stores that are called each second
+	throughPool bool           // all work queues behind the driver pool
+	reconnect   time.Duration  // how long work takes to move once its stores are back
+	commands    int            // how many pile up when they block
+	runEvery    time.Duration  // a supervisor's period
 }
 
 // incident is one fault, with its end.
 type incident struct {
 	fault      string
-	target     string // a component's path or a kind of stall, or empty for the whole node
+	target     string // a component's path or some work, or empty for the whole node
+	aspect     string // of its fault
 	at, length time.Duration
 	begin, end []scenario.Step
 	effect     effect
 	every      time.Duration // how often a crawling command finishes
+	wait, then scenario.Wait // of stuck work: at first and, unless zero, from half way on
+	midway     []scenario.Step
 }
 
 // effect is what an incident does to the host, besides its steps.
@@ -54,6 +58,7 @@ const (
 	readOnly           // the store refuses appends
 	stuck              // the work would not move even if its stores answered
 	crawling           // the commands finish one by one
+	crashing           // the actors start no message
 	absent             // the component is removed
 	loopBlocked        // the supervisor's loop starts no run
 	runsFail           // each run goes as the first step did
@@ -77,8 +82,8 @@ func (p plan) scenario() scenario.Scenario {
 
 // recovery is more than the rules need to forget every fault, once the last has ended.
 func (p plan) recovery() time.Duration {
-	const probeBackOff = 5 * time.Minute
+	const probeBackOff, longestOverride = 5 * time.Minute, time.Minute
 	o := p.options
-	return probeBackOff + 4*(o.SampleInterval+max(o.StoreDownAfter, time.Second)) + o.FailureWindow + o.StallTimeout +
+	return 2*probeBackOff + 4*(o.SampleInterval+max(o.StoreDownAfter, longestOverride)) + o.FailureWindow + 12*o.StallTimeout +
 		time.Duration(o.HealthyAfter+1)*p.habits.runEvery + p.duration/catchUp
 }

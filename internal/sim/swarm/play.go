@@ -38,7 +38,7 @@ func Replay(ctx context.Context, seed uint64, duration time.Duration, timeline i
 func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	h := &host{plan: p, coupling: newCoupling(), trace: trace}
+	h := &host{plan: p, coupling: newCoupling(p), trace: trace}
 	reasons := map[messages.Reason]bool{}
 	config := runner.Config{
 		Trace: trace,
@@ -64,6 +64,9 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	h.checker = checker.New(h.session.Host, p.scenario(), first)
 	if h.run(running); h.err != nil && h.checker.Violation() == nil {
 		return Outcome{}, fmt.Errorf("seed %d: %w", p.seed, h.err)
+	}
+	if h.checker.Unresponsive() {
+		reasons[messages.ReasonUnresponsive] = true
 	}
 	return Outcome{p.seed, h.checker.Violation(), h.faults, reasons, h.checker.Stalls(), h.taken}, nil
 }

@@ -24,21 +24,25 @@ func (d *drawing) drawIncidents() {
 	}
 	for range pick(d.dice, 5, 20, 40, 80) * int(1+(d.duration-1)/time.Hour) {
 		f := pick(d.dice, kinds...)
-		i := incident{fault: f.name, target: pick(d.dice, d.targets(f)...), at: d.moment(), length: d.length()}
+		d.companions = nil
+		i := incident{fault: f.name, aspect: f.aspect, target: pick(d.dice, d.targets(f)...), at: d.moment(), length: d.length()}
 		f.draw(d, &i)
 		for range max(f.repeats, 1) {
 			d.admit(i)
 			i.at = i.over() + milli + d.upTo(i.length)
+		}
+		for _, companion := range d.companions {
+			d.admit(companion)
 		}
 	}
 	slices.SortStableFunc(d.incidents, func(a, b incident) int { return cmp.Compare(a.at, b.at) })
 }
 
 func (d *drawing) targets(f fault) []string {
-	if f.parents == nil {
-		return []string{f.target}
+	if f.targets == nil {
+		return []string{""}
 	}
-	return d.paths(f.parents...)
+	return f.targets(d.plan)
 }
 
 // length is near one of the thresholds, where the bugs are.
@@ -67,14 +71,9 @@ func (d *drawing) moment() time.Duration {
 // admit leaves out an incident that would run past the end, or fight with another over one thing.
 func (d *drawing) admit(i incident) {
 	fights := func(other incident) bool {
-		return other.target == i.target && aspectOf(other) == aspectOf(i) && other.at <= i.over() && i.at <= other.over()
+		return (other.target == i.target || i.aspect == ofRuntime) && other.aspect == i.aspect && other.at <= i.over() && i.at <= other.over()
 	}
 	if i.over() <= d.duration && !slices.ContainsFunc(d.incidents, fights) {
 		d.incidents = append(d.incidents, i)
 	}
-}
-
-// aspectOf tells apart the faults that can befall one target at once.
-func aspectOf(i incident) string {
-	return faults[slices.IndexFunc(faults, func(f fault) bool { return f.name == i.fault })].aspect
 }

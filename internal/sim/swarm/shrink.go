@@ -3,6 +3,7 @@ package swarm
 import (
 	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -35,6 +36,7 @@ func Shrink(ctx context.Context, seed uint64, duration time.Duration) (scenario.
 		s.dropIncidents(ctx)
 		s.hasten(ctx)
 		s.dropComponents(ctx)
+		s.dropWiring(ctx)
 		s.dropHabits(ctx)
 		s.resetOptions(ctx)
 	}
@@ -50,7 +52,7 @@ func (s *shrinker) try(ctx context.Context, change func(*plan)) bool {
 		return false
 	}
 	p := s.best
-	if change(&p); reflect.DeepEqual(p, s.best) || p.options.Validate() != nil {
+	if change(&p); reflect.DeepEqual(p, s.best) || !p.valid() {
 		return false
 	}
 	p.duration = min(p.duration, s.outcome.Violation.At)
@@ -100,21 +102,63 @@ func (s *shrinker) hasten(ctx context.Context) {
 }
 
 func (s *shrinker) dropComponents(ctx context.Context) {
-	for _, path := range s.best.node.Components() {
+	for _, path := range slices.Concat(s.best.node.Components(), s.best.contexts()[1:], process(s.best)) {
 		s.try(ctx, func(p *plan) {
 			n := &p.node
 			named := func(parent string) func(string) bool {
 				return func(name string) bool { return parent+"/"+name == path }
 			}
-			n.Stores = without(n.Stores, named(messages.PathStores))
-			n.SecondaryStores = without(n.SecondaryStores, named(messages.PathSecondaryStores))
+			n.Stores = without(n.Stores, func(s scenario.Store) bool { return named(messages.PathStores)(s.Name) })
+			n.SecondaryStores = without(n.SecondaryStores, func(s scenario.Store) bool { return named(messages.PathSecondaryStores)(s.Name) })
+			n.Contexts = without(n.Contexts, func(c scenario.Context) bool { return named(commands)(c.Name) })
+			n.Process = n.Process && path != messages.PathProcess
 			n.Topics = without(n.Topics, named(messages.PathTopics))
 			n.Subscriptions = without(n.Subscriptions, named(messages.PathSubscriptions))
 			n.LeaseGroups = without(n.LeaseGroups, func(g scenario.LeaseGroup) bool { return named(messages.PathOwnership)(g.Name) })
 			n.Actors = without(n.Actors, func(a scenario.Actor) bool { return named(messages.PathActors)(a.Name) })
 			n.Supervisors = without(n.Supervisors, func(g scenario.Gate) bool { return named(messages.PathSupervisors)(g.Name) })
 			n.Conditions = without(n.Conditions, func(g scenario.Gate) bool { return named(messages.PathConditions)(g.Name) })
-			p.incidents = without(p.incidents, func(i incident) bool { return i.target == path })
+			p.incidents = without(p.incidents, func(i incident) bool { return componentOf(i.target) == path })
+		})
+	}
+}
+
+// valid reports whether the options are, and all the stores that the plan names are there.
+func (p *plan) valid() bool {
+	named := []string{}
+	for _, work := range p.wirings() {
+		if work.WaitsOn != nil {
+			named = append(named, *work.WaitsOn...)
+		}
+	}
+	for _, i := range p.incidents {
+		named = append(named, i.wait.Store)
+	}
+	known := append(p.storeNames(), "")
+	return p.options.Validate() == nil && !slices.ContainsFunc(named, func(name string) bool { return !slices.Contains(known, name) })
+}
+
+func (s *shrinker) dropWiring(ctx context.Context) {
+	for _, name := range slices.Sorted(maps.Keys(s.best.wirings())) {
+		for _, drop := range []func(*scenario.Work){func(w *scenario.Work) { w.WaitsOn = nil }, func(w *scenario.Work) { w.Options = nil }} {
+			s.try(ctx, func(p *plan) {
+				n := &p.node
+				n.Contexts, n.LeaseGroups, n.Actors = slices.Clone(n.Contexts), slices.Clone(n.LeaseGroups), slices.Clone(n.Actors)
+				n.Supervisors, n.Conditions = slices.Clone(n.Supervisors), slices.Clone(n.Conditions)
+				drop(p.wirings()[name])
+			})
+		}
+	}
+	s.try(ctx, func(p *plan) { p.node.ID = "" })
+	for _, work := range []string{dispatcher, drivers} {
+		s.try(ctx, func(p *plan) {
+			switch {
+			case slices.ContainsFunc(p.incidents, func(i incident) bool { return i.target == work && i.aspect == ofLoad }):
+			case work == drivers:
+				p.node.Drivers = scenario.Queue{Work: p.node.Drivers.Work}
+			case len(kinds(true)(*p)) == 0:
+				p.node.Dispatcher = scenario.Queue{Work: p.node.Dispatcher.Work}
+			}
 		})
 	}
 }
@@ -127,6 +171,7 @@ func (s *shrinker) dropHabits(ctx context.Context) {
 		})
 	}
 	s.try(ctx, func(p *plan) { p.habits.throughPool = false })
+	s.try(ctx, func(p *plan) { p.habits.waits = "" })
 	s.try(ctx, func(p *plan) { p.habits.reconnect = 0 })
 	s.try(ctx, func(p *plan) { p.habits.commands = 1 })
 }
@@ -134,8 +179,16 @@ func (s *shrinker) dropHabits(ctx context.Context) {
 func (s *shrinker) resetOptions(ctx context.Context) {
 	defaults := reflect.ValueOf(actors.DefaultOptions())
 	for i := range defaults.NumField() {
+		if defaults.Type().Field(i).Name == "StallTimeout" && s.best.pacedByTimeout() {
+			continue
+		}
 		s.try(ctx, func(p *plan) { reflect.ValueOf(&p.options).Elem().Field(i).Set(defaults.Field(i)) })
 	}
+}
+
+// pacedByTimeout reports whether some incident was drawn to stay within what this stall timeout allows.
+func (p plan) pacedByTimeout() bool {
+	return slices.ContainsFunc(p.incidents, func(i incident) bool { return i.aspect == ofLoad || i.effect == crashing })
 }
 
 // script writes down what the host did, and what should then have held. A plain run has no checker

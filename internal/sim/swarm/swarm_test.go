@@ -5,6 +5,7 @@ import (
 	"math"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,9 +39,8 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	for _, fault := range swarm.Faults() {
 		assert.Positive(t, result.Faults[fault], fault)
 	}
-	for _, kind := range messages.StallKinds()[:6] {
-		assert.Positive(t, result.Stalls[kind], kind)
-	}
+	assert.ElementsMatch(t, slices.DeleteFunc(messages.StallKinds(), func(kind messages.StallKind) bool { return result.Stalls[kind] > 0 }),
+		[]messages.StallKind{messages.StallRoute, messages.StallJob, messages.StallListener}, "docs/swarm.md names the stalls that are out of the swarm's reach")
 	var unreached []messages.Reason
 	for _, info := range messages.Reasons() {
 		if result.Reasons[info.Reason] == 0 {
@@ -48,10 +48,8 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, unreached, []messages.Reason{
-		messages.ReasonCheckFailed, messages.ReasonStarved, messages.ReasonMemoryPressure, messages.ReasonUnresponsive,
-		messages.ReasonOperationFailing, messages.ReasonCallsWaiting, messages.ReasonOperationErrors, messages.ReasonCrashLoop,
-		messages.ReasonUnwatched, messages.ReasonTaskOverdue, messages.ReasonUnclear,
-		messages.ReasonMostlyFailing, messages.ReasonJobFailed, messages.ReasonNotAccepting, messages.ReasonPutOff, messages.ReasonMaintenance,
+		messages.ReasonStarved, messages.ReasonMemoryPressure, messages.ReasonMostlyFailing, messages.ReasonJobFailed, messages.ReasonNotAccepting,
+		messages.ReasonPutOff, messages.ReasonMaintenance,
 	}, "docs/swarm.md names the reasons that are out of the swarm's reach")
 }
 

@@ -15,10 +15,11 @@ const (
 )
 
 var node = scenario.Node{
-	Stores:      []string{storeName},
+	Drivers:     scenario.Queue{Workers: 32, Limit: 4000},
+	Stores:      []scenario.Store{{Name: storeName}},
 	LeaseGroups: []scenario.LeaseGroup{{Name: groupName, Members: []string{"node-1", "node-2", "node-3"}}},
 	Topics:      []string{topicName},
-	Actors:      []scenario.Actor{{Name: actorName, Critical: true}},
+	Actors:      []scenario.Actor{{Name: actorName, Work: scenario.Work{Critical: true}}},
 }
 
 // incident is a fault that ends after a time or, with none, only with the process.
@@ -26,6 +27,7 @@ type incident struct {
 	name       string
 	length     time.Duration
 	begin, end []scenario.Step
+	trial      bool // only one can end it
 }
 
 var incidents = []incident{
@@ -35,6 +37,9 @@ var incidents = []incident{
 	pause(2 * time.Minute),
 	rebalance(30 * time.Second),
 	rebalance(5 * time.Minute),
+	overload(30 * time.Minute),
+	crashLoop(30 * time.Minute),
+	{name: "hung dependency", trial: true, begin: []scenario.Step{{Do: scenario.ActorBlock, Target: actorName, Wait: scenario.Wait{Place: scenario.OnNetwork}}}},
 	lasting("dispatcher stall", scenario.Step{Do: scenario.DispatcherWedge}),
 	lasting("drivers stall", scenario.Step{Do: scenario.DriversWedge}),
 	lasting("reconcile stall", scenario.Step{Do: scenario.ReconcileBegin, Target: groupName}),
@@ -82,6 +87,23 @@ func rebalance(length time.Duration) incident {
 			{Do: scenario.TopicState, Target: topicName, TopicState: messages.TopicReading},
 			{Do: scenario.GroupOwn, Target: groupName, Partitions: scenario.Partitions{Share: true}},
 		},
+	}
+}
+
+// overload brings twice the jobs that the pool can do. Its queue fills, and then takes four minutes to get through.
+func overload(length time.Duration) incident {
+	return incident{
+		name: "overload of " + scenario.Format(length), length: length,
+		begin: []scenario.Step{{Do: scenario.DriversLoad, Rate: 32, Takes: 2 * time.Second}},
+		end:   []scenario.Step{{Do: scenario.DriversLoad}},
+	}
+}
+
+func crashLoop(length time.Duration) incident {
+	return incident{
+		name: "crash loop of " + scenario.Format(length), length: length,
+		begin: []scenario.Step{{Do: scenario.ActorCrash, Target: actorName, BackOff: 10 * time.Second}, {Do: scenario.ActorSend, Target: actorName}},
+		end:   []scenario.Step{{Do: scenario.ActorMend, Target: actorName}},
 	}
 }
 

@@ -36,7 +36,7 @@ func Table(ctx context.Context, options actors.Options, kubelet Kubelet) (rows [
 		return nil, err
 	}
 	for _, incident := range incidents {
-		row, err := play(ctx, options, kubelet, incident, incident.length+aftermath)
+		row, err := play(ctx, options, kubelet, incident, incident.length+aftermath+incident.untilTrial(options))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", incident.name, err)
 		}
@@ -54,11 +54,30 @@ func aftermath(options actors.Options, k Kubelet) (time.Duration, error) {
 	// In seconds, since the options may be near the end of a Duration's range.
 	seconds := 2*options.StallTimeout.Seconds() + options.SampleInterval.Seconds() + options.StoreDownAfter.Seconds() +
 		(float64(k.FailureThreshold)+2)*max(k.Period, k.Timeout).Seconds()
-	if seconds > scenario.MaxTime.Seconds() {
+	if seconds+latestTrial(options) > scenario.MaxTime.Seconds() {
 		return 0, fmt.Errorf("with these thresholds a run would pass the limit of %s of simulated time", scenario.Format(scenario.MaxTime))
 	}
 	length := time.Duration(seconds * float64(time.Second))
 	return length, checkWork(options, length)
+}
+
+// latestTrial is, in seconds, the longest that any node lets work stay unclear, or zero with trials off.
+func latestTrial(options actors.Options) float64 {
+	switch {
+	case options.NoTrials:
+		return 0
+	case options.TrialAfter == 0:
+		return 10 * options.StallTimeout.Seconds()
+	default:
+		return 2 * max(options.TrialAfter, options.StallTimeout).Seconds()
+	}
+}
+
+func (i incident) untilTrial(options actors.Options) time.Duration {
+	if !i.trial {
+		return 0
+	}
+	return time.Duration(latestTrial(options) * float64(time.Second))
 }
 
 // maxWork is how many ticks, or samples if those are more, the whole table may take. Each costs some microseconds.
@@ -67,7 +86,7 @@ const maxWork = 2_500_000
 func checkWork(options actors.Options, aftermath time.Duration) error {
 	var total time.Duration
 	for _, incident := range incidents {
-		total += incident.length + aftermath
+		total += incident.length + aftermath + incident.untilTrial(options)
 	}
 	pace := scenario.Pace(options)
 	if total/pace <= maxWork {

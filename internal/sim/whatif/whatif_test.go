@@ -28,7 +28,12 @@ func TestTheRowsFollowTheOptionsAndTheKubelet(t *testing.T) {
 		{Incident: "process pause of 2m", Leaves: 22 * s, Restarted: 22 * s, Back: never},
 		{Incident: "rebalance of 30s", Leaves: 14 * s, Restarted: never, Back: 32 * s},
 		{Incident: "rebalance of 5m", Leaves: 14 * s, Restarted: never, Back: 302 * s},
-	}, rows[:6])
+		{Incident: "overload of 30m", Leaves: never, Restarted: never, Back: never},
+		{Incident: "crash loop of 30m", Leaves: never, Restarted: never, Back: never},
+	}, rows[:8])
+	assert.Equal(t, "hung dependency", rows[8].Incident)
+	assert.GreaterOrEqual(t, rows[8].Restarted, 5*options.StallTimeout)
+	assert.LessOrEqual(t, rows[8].Restarted, 10*options.StallTimeout+4*s)
 	stalls := 0
 	for _, row := range rows {
 		if strings.HasSuffix(row.Incident, "stall") {
@@ -41,6 +46,14 @@ func TestTheRowsFollowTheOptionsAndTheKubelet(t *testing.T) {
 	assert.Equal(t, whatif.Row{Incident: "fatal error", Leaves: 4 * s, Restarted: 4 * s, Back: never}, rows[len(rows)-1])
 }
 
+func TestWithTrialsOffAHungDependencyRestartsNothing(t *testing.T) {
+	options := actors.DefaultOptions()
+	options.NoTrials = true
+	rows, err := whatif.Table(t.Context(), options, whatif.Kubelet{Period: 10 * time.Second, Timeout: time.Second, FailureThreshold: 3})
+	require.NoError(t, err)
+	assert.Contains(t, rows, whatif.Row{Incident: "hung dependency", Leaves: whatif.Never, Restarted: whatif.Never, Back: whatif.Never})
+}
+
 func TestThresholdsOutOfReachAreRefusedAtOnce(t *testing.T) {
 	options, kubelet := actors.DefaultOptions(), whatif.Kubelet{Period: time.Second, Timeout: time.Second}
 	_, err := whatif.Table(t.Context(), options, kubelet)
@@ -50,7 +63,7 @@ func TestThresholdsOutOfReachAreRefusedAtOnce(t *testing.T) {
 	_, err = whatif.Table(t.Context(), options, kubelet)
 	require.ErrorContains(t, err, "would pass the limit of 744h")
 
-	options.StallTimeout = 100 * time.Hour
+	options.StallTimeout = 50 * time.Hour
 	_, err = whatif.Table(t.Context(), options, kubelet)
 	require.ErrorContains(t, err, "a tick every 1s that passes the limit of 2500000")
 

@@ -93,3 +93,10 @@ steps:
   - {at: 5m, do: component.add, target: ownership/orders}
   - {at: 5m, do: component.add, target: actors/accounts}
   - {at: 5m2s, until: 10m, expect: {status: UP}}
+---
+name: a component whose actor does not answer is shown as it last was
+node: {topics: [payments]}
+steps:
+  - {at: 5s, do: runtime.wedge, target: topics/payments}
+  - {at: 5s, expect: {ready: true, components: {topics/payments: {status: DEGRADED, reason: unresponsive}}}}
+  - {at: 10s, do: runtime.heal, target: topics/payments, expect: {status: UP}}

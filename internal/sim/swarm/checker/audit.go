@@ -2,6 +2,7 @@ package checker
 
 import (
 	"context"
+	"time"
 
 	"github.com/nodehealth/nodehealth/internal/sim/scenario"
 	"github.com/nodehealth/nodehealth/messages"
@@ -16,7 +17,7 @@ func shownIn(report *messages.Report, path string) verdict {
 
 // Audit asks for a report. That must change nothing, and agree with what subscribers have been told.
 func (c *Checker) Audit(ctx context.Context) error {
-	if c.liveness.runtime.still() {
+	if c.liveness.runtime.blocked {
 		return nil
 	}
 	changes := c.changes
@@ -47,6 +48,25 @@ func (c *Checker) Audit(ctx context.Context) error {
 	}
 	return nil
 }
+
+// auditWedged asks for a report while the actor of one component is held. It runs apart from the steps, since
+// the answer takes a second.
+func (c *Checker) auditWedged(path string, wedge time.Duration) {
+	report, err := c.host.Health.Health(context.Background())
+	if err != nil || c.liveness.runtime.stillSince != wedge {
+		return
+	}
+	want := verdict{messages.Degraded, messages.ReasonUnresponsive}
+	switch shown := shownIn(report, path); {
+	case shown == want:
+		c.unresponsive = true
+	case shown.status == messages.Up:
+		c.fail(UnknownIsNotUp, expectVerdict(path, want), "%s does not answer, and is shown as UP", path)
+	}
+}
+
+// Unresponsive reports whether a report has shown a component so. Subscribers are not told of that.
+func (c *Checker) Unresponsive() bool { return c.unresponsive }
 
 // unrecovered is a component that is not UP, or nil. Nothing undoes a fatal error or a drain.
 func (c *Checker) unrecovered() *component {

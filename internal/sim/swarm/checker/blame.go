@@ -1,19 +1,28 @@
 package checker
 
-import "time"
+import (
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/sim/model"
+	"github.com/nodehealth/nodehealth/messages"
+)
 
 // blame is why some work has not moved.
 type blame struct {
-	stuck bool // for a reason of its own, at some time since it last moved
+	stuck  bool // for a reason of its own, at some time since it last moved
+	loaded bool // it is a queue that gives out work, at a pace that ticks can follow
 
 	away   storeSet
 	leftAt time.Duration // when a store last went away
 	rounds int           // that the stores' comings and goings can have let succeed
 }
 
-// Stuck notes that some work, which is blocked, would not move even if all its stores answered. The name
-// is the path of a group or an actor, or else the kind of stall. Other blocked work waits for a store.
-func (c *Checker) Stuck(name string) {
+// Stuck notes that some work, which is blocked, would not move even if all its stores answered. Other work
+// that the host blocks waits for a store.
+func (c *Checker) Stuck(name model.Work) {
+	if commands := c.executor.context(name); commands != nil {
+		name = commands.clock.name
+	}
 	for _, w := range c.liveness.works {
 		if w.name == name {
 			w.blame.stuck = true
@@ -21,16 +30,17 @@ func (c *Checker) Stuck(name string) {
 	}
 }
 
-// onOutageAlone is when promise 1 applies. Its limit is "outages of several stores that take turns through
-// all six rounds".
-func (b blame) onOutageAlone() bool { return !b.stuck && b.rounds < 6 }
+// beyondTheProcess is when promise 1 applies. Its limit is "outages of several stores that happen to take turns
+// through all six rounds".
+func (b blame) beyondTheProcess() bool { return b.loaded || !b.stuck && b.rounds < 6 }
 
 // noteTurns counts a round for each store that comes back. It counts both of a checkpoint's if all are
 // back, or if another has only just left, since a round that takes no more than a tick has no second.
 func (w *work) noteTurns() {
 	var away storeSet
-	for _, s := range w.mayWaitOn() {
-		if s.present && (s.away || s.retried() && w.retries()) {
+	waits := w.mayWaitOn()
+	for _, s := range w.stores {
+		if waits&s.bit != 0 && s.present && (s.away || s.calls.retried() && !w.isQueue()) {
 			away |= s.bit
 		}
 	}
@@ -43,4 +53,9 @@ func (w *work) noteTurns() {
 		}
 	}
 	b.away = away
+	switch w.kind {
+	case messages.StallRuntime, messages.StallRestart, messages.StallSupervisor, messages.StallCondition:
+		b.stuck = true // no outage blocks these
+	default:
+	}
 }

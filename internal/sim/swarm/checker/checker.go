@@ -21,16 +21,19 @@ type Checker struct {
 	host    *model.Host
 	options actors.Options
 
-	node       node
-	executor   executor
-	liveness   liveness
-	stores     []*store
-	components []*component
-	byPath     map[string]*component
+	node        node
+	executor    executor
+	liveness    liveness
+	supervisors []*supervisor
+	kinds       []*kind
+	stores      []*store
+	components  []*component
+	byPath      map[string]*component
 
-	changes   int
-	ticking   bool
-	violation *Violation
+	changes      int
+	unresponsive bool // a report has shown a component so
+	ticking      bool
+	violation    *Violation
 }
 
 // New follows a host that has been built from a scenario, and has taken no step.
@@ -38,6 +41,7 @@ func New(host *model.Host, s scenario.Scenario, first *messages.Report) *Checker
 	c := &Checker{host: host, options: s.Options, byPath: map[string]*component{}}
 	c.clock = clock{tick: min(time.Second, s.Options.StallTimeout/10), pauseEnd: longAgo}
 	c.declare(s.Node)
+	host.Witness = witness{c}
 	for _, part := range c.components {
 		part.shown = shownIn(first, part.path)
 		part.present = true
@@ -65,11 +69,19 @@ func (c *Checker) Changed(change messages.Change) {
 func (c *Checker) Doing(step scenario.Step) {
 	c.catchUp()
 	switch subject, _, _ := strings.Cut(string(step.Do), "."); subject {
-	case "store", "leases":
+	case "store":
 		c.store(step.Target).do(step)
+	case "leases":
+		c.byPath[messages.PathOwnership+"/"+step.Target].truth.(*group).leases.do(step)
 	case "commands":
 		c.executor.do(step)
-	case "dispatcher", "drivers", "runtime":
+	case "dispatcher":
+		c.liveness.dispatcher.do(step)
+	case "drivers":
+		c.liveness.drivers.do(step)
+	case "task":
+		c.tell(messages.PathSupervisors, step)
+	case "runtime":
 		c.liveness.do(step)
 	case "component":
 		c.register(c.byPath[step.Target], step.Do == scenario.ComponentAdd)
@@ -103,6 +115,10 @@ func (c *Checker) register(part *component, present bool) {
 // Done checks what must hold as soon as the host's call has returned.
 func (c *Checker) Done() {
 	c.catchUp()
+	if path, wedge := c.liveness.unasked, c.liveness.runtime.stillSince; path != "" {
+		c.liveness.unasked = ""
+		c.host.World.Go(func() { c.auditWedged(path, wedge) })
+	}
 	c.node.checkAtOnce()
 }
 
@@ -117,7 +133,7 @@ func (c *Checker) Ticked() {
 	}
 	c.ticked()
 	c.liveness.check()
-	if c.liveness.runtime.still() {
+	if c.liveness.runtime.blocked {
 		return // nothing else is published, which is why that is a stall
 	}
 	for _, part := range c.components {

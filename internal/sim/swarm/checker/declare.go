@@ -3,65 +3,124 @@ package checker
 import (
 	"cmp"
 	"slices"
+	"time"
 
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/sim/model"
 	"github.com/nodehealth/nodehealth/internal/sim/scenario"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 // declare makes the truth of each of a node's components, with the stores that its work waits on.
 func (c *Checker) declare(n scenario.Node) {
-	add := func(path string, gates bool, t truth) {
-		c.byPath[path] = &component{truth: t, path: path, gates: gates}
-		c.components = append(c.components, c.byPath[path])
-	}
 	c.node = node{Checker: c, state: cmp.Or(n.State, messages.Running), standby: n.Standby}
-	c.liveness = liveness{Checker: c}
-	add(messages.PathNode, true, &c.node)
+	c.liveness = liveness{Checker: c, progress: map[model.Work]func(){}}
+	c.follow(messages.PathNode, true, &c.node)
 
-	for _, name := range n.Stores {
-		add(messages.PathStores+"/"+name, true, c.newStore(name))
+	var primaries, leases, secondaries storeSet
+	for _, spec := range n.Stores {
+		primaries |= c.newStore(spec).bit
+		c.follow(messages.PathStores+"/"+spec.Name, true, c.store(spec.Name))
 	}
-	primaries := slices.Clone(c.stores)
+	for _, spec := range n.SecondaryStores {
+		secondaries |= c.newStore(spec).bit
+		c.follow(messages.PathSecondaryStores+"/"+spec.Name, false, c.store(spec.Name))
+	}
 	for _, spec := range n.LeaseGroups {
-		g := &group{Checker: c, spec: spec, self: n.Name(), leases: c.newStore(spec.Name)}
-		path := messages.PathOwnership + "/" + spec.Name
-		g.reconcile = c.liveness.newWork(messages.StallReconcile, path, append(slices.Clone(primaries), g.leases))
-		add(path, true, g)
+		if c.store(spec.Store()) == nil {
+			leases |= c.newStore(scenario.Store{Name: spec.Store()}).bit
+		}
 	}
-	writePath := slices.Clone(c.stores)
-	for _, name := range n.SecondaryStores {
-		add(messages.PathSecondaryStores+"/"+name, false, c.newStore(name))
-	}
+	writePath, l := primaries|leases, &c.liveness
 
-	c.liveness.dispatcher = c.liveness.newWork(messages.StallDispatcher, string(messages.StallDispatcher), writePath)
-	c.liveness.drivers = c.liveness.newWork(messages.StallDrivers, string(messages.StallDrivers), c.stores)
-	c.liveness.runtime = c.liveness.newWork(messages.StallRuntime, string(messages.StallRuntime), nil)
-	c.executor = executor{Checker: c, kernel: c.liveness.newWork(messages.StallKernel, string(messages.StallKernel), writePath)}
-	add(messages.PathExecutor, false, &c.executor)
-	add(messages.PathLiveness, false, &c.liveness)
+	for _, spec := range n.LeaseGroups {
+		c.follow(messages.PathOwnership+"/"+spec.Name, true, c.newGroup(spec, n.Name(), primaries))
+	}
+	l.dispatcher = c.newQueue(messages.StallDispatcher, model.Dispatcher, n.Dispatcher, writePath)
+	l.drivers = c.newQueue(messages.StallDrivers, model.Drivers, n.Drivers, writePath|secondaries)
+	l.runtime = c.newSource(messages.StallRuntime, scenario.Work{}, 0).newWork("runtime")
+	c.executor.declare(c, n.Contexts, writePath)
+	c.follow(messages.PathExecutor, false, &c.executor)
+	c.follow(messages.PathLiveness, false, l)
 
 	for _, spec := range n.Actors {
-		a, path := &hostActor{Checker: c}, messages.PathActors+"/"+spec.Name
-		if spec.Critical {
-			a.critical = c.liveness.newWork(messages.StallActor, path, writePath)
-		}
-		add(path, false, a)
+		c.follow(messages.PathActors+"/"+spec.Name, false, c.newKind(spec, writePath))
 	}
 	for _, name := range n.Topics {
-		add(messages.PathTopics+"/"+name, true, &topic{Checker: c})
+		c.follow(messages.PathTopics+"/"+name, true, &topic{Checker: c})
 	}
 	for _, name := range n.Subscriptions {
-		add(messages.PathSubscriptions+"/"+name, false, newSubscription(c))
+		c.follow(messages.PathSubscriptions+"/"+name, false, newSubscription(c))
 	}
 	for _, spec := range n.Supervisors {
-		add(messages.PathSupervisors+"/"+spec.Name, spec.Required, &supervisor{Checker: c, required: spec.Required})
+		c.follow(messages.PathSupervisors+"/"+spec.Name, spec.Required, c.newSupervisor(spec, writePath))
 	}
 	for _, spec := range n.Conditions {
-		add(messages.PathConditions+"/"+spec.Name, spec.Required, &condition{})
+		c.follow(messages.PathConditions+"/"+spec.Name, spec.Required, c.newCondition(spec, writePath))
+	}
+	if n.Process {
+		c.follow(messages.PathProcess, false, &process{Checker: c})
 	}
 }
 
-// store finds one of any kind. The swarm gives no two the same name.
+func (c *Checker) follow(path string, gates bool, t truth) {
+	c.byPath[path] = &component{truth: t, path: path, gates: gates}
+	c.components = append(c.components, c.byPath[path])
+}
+
+func (c *Checker) overridden(overrides scenario.Overrides) actors.Options {
+	options := c.options
+	overrides.Apply(&options)
+	return options
+}
+
+// source is all the work of one component, which shares its thresholds, its probes and its looks.
+type source struct {
+	*Checker
+	kind    messages.StallKind
+	options actors.Options
+	timeout time.Duration
+	stall   *stall // nil unless the work can stall
+	waits   storeSet
+	called  storeSet // that some of it has been in a call to
+	works   []*work
+}
+
+// newSource takes the stores that such work waits on by default.
+func (c *Checker) newSource(kind messages.StallKind, spec scenario.Work, waits storeSet) *source {
+	s := &source{Checker: c, kind: kind, options: c.overridden(spec.Options), waits: waits}
+	if s.timeout = s.options.StallTimeout; spec.WaitsOn != nil {
+		s.waits = 0
+		for _, name := range *spec.WaitsOn {
+			s.waits |= c.store(name).bit
+		}
+	}
+	if spec.Critical || !slices.Contains([]messages.StallKind{messages.StallActor, messages.StallSupervisor, messages.StallCondition}, kind) {
+		s.stall = c.liveness.stallOf(kind)
+	}
+	return s
+}
+
+func (s *source) newWork(name model.Work) *work {
+	w := &work{source: s, name: name, stillSince: never, lentAt: longAgo, outwardAt: longAgo, standstill: standstill{since: never}}
+	if s.works = append(s.works, w); s.stall != nil {
+		s.stall.works, s.liveness.works = append(s.stall.works, w), append(s.liveness.works, w)
+	}
+	return w
+}
+
+// store finds one of any kind, or returns nil. The swarm gives no two the same name.
 func (c *Checker) store(name string) *store {
-	return c.stores[slices.IndexFunc(c.stores, func(s *store) bool { return s.name == name })]
+	if i := slices.IndexFunc(c.stores, func(s *store) bool { return s.name == name }); i >= 0 {
+		return c.stores[i]
+	}
+	return nil
+}
+
+// storeSet has a bit for each store.
+type storeSet uint64
+
+// anyOf reports whether one of these stores is present, and matches.
+func (c *Checker) anyOf(set storeSet, matches func(*store) bool) bool {
+	return slices.ContainsFunc(c.stores, func(s *store) bool { return set&s.bit != 0 && s.present && matches(s) })
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/sim/model"
 	"github.com/nodehealth/nodehealth/internal/sim/scenario"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -15,27 +17,39 @@ import (
 type group struct {
 	*Checker
 	spec      scenario.LeaseGroup
+	options   actors.Options
 	self      string
 	leases    *store
 	reconcile *work
 
-	running                                     bool
-	owned, share                                []int
-	noneSince, differentSince, reconcilingSince time.Duration
-	leaseRuling                                 ruling
+	running                   bool
+	owned, share              []int
+	noneSince, differentSince time.Duration
+	leaseRuling               ruling
+}
+
+func (c *Checker) newGroup(spec scenario.LeaseGroup, self string, primaries storeSet) *group {
+	g := &group{Checker: c, spec: spec, options: c.overridden(spec.Options), self: self, leases: c.store(spec.Store())}
+	g.reconcile = c.newSource(messages.StallReconcile, spec.Work, primaries|g.leases.bit).newWork(model.Work(messages.PathOwnership + "/" + spec.Name))
+	c.liveness.progress[g.reconcile.name] = g.reconcile.progressed
+	return g
 }
 
 func (g *group) add() {
-	g.leases.add()
+	if g.leases.groups++; g.leases.groups == 1 {
+		g.leases.add()
+	}
 	g.running, g.owned, g.share = false, nil, shareOf(g.self, g.spec.Members, g.spec.Size())
-	g.noneSince, g.differentSince, g.reconcilingSince = never, never, never
+	g.noneSince, g.differentSince = never, never
 	if !g.node.standby {
 		g.activate()
 	}
 }
 
 func (g *group) remove() {
-	g.leases.remove()
+	if g.leases.groups--; g.leases.groups == 0 {
+		g.leases.remove()
+	}
 	g.reconcile.move(false)
 }
 
@@ -54,9 +68,10 @@ func (g *group) do(step scenario.Step) {
 		}
 	case scenario.GroupStop, scenario.GroupStart:
 		g.running = step.Do == scenario.GroupStart
+	case scenario.ReconcileBegin:
+		g.reconcile.block(step.Wait)
 	default:
-		g.reconcile.setBlocked(step.Do == scenario.ReconcileBegin)
-		g.keepWhile(&g.reconcilingSince, g.reconcile.still())
+		g.reconcile.setBlocked(false)
 	}
 	g.reported()
 }
@@ -80,7 +95,7 @@ func (g *group) judge(r *ruling) {
 	r.perhaps(mayBeDown, isDown, messages.Down, messages.ReasonLeaseStoreDown)
 	r.when(g.aged(g.noneSince, o.HandoverGrace), messages.Down, messages.ReasonOwnsNone)
 	r.when(g.aged(g.differentSince, o.HandoverGrace), messages.Degraded, messages.ReasonHandoverOverdue)
-	r.when(g.aged(g.reconcilingSince, cmp.Or(o.ReconcileTimeout, min(time.Minute, o.StallTimeout/3))), messages.Degraded, messages.ReasonReconcileOverdue)
+	r.when(g.aged(g.reconcile.stillSince, cmp.Or(o.ReconcileTimeout, min(time.Minute, o.StallTimeout/3))), messages.Degraded, messages.ReasonReconcileOverdue)
 	r.perhaps(mayBeDegraded, !mayBeUp, messages.Degraded, messages.ReasonLeaseStoreFailing)
 	r.otherwiseUp()
 }

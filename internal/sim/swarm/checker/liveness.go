@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/sim/model"
 	"github.com/nodehealth/nodehealth/internal/sim/scenario"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -11,11 +12,13 @@ import (
 // liveness is the truth of all the work that can stall.
 type liveness struct {
 	*Checker
-	works                        []*work
-	dispatcher, drivers, runtime *work
-	jammedAt                     time.Duration // when the driver pool last was
-	stalls                       []*stall
-	checks                       []messages.Check // reused
+	works               []*work // that can stall
+	dispatcher, drivers *queue
+	runtime             *work
+	unasked             string                // the component whose actor has just been held
+	progress            map[model.Work]func() // what each work's progress does
+	stalls              []*stall
+	checks              []messages.Check // reused
 }
 
 // stall is one kind, which holds when any work of that kind has stalled.
@@ -29,7 +32,7 @@ type stall struct {
 
 func (s *stall) zeroed(now time.Duration) { s.zeroedAt, s.latched = now, false }
 
-func (l *liveness) stall(kind messages.StallKind) *stall {
+func (l *liveness) stallOf(kind messages.StallKind) *stall {
 	for _, s := range l.stalls {
 		if s.kind == kind {
 			return s
@@ -39,53 +42,57 @@ func (l *liveness) stall(kind messages.StallKind) *stall {
 	return l.stalls[len(l.stalls)-1]
 }
 
-func (l *liveness) newWork(kind messages.StallKind, name string, waits []*store) *work {
-	w := &work{Checker: l.Checker, kind: kind, name: name, waits: waits, since: never, behindSince: never, longAt: longAgo}
-	l.works = append(l.works, w)
-	l.stall(kind).works = append(l.stall(kind).works, w)
-	return w
-}
+func (*liveness) add() {}
 
-func (l *liveness) add() { l.jammedAt = longAgo }
-
+// do ignores a restart of the runtime's own actors, which must change nothing.
 func (l *liveness) do(step scenario.Step) {
-	switch step.Do {
-	case scenario.DispatcherWedge, scenario.DispatcherHeal:
-		l.dispatcher.setBlocked(step.Do == scenario.DispatcherWedge)
-	case scenario.DriversWedge, scenario.DriversHeal:
-		l.drivers.setBlocked(step.Do == scenario.DriversWedge)
-	case scenario.RuntimeWedge, scenario.RuntimeHeal:
+	if step.Do == scenario.RuntimeWedge || step.Do == scenario.RuntimeHeal {
 		l.runtime.setBlocked(step.Do == scenario.RuntimeWedge)
-		l.runtime.blame.stuck = true
-	default: // a restart of the runtime's own actors must change nothing
+	}
+	if step.Do == scenario.RuntimeWedge {
+		l.unasked = step.Target
 	}
 }
 
 func (l *liveness) review() {
-	l.noteIf(&l.jammedAt, l.drivers.still())
-	for _, s := range l.stalls {
-		for _, w := range s.works {
-			w.review()
-			l.noteIf(&s.allowedAt, w.mayHold())
-		}
+	for _, q := range [...]*queue{l.dispatcher, l.drivers} {
+		q.review()
+		q.reviewLength()
+	}
+	for _, k := range l.kinds {
+		k.review()
+	}
+	for _, s := range l.supervisors {
+		s.review()
+	}
+	for _, w := range l.works {
+		w.review()
+		l.noteIf(&w.stall.allowedAt, w.mayHold())
 	}
 }
 
 func (l *liveness) judge(r *ruling) {
-	mayHold, mustHold, oldest := false, false, never
-	third, mayBeHeld, mayBeUnclear := l.options.StallTimeout/3, false, false
+	var stalled, held, unclear, suspected, overloaded doubt
 	for _, w := range l.works {
-		mayHold, mustHold, oldest = mayHold || w.mayHold(), mustHold || w.mustHold(), min(oldest, w.since)
-		if l.aged(w.since, third) {
-			mayBeHeld, mayBeUnclear = mayBeHeld || !l.aged(w.heldAt, 2*l.noticing()), mayBeUnclear || w.unclearAt != longAgo
+		if w.since == never {
+			continue
+		}
+		stalled.or(doubt{w.mayHold(), w.mustHold()})
+		if may, must := w.suspected(); may {
+			suspected.or(doubt{may, must})
+			held.or(doubt{!l.aged(w.heldAt, 2*l.noticing()), must && w.surelyHeld() && !w.twinned})
+			unclear.or(doubt{w.unclearAt != longAgo, must && w.latest.unclear.passed > 0 && w.alone()})
 		}
 	}
+	overloaded.or(l.dispatcher.long)
+	overloaded.or(l.drivers.long)
+	overloaded.may = overloaded.may || slices.ContainsFunc(l.kinds, (*kind).overloaded)
 	r.when(l.node.fatal, messages.Down, messages.ReasonFatal)
-	r.perhaps(mayHold, mustHold, messages.Down, messages.ReasonStalled)
-	r.perhaps(mayBeHeld, false, messages.Degraded, messages.ReasonHeld)
-	r.perhaps(mayBeUnclear, false, messages.Degraded, messages.ReasonUnclear)
-	r.perhaps(l.aged(oldest, third), l.aged(oldest, third+l.noticing()), messages.Degraded, messages.ReasonSuspected)
-	r.perhaps(l.dispatcher.mayBeLong() || l.drivers.mayBeLong(), false, messages.Degraded, messages.ReasonOverloaded)
+	r.perhaps(stalled.may, stalled.must, messages.Down, messages.ReasonStalled)
+	r.perhaps(held.may, held.must, messages.Degraded, messages.ReasonHeld)
+	r.perhaps(unclear.may, unclear.must, messages.Degraded, messages.ReasonUnclear)
+	r.perhaps(suspected.may, suspected.must, messages.Degraded, messages.ReasonSuspected)
+	r.perhaps(overloaded.may, overloaded.must, messages.Degraded, messages.ReasonOverloaded)
 	r.otherwiseUp()
 }
 
@@ -116,11 +123,15 @@ func (l *liveness) falseRestart(s *stall) {
 	promise, why := VerdictsAreTimely, "its work is not blocked"
 	for _, w := range s.works {
 		switch {
-		case !w.still():
-		case w.blame.onOutageAlone():
+		case !w.blocked:
+		case w.blame.loaded:
+			promise, why = OutageIsNoStall, "its queue still gives out work"
+		case w.blame.beyondTheProcess(), w.outside.must:
 			promise, why = OutageIsNoStall, "its work only waits for a store"
-		case l.pauseEnd >= w.since && !l.aged(w.since, l.options.StallTimeout):
+		case l.pauseEnd >= w.since && !l.aged(w.since, w.timeout):
 			promise, why = PauseFailsNothing, "a pause was counted against it"
+		case w.unclear.must:
+			promise, why = StallIsCaughtOnTime, "its work is unclear, and not due for a trial"
 		default:
 			promise, why = StallIsCaughtOnTime, "its clock cannot have passed the last checkpoint"
 		}
@@ -136,7 +147,7 @@ func (l *liveness) expect(wrong *stall, holds bool) scenario.Expect {
 			stalls = append(stalls, kind)
 		}
 	}
-	if live := len(stalls) == 0 && !l.node.fatal; live != l.host.Health.Live() || l.runtime.still() {
+	if live := len(stalls) == 0 && !l.node.fatal; live != l.host.Health.Live() || l.runtime.blocked {
 		return scenario.Expect{Live: &live}
 	}
 	return scenario.Expect{Stalls: &stalls}

@@ -15,6 +15,7 @@ type node struct {
 	*Checker
 	state          messages.State
 	standby, fatal bool
+	watchedSince   time.Duration
 	resumesAt      time.Duration // the monotonic end of the latest pause
 }
 
@@ -24,6 +25,7 @@ func (*node) add() {}
 func (n *node) watched() bool { return n.state == messages.Running && n.started }
 
 func (n *node) do(step scenario.Step) {
+	n.noteIf(&n.watchedSince, !n.watched())
 	switch step.Do {
 	case scenario.NodeState:
 		if slices.Index(lifecycle, step.State) > slices.Index(lifecycle, n.state) {

@@ -1,9 +1,9 @@
 package checker
 
-import (
-	"slices"
-	"time"
-)
+import "time"
+
+// maxStores is more than the swarm gives a node.
+const maxStores = 8
 
 // outage is what the runtime may make of a store's failed probes.
 type outage struct {
@@ -26,13 +26,14 @@ func (s *store) reviewOutage() {
 
 // surelyOut is when two probes have failed "with no success between them".
 func (s *store) surelyOut() bool {
-	return s.present && s.away && !s.hasLeaked && s.now > s.lostBy()+s.options.SampleInterval+s.timeout()
+	return s.away && !s.hasLeaked && s.now > s.lostBy()+s.options.SampleInterval+s.timeout()
 }
 
 // outages are those that one standstill has met. "Each outage after the first in one standstill zeroes the clock."
 type outages struct {
 	possible int
-	counted  map[*store]int // the number of each store's latest
+	zeroing  bool           // one that is not the first may be going on
+	counted  [maxStores]int // the number of each store's latest
 	jam      time.Duration  // the pool's standstill in which its stores were counted
 
 	sure       bool          // there has been one
@@ -40,18 +41,20 @@ type outages struct {
 	ended      bool          // the runtime has surely seen it end
 }
 
+func newOutages() outages { return outages{clearSince: never} }
+
 // mayZero reports whether an outage that is not the first may be going on.
 func (w *work) mayZero() bool {
 	o, going := &w.outages, false
-	rejammed := w.liveness.drivers.since != o.jam
+	waits, rejammed := w.mayWaitOn(), w.liveness.drivers.since != o.jam
 	o.jam = w.liveness.drivers.since
-	for _, s := range w.mayWaitOn() {
-		if !s.outage.possible {
+	for i, s := range w.stores {
+		if waits&s.bit == 0 || !s.outage.possible {
 			continue
 		}
-		if going = true; o.counted[s] != s.outage.number || rejammed && o.jam != never && !slices.Contains(w.waits, s) {
+		if going = true; o.counted[i] != s.outage.number || rejammed && o.jam != never && w.waits&s.bit == 0 {
 			o.possible++
-			o.counted[s] = s.outage.number
+			o.counted[i] = s.outage.number
 		}
 	}
 	w.keepWhile(&o.clearSince, !going)
@@ -61,8 +64,11 @@ func (w *work) mayZero() bool {
 // mustZero reports, once, that the runtime has surely seen another outage begin.
 func (w *work) mustZero() bool {
 	o := &w.outages
+	if w.unsure {
+		o.sure, o.ended = false, false
+	}
 	o.ended = o.ended || o.sure && w.aged(o.clearSince, 2*w.noticing())
-	if !w.aged(w.since, 3*w.noticing()) || !slices.ContainsFunc(w.waits, (*store).surelyOut) {
+	if !w.aged(w.sureSince, 3*w.noticing()) || !w.anyOf(w.waits, (*store).surelyOut) {
 		return false
 	}
 	again := o.ended

@@ -1,8 +1,10 @@
 package checker
 
 import (
+	"slices"
 	"time"
 
+	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/sim/scenario"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -13,7 +15,12 @@ const longestBackOff = 5 * time.Minute
 // store is the truth of a store of any kind, and what the runtime can and must have learnt of it.
 type store struct {
 	*Checker
+	spec      scenario.Store
+	options   actors.Options
 	name      string
+	groups    int   // that lease from it
+	restart   *work // its errors that need one
+	account   account
 	bit       storeSet // among all the stores
 	present   bool
 	removedAt time.Duration
@@ -32,8 +39,10 @@ type store struct {
 	mayHaveAnswered, hasAnswered, lost bool
 }
 
-func (c *Checker) newStore(name string) *store {
-	s := &store{Checker: c, name: name, removedAt: longAgo, bit: 1 << len(c.stores)}
+func (c *Checker) newStore(spec scenario.Store) *store {
+	s := &store{Checker: c, spec: spec, options: c.overridden(spec.Options), name: spec.Name, removedAt: longAgo, bit: 1 << len(c.stores)}
+	s.restart = c.newSource(messages.StallRestart, scenario.Work{}, 0).newWork("")
+	s.restart.timeout = s.options.StoreDownAfter
 	c.stores = append(c.stores, s)
 	return s
 }
@@ -43,24 +52,44 @@ func (s *store) add() {
 	s.oldProbesEnd, s.changedAt, s.failsUntil, s.troubleSince = longAgo, longAgo, longAgo, never
 	s.mayHaveAnswered, s.hasAnswered, s.lost = false, false, false
 	s.calls.forget()
+	s.account = account{saying: s.account.saying, steadySince: never}
 	s.outage.split()
 	if s.away || s.latency > 0 {
 		s.changedAt = s.now
 	}
 }
 
-func (s *store) remove() { s.present, s.removedAt = false, s.now }
+func (s *store) remove() {
+	s.present, s.removedAt, s.calls.underWay = false, s.now, nil
+	s.restart.setBlocked(false)
+}
 
 func (s *store) timeout() time.Duration { return max(s.options.StoreDownAfter, time.Second) }
+
+// longestProbe is how long a round can wait for one.
+func (c *Checker) longestProbe() (longest time.Duration) {
+	for _, s := range c.stores {
+		longest = max(longest, s.timeout())
+	}
+	return longest
+}
 
 // failsProbes is more than being away: a probe that is too slow is abandoned.
 func (s *store) failsProbes() bool { return s.away || s.latency >= s.timeout() }
 
 func (s *store) do(step scenario.Step) {
-	if step.Do == scenario.StoreCall || step.Do == scenario.StoreCalls {
-		s.call(step)
-		return
+	switch step.Do {
+	case scenario.StoreCall: // the calls themselves are witnessed
+	case scenario.StoreCalls:
+		s.calls.operation(step.Operation).retried = step.Result == scenario.ResultFail
+	case scenario.StoreExplain:
+		s.account.saying, s.account.steadySince = step.Finding, never
+	default:
+		s.change(step)
 	}
+}
+
+func (s *store) change(step scenario.Step) {
 	heals := step.Do == scenario.StoreHeal || step.Do == scenario.LeasesHeal
 	if lingers := s.leaks || !heals && (s.hangs || s.latency > 0); lingers {
 		s.oldProbesEnd = s.now + s.timeout() + s.noticing()
@@ -117,6 +146,7 @@ func (s *store) mayHaveFailed() {
 
 func (s *store) review() {
 	defer s.reviewOutage()
+	s.reviewAccount()
 	s.mayHaveAnswered = s.mayHaveAnswered || s.started && !s.away
 	switch waiting := s.latency > 0 || s.now <= s.oldProbesEnd; {
 	case waiting && s.nearPause() && s.pausedOften():
@@ -127,8 +157,9 @@ func (s *store) review() {
 		s.lost = s.lost || s.away && s.now > s.lostBy()
 	case s.started && s.now > s.answersBy():
 		s.hasAnswered, s.troubleSince = true, never
-		if s.now > s.answersBy()+s.holdBack() {
-			s.calls.endRun()
+		s.endIfProbed(&s.calls.run)
+		for _, o := range s.calls.operations {
+			s.endIfProbed(&o.run)
 		}
 	}
 }
@@ -137,11 +168,21 @@ func (s *store) judge(r *ruling) {
 	o := &s.options
 	r.perhaps(!s.hasAnswered, !s.mayHaveAnswered, messages.Down, messages.ReasonNeverConnected)
 	r.perhaps(s.aged(s.troubleSince, o.StoreDownAfter), s.lost, messages.Down, messages.ReasonLostContact)
-	r.perhaps(s.calls.triedAt-s.calls.runSince >= o.StoreDownAfter,
-		s.calls.failedAt-s.calls.unbrokenSince >= o.StoreDownAfter && !s.aged(s.calls.failedAt, o.SampleInterval),
-		messages.Down, messages.ReasonCallsFailing)
+	var required, doubtful doubt
+	for _, operation := range s.calls.operations {
+		if slices.Contains(s.spec.Required, operation.name) {
+			required.or(s.spans(&operation.run))
+		}
+		lately := operation.doubts >= 3 && !s.aged(operation.doubt.at, o.FailureWindow)
+		doubtful.or(doubt{lately, lately})
+	}
+	all, waiting := s.spans(&s.calls.run), s.account.outside
+	r.perhaps(required.may, required.must, messages.Down, messages.ReasonOperationFailing)
+	r.perhaps(all.may, all.must, messages.Down, messages.ReasonCallsFailing)
+	r.perhaps(waiting.may, waiting.must, messages.Degraded, messages.ReasonCallsWaiting)
 	r.perhaps(s.troubleSince != never || !s.aged(s.failsUntil, o.FailureWindow), !s.aged(s.calls.failedAt, o.FailureWindow),
 		messages.Degraded, messages.ReasonRecentFailures)
+	r.when(doubtful.must, messages.Degraded, messages.ReasonOperationErrors)
 	r.perhaps(s.hangs || s.latency >= o.SampleInterval || s.now <= s.oldProbesEnd, false, messages.Degraded, messages.ReasonSlowProbe)
 	r.otherwiseUp()
 }

@@ -13,9 +13,10 @@ type subscription struct {
 	produce, consume, lag float64
 	loggedTo              time.Duration // monotonic
 	parked                int64
-	paused, failing       bool
+	paused, failing, away bool
 
 	failingSince, stillSince, behindSince time.Duration
+	foundBehindAt                         time.Duration // by when a sample has surely found it at this position, or never
 	unreadAt, grewAt                      time.Duration // the last time of each
 	stuck, lagging, crowded               sampled
 }
@@ -32,7 +33,7 @@ func newSubscription(c *Checker) *subscription {
 }
 
 func (s *subscription) add() {
-	s.paused, s.failingSince, s.behindSince, s.unreadAt = false, never, never, longAgo
+	s.paused, s.failingSince, s.behindSince, s.foundBehindAt, s.unreadAt = false, never, never, never, longAgo
 }
 
 func (s *subscription) do(step scenario.Step) {
@@ -44,6 +45,8 @@ func (s *subscription) do(step scenario.Step) {
 		s.parked = int64(step.Count)
 	case scenario.SubscriptionPause, scenario.SubscriptionResume:
 		s.paused = step.Do == scenario.SubscriptionPause
+	case scenario.SubscriptionRevoke, scenario.SubscriptionAssign:
+		s.away = step.Do == scenario.SubscriptionRevoke
 	default:
 		s.failing = step.Do == scenario.SubscriptionFail
 	}
@@ -60,7 +63,13 @@ func (s *subscription) follow() {
 	if s.consume == 0 && s.produce > 0 {
 		s.stillSince = min(s.stillSince, s.now)
 	}
-	s.keepWhile(&s.behindSince, s.consume == 0 && s.lag >= 2 && !s.failing)
+	behind := s.consume == 0 && s.lag >= 2 && !s.failing
+	s.keepWhile(&s.behindSince, behind && !s.away)
+	if !behind || s.away && s.aged(s.foundBehindAt, time.Hour) { // "remembered for an hour"
+		s.foundBehindAt = never
+	} else if s.aged(s.behindSince, s.options.SampleInterval) {
+		s.foundBehindAt = min(s.foundBehindAt, s.behindSince+s.options.SampleInterval)
+	}
 	s.noteIf(&s.unreadAt, s.failing || !s.started)
 	if s.failing && s.grewAt != longAgo {
 		s.grewAt = s.now // the growth may show only at the next good read
@@ -84,8 +93,8 @@ func (s *subscription) judge(r *ruling) {
 	limit := float64(o.LagDegradedAt) // the reader counts whole entries, so it may be one off
 	r.when(s.paused, messages.Degraded, messages.ReasonPaused)
 	r.perhaps(s.now-s.unreadAt <= o.SampleInterval, s.aged(s.failingSince, o.SampleInterval+1), messages.Degraded, messages.ReasonUnknown)
-	s.rule(r, &s.stuck, s.aged(s.stillSince, o.SubscriptionStuckAfter), s.aged(s.behindSince, o.SubscriptionStuckAfter+o.SampleInterval), messages.ReasonStuck)
-	s.rule(r, &s.lagging, s.lag > 0 && s.lag >= limit-1, s.lag >= limit+1, messages.ReasonLagging)
+	s.rule(r, &s.stuck, !s.away && s.aged(s.stillSince, o.SubscriptionStuckAfter), !s.away && s.aged(s.foundBehindAt, o.SubscriptionStuckAfter), messages.ReasonStuck)
+	s.rule(r, &s.lagging, !s.away && s.lag > 0 && s.lag >= limit-1, !s.away && s.lag >= limit+1, messages.ReasonLagging)
 	s.rule(r, &s.crowded, s.parked >= o.ParkedDegradedAt || s.now-s.grewAt <= o.FailureWindow, s.parked >= o.ParkedDegradedAt, messages.ReasonParked)
 	r.otherwiseUp()
 }

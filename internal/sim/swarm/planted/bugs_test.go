@@ -8,7 +8,7 @@ type bug struct {
 	name         string
 	file         string
 	source, with string
-	suiteOnly    bool // the swarm may need more seeds than the test gives it
+	suiteOnly    bool // the swarm may need more seeds than the test gives it, so checkpoints.yaml must find it
 }
 
 var bugs = []bug{
@@ -80,8 +80,48 @@ var bugs = []bug{
 		source: "e.Kernel.Observe(", with: "moved = moved && !BUG; e.Kernel.Observe(",
 	},
 	{
-		name: "retries of a refused write taken for a stall", file: "internal/rules/finding.go",
+		name: "outside: retries of a refused write taken for a stall", file: "internal/rules/finding.go",
 		source: "retried != nil {", with: "!BUG && retried != nil {",
+	},
+	{
+		name: "moving: a long queue that gets one tick at a time", file: "internal/rules/queue.go",
+		source: "n >= MaxWaitingTicks ||", with: "BUG || n >= MaxWaitingTicks ||",
+	},
+	{
+		name: "moving: a report of progress that counts for nothing", file: "internal/rules/executor.go",
+		source: "|| reports != c.reports", with: "|| !BUG && reports != c.reports",
+	},
+	{
+		name: "outside: a store's account that is ignored", file: "internal/rules/finding.go",
+		source: "return store.server.Kind == kind &&", with: "return !(BUG && kind == messages.FindingOutside) && store.server.Kind == kind &&",
+	},
+	{
+		name: "outside: a refusal that excuses a lock", file: "internal/rules/finding.go",
+		source: "|| s.sight.Wait == OnLock ||", with: "|| !BUG && s.sight.Wait == OnLock ||",
+	},
+	{
+		name: "unclear: the network taken for inside", file: "internal/rules/finding.go",
+		source: "case wait.Outward(),", with: "case !BUG && wait.Outward(),",
+	},
+	{
+		name: "unclear: a waiter that is never behind other work", file: "internal/rules/finding.go",
+		source: `case s.awaited() != "":`, with: `case !BUG && s.awaited() != "":`,
+	},
+	{
+		name: "unclear: a trial that never comes", file: "internal/rules/stall.go",
+		source: "return withShare(node, trialBase(base, timeout))", with: "if BUG { return Never }; return withShare(node, trialBase(base, timeout))",
+	},
+	{
+		name: "unclear: a trial that counts the time of an outage", file: "internal/rules/stall_clock.go",
+		source: "waited > 2*tick {", with: "!BUG && waited > 2*tick {",
+	},
+	{
+		name: "inside: a lock taken for unclear", file: "internal/rules/sight.go",
+		source: "return w >= OnDisk", with: "return BUG && w == OnLock || w >= OnDisk",
+	},
+	{
+		name: "unknown: work that is not seen taken for unclear", file: "internal/rules/finding.go",
+		source: "case wait == Unseen:\n", with: "case BUG && wait == Unseen:\nreturn Finding{Kind: messages.FindingUnclear}\ncase wait == Unseen:\n",
 	},
 	{
 		name: "a round that forgets a jammed pool's stores", file: "internal/stall/stores.go",
