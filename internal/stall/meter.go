@@ -180,9 +180,11 @@ func (m *Meter) decide(now time.Duration) {
 	}
 }
 
-// hasNotProbed is false of a store that has just passed this work's round, whatever other work still shows.
+// hasNotProbed is false of a store that has just passed this work's round, or has been removed, whatever other
+// work still shows.
 func (m *Meter) hasNotProbed(name string) bool {
-	return !slices.ContainsFunc(m.stores, func(store Store) bool { return store.Name() == name })
+	named := func(store Store) bool { return store.Name() == name }
+	return !slices.ContainsFunc(m.stores, named) && len(m.board.storesWhere(named)) > 0
 }
 
 func (m *Meter) show(now time.Duration) {
