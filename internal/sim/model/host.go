@@ -129,7 +129,10 @@ func (h *Host) add(path string) (err error) {
 
 // wiring gives the options of some work. It adds the stores that those name, if their turn has not come yet.
 func (h *Host) wiring(work scenario.Work) (options []actors.ComponentOption, err error) {
-	if options = append(options, actors.Override(work.Options.Apply)); work.Critical {
+	if len(work.Options) > 0 { // even one that changes nothing gives a context a clock of its own
+		options = append(options, actors.Override(work.Options.Apply))
+	}
+	if work.Critical {
 		options = append(options, actors.Critical())
 	}
 	if work.WaitsOn == nil {

@@ -29,7 +29,7 @@ func (e *executor) declare(c *Checker, declared []scenario.Context, waits storeS
 	e.Checker = c
 	for i, spec := range append([]scenario.Context{{Name: scenario.DefaultContext}}, declared...) {
 		context := &commands{name: model.CommandsOf(spec.Name), critical: spec.Critical, stillSince: never}
-		if i == 0 || spec.Critical || c.overridden(spec.Options) != c.options {
+		if i == 0 || spec.Critical || len(spec.Options) > 0 {
 			context.clock = c.newSource(messages.StallKernel, spec.Work, waits).newWork(context.name)
 		} else {
 			context.clock = e.contexts[0].clock

@@ -8,7 +8,7 @@ type bug struct {
 	name         string
 	file         string
 	source, with string
-	suiteOnly    bool // the swarm may need more seeds than the test gives it, so checkpoints.yaml must find it
+	suiteOnly    bool // the swarm may need more seeds than the test gives it, so liveness.yaml must find it
 }
 
 var bugs = []bug{

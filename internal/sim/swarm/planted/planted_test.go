@@ -70,16 +70,16 @@ func (p program) sim(t *testing.T, bug string, code int, args ...string) string 
 }
 
 func TestEveryPlantedBugIsCaught(t *testing.T) {
-	const passes, fails, checkpoints = 0, 1, "../../suite/cases/checkpoints.yaml"
+	const passes, fails, cases = 0, 1, "../../suite/cases/liveness.yaml"
 	nodehealth := plant(t)
-	nodehealth.sim(t, "", passes, "run", checkpoints)
+	nodehealth.sim(t, "", passes, "run", cases)
 	nodehealth.sim(t, "", passes, "swarm", "--seeds", "20", "--out", t.TempDir())
 
 	for _, b := range bugs {
 		t.Run(b.name, func(t *testing.T) {
 			t.Parallel()
 			if b.suiteOnly {
-				nodehealth.sim(t, b.name, fails, "run", checkpoints)
+				nodehealth.sim(t, b.name, fails, "run", cases)
 				return
 			}
 			folder := t.TempDir()
