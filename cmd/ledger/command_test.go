@@ -45,7 +45,7 @@ func TestAMistakeIsRefusedWithItsCause(t *testing.T) {
 		{[]string{"--options", file("stallTimeout: 1ms\nmaxInFlight: 0\n")}, exitUsage, `(?s)stallTimeout.*maxInFlight`},
 		{[]string{"--cluster", "17"}, exitUsage, `--cluster is 17`},
 		{[]string{"--id", "a/b"}, exitFailure, `a/b`},
-		{[]string{"--nats", "http://app:hunter2@127.0.0.1:1"}, exitFailure, `//\*\*\*@.*want nats`},
+		{[]string{"--nats", "http://app:hunter2@127.0.0.1:1"}, exitFailure, `xxxxx.*want nats`},
 		{[]string{"--listen", strings.TrimPrefix(running.URL, "http://")}, exitFailure, `another address with --listen`},
 		{[]string{"--data", running.Data}, exitFailure, `another ledger is using`},
 		{[]string{"--nats", foreign.URL}, exitFailure, `has format "2"`},

@@ -3,6 +3,7 @@ package main
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -141,9 +142,12 @@ func TestAHungDependencyIsUnclearAndThenATrial(t *testing.T) {
 
 		since := time.Now()
 		l.SetFault("dependency-hang")
-		report := l.AwaitReason("liveness", messages.ReasonUnclear)
+		// Work that waits behind the accounts may reach its checkpoint before they do.
+		report := l.AwaitReport("the line that waits to be unclear", func(report *messages.Report) bool {
+			liveness := report.Find("liveness")
+			return liveness.Reason == messages.ReasonUnclear && strings.Contains(liveness.Message, "dependency.go")
+		})
 		require.True(t, report.Ready && report.Live)
-		require.Contains(t, report.Find("liveness").Message, "dependency.go")
 
 		report = l.AwaitReason("liveness", messages.ReasonStalled)
 		require.True(t, details[*messages.LivenessDetails](report, "liveness").Trial, report.Find("liveness").Message)
