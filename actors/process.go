@@ -6,12 +6,15 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Process is the component that says when the process as a whole has struggled.
+// Process is the component that says when the process as a whole has struggled, or is about to run out.
 type Process struct{ handle }
 
 // AddProcess adds the component "process". It is DEGRADED for FailureWindow after a pause, after a goroutine
-// has waited a second for a core, and after the garbage collector has run into its CPU limit. It is never
-// DOWN. In a simulation it sees only pauses. The options are [Override] and [OnRemove].
+// has waited a second for a core, and after the garbage collector has run into its CPU limit. It also warns
+// before the process runs out: on Linux of file descriptors and of its cgroup's memory, and anywhere of
+// goroutines that only ever grow, with the line where they pile up.
+//
+// It is never DOWN. In a simulation it sees only pauses. The options are [Override] and [OnRemove].
 func (h *NodeHealth) AddProcess(options ...ComponentOption) (*Process, error) {
 	w, err := h.wire(process.Kind, messages.PathProcess, options)
 	if err != nil {

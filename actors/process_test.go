@@ -1,11 +1,13 @@
 package actors_test
 
 import (
+	"fmt"
 	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -48,6 +50,36 @@ func watchProcess(t *testing.T) func() *messages.ProcessDetails {
 		}
 		return details
 	}
+}
+
+func TestASimulatedProcessReadsNothingReal(t *testing.T) {
+	w := newWorld(t)
+	must(w.AddProcess())
+	w.run()
+	w.until(time.Minute)
+	assert.Equal(t, messages.ProcessDetails{}, *detailsAt[*messages.ProcessDetails](w, "process"))
+}
+
+func TestGoroutinesThatOnlyGrowAreNamedByTheirLine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := realNode(t)
+		h.Start()
+		must(h.AddProcess())
+		process := func() *messages.Component { return must(h.Health(t.Context())).Find("process") }
+		for range 1000 { // a larger pile, which does not grow
+			go func() { <-t.Context().Done() }()
+		}
+		_, _, line, _ := runtime.Caller(0)
+		leak := func() { <-t.Context().Done() }
+		for range 7 * 120 {
+			go leak()
+			time.Sleep(time.Second / 2)
+		}
+		assert.Equal(t, "DEGRADED goroutines_growing", findingOf(process().Verdict))
+		assert.Contains(t, process().Message, fmt.Sprint("process_test.go:", line+1))
+		time.Sleep(3 * time.Minute)
+		assert.Equal(t, messages.Up, process().Status, "on a plateau")
+	})
 }
 
 func TestRealStarvationIsSeen(t *testing.T) {

@@ -2,10 +2,18 @@ package messages
 
 import "time"
 
-// ProcessDetails say when the process as a whole last struggled.
+// ProcessDetails say when the process as a whole last struggled, and how much it uses of what it can run out
+// of. A use and its limit are both zero where the platform has no such figure, or sets no limit.
 type ProcessDetails struct {
 	LastPause          time.Time `json:"lastPause,omitzero"`
 	LastPauseLength    Seconds   `json:"lastPauseSeconds,omitempty"`
 	LastStarved        time.Time `json:"lastStarved,omitzero"`
 	LastMemoryPressure time.Time `json:"lastMemoryPressure,omitzero"`
+
+	Descriptors      int64  `json:"descriptors,omitempty"` // of files and sockets
+	DescriptorLimit  int64  `json:"descriptorLimit,omitempty"`
+	MemoryBytes      int64  `json:"memoryBytes,omitempty"` // of its cgroup, less what the kernel can reclaim
+	MemoryLimitBytes int64  `json:"memoryLimitBytes,omitempty"`
+	Goroutines       int    `json:"goroutines,omitempty"`
+	PileUp           string `json:"pileUp,omitempty"` // the line at which they only ever grow
 }

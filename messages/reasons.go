@@ -57,6 +57,9 @@ const (
 	ReasonNotAccepting      Reason = "not_accepting"
 	ReasonPutOff            Reason = "put_off"
 	ReasonMaintenance       Reason = "maintenance"
+	ReasonDescriptorsLow    Reason = "descriptors_low"
+	ReasonMemoryLow         Reason = "memory_low"
+	ReasonGoroutinesGrowing Reason = "goroutines_growing"
 	ReasonTaskOverdue       Reason = "task_overdue"
 )
 
@@ -113,6 +116,9 @@ func Reasons() []ReasonInfo {
 		entry(ReasonCheckFailed, "The condition's check returned an error, panicked or timed out.", KindCondition),
 		entry(ReasonStarved, "A goroutine waited a second or more for a core.", KindProcess),
 		entry(ReasonMemoryPressure, "The garbage collector's CPU limiter ran.", KindProcess),
+		entry(ReasonDescriptorsLow, "The process has had 80% of its file descriptors open.", KindProcess),
+		entry(ReasonMemoryLow, "The process's cgroup has used 90% of its memory, not counting what the kernel can reclaim.", KindProcess),
+		entry(ReasonGoroutinesGrowing, "The number of goroutines only ever grows.", KindProcess),
 		entry(ReasonRunOverdue, "The supervisor has shown no sign of life for runTimeout, or a job has not run in its period.", KindSupervisor, KindJob),
 		entry(ReasonTaskOverdue, "A named task has reported no progress for runTimeout.", KindSupervisor),
 		entry(ReasonRunsFailing, "The supervisor's runs keep failing, or one needs an operator.", KindSupervisor),

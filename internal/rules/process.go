@@ -13,13 +13,34 @@ type Vitals struct {
 	LimiterCycle uint64        // the last garbage collection in which the CPU limiter came on
 }
 
+// The shares of their limits at which supplies are low. Descriptors can go in one burst of connections, while
+// a Go process that is well tuned uses most of its memory.
+const (
+	lowDescriptors = 0.8
+	lowMemory      = 0.9
+)
+
+// Supply is something of which the process can run out. The zero value is one with no known limit.
+type Supply struct{ Used, Limit int64 }
+
+// Share is how much of it is used.
+func (s Supply) Share() float64 {
+	if s.Limit <= 0 {
+		return 0
+	}
+	return float64(s.Used) / float64(s.Limit)
+}
+
 // Process judges the process as a whole. It is never DOWN.
 type Process struct {
 	failureWindow time.Duration
 
-	vitals                     Vitals
-	paused, starved, pressured moment
-	details                    messages.ProcessDetails
+	vitals                       Vitals
+	paused, starved, pressured   moment
+	fewDescriptors, littleMemory moment
+	goroutines                   Growth
+	pileUp                       bool // they are growing, and the search for their line has ended
+	details                      messages.ProcessDetails
 }
 
 // NewProcess returns a rule to which what the counters already show is no news.
@@ -49,15 +70,53 @@ func (p *Process) Observe(now Stamp, vitals Vitals) {
 	p.vitals = vitals
 }
 
+// Supplied takes a reading of the file descriptors and the memory.
+func (p *Process) Supplied(now time.Duration, descriptors, memory Supply) {
+	p.details.Descriptors, p.details.DescriptorLimit = descriptors.Used, descriptors.Limit
+	p.details.MemoryBytes, p.details.MemoryLimitBytes = memory.Used, memory.Limit
+	if descriptors.Share() >= lowDescriptors {
+		p.fewDescriptors = at(now)
+	}
+	if memory.Share() >= lowMemory {
+		p.littleMemory = at(now)
+	}
+}
+
+// CountGoroutines takes their number.
+func (p *Process) CountGoroutines(now time.Duration, count int) {
+	p.details.Goroutines = count
+	if p.goroutines.Observe(now, p.failureWindow, count); p.Rise() != Growing {
+		p.pileUp, p.details.PileUp = false, ""
+	}
+}
+
+// Rise is that of the goroutines.
+func (p *Process) Rise() Rise { return p.goroutines.Rise() }
+
+// PileUpAt takes the line at which they grow, or nothing if that is not to be had. The verdict waits for it.
+func (p *Process) PileUpAt(line string) {
+	if p.Rise() == Growing {
+		p.pileUp, p.details.PileUp = true, line
+	}
+}
+
 // Verdict judges the process.
 func (p *Process) Verdict(now time.Duration) messages.Verdict {
 	switch {
+	case p.fewDescriptors.within(now, p.failureWindow):
+		return degraded(messages.ReasonDescriptorsLow, "%.0f%% or more of its file descriptors were open within the last %s.", 100*lowDescriptors, p.failureWindow)
+	case p.littleMemory.within(now, p.failureWindow):
+		return degraded(messages.ReasonMemoryLow, "%.0f%% or more of its cgroup's memory was in use within the last %s.", 100*lowMemory, p.failureWindow)
 	case p.paused.within(now, p.failureWindow):
 		return degraded(messages.ReasonPaused, "The whole process was paused within the last %s.", p.failureWindow)
 	case p.starved.within(now, p.failureWindow):
 		return degraded(messages.ReasonStarved, "A goroutine waited a second or more for a core within the last %s.", p.failureWindow)
 	case p.pressured.within(now, p.failureWindow):
 		return degraded(messages.ReasonMemoryPressure, "The garbage collector ran into its CPU limit within the last %s.", p.failureWindow)
+	case p.pileUp && p.details.PileUp != "":
+		return degraded(messages.ReasonGoroutinesGrowing, "Its goroutines only ever grow, and pile up at %s.", p.details.PileUp)
+	case p.pileUp:
+		return degraded(messages.ReasonGoroutinesGrowing, "Its goroutines only ever grow.")
 	default:
 		return up
 	}
@@ -65,7 +124,11 @@ func (p *Process) Verdict(now time.Duration) messages.Verdict {
 
 // Deadline is when a struggle is forgotten.
 func (p *Process) Deadline(now time.Duration) time.Duration {
-	return min(p.paused.due(now, p.failureWindow), p.starved.due(now, p.failureWindow), p.pressured.due(now, p.failureWindow))
+	deadline := Never
+	for _, struggle := range []moment{p.fewDescriptors, p.littleMemory, p.paused, p.starved, p.pressured} {
+		deadline = min(deadline, struggle.due(now, p.failureWindow))
+	}
+	return deadline
 }
 
 // Details returns a copy.

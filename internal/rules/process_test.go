@@ -10,6 +10,19 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
+func TestProcessWarnsOfSuppliesThatAreLow(t *testing.T) {
+	p := rules.NewProcess(time.Minute, rules.Vitals{})
+	p.Supplied(0, rules.Supply{}, rules.Supply{})
+	p.Supplied(0, rules.Supply{Used: 79, Limit: 100}, rules.Supply{Used: 89, Limit: 100})
+	assert.Equal(t, messages.Up, p.Verdict(0).Status)
+
+	p.Supplied(0, rules.Supply{Used: 80, Limit: 100}, rules.Supply{})
+	p.Supplied(time.Second, rules.Supply{}, rules.Supply{Used: 90, Limit: 100})
+	assert.Equal(t, messages.ReasonDescriptorsLow, p.Verdict(time.Second).Reason)
+	assert.Equal(t, messages.ReasonMemoryLow, p.Verdict(p.Deadline(time.Second)).Reason)
+	assert.Equal(t, messages.Up, p.Verdict(p.Deadline(time.Minute)).Status)
+}
+
 func TestProcessForgetsEachStruggleAfterTheWindow(t *testing.T) {
 	const s = time.Second
 	vitals := rules.Vitals{Paused: time.Hour, LongWaits: 7, LimiterCycle: 9}

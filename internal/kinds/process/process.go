@@ -1,7 +1,9 @@
-// Package process is the component that says when the process as a whole has struggled.
+// Package process is the component that says when the process as a whole has struggled, or is about to run out.
 package process
 
 import (
+	"os"
+	"runtime"
 	"runtime/metrics"
 	"time"
 
@@ -15,18 +17,24 @@ var Kind = &component.Kind{Noun: "component", Section: rules.SectionProcess, Rep
 
 // Process is the component.
 type Process struct {
-	node component.Node
+	cell   component.Cell
+	node   component.Node
+	cgroup cgroup // only the reading that is under way uses it
 
 	// Under the cell's mutex.
-	rule     rules.Process
-	watching bool // the runtime was started at the last look
-	samples  [2]metrics.Sample
+	rule           rules.Process
+	watching       bool // the runtime was started at the last look
+	samples        [2]metrics.Sample
+	sampleInterval time.Duration
+	reading        reading
+	search         search
 }
 
 // New returns one to which what has already happened is no news.
 func New(cell component.Cell, settings component.Settings) *Process {
 	p := &Process{
-		node: cell.Node(), watching: cell.Node().Life().Has(rules.Started),
+		cell: cell, node: cell.Node(), watching: cell.Node().Life().Has(rules.Started),
+		cgroup: cgroup{root: os.DirFS("/")}, sampleInterval: settings.Options.SampleInterval,
 		samples: [...]metrics.Sample{{Name: "/sched/latencies:seconds"}, {Name: "/gc/limiter/last-enabled:gc-cycle"}},
 	}
 	p.rule = rules.NewProcess(settings.Options.FailureWindow, p.vitals())
@@ -51,6 +59,7 @@ func (p *Process) vitals() rules.Vitals {
 
 // Tune implements [component.Component].
 func (p *Process) Tune(_ time.Duration, o rules.Options) {
+	p.sampleInterval = o.SampleInterval
 	p.rule.Tune(o.FailureWindow)
 }
 
@@ -64,7 +73,11 @@ func (p *Process) Advance(now rules.Stamp) {
 		p.rule.Overlook(vitals)
 	}
 	p.rule.Observe(now, vitals)
-	p.watching = p.node.Life().Has(rules.Started)
+	if p.watching = p.node.Life().Has(rules.Started); p.watching && !p.node.Simulated() {
+		p.rule.CountGoroutines(now.At, runtime.NumGoroutine())
+		p.searchIfDue()
+		p.readSuppliesIfDue(now.At)
+	}
 }
 
 // Judge implements [component.Component].

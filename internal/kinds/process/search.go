@@ -1,0 +1,39 @@
+package process
+
+import (
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+)
+
+// search finds the line at which goroutines pile up, from two looks: one when they are rising, and one when that
+// has gone on. The cell's mutex guards it.
+type search struct {
+	underWay bool
+	rise     rules.Rise // at the latest look
+	earlier  evidence.Piles
+}
+
+func (p *Process) searchIfDue() {
+	rise, earlier := p.rule.Rise(), p.search.earlier
+	switch {
+	case p.search.underWay:
+	case rise <= p.search.rise:
+		if p.search.rise = rise; rise == rules.Steady {
+			p.search.earlier = nil
+		}
+	case !p.node.ReadsStacks():
+		p.search.rise = rise
+		p.rule.PileUpAt("")
+	default:
+		p.search.underWay = true
+		p.cell.Go("a capture of stacks", func() {
+			piles := evidence.CountPiles(p.node.Timeline().Tick)
+			line := piles.GrownSince(earlier)
+			p.cell.Update(func(rules.Stamp) {
+				if p.search = (search{rise: rise, earlier: piles}); rise == rules.Growing {
+					p.rule.PileUpAt(line)
+				}
+			})
+		})
+	}
+}
