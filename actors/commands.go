@@ -33,8 +33,9 @@ func (h *NodeHealth) AddCommands(context string, options ...ComponentOption) (*C
 	return c, nil
 }
 
-// Begin marks the start of a command.
-func (c *Commands) Begin() { c.context.Begun.Add(1) }
+// Begin marks the start of a command. Now and then it also notes its caller, so that the evidence of a stall can
+// name the line at which a command is stuck. So call it from the function that runs the command.
+func (c *Commands) Begin() { c.context.Begin() }
 
 // End marks the end of a command's work. Do not call it just because the command's caller gave up: that
 // would hide a stall.

@@ -98,11 +98,13 @@ func TestALabelFindsTheStuckActorAmongLikelierOnes(t *testing.T) {
 	assert.Contains(t, awaitEvidence(t, h, messages.ReasonSuspected, messages.StallActor).Summary, "for 100ms, at "+channelLine)
 }
 
-func TestWithNoLabelTheLineIsOnlyProbable(t *testing.T) {
+func TestWithNoLabelEachStuckActorIsKnownAllTheSame(t *testing.T) {
 	h, s := runningNode(t, stallsQuickly), newSnag(t)
 	spawnAccounts(must(h.AddActors("accounts", actors.Critical())), actors.WatchOption{}, map[string]func(){"1": s.onLock, "2": s.onLock, "3": s.onChannel})
 	found := awaitEvidence(t, h, messages.ReasonStalled, messages.StallActor)
-	assert.Contains(t, found.Summary, "probably at "+lockLine+", waiting on a mutex (2 goroutines)")
+	assert.Contains(t, found.Summary, "at "+lockLine+", waiting on a mutex (2 goroutines)")
+	assert.Contains(t, found.Summary, "at "+channelLine+", waiting on a channel receive")
+	assert.NotContains(t, found.Summary, "probably")
 	assert.Len(t, found.Stacks, 2)
 }
 
@@ -158,12 +160,14 @@ func TestEvidenceOfAReconcileShowsItsGoroutine(t *testing.T) {
 		awaitEvidence(t, h, messages.ReasonStalled, messages.StallReconcile).Summary)
 }
 
-func TestEvidenceOfCommandsWithNoLeadShowsTheHostsStacksAndNamesNoLine(t *testing.T) {
+func TestEvidenceOfCommandsWithNoLeadShowsTheHostsStacksAndNamesNoStuckLine(t *testing.T) {
 	h, s := runningNode(t, stallsQuickly), newSnag(t)
-	must(h.AddCommands("accounts")).Begin()
+	commands, beginLine := must(h.AddCommands("accounts")), lineBelow(1)
+	go func() { commands.Begin() }() // and forgets to end it
 	go s.onChannel()
 	found := awaitEvidence(t, h, messages.ReasonStalled, messages.StallKernel)
-	assert.Equal(t, "no command in flight has finished for 300ms", found.Summary)
+	assert.Equal(t, "no command in flight has finished for 300ms; no goroutine is in the work, which last began at "+beginLine, found.Summary)
+	assert.Nil(t, found.Line)
 	assert.Contains(t, fmt.Sprint(found.Stacks), "(*snag).onChannel")
 }
 

@@ -46,6 +46,9 @@ func (h *NodeHealth) SetState(state messages.State) {
 		h.noteOwnOutcome("SetState", fmt.Errorf("state %.64q is none of %s", state, rules.States))
 		return
 	}
+	if state == messages.Stopping {
+		h.node.Stopping()
+	}
 	h.runtime.SetState(state)
 }
 
@@ -63,6 +66,7 @@ func (h *NodeHealth) Standby() bool { return h.runtime.Life().Has(rules.Standby)
 // event streams, so that the host's servers can shut down. If ctx ends first, it ends them then and
 // returns the context's error.
 func (h *NodeHealth) Drain(ctx context.Context, delay time.Duration) error {
+	defer h.node.Draining()()
 	return h.runtime.Drain(ctx, delay)
 }
 

@@ -41,13 +41,14 @@ type NodeHealth struct {
 	moves    notify.Moves
 	evidence *diagnose.Recorder // nil in a simulation
 	executor *executor.Executor
+	node     *node.Node
 	remember func() // hands on how the run would end now
 }
 
 // observer reads real stacks. It knows each kind's work by the frames in which that runs.
 var observer = evidence.Observer{
 	Work:     []string{watched.MessageFrame, supervisor.RunFrame, routes.RequestFrame, job.RunFrame},
-	Labelled: []string{watched.LabelledFrame, routes.LabelledFrame, job.RunFrame},
+	Labelled: []string{watched.LabelledFrame, supervisor.RunFrame, routes.LabelledFrame, job.RunFrame},
 	Call:     store.DoFrame,
 }
 
@@ -104,7 +105,7 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 	}
 	h.board.Init(stall.Config{
 		Node: &h.runtime, Components: &h.runtime, Options: h.runtime.Options,
-		Stacks: stacks, Observer: observer, Entered: h.evidence.StallEntered, Changed: h.liveness.Wake,
+		Stacks: stacks, Observer: observer, Entered: h.evidence.StallEntered, Witness: h.evidence, Changed: h.liveness.Wake,
 	})
 	h.tree.Start(tree.Config{Runtime: &h.runtime, System: h.runtime.System(), Ready: h.Ready, Live: h.Live, Changed: h.events.Changed, Complete: h.evidence.Complete})
 }
@@ -127,10 +128,11 @@ func (h *NodeHealth) addFixedComponents() error {
 		},
 	})
 	h.executor = executor.New(executorCell.Handle(), &h.board, settings.Options)
+	h.node = node.New(nodeCell.Handle(), &h.board, &h.liveness)
 	add := func(cell *runtime.Cell, fixed component.Component) error {
 		return errors.Join(cell.Enrol(fixed), cell.Follow(fixed, nil, base))
 	}
-	return errors.Join(add(nodeCell, node.New(nodeCell.Handle(), &h.liveness)), add(livenessCell, &h.liveness), add(executorCell, h.executor))
+	return errors.Join(add(nodeCell, h.node), add(livenessCell, &h.liveness), add(executorCell, h.executor))
 }
 
 // wireMemory ties the run to those before and after it, through the post-mortem folder or a simulation's stand-in.

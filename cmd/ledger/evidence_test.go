@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -51,4 +52,39 @@ func TestThePostMortemOfADeadlockNamesTheLineThatWaits(t *testing.T) {
 		report := l.AwaitReport("the previous run", func(report *messages.Report) bool { return report.PostMortem.Previous != nil })
 		require.Equal(t, messages.EndedStalled, report.PostMortem.Previous.Ending)
 	})
+}
+
+func TestEachFaultInTurnHasItsOwnLine(t *testing.T) {
+	t.Parallel()
+	l := ledger.Start(t, ledger.Config{})
+	for _, step := range []struct{ fault, file, code string }{
+		{"actor-deadlock", "account.go", "a.frozen.Lock()"},
+		{"drivers-wedge", "catalogue.go", "<-cleared"},
+		{"command-hang", "gate.go", "select {"},
+	} {
+		l.SetFault(step.fault)
+		var found messages.Evidence
+		l.AwaitReport("the evidence of "+step.fault, func(report *messages.Report) bool {
+			i := slices.IndexFunc(report.Evidence, func(e messages.Evidence) bool {
+				return e.Trigger == messages.ReasonStalled && e.Stall == stalls[step.fault] && e.EndedAt.IsZero()
+			})
+			if i >= 0 {
+				found = report.Evidence[i]
+			}
+			return i >= 0
+		})
+		require.True(t, found.Sure, found.Summary)
+		require.Equal(t, step.file, filepath.Base(found.Line.File), found.Summary)
+		sources, err := filepath.Glob("internal/*/" + step.file)
+		require.NoError(t, err)
+		source, err := os.ReadFile(sources[0])
+		require.NoError(t, err)
+		require.Contains(t, strings.Split(string(source), "\n")[found.Line.Line-1], step.code)
+		t.Log(found.Summary)
+
+		l.ClearFault(step.fault)
+		l.AwaitReport("the end of all the evidence", func(report *messages.Report) bool {
+			return !slices.ContainsFunc(report.Evidence, func(e messages.Evidence) bool { return e.EndedAt.IsZero() })
+		})
+	}
 }

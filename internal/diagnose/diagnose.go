@@ -62,6 +62,8 @@ func New(config Config) *Recorder {
 // Start starts capturing and recording.
 func (r *Recorder) Start() {
 	if r != nil {
+		// The clocks start over, and work that is still stuck will have new evidence.
+		r.collector.End(r.config.Node.Wall(), func(work evidence.Stuck) bool { return work.Stall != "" })
 		r.collector.Start()
 		r.disks.start()
 	}
@@ -93,12 +95,42 @@ func (r *Recorder) StallEntered(before, now rules.StallReport, describe stall.De
 		r.ask(now, messages.ReasonStalled, describe)
 	case now.Suspected && !before.Suspected:
 		r.ask(now, messages.ReasonSuspected, describe)
-	case now.Checkpoints < before.Checkpoints || before.Suspected && !now.Suspected:
-		if r.config.Node.Life().Armed() { // a drain zeroes the clock too, and leaves the work as stuck as it was
-			r.collector.Withdraw(before.Kind, before.Source)
-		}
+	case before.Suspected && !now.Suspected && r.config.Node.Life().Armed(): // a drain leaves the work as stuck as it was
+		r.Moved(stuckIn(before))
 	}
 	r.Review()
+}
+
+func stuckIn(report rules.StallReport) evidence.Stuck {
+	return evidence.Stuck{Stall: report.Kind, Source: report.Source}
+}
+
+// HandedOver implements [stall.Witness]. Slow pieces that overlap are suspected without end, so only a stall that
+// holds, or held, has its evidence taken again.
+func (r *Recorder) HandedOver(before, now rules.StallReport, describe stall.Describe) {
+	if r.Moved(stuckIn(before)); r == nil || !before.Holds() {
+		return
+	}
+	if now.Holds() {
+		r.ask(now, messages.ReasonStalled, describe)
+	} else {
+		r.ask(now, messages.ReasonSuspected, describe)
+	}
+}
+
+// Lapsed implements [stall.Witness].
+func (r *Recorder) Lapsed(work evidence.Stuck, reason messages.Reason, age time.Duration, describe stall.Describe) {
+	if r != nil {
+		subject, suspects := describe(evidence.Age(age))
+		r.collector.Ask(evidence.Request{Stuck: work, At: r.config.Node.Wall(), Trigger: reason, Subject: subject, Suspects: suspects})
+	}
+}
+
+// Moved implements [stall.Witness].
+func (r *Recorder) Moved(work evidence.Stuck) {
+	if r != nil {
+		r.collector.End(r.config.Node.Wall(), func(other evidence.Stuck) bool { return other == work })
+	}
 }
 
 func (r *Recorder) ask(report rules.StallReport, trigger messages.Reason, describe stall.Describe) {
@@ -107,7 +139,7 @@ func (r *Recorder) ask(report rules.StallReport, trigger messages.Reason, descri
 		r.ending.stalled(stallID{report.Kind, report.Source}, subject)
 	}
 	r.collector.Ask(evidence.Request{
-		At: r.config.Node.Wall(), Trigger: trigger, Stall: report.Kind, Source: report.Source, Subject: subject, Suspects: suspects,
+		Stuck: stuckIn(report), At: r.config.Node.Wall(), Trigger: trigger, Subject: subject, Suspects: suspects,
 	})
 }
 
@@ -122,8 +154,10 @@ func (r *Recorder) captured(e messages.Evidence) {
 	if r.disks.folder != nil {
 		r.disks.folder.Evidence(e)
 	}
-	r.ending.explain(e)
-	r.Review()
+	if e.EndedAt.IsZero() {
+		r.ending.explain(e)
+		r.Review()
+	}
 }
 
 // Changed is told of each change of status.

@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"fmt"
+	"runtime/pprof"
 	"slices"
 	"sync"
 	"time"
@@ -25,19 +26,24 @@ const (
 	patience = 2 * time.Second
 )
 
-// Request asks for the evidence of a stall.
+// Request asks for the evidence of some stuck work.
 type Request struct {
+	Stuck
 	At      time.Time
 	Trigger messages.Reason
-	Stall   messages.StallKind
-	Source  string
 	// Subject starts the sentence: "accounts/42 has been in Deposit for 3m".
 	Subject string
 	// Suspects are tried in order, until one picks a goroutine.
 	Suspects []Suspects
 }
 
-// Collector captures evidence on a goroutine of its own, and keeps the latest for each trigger and kind of stall.
+func (r Request) evidence() messages.Evidence {
+	return messages.Evidence{
+		At: r.At, Trigger: r.Trigger, Stall: r.Stall, Component: r.Component, Source: r.Source, Summary: r.Subject, Stacks: []messages.Stack{},
+	}
+}
+
+// Collector captures evidence on a goroutine of its own, and keeps the latest.
 type Collector struct {
 	withStacks bool
 	captured   func(messages.Evidence)
@@ -46,11 +52,12 @@ type Collector struct {
 
 	mu      sync.Mutex
 	pending []Request
+	taken   []Request           // by the capture under way, for as long as their work is stuck
 	kept    []messages.Evidence // replaced, never changed, so that reports can share it
 }
 
-// NewCollector returns a stopped collector. captured is told of each piece of evidence, and must not block.
-// Without stacks, the evidence of a stall is only its subject.
+// NewCollector returns a stopped collector. Without stacks, the evidence of a stall is only its subject. captured is
+// told of each piece of evidence, and again when that has ended. It must neither block nor call the collector.
 func NewCollector(withStacks bool, captured func(messages.Evidence)) *Collector {
 	c := &Collector{withStacks: withStacks, captured: captured, limiter: rate.NewLimiter(rate.Every(captureEvery), captureBurst)}
 	c.loop = background.NewLoop(captureEvery, c.capture)
@@ -67,32 +74,47 @@ func (c *Collector) Stop() bool { return c.loop.Stop(patience) }
 func (c *Collector) Ask(request Request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.pending = slices.DeleteFunc(c.pending, func(r Request) bool {
-		return r.Stall == request.Stall && r.Source == request.Source && r.Trigger == request.Trigger
-	})
-	if len(c.pending) == maxPending {
-		c.pending = slices.Delete(c.pending, 0, 1)
+	c.pending = slices.DeleteFunc(c.pending, func(r Request) bool { return r.Stuck == request.Stuck && r.Trigger == request.Trigger })
+	if len(c.pending) == maxPending { // what is about to end the process comes first
+		oldest := max(slices.IndexFunc(c.pending, func(r Request) bool { return r.Trigger != messages.ReasonStalled }), 0)
+		c.pending = slices.Delete(c.pending, oldest, oldest+1)
 	}
 	c.pending = append(c.pending, request)
 	c.loop.Wake()
 }
 
-// Withdraw drops the requests for a stall whose work has moved on: a capture would now blame the wrong line.
-func (c *Collector) Withdraw(stall messages.StallKind, source string) {
+// End dates the evidence of the work that matches, which has moved on. It drops the requests for it, since a capture
+// would now blame the wrong line.
+func (c *Collector) End(at time.Time, matches func(Stuck) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.pending = slices.DeleteFunc(c.pending, func(r Request) bool { return r.Stall == stall && r.Source == source })
+	c.pending = slices.DeleteFunc(c.pending, func(r Request) bool { return matches(r.Stuck) })
+	c.taken = slices.DeleteFunc(c.taken, func(r Request) bool {
+		if !matches(r.Stuck) {
+			return false
+		}
+		c.keep(r.evidence())
+		return true
+	})
+	for _, e := range c.kept {
+		if e.Trigger != messages.ReasonFatal && e.EndedAt.IsZero() && matches(stuckIn(e)) {
+			e.EndedAt = at
+			c.keep(e)
+		}
+	}
 }
 
 // Fatal keeps the evidence of a fatal error, from the stack on which it was raised.
 func (c *Collector) Fatal(at time.Time, subject string, trace Trace) {
 	frames := belowUnwinding(trace.frames())
-	findings := []finding{{group: group{count: 1, frames: frames, work: len(frames)}, certainty: certain}}
-	c.keep(messages.Evidence{At: at, Trigger: messages.ReasonFatal, Summary: sentence(subject, findings), Stacks: stacks(findings)})
-}
-
-func isUnwinding(f messages.Frame) bool {
-	return f.Function == "runtime.gopanic" || f.Function == "runtime.Goexit"
+	e, raised := Request{At: at, Trigger: messages.ReasonFatal, Subject: subject}.evidence(), lead{group: group{count: 1, frames: frames}, sure: true}
+	raised.line, _ = MainModule().Line(frames)
+	if (account{leads: []lead{raised}}).write(&e); !c.withStacks {
+		e.Stacks = []messages.Stack{}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.keep(e)
 }
 
 // Evidence returns what is kept, oldest first. It must not be changed.
@@ -107,22 +129,30 @@ func (c *Collector) capture(last bool) {
 	if len(requests) == 0 {
 		return
 	}
-	var before, now *snapshot
+	var sc *scene
 	var err error
-	if c.withStacks {
-		before, _ = takeSnapshot(time.Second) // it only ranks the suspects, and the second meets the same error
-		time.Sleep(secondLook)
-		now, err = takeSnapshot(0)
+	if c.withStacks && slices.ContainsFunc(requests, func(r Request) bool { return len(r.Suspects) > 0 }) {
+		sc, err = takeScene()
 	}
-	before, now = cmp.Or(before, &snapshot{}), cmp.Or(now, &snapshot{})
 	for _, r := range requests {
-		findings := find(r.Suspects, before, now)
-		summary := sentence(r.Subject, findings)
-		if err != nil {
-			summary = fmt.Sprintf("%s (no stacks: %v)", summary, err)
+		e := r.evidence()
+		if sc != nil {
+			sc.account(r.Suspects).write(&e)
+		} else if err != nil {
+			e.Summary = fmt.Sprintf("%s (no stacks: %v)", e.Summary, err)
 		}
-		c.keep(messages.Evidence{At: r.At, Trigger: r.Trigger, Stall: r.Stall, Source: r.Source, Summary: summary, Stacks: stacks(findings)})
+		c.deliver(e)
 	}
+}
+
+func takeScene() (*scene, error) {
+	before, _ := takeSnapshot(time.Second) // it only ranks the suspects, and the second meets the same error
+	time.Sleep(secondLook)
+	now, err := takeSnapshotWith(pprof.Lookup("goroutineleak"), 0) // which only some builds have
+	if err != nil {
+		return nil, err
+	}
+	return newScene(cmp.Or(before, &snapshot{}), now), nil
 }
 
 func (c *Collector) takeRequests(last bool) []Request {
@@ -131,26 +161,21 @@ func (c *Collector) takeRequests(last bool) []Request {
 	if len(c.pending) == 0 || !last && !c.limiter.Allow() {
 		return nil
 	}
-	requests := c.pending
-	c.pending = nil
-	return requests
+	c.taken, c.pending = c.pending, nil
+	return slices.Clone(c.taken)
 }
 
-func (c *Collector) keep(e messages.Evidence) {
-	if !c.withStacks {
-		e.Stacks = []messages.Stack{}
-	}
+func (c *Collector) deliver(e messages.Evidence) {
 	c.mu.Lock()
-	c.kept = Supersede(c.kept, e)
-	c.mu.Unlock()
-	c.captured(e)
+	defer c.mu.Unlock()
+	if i := slices.IndexFunc(c.taken, func(r Request) bool { return r.Stuck == stuckIn(e) && r.Trigger == e.Trigger }); i >= 0 {
+		c.taken = slices.Delete(c.taken, i, i+1)
+		c.keep(e)
+	}
 }
 
-// Supersede returns a new list that ends with e, and has no other evidence of its trigger and kind of stall.
-// So a suspicion that comes and goes pushes nothing graver out.
-func Supersede(list []messages.Evidence, e messages.Evidence) []messages.Evidence {
-	list = slices.DeleteFunc(slices.Clone(list), func(old messages.Evidence) bool {
-		return old.Trigger == e.Trigger && old.Stall == e.Stall
-	})
-	return append(list, e)
+// keep tells of evidence under the mutex, so that its end never overtakes it.
+func (c *Collector) keep(e messages.Evidence) {
+	c.kept = Supersede(c.kept, e)
+	c.captured(e)
 }

@@ -62,20 +62,27 @@ func labelled(label string) Suspects {
 	return Observer{Labelled: []string{thisPackage + "wrapper"}}.Suspects(Work{Source: "test", Pieces: []Piece{{Label: label}}})
 }
 
+// told is the evidence of two profiles.
+func told(before, now []group, suspects ...Suspects) messages.Evidence {
+	e := messages.Evidence{Summary: "it"}
+	newScene(newSnapshot(before, false), newSnapshot(now, false)).account(suspects).write(&e)
+	return e
+}
+
 // expect waits until the suspects give a sentence, and returns their stacks.
 func expect(t *testing.T, want string, suspects ...Suspects) (found []messages.Stack) {
 	t.Helper()
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
 		groups, err := readProfile()
 		require.NoError(t, err)
-		findings := find(suspects, &snapshot{groups: groups}, &snapshot{groups: groups})
-		assert.Equal(t, want, sentence("it", findings))
-		found = stacks(findings)
+		e := told(groups, groups, suspects...)
+		assert.Equal(t, want, e.Summary)
+		found = e.Stacks
 	}, 30*time.Second, 5*time.Millisecond)
 	return found
 }
 
-func TestALabelPicksOneGoroutineAndNotItsChildren(t *testing.T) {
+func TestALabelTellsAGoroutineFromItsChildren(t *testing.T) {
 	j := newJam(t)
 	j.Go(func() { wrapper("other", j.onLock) })
 	j.Go(func() {
@@ -84,8 +91,8 @@ func TestALabelPicksOneGoroutineAndNotItsChildren(t *testing.T) {
 			j.onChannel()
 		})
 	})
-	found := expect(t, "it, at "+channelPlace+", waiting on a channel receive", labelled("stuck"))
-	assert.Len(t, found, 1)
+	found := expect(t, "it, probably at "+lockPlace+", waiting on a mutex, in a goroutine that it started; it waits at "+channelPlace+", on a channel receive", labelled("stuck"))
+	assert.Len(t, found, 2)
 }
 
 func TestWithoutALabelEqualStacksAreGroupedAndALockIsLikeliest(t *testing.T) {
@@ -149,7 +156,7 @@ func TestStacksAreBounded(t *testing.T) {
 	j.Go(func() { wrapper("deeper than a profile", func() { recurse(1000, j.onLock) }) })
 	expect(t, "it, at "+lockPlace+", waiting on a mutex", labelled("deeper than a profile"))
 	require.Eventually(t, func() bool {
-		found := expect(t, "it, at "+channelPlace+", waiting on a channel receive", labelled("deep"))
+		found := expect(t, "it, at "+channelPlace+", waiting on a channel receive (24 goroutines)", labelled("deep"))
 		return len(found) == maxStacks && !slices.ContainsFunc(found, func(s messages.Stack) bool { return len(s.Frames) != maxFrames })
 	}, 30*time.Second, time.Millisecond)
 }
@@ -160,7 +167,7 @@ func TestAStackThatLastsComesFirst(t *testing.T) {
 	}
 	before := []group{at(1, "runtime.selectgo")}
 	now := []group{at(2, "sync.(*Mutex).Lock"), at(1, "runtime.selectgo")}
-	assert.Equal(t, "it, probably at a.go:1, waiting on a select", sentence("it", find([]Suspects{Inside("wrap")}, &snapshot{groups: before}, &snapshot{groups: now})))
+	assert.Equal(t, "it, probably at a.go:1, waiting on a select", told(before, now, Inside("wrap")).Summary)
 }
 
 func TestCapturesAreLimitedInRateAndNumber(t *testing.T) {
@@ -168,9 +175,9 @@ func TestCapturesAreLimitedInRateAndNumber(t *testing.T) {
 		var captured []messages.Evidence
 		c := NewCollector(true, func(e messages.Evidence) { captured = append(captured, e) })
 		c.Start()
-		c.Ask(Request{Trigger: messages.ReasonStalled, Stall: messages.StallActor, Subject: "grave"})
+		c.Ask(Request{Trigger: messages.ReasonStalled, Stuck: Stuck{Stall: messages.StallActor}, Subject: "grave"})
 		for i := range 100 {
-			c.Ask(Request{Trigger: messages.ReasonSuspected, Stall: messages.StallActor, Subject: fmt.Sprint(i)})
+			c.Ask(Request{Trigger: messages.ReasonSuspected, Stuck: Stuck{Stall: messages.StallActor}, Subject: fmt.Sprint(i)})
 			time.Sleep(100 * time.Millisecond)
 		}
 		require.True(t, c.Stop())
@@ -185,8 +192,8 @@ func TestCapturesAreLimitedInRateAndNumber(t *testing.T) {
 
 func TestAStallThatHealedIsNotCaptured(t *testing.T) {
 	c := NewCollector(true, func(messages.Evidence) {})
-	c.Ask(Request{Trigger: messages.ReasonSuspected, Stall: messages.StallKernel})
-	c.Withdraw(messages.StallKernel, "")
+	c.Ask(Request{Trigger: messages.ReasonSuspected, Stuck: Stuck{Stall: messages.StallKernel}})
+	c.End(time.Now(), func(work Stuck) bool { return work.Stall == messages.StallKernel })
 	c.Start()
 	require.True(t, c.Stop())
 	assert.Empty(t, c.Evidence())
@@ -232,4 +239,50 @@ func TestAge(t *testing.T) {
 	} {
 		assert.Equal(t, want, Age(d))
 	}
+}
+
+func TestEvidenceOfWorkThatIsStillStuckOutlastsThatOfOtherWork(t *testing.T) {
+	var list []messages.Evidence
+	sources := func() (all string) {
+		for _, e := range list {
+			all += e.Source
+		}
+		return all
+	}
+	for i, source := range strings.Split("abac", "") {
+		list = Supersede(list, messages.Evidence{Source: source, At: time.Unix(int64(i), 0)})
+	}
+	assert.Equal(t, "bac", sources())
+	ended := list[1]
+	ended.EndedAt = time.Unix(9, 0)
+	list = Supersede(list, ended)
+	assert.Equal(t, "bac", sources(), "an end keeps its place")
+	list = Supersede(list, messages.Evidence{Source: "d"})
+	assert.Equal(t, "bcd", sources())
+	list = Supersede(Supersede(list, messages.Evidence{Source: "e"}), messages.Evidence{Source: "f"})
+	assert.Equal(t, "cdef", sources())
+}
+
+// Only some builds mark a leak, so the traceback is written out.
+func TestALeakProvesWhichDescendantIsStuck(t *testing.T) {
+	summary := func(leaked string) string {
+		var groups []group
+		for _, stack := range []string{
+			"goroutine 7 [chan receive" + leaked + ", 2 minutes labels:{\"a\": \"b, c]\"}]:\nmain.serve()\n\t/a.go:1 +0x1d\n",
+			"goroutine 8 [select]:\nmain.heartbeat()\n\t/a.go:2 +0x1d\ncreated by main.open in goroutine 7\n\t/a.go:9 +0x4f\n",
+			"goroutine 9 [select" + leaked + "]:\nmain.pump()\n\t/a.go:3 +0x1d\ncreated by main.open in goroutine 7\n\t/a.go:9 +0x4f\n",
+			"goroutine 10 [chan send" + leaked + "]:\nmain.stranger()\n\t/a.go:4 +0x1d\n",
+		} {
+			g, ok := parseGoroutine(stack, map[string]string{})
+			require.True(t, ok)
+			groups = append(groups, g)
+		}
+		e, s := messages.Evidence{Summary: "it"}, newSnapshot(groups, true)
+		newScene(s, s).account([]Suspects{Observer{}.Suspects(Work{Pieces: []Piece{{Goroutine: 7}}})}).write(&e)
+		return e.Summary
+	}
+	assert.Equal(t, "it, probably at a.go:2, waiting on a select, and probably at a.go:3, waiting on a select, in goroutines that it started; "+
+		"it waits at a.go:1, on a channel receive", summary(""))
+	assert.Equal(t, "it, at a.go:3, waiting on a select for good, in a goroutine that it started; it waits at a.go:1, on a channel receive for good",
+		summary(" (leaked)"))
 }

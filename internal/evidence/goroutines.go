@@ -1,19 +1,14 @@
 // Package evidence finds out what the goroutines behind a stall are doing, and says it in a sentence.
 //
 // In a process of ordinary size it reads a traceback, which says who started whom, and whose methods each
-// goroutine is in. In a crowded one it reads the goroutine profile, which has labels instead. It keeps no
+// goroutine is in. In a crowded one it reads the goroutine profile, which has labels instead. It shows no
 // argument's value.
 package evidence
 
 import (
-	"bytes"
-	"fmt"
 	"runtime"
-	"runtime/pprof"
 	"slices"
 	"time"
-
-	"github.com/google/pprof/profile"
 
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -24,23 +19,25 @@ const (
 	SourceKey = "nodehealth.work"  // names its source, and is unique in the process
 )
 
-// maxGoroutines bounds the memory of a profile, which grows with their number.
-const maxGoroutines = 250_000
-
-// maxDepth is the depth to which the Go runtime records a profile's stacks.
-const maxDepth = 128
-
 // group is the goroutines that share a stack and their labels.
 type group struct {
 	count         int
 	label, source string
 	frames        []messages.Frame // innermost first
+	cut           bool             // the stack is deeper than what was recorded
 
 	// Only a traceback has these.
 	id, parent uint64
 	state      string
 	waited     time.Duration // at least; the Go runtime counts whole minutes
 	receivers  []receiver
+	creator    messages.Frame // its go statement
+	leaked     bool           // the garbage collector has proved that nothing can wake it
+
+	// Addresses, for a goroutine whose wait is rare. Each may be missing.
+	lock      uintptr   // that it waits for
+	object    uintptr   // the first argument of its innermost foreign call that shows one
+	arguments []uintptr // of its foreign calls
 
 	// work is how many of the innermost frames are the work itself, as opposed to what runs it.
 	work int
@@ -50,39 +47,6 @@ type group struct {
 type receiver struct {
 	frame   int
 	address uintptr
-}
-
-func readProfile() ([]group, error) {
-	if n := runtime.NumGoroutine(); n > maxGoroutines {
-		return nil, fmt.Errorf("%d goroutines are more than the %d that are captured", n, maxGoroutines)
-	}
-	var encoded bytes.Buffer
-	if err := pprof.Lookup("goroutine").WriteTo(&encoded, 0); err != nil {
-		return nil, err
-	}
-	parsed, err := profile.Parse(&encoded)
-	if err != nil {
-		return nil, err
-	}
-	groups := make([]group, 0, len(parsed.Sample))
-	for _, sample := range parsed.Sample {
-		g := group{count: int(sample.Value[0])}
-		if values := sample.Label[LabelKey]; len(values) > 0 {
-			g.label = values[0]
-		}
-		if values := sample.Label[SourceKey]; len(values) > 0 {
-			g.source = values[0]
-		}
-		for _, location := range sample.Location {
-			for _, line := range location.Line {
-				g.frames = append(g.frames, frame(line.Function.Name, line.Function.Filename, int(line.Line)))
-			}
-		}
-		g.frames = slices.DeleteFunc(g.frames, isGoexit)
-		g.work = len(g.frames)
-		groups = append(groups, g)
-	}
-	return groups, nil
 }
 
 // Trace is the call stack of one goroutine at one moment. Taking it is cheap, since nothing is looked up until it is used.
@@ -120,3 +84,7 @@ func belowUnwinding(frames []messages.Frame) []messages.Frame {
 }
 
 func isGoexit(f messages.Frame) bool { return f.Function == "runtime.goexit" }
+
+func isUnwinding(f messages.Frame) bool {
+	return f.Function == "runtime.gopanic" || f.Function == "runtime.Goexit"
+}

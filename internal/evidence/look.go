@@ -140,7 +140,5 @@ func thisGoroutine() group {
 // GoroutineID is the caller's.
 func GoroutineID() uint64 {
 	var buffer [64]byte
-	heading, _, _ := strings.Cut(string(buffer[:runtime.Stack(buffer[:], false)]), "\n")
-	g, _ := parseHeading(heading)
-	return g.id
+	return idIn(buffer[:runtime.Stack(buffer[:], false)])
 }

@@ -4,50 +4,106 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 // Suspects picks out the goroutines that matter to a stall.
 type Suspects struct {
-	pick func(*snapshot) []group
-	// certainty says whether the first one picked is known to be part of the stall.
-	certainty certainty
+	pick func(*scene) []lead
+	// follow, if set, adds the goroutines that those may be waiting for.
+	follow func(sc *scene, own []lead) []lead
+	origin Trace // where the work began, which is all there is to say if none is picked
+
+	doubtful bool // none of them need be part of the stall
+	nameless bool // they are shown for want of better, and no line is named
 }
 
-type certainty int
+// Suspects picks the goroutines of some work, and follows their waits.
+func (o Observer) Suspects(work Work) Suspects {
+	t := trail{observer: o, work: work}
+	return Suspects{follow: t.follow, pick: func(sc *scene) []lead { return t.locate(sc, work, own) }}
+}
 
-const (
-	noLead      certainty = iota // they are shown for want of better, and no line is named
-	guess                        // none of them need be part of it
-	amongOthers                  // one is, and the others may be healthy
-	certain
-)
+// Perhaps picks the same goroutines as a lead only: the stall may lie elsewhere.
+func (s Suspects) Perhaps() Suspects {
+	s.doubtful = true
+	return s
+}
 
-// Inside picks the goroutines that are in a function whose name starts with prefix.
+// Inside picks the goroutines that are in a function whose name starts with prefix. One of them is stuck, and
+// the others may be healthy.
 func Inside(prefix string) Suspects {
-	return Suspects{certainty: amongOthers, pick: func(s *snapshot) []group {
+	return Suspects{pick: func(sc *scene) []lead {
 		var picked []group
-		for _, g := range s.groups {
+		for _, g := range sc.groups {
 			if g.work = indexOf(g.frames, prefix); g.work >= 0 {
 				picked = append(picked, g)
 			}
 		}
-		return picked
+		return sc.leads(picked, own, oneStack(picked))
 	}}
 }
 
-// Suspects picks the goroutines of some work.
-func (o Observer) Suspects(work Work) Suspects {
-	sure := certain
-	if work.Crew == nil && (len(work.Pieces) > 1 || Crowded() && len(work.Pieces) == 1 && work.Pieces[0].Label == "") {
-		sure = amongOthers
-	}
-	return Suspects{certainty: sure, pick: func(s *snapshot) (picked []group) {
-		for _, found := range o.locate(s, work) {
-			picked = append(picked, found.own...)
-		}
-		return picked
+// Blocked picks the goroutines that wait, in code that is not Go's or this library's, in a way that healthy ones
+// seldom do for long.
+func Blocked() Suspects {
+	return Suspects{doubtful: true, pick: func(sc *scene) []lead {
+		return sc.leads(slices.DeleteFunc(slices.Clone(sc.groups), func(g group) bool {
+			return !waitOf(g).rare() || !slices.ContainsFunc(g.frames, isForeign)
+		}), own, false)
 	}}
+}
+
+// HostCode picks every goroutine that is in the host's own code, for a stall that points to none of them.
+func HostCode() Suspects {
+	return Suspects{nameless: true, pick: func(sc *scene) (leads []lead) {
+		for _, g := range sc.groups {
+			if l := sc.lead(g, own, false); hostDepth(g.frames) > 0 {
+				l.weight = hostDepth(g.frames) // an idle loop is shallow, and work is deep
+				leads = append(leads, l)
+			}
+		}
+		return leads
+	}}
+}
+
+// trail follows the waits of one work.
+type trail struct {
+	observer Observer
+	work     Work
+}
+
+func (t trail) locate(sc *scene, work Work, as role) (leads []lead) {
+	for _, found := range t.observer.locate(sc.snapshot, work) {
+		for _, l := range sc.leads(found.own, as, !sc.bare && !found.rough || oneStack(found.own)) {
+			if len(found.pieces) > 0 {
+				l.begunAs(work.Pieces[found.pieces[0]], work.Source)
+			}
+			leads = append(leads, l)
+		}
+	}
+	return leads
+}
+
+// follow goes as far as Go lets it, which says who started a goroutine and never who will wake it.
+func (t trail) follow(sc *scene, roots []lead) []lead {
+	mates := t.work
+	mates.Pieces, mates.Crew = t.work.Mates, nil
+	leads := slices.Concat(roots, leadList(t.locate(sc, mates, mate)).except(roots))
+	leads = append(leads, t.kin(sc, roots).except(leads)...)
+
+	var around []lead
+	for _, work := range t.work.Around {
+		around = append(around, t.locate(sc, work, holder)...)
+	}
+	if slices.ContainsFunc(roots, func(l lead) bool { return l.kind == rules.OnReply || t.work.Delegates && l.awaits() }) {
+		for _, l := range leadList(around).except(leads) {
+			l.sure = false // it is stuck, and need not be what the work waits for
+			leads = append(leads, l)
+		}
+	}
+	return append(leads, t.lockHolder(sc, leads, around)...)
 }
 
 // like picks the goroutines that are doing the same job as the one that left a trace: those that share the
@@ -74,24 +130,6 @@ func like(model []messages.Frame, all []group) (picked []group) {
 // isForeign reports whether a frame is the host's or a dependency's.
 func isForeign(f messages.Frame) bool { return MainModule().author(f) >= byDependency }
 
-// Blocked picks the goroutines that wait, in code that is not Go's or this library's, in a way that healthy ones
-// seldom do for long.
-func Blocked() Suspects {
-	return Suspects{certainty: guess, pick: func(s *snapshot) []group {
-		return slices.DeleteFunc(slices.Clone(s.groups), func(g group) bool {
-			line, _ := MainModule().Line(g.frames)
-			return waitOf(g).suspicion < rareSuspicion || MainModule().author(line) < byDependency
-		})
-	}}
-}
-
-// HostCode picks every goroutine that is in the host's own code, for a stall that points to none of them.
-func HostCode() Suspects {
-	return Suspects{certainty: noLead, pick: func(s *snapshot) []group {
-		return slices.DeleteFunc(slices.Clone(s.groups), func(g group) bool { return hostDepth(g.frames) == 0 })
-	}}
-}
-
 func hostDepth(frames []messages.Frame) (depth int) {
 	for _, f := range frames {
 		if MainModule().author(f) == byHost {
@@ -100,9 +138,6 @@ func hostDepth(frames []messages.Frame) (depth int) {
 	}
 	return depth
 }
-
-// Perhaps picks the same goroutines as a lead only: the stall may lie elsewhere.
-func (s Suspects) Perhaps() Suspects { return Suspects{pick: s.pick, certainty: guess} }
 
 func indexOf(frames []messages.Frame, prefix string) int {
 	return slices.IndexFunc(frames, func(f messages.Frame) bool { return strings.HasPrefix(f.Function, prefix) })

@@ -1,6 +1,8 @@
 package evidence
 
 import (
+	"bytes"
+	"cmp"
 	"regexp"
 	"runtime"
 	"slices"
@@ -55,38 +57,74 @@ func parseGoroutine(stack string, names map[string]string) (g group, ok bool) {
 		return g, false
 	}
 	g.state = own(g.state)
-	var call string
+	call, rare := "", waitOf(g).rare()
 	for line := range strings.SplitSeq(calls, "\n") {
 		place, isPlace := strings.CutPrefix(line, "\t")
-		if strings.HasPrefix(line, "created by ") {
-			_, parent, _ := strings.Cut(line, " in goroutine ")
-			g.parent, _ = strconv.ParseUint(parent, 10, 64)
-			break
-		}
 		if !isPlace {
 			call = line
 			continue
 		}
 		open, colon := strings.LastIndexByte(call, '('), strings.LastIndexByte(place, ':')
-		if open <= 0 || colon < 0 {
-			continue
-		}
 		digits, _, _ := strings.Cut(place[colon+1:], " ")
 		number, err := strconv.Atoi(digits)
-		if err != nil {
+		if err != nil || colon < 0 {
 			continue
 		}
-		// An argument that ends in a question mark may be stale, and does not parse.
-		if first, _, _ := strings.Cut(strings.TrimSuffix(call[open+1:], ")"), ","); within(call, library) {
-			if address, err := strconv.ParseUint(first, 0, 64); err == nil {
-				g.receivers = append(g.receivers, receiver{len(g.frames), uintptr(address)})
-			}
+		if creation, isCreation := strings.CutPrefix(call, "created by "); isCreation {
+			function, parent, _ := strings.Cut(creation, " in goroutine ")
+			g.parent, _ = strconv.ParseUint(parent, 10, 64)
+			g.creator = frame(own(function), own(place[:colon]), number)
+			break
 		}
-		g.frames, call = append(g.frames, frame(own(call[:open]), own(place[:colon]), number)), ""
+		if open > 0 {
+			f := frame(own(call[:open]), own(place[:colon]), number)
+			g.noteArguments(f, strings.TrimSuffix(call[open+1:], ")"), rare)
+			g.frames, call = append(g.frames, f), ""
+		}
 	}
 	g.frames = slices.DeleteFunc(g.frames, isGoexit)
 	g.count, g.work = 1, len(g.frames)
 	return g, true
+}
+
+// noteArguments takes those of the next frame. One that ends in a question mark may be stale, and does not parse.
+func (g *group) noteArguments(f messages.Frame, list string, rare bool) {
+	first, _, _ := strings.Cut(list, ",")
+	if within(f.Function, library) && address(first) != 0 {
+		g.receivers = append(g.receivers, receiver{len(g.frames), address(first)})
+	}
+	switch {
+	case !rare:
+	case f.Function == "internal/sync.(*Mutex).lockSlow":
+		g.lock = address(first)
+	case isForeign(f):
+		g.object = cmp.Or(g.object, address(first))
+		for argument := range strings.SplitSeq(list, ", ") {
+			if pointer := address(strings.Trim(argument, "{}")); pointer != 0 {
+				g.arguments = append(g.arguments, pointer)
+			}
+		}
+	}
+}
+
+// address is zero for a word that is too small to be one.
+func address(word string) uintptr {
+	if !strings.HasPrefix(word, "0x") || len(word) < len("0x100000") {
+		return 0
+	}
+	value, _ := strconv.ParseUint(word, 0, 64)
+	return uintptr(value)
+}
+
+// idIn reads the start of a heading, and allocates nothing.
+func idIn(heading []byte) (id uint64) {
+	for _, digit := range bytes.TrimPrefix(heading, []byte("goroutine ")) {
+		if digit < '0' || digit > '9' {
+			break
+		}
+		id = 10*id + uint64(digit-'0')
+	}
+	return id
 }
 
 func parseHeading(heading string) (g group, ok bool) {
@@ -97,7 +135,10 @@ func parseHeading(heading string) (g group, ok bool) {
 	if g.id, err = strconv.ParseUint(id, 10, 64); err != nil || !isHeading || !hasState {
 		return g, false
 	}
-	g.state, rest, _ = strings.Cut(strings.TrimSuffix(state, "]:"), ", ")
+	state, _, _ = strings.Cut(state, " labels:{") // which GODEBUG can add
+	state, _, _ = strings.Cut(state, "]")
+	g.state, rest, _ = strings.Cut(state, ", ")
+	g.leaked = strings.Contains(g.state, "(leaked)")
 	count, _, _ := strings.Cut(rest, " minutes")
 	if minutes, err := strconv.Atoi(count); err == nil {
 		g.waited = time.Duration(minutes) * time.Minute

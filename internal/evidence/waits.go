@@ -16,28 +16,38 @@ type wait struct {
 	kind            rules.Wait
 	// suspicion ranks the waits: healthy goroutines sit in a select all day, and seldom on a lock.
 	suspicion int
+	// joins is set if it is a way to wait for goroutines that one has started.
+	joins bool
 }
 
-// rareSuspicion is the least suspicion of a wait that is a lead in itself.
-const rareSuspicion = 3
+// rare reports whether the wait is a lead in itself.
+func (w wait) rare() bool { return w.suspicion >= 3 }
 
+// onlyJoins reports whether the wait can hardly be for anything but other goroutines.
+func (w wait) onlyJoins() bool { return w.state == waitGroupState || w.state == emptySelectState }
+
+const waitGroupState, emptySelectState = "sync.WaitGroup.Wait", "select (no cases)"
+
+// A state is matched by its start, so the longer of two comes first.
 var waits = []wait{
-	{"sync.Mutex.Lock", "sync.(*Mutex).Lock", "a mutex", rules.OnLock, 4},
-	{"sync.RWMutex.Lock", "sync.(*RWMutex).Lock", "a mutex", rules.OnLock, 4},
-	{"sync.RWMutex.RLock", "sync.(*RWMutex).RLock", "a mutex", rules.OnLock, 4},
-	{"select (no cases)", "runtime.block", "an empty select", rules.OnChannel, 3},
-	{"chan send", "runtime.chansend", "a channel send", rules.OnChannel, 3},
-	{"sync.WaitGroup.Wait", "sync.(*WaitGroup).Wait", "a wait group", rules.OnChannel, 2},
-	{"sync.Cond.Wait", "sync.(*Cond).Wait", "a condition variable", rules.OnChannel, 2},
-	{"chan receive", "runtime.chanrecv", "a channel receive", rules.OnChannel, 2},
-	{"coroutine", "runtime.coroswitch", "an iterator", rules.OnChannel, 1},
-	{"select", "runtime.selectgo", "a select", rules.OnChannel, 1},
-	{"IO wait", "internal/poll.runtime_pollWait", "I/O", rules.OnNetwork, 1},
-	{"semacquire", "internal/poll.runtime_Semacquire", "I/O", rules.OnNetwork, 1}, // behind another user of the same file
-	{"syscall", "syscall.Syscall", "a system call", rules.OnDisk, 1},
-	{"syscall", "syscall.Syscall6", "a system call", rules.OnDisk, 1},
-	{"syscall", "runtime.cgocall", "a call into C", rules.OnDisk, 1},
-	{"sleep", "time.Sleep", "a timer", rules.Sleeping, 1},
+	{"sync.Mutex.Lock", "sync.(*Mutex).Lock", "a mutex", rules.OnLock, 4, false},
+	{"sync.RWMutex.Lock", "sync.(*RWMutex).Lock", "a mutex", rules.OnLock, 4, false},
+	{"sync.RWMutex.RLock", "sync.(*RWMutex).RLock", "a mutex", rules.OnLock, 4, false},
+	{emptySelectState, "runtime.block", "an empty select", rules.OnChannel, 3, true},
+	{"chan send (nil chan)", "", "a nil channel", rules.OnChannel, 3, false},
+	{"chan receive (nil chan)", "", "a nil channel", rules.OnChannel, 3, true},
+	{"chan send", "runtime.chansend", "a channel send", rules.OnChannel, 3, false},
+	{waitGroupState, "sync.(*WaitGroup).Wait", "a wait group", rules.OnChannel, 2, true},
+	{"sync.Cond.Wait", "sync.(*Cond).Wait", "a condition variable", rules.OnChannel, 2, true},
+	{"chan receive", "runtime.chanrecv", "a channel receive", rules.OnChannel, 2, true},
+	{"coroutine", "runtime.coroswitch", "an iterator", rules.OnChannel, 1, true},
+	{"select", "runtime.selectgo", "a select", rules.OnChannel, 1, true},
+	{"IO wait", "internal/poll.runtime_pollWait", "I/O", rules.OnNetwork, 1, false},
+	{"semacquire", "internal/poll.runtime_Semacquire", "I/O", rules.OnNetwork, 1, false}, // behind another user of the same file
+	{"syscall", "syscall.Syscall", "a system call", rules.OnDisk, 1, false},
+	{"syscall", "syscall.Syscall6", "a system call", rules.OnDisk, 1, false},
+	{"syscall", "runtime.cgocall", "a call into C", rules.OnDisk, 1, false},
+	{"sleep", "time.Sleep", "a timer", rules.Sleeping, 1, true},
 }
 
 // waitOf returns a wait with no words for a goroutine that is running.

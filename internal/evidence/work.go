@@ -26,6 +26,14 @@ type Work struct {
 	// Undeclared says that none of its stores reports calls under way, so that only stacks can tell a full
 	// pool of connections from a leaked one.
 	Undeclared bool
+	// Stopped counts the source's pieces that stand still, whatever their clocks. Zero means no more than these.
+	Stopped int
+
+	// These matter only to the evidence.
+	Mates     []Piece // the source's other stuck pieces, if the sentence is about one
+	Around    []Work  // the stuck work of the same runtime
+	Delegates bool    // any of that may be running it
+	Senior    bool    // its goroutine has started much that is no part of it, as main has
 }
 
 // Piece is one message, reconcile or the like. Of the ways to know it, any may be missing.
@@ -35,6 +43,7 @@ type Piece struct {
 	Goroutine uint64
 	Labelled  bool   // it has its source's label
 	Label     string // the value of [LabelKey]
+	OwnLabel  bool   // no earlier piece has had that, so whatever has it was started by this one
 	Alone     bool   // what it started is other work, and never what it waits for
 	Trace     Trace  // of where it began
 }
@@ -59,18 +68,19 @@ type located struct {
 func (o Observer) locate(s *snapshot, work Work) []located {
 	switch {
 	case work.Crew != nil:
-		return s.withStarted(work, work.Crew.among(s))
+		return s.withStarted(work, append(work.Crew.among(s), s.cutShort()...))
 	case s.traced:
 		return o.locateTraced(s, work)
+	case s.bare:
+		return o.locateBare(s, work)
 	default:
 		return o.locateLabelled(s, work)
 	}
 }
 
 func (o Observer) locateTraced(s *snapshot, work Work) (found []located) {
-	byReceiver, byID := map[uintptr]group{}, map[uint64]group{}
+	byReceiver := map[uintptr]group{}
 	for _, g := range s.groups {
-		byID[g.id] = g
 		for _, r := range g.receivers {
 			if hasAnyPrefix(g.frames[r.frame].Function, o.Work) {
 				g.work = r.frame
@@ -81,10 +91,10 @@ func (o Observer) locateTraced(s *snapshot, work Work) (found []located) {
 	for i, piece := range work.Pieces {
 		g, known := byReceiver[piece.Receiver]
 		if !known {
-			g, known = byID[piece.Goroutine]
+			g, known = s.byID()[piece.Goroutine]
 		}
 		if known {
-			found = append(found, s.withStarted(work, []group{g})...)
+			found = append(found, s.withStarted(work, []group{g}, s.orphansOf(g, piece, work.Source)...)...)
 			if found[len(found)-1].pieces = []int{i}; piece.Alone {
 				found[len(found)-1].started = nil
 			}
@@ -93,23 +103,38 @@ func (o Observer) locateTraced(s *snapshot, work Work) (found []located) {
 	return found
 }
 
+// orphansOf finds, among the descendants of a piece whose parents have exited, those that a verdict can rest on.
+// A label alone is not enough, since a goroutine that an earlier message started has it too.
+func (s *snapshot) orphansOf(own group, piece Piece, source string) []group {
+	if piece.Label == "" || !waitOf(own).joins {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.orphans()), func(g group) bool {
+		return !isWork(g) || !piece.OwnLabel && !startedWithin(own.frames[:own.work], g) || !s.hasLabels(g, labels{source, piece.Label})
+	})
+}
+
 // withStarted adds the descendants of some goroutines. Those that have waited since before the work
 // stopped are not what it waits for.
-func (s *snapshot) withStarted(work Work, own []group) []located {
+func (s *snapshot) withStarted(work Work, own []group, orphans ...group) []located {
 	if len(own) == 0 {
 		return nil
 	}
-	found := located{own: own}
+	found, listed := located{own: own}, map[uint64]bool{}
 	var parents []uint64
 	for _, g := range own {
-		parents = append(parents, g.id)
+		parents, listed[g.id] = append(parents, g.id), true
 	}
-	for ; s.traced && len(parents) > 0; parents = parents[1:] {
-		for _, child := range s.children()[parents[0]] {
-			if child.waited <= work.Still+time.Minute && !slices.ContainsFunc(own, func(g group) bool { return g.id == child.id }) {
-				found.started, parents = append(found.started, child), append(parents, child.id)
+	add := func(children []group) {
+		for _, child := range children {
+			if child.waited <= work.Still+time.Minute && !listed[child.id] {
+				found.started, parents, listed[child.id] = append(found.started, child), append(parents, child.id), true
 			}
 		}
+	}
+	add(orphans)
+	for ; s.traced && len(parents) > 0; parents = parents[1:] {
+		add(s.children()[parents[0]])
 	}
 	return []located{found}
 }
@@ -138,7 +163,7 @@ func (o Observer) locateLabelled(s *snapshot, work Work) (found []located) {
 			}
 			to = byLabel[g.label]
 		}
-		if entry >= 0 || len(g.frames) >= maxDepth-1 {
+		if entry >= 0 || g.cut {
 			to.own = append(to.own, g)
 		} else {
 			to.started = append(to.started, g)
@@ -165,19 +190,56 @@ func (o Observer) locateLabelled(s *snapshot, work Work) (found []located) {
 		ofSource.own = append(ofSource.own, unlabelled.own...)
 	}
 	if nameless > 0 && len(ofSource.own) > 0 {
-		found = append(found, ofSource.narrowed(nameless))
+		found = append(found, ofSource.narrowed(nameless, work.Stopped))
 	}
 	return found
 }
 
 // narrowed leaves out the goroutines of work that moves, as far as it can. Those seldom wait on a lock.
-func (l located) narrowed(pieces int) located {
+// But if other pieces have stopped too, they may be the ones on the lock, behind one of these that is on the network.
+func (l located) narrowed(pieces, stopped int) located {
 	l.rough = true
-	locked := slices.DeleteFunc(slices.Clone(l.own), func(g group) bool { return waitOf(g).suspicion <= rareSuspicion })
-	if goroutinesIn(locked) >= pieces {
+	locked := slices.DeleteFunc(slices.Clone(l.own), func(g group) bool { return waitOf(g).kind != rules.OnLock })
+	if goroutinesIn(locked) == pieces && stopped <= pieces {
 		l.own = locked
 	}
 	return l
+}
+
+// locateBare takes every goroutine that may be the work's, since with no labels not even its source's are known. Too
+// many can only make a wait seem more outward than it is, which delays a restart and causes none.
+func (o Observer) locateBare(s *snapshot, work Work) []located {
+	found := located{rough: true}
+	inFrames := slices.ContainsFunc(work.Pieces, func(piece Piece) bool { return piece.Receiver != 0 })
+	for _, g := range s.groups {
+		if entry := o.entry(g); inFrames && entry >= 0 && strings.HasPrefix(g.frames[entry].Function, work.Frame) {
+			g.work, found.own = entry, append(found.own, g)
+		}
+	}
+	for _, piece := range work.Pieces {
+		found.own = append(found.own, like(piece.Trace.frames(), s.groups)...)
+	}
+	if len(work.Pieces) > 0 {
+		found.own = append(found.own, s.cutShort()...)
+	}
+	if len(found.own) == 0 {
+		return nil
+	}
+	// What so much work waits for is either a closure of its own, or a multitude too.
+	for _, g := range s.groups {
+		if o.entry(g) < 0 && (g.count >= maxLabelled/10 || slices.ContainsFunc(found.own, func(own group) bool { return startedIn(own.frames[:own.work], g) })) {
+			found.started = append(found.started, g)
+		}
+	}
+	return []located{found}
+}
+
+// cutShort are the goroutines of a bare snapshot that are too deep to show whose they are.
+func (s *snapshot) cutShort() []group {
+	if !s.bare {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.groups), func(g group) bool { return !g.cut })
 }
 
 // entry is the index of the frame in which a goroutine runs a piece of watched work, or -1.

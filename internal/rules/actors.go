@@ -26,6 +26,9 @@ func (a *Actors) Stillest(since time.Duration, pid string) {
 	a.still, a.stillPID = moment{at: since, set: since != Never}, pid
 }
 
+// StillSince is that actor's, or Never.
+func (a *Actors) StillSince() time.Duration { return a.still.since() }
+
 // Crash is an actor that has panicked. The zero value is none.
 type Crash struct {
 	PID   string

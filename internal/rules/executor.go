@@ -30,6 +30,9 @@ func (c *Context) StillSince() time.Duration {
 	return c.kernel.StillSince()
 }
 
+// StuckSince is since when it has had commands in flight and finished none, or Never.
+func (c *Context) StuckSince() time.Duration { return c.progress.StillSince() }
+
 // Count takes the totals of commands begun and ended and of reports of progress, and says whether any has
 // moved since the last count.
 func (c *Context) Count(now time.Duration, begun, ended, reports uint64) (moved bool) {

@@ -16,7 +16,8 @@ const (
 
 // Task is one of a supervisor's tasks that has a name, and so must show signs of life of its own.
 type Task struct {
-	Goroutine uint64 // that reports for it, or zero
+	Goroutine uint64 // that reports for it or, until one has, that began it; or zero
+	Reported  bool
 
 	name    string
 	overdue string // its sentence, made once so that a verdict allocates nothing

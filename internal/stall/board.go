@@ -26,6 +26,16 @@ type Components interface {
 // mutex of the work's cell.
 type Describe func(age string) (subject string, suspects []evidence.Suspects)
 
+// Witness is where evidence is asked for.
+type Witness interface {
+	// Lapsed is told of a lapse, once it has lasted.
+	Lapsed(work evidence.Stuck, reason messages.Reason, age time.Duration, describe Describe)
+	// Moved is told that such work has, or that any has been removed.
+	Moved(work evidence.Stuck)
+	// HandedOver is told that the oldest piece of a suspected stall has moved, and how the rest stands.
+	HandedOver(before, now rules.StallReport, describe Describe)
+}
+
 // Config wires a board. Its functions run under some cell's mutex, and must not block.
 type Config struct {
 	Node       component.Node
@@ -36,7 +46,9 @@ type Config struct {
 	Observer evidence.Observer
 	// Entered is told when a stall has entered another phase.
 	Entered func(before, now rules.StallReport, describe Describe)
-	// Changed is called after that, and when a stall has left the node.
+	// Witness is told of what else bears on the evidence.
+	Witness Witness
+	// Changed is called after Entered, and when a stall has left the node.
 	Changed func()
 }
 
@@ -63,14 +75,6 @@ func (b *Board) Init(config Config) {
 
 // Tracer is told of the calls to stores.
 func (b *Board) Tracer() *Tracer { return &b.tracer }
-
-// Suspects picks the goroutines of some work, for the evidence.
-func (b *Board) Suspects(work evidence.Work) evidence.Suspects {
-	return b.config.Observer.Suspects(work)
-}
-
-// Observer is for suspects that are not those of one work.
-func (b *Board) Observer() evidence.Observer { return b.config.Observer }
 
 var kinds = messages.StallKinds()
 

@@ -3,7 +3,9 @@ package stall
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -13,6 +15,8 @@ type Reading struct {
 	rules.StallReport
 	Epoch  uint64
 	Stores []Store // that its work waits on
+
+	oldest time.Duration // since when its stillest piece has not moved
 }
 
 // Gauge is where others read a stall, without the mutex of its cell.
@@ -55,11 +59,19 @@ func (b *Board) add(g *Gauge, kind messages.StallKind) {
 
 func (b *Board) remove(g *Gauge) {
 	delist(b, &b.gauges, g)
+	if last := g.latest(); last.Suspected {
+		b.config.Witness.Moved(evidence.Stuck{Stall: last.Kind, Source: last.Source})
+	}
 	b.config.Changed()
 }
 
 func (b *Board) publish(g *Gauge, reading Reading, describe Describe) {
-	if before, entered := g.Set(reading); entered {
+	earlier := g.latest()
+	before, entered := g.Set(reading)
+	if before.Suspected && reading.Suspected && (reading.oldest != earlier.oldest || before.Holds() && !reading.Holds()) {
+		b.config.Witness.HandedOver(before, reading.StallReport, describe)
+	}
+	if entered {
 		b.config.Entered(before, reading.StallReport, describe)
 		b.config.Changed()
 	}

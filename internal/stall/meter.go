@@ -121,7 +121,7 @@ func (m *Meter) Track(now time.Duration, still ...time.Duration) {
 		m.checkpoint(now)
 	}
 	m.Overloaded = m.Overloaded && life.Armed()
-	m.show(now)
+	m.show(now, still)
 }
 
 func (m *Meter) checkpoint(now time.Duration) {
@@ -187,11 +187,14 @@ func (m *Meter) hasNotProbed(name string) bool {
 	return !slices.ContainsFunc(m.stores, named) && len(m.board.storesWhere(named)) > 0
 }
 
-func (m *Meter) show(now time.Duration) {
+func (m *Meter) show(now time.Duration, still []time.Duration) {
 	reading := Reading{Epoch: m.epoch, Stores: m.stores, StallReport: rules.StallReport{
 		Kind: m.work.Kind, Source: m.work.Source, Timeout: m.rule.Timeout, StallReading: m.rule.Reading(now), Overloaded: m.Overloaded,
 		RetryAfter: m.rule.RetryAfter, Slack: m.Slack,
 	}}
+	if len(still) > 0 {
+		reading.oldest = still[0]
+	}
 	if m.Quiet && !reading.Holds() {
 		reading.StallReading = rules.StallReading{Running: reading.Running, Age: reading.Age}
 	}
@@ -203,17 +206,4 @@ func (m *Meter) show(now time.Duration) {
 		}
 	}
 	m.board.publish(&m.Gauge, reading, m.work.Describe)
-}
-
-// SuspectedWork is all of the work that has been still for long enough to matter.
-func (m *Meter) SuspectedWork() evidence.Work {
-	now := m.cell.Node().Watched()
-	work := m.work.Goroutines(func(since time.Duration) bool { return now-since >= m.rule.Timeout/3 })
-	work.Still, work.Others = now, m.board.unlabelled(work.Frame)
-	return work
-}
-
-// Suspects are the work's own goroutines or, failing those, the likeliest of any others.
-func (m *Meter) Suspects() []evidence.Suspects {
-	return []evidence.Suspects{m.board.Suspects(m.SuspectedWork()), evidence.Blocked(), evidence.HostCode()}
 }

@@ -1,6 +1,7 @@
 package stall
 
 import (
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -55,10 +56,17 @@ func (s *Standstills) Init(piece, source, frame string) {
 // Source is the value of [evidence.SourceKey].
 func (s *Standstills) Source() string { return s.source }
 
-// Publish takes over a list.
+// Publish copies a list, unless it is the same as the last: work that waits out an outage must make no garbage.
 func (s *Standstills) Publish(list []Standstill) {
-	if s.list.Store(nil); len(list) > 0 {
-		s.list.Store(new(list))
+	same := func(a, b Standstill) bool {
+		return a.Since == b.Since && a.Piece.Receiver == b.Piece.Receiver && a.Piece.Name == b.Piece.Name &&
+			a.Piece.Label == b.Piece.Label && a.Piece.Labelled == b.Piece.Labelled
+	}
+	switch last := s.list.Load(); {
+	case len(list) == 0:
+		s.list.Store(nil)
+	case last == nil || !slices.EqualFunc(*last, list, same):
+		s.list.Store(new(slices.Clone(list)))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
@@ -19,16 +20,22 @@ var ContextKind = &component.Kind{Noun: "context", Accepts: component.WaitsOn | 
 // Context counts the commands of one context.
 type Context struct {
 	// The host adds to these.
-	Begun, Ended, Reports atomic.Uint64
+	begun, Ended, Reports atomic.Uint64
 	Queued                atomic.Int64
 	failed                atomic.Uint64
 	storedAt              atomic.Uint64      // the tick at which an error was last kept
 	answers               []func(error) bool // set by Add
 
+	// The cell raises noteUpTo, and the host then notes where the commands up to that number begin.
+	noteUpTo atomic.Uint64
+	starts   evidence.Starts
+
 	// Under the executor's mutex.
-	waits component.Waits
-	rule  rules.Context
-	meter *stall.Meter // nil if it shares the executor's
+	waits    component.Waits
+	rule     rules.Context
+	meter    *stall.Meter // nil if it shares the executor's
+	lapses   component.Clock
+	raisedAt time.Duration // when noteUpTo last was
 }
 
 // Add makes a context part of the executor, unless its name is taken.
@@ -43,8 +50,9 @@ func (e *Executor) Add(c *Context, settings component.Settings, answers []func(e
 		}
 		c.Tune(0, settings.Options)
 		if e.setContexts(append(e.contexts, c)); c.rule.OwnClock {
-			c.meter = e.board.NewMeter(e.cell, settings.Options, c.waits, e.work(settings.Name, "no command of "+settings.Name))
+			c.meter = e.board.NewMeter(e.cell, settings.Options, c.waits, e.work(settings.Name, "no command of "+settings.Name, c.is))
 		}
+		e.watchLapses(c)
 	})
 	return added
 }
@@ -56,6 +64,7 @@ func (e *Executor) Remove(c *Context) (removed bool) {
 		if removed = i >= 0; !removed {
 			return
 		}
+		e.cell.RemoveClock(c.lapses)
 		if e.setContexts(slices.Delete(e.contexts, i, i+1)); c.meter != nil {
 			e.cell.RemoveClock(c.meter)
 		}
@@ -71,7 +80,7 @@ func (c *Context) Tune(now time.Duration, o rules.Options) {
 
 func (c *Context) count(now time.Duration, rule *rules.Context) (moved bool) {
 	ended := c.Ended.Load() // first, so that a command that slips between the two reads is not unmatched
-	return rule.Count(now, c.Begun.Load(), ended, c.Reports.Load())
+	return rule.Count(now, c.begun.Load(), ended, c.Reports.Load())
 }
 
 // End counts a command by its error.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
-	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/messages"
@@ -33,18 +32,11 @@ type Executor struct {
 // New returns one with no context.
 func New(cell component.Cell, board *stall.Board, options rules.Options) *Executor {
 	e := &Executor{cell: cell, board: board}
-	work := e.work("", "no command in flight")
-	work.Waits = func() []component.Waits { return e.waits(func(c *Context) bool { return c.meter == nil }) }
+	work := e.work("", "no command in flight", sharesClock)
+	work.Waits = func() []component.Waits { return e.waits(sharesClock) }
 	e.meter = board.NewMeter(cell, options, component.Waits{}, work)
 	e.Tune(0, options)
 	return e
-}
-
-func (e *Executor) work(source, subject string) stall.Work {
-	return stall.Work{Kind: messages.StallKernel, Source: source, Sort: rules.CountedWork, Describe: func(age string) (string, []evidence.Suspects) {
-		return subject + " has finished for " + age,
-			[]evidence.Suspects{evidence.Inside(e.board.Observer().Work[0]).Perhaps(), evidence.Blocked(), evidence.HostCode()}
-	}}
 }
 
 func (e *Executor) setContexts(contexts []*Context) {
@@ -78,6 +70,7 @@ func (e *Executor) Moved() bool { return e.inUse.Load() }
 func (e *Executor) Advance(now rules.Stamp) {
 	moved := false
 	for _, c := range e.contexts {
+		c.allowNotes(now.At)
 		moved = c.count(now.At, &c.rule) || moved
 		e.countOutcomes(now.At, c)
 	}

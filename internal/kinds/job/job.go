@@ -63,17 +63,27 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, p
 		cell: cell, board: board, name: settings.Name, waits: settings.Waits.Or(component.WritePath), restart: board.NewRestart(cell, settings.Options),
 		rule: rules.Job{Period: period},
 	}
-	j.Standstills.Init("a run of the job "+j.name, cell.Node().Token()+"/"+cell.Path(), RunFrame)
+	j.Init("a run of the job "+j.name, cell.Node().Token()+"/"+cell.Path(), RunFrame)
 	if settings.Critical {
 		j.meter = board.NewMeter(cell, settings.Options, j.waits, stall.Work{
-			Kind: messages.StallJob, Source: j.name, Sort: rules.JobWork, Goroutines: j.Find,
-			Describe: func(age string) (string, []evidence.Suspects) {
-				return fmt.Sprintf("a run of the job %s has not moved for %s", j.name, age), j.meter.Suspects()
-			},
+			Kind: messages.StallJob, Source: j.name, Sort: rules.JobWork, Goroutines: j.Find, Describe: j.describe,
 		})
 	}
 	j.Tune(0, settings.Options)
+	board.WatchLapses(cell, j.lapse, j.describe)
 	return j
+}
+
+func (j *Job) describe(age string) (string, []evidence.Suspects) {
+	return fmt.Sprintf("a run of the job %s has not moved for %s", j.name, age), j.board.SuspectsOrOthers(j.board.StillFor(j.rule.StallTimeout/3, j.Find))
+}
+
+// lapse is the oldest run's, unless a stall measures it.
+func (j *Job) lapse(time.Duration) stall.Lapse {
+	if len(j.runs) == 0 || j.meter != nil && j.cell.Node().Life().Armed() {
+		return stall.Lapse{}
+	}
+	return stall.Lapse{Reason: messages.ReasonStuck, Since: j.runs[0].since, After: j.rule.StallTimeout / 3}
 }
 
 // Do runs the job once, on the caller's goroutine.
@@ -88,7 +98,7 @@ func (j *Job) Do(ctx context.Context, work func(context.Context) error) (err err
 	})
 	returned := false
 	hostcall.Contain(func() error {
-		outcome := r.execute(ctx, j.Source(), work)
+		outcome := r.execute(ctx, j, work)
 		returned = true
 		return outcome
 	}, func(outcome error) {
@@ -103,8 +113,12 @@ func (j *Job) Do(ctx context.Context, work func(context.Context) error) (err err
 // execute adds to the labels of ctx, since a run may outlast the time when a traceback can be taken.
 //
 //go:noinline
-func (r *run) execute(ctx context.Context, source string, work func(context.Context) error) (err error) {
-	pprof.Do(ctx, pprof.Labels(evidence.SourceKey, source, evidence.LabelKey, r.label), func(ctx context.Context) { err = work(ctx) })
+func (r *run) execute(ctx context.Context, j *Job, work func(context.Context) error) (err error) {
+	if j.cell.Node().ReadsStacks() {
+		pprof.Do(ctx, pprof.Labels(evidence.SourceKey, j.Source(), evidence.LabelKey, r.label), func(ctx context.Context) { err = work(ctx) })
+	} else {
+		err = work(ctx)
+	}
 	runtime.KeepAlive(r)
 	return err
 }
@@ -149,7 +163,7 @@ func (j *Job) Advance(now rules.Stamp) {
 			r.since = now.At
 		}
 		stillest, still = min(stillest, r.since), append(still, r.since)
-		standing = append(standing, stall.Standstill{Since: r.since, Piece: evidence.Piece{Name: j.cell.Path(), Receiver: evidence.Address(r), Label: r.label, Labelled: true}})
+		standing = append(standing, stall.Standstill{Since: r.since, Piece: evidence.Piece{Name: j.cell.Path(), Receiver: evidence.Address(r), Label: r.label, Labelled: true, OwnLabel: true}})
 	}
 	j.Publish(standing)
 	life := j.cell.Node().Life()

@@ -56,7 +56,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, i
 
 // Accept counts the host's call.
 func (l *Listener) Accept() (net.Conn, error) {
-	if l.loop.Load() == 0 && !l.cell.Node().Simulated() {
+	if l.loop.Load() == 0 && l.cell.Node().ReadsStacks() {
 		l.loop.Store(evidence.GoroutineID())
 	}
 	l.accepting.Add(1)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -18,14 +19,20 @@ type Source interface {
 	NodeFacts(rules.Life) rules.NodeFacts
 }
 
-// Node is the component. It has no state of its own, so that every reader sees a change at once.
+// Node is the component. Its verdict rests on no state of its own, so that every reader sees a change at once.
 type Node struct {
 	node   component.Node
 	source Source
+	cell   component.Cell
+	drain  drain
 }
 
 // New returns the component.
-func New(cell component.Cell, source Source) *Node { return &Node{cell.Node(), source} }
+func New(cell component.Cell, board *stall.Board, source Source) *Node {
+	n := &Node{node: cell.Node(), source: source, cell: cell, drain: drain{board: board}}
+	board.WatchLapses(cell, n.lapse, n.describe)
+	return n
+}
 
 // Read implements [component.Direct].
 func (n *Node) Read() (messages.Verdict, messages.Details) {
@@ -35,7 +42,7 @@ func (n *Node) Read() (messages.Verdict, messages.Details) {
 }
 
 // Tune implements [component.Component].
-func (*Node) Tune(time.Duration, rules.Options) {}
+func (n *Node) Tune(_ time.Duration, o rules.Options) { n.drain.stallTimeout = o.StallTimeout }
 
 // Moved implements [component.Component].
 func (*Node) Moved() bool { return false }

@@ -3,7 +3,6 @@ package routes
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -88,9 +87,10 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings) *
 		cell: cell, node: cell.Node(), board: board, name: settings.Name, critical: settings.Critical, required: settings.Required,
 		waits: settings.Waits.Or(component.WritePath), options: settings.Options, restart: board.NewRestart(cell, settings.Options), turns: rules.Turns{},
 	}
-	s.Standstills.Init("a request to "+s.name, s.node.Token()+"/"+cell.Path(), RequestFrame)
+	s.Init("a request to "+s.name, s.node.Token()+"/"+cell.Path(), RequestFrame)
 	other := s.newRoute(otherRoute)
 	s.table.Store(&table{map[string]*route{"": other}, []*route{other}})
+	board.WatchLapses(cell, s.lapse, func(age string) (string, []evidence.Suspects) { return s.describe(s.stillest(), age) })
 	return s
 }
 
@@ -143,7 +143,7 @@ func (*Routes) Moved() bool { return true }
 
 // Advance implements [component.Component].
 func (s *Routes) Advance(now rules.Stamp) {
-	s.crowded.Store(!s.node.Simulated() && evidence.Crowded())
+	s.crowded.Store(s.node.ReadsStacks() && evidence.Crowded())
 	s.readRequests(now.At)
 	s.findStanding(now.At)
 	for _, r := range s.table.Load().sorted {
@@ -229,22 +229,12 @@ func (s *Routes) track(now time.Duration, r *route) {
 func (s *Routes) newMeter(r *route) *stall.Meter {
 	return s.board.NewMeter(s.cell, s.options, s.waits, stall.Work{
 		Kind: messages.StallRoute, Source: r.rule.Name + " of " + s.name, Mate: func() bool { return r.hasMate },
-		Goroutines: func(matches func(since time.Duration) bool) evidence.Work {
-			work := s.NoPieces()
-			for _, request := range r.standing {
-				if matches(request.rule.StillSince()) && len(work.Pieces) < maxStandstills {
-					work.Pieces = append(work.Pieces, request.piece())
-				}
-			}
-			return work
-		},
+		Goroutines: s.finder(r),
 		// A request that has got its lock, and now waits on purpose, must not be judged by that wait.
 		Saw: func(now time.Duration, work evidence.Work, seen evidence.Sighting) {
 			s.noteWaits(now, r.standing, work, seen)
 		},
-		Describe: func(age string) (string, []evidence.Suspects) {
-			return fmt.Sprintf("a request to %s of %s has not moved for %s", r.rule.Name, s.name, age), r.meter.Suspects()
-		},
+		Describe: func(age string) (string, []evidence.Suspects) { return s.describe(r, age) },
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 
 	"go.opentelemetry.io/otel/trace"
@@ -50,6 +51,7 @@ func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) er
 	if err != nil {
 		return err
 	}
+	s.noteLoop()
 	returned := false
 	hostcall.Contain(func() error {
 		outcome := r.execute(ctx, run)
@@ -65,8 +67,12 @@ func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) er
 }
 
 //go:noinline
-func (r *Run) execute(ctx context.Context, run func(context.Context, *Run) error) error {
-	err := run(ctx, r)
+func (r *Run) execute(ctx context.Context, run func(context.Context, *Run) error) (err error) {
+	if s := r.supervisor; s.node.ReadsStacks() { // a run may outlast the time when a traceback can be taken
+		pprof.Do(ctx, pprof.Labels(evidence.SourceKey, s.source, evidence.LabelKey, s.name), func(context.Context) { err = run(ctx, r) })
+	} else {
+		err = run(ctx, r)
+	}
 	runtime.KeepAlive(r)
 	return err
 }

@@ -3,14 +3,13 @@ package supervisor
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/errchain"
 	"github.com/nodehealth/nodehealth/internal/errlog"
-	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/messages"
@@ -28,34 +27,35 @@ type Supervisor struct {
 	node    component.Node
 	board   *stall.Board
 	name    string
+	source  string // in the labels of its runs
 	waits   component.Waits
 	records *errlog.Records
 	meter   *stall.Meter // nil unless it is critical
 
 	// Under the cell's mutex.
-	rule      *rules.Supervisor
-	restart   stall.Restart
-	slack     time.Duration // by which its run timeout is above its stall timeout
-	latestRun *Run          // nil once it has ended
+	rule       *rules.Supervisor
+	restart    stall.Restart
+	slack      time.Duration // by which its run timeout is above its stall timeout
+	latestRun  *Run          // nil once it has ended
+	loop       uint64        // the goroutine that has lately called Run
+	loopSeenAt atomic.Uint64 // one more than the tick at which that was read
 }
 
 // New returns one that is waiting to run.
 func New(cell component.Cell, board *stall.Board, settings component.Settings, startDelay time.Duration, records *errlog.Records) *Supervisor {
 	o := settings.Options
 	s := &Supervisor{
-		cell: cell, node: cell.Node(), board: board, name: settings.Name, waits: settings.Waits, records: records,
+		cell: cell, node: cell.Node(), board: board, name: settings.Name, source: cell.Node().Token() + "/" + cell.Path(), waits: settings.Waits, records: records,
 		restart: board.NewRestart(cell, o), rule: rules.NewSupervisor(rules.SupervisorLimits{StartDelay: startDelay, Required: settings.Required}),
 	}
 	s.Tune(0, o)
 	s.followNode(s.node.Watched()) // the first verdict depends on standby
 	if settings.Critical {
 		s.meter = board.NewMeter(cell, o, settings.Waits.Or(component.WritePath), stall.Work{
-			Kind: messages.StallSupervisor, Source: s.name, Goroutines: s.goroutines,
-			Describe: func(age string) (string, []evidence.Suspects) {
-				return fmt.Sprintf("the supervisor %s has been silent for %s", s.name, age), s.meter.Suspects()
-			},
+			Kind: messages.StallSupervisor, Source: s.name, Goroutines: s.goroutines, Describe: s.describe,
 		})
 	}
+	board.WatchLapses(cell, s.lapse, s.describe)
 	return s
 }
 
@@ -139,17 +139,6 @@ func cancellation(err error) bool {
 func (s *Supervisor) followNode(now time.Duration) {
 	life := s.node.Life()
 	s.rule.SetNode(now, life.Armed(), life.Has(rules.Standby))
-}
-
-func (s *Supervisor) goroutines(matches func(since time.Duration) bool) (work evidence.Work) {
-	loop, task, stillest := s.rule.SilentSince(s.slack)
-	if s.latestRun != nil && matches(loop) {
-		work.Pieces = append(work.Pieces, evidence.Piece{Name: s.cell.Path(), Receiver: evidence.Address(s.latestRun)})
-	}
-	if stillest != nil && matches(task) {
-		work.Pieces = append(work.Pieces, evidence.Piece{Name: s.cell.Path() + "/" + stillest.Name(), Goroutine: stillest.Goroutine})
-	}
-	return work
 }
 
 // Tune implements [component.Component].

@@ -40,7 +40,16 @@ type Task struct {
 // BeginTask returns nil past [rules.MaxTasks].
 func (s *Supervisor) BeginTask(name string) *Task {
 	t := &Task{supervisor: s}
-	if s.report(func(now rules.Stamp) { t.rule = s.rule.TaskBegan(now.At, name) }); t.rule == nil {
+	var goroutine uint64
+	if s.node.ReadsStacks() {
+		goroutine = evidence.GoroutineID()
+	}
+	s.report(func(now rules.Stamp) {
+		if t.rule = s.rule.TaskBegan(now.At, name); t.rule != nil {
+			t.rule.Goroutine = goroutine
+		}
+	})
+	if t.rule == nil {
 		return nil
 	}
 	return t
@@ -50,11 +59,11 @@ func (s *Supervisor) BeginTask(name string) *Task {
 func (t *Task) Progress() {
 	s := t.supervisor
 	var goroutine uint64
-	if s.meter != nil && !t.located.Load() && !t.located.Swap(true) && s.node.ReadsStacks() {
+	if !t.located.Load() && !t.located.Swap(true) && s.node.ReadsStacks() {
 		goroutine = evidence.GoroutineID()
 	}
 	s.tasksWork(func(now rules.Stamp) {
-		t.rule.Goroutine = cmp.Or(goroutine, t.rule.Goroutine)
+		t.rule.Goroutine, t.rule.Reported = cmp.Or(goroutine, t.rule.Goroutine), true
 		s.rule.TaskProgressed(now.At, t.rule)
 	})
 }

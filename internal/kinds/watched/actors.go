@@ -56,8 +56,10 @@ type Actors struct {
 	missing    map[string]missingActor // by id
 	givenUp    givenUp
 	stillest   *watchedActor
-	stillestID string          // even if it is missing
-	still      []time.Duration // reused
+	stillestID string             // even if it is missing
+	still      []time.Duration    // reused
+	standing   []stall.Standstill // reused
+	census     evidence.Census
 	restarts   int64
 	// The last to panic, until it has finished a message since.
 	recovering     *watchedActor
@@ -76,7 +78,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings) *
 		cell: cell, node: cell.Node(), board: board, kind: settings.Name, waits: settings.Waits.Or(component.WritePath),
 		missing: map[string]missingActor{}, givenUp: givenUp{},
 	}
-	c.Standstills.Init("an actor of "+c.kind, c.node.Token()+"/"+c.kind, MessageFrame)
+	c.Init("an actor of "+c.kind, c.node.Token()+"/"+c.kind, MessageFrame)
 	c.labels = pprof.WithLabels(context.Background(), pprof.Labels(evidence.SourceKey, c.Source()))
 	if settings.Critical {
 		c.meter = board.NewMeter(cell, settings.Options, c.waits, stall.Work{
@@ -84,6 +86,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings) *
 		})
 	}
 	c.Tune(0, settings.Options)
+	board.WatchLapses(cell, c.lapse, c.describe)
 	return c
 }
 
@@ -104,6 +107,7 @@ func (c *Actors) Retire() {
 	c.readNews(0)
 	c.living, c.stillest, c.recovering = nil, nil, nil
 	c.Publish(nil)
+	c.census.Set(0, false)
 	c.crowded.Store(false)
 }
 
@@ -136,8 +140,8 @@ func (c *Actors) Advance(now rules.Stamp) {
 func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 	var looping rules.Crash
 	var pinged []*watchedActor
-	var still []stall.Standstill
-	unlabelled, mayPing := 0, !c.pinging.Load()
+	clear(c.standing)
+	still, inside, unlabelled, mayPing := c.standing[:0], 0, 0, !c.pinging.Load()
 	c.living = slices.DeleteFunc(c.living, func(w *watchedActor) bool {
 		delete(c.missing, w.id)
 		if w.stopped.Load() {
@@ -161,7 +165,7 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 			delete(c.givenUp, w.id)
 		}
 		if w.queued = !counts.Inside() && !counts.Suspended; counts.Inside() {
-			if !w.inLabels.Load() {
+			if inside++; !w.inLabels.Load() {
 				unlabelled++
 			}
 			if w.rule.StillSince() < now && len(still) < maxStandstills {
@@ -173,6 +177,8 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 	c.rule.Crashes(looping, c.givenUp.first())
 	c.SetUnlabelled(unlabelled)
 	c.Publish(still)
+	c.standing = still
+	c.census.Set(inside, c.node.ReadsStacks() && c.node.Life().Has(rules.Started))
 	c.ping(pinged)
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 const (
@@ -15,6 +17,14 @@ const (
 	// maxStandstills bounds the actors of one kind that other work may be found to wait for.
 	maxStandstills = 4096
 )
+
+// lapse is the stillest actor's, unless a stall measures it.
+func (c *Actors) lapse(time.Duration) stall.Lapse {
+	if c.meter != nil && c.node.Life().Armed() {
+		return stall.Lapse{}
+	}
+	return stall.Lapse{Reason: messages.ReasonStuck, Since: c.rule.StillSince(), After: c.rule.StallTimeout / 3}
+}
 
 func (c *Actors) describe(age string) (subject string, suspects []evidence.Suspects) {
 	w := c.stillest
@@ -25,10 +35,8 @@ func (c *Actors) describe(age string) (subject string, suspects []evidence.Suspe
 	if message == "" {
 		return fmt.Sprintf("%s has had mail and taken none for %s", name, age), []evidence.Suspects{evidence.Blocked()}
 	}
-	work := c.meter.SuspectedWork()
-	if w.labels != nil {
-		work.Pieces = []evidence.Piece{w.piece()}
-	}
+	work := c.board.StillFor(c.rule.StallTimeout/3, c.goroutines)
+	work.Pieces, work.Mates = []evidence.Piece{w.piece()}, work.Pieces
 	return fmt.Sprintf("%s has been in %s for %s", name, message, age), []evidence.Suspects{c.board.Suspects(work)}
 }
 
@@ -47,7 +55,11 @@ func (c *Actors) goroutines(matches func(since time.Duration) bool) evidence.Wor
 			known[wait], work.Known = true, append(work.Known, rules.Sight{Wait: wait})
 		}
 	}
+	long := c.node.Watched() - c.rule.StallTimeout/6
 	for _, w := range c.living {
+		if w.stillSince <= long && !w.queued {
+			work.Stopped++
+		}
 		switch counts := w.counts(); {
 		case w.stillSince == rules.Never || !matches(w.stillSince):
 		case counts.Inside():

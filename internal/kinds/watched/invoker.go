@@ -45,6 +45,7 @@ type watchedActor struct {
 	process       actor.Process
 	queue         *stall.SharedQueue // nil if its dispatcher has none
 	labels        context.Context    // nil unless it has its own
+	label         string             // its own, if so
 
 	// Under the cell's mutex.
 	rule       rules.Actor
@@ -123,11 +124,7 @@ func (w *watchedActor) counts() rules.ActorCounts {
 }
 
 func (w *watchedActor) piece() evidence.Piece {
-	piece := evidence.Piece{Name: w.id, Receiver: evidence.Address(w), Labelled: w.inLabels.Load()}
-	if w.labels != nil {
-		piece.Label = actorName(w.kind.kind, w.shownID)
-	}
-	return piece
+	return evidence.Piece{Name: w.id, Receiver: evidence.Address(w), Labelled: w.inLabels.Load(), Label: w.label}
 }
 
 func typeOf(message any) reflect.Type {

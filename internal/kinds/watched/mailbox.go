@@ -52,7 +52,8 @@ func (m *watchedMailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatch
 		w.process, _ = ctx.ActorSystem().ProcessRegistry.GetLocal(w.id)
 	}
 	if w.queue = w.kind.board.QueueOf(dispatcher); w.settings.Labelled {
-		w.labels = pprof.WithLabels(w.kind.labels, pprof.Labels(evidence.LabelKey, actorName(w.kind.kind, w.shownID)))
+		w.label = actorName(w.kind.kind, w.shownID)
+		w.labels = pprof.WithLabels(w.kind.labels, pprof.Labels(evidence.LabelKey, w.label))
 	}
 	m.Mailbox.RegisterHandlers(w, dispatcher)
 	w.kind.welcome(w)

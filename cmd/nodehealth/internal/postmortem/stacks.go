@@ -17,8 +17,11 @@ func (p *page) evidence(run *postmortem.Run) {
 	p.heading("Evidence")
 	for i, e := range run.Evidence {
 		p.linef("  %s  %s: %s", preciseTime(e.At), e.Trigger, e.Summary)
+		if !e.EndedAt.IsZero() {
+			p.linef("    It moved on at %s.", preciseTime(e.EndedAt))
+		}
 		if slices.ContainsFunc(run.Evidence[i+1:], func(later messages.Evidence) bool {
-			return later.Stall == e.Stall && e.Trigger == messages.ReasonSuspected
+			return later.Stall == e.Stall && later.Source == e.Source && e.Trigger == messages.ReasonSuspected
 		}) {
 			continue
 		}

@@ -112,18 +112,20 @@ func lastError(details messages.Details) string {
 	return ""
 }
 
-// drawEvidence shows the newest sentence about each piece of work. Its age tells one that has since moved on.
+// drawEvidence shows the newest sentence about each piece of work.
 func (v view) drawEvidence(page *terminal.Page) {
 	newestFirst := slices.Clone(v.health.Evidence)
 	slices.SortStableFunc(newestFirst, func(a, b messages.Evidence) int { return b.At.Compare(a.At) })
 	var rows [][]terminal.Span
-	seen := map[[2]string]bool{}
+	seen := map[[3]string]bool{}
 	for _, evidence := range newestFirst {
-		if work := [2]string{string(evidence.Stall), evidence.Source}; !seen[work] {
+		if work := [3]string{string(evidence.Stall), evidence.Component, evidence.Source}; !seen[work] {
 			seen[work] = true
-			rows = append(rows, []terminal.Span{
-				terminal.Faint.Text(terminal.Age(evidence.At, v.health.At) + " ago"), terminal.Plain.Text(evidence.Summary),
-			})
+			summary := terminal.Plain.Text(evidence.Summary)
+			if !evidence.EndedAt.IsZero() {
+				summary = terminal.Faint.Textf("ended %s ago: %s", terminal.Age(evidence.EndedAt, v.health.At), evidence.Summary)
+			}
+			rows = append(rows, []terminal.Span{terminal.Faint.Text(terminal.Age(evidence.At, v.health.At) + " ago"), summary})
 		}
 	}
 	if len(rows) > 0 {

@@ -1,0 +1,59 @@
+package node
+
+import (
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// maxDrain is the longest that a drain may take before its evidence is. A kubelet kills after 30s by default.
+const maxDrain = 10 * time.Second
+
+// drain is what is known of the host's shutdown. The cell's mutex guards it.
+type drain struct {
+	board        *stall.Board
+	stallTimeout time.Duration
+
+	starts  []evidence.Start // of the latest call that began or continued it
+	since   time.Duration
+	waiting int // calls that wait for the load balancers, which is no hang
+}
+
+// Stopping takes the caller for the goroutine that shuts the host down.
+func (n *Node) Stopping() { n.noteDrain(0) }
+
+// Draining is Stopping for a caller that first waits on purpose, until it calls waited.
+func (n *Node) Draining() (waited func()) {
+	n.noteDrain(1)
+	return func() { n.noteDrain(-1) }
+}
+
+func (n *Node) noteDrain(waiting int) {
+	if n.node.Simulated() {
+		return
+	}
+	var starts []evidence.Start
+	if n.node.ReadsStacks() && waiting >= 0 {
+		starts = append(starts, evidence.StartHere())
+	}
+	n.cell.Update(func(now rules.Stamp) {
+		if n.drain.since, n.drain.waiting = now.At, n.drain.waiting+waiting; starts != nil {
+			n.drain.starts = starts
+		}
+	})
+}
+
+func (n *Node) lapse(time.Duration) stall.Lapse {
+	if n.node.Life().State() != messages.Stopping || n.drain.waiting > 0 {
+		return stall.Lapse{}
+	}
+	return stall.Lapse{Reason: messages.ReasonNotRunning, Since: n.drain.since, After: min(n.drain.stallTimeout/3, maxDrain)}
+}
+
+func (n *Node) describe(age string) (string, []evidence.Suspects) {
+	work := evidence.Work{Senior: true, Still: n.node.Watched() - n.drain.since}
+	return "the node's shutdown has not ended for " + age, n.drain.board.Begun(work, n.drain.starts, 1)
+}
