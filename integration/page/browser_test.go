@@ -2,6 +2,7 @@ package page_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -27,6 +28,10 @@ var chromium struct {
 }
 
 func TestMain(m *testing.M) {
+	// The tests mostly wait, for a fault to show or for the page to ask again. The command line may still say otherwise.
+	if err := flag.Set("test.parallel", "4"); err != nil {
+		panic(err)
+	}
 	m.Run()
 	if chromium.stop != nil {
 		chromium.stop()
@@ -111,6 +116,40 @@ func (p tab) sees(selector, pattern string) {
 		require.NoError(t, err)
 		assert.Regexp(t, pattern, text, selector)
 	}, node.Patience, 5*node.Poll)
+}
+
+// holds waits until an expression is true.
+func (p tab) holds(expression string) {
+	p.t.Helper()
+	require.Eventually(p.t, func() bool {
+		holds, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool](expression))
+		return err == nil && holds
+	}, node.Patience, 5*node.Poll, expression)
+}
+
+// text is what an element says now.
+func (p tab) text(selector string) string {
+	p.t.Helper()
+	return evaluate[string](p, fmt.Sprintf(`document.querySelector(%q).innerText`, selector))
+}
+
+// press clicks an element in the page itself. A redraw could move it between a mouse's aim and its click.
+func (p tab) press(selector string) {
+	p.t.Helper()
+	p.holds(fmt.Sprintf(`(document.querySelector(%q).click(), true)`, selector))
+}
+
+func (p tab) filter(words string) {
+	p.t.Helper()
+	evaluate[bool](p, fmt.Sprintf(`filter.value = %q, filter.dispatchEvent(new Event('input'))`, words))
+}
+
+// inSight is an expression for whether all of an element can be seen, with no scrolling.
+func inSight(selector string) string {
+	return fmt.Sprintf(`((e) => {
+		const { left, top, bottom } = e.getBoundingClientRect();
+		return [top + 2, bottom - 2].every((y) => e.contains(document.elementFromPoint(left + 8, y)));
+	})(document.querySelector(%q))`, selector)
 }
 
 func (p tab) prefer(colourScheme string) {

@@ -22,6 +22,9 @@ import (
 	"github.com/nodehealth/nodehealth/probes"
 )
 
+// spell is the length, start and end of a trouble that is over.
+const spell = `<?[\d.]+s [^–]*\d\d:\d\d:\d\d – [^–]*?\d\d:\d\d:\d\d`
+
 func TestAnOutageAppearsAndClearsWithNoReload(t *testing.T) {
 	t.Parallel()
 	n := node.Start(t, "node-1")
@@ -33,13 +36,14 @@ func TestAnOutageAppearsAndClearsWithNoReload(t *testing.T) {
 	n.Break(errors.New("disk on fire"))
 	p.sees("#verdicts h2", "^Not ready Live$")
 	p.sees("#causes", "stores/events DOWN lost_contact .*disk on fire")
+	p.sees("#timeline .changes", `stores/events DOWN lost_contact \S+ so far .*\d\d:\d\d:\d\d – now`)
 	p.sees("#tree", "stores 1 DOWN lost_contact .* events DOWN lost_contact")
 	assert.Equal(t, "Not ready · node-1", evaluate[string](p, "document.title"))
 
 	n.Restore()
 	p.sees("#verdicts h2", "^Ready Live$")
 	p.sees("#causes", "None")
-	p.sees("#timeline .changes", "stores/events UP .*stores/events DOWN lost_contact")
+	p.sees("#timeline .changes", `Not ready `+spell+` .*stores/events DOWN lost_contact `+spell)
 	assert.True(t, evaluate[bool](p, "window.sameDocument === true"))
 }
 

@@ -27,7 +27,7 @@ var mediaTypes = map[string]string{
 }
 
 // Handler serves the page at "/" and its files under "/assets/". The page uses relative URLs only, and expects the
-// routes report, history, errors and events beside itself.
+// routes report, history and errors beside itself.
 func Handler() http.Handler { return http.HandlerFunc(serve) }
 
 func serve(w http.ResponseWriter, r *http.Request) {

@@ -1,45 +1,92 @@
 const problem = document.getElementById("problem");
-const lostContact = "The ledger does not answer.";
+const effect = document.querySelector("iframe");
+const timeoutMs = 10_000;
+
+let lastUsed; // the switch
+let presses = 0; // begun or ended, so that a list from before one does not undo it
 
 async function ask(method, path) {
-  const response = await fetch(path, { method });
-  const body = await response.json();
-  if (!response.ok) throw new Error(body.error);
-  return body;
+  const response = await fetch(path, { method, signal: AbortSignal.timeout(timeoutMs) }).catch(() => {
+    throw new Error("The ledger does not answer.");
+  });
+  if (response.ok) return response.json();
+  const refusal = await response.json().catch(() => ({})); // a proxy's is not JSON
+  throw new Error(refusal.error ?? `HTTP ${response.status}`);
 }
 
 function show(fault) {
-  (document.getElementById(fault.name) ?? addRow(fault)).checked = fault.active;
+  const box = document.getElementById(fault.name) ?? addRow(fault);
+  if (box.ariaBusy !== "true") box.checked = fault.active;
 }
 
-function addRow({ name, effect, verdict }) {
-  const row = document.getElementById("fault").content.cloneNode(true);
+function addRow({ name, effect: what, verdict }) {
+  const row = document.getElementById("fault").content.firstElementChild.cloneNode(true);
   row.querySelector("code").textContent = name;
-  row.querySelector(".effect").textContent = effect;
+  row.querySelector(".effect").textContent = what;
   row.querySelector(".verdict").textContent = verdict;
+  row.querySelector("button").addEventListener("click", goToEffect);
   const box = row.querySelector("input");
   box.id = name;
-  box.addEventListener("change", async () => {
-    try {
-      show(await ask(box.checked ? "POST" : "DELETE", `faults/${name}`));
-      problem.textContent = "";
-    } catch (error) {
-      problem.textContent = error.message;
-    }
-  });
+  box.addEventListener("click", (event) => (box.ariaBusy === "true" ? event.preventDefault() : press(box, row)));
   document.getElementById("faults").append(row);
   return box;
+}
+
+async function press(box, row) {
+  const wanted = box.checked;
+  const failure = row.querySelector(".problem");
+  lastUsed = box;
+  // Only this switch has the button, so that it is the next stop of the Tab key and the others are no further.
+  for (const button of document.querySelectorAll(".fault button")) button.hidden = !row.contains(button);
+  failure.textContent = "";
+  box.ariaBusy = "true";
+  presses++;
+  try {
+    box.checked = (await ask(wanted ? "POST" : "DELETE", `faults/${box.id}`)).active;
+    if (box.checked !== wanted) failure.textContent = "Not cleared: this fault lasts until a restart.";
+  } catch (error) {
+    box.checked = !wanted;
+    failure.textContent = `Not ${wanted ? "set" : "cleared"}: ${error.message}`;
+  }
+  box.ariaBusy = "false";
+  presses++;
+  if (failure.textContent) failure.scrollIntoView({ block: "nearest" });
+}
+
+function goToEffect() {
+  const top = effect.contentDocument?.querySelector("h1");
+  top?.setAttribute("tabindex", "-1");
+  (top ?? effect).focus();
+}
+
+function goToSwitch() {
+  (lastUsed ?? document.querySelector("input"))?.focus();
+}
+
+// In the status page's filter, Esc first empties the field.
+function onKey({ key, target }) {
+  if (key === "Escape" && !(target.type === "search" && target.value)) goToSwitch();
+}
+
+function listenToEffect() {
+  effect.contentDocument?.addEventListener("keydown", onKey);
 }
 
 // Faults are set from terminals too.
 async function refresh() {
   try {
-    (await ask("GET", "faults")).forEach(show);
-    if (problem.textContent === lostContact) problem.textContent = "";
-  } catch {
-    problem.textContent = lostContact;
+    const before = presses;
+    const faults = await ask("GET", "faults");
+    if (presses === before) faults.forEach(show);
+    problem.textContent = "";
+  } catch (error) {
+    if (problem.textContent !== error.message) problem.textContent = error.message;
   }
   setTimeout(refresh, 1000);
 }
 
+document.getElementById("back").addEventListener("click", goToSwitch);
+document.getElementById("back").addEventListener("keydown", onKey);
+effect.addEventListener("load", listenToEffect);
+listenToEffect(); // it may have loaded already
 refresh();

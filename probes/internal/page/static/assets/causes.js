@@ -2,6 +2,8 @@
 
 import { limited } from './choices.js';
 import { breakable, h } from './dom.js';
+import { errorHistories, newestText } from './errors.js';
+import { captureFor, stackLink } from './evidence.js';
 import { age, clock, count } from './format.js';
 import { icon, verdict } from './status.js';
 
@@ -12,6 +14,10 @@ const ENDINGS = {
   killed: 'was killed with no warning',
 };
 
+// These reasons outlast the errors that they count.
+const OF_PAST_ERRORS = new Set(['recent_failures', 'lease_store_failing', 'mostly_failing', 'panicked']);
+const NOTICED_WITHIN_MS = 2_000; // two ticks, from an error to its status
+
 export function causes(view) {
   const { report, byPath, leaves } = view;
   const found = report.causes.map((path) => byPath.get(path)).filter(Boolean);
@@ -21,26 +27,29 @@ export function causes(view) {
   return [h('h2', 'Causes'), list, postMortem(report.postMortem)];
 }
 
-function cause(component, { report, errors, now }) {
-  const lastError = errorBehind(component, errors);
-  const captured = component.kind === 'liveness' && latestEvidence(report, component);
-  return h('li.cause', icon(component.status), h('div',
+function cause(component, view) {
+  const captured = captureFor(component, view.report);
+  const error = errorBehind(component, view);
+  return h('li.cause', { 'data-path': component.path }, icon(component.status), h('div',
     h('p.line', h('strong.path', breakable(component.path)), verdict(component),
-      h('span.age', { title: component.since }, `for ${age(component.since, now)}`)),
+      h('span.age', { title: component.since }, `for ${age(component.since, view.now)}`)),
     h('p', component.message),
-    captured && h('p', h('b', captured.summary), ' ', h('a', { href: '#evidence' }, 'See the stack')),
-    lastError && h('p.error', lastError)));
+    captured && h('p', h('b', captured.summary), ' ', stackLink(captured, component.path)),
+    error && h('p.error', !error.kind.ongoing && h('b.quiet', 'Cleared: '), newestText(error.history, error.kind))));
 }
 
-function errorBehind({ path, reason, details }, errors) {
-  if (reason === 'fatal') return errors.get(path)?.errors.find(({ operation }) => operation === 'fatal')?.message;
-  return details?.leaseStore?.status === 'UP' ? undefined : (details?.leaseStore ?? details)?.lastError;
-}
-
-// latestEvidence leaves out what was captured for a stall that has since ended.
-function latestEvidence(report, { reason, details }) {
-  const current = [...details?.stalls ?? [], ...details?.suspected ?? []];
-  return report.evidence?.findLast((one) => (reason === 'fatal' ? one.trigger === 'fatal' : current.includes(one.stall)));
+// errorBehind is the newest error of this trouble. One from an earlier trouble may be the last, and even
+// ongoing if its operation has not been tried since.
+function errorBehind(component, { errors, spellsOf }) {
+  const { path, reason, since } = component;
+  const spell = spellsOf.get(path)?.at(-1);
+  const began = (spell && !spell.to ? spell.from : Date.parse(since)) - NOTICED_WITHIN_MS;
+  const lastSeen = ({ kind }) => Date.parse(kind.times.at(-1));
+  const belongs = (error) => (reason === 'fatal'
+    ? error.kind.operation === 'fatal'
+    : lastSeen(error) >= began && (error.kind.ongoing || OF_PAST_ERRORS.has(reason)));
+  return errorHistories(component, errors).flatMap((history) => history.kinds.map((kind) => ({ history, kind })))
+    .filter(belongs).sort((a, b) => a.kind.ongoing - b.kind.ongoing || lastSeen(a) - lastSeen(b)).at(-1);
 }
 
 function postMortem({ previous, problem } = {}) {

@@ -4,21 +4,13 @@ import { h, svg } from './dom.js';
 import { duration, some, stallName } from './format.js';
 import { tone } from './status.js';
 
-// A clock that has only just started is ordinary work.
-const NOTICEABLE = 0.1;
-
-export function clocksRun({ byPath }) {
-  const liveness = byPath.get('liveness')?.details;
-  return liveness?.clocks?.some((clock) => clock.ageSeconds > NOTICEABLE * liveness.stallTimeoutSeconds);
-}
-
 export function clocks({ byPath }) {
   const liveness = byPath.get('liveness')?.details;
   if (!liveness?.clocks) return null;
   const timeout = liveness.stallTimeoutSeconds;
   return [
     h('header', h('h2', 'Stall clocks'), h('p.quiet', `3 checkpoints in ${duration(timeout)}`)),
-    h('ul.clocks', liveness.clocks.map((clock) => row(clock, timeout))),
+    h('ul.clocks', { 'data-path': 'liveness' }, liveness.clocks.map((clock) => row(clock, timeout))),
   ];
 }
 
@@ -37,10 +29,15 @@ function row(clock, timeout) {
     note && h(`p.note.${tone(status)}`, clock.source && `${clock.source}: `, note));
 }
 
-function standing({ checkpoints, heldBy, ageSeconds }, timeout) {
+function standing({ checkpoints, heldBy, ageSeconds, finding, trial, trialInSeconds }, timeout) {
+  if (trial) return { status: 'DOWN', note: 'unclear for so long that a restart is worth a trial' };
   if (checkpoints === 3) return { status: 'DOWN', note: 'stalled, although its stores answer' };
   if (heldBy?.length) {
     return { status: 'DEGRADED', note: `held at checkpoint ${checkpoints + 1}, waiting for ${some(heldBy, 5)}` };
+  }
+  if (finding === 'moving') return { status: 'DEGRADED', note: 'its queue is long, and still gives out work' };
+  if (finding === 'unclear') {
+    return { status: 'DEGRADED', note: ['unclear what it waits for', trialInSeconds && `; a trial in ${duration(trialInSeconds)}`] };
   }
   if (ageSeconds >= timeout / 3) return { status: 'DEGRADED', note: `suspected, past ${checkpoints} of 3 checkpoints` };
   return { status: 'UP' };

@@ -4,6 +4,16 @@ import { limited } from './choices.js';
 import { h } from './dom.js';
 import { age, count } from './format.js';
 
+// errorHistories are a component's own, and those of what it stands for in the tree.
+export function errorHistories({ path, kind, details }, errors) {
+  const store = details?.leaseStore?.lastError && details.leaseStore.name;
+  return [
+    errors.get(path),
+    store && (errors.get(`leaseStores/${store}`) ?? errors.get(`stores/${store}`)),
+    kind === 'liveness' && [...errors.values()].filter((history) => /^(pools|dispatchers)\//.test(history.path)),
+  ].flat().filter(Boolean);
+}
+
 export function errorKinds(key, history, now) {
   if (!history?.kinds.length) return null;
   const kinds = history.kinds.toReversed().sort((a, b) => b.ongoing - a.ongoing);
@@ -23,7 +33,7 @@ function outlook({ operation, needsOperator, dropped }) {
 }
 
 // A kind keeps only the start of a text. Its newest entry has the rest, or in a flood only a note.
-function newestText(history, { type, operation, message }) {
+export function newestText(history, { type, operation, message }) {
   const isOfKind = (entry) => entry.type === type && entry.operation === operation && entry.message.startsWith(message);
   return history.errors.findLast(isOfKind)?.message ?? message;
 }

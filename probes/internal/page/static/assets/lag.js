@@ -29,13 +29,12 @@ function row({ path, status, reason, details }) {
   const { trend, catchUpSeconds, parked, paused, stuckPartitions, sampledAt } = details;
   const notes = [
     reason === 'unknown' && (sampledAt ? 'cannot be read; this is its last known lag' : 'not read yet'),
-    trend && `${ARROWS[trend] ?? ''} ${words(trend)}`.trim(),
+    stuckPartitions?.length ? `stuck on ${ranges(stuckPartitions)}` : trend && `${ARROWS[trend] ?? ''} ${words(trend)}`.trim(),
     catchUpSeconds && `done in ${duration(catchUpSeconds)}`,
-    stuckPartitions?.length && `stuck on ${ranges(stuckPartitions)}`,
     paused?.length && `paused on ${ranges(paused.map(({ partition }) => partition))}`,
     parked && `${parked.toLocaleString()} parked`,
   ];
-  return h('li.subscription', icon(status),
+  return h('li.subscription', { 'data-path': path }, icon(status),
     h('div', h('p.path', breakable(path.replace('subscriptions/', ''))), h('p.quiet', notes.filter(Boolean).join(' · '))),
     sketch(samples.get(path).map(({ value }) => value)),
     h('strong', sampledAt ? details.lag.toLocaleString() : '?'));

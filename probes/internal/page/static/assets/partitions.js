@@ -27,7 +27,7 @@ function row({ name, path, status, details }, node) {
   const summary = details.running
     ? `owns ${owned.size} of ${details.partitions} · ${count(details.members.length, 'member')}`
     : (details.standby ? 'on standby' : 'not running');
-  return h('li',
+  return h('li', { 'data-path': path },
     h('p.line', icon(status), h('span.path', name), h('span.age', summary)),
     details.partitions <= CELLS_DRAWN && cells(details.partitions, owned, share),
     h('ul.owners',

@@ -21,7 +21,7 @@ function row({ name, path, status, details }, { errors, now }) {
     details.recovery && `recovery ${details.recovery}`,
     details.required && 'required for readiness',
   ].filter(Boolean);
-  return h('li',
+  return h('li', { 'data-path': path },
     h('p.line', icon(status), h('span.path', name), h(`code.state.${tone(status)}`, details.state)),
     notes.length > 0 && h('p.quiet', notes.join(' · ')),
     errorKinds(`errors:${path}`, errors.get(path), now));

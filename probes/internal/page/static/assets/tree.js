@@ -1,6 +1,6 @@
 // The tree of components. A parent lists its worst children first; a leaf opens to show its details.
 
-import { choice, chosen, limited } from './choices.js';
+import { choice, chosen, latched, limited } from './choices.js';
 import { details } from './details.js';
 import { breakable, h } from './dom.js';
 import { age } from './format.js';
@@ -9,22 +9,29 @@ import { icon, verdict } from './status.js';
 
 const CHILDREN_SHOWN = 10;
 
+let listed = { filter: '', paths: new Set() }; // by the latest search
+
 export function tree(view) {
-  if (!view.filter) return h('ul.tree', view.top.map((component) => branch(component, component.name, view)));
-  const matches = worstFirst(view.leaves.filter((component) => matchesFilter(component, view.filter)));
+  const { found } = view;
+  // A row that is being read stays, even when what it was found by has passed.
+  const stays = (component) => listed.filter === found.filter && listed.paths.has(component.path) && isBeingRead(component);
+  const matches = found && worstFirst([...view.byPath.values()].filter((one) => found.hints.has(one.path) || stays(one)));
+  listed = { filter: found?.filter, paths: new Set(matches?.map(({ path }) => path)) };
+  if (!found) return h('ul.tree', view.top.map((component) => branch(component, component.name, view)));
   if (matches.length === 0) return h('p.quiet', 'No component matches.');
-  return h('ul.tree', limited('matches', matches, 25, (component) => branch(component, component.path, view)));
+  return h('ul.tree', limited('matches', matches, 25, (component) => branch(component, component.path, view), isBeingRead));
 }
 
-export function matchesFilter({ path, status, reason = '' }, filter) {
-  return `${path} ${status} ${reason}`.toLowerCase().includes(filter);
+function isBeingRead({ path, children }) {
+  return children.length > 0 ? children.some(isBeingRead) : chosen(`open:${path}`, false);
 }
 
 function branch(component, label, view) {
   const { path, children, status } = component;
   const isParent = children.length > 0;
   const key = `open:${path}`;
-  const open = chosen(key, isParent && status !== 'UP');
+  const open = latched(key, isParent && status !== 'UP');
+  const hint = !open && view.found?.hints.get(path);
   const line = [
     icon(status),
     h('span.line',
@@ -35,7 +42,8 @@ function branch(component, label, view) {
   if (!isParent && !component.kind) return h('li', h('div.row', line));
   return h('li',
     choice('button.row', { key, value: !open, 'aria-expanded': open }, line),
+    hint && h('p.hint.quiet', hint),
     open && (isParent
-      ? h('ul', limited(path, worstFirst(children), CHILDREN_SHOWN, (child) => branch(child, child.name, view)))
+      ? h('ul', limited(path, worstFirst(children), CHILDREN_SHOWN, (child) => branch(child, child.name, view), isBeingRead))
       : details(component, view)));
 }

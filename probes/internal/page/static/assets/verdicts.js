@@ -1,7 +1,7 @@
 // The two verdicts, and what each means for the reader.
 
 import { h } from './dom.js';
-import { some, stallName } from './format.js';
+import { clock, some, stallName, words } from './format.js';
 import { icon, tone } from './status.js';
 
 const STALLS = {
@@ -13,20 +13,50 @@ const STALLS = {
   runtime: 'the health runtime is stuck',
   supervisor: 'a critical supervisor is silent',
   condition: 'a critical condition is down',
-  restart: 'an error will not clear without one',
+  restart: 'an error will not clear without a restart',
+};
+
+const PUT_OFF = {
+  observeOnly: 'it only observes',
+  memory: 'the last one did not help',
+  maintenance: 'it is under maintenance',
 };
 
 const READINESS = /^(stores|ownership|topics)\//;
 
 export function verdicts({ report, leaves, byPath }) {
+  const node = byPath.get('node');
+  const liveness = byPath.get('liveness');
   return [
     report.ready
-      ? card('UP', 'Ready', 'It can serve traffic.')
-      : card('DOWN', 'Not ready', byPath.get('node')?.status === 'DOWN' ? byPath.get('node').message : whyUnready(leaves)),
+      ? card('node', 'Ready', ...howItServes(report, node?.details, liveness?.details))
+      : card('node', 'Not ready', 'DOWN', node?.status === 'DOWN' ? node.message : whyUnready(leaves)),
     report.live
-      ? card('UP', 'Live', whyLive(report, byPath.get('liveness')?.details))
-      : card('DOWN', 'Not live', whyNotLive(byPath.get('liveness')?.details)),
+      ? card('liveness', 'Live', ...howItLives(report, liveness))
+      : card('liveness', 'Not live', 'DOWN', whyNotLive(liveness?.details)),
   ];
+}
+
+// Ready says only that a balancer sends it traffic. It may do nothing with that.
+function howItServes({ status }, { standby } = {}, { stalls = [], suspected = [] } = {}) {
+  if (stalls.length > 0) return ['DEGRADED', `It is still sent traffic, though ${stuck(stalls)}.`];
+  if (suspected.length > 0) return ['DEGRADED', `It is sent traffic, which may wait: ${stuck(suspected)}.`];
+  if (standby) return ['UP', 'It is on standby: it serves reads, and has joined no group.'];
+  return ['UP', status === 'UP' ? 'It can serve traffic.' : 'It is sent traffic, though not all of it works.'];
+}
+
+function howItLives({ status }, { reason, details: { putOff, suspected = [] } = {} } = {}) {
+  if (putOff) {
+    const until = putOff.until ? ` until ${clock(putOff.until)}` : '';
+    return ['DEGRADED', `It has stalled, and its restart is put off${until}: ${PUT_OFF[putOff.by] ?? words(putOff.by)}.`];
+  }
+  if (reason === 'held') return ['UP', 'Its work waits for a store, so it is not restarted.'];
+  if (suspected.length > 0) return ['DEGRADED', 'Some work has stopped, and has not been found stalled yet.'];
+  return ['UP', status === 'UP' ? 'Nothing is stuck.' : 'No stall calls for a restart.'];
+}
+
+function stuck(kinds) {
+  return kinds.map((kind) => STALLS[kind] ?? `a ${stallName(kind)} is stuck`).join(', and ');
 }
 
 // The first of the causes may be one that readiness does not depend on.
@@ -37,15 +67,10 @@ function whyUnready(leaves) {
   return paths.length > 0 ? `It cannot serve traffic, because of ${some(paths, 2)}.` : 'It cannot serve traffic.';
 }
 
-function whyLive(report, { putOff } = {}) {
-  if (putOff) return 'It is stuck, and its restart is put off.';
-  return report.status === 'UP' ? 'Nothing is stuck.' : 'Nothing calls for a restart.';
-}
-
-function whyNotLive({ fatal, stalls } = {}) {
+function whyNotLive({ fatal, stalls, trial } = {}) {
   if (fatal) return 'It needs a restart, after a fatal error.';
-  const reasons = stalls?.map((kind) => STALLS[kind] ?? `a ${stallName(kind)} is stuck`);
-  return reasons?.length ? `It needs a restart: ${reasons.join(', and ')}.` : 'It needs a restart.';
+  if (!stalls?.length) return 'It needs a restart.';
+  return `${trial ? 'A restart is worth a trial' : 'It needs a restart'}: ${stuck(stalls)}.`;
 }
 
 // headline is the node's health in a word or two.
@@ -55,6 +80,6 @@ export function headline(report) {
   return report.status === 'UP' ? 'Healthy' : 'Degraded';
 }
 
-function card(status, answer, meaning) {
-  return h(`div.card.${tone(status)}`, icon(status), h('div', h('h2', answer), h('p', meaning)));
+function card(path, answer, status, meaning) {
+  return h(`div.card.${tone(status)}`, { 'data-path': path }, icon(status), h('div', h('h2', answer), h('p', meaning)));
 }
