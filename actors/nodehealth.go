@@ -77,7 +77,8 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 			return poll.Report, err
 		},
 	})
-	h.events = notify.NewEvents(calls, recorder.Changed, func(change messages.Change) { h.evidence.Changed(change) })
+	// The evidence is told first, so that the diagnosis of a stall is in the log and the span that tell of it.
+	h.events = notify.NewEvents(calls, func(change messages.Change) { h.evidence.Changed(change) }, recorder.Changed)
 	h.moves.Log = recorder.Moved
 	h.errors = errlog.NewBudget(errlog.Config{
 		Clock: scheduler, Redact: chosen.redact,
@@ -97,7 +98,7 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 		stacks = observer
 		h.evidence = diagnose.New(diagnose.Config{
 			Node: &h.runtime, Liveness: &h.liveness, Folder: chosen.postMortemDir, TerminationMessage: chosen.terminationPath,
-			DiskOutcome: h.noteOwnOutcome, WantReport: func() { h.tree.NextPoll() },
+			DiskOutcome: h.noteOwnOutcome, WantReport: func() { h.tree.NextPoll() }, Ready: h.Ready, Diagnosed: recorder.Diagnosed,
 		})
 	}
 	if chosen.options.NoStacks {
@@ -107,7 +108,10 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 		Node: &h.runtime, Components: &h.runtime, Options: h.runtime.Options,
 		Stacks: stacks, Observer: observer, Entered: h.evidence.StallEntered, Witness: h.evidence, Changed: h.liveness.Wake,
 	})
-	h.tree.Start(tree.Config{Runtime: &h.runtime, System: h.runtime.System(), Ready: h.Ready, Live: h.Live, Changed: h.events.Changed, Complete: h.evidence.Complete})
+	h.tree.Start(tree.Config{
+		Runtime: &h.runtime, System: h.runtime.System(), Ready: h.Ready, Live: h.Live, Changed: h.events.Changed,
+		Complete: h.evidence.Complete, Made: h.evidence.Made, Ticked: h.evidence.Ticked,
+	})
 }
 
 // addFixedComponents adds those that every node has.

@@ -72,7 +72,8 @@ func TestARunThatIsDrainedWhileStalledEndedStalled(t *testing.T) {
 		assert.Equal(t, messages.EndedStalled, story.Ending)
 		assert.Equal(t, cause, story.Cause)
 		assert.Equal(t, restarts, story.Restarts)
-		assert.Equal(t, "stalled: "+cause, r.message())
+		assert.Regexp(t, `^accounts/42 has been in actors_test.deposit since 20\S+Z, at `+lockLine, story.Diagnosis.Summary)
+		assert.Equal(t, "stalled: "+story.Diagnosis.String(), r.message())
 		assert.Equal(t, h.History(), story.Changes)
 		assert.False(t, story.Report.Live, "the report kept is the one that shows the stall")
 	}
@@ -93,7 +94,7 @@ func TestAStallThatHealedIsNotTheEnding(t *testing.T) {
 	h := r.run(stallsQuickly)
 	commands := must(h.AddCommands("accounts"))
 	commands.Begin()
-	eventually(t, func() bool { return strings.HasPrefix(r.message(), "stalled: no command") }, "the stall")
+	eventually(t, func() bool { return strings.HasPrefix(r.message(), "stalled: No command") }, "the stall")
 	commands.End()
 	eventually(t, func() bool { return r.message() == "" }, "its end")
 	story := r.end(h)
@@ -109,7 +110,8 @@ func TestAFatalIsRecordedWithItsMaskedText(t *testing.T) {
 	story := r.end(h)
 	assert.Equal(t, messages.EndedFatal, story.Ending)
 	assert.Regexp(t, `^a fatal error \(.+\) came in journal, at `+line+`: postgres://app:\*\*\*@db is corrupt\\nfor good$`, story.Cause)
-	assert.Equal(t, "fatal: "+story.Cause, r.message())
+	assert.Regexp(t, `^A fatal error \(.+\) came in journal, at `+line+`\. That was at `, story.Diagnosis.Summary)
+	assert.Equal(t, "fatal: "+story.Diagnosis.String()+` The error: postgres://app:***@db is corrupt\nfor good`, r.message())
 	assert.Len(t, story.Errors, 1)
 }
 

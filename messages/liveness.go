@@ -53,6 +53,9 @@ type StallClock struct {
 	Fact    string  `json:"fact,omitempty"`           // behind the finding; its wording may change
 	Trial   bool    `json:"trial,omitempty"`          // the stall holds because the work stayed unclear
 	TrialIn Seconds `json:"trialInSeconds,omitempty"` // while it is unclear, unless trials are off
+
+	Since time.Time `json:"since,omitzero"`  // when the work stopped, once it is suspected
+	Place string    `json:"place,omitempty"` // where it waits, such as "account.go:88", if that is sure
 }
 
 // Finding says what work that has stopped waits for.

@@ -29,4 +29,6 @@ type PreviousRun struct {
 	LastSeen  time.Time `json:"lastSeen"`
 	// Restarts counts the runs in a row, ending with this one, that did not end cleanly.
 	Restarts int `json:"restarts"`
+	// Diagnosis is that of the stall or the fatal error with which it ended. Otherwise it is zero.
+	Diagnosis Diagnosis `json:"diagnosis,omitzero"`
 }

@@ -33,8 +33,10 @@ type Report struct {
 	Verdict
 	Since time.Time `json:"since"` // when the root entered its status
 	At    time.Time `json:"at"`
+	// Diagnosis is nil while all is Up.
+	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 	// Causes are the paths of the components that are not Up, less those that only follow from
-	// another. The gravest and then the oldest comes first.
+	// another. That of the diagnosis comes first, then the gravest, and then the oldest.
 	Causes     []string   `json:"causes"`
 	Paused     Seconds    `json:"pausedSeconds"` // all the time lost to pauses of the process
 	Components Components `json:"components"`

@@ -25,6 +25,10 @@ const (
 	keyPhase     = attribute.Key("nodehealth.phase")
 	keyOmitted   = attribute.Key("nodehealth.omitted_changes")
 	keyErrorType = attribute.Key("error.type")
+
+	keySummary      = attribute.Key("nodehealth.diagnosis.summary")
+	keyRestartHelps = attribute.Key("nodehealth.diagnosis.restart_helps")
+	keyNextStep     = attribute.Key("nodehealth.diagnosis.next_step")
 )
 
 // other stands for the values of an attribute that are past its cap.

@@ -34,6 +34,7 @@ const (
 type incidents struct {
 	open    map[string]*incident // by path
 	episode *episode             // the latest
+	ending  diagnosed            // while the node is not live
 }
 
 // episode is a run of incidents that overlap. It is one trace, under its first incident's span.
@@ -50,6 +51,8 @@ type incident struct {
 	last    time.Time  // of the latest change
 	worst   messages.Change
 	changes int
+
+	diagnosed diagnosed
 }
 
 func (all *incidents) record(tracer trace.Tracer, node string, change messages.Change) {
@@ -68,6 +71,9 @@ func (all *incidents) record(tracer trace.Tracer, node string, change messages.C
 		if !in.episode.root.IsValid() {
 			in.episode.root = in.span.SpanContext()
 		}
+	}
+	if mayEndProcess(change) {
+		in.diagnosed = all.ending
 	}
 	in.add(change, over)
 	if !over {
@@ -144,6 +150,9 @@ func (in *incident) end(at time.Time, outcome string) {
 		return
 	}
 	in.span, in.start, in.changes = nil, at, 0
+	if d := in.diagnosed; d.gravity > 0 {
+		span.SetAttributes(keySummary.String(d.Summary), keyRestartHelps.String(string(d.RestartHelps)), keyNextStep.String(d.NextStep))
+	}
 	span.SetAttributes(append(verdictAttributes(in.worst.Verdict), keyOutcome.String(outcome))...)
 	if omitted > 0 {
 		span.SetAttributes(keyOmitted.Int(omitted))

@@ -33,7 +33,7 @@ func (r *Recorder) LogChange(change messages.Change) {
 
 func (r *Recorder) logVerdicts(change messages.Change) {
 	wasReady, wasLive := r.loggedReady, r.loggedLive
-	r.loggedReady, r.loggedLive = change.Ready, change.Live
+	r.loggedReady, r.loggedLive, r.everReady = change.Ready, change.Live, r.everReady || change.Ready
 	if change.Ready == wasReady && change.Live == wasLive {
 		return
 	}

@@ -31,7 +31,7 @@ type Config struct {
 // Recorder writes one runtime's telemetry.
 //
 // Its methods run the host's code, so they may block or panic. They fall in two groups, which may
-// run at the same time: LogChange and LogError, and the rest. Within a group, call one at a time.
+// run at the same time: those whose names begin with Log, and the rest. Within a group, call one at a time.
 // Active may be called from anywhere.
 type Recorder struct {
 	config Config
@@ -41,6 +41,7 @@ type Recorder struct {
 	incidents incidents
 
 	loggedReady, loggedLive bool // the verdicts, as the log last told them
+	everReady               bool
 }
 
 // NewRecorder returns a recorder. It calls no provider and no handler.

@@ -18,7 +18,7 @@ import (
 	"github.com/nodehealth/nodehealth/probes"
 )
 
-func TestStatusShowsVerdictsThenCausesThenTheTree(t *testing.T) {
+func TestStatusShowsVerdictsThenTheDiagnosisThenCausesThenTheTree(t *testing.T) {
 	t.Parallel()
 	n := node.Start(t, "node-1")
 	n.Join(4, []string{"node-1"}, []int{0, 1, 2, 3})
@@ -29,6 +29,11 @@ func TestStatusShowsVerdictsThenCausesThenTheTree(t *testing.T) {
 	got := nodehealth(t, "status", url)
 	assert.Zero(t, got.code)
 	assert.Regexp(t, `^node-1 is NOT READY and live
+
+Diagnosis
+  The store events has not answered since \S+ The node is unready, and takes no traffic.
+  A restart will not help.
+  Next: .* bring events back.*
 
 Causes
   stores/events  DOWN  lost_contact  for \d+s
@@ -102,7 +107,7 @@ func TestStatusNamesAStallAndKeepsItApartFromReadiness(t *testing.T) {
 		return stalled == messages.StallKernel && !n.Live() && len(report.Evidence) > 0
 	})
 
-	assert.Regexp(t, `(?s)^node-1 is ready and NOT LIVE\n\nCauses\n  liveness  DOWN  stalled.*\nEvidence\n  \d+s ago  \S`,
+	assert.Regexp(t, `(?s)^node-1 is ready and NOT LIVE\n\nDiagnosis\n[^\n]+\n  A restart will help.\n[^\n]+\n\nCauses\n  liveness  DOWN  stalled.*\nEvidence\n  \d+s ago  \S`,
 		nodehealth(t, "status", serve(t, n)).stdout)
 	open := node.Serve(t, probes.Handler(n.NodeHealth))
 	assert.Contains(t, nodehealth(t, "status", open).stdout, "is ready and NOT LIVE")

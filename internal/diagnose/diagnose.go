@@ -23,10 +23,12 @@ type Node interface {
 	Scrub(text string) string
 }
 
-// Liveness is where it reads the stalls, the fatal error and the decision, with no lock. It is given the memory.
+// Liveness is where it reads the stalls, the fatal error and the decision, with no actor. It is given the memory.
 type Liveness interface {
 	Readings(rules.Life) iter.Seq[stall.Reading]
 	FirstFatal() *messages.Fatal
+	Live(rules.Life) bool
+	Read() (messages.Verdict, messages.Details)
 	Ending() rules.Ending
 	Recall(rules.Memory)
 }
@@ -39,8 +41,11 @@ type Config struct {
 	Folder, TerminationMessage string
 	// DiskOutcome is told how each write went.
 	DiskOutcome func(operation string, err error)
-	// WantReport has a report made, which comes back through [Recorder.Complete].
+	// WantReport has a report made, which comes back through [Recorder.Made].
 	WantReport func()
+	Ready      func() bool
+	// Diagnosed is told of each new diagnosis, and of its root cause.
+	Diagnosed func(cause messages.Change, diagnosis messages.Diagnosis)
 }
 
 // Recorder is nil in a simulation, so each of its methods may be called on nil. Only Stop ever waits.
@@ -48,12 +53,13 @@ type Recorder struct {
 	config    Config
 	collector *evidence.Collector
 	ending    ending
+	teller    teller
 	disks     disks
 }
 
 // New returns one that is not started.
 func New(config Config) *Recorder {
-	r := &Recorder{config: config, ending: ending{node: config.Node, liveness: config.Liveness}}
+	r := &Recorder{config: config, ending: ending{node: config.Node, liveness: config.Liveness, ready: config.Ready}}
 	r.collector = evidence.NewCollector(config.Node.ReadsStacks(), r.captured)
 	r.disks.open(config)
 	return r
@@ -151,6 +157,7 @@ func (r *Recorder) FirstFatal(f *messages.Fatal) {
 }
 
 func (r *Recorder) captured(e messages.Evidence) {
+	r.teller.evidenceChanged()
 	if r.disks.folder != nil {
 		r.disks.folder.Evidence(e)
 	}
@@ -169,7 +176,7 @@ func (r *Recorder) Changed(change messages.Change) {
 		r.disks.folder.Change(change)
 		r.disks.reportIsStale.Store(true)
 	}
-	if change.Path == messages.PathLiveness {
+	if r.teller.changed(change); change.Path == messages.PathLiveness || change.Path == messages.PathNode {
 		r.Review()
 	}
 }
@@ -191,7 +198,7 @@ func (r *Recorder) StoredError(path string, entry messages.ErrorEntry) {
 // Review brings up to date how the run would be judged if it ended now.
 func (r *Recorder) Review() {
 	if r != nil {
-		r.ending.review(r.disks.stand)
+		r.ending.review(r.diagnoseEnding, r.disks.stand)
 	}
 }
 
@@ -201,10 +208,19 @@ func (r *Recorder) Complete(report *messages.Report) {
 		return
 	}
 	report.Evidence = r.collector.Evidence()
-	if r.disks.folder == nil {
+	if r.disks.folder != nil {
+		report.PostMortem = r.disks.folder.Status()
+	}
+}
+
+// Made is told of each report once it is whole.
+func (r *Recorder) Made(report *messages.Report, diagnosis *rules.Diagnosis) {
+	if r == nil {
 		return
 	}
-	report.PostMortem = r.disks.folder.Status()
+	if r.tellOfReport(diagnosis); r.disks.folder == nil {
+		return
+	}
 	// After a drain has ended a stall, the report to keep is the one that shows the stall.
 	if drained := report.Live && r.config.Liveness.Ending().Stalled; r.disks.reportIsStale.Swap(false) && !drained {
 		r.disks.folder.Report(report)

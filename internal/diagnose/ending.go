@@ -13,16 +13,11 @@ import (
 // maxQuote bounds the part of a fatal error's text that goes into the cause.
 const maxQuote = 300
 
-// byBlame orders the kinds of stall so that each comes before those that it tends to bring about.
-var byBlame = []messages.StallKind{
-	messages.StallRestart, messages.StallDrivers, messages.StallDispatcher, messages.StallActor, messages.StallReconcile,
-	messages.StallSupervisor, messages.StallJob, messages.StallRoute, messages.StallListener, messages.StallKernel, messages.StallCondition, messages.StallRuntime,
-}
-
 // ending works out how the run would be judged if it ended now.
 type ending struct {
 	node     Node
 	liveness Liveness
+	ready    func() bool
 
 	mu sync.Mutex // guards the rest
 	// stalls are those that hold, or that held when the clocks stopped: a kubelet's SIGTERM starts a drain,
@@ -30,6 +25,13 @@ type ending struct {
 	stalls    []heldStall
 	fatal     string // the sentence of its evidence
 	fatalText string
+	failure   *failure // kept through a drain, as stalls is, since its evidence may come later
+}
+
+// failure is what the node showed when it was last found not live.
+type failure struct {
+	rules.Trouble
+	ready bool
 }
 
 type stallID struct {
@@ -67,23 +69,47 @@ func (e *ending) quote(entry messages.ErrorEntry) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if first := e.liveness.FirstFatal(); e.fatalText == "" && first != nil && first.Error == entry.Type {
-		e.fatalText = ": " + text.Printable(text.Cut(entry.Message, maxQuote))
+		e.fatalText = text.Printable(text.Cut(entry.Message, maxQuote))
 	}
 }
 
 // review tells the standing under the mutex, so that an older one never overtakes a newer.
-func (e *ending) review(tell func(postmortem.Standing, rules.Memory)) {
+func (e *ending) review(diagnose func(failure) messages.Diagnosis, tell func(postmortem.Standing, rules.Memory)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.dropHealed()
+	var diagnosis messages.Diagnosis
+	if e.followFailure(); e.failure != nil {
+		diagnosis = diagnose(*e.failure)
+	}
 	standing, decided := postmortem.Standing{State: e.node.Life().State()}, e.liveness.Ending()
 	if e.fatal != "" {
-		standing.Trouble, standing.Cause = messages.EndedFatal, e.fatal+e.fatalText
+		standing.Trouble, standing.Cause, standing.Error = messages.EndedFatal, e.fatal, e.fatalText
+		if e.fatalText != "" {
+			standing.Cause += ": " + e.fatalText
+		}
 	} else if decided.Stalled && len(e.stalls) > 0 { // one whose restart is put off has not ended the run
-		first := slices.MinFunc(e.stalls, func(a, b heldStall) int { return slices.Index(byBlame, a.kind) - slices.Index(byBlame, b.kind) })
+		first := slices.MinFunc(e.stalls, func(a, b heldStall) int { return rules.Blame(a.kind) - rules.Blame(b.kind) })
 		standing.Trouble, standing.Cause = messages.EndedStalled, first.sentence
 	}
+	if standing.Trouble != "" {
+		standing.Diagnosis = diagnosis
+	}
 	tell(standing, decided.Memory)
+}
+
+func (e *ending) followFailure() {
+	life := e.node.Life()
+	if e.liveness.Live(life) {
+		if !e.liveness.Ending().Stalled {
+			e.failure = nil
+		}
+		return
+	}
+	if verdict, details := e.liveness.Read(); verdict.Status == messages.Down {
+		trouble := rules.Trouble{Path: messages.PathLiveness, Kind: messages.KindLiveness, Verdict: verdict, Details: details, Began: e.node.Wall()}
+		e.failure = &failure{trouble, e.ready()}
+	}
 }
 
 func (e *ending) dropHealed() {

@@ -6,6 +6,7 @@ import (
 	"runtime/pprof"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -52,8 +53,8 @@ type Collector struct {
 
 	mu      sync.Mutex
 	pending []Request
-	taken   []Request           // by the capture under way, for as long as their work is stuck
-	kept    []messages.Evidence // replaced, never changed, so that reports can share it
+	taken   []Request                           // by the capture under way, for as long as their work is stuck
+	kept    atomic.Pointer[[]messages.Evidence] // replaced, never changed, so that reports can share it
 }
 
 // NewCollector returns a stopped collector. Without stacks, the evidence of a stall is only its subject. captured is
@@ -96,7 +97,7 @@ func (c *Collector) End(at time.Time, matches func(Stuck) bool) {
 		c.keep(r.evidence())
 		return true
 	})
-	for _, e := range c.kept {
+	for _, e := range c.Evidence() {
 		if e.Trigger != messages.ReasonFatal && e.EndedAt.IsZero() && matches(stuckIn(e)) {
 			e.EndedAt = at
 			c.keep(e)
@@ -117,11 +118,13 @@ func (c *Collector) Fatal(at time.Time, subject string, trace Trace) {
 	c.keep(e)
 }
 
-// Evidence returns what is kept, oldest first. It must not be changed.
+// Evidence returns what is kept, oldest first. It must not be changed. It takes no lock, so that whoever is told
+// of a capture may call it.
 func (c *Collector) Evidence() []messages.Evidence {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.kept
+	if kept := c.kept.Load(); kept != nil {
+		return *kept
+	}
+	return nil
 }
 
 func (c *Collector) capture(last bool) {
@@ -176,6 +179,6 @@ func (c *Collector) deliver(e messages.Evidence) {
 
 // keep tells of evidence under the mutex, so that its end never overtakes it.
 func (c *Collector) keep(e messages.Evidence) {
-	c.kept = Supersede(c.kept, e)
+	c.kept.Store(new(Supersede(c.Evidence(), e)))
 	c.captured(e)
 }

@@ -59,6 +59,14 @@ func (t *Telemetry) Changed(change messages.Change) {
 	}
 }
 
+// Diagnosed logs a new diagnosis, and puts it on the incidents' spans.
+func (t *Telemetry) Diagnosed(cause messages.Change, diagnosis messages.Diagnosis) {
+	t.logs.PushUrgent(func() { t.recorder.LogDiagnosis(cause, diagnosis) })
+	if t.Tracing() {
+		t.spans.PushUrgent(func() { t.recorder.Diagnosis(cause, diagnosis) })
+	}
+}
+
 // StoredError logs an error of the host's.
 func (t *Telemetry) StoredError(path string, entry messages.ErrorEntry) {
 	t.logs.PushRoutine(func() { t.recorder.LogError(path, entry) }, 1)

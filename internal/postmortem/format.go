@@ -51,6 +51,9 @@ type Standing struct {
 	// Trouble is EndedStalled, EndedFatal or empty. A stall that only a drain or a Close ended still counts.
 	Trouble messages.Ending `json:"trouble,omitempty"`
 	Cause   string          `json:"cause,omitempty"`
+	// Diagnosis is that of the trouble. It may come a moment after it.
+	Diagnosis messages.Diagnosis `json:"diagnosis,omitzero"`
+	Error     string             `json:"-"` // the text of a fatal error, which Cause ends with
 }
 
 // status is a sign of life.

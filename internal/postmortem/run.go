@@ -65,6 +65,7 @@ func readEnding(folder runFolder, h header, scrub func(string) string) (*Run, er
 	}
 	run.StartedAt, run.LastSeen, run.State, run.Lost = h.StartedAt, last.At, last.State, last.Lost
 	run.Ending, run.Cause = run.judge(last, scrub)
+	run.Diagnosis = last.Diagnosis
 	if run.Ending != messages.EndedCleanly {
 		run.Restarts = h.RestartsBefore + 1
 	}

@@ -41,15 +41,26 @@ func (t *TerminationMessage) Start() { t.loop.Start() }
 // Stop writes what is left, and reports whether the disk answered in time.
 func (t *TerminationMessage) Stop() bool { return t.loop.Stop(patience) }
 
-// Stand sets the message to the standing's cause, or empties it. It never blocks.
+// Stand sets the message to the standing's diagnosis, or empties it. It never blocks.
 func (t *TerminationMessage) Stand(standing Standing) {
 	message := ""
 	if standing.Trouble != "" {
-		message = text.Cut(text.Printable(string(standing.Trouble)+": "+standing.Cause), maxTerminationMessage)
+		message = text.Cut(text.Printable(string(standing.Trouble)+": "+standing.explained()), maxTerminationMessage)
 	}
 	if message != *t.wanted.Load() {
 		t.wanted.Store(&message)
 		t.loop.Wake()
+	}
+}
+
+func (s Standing) explained() string {
+	switch {
+	case s.Diagnosis.Summary == "":
+		return s.Cause
+	case s.Error != "":
+		return s.Diagnosis.String() + " The error: " + s.Error
+	default:
+		return s.Diagnosis.String()
 	}
 }
 

@@ -16,7 +16,8 @@ type StallReport struct {
 	Source  string
 	Timeout time.Duration
 	StallReading
-	HeldBy     []string // the stores' names, when it is held
+	Stopped    time.Time // StillSince on the wall clock, once it is suspected
+	HeldBy     []string  // the stores' names, when it is held
 	Overloaded bool
 
 	RetryAfter time.Duration // as in [StallLimits]; zero for the runtime's
@@ -120,7 +121,7 @@ func (r StallReport) furtherThan(other StallReport) bool {
 func (r StallReport) clock(kind messages.StallKind, heldBy []string) messages.StallClock {
 	clock := messages.StallClock{
 		Kind: kind, Source: r.Source, Age: seconds(r.Age), Checkpoints: r.Checkpoints, HeldBy: heldBy,
-		Finding: r.Finding.Kind, Fact: r.Finding.Fact, Trial: r.Trial,
+		Finding: r.Finding.Kind, Fact: r.Finding.Fact, Trial: r.Trial, Since: r.Stopped, Place: r.Finding.Place,
 	}
 	switch {
 	case r.Unclear() && r.TrialIn != Never:

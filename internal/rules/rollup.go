@@ -1,10 +1,6 @@
 package rules
 
 import (
-	"cmp"
-	"slices"
-	"time"
-
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -65,38 +61,6 @@ func RootOf(verdicts *[Sections]messages.Verdict, blocker messages.Verdict) Root
 		root.Status = messages.Degraded
 	}
 	return root
-}
-
-// Trouble is a component that is not UP.
-type Trouble struct {
-	Path    string
-	Status  messages.Status
-	Since   time.Duration
-	Symptom bool // it only follows from another component's
-}
-
-// Causes lists the paths of the troubles that are no symptoms, the gravest and then the oldest first. It
-// reorders troubles.
-func Causes(troubles []Trouble) []string {
-	// What the symptoms follow from may not show, as with a lease store that no group uses.
-	if slices.ContainsFunc(troubles, func(t Trouble) bool { return !t.Symptom }) {
-		troubles = slices.DeleteFunc(troubles, func(t Trouble) bool { return t.Symptom })
-	}
-	slices.SortStableFunc(troubles, func(a, b Trouble) int {
-		switch {
-		case a.Status.WorseThan(b.Status):
-			return -1
-		case b.Status.WorseThan(a.Status):
-			return 1
-		default:
-			return cmp.Compare(a.Since, b.Since)
-		}
-	})
-	causes := make([]string, len(troubles))
-	for i, t := range troubles {
-		causes[i] = t.Path
-	}
-	return causes
 }
 
 // Check is one line of a plain probe. It has passed if there is no reason.

@@ -29,11 +29,3 @@ func TestTheRootIsDownOnlyWhenUnreadyOrNotLive(t *testing.T) {
 	verdicts[SectionLiveness] = down(messages.ReasonStalled, "Stuck.")
 	assert.Equal(t, Root{verdicts[SectionLiveness], false, false}, RootOf(&verdicts, blocker))
 }
-
-func TestCausesComeGravestThenOldestAndLeaveOutSymptoms(t *testing.T) {
-	symptom := Trouble{Path: "symptom", Status: messages.Down, Symptom: true}
-	assert.Equal(t, []string{"grave", "old", "new"}, Causes([]Trouble{
-		{Path: "new", Status: messages.Degraded, Since: 2}, symptom, {Path: "old", Status: messages.Degraded, Since: 1}, {Path: "grave", Status: messages.Down, Since: 3},
-	}))
-	assert.Equal(t, []string{"symptom"}, Causes([]Trouble{symptom}))
-}

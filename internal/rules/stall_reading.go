@@ -10,6 +10,7 @@ import (
 type StallReading struct {
 	Running     bool
 	Age         time.Duration // of the furthest
+	StillSince  time.Duration // of the work that the finding is of
 	Checkpoints int           // that the furthest has passed; at three the stall holds
 	Suspected   bool          // at the first checkpoint or beyond
 	Held        bool          // some clock has stood for more than two ticks
@@ -38,7 +39,7 @@ func (s *Stall[S]) Reading(now time.Duration) (r StallReading) {
 		}
 		r.Held, r.Excused = r.Held || held, r.Excused || c.finding.Excuses()
 		if shown == nil || c.holds && (!shown.holds || shown.trial && !c.trial) || !shown.holds && found.graverThan(r.Finding) {
-			shown, r.Finding = c, found
+			shown, r.Finding, r.StillSince = c, found, c.since
 		}
 	}
 	switch {

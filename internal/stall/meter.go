@@ -198,6 +198,11 @@ func (m *Meter) show(now time.Duration, still []time.Duration) {
 	if m.Quiet && !reading.Holds() {
 		reading.StallReading = rules.StallReading{Running: reading.Running, Age: reading.Age}
 	}
+	if before := m.latest(); reading.Suspected && before.Suspected && before.StillSince == reading.StillSince {
+		reading.Stopped = before.Stopped
+	} else if reading.Suspected {
+		reading.Stopped = m.cell.Node().Wall().Add(reading.StillSince - now - m.Slack)
+	}
 	if reading.Held {
 		var unanswered []Store
 		unanswered, reading.HeldBy = m.rule.HeldBy()

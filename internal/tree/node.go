@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
@@ -17,6 +18,7 @@ type node struct {
 	parent     *node // nil for a section
 	verdict    messages.Verdict
 	since      rules.Stamp   // when it entered its status
+	began      time.Time     // when it came to have its reason
 	place      *list.Element // in one of its parent's lists
 	*children                // nil for a leaf
 
@@ -67,6 +69,9 @@ func (c *children) worst() messages.Verdict {
 // set gives the node a verdict. One with no status takes it out of its parent's lists.
 func (n *node) set(verdict messages.Verdict, now rules.Stamp) {
 	moved := verdict.Status != n.verdict.Status
+	if !rules.SameReason(n.verdict, verdict) {
+		n.began = now.Wall
+	}
 	n.verdict = verdict
 	if !moved {
 		return

@@ -31,8 +31,12 @@ func (t *Tree) report() (report *messages.Report, components int) {
 	if root.Status != t.root.Status {
 		report.Since = r.now.Wall
 	}
-	report.Causes = rules.Causes(r.troubles)
 	t.config.Complete(report)
+	diagnosis := rules.Diagnose(report, r.troubles)
+	if report.Causes = []string{}; diagnosis != nil {
+		report.Diagnosis, report.Causes = &diagnosis.Diagnosis, rules.Causes(r.troubles, diagnosis.About.Path)
+	}
+	t.config.Made(report, diagnosis)
 	return report, r.components
 }
 
@@ -57,16 +61,19 @@ func (r *reporter) component(n *node) messages.Component {
 
 func (r *reporter) leaf(n *node, shown *messages.Component) {
 	shown.Kind, shown.Details = n.entry.kind, n.details
-	since := n.since.At
+	since, began := n.since.At, n.began
 	if n.asked {
 		if direct := n.entry.member.Direct(); direct != nil {
 			shown.Verdict, shown.Details = direct.Read()
 		}
 		if shown.Verdict = rules.Unanswered(shown.Verdict); shown.Status != n.verdict.Status {
-			since = r.now.At
+			since, began = r.now.At, r.now.Wall
 		}
 	}
 	if shown.Status != messages.Up {
-		r.troubles = append(r.troubles, rules.Trouble{Path: n.path, Status: shown.Status, Since: since, Symptom: n.symptom && !n.asked})
+		r.troubles = append(r.troubles, rules.Trouble{
+			Path: n.path, Kind: shown.Kind, Verdict: shown.Verdict, Details: shown.Details,
+			Since: since, Began: began, Gates: n.entry.gated, Symptom: n.symptom && !n.asked,
+		})
 	}
 }

@@ -34,6 +34,10 @@ type Config struct {
 	Changed func(messages.Change)
 	// Complete adds to a report that nobody else has yet.
 	Complete func(*messages.Report)
+	// Made is told of each report once it is whole, with its diagnosis or nil.
+	Made func(*messages.Report, *rules.Diagnosis)
+	// Ticked is called about once a tick.
+	Ticked func()
 }
 
 // Tree is the aggregator.
@@ -74,8 +78,8 @@ func (t *Tree) now() rules.Stamp {
 	return rules.Stamp{At: t.config.Runtime.Watched(), Wall: t.config.Runtime.Wall()}
 }
 
-// Woken implements [wakeup.Receiver]. The aggregator is woken only to show that it answers.
-func (*Tree) Woken() {}
+// Woken implements [wakeup.Receiver]. Only the ticker wakes the aggregator.
+func (t *Tree) Woken() { t.config.Ticked() }
 
 // Prod is the ticker's. It returns since when the aggregator has not answered, or Never.
 func (t *Tree) Prod(now time.Duration) (stillSince time.Duration) { return t.address.Prod(now, true) }

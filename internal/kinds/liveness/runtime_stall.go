@@ -27,6 +27,7 @@ func (l *Liveness) Unanswered(now, since time.Duration, path string) {
 	if life.Armed() && since != rules.Never {
 		since = max(since, l.node.ArmedAt())
 		report.StallReading = rules.Unexcused(now-since, r.timeout.For(since))
+		report.Stopped = l.node.Wall().Add(since - now).Round(time.Second)
 	}
 	if before, entered := r.gauge.Set(stall.Reading{StallReport: report, Epoch: life.Epoch()}); entered {
 		l.hooks.Entered(before, report, func(age string) (string, []evidence.Suspects) {

@@ -10,13 +10,15 @@ import (
 
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/client"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // How much of a long list is spelled out. The JSON has all of it.
 const (
-	causesShown = 20
-	namesShown  = 5
-	rangesShown = 20
+	diagnosesShown = 3
+	causesShown    = 20
+	namesShown     = 5
+	rangesShown    = 20
 )
 
 // Draw puts the conclusions above the rows, which may be a thousand.
@@ -26,6 +28,7 @@ func (s summary) Draw(page *terminal.Page) {
 		counts += fmt.Sprintf(", %d unreachable", s.Unreachable)
 	}
 	page.Line(terminal.Bold.Text(counts))
+	s.drawDiagnoses(page)
 	s.drawCauses(page)
 	if len(s.Partitions) > 0 {
 		page.Heading("Partitions")
@@ -36,6 +39,38 @@ func (s summary) Draw(page *terminal.Page) {
 	page.Line()
 	page.Table(0, s.rows())
 	s.drawNotes(page)
+}
+
+// drawDiagnoses gives one for each set of nodes that share their first cause, the gravest and then the widest first.
+func (s summary) drawDiagnoses(page *terminal.Page) {
+	type likeness struct {
+		cause
+		helps messages.RestartHelps
+	}
+	var sets [][]node
+	places := map[likeness]int{}
+	for _, n := range s.Nodes {
+		if n.Diagnosis == nil || len(n.Causes) == 0 {
+			continue
+		}
+		key := likeness{n.Causes[0], n.Diagnosis.RestartHelps}
+		if _, known := places[key]; !known {
+			places[key], sets = len(sets), append(sets, nil)
+		}
+		sets[places[key]] = append(sets[places[key]], n)
+	}
+	slices.SortStableFunc(sets, func(a, b []node) int { return cmp.Or(b[0].gravity()-a[0].gravity(), len(b)-len(a)) })
+	for _, set := range sets[:min(len(sets), diagnosesShown)] {
+		title := "Diagnosis of " + set[0].name()
+		if len(set) > 1 {
+			title += fmt.Sprintf(", and of %d more like it", len(set)-1)
+		}
+		page.Heading(title)
+		page.Diagnosis(*set[0].Diagnosis)
+	}
+	if rest := len(sets) - diagnosesShown; rest > 0 {
+		page.Line(terminal.Faint.Textf("  and %d more, in --json", rest))
+	}
 }
 
 func (s summary) drawCauses(page *terminal.Page) {

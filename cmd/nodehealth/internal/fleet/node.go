@@ -11,15 +11,16 @@ import (
 
 // node is the little that is kept of one node's answer.
 type node struct {
-	Address   string          `json:"address"`
-	ID        string          `json:"node,omitempty"`
-	Reachable bool            `json:"reachable"`
-	Ready     bool            `json:"ready"`
-	Live      bool            `json:"live"`
-	Status    messages.Status `json:"status,omitempty"`
-	Causes    []cause         `json:"causes"`
-	Limited   client.Limit    `json:"limited,omitempty"`
-	Error     string          `json:"error,omitempty"` // why it is not reachable
+	Address   string              `json:"address"`
+	ID        string              `json:"node,omitempty"`
+	Reachable bool                `json:"reachable"`
+	Ready     bool                `json:"ready"`
+	Live      bool                `json:"live"`
+	Status    messages.Status     `json:"status,omitempty"`
+	Diagnosis *messages.Diagnosis `json:"diagnosis,omitempty"`
+	Causes    []cause             `json:"causes"`
+	Limited   client.Limit        `json:"limited,omitempty"`
+	Error     string              `json:"error,omitempty"` // why it is not reachable
 
 	groups map[string]*messages.LeaseGroupDetails
 }
@@ -41,7 +42,7 @@ func (c cause) coarse() cause {
 func newNode(address string, health *client.Health) node {
 	n := node{
 		Address: address, ID: health.Node, Reachable: true, Ready: health.Ready, Live: health.Live,
-		Status: health.Status, Causes: []cause{}, Limited: health.Limit, groups: map[string]*messages.LeaseGroupDetails{},
+		Status: health.Status, Diagnosis: health.Diagnosis, Causes: []cause{}, Limited: health.Limit, groups: map[string]*messages.LeaseGroupDetails{},
 	}
 	components := client.ComponentsAt(&health.Report, health.Causes)
 	for _, path := range health.Causes {
@@ -67,3 +68,14 @@ func unreachable(address, why string) node {
 
 // name is the node's id, or its address when that is not known.
 func (n node) name() string { return cmp.Or(n.ID, n.Address) }
+
+func (n node) gravity() int {
+	switch {
+	case !n.Live:
+		return 2
+	case !n.Ready:
+		return 1
+	default:
+		return 0
+	}
+}

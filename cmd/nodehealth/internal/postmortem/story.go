@@ -75,6 +75,7 @@ func preciseTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:0
 
 func (p *page) ending(story *postmortem.Story) {
 	p.linef("%s %s", story.Node, outcome(story.Summary))
+	p.diagnosis(story.Run)
 	p.linef("")
 	p.linef("Run %d (process %d) started at %s, and was last seen %s later, %s.",
 		story.Number, story.PID, dateTime(story.StartedAt), evidence.Age(story.Lasted()), story.State)
@@ -86,6 +87,20 @@ func (p *page) ending(story *postmortem.Story) {
 	}
 	if story.Damaged > 0 {
 		p.linef("Torn or damaged lines that were skipped: %d.", story.Damaged)
+	}
+}
+
+// diagnosis is that of the ending or, for a run that was killed or crashed, that of its last report.
+func (p *page) diagnosis(run *postmortem.Run) {
+	d, title := run.Diagnosis, "Diagnosis"
+	if report := run.Report; d.Summary == "" && run.Ending != messages.EndedCleanly && report != nil && report.Diagnosis != nil {
+		d, title = *report.Diagnosis, "Diagnosis, as of "+preciseTime(report.At)
+	}
+	if d.Summary != "" {
+		p.heading(title)
+		p.linef("  %s", d.Summary)
+		p.linef("  %s", d.RestartHelps.Sentence())
+		p.linef("  Next: %s", d.NextStep)
 	}
 }
 

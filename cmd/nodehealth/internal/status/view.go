@@ -39,6 +39,10 @@ func (v view) Draw(page *terminal.Page) {
 	h := v.health
 	page.Line(terminal.Bold.Text(cmp.Or(h.Node, v.address.String())), terminal.Plain.Text(" is "),
 		answer(h.Ready, "ready"), terminal.Plain.Text(" and "), answer(h.Live, "live"))
+	if h.Diagnosis != nil {
+		page.Heading("Diagnosis")
+		page.Diagnosis(*h.Diagnosis)
+	}
 	v.drawCauses(page)
 	v.drawEvidence(page)
 	v.drawPostMortem(page)

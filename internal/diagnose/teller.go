@@ -1,0 +1,84 @@
+package diagnose
+
+import (
+	"sync"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// teller hands each new diagnosis to the log and the spans.
+type teller struct {
+	mu       sync.Mutex // guards the rest, and keeps the telling in order
+	last     rules.Subject
+	troubled bool // the root is not UP
+	stale    bool // the diagnosis may have changed
+}
+
+// changed spares a report for the changes that leave the parents and the root cause as they were.
+func (t *teller) changed(change messages.Change) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if change.Path == "" {
+		if t.troubled = change.Status != messages.Up; !t.troubled {
+			t.last = rules.Subject{}
+		}
+	}
+	t.stale = t.stale || change.Derived || change.Path == t.last.Path || change.Path == messages.PathLiveness
+}
+
+func (t *teller) evidenceChanged() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.stale = true
+}
+
+func (t *teller) takeStale() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	stale := t.stale && t.troubled
+	t.stale = false
+	return stale
+}
+
+func (r *Recorder) tell(d *rules.Diagnosis) {
+	t := &r.teller
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if about := d.About; about != t.last {
+		t.last = about
+		r.config.Diagnosed(messages.Change{
+			At: r.config.Node.Wall(), Path: about.Path, Verdict: messages.Verdict{Status: about.Status, Reason: about.Reason}, Ready: about.Ready, Live: about.Live,
+		}, d.Diagnosis)
+	}
+}
+
+// Ticked asks for a report if the diagnosis may have changed. So a flood of changes costs one report a tick.
+func (r *Recorder) Ticked() {
+	if r != nil && r.teller.takeStale() {
+		r.config.WantReport()
+	}
+}
+
+// tellOfReport leaves a node that is not live to [Recorder.Review], which needs no aggregator. It says nothing
+// of a start or a drain, unless that hangs.
+func (r *Recorder) tellOfReport(d *rules.Diagnosis) {
+	life := r.config.Node.Life()
+	if d == nil || !d.About.Live || !r.config.Liveness.Live(life) {
+		return
+	}
+	if life.Armed() && (d.About.Path != messages.PathNode || d.About.Reason != messages.ReasonNotRunning) || d.About.Line != "" {
+		r.tell(d)
+	}
+}
+
+// diagnoseEnding explains a failure of liveness, which is always the root cause. It tells of it while it lasts.
+func (r *Recorder) diagnoseEnding(f failure) messages.Diagnosis {
+	report := &messages.Report{Ready: f.ready}
+	r.Complete(report)
+	d := rules.Diagnose(report, []rules.Trouble{f.Trouble})
+	if !r.config.Liveness.Live(r.config.Node.Life()) {
+		r.tell(d)
+	}
+	return d.Diagnosis
+}

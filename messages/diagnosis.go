@@ -1,0 +1,36 @@
+package messages
+
+// Diagnosis is what someone who is paged needs first. The wording of its sentences may change.
+type Diagnosis struct {
+	// Summary names the root cause, since when, and what it does to service.
+	Summary      string       `json:"summary"`
+	NextStep     string       `json:"nextStep"`
+	RestartHelps RestartHelps `json:"restartHelps"`
+}
+
+// RestartHelps says whether restarting the process would end the trouble.
+type RestartHelps string
+
+// The answers.
+const (
+	RestartHelpsYes     RestartHelps = "yes"
+	RestartHelpsNo      RestartHelps = "no"
+	RestartHelpsUnknown RestartHelps = "unknown"
+)
+
+// String gives the whole diagnosis as one paragraph.
+func (d Diagnosis) String() string {
+	return d.Summary + " " + d.RestartHelps.Sentence() + " " + d.NextStep
+}
+
+// Sentence words the answer for a person.
+func (r RestartHelps) Sentence() string {
+	switch r {
+	case RestartHelpsYes:
+		return "A restart will help."
+	case RestartHelpsNo:
+		return "A restart will not help."
+	default:
+		return "It is not known whether a restart will help."
+	}
+}
