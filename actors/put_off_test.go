@@ -78,7 +78,7 @@ func TestObserveOnlySaysWhenTheNodeWouldHaveBeenRestarted(t *testing.T) {
 	w.until(5 * time.Minute)
 	wouldHave := engine.Epoch.Add(3 * time.Minute)
 	assert.True(t, w.report().Live && w.report().Ready)
-	assert.Equal(t, []string{"liveness"}, w.report().Causes[1:])
+	assert.Equal(t, []string{"liveness", "executor"}, w.report().Causes)
 	assert.Equal(t, &messages.PutOff{By: messages.ByObserveOnly, Since: wouldHave}, w.liveness().PutOff)
 	assert.Equal(t, messages.StallKernel, w.liveness().Stalled)
 	assert.Contains(t, log.String(), `reason=put_off detail="The node would have been restarted at 2030-01-01T00:03:00Z, but observeOnly is set: no command`)
