@@ -21,10 +21,10 @@ func BenchmarkWatched(b *testing.B) {
 	var id int
 
 	b.Run("pgx", func(b *testing.B) {
-		bare, err := pgxpool.New(b.Context(), s.url)
+		bare, err := pgxpool.New(b.Context(), s.URL)
 		require.NoError(b, err)
 		defer bare.Close()
-		watched, err := postgres.Open(node.NodeHealth, "events", s.url)
+		watched, err := postgres.Open(node.NodeHealth, "events", s.URL)
 		require.NoError(b, err)
 		defer watched.Close()
 		drill.Compare(b,
@@ -32,10 +32,10 @@ func BenchmarkWatched(b *testing.B) {
 			func() error { return watched.QueryRow(b.Context(), query, 1).Scan(&id) })
 	})
 	b.Run("sql", func(b *testing.B) {
-		bare, err := sql.Open("pgx", s.url)
+		bare, err := sql.Open("pgx", s.URL)
 		require.NoError(b, err)
 		defer bare.Close()
-		watched, err := postgres.OpenDB(node.NodeHealth, "events", s.url)
+		watched, err := postgres.OpenDB(node.NodeHealth, "events", s.URL)
 		require.NoError(b, err)
 		defer watched.Close()
 		drill.Compare(b,

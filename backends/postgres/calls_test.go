@@ -59,7 +59,7 @@ func TestCalls(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			eachPool(t, func(t *testing.T, open func(*drill.Node, string) pool) {
 				node := drill.NewNode(t, drill.Patient)
-				require.Error(t, open(node, s.url).exec(t.Context(), c.statement))
+				require.Error(t, open(node, s.URL).exec(t.Context(), c.statement))
 				node.AwaitCalls("stores/events", c.want)
 				node.AwaitFailing("stores/events", c.failing...)
 			})
@@ -69,12 +69,12 @@ func TestCalls(t *testing.T) {
 	t.Run("a cancelled call", func(t *testing.T) {
 		eachPool(t, func(t *testing.T, open func(*drill.Node, string) pool) {
 			node := drill.NewNode(t, drill.Patient)
-			p := open(node, s.url)
+			p := open(node, s.URL)
 			ctx, cancel := context.WithCancel(t.Context())
 			ended := make(chan error)
 			go func() { ended <- p.exec(ctx, "select pg_sleep(60), '"+t.Name()+"'") }()
 			drill.Eventually(t, func(c *assert.CollectT) {
-				require.NoError(c, s.try("select 1/count(*) from pg_stat_activity where query like 'select pg_sleep%"+t.Name()+"%'"))
+				require.NoError(c, s.Try("select 1/count(*) from pg_stat_activity where query like 'select pg_sleep%"+t.Name()+"%'"))
 			})
 			cancel()
 			require.ErrorIs(t, <-ended, context.Canceled)
@@ -85,7 +85,7 @@ func TestCalls(t *testing.T) {
 	t.Run("a database that is not there", func(t *testing.T) {
 		eachPool(t, func(t *testing.T, open func(*drill.Node, string) pool) {
 			node := drill.NewNode(t, drill.Patient)
-			require.Error(t, open(node, s.url+"&dbname=absent").exec(t.Context(), "select 1"))
+			require.Error(t, open(node, s.URL+"&dbname=absent").exec(t.Context(), "select 1"))
 			node.AwaitFailing("stores/events", "acquire")
 			node.Await("stores/events", messages.Down, messages.ReasonNeverConnected)
 		})
@@ -94,7 +94,7 @@ func TestCalls(t *testing.T) {
 	t.Run("bookkeeping counts as nothing, and a commit of work as a success", func(t *testing.T) {
 		eachPool(t, func(t *testing.T, open func(*drill.Node, string) pool) {
 			node := drill.NewNode(t, drill.Patient)
-			p := open(node, s.url)
+			p := open(node, s.URL)
 			require.NoError(t, p.transact(t.Context(), "savepoint a", "set local work_mem = 64", "release a"))
 			require.NoError(t, p.exec(t.Context(), "-- ping"))
 			require.NoError(t, p.transact(t.Context(), "select 1"))
@@ -104,7 +104,7 @@ func TestCalls(t *testing.T) {
 
 	t.Run("calls that pgx never ends are not left under way", func(t *testing.T) {
 		node := drill.NewNode(t)
-		p, err := postgres.Open(node.NodeHealth, "events", s.url)
+		p, err := postgres.Open(node.NodeHealth, "events", s.URL)
 		require.NoError(t, err)
 		defer p.Close()
 		conn, err := p.Acquire(t.Context())
@@ -122,7 +122,7 @@ func TestCalls(t *testing.T) {
 
 	t.Run("the host's own hook and name survive", func(t *testing.T) {
 		node := drill.NewNode(t, drill.Patient)
-		config, err := pgx.ParseConfig(s.url + "&application_name=billing")
+		config, err := pgx.ParseConfig(s.URL + "&application_name=billing")
 		require.NoError(t, err)
 		var resets atomic.Int32
 		hook := stdlib.OptionResetSession(func(context.Context, *pgx.Conn) error { resets.Add(1); return nil })
@@ -141,7 +141,7 @@ func TestCalls(t *testing.T) {
 
 	t.Run("a pool that is closed for good needs a restart", func(t *testing.T) {
 		node := drill.NewNode(t)
-		p, err := postgres.Open(node.NodeHealth, "events", s.url)
+		p, err := postgres.Open(node.NodeHealth, "events", s.URL)
 		require.NoError(t, err)
 		defer p.Close()
 		p.Pool.Close()
@@ -151,7 +151,7 @@ func TestCalls(t *testing.T) {
 
 	t.Run("pgx's own calls, and the host's tracer", func(t *testing.T) {
 		node := drill.NewNode(t, drill.Patient)
-		config, err := pgxpool.ParseConfig(s.url)
+		config, err := pgxpool.ParseConfig(s.URL)
 		require.NoError(t, err)
 		hosts := &countingTracer{}
 		config.ConnConfig.Tracer = hosts

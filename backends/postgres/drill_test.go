@@ -22,7 +22,7 @@ func TestDrillOutages(t *testing.T) {
 	s := startServer(t)
 	drill.Outages(t, s, func(t *testing.T, node *drill.Node) (clients []drill.Client) {
 		for name, open := range pools {
-			p := open(t, node, name, s.url, 2)
+			p := open(t, node, name, s.URL, 2)
 			clients = append(clients, drill.Client{
 				Path: "stores/" + name, Close: p.close, Connections: 3,
 				Call: func(ctx context.Context) error { return p.exec(ctx, insert) },
@@ -52,7 +52,7 @@ func TestDrillPoolFullDuringAnOutageIsLive(t *testing.T) {
 	node.StayLive()
 	var releases []func()
 	for name, open := range pools {
-		p := open(t, node, name, s.url, 2)
+		p := open(t, node, name, s.URL, 2)
 		releases = append(releases, p.take(), p.take())
 	}
 
@@ -78,7 +78,7 @@ func TestDrillReadOnly(t *testing.T) {
 	require.NoError(t, err)
 	opened := map[string]pool{}
 	for name, open := range pools {
-		opened[name] = open(t, node, name, s.url, 2)
+		opened[name] = open(t, node, name, s.URL, 2)
 	}
 	appending := backends.WithOperation(t.Context(), "append")
 	await := func(failing ...string) {

@@ -56,9 +56,9 @@ func TestDrillIncidents(t *testing.T) {
 }
 
 func newIncident(t *testing.T, s *server, user string, open opener) incident {
-	require.NoError(t, s.try(strings.ReplaceAll(`create role $ login; alter role $ set search_path = $; create schema authorization $; set role $;
+	require.NoError(t, s.Try(strings.ReplaceAll(`create role $ login; alter role $ set search_path = $; create schema authorization $; set role $;
 		create table events (id serial primary key); insert into events values (0)`, "$", user)))
-	url := "postgres://" + user + "@" + s.addr + "/postgres?sslmode=disable&application_name=billing"
+	url := "postgres://" + user + "@" + s.Addr + "/postgres?sslmode=disable&application_name=billing"
 	return incident{T: t, Node: newNode(t), server: s, user: user, url: url, opener: open}
 }
 
@@ -123,9 +123,9 @@ func (i incident) behindPgBouncer(size int) incident {
 	program = testkit.Program(i.T, program, "sudo apt-get install pgbouncer")
 	addr := testkit.FreeAddr(i.T)
 	host, port, _ := net.SplitHostPort(addr)
-	_, serverPort, _ := net.SplitHostPort(i.server.addr)
+	_, serverPort, _ := net.SplitHostPort(i.server.Addr)
 	entry := fmt.Sprintf("host=%s port=%s dbname=postgres user=%s", host, serverPort, i.user)
-	ini := filepath.Join(i.server.dir, i.user+".ini")
+	ini := filepath.Join(i.server.Dir, i.user+".ini")
 	require.NoError(i.T, os.WriteFile(ini, fmt.Appendf(nil, `[databases]
 postgres = %s pool_size=%d
 probe = %[1]s pool_size=1
@@ -138,9 +138,9 @@ pool_mode = transaction
 `, entry, size, host, port), 0o644))
 	drill.Serve(i.T, addr, func() *exec.Cmd {
 		cmd := exec.Command(program, ini)
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: i.server.owner}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: i.server.Owner}
 		return cmd
 	})
-	i.url = strings.Replace(i.url, i.server.addr, addr, 1) + "&default_query_exec_mode=exec"
+	i.url = strings.Replace(i.url, i.server.Addr, addr, 1) + "&default_query_exec_mode=exec"
 	return i
 }

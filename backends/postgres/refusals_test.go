@@ -55,5 +55,5 @@ var refusals = map[string]func(incident){
 
 // setReadOnly applies to the connections that the user makes from now on.
 func (i incident) setReadOnly(value string) {
-	require.NoError(i.T, i.server.try(fmt.Sprintf("alter role %s set default_transaction_read_only = %s", i.user, value)))
+	require.NoError(i.T, i.server.Try(fmt.Sprintf("alter role %s set default_transaction_read_only = %s", i.user, value)))
 }

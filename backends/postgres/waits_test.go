@@ -127,9 +127,9 @@ var leaks = map[string]func(incident){
 	"it blocks a migration, behind which calls queue": func(i incident) {
 		p := i.open(2)
 		p.forget("select from events")
-		go func() { _ = i.server.try(fmt.Sprintf("begin; lock table %s.events", i.user)) }()
+		go func() { _ = i.server.Try(fmt.Sprintf("begin; lock table %s.events", i.user)) }()
 		drill.Eventually(i.T, func(c *assert.CollectT) {
-			require.NoError(c, i.server.try(fmt.Sprintf("select 1/count(*) from pg_locks where not granted and relation = '%s.events'::regclass", i.user)))
+			require.NoError(c, i.server.Try(fmt.Sprintf("select 1/count(*) from pg_locks where not granted and relation = '%s.events'::regclass", i.user)))
 		})
 		drill.Callers(i.T, 1, p.does(insert))
 		i.stallsOnTime(messages.StallDrivers)

@@ -5,7 +5,6 @@ package redishealth_test
 import (
 	"context"
 	"net"
-	"os/exec"
 	"testing"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 
 	"github.com/nodehealth/nodehealth/backends"
 	redishealth "github.com/nodehealth/nodehealth/backends/redis"
-	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -29,14 +27,10 @@ type server struct {
 }
 
 func startServer(t testing.TB, args ...string) *server {
-	program := testkit.Program(t, "redis-server", "sudo apt-get install redis-server")
-	addr, dir := testkit.FreeAddr(t), t.TempDir()
-	host, port, _ := net.SplitHostPort(addr)
-	s := &server{args: args, admin: redis.NewClient(&redis.Options{Addr: addr, ReadTimeout: time.Minute})}
+	s := &server{args: args}
+	s.Process = drill.ServeRedis(t, func() []string { return s.args })
+	s.admin = redis.NewClient(&redis.Options{Addr: s.Addr, ReadTimeout: time.Minute})
 	t.Cleanup(func() { s.admin.Close() })
-	s.Process = drill.Serve(t, addr, func() *exec.Cmd {
-		return exec.Command(program, append([]string{"--bind", host, "--port", port, "--dir", dir, "--save", ""}, s.args...)...)
-	})
 	return s
 }
 

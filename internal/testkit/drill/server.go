@@ -36,6 +36,16 @@ func Serve(t testing.TB, addr string, command func() *exec.Cmd) *Process {
 	return p
 }
 
+// ServeRedis starts a Redis server that keeps nothing. At each start it is given the arguments that more returns.
+func ServeRedis(t testing.TB, more func() []string) *Process {
+	program := testkit.Program(t, "redis-server", "sudo apt-get install redis-server")
+	addr, dir := testkit.FreeAddr(t), t.TempDir()
+	host, port, _ := net.SplitHostPort(addr)
+	return Serve(t, addr, func() *exec.Cmd {
+		return exec.Command(program, append([]string{"--bind", host, "--port", port, "--dir", dir, "--save", ""}, more()...)...)
+	})
+}
+
 // Start starts the server, and waits until it listens.
 func (p *Process) Start() {
 	p.t.Helper()
