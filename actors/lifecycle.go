@@ -70,6 +70,15 @@ func (h *NodeHealth) Drain(ctx context.Context, delay time.Duration) error {
 	return h.runtime.Drain(ctx, delay)
 }
 
+// RunUntil is the whole lifecycle of a node that can serve at once. It starts the runtime and sets RUNNING, waits
+// for ctx to end, and then drains for drainDelay. Shut the servers down after it, and call Close last.
+func (h *NodeHealth) RunUntil(ctx context.Context, drainDelay time.Duration) {
+	h.Start()
+	h.SetState(messages.Running)
+	h.runtime.AwaitEnd(ctx)
+	_ = h.Drain(context.WithoutCancel(ctx), drainDelay) // which fails only with its context
+}
+
 // Drained is closed at the end of [NodeHealth.Drain].
 func (h *NodeHealth) Drained() <-chan struct{} { return h.runtime.Drained() }
 

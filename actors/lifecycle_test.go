@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/benbjohnson/clock"
@@ -193,4 +194,20 @@ func TestAWedgedAggregatorFailsLivenessAndSaysSo(t *testing.T) {
 	w.until(3*time.Minute + 3*time.Second)
 	assert.True(t, w.Live())
 	assert.Equal(t, "UP", w.finding("liveness"))
+}
+
+func TestRunUntilIsTheWholeLifecycle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := realNode(t)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		began := time.Now()
+		go h.RunUntil(ctx, 5*time.Second)
+		time.Sleep(59 * time.Second)
+		assert.True(t, h.Ready())
+		time.Sleep(2 * time.Second)
+		assert.Equal(t, messages.Stopping, h.State())
+		<-h.Drained()
+		assert.Equal(t, 65*time.Second, time.Since(began))
+	})
 }

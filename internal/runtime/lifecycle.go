@@ -88,6 +88,9 @@ func (r *Runtime) Drain(ctx context.Context, delay time.Duration) error {
 	return r.config.Scheduler.Await(ctx, waited)
 }
 
+// AwaitEnd blocks until ctx ends, and lets a simulation go on meanwhile.
+func (r *Runtime) AwaitEnd(ctx context.Context) { _ = r.config.Scheduler.Await(ctx, nil) }
+
 // Drained is closed at the end of a drain.
 func (r *Runtime) Drained() <-chan struct{} { return r.drained }
 
