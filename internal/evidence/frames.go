@@ -50,7 +50,7 @@ const (
 
 func (m Module) author(f messages.Frame) author {
 	switch {
-	case within(f.Function, "main"), within(f.Function, library+"/cmd"), strings.HasSuffix(f.File, "_test.go"):
+	case within(f.Function, "main"), within(f.Function, library+"/cmd"), within(f.Function, library+"/examples"), strings.HasSuffix(f.File, "_test.go"):
 		return byHost
 	case within(f.Function, library), within(f.Function, protoActor):
 		return byFramework
