@@ -37,3 +37,11 @@ func (o Overrides[O]) Apply(options *O) {
 		}
 	}
 }
+
+// Keys are the names of all the options.
+func Keys[O Options]() (keys []string) {
+	for name := range fields(new(O)) {
+		keys = append(keys, name)
+	}
+	return keys
+}

@@ -66,6 +66,15 @@ func (h *Host) doToNode(step scenario.Step) error {
 		h.Health.Start()
 	case scenario.HealthClose:
 		_ = h.Health.Close() // it only names the probes that the scenario has leaked
+	case scenario.OptionsSet:
+		options := h.Health.Options()
+		step.Options.Apply(&options)
+		return h.Health.SetOptions(options)
+	case scenario.MaintenanceBegin:
+		step.Maintenance.Reason = "a scenario"
+		return h.Health.BeginMaintenance(step.Maintenance)
+	case scenario.MaintenanceEnd:
+		h.Health.EndMaintenance()
 	case scenario.RuntimeWedge, scenario.RuntimeHeal:
 		h.hold(cmp.Or(step.Target, seam.AggregatorPath), step.Do == scenario.RuntimeWedge)
 	case scenario.RuntimePanic:

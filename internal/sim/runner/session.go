@@ -71,6 +71,9 @@ func (s *Session) do(step scenario.Step) error {
 	if err := s.Do(step); err != nil {
 		return err
 	}
+	if tick := s.Health.Options().Tick(); tick != s.tick {
+		s.tick, s.nextTick = tick, s.Now()+tick
+	}
 	s.paused = s.paused || step.Do == scenario.ProcessPause
 	if s.config.AfterStep != nil {
 		s.config.AfterStep(s, step)

@@ -9,6 +9,9 @@ const (
 	NodeActivate       Action = "node.activate"
 	HealthClose        Action = "health.close"
 	HealthStart        Action = "health.start"
+	OptionsSet         Action = "options.set"
+	MaintenanceBegin   Action = "maintenance.begin"
+	MaintenanceEnd     Action = "maintenance.end"
 	StoreFail          Action = "store.fail"
 	StoreHang          Action = "store.hang"
 	StoreSlow          Action = "store.slow"
@@ -82,6 +85,9 @@ var grammar = map[Action][]argument{
 	NodeActivate:       {},
 	HealthClose:        {},
 	HealthStart:        {},
+	OptionsSet:         {newOptions},
+	MaintenanceBegin:   {maintenanceLength, unready, noRestart},
+	MaintenanceEnd:     {},
 	StoreFail:          {store},
 	StoreHang:          {store, leak},
 	StoreSlow:          {store, latency},

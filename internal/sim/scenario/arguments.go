@@ -4,6 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/optionsfile"
 	"github.com/nodehealth/nodehealth/internal/yamlfile"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -67,7 +69,12 @@ var (
 	pauseLength = required("for", func(s *Step) *time.Duration { return &s.For }, readTime)
 	finding     = required("finding", func(s *Step) *messages.Finding { return &s.Finding }, readFinding)
 	taskName    = required("task", func(s *Step) *string { return &s.Task }, readName)
+	newOptions  = required("options", func(s *Step) *Overrides { return &s.Options }, readNewOptions)
 	stepLength  = required("by", func(s *Step) *time.Duration { return &s.By }, yamlfile.Value.Duration)
+
+	maintenanceLength = required("for", func(s *Step) *time.Duration { return &s.Maintenance.For }, readTime)
+	unready           = optional("unready", func(s *Step) *bool { return &s.Maintenance.Unready }, yamlfile.Value.Bool)
+	noRestart         = optional("noRestart", func(s *Step) *bool { return &s.Maintenance.NoRestart }, yamlfile.Value.Bool)
 
 	leak                  = optional("leak", func(s *Step) *bool { return &s.Leak }, yamlfile.Value.Bool)
 	produce               = optional("produce", func(s *Step) *float64 { return &s.Produce }, readRate)
@@ -90,3 +97,10 @@ var (
 	subscriptionPartition = partition(SubscriptionPartitions - 1)
 	fatalPartition        = partition(math.MaxInt)
 )
+
+// readNewOptions checks each alone. Whether they go with those in force is for the runtime to say.
+func readNewOptions(v yamlfile.Value) Overrides {
+	base := actors.DefaultOptions()
+	base.StallTimeout = math.MaxInt64 // above any reconcileTimeout
+	return optionsfile.DecodeOverrides(v, base, optionsfile.Keys[actors.Options]())
+}

@@ -52,8 +52,12 @@ func checkOrder(file *yamlfile.File, s Scenario) {
 
 func checkLength(file *yamlfile.File, s Scenario) {
 	var now, paused time.Duration
-	repeats, tick := 0, Pace(s.Options)
+	repeats, tick, options := 0, Pace(s.Options), s.Options
 	for _, step := range s.Steps {
+		if step.Do == OptionsSet {
+			step.Options.Apply(&options)
+			tick = min(tick, Pace(options))
+		}
 		now = max(now, step.At) + step.For
 		paused += step.For
 		repeats += step.Times

@@ -59,6 +59,9 @@ type Step struct {
 	Rate       float64       // of jobs, a second
 	Takes      time.Duration // each job or message
 	BackOff    time.Duration // before an actor is restarted
+
+	Options     Overrides          // laid over those in force
+	Maintenance actors.Maintenance // with no reason
 }
 
 // DefaultContext is the context of commands that name none.
