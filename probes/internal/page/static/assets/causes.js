@@ -2,7 +2,7 @@
 
 import { limited } from './choices.js';
 import { breakable, h } from './dom.js';
-import { errorHistories, newestText } from './errors.js';
+import { byRelevance, errorHistories, newestText } from './errors.js';
 import { captureFor, stackLink } from './evidence.js';
 import { age, clock, count } from './format.js';
 import { icon, verdict } from './status.js';
@@ -38,18 +38,17 @@ function cause(component, view) {
     error && h('p.error', !error.kind.ongoing && h('b.quiet', 'Cleared: '), newestText(error.history, error.kind))));
 }
 
-// errorBehind is the newest error of this trouble. One from an earlier trouble may be the last, and even
+// errorBehind is an error of this trouble. One from an earlier trouble may be the last, and even
 // ongoing if its operation has not been tried since.
 function errorBehind(component, { errors, spellsOf }) {
   const { path, reason, since } = component;
   const spell = spellsOf.get(path)?.at(-1);
   const began = (spell && !spell.to ? spell.from : Date.parse(since)) - NOTICED_WITHIN_MS;
-  const lastSeen = ({ kind }) => Date.parse(kind.times.at(-1));
-  const belongs = (error) => (reason === 'fatal'
-    ? error.kind.operation === 'fatal'
-    : lastSeen(error) >= began && (error.kind.ongoing || OF_PAST_ERRORS.has(reason)));
+  const belongs = ({ kind }) => (reason === 'fatal'
+    ? kind.operation === 'fatal'
+    : Date.parse(kind.times.at(-1)) >= began && (kind.ongoing || OF_PAST_ERRORS.has(reason)));
   return errorHistories(component, errors).flatMap((history) => history.kinds.map((kind) => ({ history, kind })))
-    .filter(belongs).sort((a, b) => a.kind.ongoing - b.kind.ongoing || lastSeen(a) - lastSeen(b)).at(-1);
+    .filter(belongs).sort((a, b) => byRelevance(a.kind, b.kind))[0];
 }
 
 function postMortem({ previous, problem } = {}) {

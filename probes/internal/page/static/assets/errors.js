@@ -1,4 +1,4 @@
-// A component's errors by kind: the ongoing ones first, then the most recent.
+// A component's errors by kind: the ongoing ones first, then those that cleared last.
 
 import { limited } from './choices.js';
 import { h } from './dom.js';
@@ -14,9 +14,18 @@ export function errorHistories({ path, kind, details }, errors) {
   ].flat().filter(Boolean);
 }
 
+// byRelevance does not go by time among ongoing kinds, which would change places at each retry. A probe's
+// error says the most about a store.
+export function byRelevance(a, b) {
+  if (a.ongoing !== b.ongoing) return b.ongoing - a.ongoing;
+  const later = Date.parse(b.times.at(-1)) - Date.parse(a.times.at(-1));
+  if (!a.ongoing) return later;
+  return (b.operation === 'probe') - (a.operation === 'probe') || a.operation.localeCompare(b.operation) || later;
+}
+
 export function errorKinds(key, history, now) {
   if (!history?.kinds.length) return null;
-  const kinds = history.kinds.toReversed().sort((a, b) => b.ongoing - a.ongoing);
+  const kinds = history.kinds.toSorted(byRelevance);
   return h('ul.errors', limited(key, kinds, 3, (kind) => h('li',
     h('p.line',
       kind.ongoing ? h('b.down', 'Ongoing') : h('b.quiet', 'Cleared'),
