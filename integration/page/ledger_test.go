@@ -5,33 +5,109 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
-	"github.com/stretchr/testify/require"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/nodehealth/nodehealth/internal/testkit/ledger"
-	"github.com/nodehealth/nodehealth/internal/testkit/node"
+	"github.com/nodehealth/nodehealth/internal/testkit/natsd"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
-func TestTheLedgersPageSetsAndClearsAFault(t *testing.T) {
+func TestOneFaultAfterAnotherIsEachShownForItself(t *testing.T) {
 	t.Parallel()
-	window, closeWindow := chromedp.NewContext(browser(t), chromedp.WithNewWindow(true))
-	defer closeWindow()
+	browser(t)
 	l := ledger.Start(t, ledger.Config{})
-	require.NoError(t, chromedp.Do(window, chromedp.Navigate(l.URL)))
-	await := func(expression string) {
-		t.Helper()
-		require.Eventually(t, func() bool {
-			holds, err := chromedp.Run(window, chromedp.Evaluate[bool](expression))
-			return err == nil && holds
-		}, node.Patience, 5*node.Poll, expression)
+	p := open(t, l.URL+"/debug/health/")
+	mend := func(fault string) {
+		l.ClearFault(fault)
+		l.AwaitReport("all UP", func(report *messages.Report) bool { return report.Status == messages.Up })
 	}
-	const click = `(document.getElementById("store-outage").click(), true)`
 
-	await(click)
-	l.AwaitStatus("/readyz", http.StatusServiceUnavailable)
-	await(`frames[0].document.body.innerText.includes("lost_contact")`)
-	await(click)
+	l.SetFault("store-outage")
+	p.sees("#diagnosis", `^Not ready\. A restart will not help\. .*events.* Next step: \w`)
+	p.holds(inSight("#diagnosis"))
+	p.press(`[data-key="open:ownership/accounts"]`)
+	p.sees("#tree .details", "Errors of leaseStores/leases Ongoing .*(nats|refused)")
+	mend("store-outage")
+
+	l.SetFault("subscription-stuck")
+	p.sees("#diagnosis", `^Degraded\. .*balances.* Next step: \w`)
+	p.sees("#lag", `accounts/balances stuck on \d`)
+	p.sees("#causes", `^Causes subscriptions/accounts/balances DEGRADED stuck for \S+ [^.]*\.$`)
+	p.sees("#tree .details", "Errors of leaseStores/leases Cleared")
+	mend("subscription-stuck")
+
+	l.SetFault("dispatcher-wedge")
+	p.sees("#verdicts", "^Ready It is still sent traffic, though a dispatcher runs nothing.* Not live")
+	p.sees("#causes", "^Causes liveness DOWN stalled .* actors/")
+	p.press("#causes a")
+	p.sees("#evidence :target", "Ongoing the dispatcher .*Hide stacks")
+	mend("dispatcher-wedge")
+
+	l.SetFault("actor-deadlock")
+	p.sees("#diagnosis", `^Not live\. A restart will help\. .*account\.go:\d+.* See the stack`)
+	p.press("#diagnosis a")
+	p.sees("#evidence :target", `Ongoing .*account\.go:\d+.*Hide stacks`)
+	p.holds(inSight("#evidence :target .line"))
+	p.sees("#evidence :target .named", `account\.go:\d+`)
+	p.sees("#evidence", `dispatcher Ended at .*\d\d:\d\d:\d\d the dispatcher`)
+	assert.NotRegexp(t, "dispatcher|nats", p.text("#diagnosis")+p.text("#causes"))
+}
+
+func TestLedgersOnAnOutsideServerShowStandbyAHandoverAndItsOutage(t *testing.T) {
+	t.Parallel()
+	browser(t)
+	server := natsd.Start(t)
+	start := func(id string, more ...string) *ledger.Ledger {
+		return ledger.Start(t, ledger.Config{Args: append([]string{"--nats", server.URL, "--id", id, "--traffic", "0"}, more...)})
+	}
+	first, _, third := start("ledger-1", "--standby"), start("ledger-2"), start("ledger-3")
+	p := open(t, first.URL+"/debug/health/")
+	p.sees("#verdicts", "^Ready It is on standby: it serves reads, and has joined no group")
+
+	first.Must(http.MethodPost, "/activate")
+	p.sees("#partitions", "owns 3 of 16 · 3 members")
+	third.Kill()
+	p.sees("#partitions", `2 members .*ledger-1 owns [^;]* ledger-2`)
+	p.filter("ownership")
+	p.sees("#timeline .changes", `The node took .*Left the group: ledger-3\.|Left the group: ledger-3\. The node took`)
+
+	server.Kill()
+	p.sees("#diagnosis", `^Not ready\. A restart will not help\. .*events`)
+	server.Restart()
+	p.sees("#verdicts h2", "^Ready Live$")
+	p.filter("not ready")
+	p.sees("#timeline .changes", "Not ready "+spell)
+}
+
+func TestTheLedgersSwitchesAndTheirEffectAreWithinReach(t *testing.T) {
+	t.Parallel()
+	browser(t)
+	l := ledger.Start(t, ledger.Config{Args: []string{"--traffic", "0"}})
+	p := open(t, l.URL)
+	p.do(chromedp.EmulateViewport(360, 740, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	l.SetFault("stream-outage")
+	p.holds(`document.getElementById('stream-outage').checked`)
+
+	p.do(chromedp.Focus("#store-outage"), chromedp.KeyEvent(" "))
+	p.holds(`frames[0].document.getElementById('diagnosis').innerText.includes('Not ready')`)
+	p.holds(inSight("#store-outage") + " && " + inSight("iframe"))
+	p.save("switches")
+	p.do(chromedp.KeyEvent("\t\r"))
+	p.holds(`document.activeElement.tagName === 'IFRAME' && frames[0].document.activeElement.id === 'node'`)
+	p.do(chromedp.KeyEvent("\x1b"))
+	p.holds(`document.activeElement.id === 'store-outage'`)
+
+	// The last switch needs NATS, which is away.
+	const failure = ".fault:has(#stream-deleted) .problem"
+	p.do(chromedp.Focus("#stream-deleted"), chromedp.KeyEvent(" "))
+	p.sees(failure, "^Not set: stream-deleted: .")
+	p.holds(inSight(failure) + " && " + inSight("iframe") + ` && !document.getElementById('stream-deleted').checked`)
+
+	p.press("#store-outage")
 	l.AwaitStatus("/readyz", http.StatusOK)
 
-	l.SetFault("stream-outage")
-	await(`document.getElementById("stream-outage").checked`)
+	l.Kill()
+	p.press("#stream-deleted")
+	p.sees(failure, `^Not set: The ledger does not answer\.$`)
+	p.holds(inSight("#problem"))
 }
