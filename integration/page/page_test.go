@@ -57,6 +57,8 @@ func TestHTMLStaysText(t *testing.T) {
 	p := show(t, n)
 
 	quoted := regexp.QuoteMeta(markup)
+	p.sees("#diagnosis", "Not ready")
+	p.sees("#timeline .changes", "Joined the group: "+quoted)
 	p.sees("#causes .error", quoted+"<script>1</script>")
 	p.sees("#supervisors .error", quoted)
 	p.sees("#partitions", quoted+"2")

@@ -78,6 +78,17 @@ func TestThePanelsFollowAStallFromHeldToProven(t *testing.T) {
 	p.sees("#evidence", "stalled commands")
 }
 
+func TestAStallWhoseRestartIsPutOffIsNotShownAsWell(t *testing.T) {
+	t.Parallel()
+	options := node.Options()
+	options.StallTimeout, options.ObserveOnly = time.Second, true
+	n := node.Start(t, "node-1", actors.WithOptions(options))
+	must(n.AddCommands("accounts"))(t).Begin()
+	p := show(t, n)
+	p.sees("#verdicts .degraded.card", "^Ready It is still sent traffic, though commands begin and none finishes. "+
+		"Live It has stalled, and its restart is put off: it only observes.$")
+}
+
 func TestAFatalErrorShowsItsStack(t *testing.T) {
 	t.Parallel()
 	n := node.Start(t, "node-1")

@@ -86,3 +86,19 @@ func TestACauseShowsNoErrorOfAnEarlierTrouble(t *testing.T) {
 	p.sees("#causes", "balances DEGRADED lagging")
 	assert.NotContains(t, p.text("#causes"), "broker away")
 }
+
+func TestAServerListsItsWorstRouteFirstAndUnderItsOwnName(t *testing.T) {
+	t.Parallel()
+	n := node.Start(t, "node-1", actors.WithOptions(actors.DefaultOptions()))
+	server := must(n.AddRoutes("api"))(t)
+	for i := range 50 {
+		require.NoError(t, server.Do(t.Context(), fmt.Sprintf("GET /%d", i), func(*actors.Request) error { return nil }))
+	}
+	for range 3 {
+		require.Error(t, server.Do(t.Context(), "PUT /user_names/{userID}", func(*actors.Request) error { return errors.New("no table") }))
+	}
+	p := show(t, n)
+	p.sees("#causes", "routes/api DEGRADED mostly_failing .*no table")
+	p.press(`[data-key="open:routes/api"]`)
+	p.sees("#tree dl", `^in flight 0 PUT /user_names/\{userID\} DEGRADED mostly_failing: .* requests 3 · failed 3 · failure share 100% GET /0 requests 1`)
+}

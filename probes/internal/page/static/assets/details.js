@@ -3,8 +3,10 @@
 import { h } from './dom.js';
 import { errorHistories, errorKinds } from './errors.js';
 import { clock, duration, ranges, some, words } from './format.js';
+import { worstFirst } from './model.js';
 
 const FIELDS_SHOWN = 40;
+const BY_HOSTS_NAME = new Set(['routes', 'contexts']);
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
 
 export function details(component, view) {
@@ -24,12 +26,28 @@ export function details(component, view) {
 export function fields(object, prefix) {
   return Object.entries(object).flatMap(([key, value]) => {
     if (key === 'clocks' || value === null) return []; // the clocks have a panel
-    const name = prefix + words(key.replace(/Seconds$/, ''));
+    if (BY_HOSTS_NAME.has(key)) return namedFields(value);
+    const name = prefix + words(key.replace(/(Seconds|Bytes)$/, ''));
     if (typeof value === 'object' && !Array.isArray(value)) {
       return fields(value, `${name} › `);
     }
-    return [[name, key.endsWith('Seconds') ? duration(value) : describe(value)]];
+    return [[name, measure(key, value)]];
   });
+}
+
+// namedFields gives each route or context one line, the worst first, under its name as the host wrote it.
+function namedFields(byName) {
+  return worstFirst(Object.entries(byName).map(([name, { status = 'UP', ...rest }]) => ({ name, status, rest })))
+    .map(({ name, status, rest: { reason, message, ...counts } }) => [name, [
+      status !== 'UP' && `${status} ${reason}: ${message}`,
+      fields(counts, '').map((field) => field.join(' ')).join(' · '),
+    ].filter(Boolean).join(' ')]);
+}
+
+function measure(key, value) {
+  if (key.endsWith('Seconds')) return duration(value);
+  if (key.endsWith('Bytes')) return `${Math.round(value / 2 ** 20).toLocaleString()} MiB`;
+  return key === 'failureShare' ? `${Math.round(100 * value)}%` : describe(value);
 }
 
 function describe(value) {

@@ -33,7 +33,7 @@ export function verdicts({ report, leaves, byPath }) {
       : card('node', 'Not ready', 'DOWN', node?.status === 'DOWN' ? node.message : whyUnready(leaves)),
     report.live
       ? card('liveness', 'Live', ...howItLives(report, liveness))
-      : card('liveness', 'Not live', 'DOWN', whyNotLive(liveness?.details)),
+      : card('liveness', 'Not live', 'DOWN', whyNotLive(report, liveness?.details)),
   ];
 }
 
@@ -42,7 +42,7 @@ function howItServes({ status }, { standby } = {}, { stalls = [], suspected = []
   if (stalls.length > 0) return ['DEGRADED', `It is still sent traffic, though ${stuck(stalls)}.`];
   if (suspected.length > 0) return ['DEGRADED', `It is sent traffic, which may wait: ${stuck(suspected)}.`];
   if (standby) return ['UP', 'It is on standby: it serves reads, and has joined no group.'];
-  return ['UP', status === 'UP' ? 'It can serve traffic.' : 'It is sent traffic, though not all of it works.'];
+  return ['UP', status === 'UP' ? 'It can serve traffic.' : 'It is sent traffic, and is degraded.'];
 }
 
 function howItLives({ status }, { reason, details: { putOff, suspected = [] } = {} } = {}) {
@@ -67,10 +67,10 @@ function whyUnready(leaves) {
   return paths.length > 0 ? `It cannot serve traffic, because of ${some(paths, 2)}.` : 'It cannot serve traffic.';
 }
 
-function whyNotLive({ fatal, stalls, trial } = {}) {
-  if (fatal) return 'It needs a restart, after a fatal error.';
-  if (!stalls?.length) return 'It needs a restart.';
-  return `${trial ? 'A restart is worth a trial' : 'It needs a restart'}: ${stuck(stalls)}.`;
+function whyNotLive({ diagnosis }, { fatal, stalls } = {}) {
+  const wish = diagnosis?.restartHelps === 'yes' ? 'It needs a restart' : 'It asks for a restart';
+  if (fatal) return `${wish}, after a fatal error.`;
+  return stalls?.length ? `${wish}: ${stuck(stalls)}.` : `${wish}.`;
 }
 
 // headline is the node's health in a word or two.
