@@ -91,7 +91,7 @@ func TestTheLine(t *testing.T) {
 		},
 		"of both actors in a deadlock": func(f *field) {
 			one, other, oneLine, otherLine := f.opposed()
-			f.inActors(one, other)
+			spawnAccounts(must(f.AddActors("accounts", actors.Critical())), actors.WatchOption{}, map[string]func(){"1": one, "2": other})
 			found := f.evidence(messages.ReasonStalled, "").Summary
 			assert.Contains(f.t, found, "at "+oneLine)
 			assert.Contains(f.t, found, "at "+otherLine)
@@ -264,7 +264,9 @@ func TestInACrowd(t *testing.T) {
 			f.work.Go(command(must(f.AddCommands("accounts")), f.onChannel))
 			f.expectLine(f.evidence(messages.ReasonStalled, ""), "no command in flight has finished", channelLine)
 		},
-	}, func(t *testing.T, play func(*field)) { play(newField(t)) })
+	}, func(t *testing.T, play func(*field)) {
+		play(newField(t, func(o *actors.Options) { o.StallTimeout = 3 * time.Second })) // a profile takes longer than a traceback
+	})
 }
 
 // waitingActors returns once so many labelled actors are each in a message.
