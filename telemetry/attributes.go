@@ -12,6 +12,7 @@ const (
 	keyStall     = attribute.Key("nodehealth.stall")
 	keyFinding   = attribute.Key("nodehealth.finding")
 	keyBy        = attribute.Key("nodehealth.by")
+	keyRoute     = attribute.Key("nodehealth.route")
 	keySet       = attribute.Key("nodehealth.set")
 )
 

@@ -14,6 +14,7 @@ import (
 const (
 	maxComponents  = 150 // below the root's children for their status, and of each kind for their details
 	maxSupervisors = 50  // each has a series per state
+	maxRoutes      = 250 // of all servers
 	maxTransitions = 400 // combinations of component, status and reason
 )
 

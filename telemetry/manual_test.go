@@ -34,6 +34,16 @@ func describe(data metricdata.Aggregation) (kind string, attributes attribute.Se
 	return fmt.Sprintf("%T", data), attributes
 }
 
+func assertAsDocumented(t *testing.T, row []string, m metricdata.Metrics) {
+	kind, attributes := describe(m.Data)
+	var names []string
+	for _, a := range attributes.ToSlice() {
+		names = append(names, strings.TrimPrefix(string(a.Key), "nodehealth."))
+	}
+	assert.Equal(t, row[1:3], []string{kind, m.Unit}, m.Name)
+	assert.ElementsMatch(t, strings.Fields("node "+strings.ReplaceAll(row[3], ",", "")), names, m.Name)
+}
+
 func TestTheRuntimeEmitsTheMetricsOfTheManual(t *testing.T) {
 	var data metricdata.ResourceMetrics
 	require.NoError(t, live(t).reader.Collect(t.Context(), &data))
@@ -44,17 +54,9 @@ func TestTheRuntimeEmitsTheMetricsOfTheManual(t *testing.T) {
 	var documented []string
 	for _, row := range manual.Table(t, page, "## Metrics") {
 		documented = append(documented, row[0])
-		m, ok := emitted[row[0]]
-		if !ok {
-			continue
+		if m, ok := emitted[row[0]]; ok {
+			assertAsDocumented(t, row, m)
 		}
-		kind, attributes := describe(m.Data)
-		var names []string
-		for _, a := range attributes.ToSlice() {
-			names = append(names, strings.TrimPrefix(string(a.Key), "nodehealth."))
-		}
-		assert.Equal(t, row[1:3], []string{kind, m.Unit}, m.Name)
-		assert.ElementsMatch(t, strings.Fields("node "+strings.ReplaceAll(row[3], ",", "")), names, m.Name)
 	}
 	assert.ElementsMatch(t, documented, keys(emitted))
 }

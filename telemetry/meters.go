@@ -13,6 +13,7 @@ type meters struct {
 	observed     []metric.Observable
 	registration metric.Registration // nil unless they are being observed
 
+	serviceMeters
 	transitions   metric.Int64Counter
 	probeDuration metric.Float64Histogram
 
@@ -43,6 +44,7 @@ func newMeters(meter metric.Meter) *meters {
 	m.mailboxDepth = m.gauge("nodehealth.actor.mailbox.depth", "{message}", "The deepest mailbox among the watched actors of a kind.")
 	m.supervisorStatus = m.level("nodehealth.supervisor.status", "{supervisor}", "1 for the state that a supervisor is in, and 0 for the others.")
 	m.supervisorErrors = m.counter("nodehealth.supervisor.errors", "{error}", "Errors of a supervisor's runs and tasks.")
+	m.serviceMeters = m.newServiceMeters()
 
 	m.pauseTime = usable(meter.Float64ObservableCounter("nodehealth.pause.time", metric.WithUnit("s"),
 		metric.WithDescription("Time lost to pauses of the whole process.")))

@@ -66,9 +66,11 @@ func (c collection) report(report *messages.Report) {
 			c.put(c.status, oneIf(s.Status == status), keyComponent.String(s.path), keyState.String(string(status)))
 		}
 	}
-	for _, s := range shownDetails(report) {
+	detailed := shownDetails(report)
+	for _, s := range detailed {
 		c.details(keyComponent.String(s.path), s.Details)
 	}
+	c.routes(detailed)
 }
 
 func (c collection) details(component attribute.KeyValue, details messages.Details) {
@@ -111,6 +113,8 @@ func (c collection) details(component attribute.KeyValue, details messages.Detai
 		for _, state := range messages.SupervisorStates() {
 			c.put(c.supervisorStatus, oneIf(d.State == state), component, keyState.String(string(state)))
 		}
+	default:
+		c.serviceDetails(component, details)
 	}
 }
 
