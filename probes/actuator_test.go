@@ -1,11 +1,15 @@
 package probes_test
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/probes"
 	"github.com/nodehealth/nodehealth/probes/internal/nodetest"
@@ -53,5 +57,28 @@ func TestActuatorFollowsALife(t *testing.T) {
 		expect("OUT_OF_SERVICE", "OUT_OF_SERVICE", "UP", "DOWN")
 		node.Crash()
 		expect("DOWN", "DOWN", "DOWN", "DOWN")
+	})
+}
+
+func TestActuatorShowsAStuckJobAndNamesNoRoute(t *testing.T) {
+	nodetest.InBubble(t, func(t *testing.T, node *nodetest.Node) {
+		routes, err := node.AddRoutes("api")
+		require.NoError(t, err)
+		job, err := node.AddJob("billing")
+		require.NoError(t, err)
+		release := make(chan struct{})
+		defer close(release)
+		go func() { _ = job.Do(t.Context(), func(context.Context) error { <-release; return nil }) }()
+		node.Until(func() bool { return !node.Live() })
+		for range 3 {
+			require.Error(t, routes.Do(t.Context(), "GET /secret", func(*actors.Request) error { return assert.AnError }))
+		}
+		nodetest.Pass(2 * time.Second)
+
+		handler := probes.Handler(node.NodeHealth, probes.WithComponentNames())
+		get(handler, "/actuator/health/routes").requireJSON(t, 200, `{"status": "UP", "components": {"api": {"status": "UP"}}}`)
+		get(handler, "/actuator/health/jobs").requireJSON(t, 503, `{"status": "DOWN", "components": {"billing": {"status": "DOWN"}}}`)
+		get(handler, "/health/routes/api").requireJSON(t, 200, `{"status": "DEGRADED", "reason": "mostly_failing"}`)
+		assert.Contains(t, get(handler, "/livez").body, "[-]job failed")
 	})
 }

@@ -112,6 +112,12 @@ func lastError(details messages.Details) string {
 		return d.LastError
 	case *messages.ConditionDetails:
 		return d.LastError
+	case *messages.RoutesDetails:
+		return d.LastError
+	case *messages.JobDetails:
+		return d.LastError
+	case *messages.ListenerDetails:
+		return d.LastError
 	}
 	return ""
 }
@@ -172,15 +178,16 @@ func (v view) appendTree(rows [][]terminal.Span, components messages.Components,
 			terminal.Plain.Text(strings.Repeat("  ", depth) + component.Name),
 			terminal.Status(component.Status),
 			terminal.Faint.Text(terminal.Age(component.Since, v.health.At)),
-			terminal.Plain.Text(remark(component)),
+			terminal.Plain.Text(v.remark(component)),
 		})
+		rows = append(rows, routeRows(component.Details, strings.Repeat("  ", depth+1))...)
 		rows = v.appendTree(rows, component.Components, depth+1)
 	}
 	return rows
 }
 
 // remark gives a component's reason, and the one fact of its kind that an operator looks for first.
-func remark(component messages.Component) string {
+func (v view) remark(component messages.Component) string {
 	var fact string
 	switch d := component.Details.(type) {
 	case *messages.NodeDetails:
@@ -195,6 +202,14 @@ func remark(component messages.Component) string {
 		}
 	case *messages.SupervisorDetails:
 		fact = string(d.State)
+	case *messages.RoutesDetails:
+		fact = fmt.Sprintf("%s, %d in flight", terminal.Count(len(d.Routes), "route"), d.InFlight)
+	case *messages.JobDetails:
+		fact = jobFact(d, v.health.At)
+	case *messages.ListenerDetails:
+		fact = fmt.Sprintf("accepted %d", d.Accepted)
+	case *messages.ProcessDetails:
+		fact = processFact(d)
 	}
 	if fact != "" {
 		fact = "(" + fact + ")"

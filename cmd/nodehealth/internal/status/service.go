@@ -1,0 +1,62 @@
+package status
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// routeRows are those of a server's routes that are in trouble, the gravest first.
+func routeRows(details messages.Details, indent string) (rows [][]terminal.Span) {
+	server, isServer := details.(*messages.RoutesDetails)
+	if !isServer {
+		return nil
+	}
+	for _, status := range []messages.Status{messages.Down, messages.Degraded} {
+		for _, name := range slices.Sorted(maps.Keys(server.Routes)) {
+			route := server.Routes[name]
+			if route.Status != status {
+				continue
+			}
+			remark := string(route.Reason)
+			if route.FailureShare > 0 {
+				remark += fmt.Sprintf(" (%.0f%% fail)", 100*route.FailureShare)
+			}
+			rows = append(rows, []terminal.Span{terminal.Plain.Text(indent + name), terminal.Status(status), terminal.Faint.Text(""), terminal.Plain.Text(remark)})
+		}
+	}
+	return rows
+}
+
+func jobFact(job *messages.JobDetails, now time.Time) string {
+	fact := "has never succeeded"
+	switch age := terminal.Age(job.LastSuccess, now); {
+	case age != "":
+		fact = "succeeded " + age + " ago"
+	case job.Runs == 0:
+		fact = "no run has ended"
+	}
+	if job.Running > 0 {
+		return fmt.Sprintf("%d running, %s", job.Running, fact)
+	}
+	return fact
+}
+
+func processFact(process *messages.ProcessDetails) string {
+	var facts []string
+	if process.DescriptorLimit > 0 {
+		facts = append(facts, fmt.Sprintf("%d of %d descriptors", process.Descriptors, process.DescriptorLimit))
+	}
+	if process.MemoryLimitBytes > 0 {
+		facts = append(facts, fmt.Sprintf("%d of %d MiB", process.MemoryBytes>>20, process.MemoryLimitBytes>>20))
+	}
+	if process.Goroutines > 0 {
+		facts = append(facts, terminal.Count(process.Goroutines, "goroutine"))
+	}
+	return strings.Join(facts, ", ")
+}
