@@ -49,6 +49,7 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	}
 	assert.ElementsMatch(t, unreached, []messages.Reason{
 		messages.ReasonStarved, messages.ReasonMemoryPressure, messages.ReasonMostlyFailing, messages.ReasonJobFailed, messages.ReasonNotAccepting,
+		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing,
 		messages.ReasonPutOff, messages.ReasonMaintenance,
 	}, "docs/swarm.md names the reasons that are out of the swarm's reach")
 }
