@@ -51,7 +51,7 @@ func (h *Host) doToCommands(step scenario.Step) error {
 		c.blocked.change(step.Wait)
 	case scenario.CommandsFinish:
 		for range min(count, c.inFlight) {
-			c.handle.End()
+			c.handle.EndWith(callErrors[step.Result])
 			c.inFlight--
 		}
 		if c.inFlight == 0 {

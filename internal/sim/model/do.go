@@ -41,6 +41,12 @@ func (h *Host) Do(step scenario.Step) error {
 		return on(h.supervisors, step.Target, step, (*supervisor).doToTask)
 	case "supervisor":
 		return on(h.supervisors, step.Target, step, (*supervisor).do)
+	case "route", "request":
+		return on(h.servers, step.Target, step, (*server).do)
+	case "job":
+		return on(h.jobs, step.Target, step, (*job).do)
+	case "listener":
+		return on(h.listeners, step.Target, step, (*listener).do)
 	default:
 		return h.doToNode(step)
 	}

@@ -40,6 +40,9 @@ type Host struct {
 	actors        map[string]*kind
 	conditions    map[string]*condition
 	supervisors   map[string]*supervisor
+	servers       map[string]*server
+	jobs          map[string]*job
+	listeners     map[string]*listener
 }
 
 // New builds a scenario's node. Close it.
@@ -61,6 +64,7 @@ func New(s scenario.Scenario, extra ...actors.Option) (*Host, error) {
 		present: map[string]func(){}, stores: map[string]*store{}, groups: map[string]*group{},
 		topics: map[string]*actors.Topic{}, subscriptions: map[string]*subscription{}, contexts: map[string]*commands{},
 		actors: map[string]*kind{}, conditions: map[string]*condition{}, supervisors: map[string]*supervisor{},
+		servers: map[string]*server{}, jobs: map[string]*job{}, listeners: map[string]*listener{},
 	}
 	world.Model(&h.stacks)
 	if err := h.build(); err != nil {
@@ -120,6 +124,12 @@ func (h *Host) add(path string) (err error) {
 		remove, err = h.addCondition(name)
 	case messages.PathSupervisors:
 		remove, err = h.addSupervisor(name)
+	case messages.PathRoutes:
+		remove, err = h.addServer(name)
+	case messages.PathJobs:
+		remove, err = h.addJob(name)
+	case messages.PathListeners:
+		remove, err = h.addListener(name)
 	default:
 		err = fmt.Errorf("unknown target %q", path)
 	}

@@ -139,13 +139,14 @@ func (s *stacks) Look(works []evidence.Work, _ time.Duration) []evidence.Sightin
 	sightings := make([]evidence.Sighting, len(works))
 	for i, work := range works {
 		seen := &sightings[i]
-		for _, wanted := range work.Pieces {
+		seen.Each = make([]evidence.PieceSight, len(work.Pieces))
+		for j, wanted := range work.Pieces {
 			p := s.blocked[wanted.Name]
 			if p == nil || p.seen == rules.Unseen {
 				continue
 			}
 			sight := rules.Sight{Wait: p.seen, Elsewhere: p.seen == rules.OnNetwork || p.seen == rules.OnDisk}
-			if !slices.Contains(seen.Sights, sight) {
+			if seen.Each[j].Sight = sight; !slices.Contains(seen.Sights, sight) {
 				seen.Sights = append(seen.Sights, sight)
 			}
 			if seen.Goroutines = append(seen.Goroutines, p.goroutine); p.calling != nil {

@@ -61,7 +61,14 @@ func (h *Host) addStore(path, name string, among []scenario.Store, add storeAdde
 	if spec.Explains {
 		options = append(options, actors.ExplainedBy(s.explain))
 	}
-	if s.handle, err = add(name, h.watchProbes(path, s.Probe), options...); err != nil {
+	if spec.Dependency {
+		options = append(options, actors.Dependency())
+	}
+	probe := h.watchProbes(path, s.Probe)
+	if spec.NoProbe {
+		probe = nil
+	}
+	if s.handle, err = add(name, probe, options...); err != nil {
 		return nil, err
 	}
 	for _, operation := range spec.Required {

@@ -75,6 +75,16 @@ const (
 	TaskBegin          Action = "task.begin"
 	TaskHang           Action = "task.hang"
 	TaskEnd            Action = "task.end"
+	RouteRequests      Action = "route.requests"
+	RequestBegin       Action = "request.begin"
+	RequestLeave       Action = "request.leave"
+	RequestStream      Action = "request.stream"
+	RequestEnd         Action = "request.end"
+	JobBegin           Action = "job.begin"
+	JobEnd             Action = "job.end"
+	ListenerBlock      Action = "listener.block"
+	ListenerUnblock    Action = "listener.unblock"
+	ListenerClose      Action = "listener.close"
 )
 
 var callResults = []Result{ResultOK, ResultFail, ResultConflict, ResultCancelled, ResultTimeout, ResultDoubtful, ResultNeedsRestart}
@@ -114,7 +124,7 @@ var grammar = map[Action][]argument{
 	SubscriptionRevoke: {subscription, subscriptionPartition},
 	SubscriptionAssign: {subscription, subscriptionPartition},
 	CommandsBegin:      blocking(commandCount, commandContext),
-	CommandsFinish:     {commandCount, commandContext},
+	CommandsFinish:     {commandCount, commandContext, ending},
 	CommandsFlow:       {commandContext},
 	DispatcherWedge:    blocking(),
 	DispatcherHeal:     {},
@@ -151,4 +161,14 @@ var grammar = map[Action][]argument{
 	TaskBegin:          {supervisor, taskName, reports},
 	TaskHang:           blocking(supervisor, taskName),
 	TaskEnd:            {supervisor, taskName, result(ResultOK, ResultFailed, ResultCancelled)},
+	RouteRequests:      {server, route, result(ResultOK, ResultFail, ResultNone), every},
+	RequestBegin:       blocking(server, route),
+	RequestLeave:       {server, route},
+	RequestStream:      {server, route},
+	RequestEnd:         {server, route, ending},
+	JobBegin:           blocking(job),
+	JobEnd:             {job, ending},
+	ListenerBlock:      blocking(listener),
+	ListenerUnblock:    {listener},
+	ListenerClose:      {listener},
 }

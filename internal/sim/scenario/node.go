@@ -30,6 +30,9 @@ type Node struct {
 	Actors          []Actor        `yaml:"actors,omitempty"`
 	Supervisors     []Gate         `yaml:"supervisors,omitempty"`
 	Conditions      []Gate         `yaml:"conditions,omitempty"`
+	Routes          []Server       `yaml:"routes,omitempty"`
+	Jobs            []Job          `yaml:"jobs,omitempty"`
+	Listeners       []Listener     `yaml:"listeners,omitempty"`
 	Process         bool           `yaml:"process,omitempty"`
 }
 
@@ -60,11 +63,13 @@ type Context struct {
 
 // Store is a store or a secondary store.
 type Store struct {
-	Name     string    `yaml:"name"`
-	Required []string  `yaml:"required,omitempty"` // operations
-	Blocking []string  `yaml:"blocking,omitempty"` // operations that are meant to block
-	Explains bool      `yaml:"explains,omitempty"` // it can say why calls wait
-	Options  Overrides `yaml:"options,omitempty"`
+	Name       string    `yaml:"name"`
+	Required   []string  `yaml:"required,omitempty"` // operations
+	Blocking   []string  `yaml:"blocking,omitempty"` // operations that are meant to block
+	Explains   bool      `yaml:"explains,omitempty"` // it can say why calls wait
+	Dependency bool      `yaml:"dependency,omitempty"`
+	NoProbe    bool      `yaml:"noProbe,omitempty"` // only for a dependency
+	Options    Overrides `yaml:"options,omitempty"`
 }
 
 // MarshalYAML writes the name alone where that says it all.
@@ -163,6 +168,15 @@ func (n Node) Components() (paths []string) {
 	for _, condition := range n.Conditions {
 		add(messages.PathConditions, condition.Name)
 	}
+	for _, server := range n.Routes {
+		add(messages.PathRoutes, server.Name)
+	}
+	for _, job := range n.Jobs {
+		add(messages.PathJobs, job.Name)
+	}
+	for _, listener := range n.Listeners {
+		add(messages.PathListeners, listener.Name)
+	}
 	return paths
 }
 
@@ -176,6 +190,9 @@ var detailsBelow = map[string]reflect.Type{
 	messages.PathSupervisors:     reflect.TypeFor[messages.SupervisorDetails](),
 	messages.PathActors:          reflect.TypeFor[messages.ActorsDetails](),
 	messages.PathConditions:      reflect.TypeFor[messages.ConditionDetails](),
+	messages.PathRoutes:          reflect.TypeFor[messages.RoutesDetails](),
+	messages.PathJobs:            reflect.TypeFor[messages.JobDetails](),
+	messages.PathListeners:       reflect.TypeFor[messages.ListenerDetails](),
 }
 
 // tree maps every path of the node's report to the type of its details.

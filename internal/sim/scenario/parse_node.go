@@ -17,6 +17,7 @@ var (
 	ofStore      = []string{"storeDownAfter", "failureWindow"}
 	ofGroup      = []string{"handoverGrace", "reconcileTimeout"}
 	ofActors     = []string{"failureWindow"}
+	ofServer     = []string{"failureWindow"}
 	ofCondition  = []string{"storeDownAfter"}
 	ofSupervisor = []string{"unhealthyAfter", "healthyAfter", "unhealthyFor", "taskUnhealthyAfter", "taskHealthyAfter", "runTimeout"}
 )
@@ -45,6 +46,9 @@ func readNode(v yamlfile.Value, options actors.Options) (n Node) {
 		"actors":          func(v yamlfile.Value) { n.Actors = yamlfile.List(v, r.list().actor) },
 		"supervisors":     func(v yamlfile.Value) { n.Supervisors = yamlfile.List(v, r.list().supervisor) },
 		"conditions":      func(v yamlfile.Value) { n.Conditions = yamlfile.List(v, r.list().condition) },
+		"routes":          func(v yamlfile.Value) { n.Routes = yamlfile.List(v, r.list().server) },
+		"jobs":            func(v yamlfile.Value) { n.Jobs = yamlfile.List(v, r.list().job) },
+		"listeners":       func(v yamlfile.Value) { n.Listeners = yamlfile.List(v, r.list().listener) },
 	})
 	count, stores := len(n.Components())+len(n.Contexts), n.StorePaths()
 	for _, kind := range n.Actors {
@@ -145,11 +149,16 @@ func (s siblings) named(v yamlfile.Value, others yamlfile.Readers) (name string)
 
 func (s siblings) store(v yamlfile.Value) (store Store) {
 	store.Name = s.named(v, yamlfile.Readers{
-		"required": func(v yamlfile.Value) { store.Required = yamlfile.List(v, readName) },
-		"blocking": func(v yamlfile.Value) { store.Blocking = yamlfile.List(v, readName) },
-		"explains": into(&store.Explains, yamlfile.Value.Bool),
-		"options":  s.overrides(&store.Options, ofStore),
+		"required":   func(v yamlfile.Value) { store.Required = yamlfile.List(v, readName) },
+		"blocking":   func(v yamlfile.Value) { store.Blocking = yamlfile.List(v, readName) },
+		"explains":   into(&store.Explains, yamlfile.Value.Bool),
+		"dependency": into(&store.Dependency, yamlfile.Value.Bool),
+		"noProbe":    into(&store.NoProbe, yamlfile.Value.Bool),
+		"options":    s.overrides(&store.Options, ofStore),
 	})
+	if store.NoProbe && !store.Dependency {
+		v.Fail("only a dependency can do without a probe")
+	}
 	return store
 }
 

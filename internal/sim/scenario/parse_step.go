@@ -61,6 +61,7 @@ func (r stepReader) read(v yamlfile.Value) Step {
 		r.checkWait(v, step)
 	}
 	r.checkAble(v, step)
+	r.checkService(v, step)
 	return step
 }
 

@@ -92,6 +92,9 @@ var wrongSteps = map[string]string{
 	"{at: 1s, expect: {components: {node: {}}}}":                              `an empty map expects nothing`,
 	"{at: 1s, expect: {redy: true}}":                                          `unknown key "redy"; the nearest is "ready"`,
 	"{at: 1s, expect: {ready: maybe}}":                                        `ready must be true or false, and is "maybe"`,
+	"{at: 1s, do: store.fail, target: api}":                                   "store.fail changes a store's probe, and api has none",
+	"{at: 1s, do: listener.block, target: l, reports: 1s}":                    "a listener reports no progress",
+	"{at: 1s, do: job.end, target: l}":                                        `unknown target "l"`,
 	"{at: 1s, expect: {status: DWON}}":                                        `unknown status "DWON"`,
 	"{at: 1s, expect: {components: {store/events: UP}}}":                      `unknown path "store/events"; the nearest is "stores/events"`,
 	"{at: 1s, expect: {components: {process: UP}}}":                           `unknown path "process"`,
@@ -100,8 +103,8 @@ var wrongSteps = map[string]string{
 }
 
 func TestAWrongStepIsRefusedWithItsLine(t *testing.T) {
-	const file = "node: {stores: [events, both], secondaryStores: [both], leaseGroups: [g], subscriptions: [a/b], " +
-		"supervisors: [s], conditions: [c], actors: [{name: two, count: 2}]}\n" +
+	const file = "node: {stores: [events, both], secondaryStores: [both, {name: api, dependency: true, noProbe: true}], leaseGroups: [g], subscriptions: [a/b], " +
+		"jobs: [a-nightly-export], listeners: [l], routes: [the-front], supervisors: [s], conditions: [c], actors: [{name: two, count: 2}]}\n" +
 		"steps:\n  - {at: 1s, expect: {live: true}}\n  - "
 	for step, want := range wrongSteps {
 		_, err := scenario.Parse("f.yaml", []byte(file+step))

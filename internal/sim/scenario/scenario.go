@@ -37,6 +37,7 @@ type Step struct {
 	Leak       bool
 	Latency    time.Duration
 	Operation  string
+	Route      string
 	Result     Result
 	Members    []string
 	Partitions Partitions

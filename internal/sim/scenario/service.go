@@ -1,0 +1,76 @@
+package scenario
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/yamlfile"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Server has routes, which steps name as they go.
+type Server struct {
+	Name        string `yaml:"name"`
+	Required    bool   `yaml:"required,omitempty"`
+	NotCritical bool   `yaml:"notCritical,omitempty"`
+	Work        `yaml:",inline"`
+}
+
+// Job is a piece of background work, which only steps run.
+type Job struct {
+	Name        string        `yaml:"name"`
+	Every       time.Duration `yaml:"every,omitempty"` // how often it is meant to run
+	NotCritical bool          `yaml:"notCritical,omitempty"`
+	Work        `yaml:",inline"`
+}
+
+// Listener is one with an accept loop.
+type Listener struct {
+	Name string `yaml:"name"`
+	Work `yaml:",inline"`
+}
+
+var (
+	server   = target(messages.PathRoutes)
+	job      = target(messages.PathJobs)
+	listener = target(messages.PathListeners)
+
+	route  = required("route", func(s *Step) *string { return &s.Route }, yamlfile.Value.Text)
+	ending = optional("result", func(s *Step) *Result { return &s.Result }, oneOf("result", ResultOK, ResultFail, ResultCancelled, ResultNeedsRestart))
+)
+
+func (s siblings) server(v yamlfile.Value) (server Server) {
+	server.Name = s.named(v, s.work(&server.Work, yamlfile.Readers{
+		"required":    into(&server.Required, yamlfile.Value.Bool),
+		"notCritical": into(&server.NotCritical, yamlfile.Value.Bool),
+	}, ofServer, ofWork))
+	return server
+}
+
+func (s siblings) job(v yamlfile.Value) (job Job) {
+	job.Name = s.named(v, s.work(&job.Work, yamlfile.Readers{
+		"every":       into(&job.Every, readPeriod),
+		"notCritical": into(&job.NotCritical, yamlfile.Value.Bool),
+	}, ofWork))
+	return job
+}
+
+func (s siblings) listener(v yamlfile.Value) (listener Listener) {
+	listener.Name = s.named(v, s.work(&listener.Work, yamlfile.Readers{}, ofWork))
+	return listener
+}
+
+// checkService refuses what the host would otherwise ignore.
+func (r stepReader) checkService(v yamlfile.Value, step Step) {
+	unprobed := func(s Store) bool { return s.Name == step.Target && s.NoProbe }
+	switch step.Do {
+	case StoreFail, StoreHang, StoreSlow, StoreHeal:
+		if slices.ContainsFunc(slices.Concat(r.node.Stores, r.node.SecondaryStores), unprobed) {
+			v.Fail("%s changes a store's probe, and %s has none: use store.calls", step.Do, step.Target)
+		}
+	case ListenerBlock:
+		if step.Wait.Reports > 0 {
+			v.Fail("a listener reports no progress")
+		}
+	}
+}
