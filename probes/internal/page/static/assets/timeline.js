@@ -57,7 +57,7 @@ function spellRow(spell, now) {
   const { name, path, from, to, steps, worst, beganEarlier } = spell;
   const way = steps.slice(-STEPS_SHOWN).map((step) => `${step.status} ${step.reason} ${lengthOf(step, now)}`);
   return h('li',
-    h('p.line', name ? h('b.down', name) : [h('span.path', breakable(path)), verdict(worst)],
+    h('p.line', name ? h('b.down', name) : [h('span.path', breakable(path)), verdict(to ? worst : steps.at(-1))],
       h('span.age', beganEarlier && 'over ', lengthOf(spell, now), !to && ' so far')),
     h('p.quiet', beganEarlier && 'before ', clock(from), ' – ', to ? clock(to) : 'now',
       path && steps.length > 1 && [' · ', steps.length > STEPS_SHOWN && '… → ', way.join(' → ')]));
