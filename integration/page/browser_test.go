@@ -70,7 +70,7 @@ var failedRequest = regexp.MustCompile(`^Failed to load resource: (net::ERR_|the
 func open(t testing.TB, url string) tab {
 	window, closeWindow := chromedp.NewContext(browser(t), chromedp.WithNewWindow(true))
 	require.NoError(t, chromedp.Do(window))
-	ctx, cancel := context.WithTimeout(window, 2*node.Patience)
+	ctx, cancel := context.WithTimeout(window, 5*node.Patience)
 	console := chromedp.Console(ctx)
 	var reading sync.WaitGroup
 	reading.Go(func() {

@@ -2,6 +2,8 @@ package page_test
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -93,17 +95,18 @@ func TestErrorsThatDoNotComeHoldNoVerdictBack(t *testing.T) {
 	assert.Equal(t, int32(1), gate.waiting.Load())
 }
 
-// A browser allows six connections to a host.
-func TestSevenTabsAllWork(t *testing.T) {
+// A browser allows six connections to a host. Frames share them as tabs do, and need no process each.
+func TestSevenOpenPagesAllWork(t *testing.T) {
 	t.Parallel()
 	n := node.Start(t, "node-1")
-	url := node.Serve(t, n.Handlers(probes.GuardedByHost())) + "/debug/health/"
-	tabs := make([]tab, 7)
-	for i := range tabs {
-		tabs[i] = open(t, url)
-	}
+	mux := http.NewServeMux()
+	mux.Handle("/debug/health/", n.Diagnostics(probes.GuardedByHost()))
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "<!doctype html>"+strings.Repeat(`<iframe src="debug/health/"></iframe>`, 7))
+	})
+	p := open(t, node.Serve(t, mux))
+	const allSay = `Array.from(frames).filter((page) => page.document.body.innerText.includes(%q)).length === 7`
+	p.holds(fmt.Sprintf(allSay, "It can serve traffic"))
 	n.Break(errors.New("disk on fire"))
-	for _, p := range tabs {
-		p.sees("#causes", "disk on fire")
-	}
+	p.holds(fmt.Sprintf(allSay, "disk on fire"))
 }

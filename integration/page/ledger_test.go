@@ -58,7 +58,11 @@ func TestLedgersOnAnOutsideServerShowStandbyAHandoverAndItsOutage(t *testing.T) 
 	browser(t)
 	server := natsd.Start(t)
 	start := func(id string, more ...string) *ledger.Ledger {
-		return ledger.Start(t, ledger.Config{Args: append([]string{"--nats", server.URL, "--id", id, "--traffic", "0"}, more...)})
+		return ledger.Start(t, ledger.Config{
+			// With a short stallTimeout, a busy machine makes reconciles overdue, and ledgers leave the group.
+			Options: "{sampleInterval: 1s, storeDownAfter: 1s, failureWindow: 1s}",
+			Args:    append([]string{"--nats", server.URL, "--id", id, "--traffic", "0"}, more...),
+		})
 	}
 	first, _, third := start("ledger-1", "--standby"), start("ledger-2"), start("ledger-3")
 	p := open(t, first.URL+"/debug/health/")
