@@ -190,8 +190,12 @@ func Blame(kind messages.StallKind) int { return slices.Index(byBlame, kind) }
 
 // blamedClock is that of the stall to talk about. It is zero if none is suspected.
 func blamedClock(details *messages.LivenessDetails) (blamed messages.StallClock) {
+	// A cause may come to hold a tick after its symptom, as a dispatcher's stall does after that of its actors.
+	holds := func(c messages.StallClock) bool {
+		return slices.Contains(details.Stalls, c.Kind) ||
+			len(details.Stalls) > 0 && c.Checkpoints == checkpoints-1 && c.Finding == messages.FindingInside && len(c.HeldBy) == 0
+	}
 	for _, c := range details.Clocks {
-		holds := func(c messages.StallClock) bool { return slices.Contains(details.Stalls, c.Kind) }
 		if !holds(c) && !slices.Contains(details.Suspected, c.Kind) {
 			continue
 		}

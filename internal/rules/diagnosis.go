@@ -230,10 +230,20 @@ func (c *diagnosed) impact() string {
 }
 
 func (c *diagnosed) blocker() string {
-	if i := slices.IndexFunc(c.troubles, Trouble.blocksReadiness); i >= 0 {
-		return fmt.Sprintf("%s (%s)", c.troubles[i].Path, c.troubles[i].Reason)
+	i := slices.IndexFunc(c.troubles, Trouble.blocksReadiness)
+	if i < 0 {
+		return ""
 	}
-	return ""
+	switch t := c.troubles[i]; {
+	case t.Path != messages.PathNode:
+		return fmt.Sprintf("%s (%s)", t.Path, t.Reason)
+	case t.Reason == messages.ReasonMaintenance:
+		return "a maintenance"
+	case t.Reason == messages.ReasonStuck:
+		return "unreadyWhenStuck"
+	default:
+		return "its lifecycle"
+	}
 }
 
 func (c *diagnosed) line() string {

@@ -202,3 +202,13 @@ func TestCausesComeRootThenGravestThenOldestAndLeaveOutSymptoms(t *testing.T) {
 		Causes([]Trouble{stuckView, joining.symptom(), lagging.older(), suspected, outage}, suspected.Path))
 	assert.Equal(t, []string{joining.Path, stuckView.Path}, Causes([]Trouble{stuckView.symptom(), joining.symptom()}, joining.Path))
 }
+
+func TestAStallThatIsAboutToHoldIsBlamedBeforeItsSymptom(t *testing.T) {
+	stalled := stall(messages.ReasonStalled, messages.StallClock{Kind: messages.StallActor, Source: "accounts"})
+	details := stalled.Details.(*messages.LivenessDetails)
+	details.Suspected = []messages.StallKind{messages.StallDispatcher}
+	details.Clocks = append(details.Clocks, messages.StallClock{Kind: messages.StallDispatcher, Source: "main", Checkpoints: 1, Finding: messages.FindingInside})
+	assert.Contains(t, diagnose(nil, stalled).Summary, "an actor of accounts")
+	details.Clocks[1].Checkpoints = 2
+	assert.Contains(t, diagnose(nil, stalled).Summary, "the dispatcher main")
+}

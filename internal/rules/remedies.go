@@ -286,7 +286,7 @@ var remedies = []Remedy{
 	},
 	{
 		Reason: messages.ReasonPutOff, Helps: yes,
-		Step: "The node is as stuck as with `stalled`. If a restart has been tried and did not help, roll back, or set the bad message aside. If not, restart it yourself.",
+		Step: "If a restart has been tried and did not help, roll back, or set the bad message aside. Otherwise restart the node yourself, or wait for its turn.",
 	},
 	{
 		Reason: messages.ReasonSuspected, Helps: unknown,
