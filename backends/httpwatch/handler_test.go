@@ -21,6 +21,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/httpwatch"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/probes"
 )
@@ -329,13 +330,16 @@ func TestADeadlockIsFoundAmongTenThousandRequestsThatCostNoGoroutine(t *testing.
 	request := func(path string) {
 		r.work.Go(func() { watched.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)) })
 	}
-	const many = 10_000
+	many := int64(10_000)
+	if testkit.UnderRace {
+		many = 2500 // still more than a traceback is taken of
+	}
 	before := runtime.NumGoroutine()
 	for range many {
 		request("/poll")
 	}
 	r.eventually(func() bool { return r.routes().InFlight == many }, "they arrive")
-	assert.InDelta(t, before+many, runtime.NumGoroutine(), 20)
+	assert.InDelta(t, int64(before)+many, runtime.NumGoroutine(), 20)
 
 	request("/orders")
 	assert.Regexp(t, `/orders .* waiting on a mutex`, r.stalls())

@@ -44,7 +44,8 @@ func newRig(t *testing.T) *rig {
 	context.AfterFunc(r.ctx, r.lock.Unlock)
 	t.Cleanup(func() {
 		r.work.Wait()
-		assert.NoError(t, health.Close())
+		// Close gives a capture of stacks a second, which one of a crowded process can outlast.
+		assert.EventuallyWithT(t, func(c *assert.CollectT) { assert.NoError(c, health.Close()) }, time.Minute, time.Millisecond)
 	})
 	return r
 }

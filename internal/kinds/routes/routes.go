@@ -153,7 +153,8 @@ func (s *Routes) Advance(now rules.Stamp) {
 	s.screenIfDue(now.At)
 }
 
-func (s *Routes) underWay() (requests []*Request) {
+func (s *Routes) underWay() []*Request {
+	requests := make([]*Request, 0, len(s.requests))
 	for i := range s.shards {
 		requests = s.shards[i].appendTo(requests)
 	}
