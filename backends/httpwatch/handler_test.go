@@ -106,7 +106,7 @@ func TestWhatStallsARoute(t *testing.T) {
 		"not the network, though the caller has left": func(r *rig) {
 			silent := r.start(http.HandlerFunc(r.hang))
 			r.serve(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
-				fetch(r.ctx, silent.Client(), http.MethodGet, silent.URL, nil)
+				fetch(r.ctx, silent.Client(), http.MethodGet, silent.URL)
 			}))
 			r.getAndLeave("/")
 			r.reaches("liveness", messages.ReasonUnclear)
@@ -118,7 +118,7 @@ func TestWhatStallsARoute(t *testing.T) {
 			refresh := func(http.ResponseWriter, *http.Request) {
 				cache.Lock()
 				defer cache.Unlock()
-				fetch(r.ctx, silent.Client(), http.MethodGet, silent.URL, nil)
+				fetch(r.ctx, silent.Client(), http.MethodGet, silent.URL)
 			}
 			r.mux.HandleFunc("/a", refresh)
 			r.mux.HandleFunc("/b", refresh)
@@ -276,7 +276,7 @@ func TestHowRequestsEnd(t *testing.T) {
 			inner.HandleFunc("POST /oauth/token", status(http.StatusOK))
 			r.mux.Handle("/oauth/", http.HandlerFunc(inner.ServeHTTP))
 			r.serve(r.mux)
-			fetch(r.ctx, r.server.Client(), http.MethodPost, r.server.URL+"/oauth/token", nil)
+			fetch(r.ctx, r.server.Client(), http.MethodPost, r.server.URL+"/oauth/token")
 			r.eventually(func() bool { return r.routes().Routes["POST /oauth/token"].Requests == 1 }, "its count")
 		},
 		"the server's own timeout is a failure, and the first is kept": func(r *rig) {
@@ -370,7 +370,7 @@ func TestTheWriterHasTheMethodsOfTheOriginal(t *testing.T) {
 		server := httptest.NewUnstartedServer(compare)
 		server.EnableHTTP2 = http2
 		server.StartTLS()
-		require.Equal(t, http.StatusOK, fetch(r.ctx, server.Client(), http.MethodGet, server.URL, nil))
+		require.Equal(t, http.StatusOK, fetch(r.ctx, server.Client(), http.MethodGet, server.URL))
 		server.Close()
 		<-compared
 	}

@@ -76,8 +76,8 @@ func status(code int) http.HandlerFunc {
 }
 
 // fetch returns the status, or zero.
-func fetch(ctx context.Context, client *http.Client, method, url string, body io.Reader) int {
-	request, err := http.NewRequestWithContext(ctx, method, url, body)
+func fetch(ctx context.Context, client *http.Client, method, url string) int {
+	request, err := http.NewRequestWithContext(ctx, method, url, nil)
 	if err != nil {
 		return 0
 	}
@@ -91,14 +91,14 @@ func fetch(ctx context.Context, client *http.Client, method, url string, body io
 }
 
 func (r *rig) get(path string) int {
-	return fetch(r.ctx, r.server.Client(), http.MethodGet, r.server.URL+path, nil)
+	return fetch(r.ctx, r.server.Client(), http.MethodGet, r.server.URL+path)
 }
 
 // getAndLeave gives up once the handler has been reached.
 func (r *rig) getAndLeave(path string) {
 	ctx, leave := context.WithCancel(r.ctx)
 	defer leave()
-	r.work.Go(func() { fetch(ctx, r.server.Client(), http.MethodGet, r.server.URL+path, nil) })
+	r.work.Go(func() { fetch(ctx, r.server.Client(), http.MethodGet, r.server.URL+path) })
 	r.eventually(func() bool { return r.routes().InFlight > 0 }, "the request arrives")
 }
 

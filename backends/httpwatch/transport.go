@@ -49,7 +49,7 @@ func (t *transport) RoundTrip(r *http.Request) (response *http.Response, err err
 	}
 	operation := t.store.Operation(wiring.Operation(r.Context(), methodOf(r)))
 	_ = operation.Do(r.Context(), func(context.Context) error { // the caller gets what the transport gave
-		switch response, err = t.next.RoundTrip(r); {
+		switch response, err = t.next.RoundTrip(r); { //nolint:bodyclose // the caller does
 		case err != nil:
 			return outcomeOf(err)
 		case response == nil: // of which http.Client makes an error

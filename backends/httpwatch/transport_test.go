@@ -24,7 +24,7 @@ func (r *rig) payments(handler http.HandlerFunc, options ...backends.Option) (ca
 	transport, err := httpwatch.Transport(r.NodeHealth, "payments", server.Client().Transport, options...)
 	require.NoError(r.t, err)
 	return func() int {
-		return fetch(context.Background(), &http.Client{Transport: transport}, http.MethodGet, server.URL, nil)
+		return fetch(context.Background(), &http.Client{Transport: transport}, http.MethodGet, server.URL)
 	}
 }
 

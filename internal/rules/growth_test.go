@@ -24,7 +24,7 @@ func TestOnlyACountThatKeepsRisingIsGrowing(t *testing.T) {
 		"a leak that takes a day": {func(s int) int { return 50 + 15*s/hour }, 864, 2 * 24 * 60},
 		"a leak that stops":       {func(s int) int { return 50 + min(s, 10*minute) }, 6, 12},
 		"a leak that is let go":   {func(s int) int { return 50 + s*(1-min(s/(10*minute), 1)) }, 6, 10},
-		"a plateau":               {count: func(s int) int { return 5000 + dice.IntN(500) }},
+		"a plateau":               {count: func(int) int { return 5000 + dice.IntN(500) }},
 		"a start that warms up":   {count: func(s int) int { return 20 * min(s, 3*minute) }},
 		"a step, and a creep":     {count: func(s int) int { return 50 + 5000*min(s/hour, 1) + min(s, 2*hour)/minute }},
 		"ever higher bursts":      {count: func(s int) int { return 50 + s*(s/20%2) }},
