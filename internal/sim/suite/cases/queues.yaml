@@ -78,3 +78,21 @@ steps:
   - {at: 1s, do: drivers.wedge, waits: network}
   - {at: 1s, do: commands.begin}
   - {at: 1s, until: 15m, expect: {live: true}}
+---
+name: commands are not behind a pool whose store has just been removed
+node: {stores: [events]}
+steps:
+  - {at: 1s, do: store.hang, target: events}
+  - {at: 1s, do: drivers.wedge}
+  - {at: 1s, do: commands.begin}
+  - {at: 90s, do: component.remove, target: stores/events}
+  - {at: 91s, until: 3m, expect: {components: {liveness: {reason: suspected}}}}
+  - {at: 3m35s, expect: {stalls: [drivers, kernel]}}
+---
+name: work stays held while a second outage zeroes its clock
+node: {stores: [events]}
+steps:
+  - {at: 1s, do: store.fail, target: events}
+  - {at: 1s, do: commands.begin}
+  - {at: 70s, until: 3m, expect: {components: {liveness: {reason: held}}}}
+  - {at: 95s, do: store.call, target: events, operation: read, result: ok}

@@ -131,18 +131,14 @@ func (w *work) mayRetry(o *operation) bool {
 }
 
 // mustBeOutside returns the store that surely excuses the work, or nil.
-func (w *work) mustBeOutside() (excusing *store) {
+func (w *work) mustBeOutside() *store {
 	if w.vague() {
 		return nil
 	}
-	w.anyOf(w.waits, func(s *store) bool {
+	return w.firstOf(w.waits, func(s *store) bool {
 		retries := !w.isQueue() && !w.in(scenario.OnLock) && slices.ContainsFunc(s.calls.operations, w.mustRetry)
-		if retries || w.in(scenario.InCall) && s.hasCallOf(w) && s.account.says(messages.FindingOutside).must {
-			excusing = s
-		}
-		return excusing != nil
+		return retries || w.in(scenario.InCall) && s.hasCallOf(w) && s.account.says(messages.FindingOutside).must
 	})
-	return excusing
 }
 
 func (w *work) mustRetry(o *operation) bool {
@@ -207,47 +203,4 @@ func (w *work) goesOnCalling() bool {
 	sleep := max(cmp.Or(w.wait.Every, time.Second), w.wait.UpTo)
 	counts := w.wait.Outcome == scenario.ResultOK || w.wait.Outcome == "" && !w.isQueue()
 	return w.in(scenario.Retrying) && counts && sleep+w.noticing() < w.third() && w.aged(w.lookedAt, sleep+1)
-}
-
-// surelyWaitsOn takes in a store that the work has been seen in a call to.
-func (w *work) surelyWaitsOn() storeSet {
-	waits := w.waits
-	for _, s := range w.stores {
-		if w.lookedAt != never && w.in(scenario.InCall) && s.hasCallOf(w) {
-			waits |= s.bit
-		}
-	}
-	return waits
-}
-
-// reviewHold keeps the time for which the clock has surely stood.
-func (w *work) reviewHold(excusing *store) {
-	w.noteIf(&w.heldAt, w.outside.may || w.mayBeHeldBy(w.mayWaitOn()))
-	if w.anyOf(w.waits, func(s *store) bool { return s.away && s == w.heldBy }) {
-		excusing = w.heldBy
-	} else if excusing == nil || excusing != w.heldBy || w.outages.zeroing {
-		if w.heldSince = w.now; excusing == nil {
-			w.anyOf(w.waits, func(s *store) bool {
-				if s.away {
-					excusing = s
-				}
-				return s.away
-			})
-		}
-	}
-	if w.heldBy = excusing; w.surelyHeld() {
-		w.heldFor += w.now - w.before
-	}
-}
-
-// surelyHeld allows for the round that was under way, and for the clock to reach its next checkpoint.
-func (w *work) surelyHeld() bool {
-	return w.heldBy != nil && w.before-max(w.heldSince, w.sureSince) > w.third()+4*w.longestProbe()+3*w.noticing()
-}
-
-// mayBeHeldBy reports whether a round may be waiting for one of these stores.
-func (w *work) mayBeHeldBy(stores storeSet) bool {
-	return slices.ContainsFunc(w.stores, func(s *store) bool {
-		return stores&s.bit != 0 && (s.failsProbes() || s.latency > 0 || w.now <= max(s.probedBy(), s.removedAt+w.options.SampleInterval))
-	})
 }

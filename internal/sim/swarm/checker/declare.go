@@ -120,7 +120,16 @@ func (c *Checker) store(name string) *store {
 // storeSet has a bit for each store.
 type storeSet uint64
 
-// anyOf reports whether one of these stores is present, and matches.
+// firstOf returns one of these stores that is present and matches, or nil.
+func (c *Checker) firstOf(set storeSet, matches func(*store) bool) *store {
+	for _, s := range c.stores {
+		if set&s.bit != 0 && s.present && matches(s) {
+			return s
+		}
+	}
+	return nil
+}
+
 func (c *Checker) anyOf(set storeSet, matches func(*store) bool) bool {
-	return slices.ContainsFunc(c.stores, func(s *store) bool { return set&s.bit != 0 && s.present && matches(s) })
+	return c.firstOf(set, matches) != nil
 }
