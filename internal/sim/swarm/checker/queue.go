@@ -70,7 +70,8 @@ func (q *queue) review() {
 	q.noteIf(&q.jammedAt, q.blocked)
 	loaded := backlog && !q.wedged
 	q.keepWhile(&q.loadedSince, loaded)
-	q.noteIf(&q.unloadedAt, loaded && q.sheds && q.aged(q.loadedSince, 1))
+	q.noteIf(&q.gaveOutAt, q.aged(q.loadedSince, 1)) // which a tick can show by getting in, long before it runs
+	q.noteIf(&q.unloadedAt, q.sheds && q.aged(q.loadedSince, 1))
 	// One that sheds may take a tick after it has wedged, having had no room for the last.
 	q.unsure = loaded || !q.aged(q.unloadedAt, q.offers()+q.noticing())
 
