@@ -17,6 +17,7 @@ type StallReading struct {
 	Trial       bool          // it holds only because the work has been unclear for too long
 	Finding     Finding       // of the work that is nearest to a restart
 	Excused     bool          // the latest checkpoint of some work found it outside or unclear, by its own evidence
+	SlowRound   bool          // a store has kept the round waiting for more than a tick
 	TrialIn     time.Duration // while that is unclear; Never with trials off
 }
 
@@ -29,6 +30,7 @@ func (r StallReading) Unclear() bool { return !r.Holds() && r.Finding.Kind == me
 // Reading shows the furthest clock.
 func (s *Stall[S]) Reading(now time.Duration) (r StallReading) {
 	var shown *stallClock
+	r.SlowRound = s.round.began.aged(now, s.Tick+1)
 	for i := range s.clocks {
 		c := &s.clocks[i]
 		r.Running, r.Age, r.Suspected = true, max(r.Age, c.ageAt(now)), r.Suspected || c.suspected(now, s.Timeout)

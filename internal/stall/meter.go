@@ -157,15 +157,15 @@ func (m *Meter) decide(now time.Duration) {
 	around := rules.Surroundings{Stores: factsOf(m.stores), Actor: m.looks.outwardNeighbour, Mate: m.work.Mate != nil && m.work.Mate()}
 	dependencies := listed(m.board, &m.board.dependencies)
 	around.Dependencies = factsOf(dependencies)
-	for _, store := range m.stores {
-		if slices.Contains(m.looks.callsTo, store.Path()) {
+	if calls := m.looks.callsTo; len(calls) > 0 { // which may not be among the round's stores yet
+		for _, store := range m.board.storesWhere(func(store Store) bool { return slices.Contains(calls, store.Path()) }) {
 			around.Called = append(around.Called, store.Name())
 		}
 	}
 	for _, pool := range listed(m.board, &m.board.pools) {
 		switch reading := pool.latest(); {
 		case pool == m:
-		case reading.Excused || slices.ContainsFunc(reading.HeldBy, m.hasNotProbed):
+		case reading.Excused || m.heldElsewhere(now, reading):
 			around.Pool = "the queue of " + pool.work.Source
 		case reading.Overloaded:
 			around.LongQueue = "the long queue of " + pool.work.Source
@@ -180,11 +180,12 @@ func (m *Meter) decide(now time.Duration) {
 	}
 }
 
-// hasNotProbed is false of a store that has just passed this work's round, or has been removed, whatever other
-// work still shows.
-func (m *Meter) hasNotProbed(name string) bool {
-	named := func(store Store) bool { return store.Name() == name }
-	return !slices.ContainsFunc(m.stores, named) && len(m.board.storesWhere(named)) > 0
+// heldElsewhere reports whether other work is held by a store that has not just passed this work's round. That
+// work's reading may lag: it may name a store that has been removed, or that is about to answer it.
+func (m *Meter) heldElsewhere(now time.Duration, other Reading) bool {
+	return len(other.HeldBy) > 0 && len(m.board.storesWhere(func(store Store) bool {
+		return slices.Contains(other.HeldBy, store.Name()) && !slices.Contains(m.stores, store) && (other.SlowRound || store.Away(now))
+	})) > 0
 }
 
 func (m *Meter) show(now time.Duration, still []time.Duration) {

@@ -96,3 +96,11 @@ steps:
   - {at: 1s, do: commands.begin}
   - {at: 70s, until: 3m, expect: {components: {liveness: {reason: held}}}}
   - {at: 95s, do: store.call, target: events, operation: read, result: ok}
+---
+name: commands are unclear behind a dispatcher that is held by a store which they do not wait on
+node: {stores: [events], contexts: [{name: default, waitsOn: []}]}
+steps:
+  - {at: 1s, do: store.hang, target: events}
+  - {at: 1s, do: dispatcher.wedge}
+  - {at: 1s, do: commands.begin}
+  - {at: 1s, until: 15m, expect: {live: true}}
