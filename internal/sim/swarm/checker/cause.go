@@ -102,11 +102,19 @@ func (w *work) reviewCause() {
 	w.reviewHold(excusing)
 }
 
-// meetMates finds the others of its kind that stopped in the same tick.
+// meetMates finds the others of its kind that stopped in the same tick. They "share a clock", which keeps what
+// one of them has done to it.
 func (w *work) meetMates() {
 	for _, mate := range w.works {
-		if mate != w && (mate.since-w.since).Abs() <= w.noticing() {
-			w.twinned, w.masked, w.wasOutward = true, w.masked || w.in("") && !mate.in(""), w.wasOutward || mate.wasOutward
+		if mate == w || (mate.since-w.since).Abs() > w.noticing() {
+			continue
+		}
+		w.twinned, w.masked, w.wasOutward = true, w.masked || w.in("") && !mate.in(""), w.wasOutward || mate.wasOutward
+		if own, theirs := &w.soonest.inside, mate.soonest.inside; theirs.passed > own.passed {
+			own.stallClock = stallClock{theirs.passed, min(theirs.resumed, own.checkpoint(w.timeout))}
+		}
+		if mate.mayHold() {
+			w.soonest.holds, w.blame.stuck = true, true
 		}
 	}
 }

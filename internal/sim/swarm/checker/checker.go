@@ -32,6 +32,7 @@ type Checker struct {
 
 	changes      int
 	unresponsive bool // a report has shown a component so
+	stepping     bool // a step has been noted, and has not settled
 	ticking      bool
 	violation    *Violation
 }
@@ -68,6 +69,7 @@ func (c *Checker) Changed(change messages.Change) {
 // Doing notes a step that the host is about to take.
 func (c *Checker) Doing(step scenario.Step) {
 	c.catchUp()
+	c.stepping = true
 	switch subject, _, _ := strings.Cut(string(step.Do), "."); subject {
 	case "store":
 		c.store(step.Target).do(step)
@@ -114,6 +116,7 @@ func (c *Checker) register(part *component, present bool) {
 
 // Done checks what must hold as soon as the host's call has returned.
 func (c *Checker) Done() {
+	c.stepping = false
 	c.catchUp()
 	if path, wedge := c.liveness.unasked, c.liveness.runtime.stillSince; path != "" {
 		c.liveness.unasked = ""

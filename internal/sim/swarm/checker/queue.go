@@ -22,6 +22,7 @@ type queue struct {
 
 	long        doubt         // whether it is overloaded
 	behindSince time.Duration // when it first failed a tick, or never
+	hadLoad     bool          // since then, so that it can be empty at a moment when no tick is offered
 	freeTicks   int           // in a row
 	gaveOutAt   time.Duration
 	slowSince   time.Duration // since when its jobs have waited for longer than two offers are apart, or never
@@ -70,7 +71,9 @@ func (q *queue) review() {
 	q.noteIf(&q.jammedAt, q.blocked)
 	loaded := backlog && !q.wedged
 	q.keepWhile(&q.loadedSince, loaded)
-	q.noteIf(&q.gaveOutAt, q.aged(q.loadedSince, 1)) // which a tick can show by getting in, long before it runs
+	if loaded && !q.stepping {
+		q.gaveOutAt, q.hadLoad = q.now, true // a tick can show the first by getting in, long before it runs
+	}
 	q.noteIf(&q.unloadedAt, q.sheds && q.aged(q.loadedSince, 1))
 	// One that sheds may take a tick after it has wedged, having had no room for the last.
 	q.unsure = loaded || !q.aged(q.unloadedAt, q.offers()+q.noticing())
@@ -87,15 +90,15 @@ func (q *queue) review() {
 func (q *queue) offerTick() {
 	if q.freeTicks++; q.blocked {
 		q.freeTicks, q.behindSince = 0, min(q.behindSince, q.now)
-	} else if q.freeTicks > 3 || !q.long.may && !q.sheds {
-		q.behindSince, q.long.may = never, false
+	} else if q.freeTicks > 3 || !q.long.may && !q.sheds && !q.hadLoad {
+		q.behindSince, q.long.may, q.hadLoad = never, false, false
 	}
 	waited, _ := q.host.Backlog(q.name)
 	q.keepWhile(&q.slowSince, !q.nearPause() && waited > q.offers()+q.noticing())
 }
 
 func (q *queue) reviewLength() {
-	q.long.may = q.long.may || q.aged(q.behindSince, q.third()-q.tick) && q.gaveOutAt >= q.behindSince-q.noticing()
+	q.long.may = q.long.may || q.aged(q.behindSince, q.third()-q.noticing()) && q.gaveOutAt >= q.behindSince-q.noticing()
 	if q.wedged || !q.node.watched() || q.aged(q.since, q.third()-q.noticing()) {
 		q.slowSince = never
 	}

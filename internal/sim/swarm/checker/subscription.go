@@ -12,6 +12,7 @@ type subscription struct {
 	*Checker
 	produce, consume, lag float64
 	loggedTo              time.Duration // monotonic
+	loggedAt              time.Duration // when the log last ran, which it does not in a pause
 	parked                int64
 	paused, failing, away bool
 
@@ -54,14 +55,14 @@ func (s *subscription) do(step scenario.Step) {
 
 func (s *subscription) follow() {
 	if s.monotonic > s.loggedTo {
-		if s.consume > 0 {
+		if s.loggedAt = s.now; s.consume > 0 {
 			s.stillSince = never
 		}
 		s.lag, s.loggedTo = max(s.lag+(s.produce-s.consume)*(s.monotonic-s.loggedTo).Seconds(), 0), s.monotonic
 	}
 	s.keepWhile(&s.failingSince, s.failing && s.started && !s.nearPause())
 	if s.consume == 0 && s.produce > 0 {
-		s.stillSince = min(s.stillSince, s.now)
+		s.stillSince = min(s.stillSince, s.loggedAt)
 	}
 	behind := s.consume == 0 && s.lag >= 2 && !s.failing
 	s.keepWhile(&s.behindSince, behind && !s.away)
