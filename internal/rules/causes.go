@@ -102,12 +102,12 @@ func (t Trouble) rank(liveness *messages.LivenessDetails) rank {
 			return t.stallRank(details)
 		}
 	case *messages.NodeDetails:
-		switch {
-		case t.Reason == messages.ReasonFatal || t.Reason == messages.ReasonStuck:
+		switch t.Reason {
+		case messages.ReasonFatal, messages.ReasonStuck:
 			return rankSymptom
-		case t.Reason == messages.ReasonNotRunning:
+		case messages.ReasonNotRunning:
 			return rankNotRunning
-		case t.Reason == messages.ReasonNotWatched:
+		case messages.ReasonNotWatched:
 			return rankUnwatched
 		}
 	case *messages.StoreDetails:
