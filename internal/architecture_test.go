@@ -75,7 +75,7 @@ func sources(t *testing.T, folder string) []string {
 }
 
 func TestTheRulesHaveNoGoroutineLockOrClock(t *testing.T) {
-	for _, file := range sources(t, "rules") {
+	for _, file := range slices.Concat(sources(t, "rules"), sources(t, "rules/peering")) {
 		parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, 0)
 		require.NoError(t, err)
 		for n := range ast.Preorder(parsed) {

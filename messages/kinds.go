@@ -19,6 +19,7 @@ const (
 	KindRoutes       Kind = "routes"
 	KindJob          Kind = "job"
 	KindListener     Kind = "listener"
+	KindPeers        Kind = "peers"
 )
 
 // Details is a pointer to the details of one kind of component, such as *[StoreDetails].
@@ -40,12 +41,13 @@ func (*ProcessDetails) kind() Kind      { return KindProcess }
 func (*RoutesDetails) kind() Kind       { return KindRoutes }
 func (*JobDetails) kind() Kind          { return KindJob }
 func (*ListenerDetails) kind() Kind     { return KindListener }
+func (*PeersDetails) kind() Kind        { return KindPeers }
 
 func emptyDetails(kind Kind) Details {
 	for _, details := range []Details{
 		&NodeDetails{}, &StoreDetails{}, &LeaseGroupDetails{}, &TopicDetails{}, &SubscriptionDetails{},
 		&ExecutorDetails{}, &LivenessDetails{}, &SupervisorDetails{}, &ActorsDetails{},
-		&ConditionDetails{}, &ProcessDetails{}, &RoutesDetails{}, &JobDetails{}, &ListenerDetails{},
+		&ConditionDetails{}, &ProcessDetails{}, &RoutesDetails{}, &JobDetails{}, &ListenerDetails{}, &PeersDetails{},
 	} {
 		if details.kind() == kind {
 			return details

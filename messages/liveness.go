@@ -36,6 +36,7 @@ type LivenessDetails struct {
 	// WouldHaveRestarted is the latest time that only the option observeOnly kept the node live.
 	WouldHaveRestarted time.Time         `json:"wouldHaveRestarted,omitzero"`
 	Remembered         []RememberedStall `json:"remembered,omitempty"`
+	Shared             *SharedStall      `json:"shared,omitempty"` // while a stall holds that peers have too
 }
 
 // StallClock measures for how long some work has not moved while its stores answered.

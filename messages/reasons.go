@@ -61,6 +61,9 @@ const (
 	ReasonMemoryLow         Reason = "memory_low"
 	ReasonGoroutinesGrowing Reason = "goroutines_growing"
 	ReasonTaskOverdue       Reason = "task_overdue"
+	ReasonIsolated          Reason = "isolated"
+	ReasonPeerUnreachable   Reason = "peer_unreachable"
+	ReasonFailsHere         Reason = "fails_here"
 )
 
 // ReasonInfo is one entry of the catalogue of reasons.
@@ -128,6 +131,9 @@ func Reasons() []ReasonInfo {
 		entry(ReasonMostlyFailing, "Most of a route's requests, or of a context's commands, have failed within failureWindow.", KindRoutes, KindExecutor),
 		entry(ReasonJobFailed, "The job's latest run failed.", KindJob),
 		entry(ReasonNotAccepting, "Nothing accepts the listener's connections.", KindListener),
+		entry(ReasonIsolated, "The node's peers cannot reach it, or it can reach none of them.", KindPeers),
+		entry(ReasonFailsHere, "A store is DOWN on this node alone, and works for its peers.", KindPeers),
+		entry(ReasonPeerUnreachable, "A peer has fallen silent, and gave no notice of leaving.", KindPeers),
 		entry(ReasonUnresponsive, "The component's actor did not answer in time, so its last answer is shown."),
 	}
 }

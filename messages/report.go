@@ -23,6 +23,7 @@ const (
 	PathRoutes          = "routes"
 	PathJobs            = "jobs"
 	PathListeners       = "listeners"
+	PathPeers           = "peers"
 )
 
 // Report is the whole health tree of a node at one moment. Callers share it, so treat it as read-only.

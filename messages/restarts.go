@@ -7,7 +7,7 @@ type PutOff struct {
 	By PutOffBy `json:"by"`
 	// Since is when that began to put the restart off. For [ByObserveOnly] it is when the node would have been restarted.
 	Since time.Time `json:"since"`
-	Until time.Time `json:"until,omitzero"` // zero for ByObserveOnly
+	Until time.Time `json:"until,omitzero"` // zero for ByObserveOnly; for ByPeers the latest that it can be
 }
 
 // PutOffBy is what puts a restart off. The set is open.
@@ -18,6 +18,7 @@ const (
 	ByObserveOnly PutOffBy = "observeOnly" // the option
 	ByMemory      PutOffBy = "memory"      // the last restart for the same stall did not help
 	ByMaintenance PutOffBy = "maintenance" // an operator
+	ByPeers       PutOffBy = "peers"       // others have the same stall, and it is not this node's turn
 )
 
 // RememberedStall is one that an earlier run was restarted for.

@@ -21,6 +21,7 @@ type meters struct {
 	storeCalls, partitions, lag, parked  metric.Int64Observable
 	inFlight, mailboxDepth, stallFinding metric.Int64Observable
 	supervisorStatus, supervisorErrors   metric.Int64Observable
+	peers, digestsDropped                metric.Int64Observable
 	putOff, putOffs                      metric.Int64Observable
 	pauseTime, stallAge                  metric.Float64Observable
 }
@@ -36,6 +37,8 @@ func newMeters(meter metric.Meter) *meters {
 	m.stallFinding = m.level("nodehealth.stall.finding", "{stall}", "1 for the finding of the furthest clock of a kind, while it has one.")
 	m.putOff = m.level("nodehealth.restart.put_off", "{node}", "1 for what puts the node's restart off, while a stall holds and it is live.")
 	m.putOffs = m.counter("nodehealth.restarts.put_off", "{restart}", "Restarts put off, by what. With observeOnly, those that would have been.")
+	m.peers = m.level("nodehealth.peers", "{node}", "The node's peers that are in reach, unreachable, restarting for a stall, and stalled.")
+	m.digestsDropped = m.counter("nodehealth.peers.digests.dropped", "{digest}", "Digests of peers that could not be used, by reason.")
 	m.storeCalls = m.counter("nodehealth.store.calls", "{call}", "The host's calls to a store, by outcome.")
 	m.partitions = m.level("nodehealth.ownership.partitions", "{partition}", "Partitions of a lease group that the node owns, and that are its share.")
 	m.lag = m.level("nodehealth.subscription.lag", "{entry}", "Entries that a subscription has yet to handle on this node.")

@@ -106,6 +106,13 @@ func (c collection) details(component attribute.KeyValue, details messages.Detai
 		}
 	case *messages.ExecutorDetails:
 		c.put(c.inFlight, d.CommandsInFlight)
+	case *messages.PeersDetails:
+		for state, peers := range map[string]messages.PeerList{"in_reach": d.InReach, "unreachable": d.Unreachable, "restarting": d.Restarting, "stalled": d.Stalled} {
+			c.put(c.peers, int64(peers.Count), keyState.String(state))
+		}
+		for reason, count := range d.Dropped {
+			c.put(c.digestsDropped, count, keyReason.String(reason))
+		}
 	case *messages.ActorsDetails:
 		c.put(c.mailboxDepth, int64(d.DeepestMailbox), component)
 	case *messages.SupervisorDetails:

@@ -135,6 +135,7 @@ func (c *diagnosed) ofStall() messages.Diagnosis {
 // weighRestarts adds what restarts have done for a stall that holds, and what becomes of the next.
 func (c *diagnosed) weighRestarts(d *messages.Diagnosis) {
 	putOff := cmp.Or(c.liveness.PutOff, &messages.PutOff{})
+	c.weighPeers(d)
 	if c.restartsTried() > 0 {
 		d.Summary += " It has come back after {restarts} for it."
 		if d.RestartHelps = unknown; putOff.By != "" {
@@ -145,6 +146,8 @@ func (c *diagnosed) weighRestarts(d *messages.Diagnosis) {
 	case "":
 	case messages.ByObserveOnly:
 		d.Summary += " It is not restarted, since observeOnly is set."
+	case messages.ByPeers:
+		d.Summary += " Its restart waits for {awaited}."
 	default:
 		d.Summary += fmt.Sprintf(" The restart is put off by %s until %s.", putOff.By, timeInWords(putOff.Until))
 	}
@@ -176,6 +179,10 @@ func (c *diagnosed) ofComponent() messages.Diagnosis {
 		if slices.ContainsFunc(c.evidence.Stacks, func(s messages.Stack) bool { return s.Leaked }) && c.evidence.Sure {
 			d.RestartHelps = yes
 		}
+	}
+	if c.failsHere() {
+		d.Summary += " It works for the node's peers, so the fault is this node's, or its network's."
+		d.NextStep, d.RestartHelps = remedyFor(messages.KindPeers, messages.ReasonFailsHere).Step, unknown
 	}
 	if c.alike() != "" {
 		d.Summary += " The same goes for {alike}."

@@ -55,6 +55,10 @@ func (c *diagnosed) general(word string) string {
 		return asSentence(c.datedEvidence())
 	case "alike":
 		return c.alike()
+	case "shared":
+		return sharedInWords(c.liveness.Shared)
+	case "awaited":
+		return c.awaited()
 	case "blocker":
 		return c.blocker()
 	case "source":

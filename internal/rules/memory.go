@@ -13,8 +13,8 @@ const (
 	MaxRemembered = 16
 	// MaxRetryAfter caps the wait after restarts that did not help, before the node adds its share.
 	MaxRetryAfter = 6 * time.Hour
-	// goodStretches is how many times as long as a stall takes to hold its work must go well, for it to be forgotten.
-	goodStretches = 5
+	// GoodStretches is how many times as long as a stall takes to hold its work must go well, for it to be forgotten.
+	GoodStretches = 5
 )
 
 // StallID tells one stall from another, across runs and across nodes.
@@ -64,7 +64,7 @@ func (r *recollection) work(length, stallTimeout time.Duration, stalls []StallRe
 			continue
 		}
 		r.worked[i] = later(r.worked[i], length)
-		if r.worked[i].Seconds() >= goodStretches*max(float64(m.HoldsAfter), stallTimeout.Seconds()) {
+		if r.worked[i].Seconds() >= GoodStretches*max(float64(m.HoldsAfter), stallTimeout.Seconds()) {
 			r.worked[i] = Never
 		}
 	}
@@ -105,10 +105,19 @@ func (m Memory) wait(stalls []StallReport, usual time.Duration) (wait time.Durat
 		if before == 0 {
 			return 0, 0
 		}
-		doubled := times(cmp.Or(s.RetryAfter, usual), float64(uint64(1)<<min(before-1, 63)))
-		wait, restarts = max(wait, min(doubled, MaxRetryAfter)), max(restarts, before)
+		wait, restarts = max(wait, Doubled(cmp.Or(s.RetryAfter, usual), before-1)), max(restarts, before)
 	}
 	return wait, restarts
+}
+
+// Doubled is the wait after a restart that did not help, and so many before it.
+func Doubled(retryAfter time.Duration, doublings int) time.Duration {
+	return min(times(retryAfter, float64(uint64(1)<<min(doublings, 63))), MaxRetryAfter)
+}
+
+// expects reports whether a stall that is on its way will have to wait.
+func (m Memory) expects(stalls []StallReport) bool {
+	return slices.ContainsFunc(stalls, func(s StallReport) bool { return s.Suspected && m.restartsFor(s.ID()) > 0 })
 }
 
 // afterRestart is the memory if the node is restarted now. It takes in the work that is only suspected, which in

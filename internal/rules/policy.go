@@ -30,8 +30,10 @@ type Policy struct {
 
 // Situation is what a decision rests on.
 type Situation struct {
-	Armed, Ready bool
-	Stalls       []StallReport // those that show at least
+	Life   Life
+	Ready  bool
+	Stalls []StallReport // those that show at least
+	Peers  Peers         // asking them changes them; with nil their last answer stands
 }
 
 // Decision is what becomes of the stalls that hold. Nothing in it is changed in place.
@@ -46,6 +48,7 @@ type Decision struct {
 	Ending      Ending
 
 	remembered         Memory
+	turn               Turn
 	putOffs            map[messages.PutOffBy]int64
 	wouldHaveRestarted time.Time
 }
@@ -73,9 +76,12 @@ func (p *Policy) Recall(memory Memory) {
 	p.last.Ending.Memory = p.memory.left()
 }
 
+// ForgetPeers ends any wait for them.
+func (p *Policy) ForgetPeers() { p.last.turn = Turn{} }
+
 // Decide judges the stalls. It must be called about once a tick, which is how it measures a stretch of work.
 func (p *Policy) Decide(now Stamp, s Situation) Decision {
-	holds := s.Armed && slices.ContainsFunc(s.Stalls, func(r StallReport) bool { return r.Holds() })
+	holds := s.Life.Armed() && slices.ContainsFunc(s.Stalls, func(r StallReport) bool { return r.Holds() })
 	if s.Ready {
 		p.memory.work(max(now.At-p.decidedAt, 0), p.Options.StallTimeout, s.Stalls)
 	}
@@ -86,10 +92,19 @@ func (p *Policy) Decide(now Stamp, s Situation) Decision {
 	d.Restart, d.PutOff, d.why, d.Stuck = false, messages.PutOff{}, "", holds && p.Options.UnreadyWhenStuck
 	d.Maintenance, d.Deadline = p.maintenance.follow(now)
 	d.remembered = p.memory.left()
-	if holds {
-		p.putOff(now, &d, p.delays(d.remembered, s.Stalls))
+	own := longestDelay(now.At, p.delays(d.remembered, s.Stalls))
+	if s.Peers != nil {
+		d.turn = s.Peers.Turn(now, Standing{
+			Life: s.Life, Ready: s.Ready, Stalls: s.Stalls, HoldingSince: p.holding.since(), Remembers: len(d.remembered) > 0,
+			Passes:       own.by != "" || p.Options.ObserveOnly || !holds && d.remembered.expects(s.Stalls),
+			StallTimeout: p.Options.StallTimeout, RetryAfter: p.Options.retryAfter(),
+		})
+		d.Deadline = min(d.Deadline, d.turn.Deadline)
 	}
-	if s.Armed {
+	if holds {
+		p.putOff(now, &d, own)
+	}
+	if s.Life.Armed() {
 		if d.Ending = (Ending{d.Restart, d.remembered}); d.Restart {
 			d.Ending.Memory = d.remembered.afterRestart(s.Stalls)
 		}
@@ -116,14 +131,22 @@ func (p *Policy) delays(memory Memory, stalls []StallReport) (delays []delay) {
 	return delays
 }
 
-// putOff names the delay that lasts longest. observeOnly comes only after them all, so that it tells when the
-// node would really have been restarted.
-func (p *Policy) putOff(now Stamp, d *Decision, delays []delay) {
-	longest := delay{until: now.At}
+// longestDelay has no reason if all have ended.
+func longestDelay(now time.Duration, delays []delay) delay {
+	longest := delay{until: now}
 	for _, each := range delays {
 		if each.until > longest.until {
 			longest = each
 		}
+	}
+	return longest
+}
+
+// putOff names the longest of the node's own delays. observeOnly comes only after them all, so that it tells when
+// the node would really have been restarted. The peers come last, since a node that waits anyway takes no turn.
+func (p *Policy) putOff(now Stamp, d *Decision, longest delay) {
+	if longest.by == "" && !p.Options.ObserveOnly && d.turn.Wait {
+		longest = delay{messages.ByPeers, later(p.holding.at, d.turn.AtMost), d.turn.Why}
 	}
 	switch before := p.last.PutOff; {
 	case longest.by != "":
@@ -150,6 +173,9 @@ func (d Decision) explain() string {
 	if d.PutOff.By == messages.ByObserveOnly {
 		return fmt.Sprintf("The node would have been restarted at %s, but observeOnly is set", timeInWords(d.PutOff.Since))
 	}
+	if d.PutOff.By == messages.ByPeers {
+		return "The restart is put off, since " + d.why
+	}
 	return fmt.Sprintf("The restart is put off until %s, since %s", timeInWords(d.PutOff.Until), d.why)
 }
 
@@ -158,6 +184,9 @@ func (d Decision) show(details *messages.LivenessDetails) {
 	details.RestartsPutOff, details.WouldHaveRestarted, details.Remembered = d.putOffs, d.wouldHaveRestarted, d.remembered.shown()
 	if d.PutOff.By != "" && details.Fatal == nil {
 		details.PutOff = new(d.PutOff)
+	}
+	if len(details.Stalls) > 0 {
+		details.Shared = d.turn.Shared
 	}
 }
 

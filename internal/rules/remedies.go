@@ -279,6 +279,21 @@ var remedies = []Remedy{
 		Step: "Give the wait at `pileUp` a way to end. If it is where connections are served, and those have risen as steadily, nothing leaks.",
 	},
 
+	// Peers
+	{
+		Reason: messages.ReasonIsolated, Helps: no, rank: rankWork, says: "The node has been cut off from its peers since {since}. {detail}",
+		impact: "requests that pass between nodes may fail, and it decides on restarts alone",
+		Step:   "Check this node's network, any policy on the gossip's port for both UDP and TCP, and that all have one key. " + readErrors + " says why joining fails.",
+	},
+	{
+		Reason: messages.ReasonFailsHere, Helps: unknown, rank: rankSymptom, says: "{detail} That has been so since {since}.", impact: "work that needs that store fails or waits",
+		Step: "Leave the store alone. Check this node's route to it, its DNS, its credentials and its connections, or move it to another machine.",
+	},
+	{
+		Reason: messages.ReasonPeerUnreachable, Helps: no, rank: rankMinor, says: "{detail} That has been so since {since}.", impact: "requests that are passed there may fail",
+		Step: "Ask that peer with `nodehealth status`. If it says `isolated`, mend the network between them. If it was killed for good, this clears when another node joins, or after an hour.",
+	},
+
 	// Liveness. The step of the stall's kind comes before each of these.
 	{
 		Reason: messages.ReasonStalled, Helps: yes,

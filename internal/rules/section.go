@@ -22,6 +22,7 @@ const (
 	SectionRoutes
 	SectionJobs
 	SectionListeners
+	SectionPeers
 	// Sections is the length of an array that has a place for each.
 	Sections
 )
@@ -60,6 +61,7 @@ var sections = [Sections]SectionInfo{
 	SectionRoutes:          {Name: messages.PathRoutes, Readiness: SomeRequired},
 	SectionJobs:            {Name: messages.PathJobs},
 	SectionListeners:       {Name: messages.PathListeners},
+	SectionPeers:           {Name: messages.PathPeers, Single: true},
 }
 
 // Info describes the section.

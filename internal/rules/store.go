@@ -20,6 +20,7 @@ type Store struct {
 
 	answered    bool
 	lastSuccess time.Time
+	succeededAt time.Duration
 	failing     moment // the first failure since the last success
 	failingWall time.Time
 	failures    window
@@ -166,7 +167,7 @@ func (s *Store) succeeded(now Stamp) {
 	if s.failing.set && s.answered && !s.Unprobed { // with no probe, the wait for the next call would count
 		s.outages.note(now.At - s.failing.at)
 	}
-	s.answered, s.lastSuccess, s.probeOvertaken = true, now.Wall, true
+	s.answered, s.lastSuccess, s.succeededAt, s.probeOvertaken = true, now.Wall, now.At, true
 	s.failing, s.failingWall, s.recheck, s.failedProbes = moment{}, time.Time{}, moment{}, 0
 }
 
@@ -247,6 +248,18 @@ func (s *Store) AwayUntil(now time.Duration) (until time.Duration) {
 		}
 	}
 	return until
+}
+
+// StoreState is what a node compares with its peers of one store.
+type StoreState struct {
+	Path                  string
+	Down, Away            bool
+	SucceededAt, FailedAt time.Duration // zero for never
+}
+
+// Latest gives when it last succeeded and failed, or zero.
+func (s *Store) Latest() (succeeded, failed time.Duration) {
+	return s.succeededAt, s.failures.latest().at
 }
 
 // Clone returns a copy that shares nothing which changes.

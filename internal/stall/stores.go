@@ -17,6 +17,7 @@ type Store interface {
 	Facts() *rules.StoreFacts
 	// Away reports whether its trouble is still going on, and so explains work that waits on it.
 	Away(now time.Duration) bool
+	State(now time.Duration) rules.StoreState
 	// ProbeFor answers a request with a probe that starts after this call.
 	ProbeFor(Request)
 	// ReportsCallsUnderWay reports whether the host has ever told it of one.
@@ -77,6 +78,14 @@ func (b *Board) storesWhere(matches func(Store) bool) (stores []Store) {
 		}
 	}
 	return stores
+}
+
+// StoreStates has that of every store.
+func (b *Board) StoreStates(now time.Duration) (states []rules.StoreState) {
+	for _, store := range b.storesWhere(func(Store) bool { return true }) {
+		states = append(states, store.State(now))
+	}
+	return states
 }
 
 // NamedAway reports whether a store that the host has named for some work is away.

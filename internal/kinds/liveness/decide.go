@@ -69,6 +69,15 @@ func (l *Liveness) EndMaintenance() {
 	l.cell.Wake()
 }
 
+// Consult has the peers asked from now on, or with nil no longer.
+func (l *Liveness) Consult(peers rules.Peers) {
+	l.decide(func(rules.Stamp) {
+		l.peers = peers
+		l.policy.ForgetPeers()
+	})
+	l.cell.Wake()
+}
+
 // decide makes a change to the policy, unless that is nil, and publishes its decision. Nothing else writes what
 // the plain probes read, so no stall fails them undecided. The actor calls it, and the ticker for its own stall.
 func (l *Liveness) decide(change func(now rules.Stamp)) (verdict messages.Verdict, deadline time.Duration) {
@@ -85,6 +94,7 @@ func (l *Liveness) decide(change func(now rules.Stamp)) (verdict messages.Verdic
 		change(now)
 	}
 	life, situation := l.situation(stall.Reading.Troubled)
+	situation.Peers = l.peers
 	decision := l.policy.Decide(now, situation)
 
 	next := published{epoch: life.Epoch(), stuck: decision.Stuck, maintenance: decision.Maintenance, ending: decision.Ending}
@@ -106,7 +116,7 @@ func (l *Liveness) decide(change func(now rules.Stamp)) (verdict messages.Verdic
 func (l *Liveness) situation(wanted func(stall.Reading) bool) (rules.Life, rules.Situation) {
 	for {
 		life := l.node.Life()
-		situation := rules.Situation{Armed: life.Armed(), Ready: l.hooks.Ready()}
+		situation := rules.Situation{Life: life, Ready: l.hooks.Ready()}
 		for reading := range l.Readings(life) {
 			if wanted(reading) {
 				situation.Stalls = append(situation.Stalls, reading.StallReport)

@@ -41,8 +41,9 @@ type Liveness struct {
 	fatal       atomic.Pointer[messages.Fatal]
 	fatalErrors atomic.Int64
 
-	mu        sync.Mutex // guards policy, and the writing of the next two; held only to run that rule
+	mu        sync.Mutex // guards policy and peers, and the writing of the next two; held only to run that rule
 	policy    rules.Policy
+	peers     rules.Peers // or nil
 	published atomic.Pointer[published]
 	timeout   atomic.Int64 // the runtime's stall timeout
 

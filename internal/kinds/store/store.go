@@ -51,10 +51,11 @@ type Store struct {
 	unjudged   atomic.Bool                  // a call failed or was cancelled, and the cell was not woken for it
 
 	// These are written under the cell's mutex, and read without it.
-	facts     atomic.Pointer[rules.StoreFacts]
-	awayUntil atomic.Int64
-	asksWhy   atomic.Bool            // the probe that is starting must also ask why calls wait
-	leases    atomic.Pointer[Leases] // nil unless a group uses it
+	facts                 atomic.Pointer[rules.StoreFacts]
+	awayUntil             atomic.Int64
+	succeededAt, failedAt atomic.Int64
+	asksWhy               atomic.Bool            // the probe that is starting must also ask why calls wait
+	leases                atomic.Pointer[Leases] // nil unless a group uses it
 
 	inbox inbox
 
@@ -140,6 +141,9 @@ func (s *Store) countCallsUnderWay(now time.Duration) {
 // publish follows every change of the rule. It is cheap enough for a flood of failures.
 func (s *Store) publish(now time.Duration) {
 	s.awayUntil.Store(int64(s.rule.AwayUntil(now)))
+	succeeded, failed := s.rule.Latest()
+	s.succeededAt.Store(int64(succeeded))
+	s.failedAt.Store(int64(failed))
 	if leases := s.leases.Load(); leases != nil {
 		leases.view.Store(&view{s.rule.Clone(), s.failed, s.doubted})
 	}
@@ -211,6 +215,15 @@ func (s *Store) Record() (record rules.StoreRecord) {
 // Away implements [stall.Store].
 func (s *Store) Away(now time.Duration) bool {
 	return !s.cell.Removed() && int64(now) < s.awayUntil.Load()
+}
+
+// State implements [stall.Store].
+func (s *Store) State(now time.Duration) rules.StoreState {
+	verdict, _ := s.cell.Published()
+	return rules.StoreState{
+		Path: s.Path(), Down: verdict.Status == messages.Down, Away: s.Away(now),
+		SucceededAt: time.Duration(s.succeededAt.Load()), FailedAt: time.Duration(s.failedAt.Load()),
+	}
 }
 
 // ReportsCallsUnderWay implements [stall.Store].

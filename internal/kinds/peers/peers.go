@@ -1,0 +1,143 @@
+// Package peers is the component that keeps what a node knows of the others. Whatever carries the gossip tells it
+// what is heard, and takes the digest from it.
+package peers
+
+import (
+	"sync"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/rules/peering"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Kind is that of the component.
+var Kind = &component.Kind{Noun: "component", Section: rules.SectionPeers, Reports: messages.KindPeers}
+
+// Host is an *actors.NodeHealth, which this package cannot name.
+type Host interface{ ID() string }
+
+// Add gives a node the component. Package actors sets it, so that its API needs no method for that.
+var Add func(host Host, config Config) (added *Peers, remove func(), err error)
+
+// Config is what the gossip brings.
+type Config struct {
+	peering.Config
+	Address string
+	// Changed is told that [Peers.Digest] has news. It runs under the runtime's mutexes, and must not block.
+	Changed func()
+}
+
+// Peers is the component. It does without its cell's mutex, since liveness must get its answer when this cell is the
+// one that is wedged.
+type Peers struct {
+	cell   component.Cell
+	node   component.Node
+	board  *stall.Board
+	config Config
+	heard  func() // has liveness decide anew
+
+	mu    sync.Mutex // guards fleet; held only to run that rule
+	fleet *peering.Fleet
+}
+
+// New returns one that has heard of nobody.
+func New(cell component.Cell, board *stall.Board, config Config, heard func()) *Peers {
+	node := cell.Node()
+	config.Node = node.ID()
+	return &Peers{cell: cell, node: node, board: board, config: config, heard: heard, fleet: peering.New(config.Config, node.Watched())}
+}
+
+func (p *Peers) locked(use func(now time.Duration)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	before := p.fleet.Digest()
+	if use(p.node.Watched()); p.fleet.Digest() != before {
+		p.config.Changed()
+	}
+}
+
+func (p *Peers) update(change func(now time.Duration)) {
+	p.locked(change)
+	p.heard()
+	p.cell.Wake()
+}
+
+// Receive takes the digest of a peer that is in reach.
+func (p *Peers) Receive(name string, digest []byte) {
+	p.update(func(now time.Duration) { p.fleet.Receive(now, name, digest) })
+}
+
+// Lose says that a peer is out of reach.
+func (p *Peers) Lose(name string) { p.update(func(now time.Duration) { p.fleet.Lose(now, name) }) }
+
+// SetReach is [peering.Fleet.SetReach].
+func (p *Peers) SetReach(deaf, joinFails bool) {
+	p.update(func(time.Duration) { p.fleet.SetReach(deaf, joinFails) })
+}
+
+// Leave has the digest say that the node goes on purpose.
+func (p *Peers) Leave() { p.locked(p.fleet.Leave) }
+
+// Digest is what the node has to say now.
+func (p *Peers) Digest() []byte {
+	var digest *peering.Digest
+	p.locked(func(time.Duration) { digest = p.fleet.Digest() })
+	return digest.Encode()
+}
+
+// Awaited is [peering.Fleet.Awaited].
+func (p *Peers) Awaited() (names []string) {
+	p.locked(func(time.Duration) { names = p.fleet.Awaited() })
+	return names
+}
+
+// Note keeps a failure of the gossip in the component's history, or with nil says that it has ended.
+func (p *Peers) Note(operation string, err error) {
+	if err == nil {
+		p.cell.Errors().Clear(operation)
+	} else {
+		p.cell.StoreError(err, operation, false)
+	}
+}
+
+// Turn implements [rules.Peers].
+func (p *Peers) Turn(now rules.Stamp, own rules.Standing) (turn rules.Turn) {
+	p.locked(func(time.Duration) { turn = p.fleet.Turn(now, own) })
+	return turn
+}
+
+func (p *Peers) read() (verdict messages.Verdict, details *messages.PeersDetails) {
+	p.locked(func(now time.Duration) { verdict, details = p.fleet.Verdict(now) })
+	details.Address = p.config.Address
+	return verdict, details
+}
+
+// Tune implements [component.Component]. Liveness brings the thresholds with each question.
+func (*Peers) Tune(time.Duration, rules.Options) {}
+
+// Moved implements [component.Component].
+func (*Peers) Moved() bool { return true }
+
+// Advance implements [component.Component].
+func (p *Peers) Advance(rules.Stamp) {
+	stores := p.board.StoreStates(p.node.Watched())
+	p.locked(func(now time.Duration) { p.fleet.CompareStores(now, stores) })
+}
+
+// Judge implements [component.Component].
+func (p *Peers) Judge(time.Duration) (messages.Verdict, time.Duration) {
+	verdict, _ := p.read()
+	return verdict, rules.Never
+}
+
+// Details implements [component.Component].
+func (p *Peers) Details(time.Duration) messages.Details {
+	_, details := p.read()
+	return details
+}
+
+// IsSymptom implements [component.Component].
+func (*Peers) IsSymptom(time.Duration, messages.Verdict) bool { return false }

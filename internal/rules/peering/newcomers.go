@@ -1,0 +1,53 @@
+package peering
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+)
+
+// replaceAbsent lets a new process take the place of a peer that is out of reach, since under some schedulers a
+// node comes back with another name.
+func (f *Fleet) replaceAbsent(now time.Duration) {
+	var awaited, others, newcomers []*peer
+	for _, p := range f.peers {
+		switch {
+		case p.absent == rules.Never:
+			if p.arrived != rules.Never && p.restart == nil {
+				newcomers = append(newcomers, p)
+			}
+		case p.restart.down() && p.restart.stage == away:
+			awaited = append(awaited, p)
+		default:
+			others = append(others, p)
+		}
+	}
+	for _, gone := range awaited {
+		f.replace(now, gone, newcomers, gone.restart.began)
+	}
+	// The others get only those that no restart has claimed. A peer that restarts may be missed after its heir has come.
+	newcomers = slices.DeleteFunc(newcomers, func(p *peer) bool {
+		return len(others) == 0 || !f.lasted(now, p.arrived, f.patience(away, f.own.stallTimeout))
+	})
+	for _, gone := range others {
+		if !f.replace(now, gone, newcomers, gone.absent) && f.reached(now, gone.absent+KeepAbsent) {
+			f.forget(gone)
+		}
+	}
+}
+
+// replace takes the first of the newcomers that has come after a time, if any has.
+func (f *Fleet) replace(now time.Duration, gone *peer, newcomers []*peer, after time.Duration) bool {
+	i := slices.IndexFunc(newcomers, func(p *peer) bool { return p.arrived != rules.Never && p.arrived >= after })
+	if i < 0 {
+		return false
+	}
+	heir, r := newcomers[i], gone.restart
+	f.forget(gone)
+	if heir.arrived = rules.Never; r != nil && r.stage == away {
+		f.watch(heir, r)
+		f.follow(now, heir, heir.digest)
+	}
+	return true
+}

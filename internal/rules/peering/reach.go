@@ -1,0 +1,79 @@
+package peering
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// showAbsent is how long a peer that fell silent degrades the node. From outside, one that is cut off cannot be
+// told from one that was killed for good.
+const showAbsent = time.Hour
+
+// reach is what the gossip knows of its own trouble.
+type reach struct{ deaf, joinFails bool }
+
+// SetReach says whether nothing arrives from the peers that the node can send to, and whether it has been
+// given addresses to join and none answers.
+func (f *Fleet) SetReach(deaf, joinFails bool) { f.reach = reach{deaf, joinFails} }
+
+// Awaited names the peers that are about to be restarted, or have yet to come back. One that knows no seed must
+// be found before it can stall again.
+func (f *Fleet) Awaited() (names []string) {
+	for _, p := range f.peers {
+		if p.digest.Flags.has(Asks) && p.present() || p.restart.down() && p.restart.stage < back {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}
+
+// Verdict judges the component "peers". It is never DOWN: a node can serve without them.
+func (f *Fleet) Verdict(now time.Duration) (messages.Verdict, *messages.PeersDetails) {
+	var inReach, unreachable, restarting, stalled []*peer
+	lost := 0
+	for _, p := range f.peers {
+		if p.present() {
+			inReach = append(inReach, p)
+		}
+		if p.present() && p.digest.holds() {
+			stalled = append(stalled, p)
+		}
+		switch {
+		case p.restart.down():
+			restarting = append(restarting, p)
+		case p.digest.Flags.has(Leaving):
+		case p.absent != rules.Never && now >= p.absent+showAbsent:
+			lost++
+		case p.absent != rules.Never || p.digest.Flags.has(Deaf):
+			lost, unreachable = lost+1, append(unreachable, p)
+		}
+	}
+	details := &messages.PeersDetails{
+		InReach: listOf(inReach), Unreachable: listOf(unreachable), Restarting: listOf(restarting), Stalled: listOf(stalled),
+		FailingHere: slices.Clone(f.stores.failingHere), Dropped: map[string]int64{},
+	}
+	for _, drop := range [...]Drop{Malformed, Oversized, UnknownVersion} {
+		details.Dropped[string(drop)] = f.dropped[drop]
+	}
+	degraded := func(reason messages.Reason, format string, args ...any) (messages.Verdict, *messages.PeersDetails) {
+		return messages.Verdict{Status: messages.Degraded, Reason: reason, Message: fmt.Sprintf(format, args...)}, details
+	}
+	switch {
+	case f.reach.deaf:
+		return degraded(messages.ReasonIsolated, "Nothing that its peers send reaches the node.")
+	case len(inReach) == 0 && lost > 0:
+		return degraded(messages.ReasonIsolated, "The node has lost touch with every peer, so they cannot reach it either, or have all ended.")
+	case len(inReach) == 0 && len(restarting) == 0 && f.reach.joinFails:
+		return degraded(messages.ReasonIsolated, "No peer answers at the addresses that the node was given to join.")
+	case len(details.FailingHere) > 0:
+		return degraded(messages.ReasonFailsHere, "%s", rules.FailingHereInWords(details.FailingHere))
+	case len(unreachable) > 0:
+		return degraded(messages.ReasonPeerUnreachable, "The node cannot reach %s, which gave no notice of leaving.", rules.PeersInWords(details.Unreachable))
+	default:
+		return messages.Verdict{Status: messages.Up}, details
+	}
+}

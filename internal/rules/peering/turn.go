@@ -1,0 +1,177 @@
+package peering
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/rules"
+)
+
+// longestNotice leaves gossip among a thousand nodes time to go there and back.
+const longestNotice = 15 * time.Second
+
+// Notice is how long a node asks for a turn before it takes it. Of any nodes that take turns together, the last
+// to do so has then heard all the others ask. It fits in the last third of a stall's timeout.
+func Notice(stallTimeout time.Duration) time.Duration { return min(stallTimeout/3, longestNotice) }
+
+// Turn implements [rules.Peers]. With no news, and before its deadline, it looks at no peer.
+func (f *Fleet) Turn(now rules.Stamp, s rules.Standing) rules.Turn {
+	f.own.stallTimeout = min(s.StallTimeout, longest)
+	// What the node says can change what it knows, as when it takes its turn, or finds that it has stalled again.
+	for again := true; again; {
+		stalls := f.ownStalls(s)
+		f.say(now.At, f.describe(now.At, s, stalls))
+		present := situation{passes: s.Passes, fatal: s.Life.Has(rules.Failed), holdingSince: s.HoldingSince, stallTimeout: s.StallTimeout}
+		if len(stalls) > 0 && stalls[0].due {
+			present.lead = stalls[0]
+		}
+		if again = f.news || now.At >= f.deadline || present != f.own.situation; again {
+			f.news, f.deadline, f.own.situation = false, rules.Never, present
+			f.step(now, present)
+			f.own.turn.Deadline = f.deadline
+		}
+	}
+	return f.own.turn
+}
+
+func (f *Fleet) step(now rules.Stamp, s situation) {
+	f.reached(now.At, f.began+f.own.stallTimeout) // when it is no longer young
+	f.replaceAbsent(now.At)
+	f.ageRestarts(now.At)
+	f.ageRecords(now.At)
+	d := *f.self.digest
+	if d.Flags.has(Leaving) {
+		f.own.turn = rules.Turn{}
+		return
+	}
+	var wants Flags
+	if s.lead.due {
+		q := f.queue(now.At, s.lead)
+		var mayGo bool
+		wants, mayGo = f.decide(now.At, s, q)
+		f.own.turn = f.explain(now, q, mayGo)
+	} else {
+		// A report may read the answer between a stall's coming to hold and the next turn.
+		f.own.room, f.own.turn = rules.Never, f.unheard(len(f.peers) > 0)
+	}
+	switch {
+	case len(d.Stalls) > 0 && s.fatal:
+		wants = Takes
+	case len(d.Stalls) > 0 && s.passes:
+		wants = Passes
+	}
+	d.Flags = d.Flags&^(Passes|Asks|Takes) | wants
+	f.say(now.At, d)
+}
+
+// queue is how the fleet stands towards one of the node's stalls.
+type queue struct {
+	inReach int
+	sharers int // in reach, with the stall or suspecting it
+	ahead   int // of those, the ones that should ask before this node does
+	next    *peer
+
+	restarting, asking []*peer
+	askingAhead        int
+	relapsing          *peer
+
+	trial     Trial
+	nextTrial time.Duration // no node asks before this
+	turns     int           // how many may restart at once
+}
+
+func (f *Fleet) queue(now time.Duration, lead ownStall) (q queue) {
+	size := 1
+	for _, p := range f.peers {
+		if p.present() {
+			q.inReach++
+		}
+		// A newcomer may turn out to stand in for a peer that has yet to be missed.
+		if p.present() && (p.restart != nil || !p.digest.Flags.has(Young)) || p.restart.down() {
+			size++
+		}
+		if p.restart.occupies(lead.key) {
+			q.restarting = append(q.restarting, p)
+			continue
+		}
+		theirs, has := p.digest.stall(lead.key)
+		if !has || !p.present() {
+			continue
+		}
+		if p.relapsing(lead.key) {
+			q.relapsing = p
+		}
+		switch flags := p.digest.Flags; {
+		case flags.has(Asks) && !f.lasted(now, p.asked, f.patience(failing, theirs.Timeout)):
+			if q.asking = append(q.asking, p); p.before(&f.self) {
+				q.askingAhead++
+			}
+		case flags.has(Passes | Asks | Takes):
+		case theirs.Holds && !lead.holds || theirs.Holds == lead.holds && p.before(&f.self):
+			if q.ahead++; q.next == nil || p.before(q.next) {
+				q.next = p
+			}
+		}
+		q.sharers++
+	}
+	for _, p := range q.restarting {
+		if p.has(lead.key) {
+			q.sharers++
+		}
+	}
+	// A trial binds only a stall that is shared. One that the node has alone is for its own memory to judge.
+	if r := f.record(lead.key); r != nil && (q.sharers > 0 || len(q.restarting) > 0) {
+		q.trial, q.nextTrial = r.trial, r.since+r.trial.pause(lead.retryAfter)
+		if f.self.relapsing(lead.key) {
+			q.relapsing = &f.self
+		}
+	}
+	if q.turns = 1; q.trial.Outcome == cured {
+		q.turns = max(size/4, 1)
+	}
+	return q
+}
+
+func (p *peer) before(other *peer) bool {
+	order := p.digest.Compare(other.digest)
+	return order < 0 || order == 0 && p.name < other.name
+}
+
+// decide gives the flag that the node shows, and whether a stall that holds may fail liveness.
+func (f *Fleet) decide(now time.Duration, s situation, q queue) (wants Flags, mayGo bool) {
+	// Work with a short timeout of its own must not be late when it is alone.
+	notice := min(Notice(f.own.stallTimeout), max(s.lead.timeout/3, time.Second))
+	closed := q.trial.Outcome == pending || q.relapsing != nil || !f.reached(now, q.nextTrial)
+	free := q.turns - len(q.restarting)
+	room := free - len(q.asking)
+	f.own.room = keepWhile(!closed && !s.passes && room > 0, f.own.room, now)
+
+	// The further back a node stands, the longer it leaves the turn to those ahead, who may never ask.
+	if f.self.digest.Flags.has(Asks) && !closed && q.askingAhead < free ||
+		f.own.room != rules.Never && f.reached(now, f.own.room+notice*time.Duration(bits.Len(uint(q.ahead/room)))) {
+		wants = Asks
+	}
+	switch {
+	case f.self.digest.Flags.has(Takes): // a probe that has failed is not taken back, or no kubelet would ever act
+		mayGo = s.lead.holds
+	case f.lasted(now, s.holdingSince, f.maxDelay()):
+		mayGo = true
+	case q.sharers == 0 && len(q.restarting) == 0:
+		mayGo = q.inReach == 0 || f.lasted(now, f.own.announced, notice)
+	default:
+		mayGo = wants == Asks && room > 0 && f.lasted(now, f.self.asked, notice)
+	}
+	if mayGo && s.lead.holds {
+		wants = Takes
+	}
+	return wants, mayGo
+}
+
+// maxDelay is after how long the node restarts whatever its peers say. Nodes spread over the last quarter of what
+// they are given, or a fleet that stalled together would restart together after all.
+func (f *Fleet) maxDelay() time.Duration {
+	delay := cmp.Or(f.config.MaxDelay, DefaultMaxDelay)
+	return delay - time.Duration(float64(delay/4)*float64(f.config.Run)/math.MaxUint32)
+}
