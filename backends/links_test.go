@@ -21,6 +21,7 @@ var heavy = map[string][]string{
 	"etcd":        {"go.etcd.io/"},
 	"franz-go":    {"github.com/twmb/franz-go"},
 	"nats.go":     {"github.com/nats-io/nats.go"},
+	"memberlist":  {"github.com/hashicorp/", "github.com/miekg/dns"},
 	"a broker":    {"github.com/nats-io/nats-server", "github.com/twmb/franz-go/pkg/kfake"},
 	"a cluster":   {"github.com/asynkron/protoactor-go/cluster", "github.com/asynkron/protoactor-go/remote"},
 	"a test tool": {"testing", "github.com/stretchr/", module + "internal/testkit"},
@@ -28,6 +29,8 @@ var heavy = map[string][]string{
 
 var links = map[string][]string{
 	"actors":                nil,
+	"actors/peers":          {"memberlist"},
+	"simulation":            nil,
 	"probes":                nil,
 	"backends":              nil,
 	"backends/grpcwatch":    {"grpc"},

@@ -5,6 +5,7 @@ package testkit
 import (
 	"math/rand/v2"
 	"net"
+	"net/netip"
 	"strconv"
 	"testing"
 )
@@ -29,6 +30,24 @@ func FreeAddr(t testing.TB) string {
 	}
 	t.Fatalf("no free loopback port: %v", err)
 	return ""
+}
+
+// FreeGossipAddr is [FreeAddr] for a server that also takes the port for UDP. Its lock is another port, in the
+// range below.
+func FreeGossipAddr(t testing.TB) netip.AddrPort {
+	t.Helper()
+	const count = 4000
+	for range 100 {
+		addr := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(firstPort-1-rand.IntN(count)))
+		if reserve(t, netip.AddrPortFrom(addr.Addr(), addr.Port()-count).String()) != nil {
+			continue
+		}
+		if listener, err := net.Listen("tcp", addr.String()); err == nil && listener.Close() == nil {
+			return addr
+		}
+	}
+	t.Fatal("no free loopback port for gossip")
+	return netip.AddrPort{}
 }
 
 // reserve holds the UDP port of the same number as a lock on the TCP port.

@@ -1,0 +1,134 @@
+package peers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/memberlist"
+)
+
+const (
+	// deafAfter is in rounds of probing, in each of which about one ping and one knock come in.
+	deafAfter = 10
+	// seedsEvery is in the same rounds. Joining again is what merges two fleets that formed apart.
+	seedsEvery = 30
+	// seedsAtOnce keeps a name that stands for a thousand peers from costing a thousand exchanges.
+	seedsAtOnce = 3
+)
+
+// knock is one packet that says who is there. memberlist never calls on a member that it has given up, and one
+// that restarts with no seed knows nobody to call. A node that gets a knock from a stranger joins it.
+type knock struct {
+	name    string
+	address netip.AddrPort
+}
+
+func (k knock) encode() []byte { return fmt.Appendf(nil, "%s/%s", k.name, k.address) }
+
+func parseKnock(message []byte) (k knock, valid bool) {
+	name, text, _ := strings.Cut(string(message), "/")
+	address, err := netip.ParseAddrPort(text)
+	return knock{name, address}, err == nil
+}
+
+// knockAt picks one of the addresses, the later the likelier. All the members knock, so each of them does only so
+// often that an address gets about as many knocks as wanted.
+func (g *Gossip) knockAt(addresses []netip.AddrPort, wanted, members int) {
+	if n := len(addresses); n > 0 && rand.IntN(max(members, 1)) < n*wanted {
+		to := memberlist.Address{Addr: addresses[n-1-rand.IntN(1+rand.IntN(n))].String()}
+		_ = g.list.SendToAddress(to, knock{g.members.self, g.address}.encode()) // the next one may get through
+	}
+}
+
+// knockAtAwaited is quick, since a node that comes back with no memory must hear its peers before it stalls again.
+func (g *Gossip) knockAtAwaited() {
+	awaited, members := g.members.awaited()
+	rand.Shuffle(len(awaited), func(i, j int) { awaited[i], awaited[j] = awaited[j], awaited[i] })
+	g.knockAt(awaited, 3, members)
+}
+
+// makeRounds knocks at a member too, which may have restarted before anyone missed it.
+func (g *Gossip) makeRounds() func() {
+	silence := 0
+	return func() {
+		present, departed := g.members.addresses()
+		if len(present) > 0 {
+			g.knockAt(present[rand.IntN(len(present)):][:1], 1, 1)
+		}
+		g.knockAt(departed, 1, len(present))
+		if silence++; g.members.heard.Swap(false) || len(present) == 0 {
+			silence = 0
+		}
+		g.members.component.SetReach(silence >= deafAfter, g.joinFails.Load())
+	}
+}
+
+func (g *Gossip) answerKnocks() {
+	for {
+		select {
+		case k := <-g.members.knocks:
+			if !g.members.knows(k.name) {
+				_ = g.join(k.address) // it will knock again
+			}
+		case <-g.open.Done():
+			return
+		}
+	}
+}
+
+func (g *Gossip) join(address netip.AddrPort) error {
+	_, err := g.list.Join([]string{address.String()})
+	if cause := errors.Unwrap(err); cause != nil { // memberlist's own text is a list of one, on three lines
+		return cause
+	}
+	return err
+}
+
+// joinSeeds tries in every round while the node is alone, and seldom after that.
+func (g *Gossip) joinSeeds(seeds []seed) func() {
+	rounds := 0
+	return func() {
+		present, _ := g.members.addresses()
+		if rounds++; len(present) > 0 && rounds%seedsEvery != 1 {
+			g.joinFails.Store(false)
+			return
+		}
+		strangers, err := resolve(g.open, seeds)
+		strangers = slices.DeleteFunc(strangers, func(a netip.AddrPort) bool { return a == g.address || slices.Contains(present, a) })
+		rand.Shuffle(len(strangers), func(i, j int) { strangers[i], strangers[j] = strangers[j], strangers[i] })
+		for _, address := range strangers[:min(len(strangers), seedsAtOnce)] {
+			err = errors.Join(err, g.join(address))
+		}
+		if present, _ = g.members.addresses(); len(present) > 0 || g.open.Err() != nil {
+			err = nil
+		}
+		if failed := g.joinFails.Swap(err != nil); err == nil || !failed || rounds%seedsEvery == 1 {
+			g.members.component.Note("join", err)
+		}
+	}
+}
+
+// resolve uses Go's resolver and not memberlist's, which would join every address that a name has.
+func resolve(ctx context.Context, seeds []seed) (addresses []netip.AddrPort, problems error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	for _, s := range seeds {
+		if s.ip().IsValid() {
+			addresses = append(addresses, s.addrPort())
+			continue
+		}
+		ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", s.host)
+		for _, ip := range ips {
+			addresses = append(addresses, netip.AddrPortFrom(ip.Unmap(), s.port))
+		}
+		problems = errors.Join(problems, err)
+	}
+	return addresses, problems
+}

@@ -1,0 +1,150 @@
+package peers
+
+import (
+	"bytes"
+	"fmt"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/memberlist"
+
+	kind "github.com/nodehealth/nodehealth/internal/kinds/peers"
+	"github.com/nodehealth/nodehealth/internal/rules/peering"
+)
+
+// maxDeparted bounds the addresses at which former members are looked for. The latest stay.
+const maxDeparted = 1024
+
+// members is all that memberlist calls. It does so under its own lock, so nothing here may call it back.
+type members struct {
+	self      string
+	component *kind.Peers
+	knocks    chan knock  // from nodes that are no members
+	heard     atomic.Bool // something has come in unasked
+
+	mu       sync.Mutex // guards the rest
+	present  map[string]netip.AddrPort
+	departed []departure // the oldest first
+	told     []byte      // the node's own digest, as memberlist has it
+}
+
+type departure struct {
+	name    string
+	address netip.AddrPort
+	at      time.Time
+}
+
+func addressOf(node *memberlist.Node) netip.AddrPort {
+	ip, _ := netip.AddrFromSlice(node.Addr)
+	return netip.AddrPortFrom(ip.Unmap(), node.Port)
+}
+
+// NotifyJoin implements [memberlist.EventDelegate].
+func (m *members) NotifyJoin(node *memberlist.Node) { m.NotifyUpdate(node) }
+
+// NotifyUpdate implements [memberlist.EventDelegate].
+func (m *members) NotifyUpdate(node *memberlist.Node) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if node.Name == m.self {
+		m.told = bytes.Clone(node.Meta)
+		return
+	}
+	m.present[node.Name] = addressOf(node)
+	m.departed = slices.DeleteFunc(m.departed, func(d departure) bool { return d.name == node.Name || d.address == addressOf(node) })
+	m.component.Receive(node.Name, node.Meta)
+}
+
+// NotifyLeave implements [memberlist.EventDelegate].
+func (m *members) NotifyLeave(node *memberlist.Node) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if node.Name == m.self {
+		return
+	}
+	delete(m.present, node.Name)
+	m.departed = append(m.departed[max(len(m.departed)-maxDeparted+1, 0):], departure{node.Name, addressOf(node), time.Now()})
+	m.component.Lose(node.Name)
+}
+
+// NotifyConflict implements [memberlist.ConflictDelegate].
+func (m *members) NotifyConflict(known, other *memberlist.Node) {
+	m.component.Note("join", fmt.Errorf("the nodes at %s and %s both have the id %.140q", known.Address(), other.Address(), known.Name))
+}
+
+// NodeMeta implements [memberlist.Delegate]. The digest travels as that, so memberlist spreads and repairs it.
+func (m *members) NodeMeta(int) []byte { return m.component.Digest() }
+
+// NotifyMsg implements [memberlist.Delegate].
+func (m *members) NotifyMsg(message []byte) {
+	m.heard.Store(true)
+	if k, valid := parseKnock(message); valid && !m.knows(k.name) {
+		select {
+		case m.knocks <- k:
+		default: // it will knock again
+		}
+	}
+}
+
+// GetBroadcasts implements [memberlist.Delegate].
+func (*members) GetBroadcasts(int, int) [][]byte { return nil }
+
+// LocalState implements [memberlist.Delegate].
+func (*members) LocalState(bool) []byte { return nil }
+
+// MergeRemoteState implements [memberlist.Delegate].
+func (*members) MergeRemoteState([]byte, bool) {}
+
+// AckPayload implements [memberlist.PingDelegate]. It is called for each ping that comes in.
+func (m *members) AckPayload() []byte {
+	m.heard.Store(true)
+	return nil
+}
+
+// NotifyPingComplete implements [memberlist.PingDelegate].
+func (*members) NotifyPingComplete(*memberlist.Node, time.Duration, []byte) {}
+
+func (m *members) knows(name string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	_, known := m.present[name]
+	return known || name == m.self
+}
+
+func (m *members) stale() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return !bytes.Equal(m.told, m.component.Digest())
+}
+
+// addresses gives those of the members, and of the former ones, the oldest first.
+func (m *members) addresses() (present, departed []netip.AddrPort) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, address := range m.present {
+		present = append(present, address)
+	}
+	for _, d := range m.departed {
+		if time.Since(d.at) < peering.KeepAbsent {
+			departed = append(departed, d.address)
+		}
+	}
+	return present, departed
+}
+
+// awaited gives the addresses of the peers that restart, and how many members there are.
+func (m *members) awaited() (addresses []netip.AddrPort, members int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, name := range m.component.Awaited() {
+		if address, present := m.present[name]; present {
+			addresses = append(addresses, address)
+		} else if i := slices.IndexFunc(m.departed, func(d departure) bool { return d.name == name }); i >= 0 {
+			addresses = append(addresses, m.departed[i].address)
+		}
+	}
+	return addresses, len(m.present)
+}
