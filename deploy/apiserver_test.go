@@ -78,7 +78,7 @@ func TestSoakARealAPIServerTakesTheManifest(t *testing.T) {
 	}
 	must("", "label", "namespace", "default", "pod-security.kubernetes.io/warn=restricted")
 	must("", "create", "secret", "generic", "ledger", "--from-literal=token=s3cret")
-	assert.Equal(t, "deployment.apps/ledger created\nservice/ledger created\npoddisruptionbudget.policy/ledger created\n",
+	assert.Equal(t, "deployment.apps/ledger created\nservice/ledger created\npoddisruptionbudget.policy/ledger created\nservice/ledger-peers created\n",
 		must(manifest, "apply", "--validate=strict", "--filename=-"))
 	assert.Equal(t, "/startupz /readyz /livez", must("", "get", "deployment", "ledger", "--output=jsonpath="+
 		"{..startupProbe.httpGet.path} {..readinessProbe.httpGet.path} {..livenessProbe.httpGet.path}"))

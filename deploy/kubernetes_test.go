@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/collector"
 	"github.com/nodehealth/nodehealth/internal/testkit/ledger"
 	"github.com/nodehealth/nodehealth/messages"
@@ -74,6 +76,10 @@ func (c container) start(t *testing.T, config ledger.Config) (l *ledger.Ledger, 
 	args = replaced(t, args, "--nats="+flagValue(t, c.Args, "--nats")+"\n", "")
 	args = replaced(t, args, "--data="+c.Mounts[0].Path, "--data="+config.Data)
 	args = replaced(t, args, "--termination-log="+c.MessagePath, "--termination-log="+messageFile)
+	port, peer := strconv.Itoa(int(testkit.FreeGossipAddr(t).Port())), flagValue(t, c.Args, "--join")
+	args = replaced(t, args, "$(POD_IP)]:7946", "127.0.0.1]:"+port)
+	args = replaced(t, args, peer, "localhost:"+port) // as the service of a single pod
+	config.Env = append(config.Env, "NODEHEALTH_GOSSIP_KEY=sixteen bytes or more")
 	config.Args = append(strings.Split(args, "\n"), config.Args...)
 	return ledger.Start(t, config), messageFile
 }
@@ -147,8 +153,29 @@ func TestTheProbesLeaveTimeToNotice(t *testing.T) {
 		"Prometheus must see that a node is not live before it is restarted")
 }
 
-func TestThePodDoesNotStartWithoutAToken(t *testing.T) {
+func TestThePodDoesNotStartWithoutItsSecrets(t *testing.T) {
 	token := variable{Name: "NODEHEALTH_TOKEN"}
 	token.From.Secret.Name, token.From.Secret.Key = "ledger", "token"
-	assert.Contains(t, readPod(t).Containers[0].Env, token)
+	key := variable{Name: "NODEHEALTH_GOSSIP_KEY"}
+	key.From.Secret.Name, key.From.Secret.Key = "ledger", "gossip-key"
+	assert.Subset(t, readPod(t).Containers[0].Env, []variable{token, key})
+}
+
+func TestThePodsFindEachOtherThoughTheyAreUnready(t *testing.T) {
+	name, _, _ := strings.Cut(flagValue(t, readPod(t).Containers[0].Args, "--join"), ":")
+	for documents := yaml.NewDecoder(strings.NewReader(read(t, "kubernetes/ledger.yaml"))); ; {
+		var service struct {
+			Metadata struct{ Name string }
+			Spec     struct {
+				ClusterIP string `yaml:"clusterIP"`
+				NotReady  bool   `yaml:"publishNotReadyAddresses"`
+			}
+		}
+		require.NoError(t, documents.Decode(&service), "there is no service %s", name)
+		if service.Metadata.Name == name {
+			assert.Equal(t, "None", service.Spec.ClusterIP)
+			assert.True(t, service.Spec.NotReady)
+			return
+		}
+	}
 }

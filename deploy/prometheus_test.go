@@ -114,7 +114,7 @@ var selector = regexp.MustCompile(`nodehealth_(ready|live|\w+\{[^}]*\})`)
 
 func TestDrillPrometheusTellsAlertmanagerOfAnOutage(t *testing.T) {
 	t.Parallel()
-	l := ledger.Start(t, ledger.Config{})
+	l := ledger.Start(t, ledger.Config{Args: []string{"--gossip", "127.0.0.1:0"}})
 	alerts := startAlertmanager(t)
 	p := startPrometheus(t, l, alerts)
 	p.await(t, "nodehealth_ready == 1")

@@ -51,7 +51,7 @@ func TestTheManifestDecodesStrictlyAndItsPartsMeet(t *testing.T) {
 	require.NoError(t, err)
 	objects, err := decodeStrictly(manifest)
 	require.NoError(t, err)
-	require.Len(t, objects, 3)
+	require.Len(t, objects, 4)
 	deployment, service, budget := objects[0].(*apps.Deployment), objects[1].(*core.Service), objects[2].(*policy.PodDisruptionBudget)
 
 	pod := deployment.Spec.Template
@@ -70,6 +70,13 @@ func TestTheManifestDecodesStrictlyAndItsPartsMeet(t *testing.T) {
 	assert.Contains(t, container.Args, "--listen=:"+number)
 	assert.Equal(t, number, pod.Annotations["prometheus.io/port"])
 	assert.Equal(t, pod.Spec.Volumes[0].Name, container.VolumeMounts[0].Name)
+
+	peers := objects[3].(*core.Service)
+	assert.Equal(t, pod.Labels, peers.Spec.Selector)
+	for i, gossip := range container.Ports[1:] {
+		assert.Equal(t, core.ServicePort{Name: gossip.Name, Protocol: gossip.Protocol, Port: gossip.ContainerPort, TargetPort: intstr.FromString(gossip.Name)}, peers.Spec.Ports[i])
+		assert.Contains(t, container.Args, "--join="+peers.Name+":"+strconv.Itoa(int(gossip.ContainerPort)))
+	}
 
 	// To the decoder these are mere strings.
 	assert.Equal(t, core.TerminationMessageFallbackToLogsOnError, container.TerminationMessagePolicy)

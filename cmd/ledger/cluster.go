@@ -42,13 +42,20 @@ func runCluster(ctx context.Context, flags flags, given *pflag.FlagSet) error {
 		servers.release()
 		urls = append(urls, "http://"+servers.address().String())
 	}
+	gossips, err := flags.gossipAddresses()
+	if err != nil {
+		return err
+	}
+	for _, address := range gossips {
+		flags.join = append(flags.join, dialled(address))
+	}
 	fmt.Printf("Starting %d ledgers\n  data  %s\n  NATS  %s\n\nTry:\n  nodehealth fleet --watch %s\n  curl -X POST %s/faults/reconcile-hang\n\n",
 		flags.cluster, flags.data, text.Mask(flags.nats), strings.Join(urls, " "), urls[0])
 
 	var members errgroup.Group
 	for n := range flags.cluster {
 		member := flags.ofMember(n)
-		member.listen = strings.TrimPrefix(urls[n], "http://")
+		member.listen, member.gossip = strings.TrimPrefix(urls[n], "http://"), gossips[n]
 		members.Go(func() error { return runMember(ctx, program, member, given) })
 	}
 	if err := members.Wait(); err != nil || ctx.Err() != nil {
@@ -68,6 +75,7 @@ func (f flags) ofMember(n int) flags {
 
 func runMember(ctx context.Context, program string, member flags, given *pflag.FlagSet) error {
 	args := []string{"--id", member.id, "--listen", member.listen, "--grpc", member.grpc, "--data", member.data, "--nats", member.nats, "--member"}
+	args = append(args, "--gossip", member.gossip, "--join", strings.Join(member.join, ","))
 	for _, name := range []string{"options", "traffic", "standby", "drain-delay"} {
 		args = append(args, "--"+name+"="+given.Lookup(name).Value.String())
 	}
@@ -89,7 +97,8 @@ func runMember(ctx context.Context, program string, member flags, given *pflag.F
 	}
 	switch {
 	case ctx.Err() == nil:
-		fmt.Printf("%s has ended (%v). To bring it back:\n  ledger --id %[1]s --listen %[3]s --nats %[4]s\n", member.id, cmd.ProcessState, member.listen, text.Mask(member.nats))
+		fmt.Printf("%s has ended (%v). To bring it back:\n  ledger --id %[1]s --listen %[3]s --gossip %[5]s --nats %[4]s\n",
+			member.id, cmd.ProcessState, member.listen, text.Mask(member.nats), member.gossip)
 		return nil
 	case cmd.ProcessState != nil && cmd.ProcessState.Success():
 		return nil

@@ -44,6 +44,9 @@ func TestAMistakeIsRefusedWithItsCause(t *testing.T) {
 		{[]string{"--options", file("# short\nstalTimeout: 3s\n")}, exitUsage, `options.yaml:2.*stalTimeout`},
 		{[]string{"--options", file("stallTimeout: 1ms\nmaxInFlight: 0\n")}, exitUsage, `(?s)stallTimeout.*maxInFlight`},
 		{[]string{"--cluster", "17"}, exitUsage, `--cluster is 17`},
+		{[]string{"--join", "127.0.0.1:1"}, exitUsage, `--join needs --gossip`},
+		{[]string{"--gossip", "192.0.2.1:7946"}, exitUsage, `NODEHEALTH_GOSSIP_KEY.*off loopback, gossip needs a key`},
+		{[]string{"--gossip", strings.TrimPrefix(running.URL, "http://")}, exitFailure, `another address with --gossip`},
 		{[]string{"--id", "a/b"}, exitFailure, `a/b`},
 		{[]string{"--nats", "http://app:hunter2@127.0.0.1:1"}, exitFailure, `xxxxx.*want nats`},
 		{[]string{"--listen", strings.TrimPrefix(running.URL, "http://")}, exitFailure, `another address with --listen`},
@@ -140,6 +143,7 @@ func TestOneCommandRunsACluster(t *testing.T) {
 		members = append(members, member)
 	}
 	for _, member := range members {
+		awaitPeers(member, 2)
 		status, answer := member.Do(http.MethodPost, "/accounts/alice/deposit", `{"amount": 1}`)
 		require.Equal(t, http.StatusOK, status, answer)
 	}

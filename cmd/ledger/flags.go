@@ -17,11 +17,11 @@ import (
 )
 
 type flags struct {
-	listen, grpc, id, data, nats, optionsFile, terminationLog string
-	traffic, cluster                                          int
-	standby, member                                           bool
-	faults                                                    []string
-	drainDelay                                                time.Duration
+	listen, grpc, gossip, id, data, nats, optionsFile, terminationLog string
+	traffic, cluster                                                  int
+	standby, member                                                   bool
+	faults, join                                                      []string
+	drainDelay                                                        time.Duration
 
 	options actors.Options // set by check
 }
@@ -30,6 +30,8 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.SortFlags = false
 	set.StringVar(&f.listen, "listen", "127.0.0.1:8080", "serve HTTP on `ADDR`")
 	set.StringVar(&f.grpc, "grpc", "", "serve the gRPC health service on `ADDR`")
+	set.StringVar(&f.gossip, "gossip", "", "gossip with other ledgers on `ADDR`, to take turns at restarts; off loopback it needs "+keyVariable)
+	set.StringSliceVar(&f.join, "join", nil, "join the ledger that gossips on `ADDR`; repeatable")
 	set.StringVar(&f.id, "id", "", "this ledger's `NAME` among those on one NATS server (default HOST-PORT)")
 	set.StringVar(&f.data, "data", "", "keep the data and the post-mortems in `DIR` (default a temporary folder)")
 	set.StringVar(&f.nats, "nats", "", "use the NATS server at `URL` (default an embedded one)")
@@ -39,7 +41,7 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.StringSliceVar(&f.faults, "fault", nil, "start with the fault `NAME` set; repeatable")
 	set.DurationVar(&f.drainDelay, "drain-delay", 2*time.Second, "how long to go on serving, unready, after SIGTERM")
 	set.StringVar(&f.terminationLog, "termination-log", "", "write the cause of a stall or a fatal error to `FILE`, for Kubernetes")
-	set.IntVar(&f.cluster, "cluster", 0, "run `N` ledgers on one NATS server, on consecutive ports")
+	set.IntVar(&f.cluster, "cluster", 0, "run `N` ledgers on one NATS server, on consecutive ports, as peers")
 	set.BoolVar(&f.member, "member", false, "drain when stdin closes, as the ledgers of --cluster do")
 	set.Lookup("member").Hidden = true
 }
@@ -69,6 +71,7 @@ func (f *flags) check() error {
 	for _, name := range f.faults {
 		problems = append(problems, faults.Check(name))
 	}
+	problems = append(problems, f.checkGossip())
 	f.options = actors.DefaultOptions()
 	if f.optionsFile != "" {
 		var err error

@@ -6,12 +6,14 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"path/filepath"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/actors/peers"
 	"github.com/nodehealth/nodehealth/backends"
 	natshealth "github.com/nodehealth/nodehealth/backends/nats"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
@@ -35,6 +37,19 @@ func newHealth(flags flags, sdk *otelenv.SDK, logger *slog.Logger) (*actors.Node
 		options = append(options, actors.WithTerminationMessage(flags.terminationLog))
 	}
 	return actors.New(flags.id, options...)
+}
+
+// With peers, a stall that every ledger has restarts one of them first, and the rest only if that cured it.
+func joinPeers(health *actors.NodeHealth, flags *flags) (leave func(), _ error) {
+	if flags.gossip == "" {
+		return func() {}, nil
+	}
+	gossip, err := peers.Start(health, flags.peers())
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --gossip", err)
+	}
+	flags.gossip = gossip.Addr()
+	return func() { _ = gossip.Close() }, nil // the process ends either way
 }
 
 // Step 2. Name the stores. Each is probed on a connection of its own, and the calls that the ledger

@@ -52,6 +52,11 @@ func serve(ctx context.Context, flags flags) error {
 		return err
 	}
 	health.SetState(messages.Starting)
+	leavePeers, err := joinPeers(health, &flags)
+	if err != nil {
+		return err
+	}
+	defer leavePeers()
 	go atEach(ctx, reloads, func() { reread(flags.optionsFile, health, logger.With("node", flags.id)) })
 
 	n := newNode(flags, logger.With("node", flags.id))

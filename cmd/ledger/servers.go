@@ -101,6 +101,9 @@ func (s *servers) announce(flags flags) {
 	if s.grpcListener != nil {
 		fmt.Printf("  gRPC  %s\n", s.grpcListener.Addr())
 	}
+	if flags.gossip != "" {
+		fmt.Printf("  peers --join %s\n", flags.gossip)
+	}
 	fmt.Printf("\nTry:\n  curl '%[1]s/readyz?verbose'\n  curl %[1]s/health\n  curl -d '{\"amount\": 100}' %[1]s/accounts/alice/deposit\n  curl %[1]s/accounts/alice\n", url)
 	switch {
 	case to.loopback:

@@ -44,11 +44,23 @@ spec:
             - --data=/var/lib/ledger
             - --termination-log=/dev/termination-log
             - --drain-delay=10s
+            - --gossip=[$(POD_IP)]:7946
+            - --join=ledger-peers:7946
           env:
             - name: POD_NAME
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.name
+            - name: POD_IP
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.podIP
+            # It encrypts the gossip, by which the pods take turns to restart. It has 16 bytes or more.
+            - name: NODEHEALTH_GOSSIP_KEY
+              valueFrom:
+                secretKeyRef:
+                  name: ledger
+                  key: gossip-key
             # It guards the diagnostics and the operators' routes. The pod does not start without the Secret.
             - name: NODEHEALTH_TOKEN
               valueFrom:
@@ -58,6 +70,11 @@ spec:
           ports:
             - name: http
               containerPort: 8080
+            - name: gossip-tcp
+              containerPort: 7946
+            - name: gossip-udp
+              containerPort: 7946
+              protocol: UDP
 
           # Passes once the node is RUNNING, even with its stores away.
           startupProbe:
@@ -135,3 +152,25 @@ spec:
   maxUnavailable: 1
   # A store outage makes every pod unready, which would otherwise block the drain of their machines.
   unhealthyPodEvictionPolicy: AlwaysAllow
+---
+# Headless, so that its name gives the address of every pod.
+apiVersion: v1
+kind: Service
+metadata:
+  name: ledger-peers
+  labels:
+    app.kubernetes.io/name: ledger
+spec:
+  clusterIP: None
+  # Peers must find each other while they start, and through an outage that makes them all unready.
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: ledger
+  ports:
+    - name: gossip-tcp
+      port: 7946
+      targetPort: gossip-tcp
+    - name: gossip-udp
+      port: 7946
+      targetPort: gossip-udp
+      protocol: UDP

@@ -30,6 +30,7 @@ func (s summary) Draw(page *terminal.Page) {
 	page.Line(terminal.Bold.Text(counts))
 	s.drawDiagnoses(page)
 	s.drawCauses(page)
+	s.drawWaits(page)
 	if len(s.Partitions) > 0 {
 		page.Heading("Partitions")
 		for _, group := range s.Partitions {

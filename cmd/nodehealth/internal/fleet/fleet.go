@@ -26,9 +26,10 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fleet URL...",
 		Short: "Ask many nodes at once, and group them by cause",
-		Long: `Fleet asks the nodes of one cluster, all at once. It groups them by cause, names the partitions that have no
-owner or more than one, and shows a row for each node. Node ids and partitions come from the diagnostics,
-whose secret is in NODEHEALTH_TOKEN; without them it shows what the open handlers give.
+		Long: `Fleet asks the nodes of one cluster, all at once. It groups them by cause, says whose restart waits for whom,
+names the partitions that have no owner or more than one, and shows a row for each node. Node ids, waits and
+partitions come from the diagnostics, whose secret is in NODEHEALTH_TOKEN; without them it shows what the open
+handlers give.
 
 It exits 0 when every node is ready and live and no partition is known to have no owner or two, 1 when
 that is not so or a node did not answer, and 2 for bad usage.`,

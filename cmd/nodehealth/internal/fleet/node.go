@@ -22,6 +22,7 @@ type node struct {
 	Limited   client.Limit        `json:"limited,omitempty"`
 	Error     string              `json:"error,omitempty"` // why it is not reachable
 
+	wait   *wait // nil unless its restart is put off
 	groups map[string]*messages.LeaseGroupDetails
 }
 
@@ -52,6 +53,9 @@ func newNode(address string, health *client.Health) node {
 	}
 	partitions := 0
 	for _, component := range health.All() {
+		if liveness, ok := component.Details.(*messages.LivenessDetails); ok {
+			n.wait = waitOf(liveness)
+		}
 		if group, ok := component.Details.(*messages.LeaseGroupDetails); ok {
 			n.groups[component.Name] = group
 			if partitions += min(max(group.Partitions, 0), maxPartitions+1); partitions > maxPartitions {

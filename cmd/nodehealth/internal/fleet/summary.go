@@ -14,6 +14,7 @@ type summary struct {
 
 	Causes     []sharedCause `json:"causes"` // the gravest and then the widest first
 	Partitions []ownership   `json:"partitions"`
+	Waits      []wait        `json:"waits,omitempty"` // who waits for whom
 	// RepeatedIDs are those that more than one address gave: one node with two addresses, or two with one name.
 	RepeatedIDs []string `json:"repeatedIds,omitempty"`
 	Nodes       []node   `json:"nodes"` // in the order given
@@ -26,7 +27,7 @@ type sharedCause struct {
 }
 
 func summarise(nodes []node) summary {
-	s := summary{Nodes: nodes, Causes: groupByCause(nodes), Partitions: ownerships(nodes)}
+	s := summary{Nodes: nodes, Causes: groupByCause(nodes), Partitions: ownerships(nodes), Waits: groupByWait(nodes)}
 	addresses := map[string]int{}
 	for _, n := range nodes {
 		if !n.Reachable {

@@ -210,6 +210,8 @@ func (v view) remark(component messages.Component) string {
 		fact = fmt.Sprintf("accepted %d", d.Accepted)
 	case *messages.ProcessDetails:
 		fact = processFact(d)
+	case *messages.PeersDetails:
+		fact = fmt.Sprintf("%d in reach", d.InReach.Count)
 	}
 	if fact != "" {
 		fact = "(" + fact + ")"

@@ -45,7 +45,8 @@ function howItServes({ status }, { standby } = {}, { stalls = [], suspected = []
   return ['UP', status === 'UP' ? 'It can serve traffic.' : 'It is sent traffic, and is degraded.'];
 }
 
-function howItLives({ status }, { reason, details: { putOff, suspected = [] } = {} } = {}) {
+function howItLives({ status }, { reason, details: { putOff, shared, suspected = [] } = {} } = {}) {
+  if (putOff?.by === 'peers') return ['DEGRADED', `It has stalled, and its restart is put off: ${whomItAwaits(shared)}.`];
   if (putOff) {
     const until = putOff.until ? ` until ${clock(putOff.until)}` : '';
     return ['DEGRADED', `It has stalled, and its restart is put off${until}: ${PUT_OFF[putOff.by] ?? words(putOff.by)}.`];
@@ -53,6 +54,13 @@ function howItLives({ status }, { reason, details: { putOff, suspected = [] } = 
   if (reason === 'held') return ['UP', 'Its work waits for a store, so it is not restarted.'];
   if (suspected.length > 0) return ['DEGRADED', 'Some work has stopped, and has not been found stalled yet.'];
   return ['UP', status === 'UP' ? 'Nothing is stuck.' : 'No stall calls for a restart.'];
+}
+
+// The time that peers name is only the latest that the restart can be, so it is left out.
+function whomItAwaits({ waitsFor, nextTrial } = {}) {
+  if (nextTrial) return `its peers have the same stall, and the next of them is tried at ${clock(nextTrial)}`;
+  if (!waitsFor) return 'it waits for its turn among its peers';
+  return `it waits for ${waitsFor.count > 3 ? `${waitsFor.count} peers` : some(waitsFor.names, 3)}`;
 }
 
 function stuck(kinds) {

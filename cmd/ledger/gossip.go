@@ -1,0 +1,58 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/nodehealth/nodehealth/actors/peers"
+)
+
+// keyVariable holds the gossip's key. In a flag, every user of the machine could read it.
+const keyVariable = "NODEHEALTH_GOSSIP_KEY"
+
+func (f flags) peers() peers.Config {
+	return peers.Config{Bind: f.gossip, Join: f.join, Key: os.Getenv(keyVariable)}
+}
+
+func (f flags) checkGossip() error {
+	if f.gossip == "" && f.cluster == 0 {
+		if len(f.join) > 0 {
+			return errors.New("--join needs --gossip, the address at which the others reach this ledger")
+		}
+		return nil
+	}
+	if _, err := nthAddress(f.gossip, max(f.cluster-1, 0)); err != nil && f.gossip != "" {
+		return fmt.Errorf("--gossip is %q: %w", f.gossip, err)
+	}
+	if err := f.peers().Validate(); err != nil {
+		return fmt.Errorf("--gossip, --join or %s: %w", keyVariable, err)
+	}
+	return nil
+}
+
+// gossipAddresses gives a cluster's members those from --gossip on, or else any that are free on loopback.
+func (f flags) gossipAddresses() (addresses []string, _ error) {
+	for n := range f.cluster {
+		wanted := "127.0.0.1:0"
+		if f.gossip != "" {
+			wanted, _ = nthAddress(f.gossip, n)
+		}
+		listener, err := net.Listen("tcp", wanted)
+		if err != nil {
+			return nil, fmt.Errorf("%w; choose another address with --gossip", err)
+		}
+		defer listener.Close() // only at the end, so that no two get the same
+		addresses = append(addresses, listener.Addr().String())
+	}
+	return addresses, nil
+}
+
+// dialled is how the same machine reaches an address that may be that of every interface.
+func dialled(address string) string {
+	if host, port, _ := net.SplitHostPort(address); net.ParseIP(host).IsUnspecified() {
+		return net.JoinHostPort("127.0.0.1", port)
+	}
+	return address
+}

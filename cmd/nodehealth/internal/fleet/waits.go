@@ -1,0 +1,91 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+const waitsShown = 10
+
+// wait is what the restarts of some stalled nodes wait for.
+type wait struct {
+	Nodes []string          `json:"nodes"`
+	By    messages.PutOffBy `json:"by"`
+	// The rest is for peers, by the account of the first of the nodes.
+	For       messages.PeerList       `json:"for,omitzero"`
+	First     string                  `json:"first,omitempty"`
+	Outcome   messages.RestartOutcome `json:"outcome,omitempty"`
+	NextTrial time.Time               `json:"nextTrial,omitzero"`
+}
+
+func waitOf(liveness *messages.LivenessDetails) *wait {
+	switch shared := liveness.Shared; {
+	case liveness.PutOff == nil:
+		return nil
+	case liveness.PutOff.By == messages.ByPeers && shared != nil:
+		return &wait{By: messages.ByPeers, For: shared.WaitsFor, First: shared.First, Outcome: shared.Outcome, NextTrial: shared.NextTrial}
+	default:
+		return &wait{By: liveness.PutOff.By}
+	}
+}
+
+// groupByWait puts the widest first.
+func groupByWait(nodes []node) (waits []wait) {
+	places := map[string]int{}
+	for _, n := range nodes {
+		if n.wait == nil {
+			continue
+		}
+		likeness := fmt.Sprint(n.wait.By, n.wait.For, n.wait.Outcome)
+		if _, known := places[likeness]; !known {
+			places[likeness], waits = len(waits), append(waits, *n.wait)
+		}
+		group := &waits[places[likeness]]
+		group.Nodes = append(group.Nodes, n.name())
+	}
+	slices.SortStableFunc(waits, func(a, b wait) int { return len(b.Nodes) - len(a.Nodes) })
+	return waits
+}
+
+func (s summary) drawWaits(page *terminal.Page) {
+	if len(s.Waits) == 0 {
+		return
+	}
+	page.Heading("Restarts put off")
+	for _, w := range s.Waits[:min(len(s.Waits), waitsShown)] {
+		page.Line(terminal.Plain.Text("  "+terminal.Some(w.Nodes, namesShown)+": "), terminal.Yellow.Text(w.String()))
+	}
+	if rest := len(s.Waits) - waitsShown; rest > 0 {
+		page.Line(terminal.Faint.Textf("  and %d more", rest))
+	}
+}
+
+func (w wait) String() string {
+	if w.By != messages.ByPeers {
+		return "by " + string(w.By)
+	}
+	whom := cmp.Or(terminal.Some(w.For.Names, namesShown), "a turn")
+	if w.For.Count > len(w.For.Names) {
+		whom = terminal.Count(w.For.Count, "node")
+	}
+	if !w.NextTrial.IsZero() {
+		whom = "the next trial, at " + w.NextTrial.UTC().Format(time.RFC3339)
+	}
+	switch first := cmp.Or(w.First, "a peer"); w.Outcome {
+	case messages.OutcomePending:
+		return "waiting for " + whom + ", to see whether a restart helps"
+	case messages.OutcomeCured:
+		return "waiting for " + whom + "; a restart cured " + first
+	case messages.OutcomeStalledAgain:
+		return "waiting for " + whom + "; a restart did not help"
+	case messages.OutcomeNotBack:
+		return "waiting for " + whom + "; a node that was restarted is not back at work"
+	default:
+		return "waiting for " + whom
+	}
+}
