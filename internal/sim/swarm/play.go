@@ -15,6 +15,7 @@ import (
 type Outcome struct {
 	Seed      uint64
 	Violation *checker.Violation // nil if it passed
+	InFleet   bool               // and not in the single node, so that no scenario file can show it
 
 	faults  []string
 	reasons map[messages.Reason]bool
@@ -31,7 +32,7 @@ func Replay(ctx context.Context, seed uint64, duration time.Duration, timeline i
 	if _, err := io.WriteString(timeline, p.heading()); err != nil {
 		return Outcome{}, err
 	}
-	return play(ctx, p, timeline)
+	return playSeed(ctx, p, timeline)
 }
 
 // play stops at the first violation. trace may be nil.
@@ -68,5 +69,5 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	if h.checker.Unresponsive() {
 		reasons[messages.ReasonUnresponsive] = true
 	}
-	return Outcome{p.seed, h.checker.Violation(), h.faults, reasons, h.checker.Stalls(), h.taken}, nil
+	return Outcome{p.seed, h.checker.Violation(), false, h.faults, reasons, h.checker.Stalls(), h.taken}, nil
 }

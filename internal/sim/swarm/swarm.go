@@ -79,7 +79,7 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	for range runtime.GOMAXPROCS(0) {
 		group.Go(func() error {
 			for seed, more := next(); more; seed, more = next() {
-				outcome, err := play(ctx, draw(seed, config.Duration), nil)
+				outcome, err := playSeed(ctx, draw(seed, config.Duration), nil)
 				if err != nil {
 					return err
 				}
@@ -101,7 +101,7 @@ func (r *Result) add(o Outcome) {
 	if o.Violation == nil {
 		r.Passed++
 	} else {
-		r.Failures = append(r.Failures, Outcome{Seed: o.Seed, Violation: o.Violation})
+		r.Failures = append(r.Failures, Outcome{Seed: o.Seed, Violation: o.Violation, InFleet: o.InFleet})
 	}
 	slices.Sort(o.faults)
 	for _, name := range slices.Compact(o.faults) {

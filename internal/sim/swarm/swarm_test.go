@@ -50,7 +50,6 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	assert.ElementsMatch(t, unreached, []messages.Reason{
 		messages.ReasonStarved, messages.ReasonMemoryPressure, messages.ReasonMostlyFailing, messages.ReasonJobFailed, messages.ReasonNotAccepting,
 		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing,
-		messages.ReasonPutOff, messages.ReasonMaintenance,
 	}, "docs/swarm.md names the reasons that are out of the swarm's reach")
 }
 
@@ -69,7 +68,7 @@ func TestOneSeedGivesOneTimelineAtAnyGOMAXPROCS(t *testing.T) {
 }
 
 func TestTheCheckerImportsNoneOfTheRules(t *testing.T) {
-	imports, err := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Imports}}", ".", "./checker").Output()
+	imports, err := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Imports}}", ".", "./checker", "./fleets").Output()
 	require.NoError(t, err)
 	assert.Contains(t, string(imports), "nodehealth/messages")
 	assert.NotContains(t, string(imports), "internal/rules")

@@ -65,10 +65,16 @@ func TestRunWithNoFileRunsTheBuiltInSuite(t *testing.T) {
 
 func TestWhatifPrintsATableForAnOptionsFile(t *testing.T) {
 	files := map[string]string{"short.yaml": "stallTimeout: 15s", "typo.yaml": "stallTimout: 15s"}
-	code, output := invoke(t, files, "whatif", "--options", "short.yaml", "--failure-threshold", "1")
+	code, output := invoke(t, files, "whatif", "--options", "short.yaml", "--failure-threshold", "1", "--nodes", "8")
 	assert.Zero(t, code)
 	assert.Regexp(t, `store blip of 5s +never +never +-\nstore outage of 30m +20s +never +30m10s\n`, output)
 	assert.Regexp(t, `kernel stall +20s +20s +after the restart\n`, output)
+
+	assert.Regexp(t, `cures it +8 +without +8 +0 \(0%\) +\d+s\ncures it +8 +with +8 +6 \(75%\) +\dm`, output)
+
+	code, output = invoke(t, files, "whatif", "--nodes", "3,2000")
+	assert.Equal(t, 2, code)
+	assert.Contains(t, output, "2000 at most")
 
 	code, output = invoke(t, files, "whatif", "--options", "typo.yaml")
 	assert.Equal(t, 2, code)

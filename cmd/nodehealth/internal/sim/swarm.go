@@ -29,7 +29,8 @@ func swarmCommand() *cobra.Command {
 		Use:   "swarm",
 		Short: "Search for a broken promise with random nodes and faults",
 		Long: `Each seed draws a node, its options and a schedule of faults, and checks every promise all through the run.
-The first failure of each promise is shrunk to a scenario file that "sim run" fails on.
+It then does the same for a fleet with a shared stall. A node's first failure of each promise is
+shrunk to a scenario file that "sim run" fails on.
 
 The exit code is 0 when all seeds pass, 1 when one fails, and 2 for a bad flag or an interrupted run.`,
 		Example: "  nodehealth sim swarm\n  nodehealth sim swarm --seeds 10000 --from 5000",
@@ -68,6 +69,10 @@ func printFailures(ctx context.Context, out io.Writer, failures []swarm.Outcome,
 	shrunk := map[checker.Promise]bool{}
 	for _, failure := range failures {
 		printFailure(out, failure)
+		if failure.InFleet {
+			fmt.Fprintf(out, "     in its fleet: nodehealth sim replay %d\n", failure.Seed)
+			continue
+		}
 		if shrunk[failure.Violation.Promise] || ctx.Err() != nil {
 			continue
 		}

@@ -20,6 +20,8 @@ const (
 	UnknownIsNotUp
 	VerdictsAreTimely
 	HostIsUnharmed
+	QuarterAtATime
+	CureReachesAll
 	AllRecovers // everything is UP once the faults have ended
 )
 

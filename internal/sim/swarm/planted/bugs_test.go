@@ -8,7 +8,8 @@ type bug struct {
 	name         string
 	file         string
 	source, with string
-	suiteOnly    bool // the swarm may need more seeds than the test gives it, so liveness.yaml must find it
+	suiteOnly    bool   // the swarm may need more seeds than the test gives it, so liveness.yaml must find it
+	inFleet      string // the promise that it breaks there, where no scenario file can show it
 }
 
 var bugs = []bug{
@@ -138,5 +139,21 @@ var bugs = []bug{
 	{
 		name: "a hung run that is never overdue", file: "internal/rules/supervisor.go",
 		source: "case s.silence(now) >= s.limits.RunTimeout:", with: "case !(BUG && s.underWay > 0) && s.silence(now) >= s.limits.RunTimeout:",
+	},
+	{
+		name: "a third of the fleet at a time", file: "internal/rules/peering/turn.go", inFleet: "promise 9",
+		source: "q.turns = max(size/4, 1)", with: "if q.turns = max(size/4, 1); BUG { q.turns = max(size/3, 1) }",
+	},
+	{
+		name: "a turn that is taken with no notice", file: "internal/rules/peering/turn.go", inFleet: "promise 9",
+		source: "f.lasted(now, f.self.asked, notice)", with: "(BUG || f.lasted(now, f.self.asked, notice))",
+	},
+	{
+		name: "a peer that is awaited for ever", file: "internal/rules/peering/restart.go", inFleet: "promise 10",
+		source: "case !r.overdue &&", with: "case !BUG && !r.overdue &&",
+	},
+	{
+		name: "a cure that nobody follows", file: "internal/rules/peering/restart.go", inFleet: "promise 10",
+		source: "f.conclude(now, r, cured)", with: "if !BUG { f.conclude(now, r, cured) }",
 	},
 }

@@ -88,6 +88,11 @@ func TestEveryPlantedBugIsCaught(t *testing.T) {
 			seed, _, _ := strings.Cut(failure, ":")
 			t.Log("seed", failure)
 			assert.Contains(t, nodehealth.sim(t, b.name, fails, "replay", seed), "FAIL seed "+strings.Split(failure, "\n")[0])
+			if b.inFleet != "" {
+				assert.Contains(t, failure, b.inFleet+": ")
+				nodehealth.sim(t, "", passes, "replay", seed)
+				return
+			}
 
 			file := filepath.Join(folder, "swarm-"+seed+".yaml")
 			shrunk, err := scenario.Load(file)
