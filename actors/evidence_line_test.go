@@ -144,7 +144,7 @@ func TestTheLine(t *testing.T) {
 			f.spawn(must(f.AddActors("mail")), f.onLock)
 			found := f.evidence(messages.ReasonStuck, "actors/mail")
 			f.expectLine(found, "mail/1 has been in actors_test.deposit", lockLine)
-			assert.Never(f.t, func() bool { return !f.evidence(messages.ReasonStuck, "actors/mail").At.Equal(found.At) }, f.Options().StallTimeout, 20*time.Millisecond)
+			testkit.Stays(f.t, func() bool { return f.evidence(messages.ReasonStuck, "actors/mail").At.Equal(found.At) }, f.Options().StallTimeout, 20*time.Millisecond, "the evidence is the first")
 			f.release()
 			f.awaitEnd(found)
 		},
@@ -224,7 +224,7 @@ func TestWorkThatMovesHasNoEvidence(t *testing.T) {
 	commands := must(f.AddCommands("accounts"))
 	assert.Zero(t, testing.AllocsPerRun(1, command(commands, func() {})), "even while Begin notes its caller")
 	f.work.Go(func() { f.every(time.Millisecond, command(commands, func() {})) })
-	assert.Never(t, func() bool { return len(must(f.Health(f.ctx)).Evidence) > 0 }, f.Options().StallTimeout, 20*time.Millisecond)
+	testkit.Stays(t, func() bool { return len(must(f.Health(f.ctx)).Evidence) == 0 }, f.Options().StallTimeout, 20*time.Millisecond, "there is no evidence")
 }
 
 func TestAnOrphanOnTheNetworkIsNoDeadlock(t *testing.T) {

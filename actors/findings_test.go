@@ -23,6 +23,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/messages"
@@ -442,7 +443,7 @@ func TestFindingsOfRealWork(t *testing.T) {
 				root.Send(pid, "deposit")
 			}
 			close(burstSent)
-			assert.Never(f.t, func() bool { return !f.Live() }, 2*f.Options().StallTimeout, 10*time.Millisecond)
+			testkit.Stays(f.t, f.Live, 2*f.Options().StallTimeout, 10*time.Millisecond, "the node is live")
 			assert.Equal(f.t, &messages.ActorsDetails{Critical: true, Count: 1}, must(f.Health(f.ctx)).Find("actors/accounts").Details)
 		},
 	}, func(t *testing.T, play func(*field)) { play(newField(t)) })
@@ -451,7 +452,7 @@ func TestFindingsOfRealWork(t *testing.T) {
 func (f *field) staysOverloaded() {
 	isOverloaded := func() bool { verdict, _ := f.liveness(); return verdict.Reason == messages.ReasonOverloaded }
 	require.Eventually(f.t, isOverloaded, time.Minute, 10*time.Millisecond)
-	assert.Never(f.t, func() bool { return !f.Live() || !f.Ready() }, 2*f.Options().StallTimeout, 10*time.Millisecond)
+	testkit.Stays(f.t, func() bool { return f.Live() && f.Ready() }, 2*f.Options().StallTimeout, 10*time.Millisecond, "the node is live and ready")
 	require.Eventually(f.t, isOverloaded, time.Minute, 10*time.Millisecond)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -31,7 +32,7 @@ func (f *field) serve() *http.Server {
 }
 
 func (f *field) staysLive() {
-	assert.Never(f.t, func() bool { return !f.Live() }, 2*f.Options().StallTimeout, 10*time.Millisecond)
+	testkit.Stays(f.t, f.Live, 2*f.Options().StallTimeout, 10*time.Millisecond, "the node is live")
 }
 
 func TestFindingsOfJobsAndListeners(t *testing.T) {

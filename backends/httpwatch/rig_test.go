@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/httpwatch"
 	"github.com/nodehealth/nodehealth/messages"
@@ -124,7 +125,7 @@ func (r *rig) reaches(path string, reason messages.Reason) {
 
 func (r *rig) stays(holds func() bool) {
 	r.t.Helper()
-	assert.Never(r.t, func() bool { return !holds() }, 2*stallTimeout, 20*time.Millisecond)
+	testkit.Stays(r.t, holds, 2*stallTimeout, 20*time.Millisecond, "the verdict holds")
 }
 
 func (r *rig) staysUp() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/ledger"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -27,12 +28,12 @@ func requireProbes(t *testing.T, l *ledger.Ledger, ready, live int) {
 // requireLiveThroughout watches for twice as long as a stall would take to show.
 func requireLiveThroughout(t *testing.T, ledgers ...*ledger.Ledger) {
 	t.Helper()
-	require.Never(t, func() bool {
-		return slices.ContainsFunc(ledgers, func(l *ledger.Ledger) bool {
+	testkit.Stays(t, func() bool {
+		return !slices.ContainsFunc(ledgers, func(l *ledger.Ledger) bool {
 			status, _ := l.Get("/livez")
 			return status != http.StatusOK
 		})
-	}, 2*stallTimeout, 10*pollGap, "liveness failed")
+	}, 2*stallTimeout, 10*pollGap, "all are live")
 }
 
 func TestAnOutageTakesTheNodeOutAndNeverRestartsIt(t *testing.T) {

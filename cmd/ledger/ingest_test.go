@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
 	"github.com/nodehealth/nodehealth/internal/testkit/ledger"
 	"github.com/nodehealth/nodehealth/internal/testkit/natsd"
@@ -153,7 +154,7 @@ func ingestTakesEachPaymentOnce(t *testing.T) {
 	l.Must(http.MethodPost, "/ingest/suspend")
 	awaitIngest(l, messages.SupervisorSuspended)
 	payAlice(t, js, 100)
-	require.Never(t, func() bool { return settledBalance(t, l, "alice") != 11 }, 2*time.Second, 10*pollGap)
+	testkit.Stays(t, func() bool { return settledBalance(t, l, "alice") == 11 }, 2*time.Second, 10*pollGap, "the balance is 11")
 	l.Must(http.MethodPost, "/ingest/resume")
 	awaitAlice(t, l, 111)
 
