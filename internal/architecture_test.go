@@ -52,7 +52,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	for part, forbidden := range mayNotImport {
 		found := false
 		for path, dependencies := range packages {
-			if !below(path, part) || below(path, "internal/testkit") || below(path, "internal/sim") {
+			if !below(path, part) || below(path, "internal/testkit") {
 				continue
 			}
 			found = true

@@ -15,8 +15,8 @@ import (
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/fleet"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/maintenance"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/postmortem"
-	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/sim"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/status"
+	simulator "github.com/nodehealth/nodehealth/simulation/command"
 )
 
 func commands() []*cobra.Command {
@@ -28,7 +28,7 @@ func commands() []*cobra.Command {
 		maintenance.Command(),
 		advise.Command(),
 		postmortem.Command(),
-		sim.Command(),
+		simulator.New(),
 	}
 }
 

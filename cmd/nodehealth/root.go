@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/check"
-	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/exit"
+	"github.com/nodehealth/nodehealth/internal/exit"
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 

@@ -16,7 +16,6 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/optionsfile"
 	"github.com/nodehealth/nodehealth/internal/postmortem"
-	"github.com/nodehealth/nodehealth/internal/sim/scenario"
 	"github.com/nodehealth/nodehealth/internal/testkit/ledger"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -36,21 +35,7 @@ func TestTheOptionsFileOpens(t *testing.T) {
 	assert.Equal(t, want, got)
 }
 
-// The scenarios are not run, since some expect verdicts that a later release may correct.
-func TestTheScenariosOpen(t *testing.T) {
-	files, err := filepath.Glob("testdata/v1/scenarios/*.yaml")
-	require.NoError(t, err)
-	scenarios, steps := 0, 0
-	for _, file := range files {
-		loaded, err := scenario.Load(file)
-		require.NoError(t, err)
-		for _, s := range loaded {
-			scenarios, steps = scenarios+1, steps+len(s.Steps)
-		}
-	}
-	assert.Equal(t, 91, scenarios)
-	assert.Equal(t, 417, steps)
-}
+// The scenarios of testdata are opened by a test of their parser, which only the simulator can import.
 
 func TestThePostMortemsOpen(t *testing.T) {
 	for i, want := range []struct {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/client"
-	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
 	"github.com/nodehealth/nodehealth/internal/errlog"
+	"github.com/nodehealth/nodehealth/internal/terminal"
 	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/messages"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/client"
-	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
+	"github.com/nodehealth/nodehealth/internal/terminal"
 	"github.com/nodehealth/nodehealth/messages"
 )
 

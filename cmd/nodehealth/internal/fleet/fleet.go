@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/client"
-	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/exit"
-	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
+	"github.com/nodehealth/nodehealth/internal/exit"
+	"github.com/nodehealth/nodehealth/internal/terminal"
 )
 
 const unhealthy = 1 // the exit code

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
+	"github.com/nodehealth/nodehealth/internal/terminal"
 	"github.com/nodehealth/nodehealth/messages"
 )
 

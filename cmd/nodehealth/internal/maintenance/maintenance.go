@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/client"
-	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/terminal"
 	"github.com/nodehealth/nodehealth/internal/wire"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
+	"github.com/nodehealth/nodehealth/internal/terminal"
 	"github.com/nodehealth/nodehealth/messages"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/client"
-	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/terminal"
+	"github.com/nodehealth/nodehealth/internal/terminal"
 )
 
 // Command returns the status command.

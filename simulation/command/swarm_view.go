@@ -1,0 +1,53 @@
+package command
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/swarm"
+)
+
+// progress is one line that rewrites itself, on a terminal only.
+type progress struct {
+	out   io.Writer
+	seeds uint64
+}
+
+func newProgress(out io.Writer, seeds uint64) progress {
+	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		out = io.Discard
+	}
+	return progress{out, seeds}
+}
+
+func (p progress) show(passed, failed int) {
+	fmt.Fprintf(p.out, "\r%d of %d seeds, %d failed", passed+failed, p.seeds, failed)
+}
+
+func (p progress) erase() { fmt.Fprint(p.out, "\r\x1b[K") }
+
+func printCoverage(out io.Writer, result swarm.Result) {
+	printCounts(out, "Faults", swarm.Faults(), result.Faults)
+	printCounts(out, "Reasons", slices.Sorted(maps.Keys(result.Reasons)), result.Reasons)
+	printCounts(out, "Stalls", messages.StallKinds(), result.Stalls)
+}
+
+func printCounts[Name ~string](out io.Writer, title string, names []Name, seeds map[Name]int) {
+	const columns = 4
+	fmt.Fprintf(out, "%s reached: %d, each by this many seeds\n", title, len(seeds))
+	for row := range slices.Chunk(names, columns) {
+		line := ""
+		for _, name := range row {
+			line += fmt.Sprintf("%7d %-19s", seeds[name], name)
+		}
+		fmt.Fprintln(out, strings.TrimRight(line, " "))
+	}
+	fmt.Fprintln(out)
+}

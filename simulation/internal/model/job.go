@@ -1,0 +1,67 @@
+package model
+
+import (
+	"context"
+
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
+)
+
+// job has one run at a time.
+type job struct {
+	host   *Host
+	path   string
+	handle *actors.Job
+	run    *piece // or nil
+	result scenario.Result
+}
+
+func (h *Host) addJob(name string) (remove func(), err error) {
+	spec, err := declared(h.node.Jobs, name, func(j scenario.Job) string { return j.Name })
+	if err != nil {
+		return nil, err
+	}
+	options, err := h.wiring(spec.Work)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Every > 0 {
+		options = append(options, actors.Every(spec.Every))
+	}
+	if spec.NotCritical {
+		options = append(options, actors.NotCritical())
+	}
+	j := &job{host: h, path: messages.PathJobs + "/" + name}
+	if j.handle, err = h.Health.AddJob(name, options...); err != nil {
+		return nil, err
+	}
+	h.jobs[name] = j
+	return j.handle.Remove, nil
+}
+
+func (j *job) do(step scenario.Step) error {
+	if j.run == nil {
+		j.begin()
+	}
+	if j.run.change(step.Wait); step.Do == scenario.JobEnd {
+		j.run.release()
+		j.run, j.result = nil, step.Result
+	}
+	return nil
+}
+
+func (j *job) begin() {
+	run := j.host.newPiece(j.path, Work(j.path), j.handle.Progress)
+	run.watched, j.run = true, run
+	j.host.World.Go(func() {
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		_ = j.handle.Do(ctx, func(context.Context) error { // the error is the one that was asked for
+			if run.hold(); j.result == scenario.ResultCancelled {
+				cancel()
+			}
+			return callErrors[j.result]
+		})
+	})
+}

@@ -1,0 +1,132 @@
+package swarm
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/model"
+	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
+)
+
+// A subscription's log gets this many entries a second, and its consumer is catchUp times as fast.
+const (
+	produced = 50
+	catchUp  = 20
+)
+
+// coupling is the state of all that depends on a store.
+type coupling struct {
+	blocked    map[string]bool            // work, and consumers
+	waiting    map[string]bool            // work that an outage blocked, until it has reconnected
+	connecting map[string]bool            // work whose stores have come back
+	calls      map[string]scenario.Result // how each store's calls go, by path and operation
+	met        map[string]bool            // conditions that have been set
+	inFlight   map[string]int             // by context
+	waits      map[string]wait            // of blocked work
+	turned     map[*incident]bool         // those whose work has gone on to its second wait
+	wired      map[string]*scenario.Work
+}
+
+func newCoupling(p plan) coupling {
+	return coupling{
+		blocked: map[string]bool{}, waiting: map[string]bool{}, connecting: map[string]bool{}, calls: map[string]scenario.Result{},
+		met: map[string]bool{}, inFlight: map[string]int{}, waits: map[string]wait{}, turned: map[*incident]bool{}, wired: p.wirings(),
+	}
+}
+
+// note keeps up with the steps that start a component over.
+func (h *host) note(path string, s step) {
+	switch s.Do {
+	case scenario.ComponentAdd, scenario.ActorPanic, scenario.ActorCrash:
+		h.met[path] = false
+		for _, work := range h.works() {
+			h.blocked[work] = h.blocked[work] && componentOf(work) != path
+		}
+	case scenario.CommandsBegin:
+		h.inFlight[path] += max(s.Count, 1)
+	case scenario.CommandsFinish:
+		h.inFlight[path] -= s.Count
+	default:
+	}
+}
+
+// react makes the host do what follows from the incidents that are going on.
+func (h *host) react(ctx context.Context) {
+	for _, path := range stores(h.plan) {
+		h.call(ctx, path)
+	}
+	for _, work := range h.works() {
+		h.move(ctx, work)
+	}
+	for _, path := range h.paths(messages.PathSubscriptions) {
+		h.consume(ctx, path)
+	}
+	for _, path := range h.paths(messages.PathConditions) {
+		if !h.met[path] {
+			h.met[path] = true
+			h.at(h.session.Now()+5*h.options.Tick(), func(ctx context.Context) {
+				h.take(ctx, path, step{Do: scenario.ConditionSet, Status: messages.Up})
+			})
+		}
+	}
+}
+
+func (h *host) call(ctx context.Context, path string) {
+	reads := scenario.ResultOK
+	switch {
+	case !slices.Contains(h.habits.calling, path) || h.suffering(path, storeHangs) != nil:
+		reads = scenario.ResultNone
+	case h.suffering(path, storeFails) != nil:
+		reads = scenario.ResultFail
+	}
+	writes := reads
+	if h.suffering(path, readOnly) != nil {
+		writes = scenario.ResultFail
+	}
+	for _, call := range []step{{Operation: "read", Result: reads}, {Operation: appends, Result: writes}} {
+		key := path + "/" + call.Operation
+		if before, called := h.calls[key]; before != call.Result && (called || call.Result != scenario.ResultNone) {
+			h.calls[key], call.Do = call.Result, scenario.StoreCalls
+			h.take(ctx, path, call)
+		}
+	}
+}
+
+// crawl finishes a command and begins another, for as long as the incident lasts and the stores allow.
+func (h *host) crawl(ctx context.Context, i *incident) {
+	if h.suffering(kernel, crawling) != i {
+		return
+	}
+	if !h.waiting[kernel] {
+		h.take(ctx, kernel, step{Do: scenario.CommandsBegin})
+		h.take(ctx, kernel, step{Do: scenario.CommandsFinish, Count: 1})
+		h.checker.Stuck(model.Work(kernel)) // slowness is no outage
+	}
+	h.at(h.session.Now()+i.every, func(ctx context.Context) { h.crawl(ctx, i) })
+}
+
+func (h *host) consume(ctx context.Context, path string) {
+	if blocked := h.starved(path) || h.suffering(path, stuck) != nil; blocked != h.blocked[path] {
+		h.blocked[path] = blocked
+		rates := step{Do: scenario.SubscriptionRates, Produce: produced}
+		if !blocked {
+			rates.Consume = produced * (1 + catchUp)
+		}
+		h.take(ctx, path, rates)
+	}
+}
+
+// supervise is one turn of a supervisor's loop.
+func (h *host) supervise(ctx context.Context, path string) {
+	defer h.at(h.session.Now()+h.habits.runEvery, func(ctx context.Context) { h.supervise(ctx, path) })
+	switch trouble := h.suffering(path, runsFail); {
+	case h.suffering(path, loopBlocked, absent) != nil:
+	case trouble != nil:
+		h.take(ctx, path, trouble.begin[0])
+	case h.starved(path):
+		h.take(ctx, path, step{Do: scenario.SupervisorRun, Result: scenario.ResultError, Phase: messages.PhaseCreate})
+	default:
+		h.take(ctx, path, step{Do: scenario.SupervisorRun, Result: scenario.ResultOK})
+	}
+}

@@ -1,0 +1,119 @@
+package swarm
+
+import (
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
+)
+
+// fault is a kind of incident.
+type fault struct {
+	name    string
+	targets func(plan) []string // nil for the whole node
+	aspect  string              // two incidents with one target and one aspect never overlap
+	repeats int
+	rarity  int
+	draw    func(*drawing, *incident)
+}
+
+type step = scenario.Step
+
+// Some of the aspects.
+const (
+	ofWork    = "work"
+	ofLoad    = "load"
+	ofRuntime = "wedge" // of which there is one at a time, whatever the target
+)
+
+var faults = []fault{
+	{name: "store outage", targets: stores, draw: between(storeFails, step{Do: scenario.StoreFail}, step{Do: scenario.StoreHeal})},
+	{name: "store hang", targets: stores, draw: between(storeHangs, step{Do: scenario.StoreHang}, step{Do: scenario.StoreHeal})},
+	{name: "store leak", targets: stores, rarity: 2, draw: between(storeHangs, step{Do: scenario.StoreHang, Leak: true}, step{Do: scenario.StoreHeal})},
+	{name: "store flap", targets: stores, repeats: 5, draw: (*drawing).flap},
+	{name: "slow store", targets: stores, draw: (*drawing).slowStore},
+	{name: "read-only store", targets: stores, aspect: "calls", draw: having(readOnly)},
+	{name: "stray call", targets: stores, aspect: "call", draw: (*drawing).strayCall},
+	{name: "impatient callers", targets: stores, aspect: "callers", draw: (*drawing).impatientCallers},
+	{name: "long call", targets: stores, aspect: "long call", draw: (*drawing).longCall},
+	{name: "closed client", targets: stores, aspect: "client", rarity: 2, draw: between(none, reconnect(scenario.ResultNeedsRestart), reconnect(scenario.ResultOK))},
+	{name: "lock in a store", targets: explainers, aspect: "account", draw: explained(messages.FindingOutside)},
+	{name: "unread answers", targets: explainers, aspect: "account", draw: explained(messages.FindingInside)},
+	{name: "lease outage", targets: leaseholders, aspect: "leases", draw: between(leasesAway, step{Do: scenario.LeasesFail}, step{Do: scenario.LeasesHeal})},
+	{name: "lease hang", targets: leaseholders, aspect: "leases", draw: between(leasesAway, step{Do: scenario.LeasesHang}, step{Do: scenario.LeasesHeal})},
+	{name: "handover", targets: groups, draw: (*drawing).handover},
+	{name: "lost leases", targets: groups, draw: between(none, step{Do: scenario.GroupOwn}, ownShare)},
+	{name: "stopped group", targets: groups, draw: between(none, step{Do: scenario.GroupStop}, ownShare, step{Do: scenario.GroupStart})},
+	{name: "stuck reconcile", targets: groups, aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck dispatcher", targets: only(dispatcher), aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck pool", targets: only(drivers), aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck commands", targets: plan.contexts, aspect: ofWork, draw: (*drawing).stuck},
+	{name: "slow commands", targets: only(kernel), aspect: ofWork, draw: (*drawing).slowCommands},
+	{name: "stuck actor", targets: plan.actors, aspect: ofWork, draw: (*drawing).stuck},
+	{name: "hung dependency", targets: plan.works, aspect: ofWork, draw: (*drawing).hungDependency},
+	{name: "late deadlock", targets: plan.works, aspect: ofWork, draw: (*drawing).lateDeadlock},
+	{name: "hung call", targets: callers, aspect: ofWork, draw: (*drawing).hungCall},
+	{name: "endless retries", targets: callers, aspect: ofWork, draw: (*drawing).endlessRetries},
+	{name: "long job", targets: plan.works, aspect: ofWork, draw: (*drawing).longJob},
+	{name: "overload", targets: smallQueues, aspect: ofLoad, draw: (*drawing).overload},
+	{name: "flood of mail", targets: kinds(true), draw: (*drawing).flood},
+	{name: "actor panic", targets: kinds(false), aspect: "panic", draw: once(step{Do: scenario.ActorPanic})},
+	{name: "crash loop", targets: kinds(false), aspect: "panic", draw: (*drawing).crashLoop},
+	{name: "miswired actor", targets: kinds(false), aspect: "presence", rarity: 2,
+		draw: between(none, step{Do: scenario.ActorMiswire}, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
+	{name: "stuck component", targets: process, aspect: ofRuntime, rarity: 2, draw: between(none, step{Do: scenario.RuntimeWedge}, step{Do: scenario.RuntimeHeal})},
+	{name: "stuck runtime", aspect: ofRuntime, rarity: 2, draw: between(none, step{Do: scenario.RuntimeWedge}, step{Do: scenario.RuntimeHeal})},
+	{name: "runtime panic", aspect: "panic", draw: once(step{Do: scenario.RuntimePanic})},
+	{name: "unread topic", targets: below(messages.PathTopics), draw: (*drawing).unreadTopic},
+	{name: "stuck consumer", targets: subscriptions, draw: having(stuck)},
+	{name: "paused partition", targets: subscriptions, aspect: "pause", draw: between(none, step{Do: scenario.SubscriptionPause}, step{Do: scenario.SubscriptionResume})},
+	{name: "moved partition", targets: subscriptions, aspect: "assignment", repeats: 4,
+		draw: between(none, step{Do: scenario.SubscriptionRevoke}, step{Do: scenario.SubscriptionAssign})},
+	{name: "failed reads", targets: subscriptions, aspect: "reads", draw: between(none, step{Do: scenario.SubscriptionFail}, step{Do: scenario.SubscriptionHeal})},
+	{name: "parked entries", targets: subscriptions, aspect: "parked", draw: (*drawing).parkedEntries},
+	{name: "unmet condition", targets: below(messages.PathConditions), draw: (*drawing).unmetCondition},
+	{name: "failing check", targets: checkedConditions, aspect: "check", draw: between(none, step{Do: scenario.ConditionFail}, step{Do: scenario.ConditionHeal})},
+	{name: "passing error", targets: supervisors, draw: (*drawing).passingError},
+	{name: "failing runs", targets: supervisors, draw: (*drawing).failingRuns},
+	{name: "blocked run", targets: supervisors, draw: (*drawing).blockedRun},
+	{name: "failing tasks", targets: supervisors, aspect: "tasks", draw: (*drawing).failingTasks},
+	{name: "silent task", targets: supervisors, aspect: "named task", draw: (*drawing).silentTask},
+	{name: "suspension", targets: supervisors, aspect: "suspend", draw: between(none, step{Do: scenario.SupervisorSuspend}, step{Do: scenario.SupervisorResume})},
+	{name: "replaced supervisor", targets: supervisors, aspect: "presence", rarity: 2,
+		draw: between(none, step{Do: scenario.SupervisorStop}, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
+	{name: "removed component", targets: everything, aspect: "presence", draw: between(absent, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
+	{name: "slow start", aspect: "start", draw: fromTheStart(starting, step{Do: scenario.NodeState, State: messages.Running})},
+	{name: "standby", aspect: "standby", rarity: 2, draw: fromTheStart(onStandby, step{Do: scenario.NodeActivate})},
+	{name: "closed runtime", aspect: "close", rarity: 2, draw: (*drawing).closedRuntime},
+	{name: "drain", aspect: "drain", rarity: 4, draw: (*drawing).drain},
+	{name: "fatal", aspect: "fatal", rarity: 4, draw: (*drawing).fatal},
+	{name: "clock step", aspect: "clock", draw: (*drawing).clockStep},
+	{name: "pause storm", aspect: "pause", repeats: 12, rarity: 2, draw: (*drawing).shortPause},
+	{name: "pause", aspect: "pause", draw: (*drawing).pause}, // last, since it needs no component
+}
+
+var ownShare = step{Do: scenario.GroupOwn, Partitions: scenario.Partitions{Share: true}}
+
+// Faults names every kind of fault that a seed can draw.
+func Faults() (names []string) {
+	for _, f := range faults {
+		names = append(names, f.name)
+	}
+	return append(names, convoy)
+}
+
+func having(e effect) func(*drawing, *incident) {
+	return func(_ *drawing, i *incident) { i.effect = e }
+}
+
+func between(e effect, begin step, end ...step) func(*drawing, *incident) {
+	return func(_ *drawing, i *incident) { i.effect, i.begin, i.end = e, []step{begin}, end }
+}
+
+func once(s step) func(*drawing, *incident) {
+	return func(_ *drawing, i *incident) { i.begin, i.length = []step{s}, 0 }
+}
+
+func fromTheStart(e effect, end step) func(*drawing, *incident) {
+	return func(_ *drawing, i *incident) { i.effect, i.at, i.end = e, time.Duration(0), []step{end} }
+}

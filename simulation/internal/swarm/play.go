@@ -1,0 +1,73 @@
+package swarm
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/runner"
+	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
+)
+
+// Outcome is how one seed went.
+type Outcome struct {
+	Seed      uint64
+	Violation *checker.Violation // nil if it passed
+	InFleet   bool               // and not in the single node, so that no scenario file can show it
+
+	faults  []string
+	reasons map[messages.Reason]bool
+	stalls  []messages.StallKind
+	steps   []step
+}
+
+// Replay runs one seed, and writes its node and its timeline.
+func Replay(ctx context.Context, seed uint64, duration time.Duration, timeline io.Writer) (Outcome, error) {
+	if err := checkDuration(duration); err != nil {
+		return Outcome{}, err
+	}
+	p := draw(seed, duration)
+	if _, err := io.WriteString(timeline, p.heading()); err != nil {
+		return Outcome{}, err
+	}
+	return playSeed(ctx, p, timeline)
+}
+
+// play stops at the first violation. trace may be nil.
+func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	h := &host{plan: p, coupling: newCoupling(p), trace: trace}
+	reasons := map[messages.Reason]bool{}
+	config := runner.Config{
+		Trace: trace,
+		AfterTick: func(*runner.Session) {
+			if h.checker.Ticked(); h.checker.Violation() != nil {
+				stop()
+			}
+		},
+		OnChange: func(_ time.Duration, change messages.Change) {
+			reasons[change.Reason] = true
+			h.checker.Changed(change)
+		},
+	}
+	var err error
+	if h.session, err = runner.Open(p.scenario(), config); err != nil {
+		return Outcome{}, fmt.Errorf("seed %d: %w", p.seed, err)
+	}
+	defer h.session.Close()
+	first, err := h.session.Report(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	h.checker = checker.New(h.session.Host, p.scenario(), first)
+	if h.run(running); h.err != nil && h.checker.Violation() == nil {
+		return Outcome{}, fmt.Errorf("seed %d: %w", p.seed, h.err)
+	}
+	if h.checker.Unresponsive() {
+		reasons[messages.ReasonUnresponsive] = true
+	}
+	return Outcome{p.seed, h.checker.Violation(), false, h.faults, reasons, h.checker.Stalls(), h.taken}, nil
+}

@@ -1,0 +1,117 @@
+package swarm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
+)
+
+// The limits of a seed's duration. The longest, at the shortest tick, still fits in a scenario file.
+const (
+	MinDuration = time.Minute
+	MaxDuration = 12 * time.Hour
+)
+
+// Config says which seeds to run.
+type Config struct {
+	From, Seeds uint64
+	Duration    time.Duration // of each seed's faults; its recovery comes after
+	FailFast    bool          // start no seed after one has failed
+	// Progress, unless nil, is called after each seed, and never twice at once.
+	Progress func(passed, failed int)
+}
+
+// Result is what a swarm found and covered.
+type Result struct {
+	Passed   int
+	Failures []Outcome // by seed
+	// How many seeds reached each.
+	Faults  map[string]int
+	Reasons map[messages.Reason]int
+	Stalls  map[messages.StallKind]int
+}
+
+func checkDuration(d time.Duration) error {
+	if d < MinDuration || d > MaxDuration {
+		return fmt.Errorf("the duration is %s, and must be from %s to %s", scenario.Format(d), scenario.Format(MinDuration), scenario.Format(MaxDuration))
+	}
+	return nil
+}
+
+func (c Config) check() error {
+	switch {
+	case c.Seeds == 0:
+		return fmt.Errorf("the number of seeds is %d, and must be at least 1", c.Seeds)
+	case c.Seeds-1 > math.MaxUint64-c.From:
+		return fmt.Errorf("%d seeds from %d pass the last, which is %d", c.Seeds, c.From, uint64(math.MaxUint64))
+	}
+	return checkDuration(c.Duration)
+}
+
+// Run plays the seeds on every core. If ctx ends, it returns that error with what it has found so far.
+func Run(ctx context.Context, config Config) (Result, error) {
+	if err := config.check(); err != nil {
+		return Result{}, err
+	}
+	result := Result{Faults: map[string]int{}, Reasons: map[messages.Reason]int{}, Stalls: map[messages.StallKind]int{}}
+	var mu sync.Mutex
+	var started uint64
+	next := func() (seed uint64, more bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		if started == config.Seeds || config.FailFast && len(result.Failures) > 0 {
+			return 0, false
+		}
+		started++
+		return config.From + started - 1, true
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for range runtime.GOMAXPROCS(0) {
+		group.Go(func() error {
+			for seed, more := next(); more; seed, more = next() {
+				outcome, err := playSeed(ctx, draw(seed, config.Duration), nil)
+				if err != nil {
+					return err
+				}
+				mu.Lock()
+				if result.add(outcome); config.Progress != nil {
+					config.Progress(result.Passed, len(result.Failures))
+				}
+				mu.Unlock()
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	slices.SortFunc(result.Failures, func(a, b Outcome) int { return cmp.Compare(a.Seed, b.Seed) })
+	return result, err
+}
+
+func (r *Result) add(o Outcome) {
+	if o.Violation == nil {
+		r.Passed++
+	} else {
+		r.Failures = append(r.Failures, Outcome{Seed: o.Seed, Violation: o.Violation, InFleet: o.InFleet})
+	}
+	slices.Sort(o.faults)
+	for _, name := range slices.Compact(o.faults) {
+		r.Faults[name]++
+	}
+	delete(o.reasons, "")
+	for reason := range o.reasons {
+		r.Reasons[reason]++
+	}
+	for _, kind := range o.stalls {
+		r.Stalls[kind]++
+	}
+}

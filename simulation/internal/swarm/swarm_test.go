@@ -1,0 +1,89 @@
+package swarm_test
+
+import (
+	"context"
+	"math"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/swarm"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
+	config := swarm.Config{From: 1, Seeds: 300, Duration: time.Hour}
+	if testkit.UnderRace {
+		config.Seeds = 20
+	}
+	result, err := swarm.Run(t.Context(), config)
+	require.NoError(t, err)
+	for _, failure := range result.Failures {
+		t.Errorf("nodehealth sim replay %d: %s", failure.Seed, failure.Violation)
+	}
+	assert.EqualValues(t, config.Seeds, result.Passed)
+	if testkit.UnderRace {
+		return
+	}
+
+	for _, fault := range swarm.Faults() {
+		assert.Positive(t, result.Faults[fault], fault)
+	}
+	assert.ElementsMatch(t, slices.DeleteFunc(messages.StallKinds(), func(kind messages.StallKind) bool { return result.Stalls[kind] > 0 }),
+		[]messages.StallKind{messages.StallRoute, messages.StallJob, messages.StallListener}, "docs/swarm.md names the stalls that are out of the swarm's reach")
+	var unreached []messages.Reason
+	for _, info := range messages.Reasons() {
+		if result.Reasons[info.Reason] == 0 {
+			unreached = append(unreached, info.Reason)
+		}
+	}
+	assert.ElementsMatch(t, unreached, []messages.Reason{
+		messages.ReasonStarved, messages.ReasonMemoryPressure, messages.ReasonMostlyFailing, messages.ReasonJobFailed, messages.ReasonNotAccepting,
+		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing,
+	}, "docs/swarm.md names the reasons that are out of the swarm's reach")
+}
+
+func TestOneSeedGivesOneTimelineAtAnyGOMAXPROCS(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	replay := func(seed uint64, procs int) string {
+		runtime.GOMAXPROCS(procs)
+		var timeline strings.Builder
+		_, err := swarm.Replay(t.Context(), seed, 10*time.Minute, &timeline)
+		require.NoError(t, err)
+		return timeline.String()
+	}
+	for seed := range uint64(5) {
+		assert.Equal(t, replay(seed, 1), replay(seed, 8), "seed %d", seed)
+	}
+}
+
+func TestTheCheckerImportsNoneOfTheRules(t *testing.T) {
+	imports, err := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Imports}}", ".", "./checker", "./fleets").Output()
+	require.NoError(t, err)
+	assert.Contains(t, string(imports), "nodehealth/messages")
+	assert.NotContains(t, string(imports), "internal/rules")
+}
+
+func TestAnInterruptedSwarmKeepsWhatItFound(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	result, err := swarm.Run(ctx, swarm.Config{Seeds: math.MaxUint64, Duration: time.Minute, Progress: func(int, int) { interrupt() }})
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Positive(t, result.Passed)
+	assert.Empty(t, result.Failures)
+}
+
+func TestASeedThatPassesIsNotShrunk(t *testing.T) {
+	_, err := swarm.Shrink(t.Context(), 1, time.Minute)
+	require.EqualError(t, err, "the seed does not fail")
+}

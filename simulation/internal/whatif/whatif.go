@@ -1,0 +1,168 @@
+// Package whatif plays the standard incidents under a model of a kubelet, for choosing thresholds.
+package whatif
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/simulation/internal/runner"
+	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
+)
+
+// Never stands for a time when the thing did not happen.
+const Never time.Duration = -1
+
+// Kubelet is how both probes are configured.
+type Kubelet struct {
+	Period, Timeout  time.Duration
+	FailureThreshold int
+}
+
+// Row is what one incident did, in times since it began.
+type Row struct {
+	Incident  string
+	Leaves    time.Duration // the load balancer: at the threshold of failed readiness probes, or a restart
+	Restarted time.Duration // which ends the run
+	Back      time.Duration // in the load balancer, with no restart
+}
+
+// Table plays each incident on a node of its own. An incident begins just after one of the kubelet's
+// probes, which is when it takes longest to notice.
+func Table(ctx context.Context, options actors.Options, kubelet Kubelet) (rows []Row, err error) {
+	aftermath, err := aftermath(options, kubelet)
+	if err != nil {
+		return nil, err
+	}
+	for _, incident := range incidents {
+		row, err := play(ctx, options, kubelet, incident, incident.length+aftermath+incident.untilTrial(options))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", incident.name, err)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// aftermath is long enough after an incident for the runtime, and then the kubelet, to have acted.
+func aftermath(options actors.Options, k Kubelet) (time.Duration, error) {
+	if k.Period < time.Second || k.Timeout < time.Second || k.FailureThreshold < 1 {
+		return 0, fmt.Errorf("a kubelet's period and timeout are at least 1s and its failure threshold at least 1, not %s, %s and %d",
+			k.Period, k.Timeout, k.FailureThreshold)
+	}
+	// In seconds, since the options may be near the end of a Duration's range.
+	seconds := 2*options.StallTimeout.Seconds() + options.SampleInterval.Seconds() + options.StoreDownAfter.Seconds() +
+		(float64(k.FailureThreshold)+2)*max(k.Period, k.Timeout).Seconds()
+	if seconds+latestTrial(options) > scenario.MaxTime.Seconds() {
+		return 0, fmt.Errorf("with these thresholds a run would pass the limit of %s of simulated time", scenario.Format(scenario.MaxTime))
+	}
+	length := time.Duration(seconds * float64(time.Second))
+	return length, checkWork(options, length)
+}
+
+// latestTrial is, in seconds, the longest that any node lets work stay unclear, or zero with trials off.
+func latestTrial(options actors.Options) float64 {
+	switch {
+	case options.NoTrials:
+		return 0
+	case options.TrialAfter == 0:
+		return 10 * options.StallTimeout.Seconds()
+	default:
+		return 2 * max(options.TrialAfter, options.StallTimeout).Seconds()
+	}
+}
+
+func (i incident) untilTrial(options actors.Options) time.Duration {
+	if !i.trial {
+		return 0
+	}
+	return time.Duration(latestTrial(options) * float64(time.Second))
+}
+
+// maxWork is how many ticks, or samples if those are more, the whole table may take. Each costs some microseconds.
+const maxWork = 2_500_000
+
+func checkWork(options actors.Options, aftermath time.Duration) error {
+	var total time.Duration
+	for _, incident := range incidents {
+		total += incident.length + aftermath + incident.untilTrial(options)
+	}
+	pace := scenario.Pace(options)
+	if total/pace <= maxWork {
+		return nil
+	}
+	what, remedy := "tick", "use a stallTimeout nearer to minutes, or a kubelet that acts sooner"
+	if pace < options.Tick() {
+		what, remedy = "sample", "raise sampleInterval"
+	}
+	return fmt.Errorf("the incidents take %s, and with a %s every %s that passes the limit of %d of them: %s",
+		scenario.Format(total.Round(time.Second)), what, pace, maxWork, remedy)
+}
+
+func play(ctx context.Context, options actors.Options, k Kubelet, incident incident, length time.Duration) (Row, error) {
+	session, err := runner.Open(scenario.Scenario{Options: options, Node: node}, runner.Config{})
+	if err != nil {
+		return Row{}, err
+	}
+	defer session.Close()
+	start := k.Period
+	steps := timed(0, appends(scenario.ResultOK))
+	steps = append(steps, timed(start, incident.begin...)...)
+	steps = append(steps, timed(start+incident.length, incident.end...)...)
+
+	watch := watch{threshold: k.FailureThreshold, row: Row{Incident: incident.name, Leaves: Never, Restarted: Never, Back: Never}}
+	for at := start + k.Period; at <= start+length && watch.row.Restarted == Never; {
+		for ; len(steps) > 0 && steps[0].At < at; steps = steps[1:] {
+			if err := session.Step(ctx, steps[0]); err != nil {
+				return Row{}, err
+			}
+		}
+		if err := session.AdvanceTo(ctx, at); err != nil {
+			return Row{}, err
+		}
+		// The session is ahead of the kubelet only in a pause, when nothing answers.
+		waited := session.Now() - at
+		answered := waited < k.Timeout
+		waited = min(waited, k.Timeout)
+		watch.probed(at+waited-start, answered && session.Health.Ready(), answered && session.Health.Live())
+		at += max(k.Period, waited)
+	}
+	return watch.row, session.World.Crash()
+}
+
+func timed(at time.Duration, steps ...scenario.Step) (out []scenario.Step) {
+	for _, step := range steps {
+		step.At = at
+		out = append(out, step)
+	}
+	return out
+}
+
+// watch counts failed probes in a row, as a kubelet does.
+type watch struct {
+	threshold, unready, unlive int
+	row                        Row
+}
+
+func (w *watch) probed(at time.Duration, ready, live bool) {
+	w.unready, w.unlive = streak(w.unready, ready), streak(w.unlive, live)
+	if w.unlive == w.threshold {
+		w.row.Restarted = at
+	}
+	switch out := max(w.unready, w.unlive) >= w.threshold; {
+	case out && w.row.Leaves == Never:
+		w.row.Leaves = at
+	case out:
+		w.row.Back = Never
+	case w.row.Leaves != Never && w.row.Back == Never:
+		w.row.Back = at
+	}
+}
+
+func streak(failures int, passed bool) int {
+	if passed {
+		return 0
+	}
+	return failures + 1
+}
