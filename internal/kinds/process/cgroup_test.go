@@ -55,3 +55,16 @@ func TestTheMemoryOfACgroup(t *testing.T) {
 		assert.Equal(t, c.want, (&cgroup{root: root}).memory(), name)
 	}
 }
+
+func FuzzCgroup(f *testing.F) {
+	f.Add("0::/pod\n", "30 22 0:26 / /cg rw - cgroup2 cgroup2 rw\n", "1000\n", "990\n", "inactive_file 400\n")
+	f.Add("4:memory:/a\\x2db\n", "40 27 0:36 /a\\134x2db /cg rw - cgroup cgroup rw,memory\n", "max", "-1", "total_active_file 10")
+	f.Fuzz(func(t *testing.T, own, mounts, limit, usage, stat string) {
+		files := fstest.MapFS{"proc/self/cgroup": {Data: []byte(own)}, "proc/self/mountinfo": {Data: []byte(mounts)}, "cg/memory.stat": {Data: []byte(stat)}}
+		for _, version := range []controller{version1, version2} {
+			files["cg/"+version.limit], files["cg/"+version.usage] = &fstest.MapFile{Data: []byte(limit)}, &fstest.MapFile{Data: []byte(usage)}
+		}
+		supply := (&cgroup{root: files}).memory()
+		assert.True(t, supply == rules.Supply{} || supply.Used >= 0 && supply.Limit > 0 && supply.Limit < unlimited, "%+v", supply)
+	})
+}
