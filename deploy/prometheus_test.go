@@ -4,6 +4,7 @@ package deploy_test
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"os"
@@ -68,10 +69,9 @@ func TestTheAlertRulesPassTheirUnitTests(t *testing.T) {
 // prometheus is the address of a real one.
 type prometheus string
 
-// startPrometheus uses the shipped configuration and rules, at a faster pace.
-func startPrometheus(t *testing.T, target *ledger.Ledger, alerts *alertmanager) prometheus {
-	config := replaced(t, read(t, "prometheus/prometheus.yml"), "127.0.0.1:8080", strings.TrimPrefix(target.URL, "http://"))
-	config += "alerting: {alertmanagers: [{static_configs: [{targets: ['" + alerts.addr + "']}]}]}\n"
+// startPrometheus uses the shipped configuration and rules, at a faster pace. more is added to the configuration.
+func startPrometheus(t *testing.T, targetURL, more string) prometheus {
+	config := replaced(t, read(t, "prometheus/prometheus.yml"), "127.0.0.1:8080", strings.TrimPrefix(targetURL, "http://")) + more
 	rules := read(t, "prometheus/alerts.yml")
 	for _, slow := range [][2]string{{"for: 1m", "for: 1s"}, {"for: 2m", "for: 1s"}, {"[1h]", "[2s]"}} {
 		rules = replaced(t, rules, slow[0], slow[1])
@@ -90,20 +90,29 @@ type sample struct {
 	Value  [2]json.RawMessage // the time, and the value as a string
 }
 
+func (p prometheus) query(query string) ([]sample, error) {
+	response, err := http.PostForm("http://"+string(p)+"/api/v1/query", url.Values{"query": {query}})
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	var answer struct {
+		Error string
+		Data  struct{ Result []sample }
+	}
+	if err = json.NewDecoder(response.Body).Decode(&answer); answer.Error != "" {
+		err = errors.New(answer.Error)
+	}
+	return answer.Data.Result, err
+}
+
 // await waits until a query returns a number, and returns all that it did then.
 func (p prometheus) await(t *testing.T, query string) (samples []sample) {
 	t.Helper()
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		response, err := http.PostForm("http://"+string(p)+"/api/v1/query", url.Values{"query": {query}})
+		var err error
+		samples, err = p.query(query)
 		require.NoError(t, err)
-		defer response.Body.Close()
-		var answer struct {
-			Error string
-			Data  struct{ Result []sample }
-		}
-		require.NoError(t, json.NewDecoder(response.Body).Decode(&answer))
-		require.Empty(t, answer.Error)
-		samples = answer.Data.Result
 		require.NotEmpty(t, samples)
 		require.NotEqual(t, `"NaN"`, string(samples[0].Value[1]))
 	}, patience, pollGap, query)
@@ -116,7 +125,7 @@ func TestDrillPrometheusTellsAlertmanagerOfAnOutage(t *testing.T) {
 	t.Parallel()
 	l := ledger.Start(t, ledger.Config{Args: []string{"--gossip", "127.0.0.1:0"}})
 	alerts := startAlertmanager(t)
-	p := startPrometheus(t, l, alerts)
+	p := startPrometheus(t, l.URL, "alerting: {alertmanagers: [{static_configs: [{targets: ['"+alerts.addr+"']}]}]}\n")
 	p.await(t, "nodehealth_ready == 1")
 
 	l.SetFault("store-outage")
@@ -147,7 +156,7 @@ func TestDrillPrometheusTellsAlertmanagerOfAnOutage(t *testing.T) {
 			p.await(t, s)
 		}
 	}
-	checkDashboard(t, p, page)
+	checkDashboard(t, p, page, func(row string) bool { return row != serviceRow })
 
 	l.Kill()
 	alerts.await(t, "firing NodeHealthNoNodeReporting")
