@@ -23,7 +23,7 @@ type own struct {
 
 // situation is all of a [rules.Standing] that a turn rests on, beside the digest.
 type situation struct {
-	lead          ownStall // zero if none holds or is about to
+	lead          ownStall // zero if none holds or is about to; it counts as holding if any does
 	passes, fatal bool
 	holdingSince  time.Duration
 	stallTimeout  time.Duration
@@ -32,6 +32,7 @@ type situation struct {
 type ownStall struct {
 	key                 Key
 	holds, due          bool
+	shared              bool // a peer has it, or restarts for it; only known if the node has several
 	blame               int
 	timeout, retryAfter time.Duration // the work's
 	failures            uint16
@@ -60,14 +61,19 @@ func (f *Fleet) ownStalls(s rules.Standing) (stalls []ownStall) {
 		if known := f.record(stall.key); known != nil {
 			stall.failures = known.trial.failures()
 		}
+		stall.shared = len(s.Stalls) > 1 && slices.ContainsFunc(f.peers, func(p *peer) bool { return p.has(stall.key) || p.restart.occupies(stall.key) })
 		stalls = append(stalls, stall)
 	}
 	slices.SortFunc(stalls, func(a, b ownStall) int {
-		return cmp.Or(trueFirst(a.holds, b.holds), trueFirst(a.due, b.due), a.blame-b.blame,
-			cmp.Compare(a.failures, b.failures), cmp.Compare(a.key.Work, b.key.Work))
+		return cmp.Or(trueFirst(a.mayLead(), b.mayLead()), trueFirst(a.due, b.due), a.blame-b.blame, trueFirst(a.shared, b.shared),
+			trueFirst(a.holds, b.holds), cmp.Compare(a.failures, b.failures), cmp.Compare(a.key.Work, b.key.Work))
 	})
 	return stalls[:min(len(stalls), maxStalls)]
 }
+
+// mayLead takes in a shared stall that is only due, since a cause may come to hold a tick after its symptom, as a
+// dispatcher's stall does after that of its actors.
+func (s ownStall) mayLead() bool { return s.holds || s.due && s.shared }
 
 func trueFirst(a, b bool) int {
 	switch {

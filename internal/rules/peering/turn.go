@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
@@ -26,6 +27,7 @@ func (f *Fleet) Turn(now rules.Stamp, s rules.Standing) rules.Turn {
 		present := situation{passes: s.Passes, fatal: s.Life.Has(rules.Failed), holdingSince: s.HoldingSince, stallTimeout: s.StallTimeout}
 		if len(stalls) > 0 && stalls[0].due {
 			present.lead = stalls[0]
+			present.lead.holds = slices.ContainsFunc(s.Stalls, func(r rules.StallReport) bool { return r.Holds() })
 		}
 		if again = f.news || now.At >= f.deadline || present != f.own.situation; again {
 			f.news, f.deadline, f.own.situation = false, rules.Never, present

@@ -97,6 +97,42 @@ func TestWhichStallsAreShared(t *testing.T) {
 	}
 }
 
+func TestAStallThatMayFollowFromASharedOneRestartsNobodyOutOfTurn(t *testing.T) {
+	named := func(source string) rules.StallReport {
+		r := stuck(messages.StallActor, "")
+		r.Source = source
+		return r
+	}
+	nearly := func(r rules.StallReport) rules.StallReport {
+		r.StallReading = rules.Unexcused(timeout-time.Second, timeout)
+		return r
+	}
+	dispatcher, kernel, a, b := stuck(messages.StallDispatcher, ""), stuck(messages.StallKernel, ""), named("a"), named("b")
+	for name, c := range map[string]struct {
+		shared     rules.StallReport
+		second     []rules.StallReport
+		restarting []int
+	}{
+		"an actor holds before its dispatcher": {dispatcher, each(a, nearly(dispatcher)), []int{1}},
+		"commands hold before their actor":     {a, each(kernel, nearly(a)), []int{1}},
+		"an actor waits for another":           {a, each(a, b), []int{1}},
+		"the other way round":                  {b, each(a, b), []int{1}},
+		"more than a digest holds":             {dispatcher, each(a, b, named("c"), named("d"), named("e"), named("f"), nearly(dispatcher)), []int{1}},
+		"its own pool is only suspected":       {a, each(a, nearly(dispatcher)), []int{1}},
+		"its own pool is the cause":            {a, each(nearly(a), dispatcher), []int{1, 2}},
+	} {
+		g := stalled(each(c.shared), nil, each(c.shared))
+		require.Equal(t, []int{1}, g.restarting(time.Minute), name)
+		g.nodes[1].stalls = c.second
+		assert.Equal(t, c.restarting, g.restarting(time.Minute), name)
+	}
+
+	g := stalled(each(nearly(dispatcher)), each(a, nearly(dispatcher)))
+	g.nodes[0].policy.Options.ObserveOnly = true
+	assert.Equal(t, []int{2}, g.restarting(time.Minute), "it takes its turn though the shared stall never holds")
+	assert.True(t, g.nodes[1].fleet.Digest().Flags.has(Takes))
+}
+
 func TestAPeerThatSuspectsForEverHoldsNobodyBack(t *testing.T) {
 	actor := stuck(messages.StallActor, "")
 	unclear := actor
