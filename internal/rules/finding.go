@@ -14,6 +14,8 @@ type Finding struct {
 	Fact  string // a clause, such as "it waits on a mutex at account.go:88"
 	Store string // the name of the one that it rests on, if any
 	Place string // where the work waits, if that is sure
+	// Queued is set for an actor that only waits for its dispatcher, and so has no place of its own.
+	Queued bool
 	// Borrowed is set when it is only taken from other work, and so cannot be passed on in turn.
 	Borrowed bool
 }

@@ -89,8 +89,8 @@ func (m Memory) restartsFor(id StallID) (restarts int) {
 }
 
 // wait is how long the stalls that hold must wait, before the node's share, and after how many restarts. It is
-// zero if any of them is new, since a restart may cure that. Work that only piles up at the place of a stall
-// which is back is not new.
+// zero if any of them is new, since a restart may cure that. Work that only piles up behind a stall which is back
+// is not new.
 func (m Memory) wait(stalls []StallReport, usual time.Duration) (wait time.Duration, restarts int) {
 	for _, s := range stalls {
 		if !s.Holds() {
@@ -98,7 +98,7 @@ func (m Memory) wait(stalls []StallReport, usual time.Duration) (wait time.Durat
 		}
 		before := 0
 		for _, other := range stalls {
-			if other.ID() == s.ID() || other.Finding.Place != "" && other.Finding.Place == s.Finding.Place {
+			if other.ID() == s.ID() || s.pilesUpBehind(other) {
 				before = max(before, m.restartsFor(other.ID()))
 			}
 		}
@@ -108,6 +108,13 @@ func (m Memory) wait(stalls []StallReport, usual time.Duration) (wait time.Durat
 		wait, restarts = max(wait, Doubled(cmp.Or(s.RetryAfter, usual), before-1)), max(restarts, before)
 	}
 	return wait, restarts
+}
+
+func (r StallReport) pilesUpBehind(other StallReport) bool {
+	if r.Finding.Queued {
+		return other.Kind == messages.StallDispatcher && other.Suspected
+	}
+	return other.Finding.Place != "" && other.Finding.Place == r.Finding.Place
 }
 
 // Doubled is the wait after a restart that did not help, and so many before it.

@@ -259,7 +259,7 @@ func (s *Stall[S]) find(now time.Duration, c *stallClock, around Surroundings, m
 	}
 	for _, sight := range c.sights {
 		if found := s.findOne(now, c, sight, around, mate); found.graverThan(gravest) {
-			gravest, gravest.Place = found, sight.lastingPlace()
+			gravest, gravest.Place, gravest.Queued = found, sight.lastingPlace(), sight.Wait == OnWorker
 		}
 	}
 	return gravest
