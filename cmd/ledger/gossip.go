@@ -27,7 +27,8 @@ func (f flags) checkGossip() error {
 		return fmt.Errorf("--gossip is %q: %w", f.gossip, err)
 	}
 	if err := f.peers().Validate(); err != nil {
-		return fmt.Errorf("--gossip, --join or %s: %w", keyVariable, err)
+		// With a colon right after the variable's name, the next word would be masked as its value.
+		return fmt.Errorf("--gossip, --join or %s is wrong: %w", keyVariable, err)
 	}
 	return nil
 }

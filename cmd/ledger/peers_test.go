@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/ledger"
+	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -24,6 +26,12 @@ func awaitPeers(l *ledger.Ledger, count int) {
 	l.AwaitReport(fmt.Sprint(count, " peers"), func(report *messages.Report) bool {
 		return details[*messages.PeersDetails](report, messages.PathPeers).InReach.Count == count
 	})
+}
+
+func TestNoWordOfAMistakeInTheGossipIsMasked(t *testing.T) {
+	err := flags{gossip: "127.0.0.1:0", join: []string{"127.0.0.1"}}.checkGossip()
+	require.ErrorContains(t, err, "the address to join")
+	assert.Equal(t, err.Error(), text.Mask(err.Error()))
 }
 
 // deadlocked is four ledgers that share nothing but their gossip, each with a supervisor. The first knows no seed.
