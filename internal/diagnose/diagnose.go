@@ -49,6 +49,9 @@ type Config struct {
 }
 
 // Recorder is nil in a simulation, so each of its methods may be called on nil. Only Stop ever waits.
+//
+// Mutexes are taken in this order: a cell's, the collector's, the ending's, and then one of the policy's, the
+// teller's and the disks'. So none of the last three may be held around a call of a Recorder.
 type Recorder struct {
 	config    Config
 	collector *evidence.Collector

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -40,7 +41,7 @@ func likeliestOrphans(orphans []group, work lead) (byParent [][]group) {
 		return !ofItsCode[g.id] && (alike[hashOf(g.frames)] > few || !bornNear(g, work.id) && !waitOf(g).rare())
 	})
 	slices.SortFunc(orphans, func(a, b group) int {
-		return cmp.Or(trueFirst(bornNear(a, work.id), bornNear(b, work.id)), trueFirst(ofItsCode[a.id], ofItsCode[b.id]),
+		return cmp.Or(rules.TrueFirst(bornNear(a, work.id), bornNear(b, work.id)), rules.TrueFirst(ofItsCode[a.id], ofItsCode[b.id]),
 			cmp.Compare(idGap(a, work.id), idGap(b, work.id)))
 	})
 	for _, g := range orphans {

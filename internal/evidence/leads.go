@@ -126,8 +126,8 @@ func (sc *scene) account(suspects []Suspects) (a account) {
 func ranked(leads []lead) []lead {
 	atLine := countByLine(leads)
 	slices.SortStableFunc(leads, func(a, b lead) int {
-		return cmp.Or(trueFirst(a.first, b.first), cmp.Compare(a.role, b.role), trueFirst(a.sure, b.sure), trueFirst(a.lasting, b.lasting),
-			b.weight-a.weight, trueFirst(a.leaked, b.leaked), b.wait.suspicion-a.wait.suspicion, atLine[b.line]-atLine[a.line],
+		return cmp.Or(rules.TrueFirst(a.first, b.first), cmp.Compare(a.role, b.role), rules.TrueFirst(a.sure, b.sure), rules.TrueFirst(a.lasting, b.lasting),
+			b.weight-a.weight, rules.TrueFirst(a.leaked, b.leaked), b.wait.suspicion-a.wait.suspicion, atLine[b.line]-atLine[a.line],
 			cmp.Compare(a.line.File, b.line.File), a.line.Line-b.line.Line)
 	})
 	return leads
@@ -139,17 +139,6 @@ func countByLine(leads []lead) map[messages.Frame]int {
 		counts[l.line] += l.count
 	}
 	return counts
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	default:
-		return 1
-	}
 }
 
 var seed = maphash.MakeSeed()

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -34,7 +35,7 @@ func (a account) stacks() []messages.Stack {
 	// Those that the sentence names come first, since only so many are kept.
 	named := a.named()
 	leads := slices.DeleteFunc(slices.Clone(a.leads), func(l lead) bool { return l.guessed && !standsFor(named, l) })
-	slices.SortStableFunc(leads, func(x, y lead) int { return trueFirst(standsFor(named, x), standsFor(named, y)) })
+	slices.SortStableFunc(leads, func(x, y lead) int { return rules.TrueFirst(standsFor(named, x), standsFor(named, y)) })
 	for _, l := range leads {
 		key := hashOf(l.frames)
 		if i, listed := places[key]; listed {

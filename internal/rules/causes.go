@@ -39,7 +39,7 @@ func Causes(troubles []Trouble, root string) []string {
 		troubles = slices.DeleteFunc(troubles, func(t Trouble) bool { return t.Symptom && t.Path != root })
 	}
 	slices.SortStableFunc(troubles, func(a, b Trouble) int {
-		return cmp.Or(trueFirst(a.Path == root, b.Path == root), trueFirst(a.Status == messages.Down, b.Status == messages.Down), cmp.Compare(a.Since, b.Since))
+		return cmp.Or(TrueFirst(a.Path == root, b.Path == root), TrueFirst(a.Status == messages.Down, b.Status == messages.Down), cmp.Compare(a.Since, b.Since))
 	})
 	causes := make([]string, len(troubles))
 	for i, t := range troubles {
@@ -48,7 +48,8 @@ func Causes(troubles []Trouble, root string) []string {
 	return causes
 }
 
-func trueFirst(a, b bool) int {
+// TrueFirst compares for a sort.
+func TrueFirst(a, b bool) int {
 	switch {
 	case a == b:
 		return 0
@@ -199,8 +200,8 @@ func blamedClock(details *messages.LivenessDetails) (blamed messages.StallClock)
 		if !holds(c) && !slices.Contains(details.Suspected, c.Kind) {
 			continue
 		}
-		if blamed.Kind == "" || cmp.Or(trueFirst(holds(c), holds(blamed)), trueFirst(!c.Trial, !blamed.Trial),
-			trueFirst(len(c.HeldBy) == 0, len(blamed.HeldBy) == 0), Blame(c.Kind)-Blame(blamed.Kind)) < 0 {
+		if blamed.Kind == "" || cmp.Or(TrueFirst(holds(c), holds(blamed)), TrueFirst(!c.Trial, !blamed.Trial),
+			TrueFirst(len(c.HeldBy) == 0, len(blamed.HeldBy) == 0), Blame(c.Kind)-Blame(blamed.Kind)) < 0 {
 			blamed = c
 		}
 	}
