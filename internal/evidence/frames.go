@@ -27,16 +27,39 @@ func frame(function, file string, line int) messages.Frame {
 	return messages.Frame{Function: text.Cut(function, maxName), File: text.Cut(file, maxName), Line: line}
 }
 
-// Module is the path of a program's main module. It tells the host's own code from its libraries'.
+// Module tells the host's own code from its libraries'. It is the path of a program's main module, or several
+// paths with spaces between them.
 type Module string
 
 // MainModule returns this program's.
 var MainModule = sync.OnceValue(func() Module {
 	if info, ok := debug.ReadBuildInfo(); ok {
-		return Module(info.Main.Path)
+		return mainModuleOf(info)
 	}
 	return ""
 })
+
+// mainModuleOf also looks among the dependencies. "go build main.go" lists the main module there, with no version.
+// And one whose path has no domain can only be the host's, though its functions look like Go's own.
+func mainModuleOf(info *debug.BuildInfo) Module {
+	paths := strings.Fields(info.Main.Path)
+	for _, module := range info.Deps {
+		domain, _, _ := strings.Cut(module.Path, "/")
+		if info.Main.Path == "" && module.Version == "(devel)" || !strings.Contains(domain, ".") {
+			paths = append(paths, module.Path)
+		}
+	}
+	return Module(strings.Join(paths, " "))
+}
+
+func (m Module) has(function string) bool {
+	for importPath := range strings.SplitSeq(string(m), " ") {
+		if importPath != "" && within(function, importPath) {
+			return true
+		}
+	}
+	return false
+}
 
 // author is whose code a frame is. A later one is a better place to point a person to.
 type author int
@@ -54,7 +77,7 @@ func (m Module) author(f messages.Frame) author {
 		return byHost
 	case within(f.Function, library), within(f.Function, protoActor):
 		return byFramework
-	case m != "" && within(f.Function, string(m)):
+	case m.has(f.Function):
 		return byHost
 	}
 	// Only the standard library has import paths that start with no domain.
