@@ -30,6 +30,7 @@ type group struct {
 	id, parent uint64
 	state      string
 	waited     time.Duration // at least; the Go runtime counts whole minutes
+	bubbled    bool          // it is in a test of testing/synctest, whose clock is not the one that waited goes by
 	receivers  []receiver
 	creator    messages.Frame // its go statement
 	leaked     bool           // the garbage collector has proved that nothing can wake it

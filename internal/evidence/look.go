@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // Sighting is one look at some work. The zero value says that its goroutines were not found.
@@ -39,7 +40,7 @@ func (o Observer) Look(works []Work, maxAge time.Duration) []Sighting {
 func (o Observer) sighting(s *snapshot, work Work) (seen Sighting) {
 	seen.Each = make([]PieceSight, len(work.Pieces))
 	for _, found := range o.locate(s, work) {
-		sight := o.sight(s, found, work.Undeclared, &seen)
+		sight := o.sight(s, found, work, &seen)
 		each := PieceSight{Sight: sight}
 		for _, f := range found.own[0].frames[:found.own[0].work] {
 			if MainModule().author(f) == byHost {
@@ -49,7 +50,7 @@ func (o Observer) sighting(s *snapshot, work Work) (seen Sighting) {
 		for _, i := range found.pieces {
 			seen.Each[i] = each
 		}
-		if !slices.ContainsFunc(seen.Sights, func(other rules.Sight) bool { return other.Wait == sight.Wait && other.Elsewhere == sight.Elsewhere }) {
+		if !slices.ContainsFunc(seen.Sights, func(other rules.Sight) bool { return judgedAlike(other, sight) }) {
 			seen.Sights = append(seen.Sights, sight)
 		}
 		if !s.traced {
@@ -63,14 +64,23 @@ func (o Observer) sighting(s *snapshot, work Work) (seen Sighting) {
 	return seen
 }
 
+func judgedAlike(a, b rules.Sight) bool {
+	return a.Wait == b.Wait && a.Elsewhere == b.Elsewhere && a.MayWake == b.MayWake && a.RanWithin == b.RanWithin
+}
+
 // sight is the most outward wait among a piece's goroutines. One worker that returns would free a pool.
-func (o Observer) sight(s *snapshot, found located, undeclared bool, seen *Sighting) (outermost rules.Sight) {
+func (o Observer) sight(s *snapshot, found located, work Work, seen *Sighting) (outermost rules.Sight) {
 	sightOf := func(g group) rules.Sight {
 		sight := rules.Sight{Rough: found.rough}
-		if sight.Wait, sight.What = s.meaning(g); sight.Wait == rules.OnPool && undeclared && s.network().pooledCall {
+		if sight.Wait, sight.What = s.meaning(g); sight.Wait == rules.OnPool && work.Undeclared && s.network().pooledCall {
 			sight.Wait = rules.OnNetwork
 		}
 		sight.MayWake = waitOf(g).state == "select"
+		if work.Paced && s.traced && !g.bubbled && !sight.MayWake && (sight.Wait == rules.OnChannel || sight.Wait == rules.OnLock) {
+			if sight.RanWithin = processStamps.ranWithin(g, s.began); work.Still >= leastStillToStamp {
+				processStamps.request()
+			}
+		}
 		if indexOf(g.frames, o.Call) >= 0 {
 			sight.Wait, sight.What = rules.InCall, ""
 		}
@@ -96,15 +106,22 @@ func (o Observer) sight(s *snapshot, found located, undeclared bool, seen *Sight
 		return outermost
 	}
 	for _, g := range found.started {
-		if isWork(g) {
+		// A library that waits for goroutines which it has just started may have none of the host's code in them.
+		if isWork(g) || slices.ContainsFunc(found.own, func(own group) bool { return startedIn([]messages.Frame{waiter(own.frames)}, g) }) {
 			started = append(started, sightOf(g))
 		}
 	}
 	if len(started) > 0 && (slices.ContainsFunc(started, func(s rules.Sight) bool { return s.Wait > rules.OnLock }) ||
 		!slices.ContainsFunc(started, func(s rules.Sight) bool { return s.Wait != rules.OnLock })) {
-		return slices.MaxFunc(append(started, outermost), byOutwardness)
+		outermost = slices.MaxFunc(append(started, outermost), byOutwardness)
+	} else {
+		outermost.MayWake = outermost.MayWake || slices.ContainsFunc(started, func(s rules.Sight) bool { return s.MayWake || s.Wait < rules.OnChannel })
 	}
-	outermost.MayWake = outermost.MayWake || slices.ContainsFunc(started, func(s rules.Sight) bool { return s.MayWake || s.Wait < rules.OnChannel })
+	for _, each := range slices.Concat(own, started) {
+		if each.RanWithin > 0 && (outermost.RanWithin == 0 || each.RanWithin < outermost.RanWithin) {
+			outermost.RanWithin = each.RanWithin
+		}
+	}
 	return outermost
 }
 

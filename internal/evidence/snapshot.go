@@ -36,6 +36,7 @@ type snapshot struct {
 
 	searched bool // for leaks, as far as it can be
 	number   uint64
+	began    time.Time
 	ended    time.Time
 	cost     time.Duration
 }
@@ -126,7 +127,7 @@ func takeSnapshotWith(leaks *pprof.Profile, maxAge time.Duration) (*snapshot, er
 	if err != nil {
 		return nil, err
 	}
-	s.number, s.ended, s.searched = number, time.Now(), leaks != nil
+	s.number, s.began, s.ended, s.searched = number, began, time.Now(), leaks != nil
 	s.cost, camera.latest = s.ended.Sub(began), weak.Make(s)
 	return s, nil
 }

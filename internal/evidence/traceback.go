@@ -139,6 +139,7 @@ func parseHeading(heading string) (g group, ok bool) {
 	state, _, _ = strings.Cut(state, "]")
 	g.state, rest, _ = strings.Cut(state, ", ")
 	g.leaked = strings.Contains(g.state, "(leaked)")
+	g.bubbled = strings.Contains(rest, "synctest bubble")
 	count, _, _ := strings.Cut(rest, " minutes")
 	if minutes, err := strconv.Atoi(count); err == nil {
 		g.waited = time.Duration(minutes) * time.Minute

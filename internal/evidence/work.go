@@ -26,6 +26,8 @@ type Work struct {
 	// Undeclared says that none of its stores reports calls under way, so that only stacks can tell a full
 	// pool of connections from a leaked one.
 	Undeclared bool
+	// Paced says that it may go on for long, a step at a time, so that it matters whether its goroutines wake.
+	Paced bool
 	// Stopped counts the source's pieces that stand still, whatever their clocks. Zero means no more than these.
 	Stopped int
 

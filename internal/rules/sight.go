@@ -1,5 +1,7 @@
 package rules
 
+import "time"
+
 // Wait is what a piece of work was seen to wait for.
 type Wait uint8
 
@@ -36,6 +38,8 @@ type Sight struct {
 	Rough bool
 	// MayWake is set when a timer may end the wait: it is in a select, or what it started runs, sleeps or is.
 	MayWake bool
+	// RanWithin, unless zero, is a time before the look within which it, or what it started, is sure to have woken.
+	RanWithin time.Duration
 }
 
 var waitWords = [...]string{

@@ -271,6 +271,10 @@ func (s *Stall[S]) findOne(now time.Duration, c *stallClock, sight Sight, around
 		// Most looks at a loop that backs off find it asleep.
 		return Finding{Kind: messages.FindingUnclear, Fact: sight.String() + ", between waits on the network or a disk"}
 	}
+	// Only since the first look that found it inside: it may well have run until just before a deadlock.
+	if found.Kind == messages.FindingInside && sight.RanWithin > 0 && sight.RanWithin <= time.Duration(c.unexcused)*(s.Timeout/checkpoints) {
+		return Finding{Kind: messages.FindingUnclear, Fact: sight.String() + ", and keeps waking"}
+	}
 	return found
 }
 

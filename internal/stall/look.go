@@ -73,7 +73,7 @@ func (m *Meter) plan(now time.Duration, clocks []time.Duration) capture {
 		if m.work.Goroutines != nil {
 			c.works[i] = m.work.Goroutines(func(since time.Duration) bool { return m.board.clockStart(since) == clock })
 		}
-		c.works[i].Still, c.works[i].Undeclared = now-clock, undeclared
+		c.works[i].Still, c.works[i].Undeclared, c.works[i].Paced = now-clock, undeclared, m.work.Sort == rules.JobWork
 	}
 	earliest := time.Duration(0)
 	if m.work.Sort == rules.CountedWork {
