@@ -38,6 +38,7 @@ var (
 		{"invalid port", regexp.MustCompile(`(invalid port ":)(?:\\.|[^"\\])*(")`)},
 		{"User:", regexp.MustCompile(`(\bUser:[^\s:]*:)\S+`)}, // a url.URL, printed as a struct
 		{"Scheme:http", regexp.MustCompile(`(\bScheme:https? Opaque: User:)[^\s:]+( )`)},
+		{"eyJ", regexp.MustCompile(`()\beyJ[\w-]{8,}\.[\w-]{2,}\.[\w.-]*()`)}, // a JSON web token
 		{"PRIVATE KEY-----", regexp.MustCompile(`(PRIVATE KEY-----)(?:\s|\\[nr])*[\w+/=][^-]*(-----END|$)`)},
 	}
 	bearerToken = regexp.MustCompile(`(?i)(bearer\s+)([^\s"'\]]+)`)
@@ -54,6 +55,8 @@ var (
 		shape *regexp.Regexp
 	}{
 		{"-", regexp.MustCompile(`(?:^|[\s\["'])--?([A-Za-z][\w.-]*)["']?,? +("[^"]*"|'[^']*'|[^\s"'-]\S*)`)}, // a flag
+		{"%3D", regexp.MustCompile(`(?:%3F|%26|=)([\w.-]+)%3D([^\s"&]+)`)},                                    // in a URL within a URL
+		{" '", regexp.MustCompile(`\b(PASSWORD|password) ('(?:''|[^'])*')`)},                                  // SQL
 		{"</", regexp.MustCompile(`<([\w.-]+)>([^<]+)</`)},
 		// A header or a variable as a struct, in Go or in JSON
 		{"alue", regexp.MustCompile(`(?i)\b(?:name|key)\\?"?: ?\\?"?([\w.-]+)\\?"?,?\s*\\?"?values?\\?"?: ?` +

@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	nextParameter = regexp.MustCompile(`^[&;]\w[\w -]{0,30}=`)
+	nextParameter = regexp.MustCompile(`^[&;]\w[\w %\[\]-]{0,30}=`)
 	// What fmt writes before a composite or a pointer: []string{, &main.Login{, map[.
 	goType = regexp.MustCompile(`^(?:(?:&|\[\d*\]|\*|map\[[\w.]+\])*[\w.]+(?: \{\})?\{|&\{|map\[)`)
 	// No secret, whatever its name: a host's port, or a setting that is only on or off.
@@ -17,6 +17,9 @@ var (
 	cookieJar = regexp.MustCompile(`^[^\s;]+(?:; ?[^\s;]+)*`)
 	// How a sentence goes on after "token: ": with a word, a short number, a file, or the name of a package.
 	prose = regexp.MustCompile(`^(?:(?:[A-Z]?[a-z'_-]{1,15}|[^\s=]{1,4})[.,;]?|[\w./-]{1,24}:|(?:/[a-z._-]+)+:?)(?:\s|$)`)
+	// How the errors start that Go programs wrap most. No secret does, whatever stands before it.
+	wrappedError = regexp.MustCompile(`^: (?:context (?:canceled|deadline exceeded)|(?:dial|read|write) (?:tcp|udp|unix)|(?:open|read|stat) \S+: |` +
+		`(?:Get|Post|Put) "|(?:rpc error|bcrypt|sql|pq|json|oauth2|crypto/\w+): |(?:unexpected )?EOF(?:\s|$))`)
 	// A stricter test, for a name that no sentence would end in.
 	sentence = regexp.MustCompile(`^(?:(?:[A-Z]?[a-z]{1,12}|\d{3}) [A-Za-z"]|[\w./-]{1,24}: |EOF\b)`)
 )
@@ -46,12 +49,15 @@ func maskValues(s string) string {
 
 // secretSpan finds the secret in rest, which starts with "=" or ":". The span is empty if there is none.
 func secretSpan(before, rest string) (from, to int) {
-	name := strings.TrimRight(before, "\"'\\] \t")
+	name := strings.TrimRight(strings.TrimSuffix(before, "%5D"), "\"'\\[] \t")
 	meant := meaningOf(name)
-	if meant == harmless {
+	if meant == harmless || wrappedError.MatchString(rest) {
 		return 0, 0
 	}
 	value := strings.TrimLeft(rest[1:], " \t")
+	if strings.HasPrefix(rest, "=> ") {
+		value = strings.TrimLeft(rest[2:], " \t")
+	}
 	if meant != password && (port.MatchString(rest) || onOrOff.MatchString(value) ||
 		name == before && strings.HasPrefix(rest, ": ") && isProse(name, value, meant)) {
 		return 0, 0

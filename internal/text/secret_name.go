@@ -32,7 +32,10 @@ var (
 		{secret, []string{"token", "secret", "secrets", "signature", "credential", "credentials", "sessionid", "sessid"}},
 	}
 	// These are secrets only as whole words: "bypass" is none.
-	shortWords = []string{"pass", "pw", "sig", "auth", "authentication", "creds", "jwt", "hmac", "otp", "totp", "assertion", "bearer"}
+	shortWords = []string{
+		"pass", "pw", "sig", "auth", "authentication", "creds", "jwt", "hmac", "otp", "totp", "assertion", "bearer",
+		"session", "csrf", "xsrf", "verifier",
+	}
 	// These say only how a value is written, and the word before them decides: SECRET_KEY_BASE.
 	formats = []string{"value", "data", "base", "b", "hash", "string", "hex", "pem", "header", "raw", "plain", "confirmation"}
 
@@ -67,20 +70,21 @@ func meaningOf(s string) meaning {
 			return ending.meaning
 		}
 	}
-	if isAny(word, shortWords) || isSecretKey(rest, word) || isSessionID(rest, word) || inQuery(rest) && isAny(word, queryWords) {
+	if isAny(word, shortWords) || isSecretKey(rest, word) || isSecretID(rest, word) || inQuery(rest) && isAny(word, queryWords) {
 		return secret
 	}
 	return harmless
 }
 
 // queryWords are ordinary anywhere but in a URL's query.
-var queryWords = []string{"key", "code", "session", "sid", "ticket"}
+var queryWords = []string{"key", "code", "sid", "ticket"}
 
 func inQuery(before string) bool { return endsInAny(before, "?", "&", `\u0026`, "&amp;") }
 
-func isSessionID(rest, word string) bool {
+// isSecretID knows the ids that are enough to get in with.
+func isSecretID(rest, word string) bool {
 	_, qualifier := lastWord(rest)
-	return strings.EqualFold(word, "id") && strings.EqualFold(qualifier, "session")
+	return strings.EqualFold(word, "id") && isAny(qualifier, []string{"session", "secret"})
 }
 
 func isSecretKey(rest, word string) bool {

@@ -63,6 +63,14 @@ var masks = [][2]string{
 	{`invalid token: eyJhbGciOiJIUzI1NiJ9`, `invalid token: ***`},
 	{"db:\n  token: hunter\n  port: 5", "db:\n  token: ***\n  port: 5"},
 	{"bad key -----BEGIN EC PRIVATE KEY-----\nMHcCAQ\nEEIB\n-----END EC", "bad key -----BEGIN EC PRIVATE KEY-----***-----END EC"},
+	{`api_key => hunter2, a => b`, `api_key => *** a => b`},
+	{`/in?user%5Bpassword%5D=hunter2&auth_token[]=hunter2&page=2`, `/in?user%5Bpassword%5D=***&auth_token[]=***&page=2`},
+	{`/in?next=https%3A%2F%2Fa%2F%3Faccess_token%3Dhunter2&page=2`, `/in?next=https%3A%2F%2Fa%2F%3Faccess_token%3D***&page=2`},
+	{`http.Cookie{Name:"session", Value:"hunter2"}`, `http.Cookie{Name:"session", Value:***}`},
+	{`_csrf=hunter2&secret_id=hunter2&code_verifier=hunter2`, `_csrf=***&secret_id=***&code_verifier=***`},
+	{`token eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.hunter2 has expired`, `token *** has expired`},
+	{`ALTER ROLE app PASSWORD 'hunter 2' failed`, `ALTER ROLE app PASSWORD *** failed`},
+	{`password: context2`, `password: ***`},
 	{"pwd=\xff\xfe x", `pwd=*** x`},
 }
 
@@ -91,6 +99,9 @@ func TestMaskLeavesPlainErrorsAlone(t *testing.T) {
 		"max_tokens=4096 token_ttl=5m password_file=/run/x", "getToken: connection refused", "fetch token: oauth2: cannot fetch token: 401 Unauthorized",
 		"read secret: /run/secrets/db: no such file", "authorization: permission denied", "verify signature: crypto/rsa: verification error",
 		`unexpected token: "}"`, "auth: user not found", "refresh credentials: context deadline exceeded", "{HasToken:false Auth:<nil> Port:5}",
+		"check password: context canceled", "hash password: bcrypt: password length exceeds 72 bytes", "reset password: sql: no rows in result set",
+		"refresh access_token: context deadline exceeded", "load api-key: open /etc/key: no such file", "renew vault_token: dial tcp 10.0.0.1:8200: i/o timeout",
+		`get id_token: Post "https://login/x": EOF`, "close session: lease not found", "GET /a%3Db",
 		"rpc error: code = Unauthenticated desc = bad", "status code=404", "parse cookie: EOF", "{Key:color Value:red}", "ls --sort time -l x",
 	} {
 		assert.Equal(t, s, text.Mask(s))
