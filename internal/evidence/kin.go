@@ -128,6 +128,8 @@ func (t trail) weigh(r relative, isFew bool) lead {
 	l.telling = !r.middle && (r.tie > byBirth && (nested || r.wait.rare()) || r.rivals == 0 && r.wait.rare() && isFew)
 	// A wait that is rare, but for one that can only be for other goroutines, is a likelier bug than a guess is.
 	likely := isFew && r.rivals == 0 && !t.work.Senior && (r.root.wait.onlyJoins() || l.weight > weightFew && (r.wait.rare() || !r.root.wait.rare()))
+	// Work seldom awaits a stranger by sleeping or on a condition, so one that only idles says less than its own line.
+	likely = likely && (r.wait.rare() || r.leaked || r.root.wait.state != condState && r.root.kind != rules.Sleeping)
 	l.first = r.root.awaits() && (l.sure || nested || likely)
 	return l
 }

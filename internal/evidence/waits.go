@@ -26,7 +26,7 @@ func (w wait) rare() bool { return w.suspicion >= 3 }
 // onlyJoins reports whether the wait can hardly be for anything but other goroutines.
 func (w wait) onlyJoins() bool { return w.state == waitGroupState || w.state == emptySelectState }
 
-const waitGroupState, emptySelectState = "sync.WaitGroup.Wait", "select (no cases)"
+const waitGroupState, emptySelectState, condState = "sync.WaitGroup.Wait", "select (no cases)", "sync.Cond.Wait"
 
 // A state is matched by its start, so the longer of two comes first.
 var waits = []wait{
@@ -38,7 +38,7 @@ var waits = []wait{
 	{"chan receive (nil chan)", "", "a nil channel", rules.OnChannel, 3, true},
 	{"chan send", "runtime.chansend", "a channel send", rules.OnChannel, 3, false},
 	{waitGroupState, "sync.(*WaitGroup).Wait", "a wait group", rules.OnChannel, 2, true},
-	{"sync.Cond.Wait", "sync.(*Cond).Wait", "a condition variable", rules.OnChannel, 2, true},
+	{condState, "sync.(*Cond).Wait", "a condition variable", rules.OnChannel, 2, true},
 	{"chan receive", "runtime.chanrecv", "a channel receive", rules.OnChannel, 2, true},
 	{"coroutine", "runtime.coroswitch", "an iterator", rules.OnChannel, 1, true},
 	{"select", "runtime.selectgo", "a select", rules.OnChannel, 1, true},

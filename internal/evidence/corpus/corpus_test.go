@@ -219,7 +219,7 @@ type bug struct {
 }
 
 func readBugs(t *testing.T) (bugs []bug) {
-	for _, run := range slices.Concat(lockBugs, channelBugs, signalBugs) {
+	for _, run := range slices.Concat(lockBugs, channelBugs, signalBugs, serviceBugs) {
 		function := runtime.FuncForPC(reflect.ValueOf(run).Pointer())
 		file, start := function.FileLine(function.Entry())
 		bugs = append(bugs, bug{name: path.Ext(function.Name())[1:], run: run, file: path.Base(file), start: start, lines: map[string]string{}})
