@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
@@ -61,7 +62,7 @@ func (t *transport) RoundTrip(r *http.Request) (response *http.Response, err err
 		}
 	})
 	if err == nil && response != nil && response.Body != nil && response.Body != http.NoBody && !isStream(response) {
-		response.Body = &body{response.Body, operation}
+		response.Body = &body{ReadCloser: response.Body, ctx: r.Context(), operation: operation}
 	}
 	return response, err
 }
@@ -101,14 +102,30 @@ func isStream(response *http.Response) bool {
 		strings.Contains(kind, "stream") && !strings.Contains(kind, "octet-stream") || strings.Contains(kind, "ndjson") || strings.Contains(kind, "grpc")
 }
 
-// body has each read count as a call under way, since a server can also hang after its header.
+// body has each read count as a call under way, since a server can also hang, or fail, after its header.
 type body struct {
 	io.ReadCloser
+	ctx       context.Context
 	operation *actors.Operation
+	over      atomic.Bool // it has failed or been closed, so further errors say nothing of the server
 }
 
 func (b *body) Read(into []byte) (int, error) {
 	call := b.operation.Begin()
-	defer call.Discard() // the call has been counted already
-	return b.ReadCloser.Read(into)
+	defer call.Discard() // the success has been counted already
+	inTime := b.ctx.Err() == nil
+	n, err := b.ReadCloser.Read(into)
+	switch {
+	case err == nil, errors.Is(err, io.EOF), !inTime, b.over.Swap(true):
+	case wiring.Cancelled(b.ctx):
+		call.End(context.Canceled) // whatever cause the caller gave
+	default:
+		call.End(err)
+	}
+	return n, err
+}
+
+func (b *body) Close() error {
+	b.over.Store(true)
+	return b.ReadCloser.Close()
 }

@@ -3,6 +3,7 @@ package httpwatch_test
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"testing"
@@ -34,6 +35,13 @@ func (r *rig) inJob(work func()) {
 	r.work.Go(func() { _ = job.Do(r.ctx, func(context.Context) error { work(); return nil }) })
 }
 
+// worker returns work that waits for a goroutine of nobody's, which is busy with a call.
+func (r *rig) worker(call func() int) (work func()) {
+	queue := make(chan struct{})
+	r.work.Go(func() { call(); <-queue })
+	return func() { queue <- struct{}{} }
+}
+
 func (r *rig) blamesPayments(reason messages.Reason) {
 	r.t.Helper()
 	r.reaches("liveness", reason)
@@ -60,6 +68,23 @@ func TestAWatchedTransport(t *testing.T) {
 			r.payments(status(http.StatusNotFound))()
 			assert.Equal(r.t, messages.CallCounts{Succeeded: 1}, r.report().Find(payments).Details.(*messages.StoreDetails).Calls)
 		},
+		"counts a body that is cut short as a failure, and not one that its caller drops": func(r *rig) {
+			server := r.start(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") }))
+			transport, err := httpwatch.Transport(r.NodeHealth, "payments", server.Client().Transport)
+			require.NoError(r.t, err)
+			for _, dropped := range []bool{true, false} {
+				response, err := (&http.Client{Transport: transport}).Get(server.URL)
+				require.NoError(r.t, err)
+				if dropped {
+					_ = response.Body.Close()
+				}
+				for range 2 {
+					_, err = io.ReadAll(response.Body)
+					require.Error(r.t, err)
+				}
+			}
+			assert.EqualValues(r.t, 1, r.report().Find(payments).Details.(*messages.StoreDetails).Calls.Failed)
+		},
 		"holds no deadlock back while it fails": func(r *rig) {
 			r.payments(status(http.StatusServiceUnavailable))()
 			r.inJob(func() { r.hang(nil, nil) })
@@ -73,6 +98,10 @@ func TestAWatchedTransport(t *testing.T) {
 		"and one that hangs in its body": func(r *rig) {
 			call := r.payments(func(w http.ResponseWriter, _ *http.Request) { w.(http.Flusher).Flush(); r.hang(w, nil) })
 			r.inJob(func() { call() })
+			r.blamesPayments(messages.ReasonUnclear)
+		},
+		"and one that queues for a worker which hangs in it": func(r *rig) {
+			r.inJob(r.worker(r.payments(r.hang)))
 			r.blamesPayments(messages.ReasonUnclear)
 		},
 		"and commands": func(r *rig) {

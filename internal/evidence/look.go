@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
@@ -39,8 +40,10 @@ func (o Observer) Look(works []Work, maxAge time.Duration) []Sighting {
 
 func (o Observer) sighting(s *snapshot, work Work) (seen Sighting) {
 	seen.Each = make([]PieceSight, len(work.Pieces))
+	helperInCall := sync.OnceValue(func() bool { return o.helperInCall(s) })
 	for _, found := range o.locate(s, work) {
 		sight := o.sight(s, found, work, &seen)
+		sight.HelperInCall = sight.Wait == rules.OnChannel && helperInCall()
 		each := PieceSight{Sight: sight}
 		for _, f := range found.own[0].frames[:found.own[0].work] {
 			if MainModule().author(f) == byHost {
@@ -62,6 +65,21 @@ func (o Observer) sighting(s *snapshot, work Work) (seen Sighting) {
 		seen.Moved = work.Crew != nil && work.Crew.replaced(found.own)
 	}
 	return seen
+}
+
+// helperInCall reports whether a goroutine is in a call to a store, and is neither watched work nor started by any.
+func (o Observer) helperInCall(s *snapshot) bool {
+	return slices.ContainsFunc(s.groups, func(g group) bool {
+		if g.source != "" || indexOf(g.frames, o.Call) < 0 {
+			return false
+		}
+		for alive := true; alive; g, alive = s.byID()[g.parent] {
+			if o.entry(g) >= 0 {
+				return false
+			}
+		}
+		return true
+	})
 }
 
 func judgedAlike(a, b rules.Sight) bool {

@@ -16,7 +16,7 @@ type Finding struct {
 	Place string // where the work waits, if that is sure
 	// Queued is set for an actor that only waits for its dispatcher, and so has no place of its own.
 	Queued bool
-	// Borrowed is set when it is only taken from other work, and so cannot be passed on in turn.
+	// Borrowed is set when it cannot be passed on to other work, as when it is only taken from such work.
 	Borrowed bool
 }
 
@@ -82,6 +82,7 @@ func (s standstill) find() Finding {
 	if i := slices.IndexFunc(s.Dependencies, s.hasOwnCall); calling == nil && i >= 0 && (wait == Unseen || wait == OnNetwork || wait == InCall) {
 		calling = s.Dependencies[i]
 	}
+	helped := slices.IndexFunc(s.Dependencies, s.holdsHelper)
 
 	if retried := s.store(s.retries); retried != nil {
 		return about(retried, messages.FindingOutside, "%s is refusing %s", retried.Name, retried.refused.operation)
@@ -104,6 +105,8 @@ func (s standstill) find() Finding {
 		return about(refusing, messages.FindingUnclear, "%s, while %s is refusing %s", s.sight, refusing.Name, refusing.refused.operation)
 	case doubting != nil:
 		return about(doubting, messages.FindingUnclear, "%s returns only errors for %s", doubting.Name, doubting.doubted.operation)
+	case helped >= 0:
+		return about(s.Dependencies[helped], messages.FindingUnclear, "%s, and may be behind a call to %s that does not return", s.sight, s.Dependencies[helped].Name)
 	case s.awaited() != "":
 		return Finding{Kind: messages.FindingUnclear, Fact: fmt.Sprintf("%s, and may be behind %s", s.sight, s.awaited()), Borrowed: true}
 	case wait == Unseen:
@@ -156,6 +159,13 @@ func (s standstill) hasOwnCall(store *StoreFacts) bool {
 		earliest = 0 // a pool may take any time to fill
 	}
 	return slices.ContainsFunc(store.underWay, func(seen time.Duration) bool { return earliest <= seen && seen <= latest })
+}
+
+// holdsHelper reports whether the work may be queueing for a worker that hangs in a dependency. That call may be
+// much older than the standstill, since the queue had to fill first.
+func (s standstill) holdsHelper(dependency *StoreFacts) bool {
+	return s.sight.HelperInCall && s.work != QueueWork &&
+		slices.ContainsFunc(dependency.underWay, func(seen time.Duration) bool { return seen <= s.since+2*s.tick })
 }
 
 // awaited names other work that this may be waiting for, and whose trouble a restart may not cure.

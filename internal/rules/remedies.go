@@ -71,7 +71,7 @@ var remedies = []Remedy{
 	},
 	{
 		Reason: messages.ReasonCallsFailing, Helps: no, says: "Every call to the store {name} has failed since {since}.", impact: callsFail,
-		Step: "Find out why {name} refuses {operations}: " + readErrors + ". Look for a full or read-only store, a revoked grant, or a leaked connection pool. Its probe may still pass.",
+		Step: "Find out why {name} refuses {operations}: " + readErrors + ". Of a service, look for an outage or a quota. Of a database, look for a full disk, a read-only server, a revoked grant or a leaked pool, though its probe passes.",
 	},
 	{
 		Reason: messages.ReasonOperationFailing, Helps: no, says: "The store {name} has been refusing {operations} since {since}.", impact: callsFail,

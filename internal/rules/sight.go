@@ -38,6 +38,8 @@ type Sight struct {
 	Rough bool
 	// MayWake is set when a timer may end the wait: it is in a select, or what it started runs, sleeps or is.
 	MayWake bool
+	// HelperInCall is set for a wait on a channel, if a goroutine that belongs to no watched work is in a call to a store.
+	HelperInCall bool
 	// RanWithin, unless zero, is a time before the look within which it, or what it started, is sure to have woken.
 	RanWithin time.Duration
 }

@@ -273,7 +273,7 @@ func (s *Stall[S]) findOne(now time.Duration, c *stallClock, sight Sight, around
 	}
 	// Only since the first look that found it inside: it may well have run until just before a deadlock.
 	if found.Kind == messages.FindingInside && sight.RanWithin > 0 && sight.RanWithin <= time.Duration(c.unexcused)*(s.Timeout/checkpoints) {
-		return Finding{Kind: messages.FindingUnclear, Fact: sight.String() + ", and keeps waking"}
+		return Finding{Kind: messages.FindingUnclear, Fact: sight.String() + ", and keeps waking", Borrowed: true} // it excuses no other run
 	}
 	return found
 }

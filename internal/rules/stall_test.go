@@ -18,6 +18,7 @@ func TestAJobThatKeepsWakingIsNoDeadlock(t *testing.T) {
 			s.Seen(now, 0, []Sight{{Wait: OnChannel, RanWithin: ran}}, true)
 			s.Decide(now, Surroundings{})
 		}
+		assert.NotContains(t, s.clocks[0].finding.Fact, "other work")
 		return s.clocks[0].holds
 	}
 	const lately = 110 * time.Second
