@@ -6,6 +6,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -128,6 +129,7 @@ func pipelineMiddleStage() {
 		}
 	}()
 	for range parsed {
+		runtime.Gosched()
 	}
 	<-errs
 }
@@ -165,9 +167,7 @@ type watcher struct {
 
 func (w *watcher) loop() {
 	defer close(w.done)
-	select {
-	case w.events <- 1: // stuck
-	}
+	w.events <- 1 // stuck
 }
 
 func (w *watcher) shut() { w.once.Do(func() { <-w.done }) }
@@ -184,6 +184,7 @@ func tickerLoopMissesStop() {
 	go func() {
 		defer close(done)
 		for range ticker.C { // stuck
+			runtime.Gosched()
 		}
 	}()
 	ticker.Stop()
