@@ -2,6 +2,7 @@ package actors_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -115,6 +116,27 @@ func TestLoggingAnyValueLeavesTheHostAlive(t *testing.T) {
 		records, _ := h.SupervisorLogs("ingest")
 		require.Len(t, records, 100*len(values)+1)
 		assert.Equal(t, map[string]string{"state": "<*actors_test.busyState>", "more.state": "<map[string]interface {}>"}, records[len(records)-1].Attributes)
+	})
+}
+
+// Many hosts add to an error's fields on its way up.
+func TestAnErrorThatItsCallerAddsToLeavesTheHostAlive(t *testing.T) {
+	inOwnProcess(t, func(t *testing.T) {
+		h := realNode(t)
+		job, read := must(h.AddJob("billing")), must(h.AddStore("events", answers)).Operation("read")
+		h.Start()
+		for path, do := range map[string]func(context.Context, func(context.Context) error) error{"jobs/billing": job.Do, "stores/events": read.Do} {
+			failure := &busyError{counts: map[int]int{1: 1}}
+			_ = do(t.Context(), func(context.Context) error { return errors.Join(failure) })
+			var history messages.ErrorHistory
+			for i := 0; len(history.Errors) == 0 || !strings.HasPrefix(history.Errors[0].Message, "map["); i++ {
+				failure.counts[i%1000]++
+				if i%10_000 == 9_999 {
+					history, _ = h.ErrorsOf(path)
+				}
+			}
+			assert.Equal(t, "map[1:1]", history.Errors[0].Message)
+		}
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"net"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -52,7 +53,22 @@ func TestIsAndTypeDoNotAllocate(t *testing.T) {
 		errchain.Is(err, context.Canceled)
 		errchain.Type(err)
 		errchain.KindOf(err)
+		_ = errchain.Settled(io.EOF)
 	}))
+}
+
+type lockedFields struct {
+	sync.Mutex
+	fields map[string]string
+}
+
+func (e *lockedFields) Error() string { e.Lock(); defer e.Unlock(); return fmt.Sprint(e.fields) }
+
+func TestOnlyAnErrorWithAMapAndNothingToWaitForIsSettled(t *testing.T) {
+	for _, err := range []error{nil, io.EOF, &cycle{}, touchy{}, typedNil, &lockedFields{}, errors.Join(&lockedFields{})} {
+		assert.True(t, errchain.Settled(err) == err, "%T", err) //nolint:errorlint,testifylint // the very same, and never printed
+	}
+	assert.IsType(t, fork{}, errchain.Settled(fork{}))
 }
 
 func TestType(t *testing.T) {

@@ -60,9 +60,9 @@ func (s *Budget) NewLog(path string, capacity int) *Log {
 }
 
 // Add stores an error at once, and has its text read through [Config.Go]. Of the error's methods it
-// calls only Unwrap. A nil error is ignored.
+// calls only Unwrap, but see [errchain.Settled]. A nil error is ignored.
 func (l *Log) Add(err error, c Context) {
-	if err != nil && l.store(&entry{Context: c, err: err, note: noteUnread}, errchain.KindOf(err)) {
+	if err != nil && l.store(&entry{Context: c, err: errchain.Settled(err), note: noteUnread}, errchain.KindOf(err)) {
 		l.budget.config.Go(l.path, l.read)
 	}
 }

@@ -51,39 +51,58 @@ func explore(t reflect.Type, seen map[reflect.Type]reach) (found reach) {
 	return found
 }
 
-// HoldsState reports whether the type of an error leads to a map or an empty interface, without leaving its
-// own package. Such an error may be the state of an actor, which goes on changing. Its whole reach would
-// rule out most errors, since they wrap others.
-func HoldsState(err error) bool {
+// Holdings are what the type of an error leads to without leaving its own package. Its whole reach would be the
+// same for most errors, since they wrap others.
+type Holdings uint8
+
+// The holdings.
+const (
+	HoldsMap Holdings = 1 << iota
+	MayWait           // it has a lock, a channel or a function
+	holdsAnything
+)
+
+var holdings sync.Map // reflect.Type -> Holdings
+
+// HoldingsOf does not allocate, once it has seen the type.
+func HoldingsOf(err error) Holdings { return allHoldingsOf(err) &^ holdsAnything }
+
+// HoldsState reports whether an error holds a map or an empty interface. Such an error may be the state of an
+// actor, which goes on changing.
+func HoldsState(err error) bool { return allHoldingsOf(err)&(HoldsMap|holdsAnything) != 0 }
+
+func allHoldingsOf(err error) Holdings {
 	t := reflect.TypeOf(err)
+	if known, ok := holdings.Load(t); ok {
+		return known.(Holdings)
+	}
 	named := t
 	if t.Kind() == reflect.Pointer {
 		named = t.Elem()
 	}
-	return holdsState(t, named.PkgPath(), map[reflect.Type]bool{})
+	held := holdingsIn(t, named.PkgPath(), map[reflect.Type]bool{})
+	holdings.Store(t, held)
+	return held
 }
 
-func holdsState(t reflect.Type, home string, seen map[reflect.Type]bool) bool {
+func holdingsIn(t reflect.Type, home string, seen map[reflect.Type]bool) (held Holdings) {
 	if seen[t] {
-		return false
+		return 0
 	}
 	seen[t] = true
-	switch t.Kind() {
-	case reflect.Map:
-		return true
-	case reflect.Interface:
-		return t.NumMethod() == 0
-	case reflect.Pointer, reflect.Slice, reflect.Array:
-		return holdsState(t.Elem(), home, seen)
-	case reflect.Struct:
-		if t.Name() != "" && t.PkgPath() != home {
-			return false
-		}
+	switch kind := t.Kind(); {
+	case kind == reflect.Map:
+		return HoldsMap
+	case kind == reflect.Chan, kind == reflect.Func, t.PkgPath() == "sync":
+		return MayWait
+	case kind == reflect.Interface && t.NumMethod() == 0:
+		return holdsAnything
+	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array:
+		return holdingsIn(t.Elem(), home, seen)
+	case kind == reflect.Struct && (t.Name() == "" || t.PkgPath() == home):
 		for field := range t.Fields() {
-			if holdsState(field.Type, home, seen) {
-				return true
-			}
+			held |= holdingsIn(field.Type, home, seen)
 		}
 	}
-	return false
+	return held
 }
