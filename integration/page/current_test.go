@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/testkit/node"
 	"github.com/nodehealth/nodehealth/probes"
 )
@@ -96,6 +98,22 @@ func TestErrorsThatDoNotComeHoldNoVerdictBack(t *testing.T) {
 }
 
 // A browser allows six connections to a host. Frames share them as tabs do, and need no process each.
+func TestAServersCauseShowsOnlyTheErrorsOfTheRouteThatItNames(t *testing.T) {
+	t.Parallel()
+	n := node.Start(t, "node-1")
+	api, err := n.AddRoutes("api", actors.Override(func(o *actors.Options) { o.FailureWindow = time.Hour }))
+	require.NoError(t, err)
+	serve := func(route string, outcome error) {
+		_ = api.Do(t.Context(), route, func(*actors.Request) error { return outcome })
+	}
+	for range 3 {
+		serve("/pay", errors.New("the till is shut"))
+	}
+	serve("/orders", errors.New("no such shelf"))
+	p, _ := showBehindTurnstile(t, n, "/report")
+	p.sees(`.cause[data-path="routes/api"]`, `requests to /pay have failed\.\s*the till is shut$`)
+}
+
 func TestSevenOpenPagesAllWork(t *testing.T) {
 	t.Parallel()
 	n := node.Start(t, "node-1")

@@ -47,8 +47,10 @@ function errorBehind(component, { errors, spellsOf }) {
   const belongs = ({ kind }) => (reason === 'fatal'
     ? kind.operation === 'fatal'
     : Date.parse(kind.times.at(-1)) >= began && (kind.ongoing || OF_PAST_ERRORS.has(reason)));
+  // A server's sentence is about one of its routes, and the errors of the others are no part of that.
+  const ofItsRoute = ({ kind }) => component.kind !== 'routes' || component.message.includes(` to ${kind.operation} ha`);
   return errorHistories(component, errors).flatMap((history) => history.kinds.map((kind) => ({ history, kind })))
-    .filter(belongs).sort((a, b) => byRelevance(a.kind, b.kind))[0];
+    .filter(belongs).filter(ofItsRoute).sort((a, b) => byRelevance(a.kind, b.kind))[0];
 }
 
 function postMortem({ previous, problem } = {}) {
