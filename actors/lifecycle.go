@@ -20,7 +20,7 @@ func (h *NodeHealth) Start() { h.runtime.Start() }
 
 // Close stops the ticks and the sampling, and drops the probes in flight without counting them as
 // failures. It leaves no goroutine but those inside a callback of the host that ignores its context. It
-// gives those a second, and returns an error that names them.
+// gives those a second, and returns an error that names them. Its own captures of stacks get longer.
 //
 // A closed runtime still answers, as unready. Start starts it again.
 func (h *NodeHealth) Close() error { return errors.Join(h.runtime.Close(), h.evidence.Stop()) }

@@ -24,7 +24,7 @@ const (
 	// secondLook is the time between the two snapshots of a capture.
 	secondLook = 25 * time.Millisecond
 	// patience is how long Stop waits for a capture.
-	patience = 2 * time.Second
+	patience = 10 * time.Second
 )
 
 // Request asks for the evidence of some stuck work.

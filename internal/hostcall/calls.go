@@ -16,6 +16,9 @@ type Name struct {
 	Role, Path string
 }
 
+// Capture is the one role whose code is the runtime's own. It cannot be cancelled, and it does end.
+const Capture = "a capture of stacks"
+
 func (c Name) String() string {
 	if c.Path == "" {
 		return c.Role
@@ -80,6 +83,18 @@ func (c *Calls) Idle() <-chan struct{} {
 		c.waiting = make(chan struct{})
 	}
 	return c.waiting
+}
+
+// Capturing reports whether a [Capture] is running.
+func (c *Calls) Capturing() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for name := range c.running {
+		if name.Role == Capture {
+			return true
+		}
+	}
+	return false
 }
 
 // Stragglers is an error that names the callbacks that are running, or nil.

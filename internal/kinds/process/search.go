@@ -2,6 +2,7 @@ package process
 
 import (
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
@@ -26,7 +27,7 @@ func (p *Process) searchIfDue() {
 		p.rule.PileUpAt("")
 	default:
 		p.search.underWay = true
-		p.cell.Go("a capture of stacks", func() {
+		p.cell.Go(hostcall.Capture, func() {
 			piles := evidence.CountPiles(p.node.Timeline().Tick)
 			line := piles.GrownSince(earlier)
 			p.cell.Update(func(rules.Stamp) {
