@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -349,6 +350,20 @@ func TestFindingsOfRealWork(t *testing.T) {
 			close(returned)
 			eventually(f.t, func() bool { return !f.Live() }, "a stall")
 			f.expect(messages.StallActor, messages.FindingInside, "a mutex")
+		},
+		"work that backs off in a select, after a wait on the network, stays unclear": func(f *field) {
+			conn := must(net.Dial("tcp", f.silentServer()))
+			f.inActors(func() {
+				_, _ = conn.Read(make([]byte, 1))
+				select {
+				case <-f.ctx.Done():
+				case <-time.After(time.Hour):
+				}
+			})
+			eventually(f.t, func() bool { return f.clock(messages.StallActor).Finding == messages.FindingUnclear }, "a look")
+			require.NoError(f.t, conn.Close())
+			eventually(f.t, func() bool { return strings.Contains(f.clock(messages.StallActor).Fact, "select") }, "another look")
+			f.expect(messages.StallActor, messages.FindingUnclear, "between waits")
 		},
 		"a waiter on a lock is unclear while its kind is": func(f *field) {
 			f.inActors(f.onLock, f.onNetwork)

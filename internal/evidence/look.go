@@ -102,7 +102,7 @@ func (o Observer) sight(s *snapshot, found located, work Work, seen *Sighting) (
 		if indexOf(g.frames, o.Call) >= 0 {
 			sight.Wait, sight.What = rules.InCall, ""
 		}
-		sight.Elsewhere = sight.Wait.Outward() && sight.Wait != rules.InCall && !inPooledDriver(g)
+		sight.Elsewhere = sight.Wait.Outward() && sight.Wait != rules.InCall && !waitsInDriver(g)
 		for _, r := range g.receivers {
 			if strings.HasPrefix(g.frames[r.frame].Function, o.Call) && !slices.Contains(seen.Calls, r.address) {
 				seen.Calls = append(seen.Calls, r.address)

@@ -59,10 +59,12 @@ func waitOf(g group) wait {
 		}
 	}
 	for _, f := range g.frames {
-		if g.state != "" || MainModule().author(f) != byGo {
+		if g.state != "" && g.state != "runnable" || MainModule().author(f) != byGo {
 			break
 		}
-		if i := slices.IndexFunc(waits, func(w wait) bool { return w.function == f.Function }); i >= 0 {
+		// In a busy process, a loop that sleeps or reads a socket is often found woken and waiting for a core.
+		if i := slices.IndexFunc(waits, func(w wait) bool { return w.function == f.Function }); i >= 0 &&
+			(g.state == "" || waits[i].kind == rules.Sleeping || waits[i].kind == rules.OnNetwork) {
 			return waits[i]
 		}
 	}
@@ -153,6 +155,14 @@ type networkUse struct {
 func inPooledDriver(g group) bool {
 	pooling := []string{"database/sql", "github.com/jackc/pgx/v5/pgxpool", "github.com/redis"}
 	return slices.ContainsFunc(g.frames, func(f messages.Frame) bool { return inAny(f.Function, pooling) })
+}
+
+// waitsInDriver is for those of PostgreSQL and Redis. A callback that one of them runs may be calling anything.
+func waitsInDriver(g group) bool {
+	if host := slices.IndexFunc(g.frames, func(f messages.Frame) bool { return MainModule().author(f) == byHost }); host >= 0 {
+		g.frames = g.frames[:host]
+	}
+	return inPooledDriver(g) || indexOf(g.frames, "github.com/jackc/pgx/") >= 0
 }
 
 func networkUseOf(groups []group) networkUse {

@@ -39,11 +39,15 @@ type Surroundings struct {
 	Called []string      // the stores that it has been seen in a call to, if stacks can show that
 	// Dependencies are the services that any work may be calling, less those with no call under way.
 	Dependencies []*StoreFacts
-	Mate         bool   // there is such work of its own kind, which has no clock
-	Actor        string // one of any kind, a request or a job
-	Pool         string // a pool or a dispatcher
-	// LongQueue names a pool or a dispatcher that is overloaded.
-	LongQueue string
+	// AllStores are needed only when one of Stores waits for this node.
+	AllStores      []*StoreFacts
+	Mate           bool   // there is such work of its own kind, which has no clock
+	Actor          string // one of any kind, a request or a job
+	ActorElsewhere string // such a one that is not in a call to a store
+	Pool           string // a pool or a dispatcher
+	// LongQueue names a pool or a dispatcher that is overloaded. StoreQueue names such a pool of connections to
+	// one of the work's stores.
+	LongQueue, StoreQueue string
 }
 
 // Work is the sort of work that a stall measures, as far as the findings differ.
@@ -78,7 +82,7 @@ func (s standstill) find() Finding {
 	wait := s.sight.Wait
 	refusing := s.store(func(f *StoreFacts) bool { return s.work != QueueWork && f.refused.within(s.now, s.timeout) })
 	doubting := s.store(func(f *StoreFacts) bool { return s.work != QueueWork && f.doubted.within(s.now, s.timeout) })
-	calling := s.store(s.hasOwnCall)
+	calling, goesOnCalling := s.store(s.hasOwnCall), s.calls.latest.within(s.now, s.timeout/checkpoints)
 	if i := slices.IndexFunc(s.Dependencies, s.hasOwnCall); calling == nil && i >= 0 && (wait == Unseen || wait == OnNetwork || wait == InCall) {
 		calling = s.Dependencies[i]
 	}
@@ -90,16 +94,21 @@ func (s standstill) find() Finding {
 	if confirming := s.store(s.serverSays(messages.FindingOutside)); confirming != nil {
 		return about(confirming, messages.FindingOutside, "%s confirms that %s", confirming.Name, confirming.server.Fact)
 	}
-	// Work that reads rows, and for each calls a server that hangs, also keeps its store waiting.
-	if confirming := s.store(s.serverSays(messages.FindingInside)); confirming != nil && s.awaited() == "" && !s.sight.Elsewhere {
-		return about(confirming, messages.FindingInside, "%s confirms that %s", confirming.Name, confirming.server.Fact)
+	// Work that has rows or a transaction open, and calls a server that hangs, also keeps its store waiting.
+	if confirming := s.store(s.serverSays(messages.FindingInside)); confirming != nil {
+		if other := s.hangingStore(); other != nil {
+			return about(other, messages.FindingUnclear, "%s waits for this node, while a call to %s does not return", confirming.Name, other.Name)
+		}
+		if !s.sight.Elsewhere && !s.mate && !goesOnCalling && s.awaited(s.ActorElsewhere) == "" {
+			return about(confirming, messages.FindingInside, "%s confirms that %s", confirming.Name, confirming.server.Fact)
+		}
 	}
 	switch {
 	case calling != nil:
 		return about(calling, messages.FindingUnclear, "%s, and a call to %s does not return", s.sight, calling.Name)
 	case wait.Outward(), wait == OnSupervisor, s.work == JobWork && (wait == Spinning || wait == Sleeping || s.sight.MayWake):
 		return Finding{Kind: messages.FindingUnclear, Fact: s.sight.String()}
-	case s.calls.latest.within(s.now, s.timeout/checkpoints), s.work != QueueWork && s.calls.refused.within(s.now, s.timeout/checkpoints):
+	case goesOnCalling, s.work != QueueWork && s.calls.refused.within(s.now, s.timeout/checkpoints):
 		return Finding{Kind: messages.FindingUnclear, Fact: "it goes on making calls"}
 	case refusing != nil && wait.onOtherWork():
 		return about(refusing, messages.FindingUnclear, "%s, while %s is refusing %s", s.sight, refusing.Name, refusing.refused.operation)
@@ -107,8 +116,8 @@ func (s standstill) find() Finding {
 		return about(doubting, messages.FindingUnclear, "%s returns only errors for %s", doubting.Name, doubting.doubted.operation)
 	case helped >= 0:
 		return about(s.Dependencies[helped], messages.FindingUnclear, "%s, and may be behind a call to %s that does not return", s.sight, s.Dependencies[helped].Name)
-	case s.awaited() != "":
-		return Finding{Kind: messages.FindingUnclear, Fact: fmt.Sprintf("%s, and may be behind %s", s.sight, s.awaited()), Borrowed: true}
+	case s.awaited(s.Actor) != "":
+		return Finding{Kind: messages.FindingUnclear, Fact: fmt.Sprintf("%s, and may be behind %s", s.sight, s.awaited(s.Actor)), Borrowed: true}
 	case wait == Unseen:
 		return Finding{Kind: messages.FindingUnknown, Fact: s.sight.String()}
 	default:
@@ -140,6 +149,13 @@ func (s standstill) serverSays(kind messages.Finding) func(*StoreFacts) bool {
 	return func(store *StoreFacts) bool { return store.server.Kind == kind && s.hasOwnCall(store) }
 }
 
+// hangingStore has a call that does not return, and does not blame this node for it. Whoever keeps another store
+// waiting may be in that call, and is not known, so this goes by time.
+func (s standstill) hangingStore() *StoreFacts {
+	s.sight, s.Stores = Sight{}, s.AllStores
+	return s.store(func(store *StoreFacts) bool { return !store.WaitsForNode() && s.hasOwnCall(store) })
+}
+
 // hasOwnCall reports whether a call that is under way counts as the work's. A driver's hook does not
 // say whose call it is, so this goes by when the call began.
 func (s standstill) hasOwnCall(store *StoreFacts) bool {
@@ -169,18 +185,20 @@ func (s standstill) holdsHelper(dependency *StoreFacts) bool {
 }
 
 // awaited names other work that this may be waiting for, and whose trouble a restart may not cure.
-func (s standstill) awaited() string {
+func (s standstill) awaited(actor string) string {
 	wait := s.sight.Wait
 	counted, queued := wait == Unseen && s.work == CountedWork, wait.onOtherWork() && wait != OnLock && s.work != QueueWork
 	switch {
 	case (s.mate || s.Mate) && wait.onOtherWork():
 		return "other work of its kind"
-	case s.Actor != "" && (wait == OnReply || wait == OnWorker || wait == Unseen && (s.work == CountedWork || s.work == QueueWork)):
-		return s.Actor
+	case actor != "" && (wait == OnReply || wait == OnWorker || wait == Unseen && (s.work == CountedWork || s.work == QueueWork)):
+		return actor
 	case s.Pool != "" && (counted || queued):
 		return s.Pool
 	case queued:
 		return s.LongQueue
+	case counted:
+		return s.StoreQueue
 	default:
 		return ""
 	}

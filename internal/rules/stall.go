@@ -267,8 +267,9 @@ func (s *Stall[S]) find(now time.Duration, c *stallClock, around Surroundings, m
 
 func (s *Stall[S]) findOne(now time.Duration, c *stallClock, sight Sight, around Surroundings, mate bool) Finding {
 	found := standstill{around, s.Work, sight, c.calls, mate, now, c.since, s.Timeout, s.Tick}.find()
-	if found.Kind == messages.FindingInside && sight.Wait == Sleeping && c.wasOutward {
-		// Most looks at a loop that backs off find it asleep.
+	dozes := sight.Wait == Sleeping || sight.Wait == OnChannel && sight.MayWake
+	if (found.Kind == messages.FindingInside || found.Borrowed) && dozes && c.wasOutward {
+		// Most looks at a loop that backs off find it asleep, or in a select on a timer and its context.
 		return Finding{Kind: messages.FindingUnclear, Fact: sight.String() + ", between waits on the network or a disk"}
 	}
 	// Only since the first look that found it inside: it may well have run until just before a deadlock.

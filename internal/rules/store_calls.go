@@ -114,6 +114,9 @@ type StoreFacts struct {
 // HasCallsUnderWay may be called on nil.
 func (f *StoreFacts) HasCallsUnderWay() bool { return f != nil && len(f.underWay) > 0 }
 
+// WaitsForNode reports whether the store has said that this node is what its calls wait for.
+func (f *StoreFacts) WaitsForNode() bool { return f.server.Kind == messages.FindingInside }
+
 // outcome is the latest of its sort among a store's operations.
 type outcome struct {
 	moment

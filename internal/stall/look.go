@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -18,6 +19,7 @@ type looks struct {
 	callsTo          []string      // the stores that the work was seen to be calling, whatever it was declared to wait on
 	oldest           time.Duration // the clock for whose sake they are kept
 	outwardNeighbour string        // a piece of other work that waits on something beyond the process
+	elsewhere        string        // such a one that is not in a call to a store
 }
 
 // capture is one look: a work for each clock, and then one for each neighbour.
@@ -54,7 +56,7 @@ func (b *Board) Look(cell component.Cell, works []evidence.Work, seen func(now t
 	for i := range works {
 		works[i].Others = b.unlabelled(works[i].Frame)
 	}
-	cell.Go("a capture of stacks", func() {
+	cell.Go(hostcall.Capture, func() {
 		sightings := make([]evidence.Sighting, len(works))
 		defer func() { // even after a panic, or there would be no further look
 			if value := recover(); value != nil {
@@ -92,10 +94,15 @@ func (m *Meter) seen(now time.Duration, c capture, sightings []evidence.Sighting
 	if m.cell.Removed() || m.stopped {
 		return
 	}
-	m.looks.outwardNeighbour = ""
+	m.looks.outwardNeighbour, m.looks.elsewhere = "", ""
 	for i, n := range c.neighbours {
-		if slices.ContainsFunc(sightings[len(c.clocks)+i].Sights, func(sight rules.Sight) bool { return sight.Wait.Outward() }) {
-			m.looks.outwardNeighbour = n.Piece()
+		for _, sight := range sightings[len(c.clocks)+i].Sights {
+			if sight.Wait.Outward() {
+				m.looks.outwardNeighbour = n.Piece()
+			}
+			if sight.Elsewhere {
+				m.looks.elsewhere = n.Piece()
+			}
 		}
 	}
 	for i, clock := range c.clocks {

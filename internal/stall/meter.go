@@ -154,7 +154,12 @@ func (m *Meter) decide(now time.Duration) {
 	if !m.rule.WantsDecision() {
 		return
 	}
-	around := rules.Surroundings{Stores: factsOf(m.stores), Actor: m.looks.outwardNeighbour, Mate: m.work.Mate != nil && m.work.Mate()}
+	around := rules.Surroundings{
+		Stores: factsOf(m.stores), Actor: m.looks.outwardNeighbour, ActorElsewhere: m.looks.elsewhere, Mate: m.work.Mate != nil && m.work.Mate(),
+	}
+	if slices.ContainsFunc(around.Stores, (*rules.StoreFacts).WaitsForNode) {
+		around.AllStores = factsOf(m.board.storesWhere(func(Store) bool { return true }))
+	}
 	dependencies := listed(m.board, &m.board.dependencies)
 	around.Dependencies = factsOf(dependencies)
 	if calls := m.looks.callsTo; len(calls) > 0 { // which may not be among the round's stores yet
@@ -169,6 +174,9 @@ func (m *Meter) decide(now time.Duration) {
 			around.Pool = "the queue of " + pool.work.Source
 		case reading.Overloaded:
 			around.LongQueue = "the long queue of " + pool.work.Source
+			if pool.work.Kind == messages.StallDrivers && slices.ContainsFunc(m.stores, func(store Store) bool { return store.Name() == pool.work.Source }) {
+				around.StoreQueue = around.LongQueue
+			}
 		}
 	}
 	m.rule.Decide(now, around)

@@ -161,6 +161,14 @@ func (w *work) mayBeConfirmedInside() bool {
 	})
 }
 
+// mayBeCalledAway is for when whoever keeps a store waiting may itself be waiting beyond the process.
+func (w *work) mayBeCalledAway() bool {
+	hangs := func(s *store) bool {
+		return s.mayHaveCall(w.earliestCall()-2*w.noticing()) && !s.account.says(messages.FindingInside).must
+	}
+	return slices.ContainsFunc(w.stores, hangs) || slices.ContainsFunc(w.works, w.mayBorrowFrom)
+}
+
 func (w *work) isCalling(s *store) bool { return s.hasCallOf(w) }
 
 func (w *work) mayBeUnclear() bool {
@@ -168,7 +176,7 @@ func (w *work) mayBeUnclear() bool {
 	case w.vague(), w.twinned:
 		return true
 	case w.in(scenario.InCall) && w.anyOf(w.waits, func(s *store) bool { return s.hasCallOf(w) && s.account.says(messages.FindingInside).must }):
-		return false
+		return w.mayBeCalledAway()
 	case w.outward(), w.in(scenario.Redialling), w.in(scenario.Sleeping, scenario.Retrying) && w.wasOutward:
 		return true
 	case w.in(scenario.Retrying) && (w.wait.Outcome == scenario.ResultOK || !w.isQueue()):

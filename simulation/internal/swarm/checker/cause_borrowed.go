@@ -15,9 +15,12 @@ func (w *work) mayBeBehindAnActor() bool {
 
 func (w *work) mayBeInAQueue() bool { return w.onOtherWork() && !w.in(scenario.OnLock) && !w.isQueue() }
 
+func (w *work) mayBorrowFrom(other *work) bool {
+	return other != w && !w.aged(other.lentAt, w.noticing()+1)
+}
+
 func (w *work) mayBorrow() bool {
-	lent := func(other *work) bool { return other != w && !w.aged(other.lentAt, w.noticing()+1) }
-	if w.onOtherWork() && slices.ContainsFunc(w.works, lent) {
+	if w.onOtherWork() && slices.ContainsFunc(w.works, w.mayBorrowFrom) {
 		return true
 	}
 	if w.mayBeBehindAnActor() && w.anyActor(func(a *work) bool { return !w.aged(a.outwardAt, w.stale()) }) {
@@ -26,7 +29,7 @@ func (w *work) mayBorrow() bool {
 	return w.anyQueue(func(q *queue) bool {
 		// A round includes the pool's stores, and not the dispatcher's.
 		heldElsewhere := q.kind == messages.StallDispatcher && q.since != never && q.mayBeHeldBy(q.mayWaitOn()&^w.waits)
-		return (w.mayBeInAQueue() || w.kind == messages.StallKernel) && (lent(q.work) || heldElsewhere) || w.mayBeInAQueue() && q.long.may
+		return (w.mayBeInAQueue() || w.kind == messages.StallKernel) && (w.mayBorrowFrom(q.work) || heldElsewhere) || w.mayBeInAQueue() && q.long.may
 	})
 }
 
@@ -42,7 +45,8 @@ func (w *work) mustBorrow() bool {
 	}
 	behindActor := func(a *work) bool {
 		recent := w.kind != messages.StallKernel || a.stillSince >= w.since-w.third()+2*w.noticing()
-		return a.outward() && a.wait.Reports == 0 && recent && w.aged(max(a.stillSince, a.placedAt), w.third()/2+2*w.noticing())
+		blocked := a.in(scenario.InCall) && w.mayBeConfirmedInside() // by this node, as the store says
+		return a.outward() && !blocked && a.wait.Reports == 0 && recent && w.aged(max(a.stillSince, a.placedAt), w.third()/2+2*w.noticing())
 	}
 	return w.onOtherWork() && slices.ContainsFunc(w.works, behindMate) ||
 		w.mayBeBehindAnActor() && w.anyActor(behindActor) ||
