@@ -17,15 +17,17 @@ type Option func(*wiring.Config)
 
 // AsPrimary lists the store under "stores", where it decides readiness. It is
 // the default of every backend but etcd.
-func AsPrimary() Option { return as((*actors.NodeHealth).AddStore) }
+func AsPrimary() Option { return as((*actors.NodeHealth).AddStore, false) }
 
 // AsSecondary lists the store under "secondaryStores": the node stays ready without it.
-func AsSecondary() Option { return as((*actors.NodeHealth).AddSecondaryStore) }
+func AsSecondary() Option { return as((*actors.NodeHealth).AddSecondaryStore, true) }
 
 // AsLeaseStore makes it a lease store, shown inside each lease group that is given it.
-func AsLeaseStore() Option { return as((*actors.NodeHealth).AddLeaseStore) }
+func AsLeaseStore() Option { return as((*actors.NodeHealth).AddLeaseStore, false) }
 
-func as(role wiring.Role) Option { return func(c *wiring.Config) { c.Role = role } }
+func as(role wiring.Role, secondary bool) Option {
+	return func(c *wiring.Config) { c.Role, c.Secondary = role, secondary }
+}
 
 // WithProbe gives a watched HTTP or gRPC client a probe, which it needs only so that an outage holds the work
 // that hangs in it for as long as that lasts. Have the probe go around the watched client.

@@ -4,6 +4,7 @@ package postgres_test
 
 import (
 	"context"
+	"log/slog"
 	"sync/atomic"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/postgres"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
@@ -147,6 +149,40 @@ func TestCalls(t *testing.T) {
 		p.Pool.Close()
 		require.Error(t, second(p.Exec(t.Context(), "select 1")))
 		node.AwaitStall(messages.StallRestart)
+	})
+
+	t.Run("so does a DB, unless the node can do without it", func(t *testing.T) {
+		node := drill.NewNode(t)
+		closeBeneath := func(name string, opts ...backends.Option) {
+			db, err := postgres.OpenDB(node.NodeHealth, name, s.URL, opts...)
+			require.NoError(t, err)
+			t.Cleanup(func() { db.Close() })
+			require.NoError(t, db.DB.Close())
+		}
+		closeBeneath("reports", backends.AsSecondary())
+		node.Await("secondaryStores/reports", messages.Degraded, messages.ReasonOperationErrors)
+		node.Await("liveness", messages.Up, "")
+		closeBeneath("events")
+		node.AwaitStall(messages.StallRestart)
+	})
+
+	t.Run("or it was closed as the node started", func(t *testing.T) {
+		h, err := actors.New("node-1", actors.WithLogger(slog.New(slog.DiscardHandler)))
+		require.NoError(t, err)
+		defer h.Close()
+		db, err := postgres.OpenDB(h, "events", s.URL)
+		require.NoError(t, err)
+		defer db.Close()
+		require.NoError(t, db.DB.Close())
+		h.Start()
+		h.SetState(messages.Running)
+		drill.Eventually(t, func(c *assert.CollectT) {
+			require.NoError(c, h.Sample(t.Context()))
+			report, err := h.Health(t.Context())
+			require.NoError(c, err)
+			require.Equal(c, messages.ReasonOperationErrors, report.Find("stores/events").Reason)
+			require.Equal(c, messages.Up, report.Find("liveness").Status)
+		})
 	})
 
 	t.Run("pgx's own calls, and the host's tracer", func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/connstring"
 	"github.com/nodehealth/nodehealth/backends/internal/pooled"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // connectTimeout is pgxpool's default. Without one, dials that hang would fill a DB for good.
@@ -87,6 +89,7 @@ type sqlPool struct {
 	dialing   atomic.Int32
 	handedOut atomic.Uint32
 	resetAt   atomic.Int64
+	waits     int64 // when it last had room; database/sql does not say how many callers wait now
 }
 
 func (p *sqlPool) Connect(ctx context.Context) (driver.Conn, error) {
@@ -105,6 +108,29 @@ func (p *sqlPool) Connect(ctx context.Context) (driver.Conn, error) {
 	}
 	p.calls.acquireFailed(failure)
 	return nil, err
+}
+
+// Close is called by database/sql as the DB closes. The calls that it refuses from then on reach no hook.
+func (p *sqlPool) Close() error {
+	p.calls.closed.Store(&closing{inService: p.calls.health.State() == messages.Running})
+	return nil
+}
+
+// closing is that of a DB, by a library or by the host, other than through [DB.Close].
+type closing struct{ inService bool }
+
+var errClosed = errors.New("the sql.DB has been closed")
+
+// auditClosing asks for a restart only where the node needs the DB, and a new process would not close it as it starts.
+func (w *watch) auditClosing(context.Context) error {
+	switch closed := w.closed.Load(); {
+	case closed == nil:
+	case closed.inService && w.needed:
+		return actors.NeedsRestart(errClosed)
+	default:
+		w.store.Operation(acquireOperation).Record(actors.Doubtful(errClosed))
+	}
+	return nil
 }
 
 type resetSession = func(context.Context, *pgx.Conn) error
@@ -132,14 +158,18 @@ func (p *sqlPool) reuseHook(next resetSession) stdlib.OptionOpenDB {
 	})
 }
 
-func (p *sqlPool) read() (pooled.Reading, int) {
+func (p *sqlPool) read() (pooled.Reading, int, bool) {
 	stats := p.db.Stats() // InUse includes the dials in progress
+	full := stats.MaxOpenConnections > 0 && stats.InUse >= stats.MaxOpenConnections
+	if !full {
+		p.waits = stats.WaitCount
+	}
 	return pooled.Reading{
-		Full:      stats.MaxOpenConnections > 0 && stats.InUse >= stats.MaxOpenConnections,
+		Full:      full,
 		Dialing:   p.dialing.Load() > 0,
 		HandedOut: p.handedOut.Load(),
 		Waited:    stats.WaitDuration,
-	}, stats.MaxOpenConnections
+	}, stats.MaxOpenConnections, stats.WaitCount != p.waits
 }
 
 func (p *sqlPool) reset() { p.resetAt.Store(int64(now())) }

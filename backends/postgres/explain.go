@@ -34,6 +34,10 @@ func (w *watch) recentAccount() account {
 
 func (w *watch) explain(ctx context.Context) (messages.Finding, string, error) {
 	a, err := w.findOut(ctx)
+	// Whoever has the rows open may be working through them, with a call for each.
+	if a == unreadRows && now()-time.Duration(w.servedAt.Load()) < w.health.Options().StallTimeout/6 {
+		a.finding = messages.FindingUnclear
+	}
 	a.at = now()
 	w.account.Store(&a)
 	return a.finding, a.fact, err

@@ -51,7 +51,7 @@ func TestDrillIncidents(t *testing.T) {
 		}
 		drill.Together(t, 12, tests)
 	}
-	run(waits, leaks, refusals, pooler)
+	run(waits, leaks, holders, refusals, pooler)
 	run(load) // apart, since each look at the others' stuck work would read its hundreds of goroutines
 }
 

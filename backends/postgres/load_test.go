@@ -30,6 +30,12 @@ var load = map[string]func(incident){
 		i.Insist(call)
 		i.Outlast(drill.StallTimeout * 3 / 2)
 	},
+	"overload in which a command may be in the queue": func(i incident) {
+		drill.Arrivals(i.T, 50*time.Millisecond, i.open(1).does(slow))
+		i.Await("liveness", messages.Degraded, messages.ReasonOverloaded)
+		i.beginCommand()
+		i.staysUnclear()
+	},
 	"long transactions that are at work fill the pool": func(i incident) {
 		p := i.open(2)
 		i.ridesOut(drill.Callers(i.T, 2, func(ctx context.Context) error { return p.transact(ctx, slices.Repeat([]string{slow}, 300)...) }))

@@ -64,7 +64,7 @@ func OpenConfig(h *actors.NodeHealth, name string, config *pgxpool.Config, opts 
 		w.store.Remove()
 		return nil, fmt.Errorf("postgres %q: %w", name, err)
 	}
-	if err := w.watchPool(name, pgxPool{pool, &w.sessions}); err != nil {
+	if err := w.watchPool(name, &pgxPool{pool: pool, watch: w}); err != nil {
 		pool.Close()
 		return nil, err
 	}
@@ -78,19 +78,24 @@ func (p *Pool) Close() {
 }
 
 type pgxPool struct {
-	pool     *pgxpool.Pool
-	sessions *sessions
+	pool  *pgxpool.Pool
+	watch *watch
+
+	handedOut, gaveUp int64 // at the latest reading that found a connection handed out
 }
 
-func (p pgxPool) read() (pooled.Reading, int) {
+func (p *pgxPool) read() (pooled.Reading, int, bool) {
 	stat := p.pool.Stat()
-	_, dialTime := p.sessions.dials()
+	if stat.AcquireCount() != p.handedOut {
+		p.handedOut, p.gaveUp = stat.AcquireCount(), stat.CanceledAcquireCount()
+	}
+	_, dialTime := p.watch.sessions.dials()
 	return pooled.Reading{
 		Full:      stat.AcquiredConns()+stat.ConstructingConns() >= stat.MaxConns(),
 		Dialing:   stat.ConstructingConns() > 0,
 		HandedOut: uint32(stat.AcquireCount()),
 		Waited:    stat.EmptyAcquireWaitTime() - dialTime, // pgx counts a dial as a wait
-	}, int(stat.MaxConns())
+	}, int(stat.MaxConns()), p.watch.acquiring.Load() > 0 || stat.CanceledAcquireCount() != p.gaveUp
 }
 
-func (p pgxPool) reset() { p.pool.Reset() }
+func (p *pgxPool) reset() { p.pool.Reset() }

@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/backends"
@@ -19,6 +22,7 @@ type pool struct {
 	exec     func(ctx context.Context, statement string) error
 	prepare  func(ctx context.Context, statement string) error
 	transact func(ctx context.Context, statements ...string) error
+	lend     func(ctx context.Context, use func(*pgx.Conn) error) error // in a callback of the driver's
 	take     func() (release func())
 	forget   func(statement string) // in a transaction that stays open
 	query    func(statement string) // whose rows stay open
@@ -56,6 +60,9 @@ func openPgx(t *testing.T, node *drill.Node, name, url string, size int, opts ..
 				}
 			}
 			return tx.Commit(ctx)
+		},
+		lend: func(ctx context.Context, use func(*pgx.Conn) error) error {
+			return p.AcquireFunc(ctx, func(conn *pgxpool.Conn) error { return use(conn.Conn()) })
 		},
 		take: func() func() {
 			conn, err := p.Acquire(t.Context())
@@ -99,6 +106,14 @@ func openSQL(t *testing.T, node *drill.Node, name, url string, size int, opts ..
 				}
 			}
 			return tx.Commit()
+		},
+		lend: func(ctx context.Context, use func(*pgx.Conn) error) error {
+			conn, err := db.Conn(ctx)
+			if err != nil {
+				return err
+			}
+			defer conn.Close()
+			return conn.Raw(func(raw any) error { return use(raw.(*stdlib.Conn).Conn()) })
 		},
 		take: func() func() {
 			conn, err := db.Conn(t.Context())

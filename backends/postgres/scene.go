@@ -124,6 +124,9 @@ func (s scene) lockWait(p process) account {
 			found.lock = &holder
 		}
 		switch {
+		case owner == nil && p.LockType == "advisory" && holder.TransactionAge < min(lastingLock, 2*s.tick) && s.isOwn(holder):
+			// It may have gone back to the pool with the lock, and be kept from idling by other calls.
+			return account{finding: messages.FindingUnclear, fact: found.fact + ", which is this node's"}
 		case owner == nil:
 			return found
 		case !sure:
@@ -155,6 +158,10 @@ func (s scene) process(pid uint32) process {
 		return s.processes[i]
 	}
 	return process{PID: pid, TransactionAge: -1}
+}
+
+func (s scene) isOwn(p process) bool {
+	return !s.pooler && slices.ContainsFunc(slices.Concat(s.own, s.siblings), func(c state) bool { return s.serves(p, c) })
 }
 
 // owner finds the connection of this node's that has left a process idle.

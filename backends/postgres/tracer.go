@@ -115,11 +115,13 @@ func (t tracer) acquireFailed(err error) {
 // poolTracer adds the hooks of pgxpool.
 type poolTracer struct{ tracer }
 
-func (poolTracer) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
+func (t poolTracer) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
+	t.acquiring.Add(1)
 	return ctx
 }
 
 func (t poolTracer) TraceAcquireEnd(ctx context.Context, _ *pgxpool.Pool, data pgxpool.TraceAcquireEndData) {
+	t.acquiring.Add(-1)
 	switch {
 	case data.Err == nil:
 	case errors.Is(data.Err, puddle.ErrClosedPool):

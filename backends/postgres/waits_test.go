@@ -5,14 +5,11 @@ package postgres_test
 import (
 	"context"
 	"fmt"
-	"net"
 	"time"
 
-	"github.com/asynkron/protoactor-go/actor"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -48,20 +45,9 @@ var waits = map[string]func(incident){
 	"an actor reads rows, and for each calls a server that hangs": func(i incident) {
 		i = i.withStacks()
 		p := i.open(2)
-		silent, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(i.T, err)
-		conn, err := net.Dial("tcp", silent.Addr().String())
-		require.NoError(i.T, err)
-		defer silent.Close()
-		defer conn.Close()
-		exporters, err := i.AddActors("exporter", actors.Critical())
-		require.NoError(i.T, err)
 		p.query("select generate_series(1, 3)")
-		actor.NewActorSystem().Root.Spawn(actor.PropsFromFunc(func(actor.Context) { _, _ = conn.Read(make([]byte, 1)) }, exporters.Watch()))
-
-		i.StayLive()
-		i.Await("liveness", messages.Degraded, messages.ReasonUnclear)
-		i.Outlast(drill.StallTimeout)
+		i.inActors(critical, i.silentServer())
+		i.staysUnclear()
 	},
 	"a command retries under lock_timeout": func(i incident) {
 		i.url += "&lock_timeout=100"
@@ -143,9 +129,7 @@ var leaks = map[string]func(incident){
 		i = i.withStacks()
 		p := i.open(2)
 		p.forget("lock table events")
-		writers, err := i.AddActors("writer", actors.Critical())
-		require.NoError(i.T, err)
-		actor.NewActorSystem().Root.Spawn(actor.PropsFromFunc(func(actor.Context) { _ = p.exec(i.Context(), insert) }, writers.Watch()))
+		i.inActors(critical, func() { _ = p.exec(i.Context(), insert) })
 		require.Equal(i.T, messages.FindingInside, i.stallsOnTime(messages.StallActor).Finding)
 	},
 	"calls time out on its lock": func(i incident) {

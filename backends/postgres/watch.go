@@ -18,8 +18,9 @@ import (
 
 // driverPool is pgx's pool or database/sql's.
 type driverPool interface {
-	// read fills in what the driver knows, and returns how many places the pool has.
-	read() (reading pooled.Reading, places int)
+	// read fills in what the driver knows, and returns how many places the pool has, and whether a caller has found
+	// none. It is never called twice at once.
+	read() (reading pooled.Reading, places int, wanted bool)
 	// reset sees to it that no connection that is open now is handed out again.
 	reset()
 }
@@ -31,6 +32,7 @@ type watch struct {
 	prober       *probe.Prober
 	connect      func(context.Context) (*pgx.Conn, error) // for the probe
 	sharesPooler bool                                     // if there is one, the probe queues in it with the calls
+	needed       bool                                     // the node cannot serve without it
 	pool         atomic.Pointer[driverPool]               // set last: the pool makes calls as it opens
 	gauge        *pooled.Gauge
 	ticks        *pooled.Watch
@@ -43,6 +45,9 @@ type watch struct {
 	mendAfter     atomic.Int64
 	starved       atomic.Bool // the latest probe was left in a pooler's queue
 	account       atomic.Pointer[account]
+	acquiring     atomic.Int32 // callers of pgx's pool
+	closed        atomic.Pointer[closing]
+	servedAt      atomic.Int64 // the latest reading that found a connection handed out
 
 	// Only for the gauge, which takes one reading at a time.
 	worked, handedOut uint32
@@ -64,6 +69,7 @@ func newWatch(h *actors.NodeHealth, name string, config *pgx.ConnConfig, opts []
 	w.connect = func(ctx context.Context) (*pgx.Conn, error) { return connect(ctx, own.Copy()) }
 	w.prober = probe.New(func() []probe.Dial { return []probe.Dial{w.dialProbe} })
 	w.gauge = pooled.NewGauge(w.read)
+	w.needed, wired.Audit = !wired.Secondary, w.auditClosing
 	wired.Store = append([]actors.ComponentOption{actors.ExplainedBy(w.explain), actors.OnRemove(func() { watches.Delete(w) })}, wired.Store...)
 
 	var err error
@@ -96,8 +102,8 @@ func (w *watch) read() pooled.Reading {
 	if pool == nil {
 		return pooled.Reading{}
 	}
-	r, places := (*pool).read()
-	at, used := now(), 0
+	r, places, wanted := (*pool).read()
+	at, used, listening := now(), 0, 0
 	for _, s := range w.sessions.list() {
 		state := s.state()
 		if state.calling && state.leftSince(at-w.health.Options().Tick()) {
@@ -106,8 +112,16 @@ func (w *watch) read() pooled.Reading {
 		if state.movedAt > w.workedAt {
 			used++
 		}
+		if state.waiting && !state.calling {
+			listening++
+		}
 		r.Dialing = r.Dialing || s.closing.Load()
 	}
+	if r.HandedOut != w.handedOut {
+		w.servedAt.Store(int64(at))
+	}
+	// A host may keep a pool for LISTEN or for replication. That is no leak while nobody else wants a connection.
+	r.Full = r.Full && (2*listening <= places || wanted)
 	// Long transactions that fill the pool are work. One poller beside a leak is not enough.
 	switch {
 	case !r.Full, r.HandedOut != w.handedOut:

@@ -17,6 +17,7 @@ type Role func(*actors.NodeHealth, string, func(context.Context) error, ...actor
 // Config is the sum of a backend's options.
 type Config struct {
 	Role                       Role
+	Secondary                  bool // an option has chosen that role
 	Store, Topic, Subscription []actors.ComponentOption
 	TopicPrefix, ProbeDatabase string
 	// Probe is the host's own, for a dependency. It may be nil.
