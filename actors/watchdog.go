@@ -35,7 +35,8 @@ func (h *NodeHealth) AddDispatcher(name string, dispatcher interface{ Schedule(f
 // AddPool watches a pool for blocking driver calls, for the drivers stall. submit must have one of the
 // pool's workers call tick. It may wait for that, or until ctx ends, which is at Close. If it returns an
 // error, the tick counts as unrun and is offered again. It may be called again before
-// it has returned. The options are [WaitsOn], [Override] and [OnRemove].
+// it has returned. Give a pool of one store's connections that store's name: commands may then be waiting in its
+// queue. The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddPool(name string, submit func(ctx context.Context, tick func()) error, options ...ComponentOption) (*Watchdog, error) {
 	if submit == nil {
 		return nil, refuse(watchdog.Pool, name, component.ErrNilFunction)

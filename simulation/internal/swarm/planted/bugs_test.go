@@ -106,7 +106,7 @@ var bugs = []bug{
 	},
 	{
 		name: "unclear: a waiter that is never behind other work", file: "internal/rules/finding.go",
-		source: `case s.awaited() != "":`, with: `case !BUG && s.awaited() != "":`,
+		source: `case s.awaited(s.Actor) != "":`, with: `case !BUG && s.awaited(s.Actor) != "":`,
 	},
 	{
 		name: "unclear: a trial that never comes", file: "internal/rules/stall.go",
