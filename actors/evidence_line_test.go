@@ -112,10 +112,15 @@ func TestTheLine(t *testing.T) {
 		},
 		"of a command that comes after very many others": func(f *field) {
 			commands := must(f.AddCommands("accounts"))
-			for range 10_000 {
-				command(commands, func() {})()
+			run := func(work func()) { // only its code will be known, so no other case may share that
+				commands.Begin()
+				defer commands.End()
+				work()
 			}
-			f.work.Go(command(commands, f.onChannel))
+			for range 10_000 {
+				run(func() {})
+			}
+			f.work.Go(func() { run(f.onChannel) })
 			assert.Contains(f.t, f.evidence(messages.ReasonStalled, "").Summary, "at "+channelLine)
 		},
 		"of a command that ends on another goroutine": func(f *field) {
