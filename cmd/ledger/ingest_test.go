@@ -11,8 +11,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/ledger"
 	"github.com/nodehealth/nodehealth/internal/testkit/natsd"
 	"github.com/nodehealth/nodehealth/internal/wire"

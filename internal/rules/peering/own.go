@@ -65,8 +65,8 @@ func (f *Fleet) ownStalls(s rules.Standing) (stalls []ownStall) {
 		stalls = append(stalls, stall)
 	}
 	slices.SortFunc(stalls, func(a, b ownStall) int {
-		return cmp.Or(trueFirst(a.mayLead(), b.mayLead()), trueFirst(a.due, b.due), a.blame-b.blame, trueFirst(a.shared, b.shared),
-			trueFirst(a.holds, b.holds), cmp.Compare(a.failures, b.failures), cmp.Compare(a.key.Work, b.key.Work))
+		return cmp.Or(rules.TrueFirst(a.mayLead(), b.mayLead()), rules.TrueFirst(a.due, b.due), a.blame-b.blame, rules.TrueFirst(a.shared, b.shared),
+			rules.TrueFirst(a.holds, b.holds), cmp.Compare(a.failures, b.failures), cmp.Compare(a.key.Work, b.key.Work))
 	})
 	return stalls[:min(len(stalls), maxStalls)]
 }
@@ -74,17 +74,6 @@ func (f *Fleet) ownStalls(s rules.Standing) (stalls []ownStall) {
 // mayLead takes in a shared stall that is only due, since a cause may come to hold a tick after its symptom, as a
 // dispatcher's stall does after that of its actors.
 func (s ownStall) mayLead() bool { return s.holds || s.due && s.shared }
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	default:
-		return 1
-	}
-}
 
 // describe gives the node's digest, with the flags of its turn as they were.
 func (f *Fleet) describe(now time.Duration, s rules.Standing, stalls []ownStall) Digest {
