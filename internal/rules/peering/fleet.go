@@ -39,6 +39,7 @@ type Config struct {
 type Fleet struct {
 	config Config
 	began  time.Duration
+	healed time.Duration // when it last heard a process that had been running out of its reach
 
 	self       peer
 	peers      []*peer // in the order in which they were first heard
@@ -63,7 +64,8 @@ type peer struct {
 	absent  time.Duration // since when it has been out of reach, or Never
 	asked   time.Duration // since when it has asked, or Never
 	working time.Duration // since when it has been working, or Never
-	arrived time.Duration // when it was first heard, if it was young then and has taken nobody's place; else Never
+	arrived time.Duration // when it was first heard, or Never once it has taken somebody's place
+	young   bool          // it was so then
 	restart *restart
 }
 
@@ -118,10 +120,11 @@ func (f *Fleet) Hear(now time.Duration, name string, digest *Digest) {
 			return
 		}
 		p = new(newPeer(name))
-		if p.digest = (&Digest{Run: digest.Run}); digest.Flags.has(Young) {
-			p.arrived = now
-		}
+		p.digest, p.arrived, p.young = &Digest{Run: digest.Run}, now, digest.Flags.has(Young)
 		f.peers, f.byName[name] = append(f.peers, p), p
+	}
+	if p.arrived == now && !p.young || p.absent != rules.Never && p.digest.Run == digest.Run {
+		f.healed = now
 	}
 	f.news, p.absent = true, rules.Never
 	for _, s := range digest.Stalls {

@@ -10,21 +10,31 @@ import (
 // replaceAbsent lets a new process take the place of a peer that is out of reach, since under some schedulers a
 // node comes back with another name.
 func (f *Fleet) replaceAbsent(now time.Duration) {
-	var awaited, others, newcomers []*peer
+	var awaited, unseen, others, strangers, newcomers []*peer
 	for _, p := range f.peers {
 		switch {
+		case p.absent == rules.Never && (p.arrived == rules.Never || p.restart != nil):
+		case p.absent == rules.Never && p.young:
+			newcomers = append(newcomers, p)
 		case p.absent == rules.Never:
-			if p.arrived != rules.Never && p.restart == nil {
-				newcomers = append(newcomers, p)
-			}
+			strangers = append(strangers, p)
 		case p.restart.down() && p.restart.stage == away:
 			awaited = append(awaited, p)
+		case p.absent < f.healed && !p.digest.Flags.has(Leaving):
+			unseen = append(unseen, p)
 		default:
 			others = append(others, p)
 		}
 	}
-	for _, gone := range awaited {
-		f.replace(now, gone, newcomers, gone.restart.began)
+	// One that is still missing after a partition may have restarted behind it. If its heir were taken for that of a
+	// restart which is awaited, that turn would be free too soon, and so would one in each wave after it.
+	for _, gone := range unseen {
+		if !f.replace(now, gone, strangers, gone.absent) && !f.replace(now, gone, newcomers, f.healed) {
+			others = append(others, gone)
+		}
+	}
+	for _, gone := range awaited { // a quick heir is heard before the news that the restart has begun
+		f.replace(now, gone, newcomers, gone.restart.began-Notice(f.own.stallTimeout))
 	}
 	// The others get only those that no restart has claimed. A peer that restarts may be missed after its heir has come.
 	newcomers = slices.DeleteFunc(newcomers, func(p *peer) bool {
