@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
+	"github.com/nodehealth/nodehealth/internal/kinds/store"
 )
 
 // call is a statement under way. A connection has one at a time, so it lives in the session, and costs no allocation.
@@ -24,6 +25,7 @@ type call struct {
 const (
 	calling uint32 = 1 << iota
 	callIsChore
+	callBlocks // on purpose
 	callUnread // the server was seen to wait for its caller
 )
 
@@ -45,6 +47,9 @@ func (w *watch) begin(ctx context.Context, conn *pgx.Conn, what statement) {
 	operation, flags := w.store.Operation(wiring.Operation(ctx, what.verb)), calling
 	if what.chore {
 		flags |= callIsChore
+	}
+	if (*store.Operation)(operation).Blocks() {
+		flags |= callBlocks
 	}
 	s.call = call{statement: what, operation: operation, underWay: operation.Begin(), began: now(), open: true}
 	s.beganAt.Store(int64(s.call.began))

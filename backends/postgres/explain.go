@@ -46,7 +46,7 @@ func (w *watch) explain(ctx context.Context) (messages.Finding, string, error) {
 // findOut asks the server, unless the node can see for itself.
 func (w *watch) findOut(ctx context.Context) (account, error) {
 	own, before := w.sessions.list(), w.recentAccount()
-	s := scene{own: states(own), tick: w.health.Options().Tick(), asked: now()}
+	s := scene{own: withoutBlocking(states(own)), tick: w.health.Options().Tick(), asked: now()}
 	awaited := func(c state) bool { return c.calling && !s.left(c) }
 	awaits := slices.ContainsFunc(s.own, awaited)
 
@@ -80,7 +80,7 @@ func (w *watch) findOut(ctx context.Context) (account, error) {
 	if err != nil {
 		return account{}, fmt.Errorf("ask what the calls wait for: %w", err)
 	}
-	s.own, s.siblings = states(own), states(w.siblings())
+	s.own, s.siblings = withoutBlocking(states(own)), states(w.siblings())
 	return s.account(before), nil
 }
 

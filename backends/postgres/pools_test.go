@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/postgres"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
@@ -27,6 +28,7 @@ type pool struct {
 	forget   func(statement string) // in a transaction that stays open
 	query    func(statement string) // whose rows stay open
 	close    func()
+	store    *actors.Store
 }
 
 type opener func(t *testing.T, node *drill.Node, name, url string, size int, opts ...backends.Option) pool
@@ -39,7 +41,8 @@ func openPgx(t *testing.T, node *drill.Node, name, url string, size int, opts ..
 	t.Cleanup(p.Close)
 	lasting := context.Background()
 	return pool{
-		exec: func(ctx context.Context, statement string) error { return second(p.Exec(ctx, statement)) },
+		store: p.Store,
+		exec:  func(ctx context.Context, statement string) error { return second(p.Exec(ctx, statement)) },
 		prepare: func(ctx context.Context, statement string) error {
 			conn, err := p.Acquire(ctx)
 			if err != nil {
@@ -92,6 +95,7 @@ func openSQL(t *testing.T, node *drill.Node, name, url string, size int, opts ..
 	db.SetMaxIdleConns(size)
 	t.Cleanup(func() { db.Close() })
 	return pool{
+		store:   db.Store,
 		exec:    func(ctx context.Context, statement string) error { return second(db.ExecContext(ctx, statement)) },
 		prepare: func(ctx context.Context, statement string) error { return second(db.PrepareContext(ctx, statement)) },
 		transact: func(ctx context.Context, statements ...string) error {

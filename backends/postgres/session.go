@@ -63,6 +63,7 @@ type state struct {
 	session          *session
 	beganAt, movedAt time.Duration
 	calling, chore   bool
+	blocks           bool
 	waiting, inTx    bool
 }
 
@@ -70,7 +71,8 @@ func (s *session) state() state {
 	flags := s.flags.Load()
 	return state{
 		identity: s.identity, session: s,
-		calling: flags != 0, chore: flags&callIsChore != 0, waiting: s.waiting.Load() > 0, inTx: s.inTx.Load(),
+		calling: flags != 0, chore: flags&callIsChore != 0, blocks: flags&callBlocks != 0,
+		waiting: s.waiting.Load() > 0, inTx: s.inTx.Load(),
 		// After waiting, so that a read that has just returned shows in one or the other.
 		beganAt: time.Duration(s.beganAt.Load()), movedAt: time.Duration(s.movedAt.Load()),
 	}
@@ -177,4 +179,14 @@ func states(list []*session) []state {
 		all[i] = s.state()
 	}
 	return all
+}
+
+// withoutBlocking leaves out the calls that wait on purpose, as one for a leader's lock does, or they would excuse
+// all the others for ever. Where they are most of the pool, they are what the others wait for.
+func withoutBlocking(all []state) []state {
+	others := slices.DeleteFunc(slices.Clone(all), func(c state) bool { return c.blocks && c.waiting })
+	if 2*len(others) < len(all) {
+		return all
+	}
+	return others
 }

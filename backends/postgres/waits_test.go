@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -89,6 +90,18 @@ var leaks = map[string]func(incident){
 		require.Zero(i.T, i.Store(i.T, path).Calls.Failed, "a wait for the pool is no call")
 		release()
 		i.Await("liveness", messages.Up, "")
+	},
+	"a forgotten transaction holds the lock, beside a call that waits to be the leader": func(i incident) {
+		const elect = "select pg_advisory_lock(hashtext('%s'))"
+		i.server.hold(i.T, fmt.Sprintf(elect, i.user))
+		p := i.open(3)
+		p.store.Operation("elect").MeantToBlock()
+		drill.Callers(i.T, 1, func(ctx context.Context) error {
+			return p.exec(backends.WithOperation(ctx, "elect"), fmt.Sprintf(elect, i.user))
+		})
+		p.forget("lock table events")
+		drill.Callers(i.T, 2, p.does(insert))
+		require.Equal(i.T, messages.FindingInside, i.stallsOnTime(messages.StallDrivers).Finding)
 	},
 	"rows are never closed": func(i incident) {
 		p := i.open(2)

@@ -22,6 +22,7 @@ const (
 // cell only folded.
 type Operation struct {
 	recorded atomic.Uint64 // successes that were never under way
+	_        [56]byte      // so that cores which add to it do not take the tracer's cache line from each other
 	tracer   *stall.Tracer
 	calls    callsUnderWay
 	blocking atomic.Bool
@@ -67,6 +68,9 @@ func (o *Operation) Require() {
 
 // MeantToBlock says that its calls wait on purpose.
 func (o *Operation) MeantToBlock() { o.blocking.Store(true) }
+
+// Blocks reports whether they do.
+func (o *Operation) Blocks() bool { return o.blocking.Load() }
 
 // Record counts a call that has ended.
 func (o *Operation) Record(err error) {
