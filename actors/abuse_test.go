@@ -95,29 +95,33 @@ func TestAHundredThousandActorsThatComeAndGo(t *testing.T) {
 			h.SetState(messages.Running)
 		}
 		var alive sync.WaitGroup
-		props := actor.PropsFromFunc(func(ctx actor.Context) {
+		receive := func(ctx actor.Context) {
 			switch ctx.Message().(type) {
 			case string:
 				ctx.Stop(ctx.Self())
 			case *actor.Stopped:
 				alive.Done()
 			}
-		}, accounts.Watch())
-		heap := liveHeap()
-		for range 100 {
-			for range 1000 {
-				alive.Add(1)
-				system.Root.Send(system.Root.Spawn(props), "stop")
-			}
-			alive.Wait()
 		}
+		comeAndGo := func(props *actor.Props) {
+			for range 100 {
+				for range 1000 {
+					alive.Add(1)
+					system.Root.Send(system.Root.Spawn(props), "stop")
+				}
+				alive.Wait()
+			}
+		}
+		comeAndGo(actor.PropsFromFunc(receive)) // Proto.Actor's own registry grows by 9 MB, once
+		heap := liveHeap()
+		comeAndGo(actor.PropsFromFunc(receive, accounts.Watch()))
 
 		eventually(t, func() bool {
 			return must(h.Health(t.Context())).Find("actors/accounts").Details.(*messages.ActorsDetails).Count == 0
 		}, "all are counted out")
 		assert.Equal(t, messages.Up, statusAt(t, h, "actors").Status)
 		assert.True(t, h.Live())
-		assert.Less(t, liveHeap()-heap, int64(10<<20), "keeping them all would take 100 MB")
+		assert.Less(t, liveHeap()-heap, int64(5<<20), "keeping them all would take 100 MB")
 	}
 }
 

@@ -323,7 +323,8 @@ var waysToWait = map[string]wayToWait{
 
 func TestEachWayToWaitHasItsFinding(t *testing.T) {
 	sideBySide(t, waysToWait, func(t *testing.T, way wayToWait) {
-		f := newField(t, func(o *actors.Options) { o.StallTimeout = 1500 * time.Millisecond })
+		// One look must end within the timeout, and with so many runtimes on a busy machine one can take seconds.
+		f := newField(t, func(o *actors.Options) { o.StallTimeout = 4500 * time.Millisecond })
 		f.inActors(way.prepare(f))
 		f.expect(messages.StallActor, way.finding, way.fact)
 	})
