@@ -16,7 +16,7 @@ type restart struct {
 	run      uint32 // that ends
 	attempts []attempt
 	timeout  time.Duration // the longest of its stalls'
-	began    time.Duration
+	began    time.Duration // for a peer that fell silent while it asked, when it asked
 
 	stage   stage
 	since   time.Duration // when it entered that
@@ -115,7 +115,7 @@ func (f *Fleet) beginRestart(now time.Duration, p *peer, last *Digest) {
 	if len(last.Stalls) == 0 || p.restart != nil && p.restart.run == last.Run {
 		return
 	}
-	r := &restart{run: last.Run, began: now, since: now}
+	r := &restart{run: last.Run, began: min(now, p.asked), since: now}
 	for _, s := range last.Stalls {
 		a := attempt{s.Key, s.Timeout, s.Trial, s.Trial.Outcome == cured}
 		if isUnderWay := s.Trial.Outcome == pending || s.Trial.Run == last.Run && s.Trial.Outcome > calledOff; !isUnderWay && !a.follows {

@@ -15,6 +15,7 @@ func TestFleetsThatOnceBrokeAPromise(t *testing.T) {
 	for seed, what := range map[uint64]string{
 		3309:  "nodes restart under new names behind a partition, which heals while they are away",
 		16750: "a node is back under a new name before the news of its restart has arrived",
+		27722: "a node is killed before it can say that it takes its turn, and is missed after its heir has come",
 	} {
 		plan := fleets.Draw(seed)
 		require.True(t, plan.Renames, "seed %d no longer draws this: %s", seed, what)
