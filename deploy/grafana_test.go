@@ -90,7 +90,7 @@ func TestTheDashboardShowsAnOrdinaryService(t *testing.T) {
 	t.Parallel()
 	sdk, err := otelenv.Setup(t.Context(), otelenv.WithPrometheusHandler())
 	require.NoError(t, err)
-	defer sdk.Shutdown(context.Background())
+	defer func() { assert.NoError(t, sdk.Shutdown(context.Background())) }()
 	health, err := actors.New("shop-1", actors.WithMeterProvider(sdk.MeterProvider()), actors.WithLogger(slog.New(slog.DiscardHandler)))
 	require.NoError(t, err)
 	defer health.Close()

@@ -56,10 +56,12 @@ func TestEveryNameOfTheReleaseIsStillThere(t *testing.T) {
 	if *record != "" {
 		require.NoError(t, os.WriteFile(*record, []byte(strings.Join(slices.Sorted(maps.Keys(today)), "\n")+"\n"), 0o644))
 	}
-	released, err := os.ReadFile("testdata/v1/names.txt")
-	require.NoError(t, err)
-	for name := range strings.SplitSeq(strings.TrimSpace(string(released)), "\n") {
-		assert.True(t, today[name], "gone: %s", name)
+	for _, release := range []string{"v1", "v2"} {
+		released, err := os.ReadFile("testdata/" + release + "/names.txt")
+		require.NoError(t, err)
+		for name := range strings.SplitSeq(strings.TrimSpace(string(released)), "\n") {
+			assert.True(t, today[name], "gone since %s: %s", release, name)
+		}
 	}
 }
 
@@ -71,6 +73,8 @@ var bodies = []any{
 	messages.NodeDetails{}, messages.StoreDetails{}, messages.LeaseGroupDetails{}, messages.TopicDetails{},
 	messages.SubscriptionDetails{}, messages.ExecutorDetails{}, messages.LivenessDetails{}, messages.SupervisorDetails{},
 	messages.ActorsDetails{}, messages.ConditionDetails{}, messages.ProcessDetails{},
+	wire.MaintenanceRequest{}, wire.Maintenance{}, messages.Advice{},
+	messages.RoutesDetails{}, messages.JobDetails{}, messages.ListenerDetails{}, messages.PeersDetails{},
 }
 
 // addFields goes by the types, since an answer leaves out what is empty.
@@ -118,6 +122,7 @@ func (n names) addRoutes(t *testing.T, l *ledger.Ledger) {
 		"GET /debug/health/errors", "GET /debug/health/events", "GET /supervisor", "GET /supervisor?state=true", "GET /supervisor/errors",
 		"GET /supervisor/ingest/status", "GET /supervisor/ingest/health", "GET /supervisor/ingest/errors",
 		"GET /supervisor/ingest/errors?types=1&last=1", "GET /supervisor/ingest/logs?level=warn&since=5m",
+		"GET /debug/health/advice", "GET /debug/health/maintenance",
 		"GET /", "GET /metrics", "GET /faults", "POST /faults/subscription-stuck", "DELETE /faults/subscription-stuck",
 		"POST /accounts/alice/deposit", "GET /accounts/alice", "POST /activate", "POST /ingest/suspend", "POST /ingest/resume",
 	} {
@@ -148,6 +153,9 @@ var (
 
 func (n names) addMetrics(page string) {
 	for _, s := range series.FindAllStringSubmatch(page, -1) {
+		if s[1] == "nodehealth_process_descriptors" || s[1] == "nodehealth_process_memory_bytes" {
+			continue // not every machine has them
+		}
 		for _, l := range label.FindAllStringSubmatch(s[2], -1) {
 			n.add("metric %s %s", s[1], l[1])
 		}
@@ -165,6 +173,7 @@ func (n names) addCommands(t *testing.T, l *ledger.Ledger) {
 	for _, command := range []string{
 		"ledger", "nodehealth check", "nodehealth status", "nodehealth errors", "nodehealth fleet", "nodehealth postmortem",
 		"nodehealth sim run", "nodehealth sim whatif", "nodehealth sim swarm", "nodehealth sim replay",
+		"nodehealth maintenance", "nodehealth advise",
 	} {
 		for _, found := range flagInHelp.FindAllSubmatch(run(command+" --help"), -1) {
 			n.add("flag %s %s", command, found[1])
