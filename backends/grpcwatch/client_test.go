@@ -85,10 +85,17 @@ func TestAWatchedClient(t *testing.T) {
 		},
 		"takes a quiet stream, and its deadline, for no trouble": func(r *rig) {
 			r.dependOn(r.hang)
-			r.Never("it was in trouble", func(change messages.Change) bool { return change.Path == payments && change.Status != messages.Up })
+			// To connect and to open the stream are calls under way, which a busy machine makes long. The quiet comes after.
+			_, err := healthpb.NewHealthClient(r.conn).Check(r.ctx, &healthpb.HealthCheckRequest{})
+			require.NoError(r.t, err)
 			ctx, cancel := context.WithTimeout(r.ctx, drill.StallTimeout)
 			defer cancel()
-			assert.Equal(r.t, codes.DeadlineExceeded, status.Code(r.watch(ctx, 0)))
+			stream, err := r.StreamingOutputCall(ctx, &message{})
+			require.NoError(r.t, err)
+			r.Await(payments, messages.Up, "")
+			r.Never("it was in trouble", func(change messages.Change) bool { return change.Path == payments && change.Status != messages.Up })
+			_, err = stream.Recv()
+			assert.Equal(r.t, codes.DeadlineExceeded, status.Code(err))
 			r.AwaitCalls(payments, messages.CallCounts{})
 		},
 		"makes a job that hangs in it unclear": func(r *rig) {
