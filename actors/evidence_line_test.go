@@ -233,7 +233,7 @@ func TestWorkThatMovesHasNoEvidence(t *testing.T) {
 }
 
 func TestAnOrphanOnTheNetworkIsNoDeadlock(t *testing.T) {
-	f := newField(t)
+	f := newField(t, timeForALook)
 	job := must(f.AddJob("export", actors.Critical()))
 	f.work.Go(func() {
 		_ = job.Do(f.ctx, func(context.Context) error {
@@ -269,9 +269,7 @@ func TestInACrowd(t *testing.T) {
 			f.work.Go(command(must(f.AddCommands("accounts")), f.onChannel))
 			f.expectLine(f.evidence(messages.ReasonStalled, ""), "no command in flight has finished", channelLine)
 		},
-	}, func(t *testing.T, play func(*field)) {
-		play(newField(t, func(o *actors.Options) { o.StallTimeout = 3 * time.Second })) // a profile takes longer than a traceback
-	})
+	}, func(t *testing.T, play func(*field)) { play(newField(t, timeForALook)) })
 }
 
 // waitingActors returns once so many labelled actors are each in a message.
@@ -298,7 +296,7 @@ func TestTooManyActorsForLabelsStillHaveTheirLineAndFinding(t *testing.T) {
 	if testkit.UnderRace {
 		t.Skip("the race detector makes so many goroutines too slow")
 	}
-	f := newField(t, func(o *actors.Options) { o.StallTimeout = 3 * time.Second })
+	f := newField(t, timeForALook)
 	defer waitingActors(must(f.AddActors("accounts", actors.Critical())), 10_500, f.onChannel).Wait()
 	defer f.release()
 	found := f.evidence(messages.ReasonStalled, "")

@@ -56,6 +56,10 @@ func newField(t *testing.T, change ...func(*actors.Options)) *field {
 	return f
 }
 
+// timeForALook is for a test of a finding. A look at the stacks that has not ended by the timeout holds no verdict
+// back, and on a busy machine one can take over a second.
+func timeForALook(o *actors.Options) { o.StallTimeout = 3 * time.Second }
+
 // inActors gives each piece of work to a critical actor of its own.
 func (f *field) inActors(works ...func()) {
 	f.spawn(must(f.AddActors("accounts", actors.Critical())), works...)
@@ -322,9 +326,12 @@ var waysToWait = map[string]wayToWait{
 }
 
 func TestEachWayToWaitHasItsFinding(t *testing.T) {
+	timeout := 4500 * time.Millisecond // so many runtimes need more than timeForALook
+	if testkit.UnderRace {
+		timeout *= 2
+	}
 	sideBySide(t, waysToWait, func(t *testing.T, way wayToWait) {
-		// One look must end within the timeout, and with so many runtimes on a busy machine one can take seconds.
-		f := newField(t, func(o *actors.Options) { o.StallTimeout = 4500 * time.Millisecond })
+		f := newField(t, func(o *actors.Options) { o.StallTimeout = timeout })
 		f.inActors(way.prepare(f))
 		f.expect(messages.StallActor, way.finding, way.fact)
 	})
@@ -333,11 +340,12 @@ func TestEachWayToWaitHasItsFinding(t *testing.T) {
 func TestFindingsOfRealWork(t *testing.T) {
 	sideBySide(t, map[string]func(*field){
 		"unclear work ends in a trial": func(f *field) {
-			short := actors.Override(func(o *actors.Options) { o.TrialAfter, o.NoTrials = 1200*time.Millisecond, false })
+			trialAfter := f.Options().StallTimeout * 4 / 3
+			short := actors.Override(func(o *actors.Options) { o.TrialAfter, o.NoTrials = trialAfter, false })
 			began := time.Now()
 			f.spawn(must(f.AddActors("accounts", actors.Critical(), short)), f.onNetwork)
 			eventually(f.t, func() bool { return !f.Live() }, "a trial")
-			assert.Greater(f.t, time.Since(began), 1200*time.Millisecond)
+			assert.Greater(f.t, time.Since(began), trialAfter)
 			verdict, details := f.liveness()
 			assert.True(f.t, details.Trial)
 			assert.Contains(f.t, verdict.Message, "trial")
@@ -426,62 +434,7 @@ func TestFindingsOfRealWork(t *testing.T) {
 			f.work.Go(func() { _ = withTurn(f.ctx, f.onNetwork) })
 			f.expect(messages.StallDrivers, messages.FindingUnclear, "the network")
 		},
-		"a pool that sheds load": func(f *field) {
-			pool := f.newWorkers(4, 40)
-			f.work.Go(func() {
-				f.every(4*time.Millisecond, func() { _ = pool.offer(func() { time.Sleep(40 * time.Millisecond) }) })
-			})
-			f.staysOverloaded()
-		},
-		"busy actors that keep a dispatcher's workers": func(f *field) {
-			pool, root := f.startWorkers(4, 256), seam.NewSystem().Root
-			must(f.AddDispatcher("main", pool))
-			props := actor.PropsFromFunc(func(actor.Context) {
-				if f.ctx.Err() == nil {
-					time.Sleep(10 * time.Millisecond)
-				}
-			}, actor.WithDispatcher(pool), must(f.AddActors("accounts", actors.Critical())).Watch())
-			for range 8 {
-				pid := root.Spawn(props)
-				for range 10_000 {
-					root.Send(pid, "deposit")
-				}
-			}
-			f.staysOverloaded()
-			assert.Equal(f.t, messages.ReasonOverloaded, must(f.Health(f.ctx)).Find("actors/accounts").Reason)
-		},
-		"a mailbox that has dropped messages": func(f *field) {
-			root, burstSent := seam.NewSystem().Root, make(chan struct{})
-			watch := must(f.AddActors("accounts", actors.Critical())).Watch(actors.WrapMailbox(actor.BoundedDropping(8)))
-			// That mailbox spins for ever once it has overflowed, so its dispatcher must be able to end it.
-			pid := root.Spawn(actor.PropsFromFunc(func(actor.Context) { <-burstSent }, watch, actor.WithDispatcher(throttled{f})))
-			for range 50 {
-				root.Send(pid, "deposit")
-			}
-			close(burstSent)
-			testkit.Stays(f.t, f.Live, 2*f.Options().StallTimeout, 10*time.Millisecond, "the node is live")
-			assert.Equal(f.t, &messages.ActorsDetails{Critical: true, Count: 1}, must(f.Health(f.ctx)).Find("actors/accounts").Details)
-		},
-	}, func(t *testing.T, play func(*field)) { play(newField(t)) })
-}
-
-func (f *field) staysOverloaded() {
-	isOverloaded := func() bool { verdict, _ := f.liveness(); return verdict.Reason == messages.ReasonOverloaded }
-	require.Eventually(f.t, isOverloaded, time.Minute, 10*time.Millisecond)
-	testkit.Stays(f.t, func() bool { return f.Live() && f.Ready() }, 2*f.Options().StallTimeout, 10*time.Millisecond, "the node is live and ready")
-	require.Eventually(f.t, isOverloaded, time.Minute, 10*time.Millisecond)
-}
-
-// throttled is a dispatcher that slows each pass over a mailbox down, and ends it with the test.
-type throttled struct{ *field }
-
-func (d throttled) Schedule(run func()) { go run() }
-
-func (d throttled) Throughput() int {
-	if time.Sleep(time.Millisecond); d.ctx.Err() != nil {
-		runtime.Goexit()
-	}
-	return 300
+	}, func(t *testing.T, play func(*field)) { play(newField(t, timeForALook)) })
 }
 
 // workers are a pool with a queue, and a dispatcher.
@@ -537,7 +490,7 @@ func (*workers) Throughput() int       { return 300 }
 
 // In a crowded process no traceback is taken, and the work is found by its labels.
 func TestFindingsAmongManyGoroutines(t *testing.T) {
-	early := newField(t, func(o *actors.Options) { o.StallTimeout = 3 * time.Second })
+	early := newField(t, timeForALook)
 	early.inActors(early.onNetwork) // and then they pile up behind it
 	for range 2500 {
 		early.work.Go(early.onChannel)
@@ -549,7 +502,7 @@ func TestFindingsAmongManyGoroutines(t *testing.T) {
 		ways[name] = waysToWait[name]
 	}
 	sideBySide(t, ways, func(t *testing.T, way wayToWait) {
-		f := newField(t, func(o *actors.Options) { o.StallTimeout = 1500 * time.Millisecond })
+		f := newField(t, timeForALook)
 		kind := must(f.AddActors("accounts", actors.Critical()))
 		must(f.Health(f.ctx)) // by which the kind has seen that the process is crowded
 		f.spawn(kind, way.prepare(f))

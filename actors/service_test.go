@@ -100,7 +100,7 @@ func TestFindingsOfJobsAndListeners(t *testing.T) {
 			})
 			f.expect(messages.StallListener, messages.FindingInside, channelLine)
 		},
-	}, func(t *testing.T, play func(*field)) { play(newField(t)) })
+	}, func(t *testing.T, play func(*field)) { play(newField(t, timeForALook)) })
 }
 
 func TestAJobIsJudgedByItsLatestRunAndItsPeriod(t *testing.T) {
