@@ -70,8 +70,22 @@ func (c *Calls) leave(name Name) {
 	}
 }
 
-// Idle returns a channel that is closed once no callback runs.
-func (c *Calls) Idle() <-chan struct{} {
+// captureWaits is how many more brief waits a [Capture] is given, since it is slow in a starved process.
+const captureWaits = 9
+
+// Await gives the callbacks a moment to return, and its error names those that have not. One that begins after
+// all had returned is not waited for, and is not late: the host may go on reporting meanwhile.
+func (c *Calls) Await(briefly func(done <-chan struct{}) bool) error {
+	for waits := 0; !briefly(c.idle()); waits++ {
+		if waits == captureWaits || !c.capturing() {
+			return c.stragglers()
+		}
+	}
+	return nil
+}
+
+// idle returns a channel that is closed once no callback runs.
+func (c *Calls) idle() <-chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.running) == 0 {
@@ -85,8 +99,7 @@ func (c *Calls) Idle() <-chan struct{} {
 	return c.waiting
 }
 
-// Capturing reports whether a [Capture] is running.
-func (c *Calls) Capturing() bool {
+func (c *Calls) capturing() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for name := range c.running {
@@ -97,8 +110,8 @@ func (c *Calls) Capturing() bool {
 	return false
 }
 
-// Stragglers is an error that names the callbacks that are running, or nil.
-func (c *Calls) Stragglers() error {
+// stragglers is an error that names the callbacks that are running, or nil.
+func (c *Calls) stragglers() error {
 	const mostNamed = 20
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -120,19 +120,12 @@ func (r *Runtime) startSamples(s *session) {
 	s.stopSamples = r.config.Scheduler.Every(max(r.Options().SampleInterval, minSampleInterval), r.takePeriodicSample)
 }
 
-// captureWaits is how many more brief waits Close gives a capture of stacks, which is slow in a starved process.
-const captureWaits = 9
-
 // Close stops the ticks and the sampling. Its error names the host's code that has not returned.
 func (r *Runtime) Close() error {
 	r.stop()
 	r.config.Scheduler.AwaitBriefly(r.config.Tree.NextPoll().Done()) // so that the last changes are logged
 	r.Follow(r.Running)
-	r.config.Scheduler.AwaitBriefly(r.config.Calls.Idle())
-	for i := 0; i < captureWaits && r.config.Calls.Capturing(); i++ {
-		r.config.Scheduler.AwaitBriefly(r.config.Calls.Idle())
-	}
-	return r.config.Calls.Stragglers()
+	return r.config.Calls.Await(r.config.Scheduler.AwaitBriefly)
 }
 
 func (r *Runtime) stop() {
