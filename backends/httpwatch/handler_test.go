@@ -41,7 +41,7 @@ func (r *rig) queue(take, release func(), callersLeave bool) {
 		take()
 		defer release()
 		if r.ctx.Err() == nil {
-			time.Sleep(150 * time.Millisecond)
+			time.Sleep(stallTimeout / 10)
 		}
 	}
 	r.mux.HandleFunc("/busy", takeTurn)

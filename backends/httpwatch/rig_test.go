@@ -20,7 +20,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-const stallTimeout = 1500 * time.Millisecond
+// stallTimeout leaves time for a look at the stacks, which among these many runtimes can take over a second on a busy machine.
+const stallTimeout = 3 * time.Second
 
 // rig is a running node with a watched mux. All that waits in it ends with the test.
 type rig struct {
@@ -35,7 +36,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	options := actors.DefaultOptions()
-	options.StallTimeout, options.FailureWindow, options.StoreDownAfter, options.NoTrials = stallTimeout, 2*time.Second, 200*time.Millisecond, true
+	options.StallTimeout, options.FailureWindow, options.StoreDownAfter, options.NoTrials = stallTimeout, stallTimeout*4/3, 200*time.Millisecond, true
 	health, err := actors.New("node-1", actors.WithOptions(options), actors.WithLogger(slog.New(slog.DiscardHandler)))
 	require.NoError(t, err)
 	health.Start()
@@ -45,8 +46,7 @@ func newRig(t *testing.T) *rig {
 	context.AfterFunc(r.ctx, r.lock.Unlock)
 	t.Cleanup(func() {
 		r.work.Wait()
-		// Close gives a capture of stacks a second, which one of a crowded process can outlast.
-		assert.EventuallyWithT(t, func(c *assert.CollectT) { assert.NoError(c, health.Close()) }, time.Minute, time.Millisecond)
+		assert.NoError(t, health.Close())
 	})
 	return r
 }
