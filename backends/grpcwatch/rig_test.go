@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/probes/grpchealth"
 )
@@ -80,7 +81,7 @@ func sideBySide(t *testing.T, cases map[string]func(*rig)) {
 }
 
 func (r *rig) connect(work func(context.Context) error, serverOptions []grpc.ServerOption, dialOptions []grpc.DialOption) *grpc.Server {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", testkit.FreeAddr(r.t)) // so that no other server gets the port of one that has stopped
 	require.NoError(r.t, err)
 	server := grpc.NewServer(serverOptions...)
 	testpb.RegisterTestServiceServer(server, service{work: work})
