@@ -108,7 +108,19 @@ func evaluate[T any](p tab, expression string) T {
 // sees waits until the visible text of an element, with its white space folded, matches a pattern.
 func (p tab) sees(selector, pattern string) {
 	p.t.Helper()
-	read := chromedp.Evaluate[string](fmt.Sprintf(
+	p.seesAfter("", selector, pattern)
+}
+
+// seesChange looks in the whole timeline. Which changes are among its first few depends on how they raced.
+func (p tab) seesChange(pattern string) {
+	p.t.Helper()
+	p.seesAfter(`document.querySelector('#timeline .changes .more button')?.click();`, "#timeline .changes", pattern)
+}
+
+// seesAfter is sees, with a script to run before each reading.
+func (p tab) seesAfter(script, selector, pattern string) {
+	p.t.Helper()
+	read := chromedp.Evaluate[string](script + fmt.Sprintf(
 		`[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility()).map((e) => e.innerText).join(' ').replace(/\s+/g, ' ').trim()`,
 		selector))
 	require.EventuallyWithT(p.t, func(t *assert.CollectT) {

@@ -73,14 +73,14 @@ func TestLedgersOnAnOutsideServerShowStandbyAHandoverAndItsOutage(t *testing.T) 
 	third.Kill()
 	p.sees("#partitions", `2 members .*ledger-1 owns [^;]* ledger-2`)
 	p.filter("ownership")
-	p.sees("#timeline .changes", `The node took .*Left the group: ledger-3\.|Left the group: ledger-3\. The node took`)
+	p.seesChange(`The node took .*Left the group: ledger-3\.|Left the group: ledger-3\. The node took`)
 
 	server.Kill()
 	p.sees("#diagnosis", `^Not ready\. A restart will not help\. .*events`)
 	server.Restart()
 	p.sees("#verdicts h2", "^Ready Live$")
 	p.filter("not ready")
-	p.sees("#timeline .changes", "Not ready "+spell)
+	p.seesChange("Not ready " + spell)
 }
 
 func TestTheLedgersSwitchesAndTheirEffectAreWithinReach(t *testing.T) {

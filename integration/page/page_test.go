@@ -36,14 +36,14 @@ func TestAnOutageAppearsAndClearsWithNoReload(t *testing.T) {
 	n.Break(errors.New("disk on fire"))
 	p.sees("#verdicts h2", "^Not ready Live$")
 	p.sees("#causes", "stores/events DOWN lost_contact .*disk on fire")
-	p.sees("#timeline .changes", `stores/events DOWN lost_contact \S+ so far .*\d\d:\d\d:\d\d – now`)
+	p.seesChange(`stores/events DOWN lost_contact \S+ so far .*\d\d:\d\d:\d\d – now`)
 	p.sees("#tree", "stores 1 DOWN lost_contact .* events DOWN lost_contact")
 	assert.Equal(t, "Not ready · node-1", evaluate[string](p, "document.title"))
 
 	n.Restore()
 	p.sees("#verdicts h2", "^Ready Live$")
 	p.sees("#causes", "None")
-	p.sees("#timeline .changes", `Not ready `+spell+` .*stores/events DOWN lost_contact `+spell)
+	p.seesChange(`Not ready ` + spell + ` .*stores/events DOWN lost_contact ` + spell)
 	assert.True(t, evaluate[bool](p, "window.sameDocument === true"))
 }
 
@@ -58,7 +58,7 @@ func TestHTMLStaysText(t *testing.T) {
 
 	quoted := regexp.QuoteMeta(markup)
 	p.sees("#diagnosis", "Not ready")
-	p.sees("#timeline .changes", "Joined the group: "+quoted)
+	p.seesChange("Joined the group: " + quoted)
 	p.sees("#causes .error", quoted+"<script>1</script>")
 	p.sees("#supervisors .error", quoted)
 	p.sees("#partitions", quoted+"2")
