@@ -51,7 +51,7 @@ func TestLoadIsNoStall(t *testing.T) {
 				root.Send(pid, "deposit")
 			}
 			close(burstSent)
-			testkit.Stays(f.t, f.Live, 2*f.Options().StallTimeout, 10*time.Millisecond, "the node is live")
+			f.staysLive()
 			assert.Equal(f.t, &messages.ActorsDetails{Critical: true, Count: 1}, must(f.Health(f.ctx)).Find("actors/accounts").Details)
 		},
 	}, func(t *testing.T, play func(*field)) { play(newField(t)) })

@@ -55,6 +55,7 @@ type Tree struct {
 	members  [rules.Sections]int       // that are part of readiness
 	blockers [rules.Sections]list.List // those of them that are DOWN, oldest first
 	root     rules.Root
+	ahead    bool              // the root rests on what no cell has announced, and which may end before one does
 	since    rules.Stamp       // when the root entered its status
 	changes  []messages.Change // made, and not yet told
 	leaves   int
@@ -79,7 +80,12 @@ func (t *Tree) now() rules.Stamp {
 }
 
 // Woken implements [wakeup.Receiver]. Only the ticker wakes the aggregator.
-func (t *Tree) Woken() { t.config.Ticked() }
+func (t *Tree) Woken() {
+	if t.ahead {
+		t.tell(t.now())
+	}
+	t.config.Ticked()
+}
 
 // Prod is the ticker's. It returns since when the aggregator has not answered, or Never.
 func (t *Tree) Prod(now time.Duration) (stillSince time.Duration) { return t.address.Prod(now, true) }
@@ -99,14 +105,19 @@ func (t *Tree) apply(e *Entry) {
 		t.update(e.leaf, latest.Verdict, latest.at)
 	}
 	t.publish(e)
-	t.updateRoot(latest.at)
+	t.tell(latest.at)
+	t.finishIfAnswered()
+}
+
+// tell lets the root follow the sections, and hands on the changes.
+func (t *Tree) tell(now rules.Stamp) {
+	t.updateRoot(now)
 	t.generation.Add(1)
 	for _, change := range t.changes {
 		change.Ready, change.Live = t.root.Ready, t.root.Live
 		t.config.Changed(change)
 	}
 	t.changes = t.changes[:0]
-	t.finishIfAnswered()
 }
 
 func (t *Tree) attach(e *Entry, first datedVerdict) {
@@ -201,11 +212,18 @@ func (t *Tree) updateRoot(now rules.Stamp) {
 		}
 	}
 	// A drain ends every stall, and liveness may say so before the node does. The node has not recovered in between.
+	t.ahead = false
 	if node := t.sections[rules.SectionNode]; node != nil && !t.config.Runtime.Life().Armed() {
 		verdicts[rules.SectionNode], _ = node.entry.member.Direct().Read()
+		t.ahead = verdicts[rules.SectionNode] != node.verdict
 	}
 	before := t.root
-	if t.root = rules.RootOf(&verdicts, t.blocker()); t.root.Status != before.Status {
+	t.root = rules.RootOf(&verdicts, t.blocker())
+	// Good news can overtake the word of what keeps the node unready, such as a store that was added just before.
+	if t.root.Ready && !before.Ready && !t.config.Ready() {
+		t.root, t.ahead = rules.RootOf(&verdicts, before.Verdict), true
+	}
+	if t.root.Status != before.Status {
 		t.since = now
 	}
 	if !rules.SameReason(t.root.Verdict, before.Verdict) || t.root.Ready != before.Ready || t.root.Live != before.Live {
