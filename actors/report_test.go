@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -183,4 +184,63 @@ func TestTheHistoryKeepsTheLastThousand(t *testing.T) {
 	require.Len(t, history, 1000)
 	assert.Equal(t, messages.Reason("r1500"), history[0].Reason)
 	assert.Equal(t, messages.Reason("r1999"), history[999].Reason)
+}
+
+// A poll waits for its slowest cell, and the others go on meanwhile, whether they have answered or were passed over.
+func TestDetailsAreNeverOlderThanTheirVerdict(t *testing.T) {
+	for seed := range uint64(50) {
+		w := worldOn(t, newEngine(t, seed))
+		events := w.fake(w.AddStore, "events")
+		topics := make([]*actors.Topic, 100) // too many for each to be asked
+		for i := range topics {
+			topics[i] = must(w.AddTopic(fmt.Sprint(i)))
+			topics[i].SetState(messages.TopicReading)
+		}
+		w.run()
+		w.report()
+
+		require.True(t, w.engine.Hold(messages.PathNode, true))
+		var report *messages.Report
+		w.engine.Go(func() { report = w.report() })
+		w.engine.Settle()
+		w.Fatal(messages.Origin{}, errRefused)
+		events.Operation("append").Record(errRefused)
+		for _, topic := range topics {
+			topic.SetState(messages.TopicStopped)
+		}
+		w.pass(time.Second)
+
+		require.Equal(t, "DOWN fatal", findingOf(report.Find(messages.PathLiveness).Verdict))
+		require.NotNil(t, report.Find(messages.PathLiveness).Details.(*messages.LivenessDetails).Fatal)
+		require.Contains(t, report.Diagnosis.Summary, "A fatal error (*errors.errorString) came")
+		require.NotEqual(t, messages.Up, report.Find("stores/events").Status)
+		require.Equal(t, []string{"append"}, report.Find("stores/events").Details.(*messages.StoreDetails).FailingOperations)
+		for _, topic := range report.Find("topics").Components {
+			require.Equal(t, messages.ReasonStopped, topic.Reason)
+			require.Equal(t, messages.TopicStopped, topic.Details.(*messages.TopicDetails).State)
+		}
+	}
+}
+
+// The aggregator reads a cell's latest verdict, which may be later than an answer that is still in its mailbox.
+func TestAnAnswerThatWasOvertakenIsNotShown(t *testing.T) {
+	w := newWorld(t)
+	topic := must(w.AddTopic("payments"))
+	w.run()
+	w.engine.Hold("topics/payments", true)
+	var report *messages.Report
+	w.engine.Go(func() { report = w.report() })
+	w.engine.Settle()
+
+	w.engine.Hold(seam.AggregatorPath, true)
+	topic.SetState(messages.TopicReading)
+	w.engine.Hold("topics/payments", false)
+	w.engine.Settle()
+	topic.SetState(messages.TopicStopped)
+	w.engine.Settle()
+	w.engine.Hold(seam.AggregatorPath, false)
+	w.engine.Settle()
+
+	assert.Equal(t, messages.ReasonStopped, report.Find("topics/payments").Reason)
+	assert.Equal(t, messages.TopicStopped, report.Find("topics/payments").Details.(*messages.TopicDetails).State)
 }

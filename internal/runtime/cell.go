@@ -59,7 +59,11 @@ func (c *Cell) Woken() {
 		}
 		c.setDeadline(now.At, deadline)
 		if verdict != c.entry.Verdict() {
-			c.entry.Set(verdict, now)
+			var account *tree.Account
+			if c.runtime.config.Tree.Polling() {
+				account = new(c.account(now.At, verdict))
+			}
+			c.entry.Set(verdict, now, account)
 			c.entry.Announce()
 		}
 	})

@@ -2,8 +2,10 @@ package runtime
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/tree"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -35,9 +37,8 @@ type question Cell
 
 func (q *question) Run() {
 	c := (*Cell)(q)
-	var details messages.Details
-	symptom := false
-	defer func() { c.entry.Answer(details, symptom) }() // even after a panic, or it is never asked again
+	var account tree.Account
+	defer func() { c.entry.Answer(account) }() // even after a panic, or it is never asked again
 	if c.address.Queued() {
 		c.Woken() // the wake-up for a report that the host has made may be behind the question
 	}
@@ -45,10 +46,13 @@ func (q *question) Run() {
 	defer c.mu.Unlock()
 	c.answer.withdraw()
 	c.answer.errors.Store(c.errors.Revision()) // before the details read them
-	now, verdict := c.runtime.Watched(), c.entry.Verdict()
-	details = c.component.Details(now)
-	symptom = verdict.Status != messages.Up && c.component.IsSymptom(now, verdict)
+	verdict := c.entry.Verdict()
+	account = c.account(c.runtime.Watched(), verdict)
 	c.answer.stands.Store(c.kind.Lasting && verdict.Status == messages.Up)
+}
+
+func (c *Cell) account(now time.Duration, verdict messages.Verdict) tree.Account {
+	return tree.Account{Details: c.component.Details(now), Symptom: verdict.Status != messages.Up && c.component.IsSymptom(now, verdict)}
 }
 
 // Direct implements [tree.Member].

@@ -40,7 +40,14 @@ type Entry struct {
 
 type datedVerdict struct {
 	messages.Verdict
-	at rules.Stamp
+	at      rules.Stamp
+	account *Account // nil unless it was reached during a poll
+}
+
+// Account is what a report shows of a cell beside its verdict.
+type Account struct {
+	Details messages.Details
+	Symptom bool
 }
 
 // Init prepares the entry of a cell.
@@ -52,9 +59,9 @@ func (e *Entry) Init(tree *Tree, member Member, kind *component.Kind, path strin
 // Verdict is the cell's latest.
 func (e *Entry) Verdict() messages.Verdict { return e.latest.Load().Verdict }
 
-// Set stores a verdict, and tells nobody.
-func (e *Entry) Set(verdict messages.Verdict, now rules.Stamp) {
-	e.latest.Store(&datedVerdict{verdict, now})
+// Set stores a verdict, and tells nobody. The account may be nil unless the tree is [Tree.Polling].
+func (e *Entry) Set(verdict messages.Verdict, now rules.Stamp, account *Account) {
+	e.latest.Store(&datedVerdict{verdict, now, account})
 }
 
 // Join puts the entry into the tree. One that is DOWN makes the node unready before Join returns.
@@ -83,16 +90,16 @@ func (e *Entry) MarkRemoved() (first bool) { return !e.removed.Swap(true) }
 // Removed reports whether the component has been taken out of the node.
 func (e *Entry) Removed() bool { return e.removed.Load() }
 
-// Answer gives the aggregator the details that it asked for. Nil leaves it with the last ones.
-func (e *Entry) Answer(details messages.Details, symptom bool) {
-	e.tree.address.Send(&answer{e, details, symptom})
+// Answer gives the aggregator the account that it asked for. One without details leaves it with the last.
+func (e *Entry) Answer(account Account) {
+	e.tree.address.Send(&answer{e, e.latest.Load(), account})
 }
 
 // answer follows the entryChanged for the verdict that it belongs to.
 type answer struct {
 	entry   *Entry
-	details messages.Details
-	symptom bool
+	of      *datedVerdict
+	account Account
 }
 
 func (a *answer) Run() { a.entry.tree.takeAnswer(a) }

@@ -25,8 +25,7 @@ type node struct {
 	// A leaf's own.
 	entry    *Entry
 	blocking *list.Element // among its section's blockers
-	details  messages.Details
-	symptom  bool
+	account  Account
 	asked    bool // and it has not answered
 	awaited  bool // by the poll under way
 }

@@ -20,6 +20,10 @@ type pollState struct {
 	stopTimer func()
 }
 
+// Polling reports whether a new verdict must bring its account along: a poll waits for its slowest cell, and asks
+// none twice.
+func (t *Tree) Polling() bool { return t.polling.Load() }
+
 func (t *Tree) beginPoll() {
 	if t.poll.current != nil {
 		return // the next one begins when this one ends
@@ -34,6 +38,7 @@ func (t *Tree) beginPoll() {
 		p.Answered = map[string]time.Time{}
 	}
 	t.poll = pollState{current: p, stopTimer: scheduler.Once(answerTimeout, func() { t.address.Send(wakeup.Func(func() { t.giveUp(p) })) })}
+	t.polling.Store(true) // before any cell is asked or passed over
 	t.polls++
 	turn, stride := t.polls, 1+t.leaves/(spotChecks+1)
 	for _, top := range t.sections {
@@ -63,8 +68,9 @@ func (t *Tree) takeAnswer(a *answer) {
 	if leaf == nil {
 		return
 	}
-	if leaf.asked = false; a.details != nil {
-		leaf.details, leaf.symptom = a.details, a.symptom
+	leaf.asked = false
+	if overtaken := a.of.Verdict != leaf.verdict; !overtaken && a.account.Details != nil {
+		leaf.account = a.account
 	}
 	if p := t.poll.current; p != nil && p.Answered != nil {
 		p.Answered[a.entry.section.Info().Name] = t.config.Runtime.Wall()
@@ -97,6 +103,7 @@ func (t *Tree) finishIfAnswered() {
 	}
 	t.poll.stopTimer()
 	t.poll = pollState{}
+	t.polling.Store(false)
 	p.Report, p.Components = t.report()
 	p.generation = t.generation.Load()
 	t.requests.latest.Store(p)

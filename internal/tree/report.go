@@ -60,7 +60,7 @@ func (r *reporter) component(n *node) messages.Component {
 }
 
 func (r *reporter) leaf(n *node, shown *messages.Component) {
-	shown.Kind, shown.Details = n.entry.kind, n.details
+	shown.Kind, shown.Details = n.entry.kind, n.account.Details
 	since, began := n.since.At, n.began
 	if n.asked {
 		if direct := n.entry.member.Direct(); direct != nil {
@@ -73,7 +73,7 @@ func (r *reporter) leaf(n *node, shown *messages.Component) {
 	if shown.Status != messages.Up {
 		r.troubles = append(r.troubles, rules.Trouble{
 			Path: n.path, Kind: shown.Kind, Verdict: shown.Verdict, Details: shown.Details,
-			Since: since, Began: began, Gates: n.entry.gated, Symptom: n.symptom && !n.asked,
+			Since: since, Began: began, Gates: n.entry.gated, Symptom: n.account.Symptom && !n.asked,
 		})
 	}
 }

@@ -48,6 +48,7 @@ type Tree struct {
 	// For any goroutine.
 	gates      [rules.Sections]gate
 	generation atomic.Uint64 // changes with the tree
+	polling    atomic.Bool
 	requests   requests
 
 	// The actor's own.
@@ -103,6 +104,9 @@ func (t *Tree) apply(e *Entry) {
 		t.attach(e, latest)
 	default:
 		t.update(e.leaf, latest.Verdict, latest.at)
+		if latest.account != nil {
+			e.leaf.account = *latest.account
+		}
 	}
 	t.publish(e)
 	t.tell(latest.at)
