@@ -33,7 +33,12 @@ func TestDrillRebalance(t *testing.T) {
 			r.produce(producer, 0, 5)
 			r.produce(producer, 1, 5)
 			first := drill.NewNode(t, drill.Patient)
-			r.open(first, member(protocol))
+			// Wake-ups coalesce, so a rebalance is sure to be in the history only if it lasts until the node has looked.
+			look := kgo.OnPartitionsAssigned(func(context.Context, *kgo.Client, map[string][]int32) {
+				_, err := first.Health(context.Background())
+				assert.NoError(t, err)
+			})
+			r.open(first, member(protocol, look))
 			r.awaitLag(first, 10)
 			first.AwaitReady(true)
 			stayReady := first.Never("the node was unready", func(change messages.Change) bool { return !change.Ready })

@@ -73,7 +73,8 @@ func TestLedgersOnAnOutsideServerShowStandbyAHandoverAndItsOutage(t *testing.T) 
 	third.Kill()
 	p.sees("#partitions", `2 members .*ledger-1 owns [^;]* ledger-2`)
 	p.filter("ownership")
-	p.seesChange(`The node took .*Left the group: ledger-3\.|Left the group: ledger-3\. The node took`)
+	p.seesChange(`Left the group: ledger-3\.`) // before the node takes its share, after it, or in one change
+	p.seesChange(`owns 7 [^·]*·[^·]*The node took`)
 
 	server.Kill()
 	p.sees("#diagnosis", `^Not ready\. A restart will not help\. .*events`)
