@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/benbjohnson/clock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -101,4 +102,16 @@ func TestAServerListsItsWorstRouteFirstAndUnderItsOwnName(t *testing.T) {
 	p.sees("#causes", "routes/api DEGRADED mostly_failing .*no table")
 	p.press(`[data-key="open:routes/api"]`)
 	p.sees("#tree dl", `^in flight 0 PUT /user_names/\{userID\} DEGRADED mostly_failing: .* requests 3 · failed 3 · failure share 100% GET /0 requests 1`)
+}
+
+func TestMovesWithinOneMillisecondAreListedNewestFirst(t *testing.T) {
+	t.Parallel()
+	n := node.Start(t, "node-1", actors.WithClock(clock.NewMock()))
+	leases := must(n.AddLeaseStore("leases", func(context.Context) error { return nil }))(t)
+	group := must(n.AddLeaseGroup("accounts", 3, leases))(t)
+	for _, owned := range [][]int{{0}, {0, 1}, {0, 1, 2}} {
+		require.NoError(t, group.SetOwned(owned))
+		must(n.Health(t.Context()))(t) // so that each is a move of its own
+	}
+	show(t, n).seesChange("owns 3 .*owns 2 .*owns 1 ")
 }

@@ -33,7 +33,8 @@ export function timeline(view) {
 
 // happenings are the spells and the moves. What goes on comes first, and then what ended last.
 function happenings({ spellsOf, nodeSpells, moves }) {
-  const instants = moves.map((move) => ({ ...move, from: Date.parse(move.at), to: Date.parse(move.at) }));
+  // Newest first already, since the sort cannot tell apart the moves of one millisecond.
+  const instants = moves.toReversed().map((move) => ({ ...move, from: Date.parse(move.at), to: Date.parse(move.at) }));
   const end = ({ to = Number.MAX_SAFE_INTEGER }) => to;
   return [...nodeSpells, ...[...spellsOf.values()].flat(), ...instants].sort((a, b) => end(b) - end(a) || b.from - a.from);
 }
