@@ -73,7 +73,8 @@ func TestLedgersOnAnOutsideServerShowStandbyAHandoverAndItsOutage(t *testing.T) 
 	third.Kill()
 	p.sees("#partitions", `2 members .*ledger-1 owns [^;]* ledger-2`)
 	p.filter("ownership")
-	p.seesChange(`Left the group: ledger-3\.`) // before the node takes its share, after it, or in one change
+	// A reconcile reports the members before it takes a lease: in one change, or in two, of which the newer is listed first.
+	p.seesChange(`The node took .*Left the group: ledger-3\.|Left the group: ledger-3\. The node took`)
 	p.seesChange(`owns 7 [^·]*·[^·]*The node took`)
 
 	server.Kill()
