@@ -7,7 +7,6 @@ import (
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/runtime"
-	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
@@ -35,9 +34,6 @@ func enrol[C component.Component](h *NodeHealth, kind *component.Kind, w *wiring
 	cell := h.runtime.NewCell(kind, w.Settings)
 	built := build(cell.Handle())
 	err := cell.Enrol(built)
-	if neighbour, ok := component.Component(built).(stall.Neighbour); ok && err == nil {
-		h.board.AddNeighbour(neighbour)
-	}
 	if err == nil {
 		if err = cell.Follow(built, w.overrides(kind), w.base); err != nil {
 			cell.Remove()

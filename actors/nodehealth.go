@@ -1,8 +1,11 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
+
+	"github.com/benbjohnson/clock"
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/diagnose"
@@ -47,9 +50,9 @@ type NodeHealth struct {
 
 // observer reads real stacks. It knows each kind's work by the frames in which that runs.
 var observer = evidence.Observer{
-	Work:     []string{watched.MessageFrame, supervisor.RunFrame, routes.RequestFrame, job.RunFrame},
-	Labelled: []string{watched.LabelledFrame, supervisor.RunFrame, routes.LabelledFrame, job.RunFrame},
-	Call:     store.DoFrame,
+	Work:    []string{watched.MessageFrame, supervisor.RunFrame, routes.RequestFrame, job.RunFrame},
+	Request: routes.RequestFrame,
+	Call:    store.DoFrame,
 }
 
 // New returns the runtime of the node with this id, in the state NEW and not started. Among the members
@@ -90,14 +93,22 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 	})
 	h.runtime.Init(runtime.Config{
 		ID: id, Options: rules.Options(chosen.options), Scheduler: scheduler, Calls: calls, Errors: h.errors, Tree: &h.tree, Telemetry: recorder,
-		Started: func() { h.evidence.Start() }, LifeChanged: func() { h.evidence.Review() },
+		Started: func() { h.evidence.Start() }, Ticked: h.board.Ticked,
+		LifeChanged: func() {
+			h.evidence.Review()
+			h.board.TakeCensusIfDue()
+		},
 		Sampled: h.events.Sampled, Unanswered: h.liveness.Unanswered,
 	})
 	stacks, simulated := scheduler.(seam.Stacks)
 	if !simulated {
-		stacks = observer
+		camera := &evidence.Camera{Observer: observer, Clock: cmp.Or(chosen.clock, clock.New())}
+		stacks = camera
+		if chosen.options.NoStacks {
+			camera = nil
+		}
 		h.evidence = diagnose.New(diagnose.Config{
-			Node: &h.runtime, Liveness: &h.liveness, Folder: chosen.postMortemDir, TerminationMessage: chosen.terminationPath,
+			Node: &h.runtime, Liveness: &h.liveness, Camera: camera, GraphOf: h.board.GraphOf, Folder: chosen.postMortemDir, TerminationMessage: chosen.terminationPath,
 			DiskOutcome: h.noteOwnOutcome, WantReport: func() { h.tree.NextPoll() }, Ready: h.Ready, Diagnosed: recorder.Diagnosed,
 		})
 	}
@@ -105,8 +116,9 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 		stacks = seam.NoStacks{}
 	}
 	h.board.Init(stall.Config{
-		Node: &h.runtime, Components: &h.runtime, Options: h.runtime.Options,
-		Stacks: stacks, Observer: observer, Entered: h.evidence.StallEntered, Witness: h.evidence, Changed: h.liveness.Wake,
+		Node: &h.runtime, Components: &h.runtime, Options: h.runtime.Options, Scheduler: scheduler, Stacks: stacks,
+		Capture: func(fn func()) { calls.Run(hostcall.Name{Role: hostcall.Capture}, fn) },
+		Entered: h.evidence.StallEntered, Witness: h.evidence, Changed: h.liveness.Wake,
 	})
 	h.tree.Start(tree.Config{
 		Runtime: &h.runtime, System: h.runtime.System(), Ready: h.Ready, Live: h.Live, Changed: h.events.Changed,

@@ -46,8 +46,8 @@ func (h *NodeHealth) addStore(class component.StoreClass, name string, probe fun
 	added, s, err := enrol(h, kind, w, func(cell component.Cell) *store.Store {
 		return store.New(cell, &h.board, w.Settings, class, store.Host{Probe: probe, Answers: w.answers, Explain: w.explain, Dependency: w.dependency})
 	})
-	if err == nil && w.dependency {
-		h.board.AddDependency(s)
+	if err == nil {
+		h.board.AddStore(s)
 	}
 	return orNil(&Store{added, s}, err)
 }

@@ -29,6 +29,9 @@ type LivenessDetails struct {
 
 	Trial      bool     `json:"trial,omitempty"`      // every stall that holds is only a trial
 	Overloaded []string `json:"overloaded,omitempty"` // the pools, dispatchers and kinds of actor with a long queue
+	// StacksError says why the latest attempt to read the goroutines' stacks failed. Until one works, stuck work
+	// fails liveness only as a trial.
+	StacksError string `json:"stacksError,omitempty"`
 
 	PutOff *PutOff `json:"putOff,omitempty"` // while stalls hold and the node is live all the same
 	// RestartsPutOff counts the times in this run that each reason has begun to put one off.
@@ -57,6 +60,19 @@ type StallClock struct {
 
 	Since time.Time `json:"since,omitzero"`  // when the work stopped, once it is suspected
 	Place string    `json:"place,omitempty"` // where it waits, such as "account.go:88", if that is sure
+
+	// Chain leads from the work to what it waits for. It is empty if nothing is known of where the work waits.
+	Chain []Link `json:"chain,omitempty"`
+}
+
+// Link is one step of the chain from stuck work to its cause. Each link waits for the next one.
+type Link struct {
+	Who   string `json:"who"`             // such as "an actor of accounts" or "a goroutine"
+	Doing string `json:"doing"`           // such as "waits on a mutex"; its wording may change
+	Line  *Frame `json:"line,omitempty"`  // nil if the link has no stack
+	Store string `json:"store,omitempty"` // the store or dependency that the link waits for, if any
+	// Sure is false for a link that is inferred. Go does not say who holds a lock or who will read a channel.
+	Sure bool `json:"sure,omitempty"`
 }
 
 // Finding says what work that has stopped waits for.
@@ -64,7 +80,7 @@ type Finding string
 
 // The findings.
 const (
-	FindingMoving  Finding = "moving"  // a queue that still gives out work
+	FindingMoving  Finding = "moving"  // something that moves, so a restart is not needed
 	FindingOutside Finding = "outside" // a store, so a restart would not help
 	FindingUnclear Finding = "unclear" // perhaps something beyond the process
 	FindingInside  Finding = "inside"  // the process itself, so a restart would help

@@ -61,8 +61,6 @@ type CellServices interface {
 // Node is what every component may know of the runtime. No method of it takes a lock that a cell may hold.
 type Node interface {
 	ID() string
-	// Token tells this runtime from the others in the process, which may have the same id.
-	Token() string
 	Life() rules.Life
 	// Session ends at Close. It is nil before the first Start.
 	Session() context.Context

@@ -10,6 +10,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -19,7 +20,6 @@ type Node interface {
 	Life() rules.Life
 	Wall() time.Time
 	Samples() uint64
-	ReadsStacks() bool
 	Scrub(text string) string
 }
 
@@ -37,6 +37,9 @@ type Liveness interface {
 type Config struct {
 	Node     Node
 	Liveness Liveness
+	// Camera is nil if no stack is to be read. GraphOf adds the runtime's work to a film.
+	Camera  *evidence.Camera
+	GraphOf func(waitgraph.Film) *waitgraph.Graph
 	// Folder and TerminationMessage are paths. Either may be empty.
 	Folder, TerminationMessage string
 	// DiskOutcome is told how each write went.
@@ -63,7 +66,7 @@ type Recorder struct {
 // New returns one that is not started.
 func New(config Config) *Recorder {
 	r := &Recorder{config: config, ending: ending{node: config.Node, liveness: config.Liveness, ready: config.Ready}}
-	r.collector = evidence.NewCollector(config.Node.ReadsStacks(), r.captured)
+	r.collector = evidence.NewCollector(config.Camera, config.GraphOf, r.captured)
 	r.disks.open(config)
 	return r
 }

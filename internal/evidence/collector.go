@@ -1,9 +1,8 @@
 package evidence
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"runtime/pprof"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/nodehealth/nodehealth/internal/background"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -21,8 +21,8 @@ const (
 	captureEvery = 2 * time.Second
 	// maxPending bounds the work of one capture, when a thousand lease groups stall together.
 	maxPending = 32
-	// secondLook is the time between the two snapshots of a capture.
-	secondLook = 25 * time.Millisecond
+	// glance is the length of a capture's film.
+	glance = 25 * time.Millisecond
 	// patience is how long Stop waits for a capture.
 	patience = 10 * time.Second
 )
@@ -34,8 +34,8 @@ type Request struct {
 	Trigger messages.Reason
 	// Subject starts the sentence: "accounts/42 has been in Deposit for 3m".
 	Subject string
-	// Suspects are tried in order, until one picks a goroutine.
-	Suspects []Suspects
+	// Suspects says which goroutines to show. It is nil if the trouble has none.
+	Suspects *Suspects
 }
 
 func (r Request) evidence() messages.Evidence {
@@ -46,10 +46,11 @@ func (r Request) evidence() messages.Evidence {
 
 // Collector captures evidence on a goroutine of its own, and keeps the latest.
 type Collector struct {
-	withStacks bool
-	captured   func(messages.Evidence)
-	loop       *background.Loop
-	limiter    *rate.Limiter
+	camera   *Camera // nil if no stack is to be read
+	graphOf  func(waitgraph.Film) *waitgraph.Graph
+	captured func(messages.Evidence)
+	loop     *background.Loop
+	limiter  *rate.Limiter
 
 	mu      sync.Mutex
 	pending []Request
@@ -57,10 +58,11 @@ type Collector struct {
 	kept    atomic.Pointer[[]messages.Evidence] // replaced, never changed, so that reports can share it
 }
 
-// NewCollector returns a stopped collector. Without stacks, the evidence of a stall is only its subject. captured is
-// told of each piece of evidence, and again when that has ended. It must neither block nor call the collector.
-func NewCollector(withStacks bool, captured func(messages.Evidence)) *Collector {
-	c := &Collector{withStacks: withStacks, captured: captured, limiter: rate.NewLimiter(rate.Every(captureEvery), captureBurst)}
+// NewCollector returns a stopped collector. With a nil camera, the evidence of a stall is only its subject.
+// graphOf adds the runtime's work to a film. captured is told of each piece of evidence, and again when that has
+// ended. It must neither block nor call the collector.
+func NewCollector(camera *Camera, graphOf func(waitgraph.Film) *waitgraph.Graph, captured func(messages.Evidence)) *Collector {
+	c := &Collector{camera: camera, graphOf: graphOf, captured: captured, limiter: rate.NewLimiter(rate.Every(captureEvery), captureBurst)}
 	c.loop = background.NewLoop(captureEvery, c.capture)
 	return c
 }
@@ -107,10 +109,10 @@ func (c *Collector) End(at time.Time, matches func(Stuck) bool) {
 
 // Fatal keeps the evidence of a fatal error, from the stack on which it was raised.
 func (c *Collector) Fatal(at time.Time, subject string, trace Trace) {
-	frames := belowUnwinding(trace.frames())
-	e, raised := Request{At: at, Trigger: messages.ReasonFatal, Subject: subject}.evidence(), lead{group: group{count: 1, frames: frames}, sure: true}
-	raised.line, _ = MainModule().Line(frames)
-	if (account{leads: []lead{raised}}).write(&e); !c.withStacks {
+	e := Request{At: at, Trigger: messages.ReasonFatal, Subject: subject}.evidence()
+	raised := &waitgraph.Goroutine{Stack: Observer{}.read(belowUnwinding(trace.frames()), stateRunning)}
+	account{leads: []lead{{Goroutine: raised, sure: true}}}.write(&e)
+	if c.camera == nil {
 		e.Stacks = []messages.Stack{}
 	}
 	c.mu.Lock()
@@ -132,30 +134,46 @@ func (c *Collector) capture(last bool) {
 	if len(requests) == 0 {
 		return
 	}
-	var sc *scene
-	var err error
-	if c.withStacks && slices.ContainsFunc(requests, func(r Request) bool { return len(r.Suspects) > 0 }) {
-		sc, err = takeScene()
-	}
-	for _, r := range requests {
+	accounts, err := c.investigate(requests)
+	for i, r := range requests {
 		e := r.evidence()
-		if sc != nil {
-			sc.account(r.Suspects).write(&e)
-		} else if err != nil {
+		if err != nil && r.Suspects != nil {
 			e.Summary = fmt.Sprintf("%s (no stacks: %v)", e.Summary, err)
 		}
+		accounts[i].write(&e)
 		c.deliver(e)
 	}
 }
 
-func takeScene() (*scene, error) {
-	before, _ := takeSnapshot(time.Second) // it only ranks the suspects, and the second meets the same error
-	time.Sleep(secondLook)
-	now, err := takeSnapshotWith(pprof.Lookup("goroutineleak"), 0) // which only some builds have
-	if err != nil {
-		return nil, err
+// investigate takes a second film if knowing who started whom could change an account.
+func (c *Collector) investigate(requests []Request) (accounts []account, err error) {
+	accounts = make([]account, len(requests))
+	if c.camera == nil || !slices.ContainsFunc(requests, func(r Request) bool { return r.Suspects != nil }) {
+		return accounts, nil
 	}
-	return newScene(cmp.Or(before, &snapshot{}), now), nil
+	for again := false; ; again = true {
+		graph := c.graphOf(c.glance())
+		if graph.Err != nil {
+			return accounts, graph.Err
+		}
+		for i, r := range requests {
+			accounts[i] = r.Suspects.account(graph)
+		}
+		if again || !slices.ContainsFunc(accounts, account.needsLineage) {
+			return accounts, nil
+		}
+		wantLineage()
+	}
+}
+
+func (c *Collector) glance() (film waitgraph.Film) {
+	c.camera.Watch(context.Background(), glance, func() bool { return false }, func(films []waitgraph.Film) { film = films[len(films)-1] })
+	if film.Err != nil {
+		if still, taken := c.camera.fallbackFilm(); taken {
+			return still
+		}
+	}
+	return film
 }
 
 func (c *Collector) takeRequests(last bool) []Request {

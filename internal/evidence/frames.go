@@ -2,7 +2,7 @@ package evidence
 
 import (
 	"fmt"
-	"path"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -40,12 +40,14 @@ var MainModule = sync.OnceValue(func() Module {
 })
 
 // mainModuleOf also looks among the dependencies. "go build main.go" lists the main module there, with no version.
-// And one whose path has no domain can only be the host's, though its functions look like Go's own.
+// A module that is built from a local folder, through go.work or a replacement, is the host's too. And one whose
+// path has no domain can only be the host's, though its functions look like Go's own.
 func mainModuleOf(info *debug.BuildInfo) Module {
 	paths := strings.Fields(info.Main.Path)
 	for _, module := range info.Deps {
 		domain, _, _ := strings.Cut(module.Path, "/")
-		if info.Main.Path == "" && module.Version == "(devel)" || !strings.Contains(domain, ".") {
+		local := module.Version == "(devel)" || module.Replace != nil && (module.Replace.Version == "" || module.Replace.Version == "(devel)")
+		if local && module.Path != library || !strings.Contains(domain, ".") {
 			paths = append(paths, module.Path)
 		}
 	}
@@ -89,6 +91,9 @@ func (m Module) author(f messages.Frame) author {
 
 // within reports whether a function belongs to a package or to one below it.
 func within(function, importPath string) bool {
+	if strings.Contains(function, "%2e") { // Go escapes a dot in the last element of an import path
+		function = strings.ReplaceAll(function, "%2e", ".")
+	}
 	rest, ok := strings.CutPrefix(function, importPath)
 	return ok && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "/"))
 }
@@ -112,5 +117,31 @@ func (m Module) WithoutInnards(frames []messages.Frame) []messages.Frame {
 	return frames[max(caller-1, 0):]
 }
 
-// Place is a frame as a sentence names it: "account.go:88".
-func Place(f messages.Frame) string { return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line) }
+// isForeign reports whether a frame is the host's or a dependency's.
+func isForeign(f messages.Frame) bool { return MainModule().author(f) >= byDependency }
+
+func inAny(function string, importPaths []string) bool {
+	return slices.ContainsFunc(importPaths, func(path string) bool { return within(function, path) })
+}
+
+// packageOf returns the import path of the package that declares a function.
+func packageOf(function string) string {
+	slash := strings.LastIndexByte(function, '/') + 1
+	name, _, _ := strings.Cut(function[slash:], ".")
+	return function[:slash] + strings.ReplaceAll(name, "%2e", ".")
+}
+
+// moduleOf guesses a function's module from its import path, as in github.com/owner/name or example.org/name.
+func moduleOf(function string) string {
+	parts, depth := strings.Split(packageOf(function), "/"), 2
+	if slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org", "golang.org"}, parts[0]) {
+		depth = 3
+	}
+	return strings.Join(parts[:min(depth, len(parts))], "/")
+}
+
+// MethodsOf returns the start of the names of the methods of *T, as a stack shows them.
+func MethodsOf[T any]() string {
+	t := reflect.TypeFor[T]()
+	return fmt.Sprintf("%s.(*%s).", t.PkgPath(), t.Name())
+}

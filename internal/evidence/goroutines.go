@@ -1,54 +1,30 @@
-// Package evidence finds out what the goroutines behind a stall are doing, and says it in a sentence.
+// Package evidence reads the goroutines of the process, and says in a sentence where stuck work waits.
 //
-// In a process of ordinary size it reads a traceback, which says who started whom, and whose methods each
-// goroutine is in. In a crowded one it reads the goroutine profile, which has labels instead. It shows no
-// argument's value.
+// It has three sources, from the cheapest to the dearest:
+//
+//   - The goroutine profile counts the goroutines at each place. It is read now and then while the node is healthy.
+//   - A short execution trace gives each goroutine's id and stack, and shows whether it ran. It is taken only of
+//     work that has stood still, and works at any number of goroutines.
+//   - A traceback adds who started whom. It stops the world, so it is rationed.
+//
+// It shows no argument's value, and it reads no pprof label.
 package evidence
 
 import (
 	"runtime"
 	"slices"
-	"time"
 
+	"github.com/petermattis/goid"
+
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// The pprof labels by which goroutines are found in a crowded process.
-const (
-	LabelKey  = "nodehealth.actor" // names one piece of work
-	SourceKey = "nodehealth.work"  // names its source, and is unique in the process
-)
+// maxDepth is the depth to which Go's execution trace records a stack.
+const maxDepth = 128
 
-// group is the goroutines that share a stack and their labels.
-type group struct {
-	count         int
-	label, source string
-	frames        []messages.Frame // innermost first
-	cut           bool             // the stack is deeper than what was recorded
-
-	// Only a traceback has these.
-	id, parent uint64
-	state      string
-	waited     time.Duration // at least; the Go runtime counts whole minutes
-	bubbled    bool          // it is in a test of testing/synctest, whose clock is not the one that waited goes by
-	receivers  []receiver
-	creator    messages.Frame // its go statement
-	leaked     bool           // the garbage collector has proved that nothing can wake it
-
-	// Addresses, for a goroutine whose wait is rare. Each may be missing.
-	lock      uintptr   // that it waits for
-	object    uintptr   // the first argument of its innermost foreign call that shows one
-	arguments []uintptr // of its foreign calls
-
-	// work is how many of the innermost frames are the work itself, as opposed to what runs it.
-	work int
-}
-
-// receiver is the first argument of one of this library's methods on a stack.
-type receiver struct {
-	frame   int
-	address uintptr
-}
+// GoroutineID returns the id of the calling goroutine. It takes about a nanosecond.
+func GoroutineID() uint64 { return uint64(goid.Get()) }
 
 // Trace is the call stack of one goroutine at one moment. Taking it is cheap, since nothing is looked up until it is used.
 type Trace []uintptr
@@ -74,7 +50,7 @@ func (t Trace) frames() []messages.Frame {
 // panic it is where that was raised.
 func (t Trace) Place() string {
 	if line, ok := MainModule().Line(belowUnwinding(t.frames())); ok {
-		return Place(line)
+		return waitgraph.FileAndLine(line)
 	}
 	return ""
 }

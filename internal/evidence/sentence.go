@@ -6,24 +6,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 const (
 	maxStacks = 8
 	maxFrames = 48
-
-	// A sentence names so many lines of the work and of what it started, and so many of each other role.
-	maxLines      = 3
-	maxOtherLines = 2
+	// maxLines bounds the lines that a sentence names for each role.
+	maxLines = 3
 )
 
 // write adds to evidence, whose summary is its subject so far, where the work is stuck.
 func (a account) write(e *messages.Evidence) {
+	named := a.named()
 	e.Stacks = a.stacks()
-	if named := a.named(); len(named) > 0 {
-		e.Summary, e.Line, e.Sure = e.Summary+", "+sentence(named), new(named[0].line), named[0].sure
+	if len(named) > 0 {
+		e.Summary, e.Line, e.Sure = e.Summary+", "+sentence(named), new(named[0].Stack.Line), named[0].sure
 	}
 	if place := a.origin.Place(); place != "" {
 		e.Summary += "; no goroutine is in the work, which last began at " + place
@@ -31,69 +30,58 @@ func (a account) write(e *messages.Evidence) {
 }
 
 func (a account) stacks() []messages.Stack {
-	stacks, places := []messages.Stack{}, map[uint64]int{}
-	// Those that the sentence names come first, since only so many are kept.
-	named := a.named()
-	leads := slices.DeleteFunc(slices.Clone(a.leads), func(l lead) bool { return l.guessed && !standsFor(named, l) })
-	slices.SortStableFunc(leads, func(x, y lead) int { return rules.TrueFirst(standsFor(named, x), standsFor(named, y)) })
-	for _, l := range leads {
-		key := hashOf(l.frames)
-		if i, listed := places[key]; listed {
-			stacks[i].Goroutines += l.count
+	stacks, positions := []messages.Stack{}, map[*waitgraph.Stack]int{}
+	for _, l := range a.leads {
+		if i, listed := positions[l.Stack]; listed {
+			stacks[i].Goroutines++
 		} else if len(stacks) < maxStacks {
-			places[key] = len(stacks)
-			frames := slices.Clone(l.frames[:min(len(l.frames), maxFrames)])
-			stacks = append(stacks, messages.Stack{Goroutines: l.count, Waiting: l.wait.on, Leaked: l.leaked, Frames: frames})
+			positions[l.Stack] = len(stacks)
+			frames := slices.Clone(l.Stack.Frames[:min(len(l.Stack.Frames), maxFrames)])
+			stacks = append(stacks, messages.Stack{Goroutines: 1, Waiting: waitingOn(l.Stack), Leaked: l.Leaked, Frames: frames})
 		}
 	}
 	return stacks
 }
 
-func standsFor(named []lead, l lead) bool {
-	return slices.ContainsFunc(named, func(n lead) bool { return n.identity() == l.identity() })
+func waitingOn(s *waitgraph.Stack) string {
+	if s.Wait == waitgraph.OnNetwork {
+		return "the network"
+	}
+	return s.On
 }
 
-// named are the leads that the sentence names, one for each line.
-func (a account) named() (named []lead) {
+// namedLine is a line of the sentence, with the number of goroutines at it.
+type namedLine struct {
+	lead
+	count int
+}
+
+// named lists the lines that the sentence names. The first is the one to open.
+func (a account) named() (named []namedLine) {
 	if a.nameless {
 		return nil
 	}
 	lines := map[role]int{}
 	for _, l := range a.leads {
-		i := slices.IndexFunc(named, func(n lead) bool { return n.line == l.line })
+		i := slices.IndexFunc(named, func(n namedLine) bool { return n.Stack.Line == l.Stack.Line })
 		switch {
-		case l.line.Function == "":
+		case l.Stack.Line.File == "":
 		case i >= 0:
-			if named[i].sure == l.sure && (named[i].role == started) == (l.role == started) {
-				named[i].count += l.count
+			if named[i].sure == l.sure {
+				named[i].count++
 			}
-		case hasRoomFor(named, lines[l.role], l):
-			named = append(named, l)
+		case lines[l.role] < maxLines && (l.role != own || l.sure || lines[own] == 0 || l.Stack.Wait.Rare()):
+			named = append(named, namedLine{l, 1})
 			lines[l.role]++
 		}
 	}
 	return named
 }
 
-// hasRoomFor keeps a sentence short, and a guess from crowding what is known.
-func hasRoomFor(named []lead, ofItsRole int, l lead) bool {
-	best := slices.IndexFunc(named, func(n lead) bool { return n.role == l.role })
-	switch {
-	case l.role == started && !l.sure && (l.weight <= 0 && !l.first || best >= 0 && !l.telling && (named[best].sure || named[best].wait.rare())):
-		return false
-	case l.role == own && best >= 0 && (named[best].first || !l.sure && !l.wait.rare()):
-		return false
-	case l.role > started, l.role == own && len(named) > ofItsRole:
-		return ofItsRole < maxOtherLines
-	default:
-		return ofItsRole < maxLines
-	}
-}
-
 // sentence says "probably" of each line that is not sure.
-func sentence(named []lead) string {
-	of := func(r role) []lead {
-		return slices.DeleteFunc(slices.Clone(named), func(l lead) bool { return l.role != r })
+func sentence(named []namedLine) string {
+	of := func(r role) []namedLine {
+		return slices.DeleteFunc(slices.Clone(named), func(l namedLine) bool { return l.role != r })
 	}
 	work, kin := of(own), of(started)
 	said := listed(work, "waiting on")
@@ -120,17 +108,17 @@ func sentence(named []lead) string {
 	return strings.TrimPrefix(said, "; ")
 }
 
-func listed(leads []lead, waiting string) string {
-	places := make([]string, len(leads))
-	for i, l := range leads {
-		said := "at " + Place(l.line)
+func listed(lines []namedLine, waiting string) string {
+	places := make([]string, len(lines))
+	for i, l := range lines {
+		said := "at " + waitgraph.FileAndLine(l.Stack.Line)
 		if !l.sure {
 			said = "probably " + said
 		}
-		if l.wait.on != "" {
-			said += ", " + waiting + " " + l.wait.on
+		if on := waitingOn(l.Stack); on != "" {
+			said += ", " + waiting + " " + on
 		}
-		if l.leaked {
+		if l.Leaked {
 			said += " for good"
 		}
 		if l.count > 1 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -30,12 +31,11 @@ func StartHere() Start { return Start{GoroutineID(), Here(), true} }
 
 // Starts remembers some of the starts of work that is only counted. The zero value is empty.
 type Starts struct {
-	mu      sync.Mutex // guards the rest
-	recent  [maxStarts]start
-	sites   [maxSites]site // outlast the starts, since the line that hangs may be one that seldom runs
-	noted   int
-	known   int // sites
-	heading [64]byte
+	mu     sync.Mutex // guards the rest
+	recent [maxStarts]start
+	sites  [maxSites]site // outlast the starts, since the line that hangs may be one that seldom runs
+	noted  int
+	known  int // sites
 }
 
 type site [siteDepth]uintptr
@@ -44,6 +44,7 @@ type start struct {
 	goroutine uint64
 	site      site
 	ended     uint64
+	handedOn  bool // the goroutine began another piece while this one was open, so it does not run them itself
 }
 
 // Note takes the caller for a goroutine that has just begun a piece, when so many have ended. It allocates nothing.
@@ -52,7 +53,7 @@ func (s *Starts) Note(ended uint64) {
 	runtime.Callers(2, here[:])
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	id := idIn(s.heading[:runtime.Stack(s.heading[:], false)])
+	id := GoroutineID()
 	if !slices.Contains(s.sites[:], here) {
 		s.sites[s.known%maxSites] = here
 		s.known++
@@ -65,7 +66,8 @@ func (s *Starts) Note(ended uint64) {
 		}
 		s.noted++
 	}
-	s.recent[at] = start{id, here, ended}
+	earlier := s.recent[at]
+	s.recent[at] = start{id, here, ended, earlier.goroutine == id && earlier.ended == ended}
 }
 
 // List returns what is known, given how many pieces have ended by now. A start with no end after it is open.
@@ -78,7 +80,7 @@ func (s *Starts) List(ended uint64) (starts []Start) {
 	}
 	for i := max(s.noted-maxStarts, 0); i < s.noted; i++ {
 		start := s.recent[i%maxStarts]
-		starts = append(starts, Start{start.goroutine, trace(start.site), start.ended == ended})
+		starts = append(starts, Start{start.goroutine, trace(start.site), start.ended == ended && !start.handedOn})
 	}
 	return starts
 }
@@ -88,46 +90,24 @@ func (t Trace) foreign() []messages.Frame {
 	return slices.DeleteFunc(t.frames(), func(f messages.Frame) bool { return !isForeign(f) })
 }
 
-// passage is how a goroutine stands to the place where some work began.
-type passage struct {
-	site     messages.Frame
-	frame    int // of that function, in the goroutine's stack
-	returned int // how many functions have since
-}
-
-// past finds the function in which work began on a goroutine's stack, and reports whether that has got past the
-// line. One that is above it waits for its next piece, as the loop of an idle worker does.
-func past(origin []messages.Frame, g group) (passage, bool) {
+// past reports whether a stack is in the function in which work began, at or beyond that line. A goroutine that is
+// above the line waits for its next piece, as the loop of an idle worker does. returned counts the functions that
+// have returned since the work began.
+func past(origin, frames []messages.Frame) (returned int, isPast bool) {
 	for returned, site := range origin[:min(len(origin), maxWrappers+1)] {
-		if i := slices.IndexFunc(g.frames, func(f messages.Frame) bool { return f.Function == site.Function }); i >= 0 {
+		if i := slices.IndexFunc(frames, func(f messages.Frame) bool { return f.Function == site.Function }); i >= 0 {
 			// A caller that is still at the same line has called something else from it.
-			return passage{site, i, returned}, g.frames[i].Line > site.Line || g.frames[i].Line == site.Line && returned == 0
+			return returned, frames[i].Line > site.Line || frames[i].Line == site.Line && returned == 0
 		}
 	}
-	return passage{}, false
+	return 0, false
 }
 
-// Begun picks the goroutines of so many pieces of work of which only some starts are known, and follows their waits.
-// With no count, they are a guess.
-func (o Observer) Begun(work Work, starts []Start, pieces int) Suspects {
-	suspects := Suspects{follow: trail{observer: o, work: work}.follow, pick: func(sc *scene) []lead {
-		origins := originsOf(starts)
-		if leads := sc.stillIn(origins, pieces); len(leads) > 0 {
-			return leads
-		}
-		return sc.handedOn(origins, pieces)
-	}}
-	if len(starts) > 0 {
-		suspects.origin = starts[len(starts)-1].Trace
-	}
-	return suspects
-}
-
-// origin is one place where work begins, with the goroutines that are known to have been there.
+// origin is one place where work begins, with the goroutines that have an open piece from there.
 type origin struct {
 	trace  Trace
 	frames []messages.Frame
-	open   map[uint64]bool // by goroutine
+	open   map[uint64]bool
 }
 
 func originsOf(starts []Start) (origins []origin) {
@@ -136,84 +116,46 @@ func originsOf(starts []Start) (origins []origin) {
 		if i < 0 {
 			i, origins = len(origins), append(origins, origin{start.Trace, start.Trace.foreign(), map[uint64]bool{}})
 		}
-		if start.Goroutine != 0 {
-			origins[i].open[start.Goroutine] = start.Open
-		}
+		origins[i].open[start.Goroutine] = start.Open
 	}
 	return origins
 }
 
-// stillIn picks the goroutines that are past such a place. The same code may run other work too, so one is sure
-// only if it began a piece that is still open, or if there are no more of them than pieces.
-func (sc *scene) stillIn(origins []origin, pieces int) []lead {
-	const alike, begunOnce, begunNow = 0, 1, 2
-	var inside, beyond, open []lead
-	for _, g := range sc.groups {
-		var best *lead
-		var how passage
+// Begun finds the goroutines of some pieces of work of which only a few starts are known. The same code may run
+// other work too. So a goroutine is sure only if its piece is still open, or if no more are found than there are pieces.
+func Begun(goroutines []waitgraph.Goroutine, starts []Start, pieces int) []waitgraph.Match {
+	var open, inside, beyond, started []waitgraph.Match
+	origins := originsOf(starts)
+	for i, g := range goroutines {
 		for _, o := range origins {
-			at, isPast := past(o.frames, g)
-			isOpen, begun := o.open[g.id]
-			if !isPast || at.returned > 0 && !isOpen && sc.traced {
+			returned, isPast := past(o.frames, g.Stack.Frames)
+			switch {
+			case isPast && returned == 0:
+				inside = append(inside, waitgraph.Match{Index: i, Sure: o.open[g.ID]})
+				if o.open[g.ID] {
+					open = append(open, waitgraph.Match{Index: i, Sure: true})
+				}
+			case isPast && o.open[g.ID]: // it may as well have handed the piece on
+				beyond = append(beyond, waitgraph.Match{Index: i})
+			case len(o.frames) > 0 && g.Creator.Function == o.frames[0].Function && g.Creator.Line >= o.frames[0].Line:
+				started = append(started, waitgraph.Match{Index: i, Sure: o.open[g.Parent]})
+			default:
 				continue
 			}
-			l := sc.lead(g, own, false)
-			if l.began, l.work, l.weight = at.site, at.frame+1, alike; isOpen {
-				l.weight = begunNow
-			} else if begun {
-				l.weight = begunOnce
-			}
-			if best == nil || l.weight > best.weight || l.weight == best.weight && at.returned < how.returned {
-				best, how = &l, at
-			}
-		}
-		switch {
-		case best == nil:
-		case how.returned > 0: // it may as well have handed the piece on
-			beyond = append(beyond, *best)
-		default:
-			if best.sure = best.weight == begunNow && pieces > 0; best.sure {
-				open = append(open, *best)
-			}
-			inside = append(inside, *best)
+			break
 		}
 	}
 	switch {
 	case len(open) > 0 && len(open) >= pieces:
 		return open
-	case len(inside) == 0:
-		return beyond
-	}
-	return sureIfNoMoreThan(pieces, inside)
-}
-
-// handedOn picks the goroutines that were started just after such a place, for work that ends on another goroutine.
-func (sc *scene) handedOn(origins []origin, pieces int) []lead {
-	var ofOpen, alike []lead
-	for _, g := range sc.groups {
-		for _, o := range origins {
-			if len(o.frames) == 0 || !startedIn(o.frames[:1], g) || startedBefore(o.frames[0], g) {
-				continue
-			}
-			if alike = append(alike, sc.lead(g, own, false)); o.open[g.parent] {
-				ofOpen = append(ofOpen, sc.lead(g, own, false))
-			}
-			break
+	case len(inside) > 0:
+		for i := range inside {
+			inside[i].Sure = inside[i].Sure || len(inside) <= pieces && !goroutines[inside[i].Index].Woke
 		}
+		return inside
+	case len(beyond) > 0:
+		return beyond
+	default:
+		return started
 	}
-	if len(ofOpen) > 0 {
-		return sureIfNoMoreThan(pieces, ofOpen)
-	}
-	return alike
-}
-
-func sureIfNoMoreThan(pieces int, leads []lead) []lead {
-	goroutines := 0
-	for _, l := range leads {
-		goroutines += l.count
-	}
-	for i := range leads {
-		leads[i].sure = leads[i].sure || goroutines <= pieces
-	}
-	return leads
 }

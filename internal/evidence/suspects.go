@@ -1,159 +1,151 @@
 package evidence
 
 import (
+	"cmp"
+	"runtime/pprof"
 	"slices"
-	"strings"
 
-	"github.com/nodehealth/nodehealth/internal/rules"
-	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
-// Suspects picks out the goroutines that matter to a stall.
+// Suspects says which goroutines matter to some stuck work.
 type Suspects struct {
-	pick func(*scene) []lead
-	// follow, if set, adds the goroutines that those may be waiting for.
-	follow func(sc *scene, own []lead) []lead
-	origin Trace // where the work began, which is all there is to say if none is picked
-
-	doubtful bool // none of them need be part of the stall
-	nameless bool // they are shown for want of better, and no line is named
+	// Work lists the stuck pieces. The sentence is about the first, and follows its wait.
+	Work     []waitgraph.Work
+	Question waitgraph.Question
+	// Inside picks the goroutines that are in a function whose name starts with it, in place of Work.
+	Inside string
+	// OrOthers shows the likeliest of all other goroutines if none of the work's is found.
+	OrOthers bool
+	// Origin is where the work began, which is all there is to say if none of its goroutines is found.
+	Origin Trace
 }
 
-// Suspects picks the goroutines of some work, and follows their waits.
-func (o Observer) Suspects(work Work) Suspects {
-	t := trail{observer: o, work: work}
-	return Suspects{follow: t.follow, pick: func(sc *scene) []lead { return t.locate(sc, work, own) }}
+// role is what a goroutine is to the stuck work.
+type role int
+
+const (
+	own     role = iota
+	started      // by the work, or by a goroutine that the work started
+	mate         // it runs another stuck piece of the same source
+	holder       // it seems to hold the lock, or to owe the reply, that the work waits for
+)
+
+// lead is a goroutine that may explain a stall.
+type lead struct {
+	*waitgraph.Goroutine
+	role role
+	sure bool // it is known to be part of the stall
 }
 
-// Perhaps picks the same goroutines as a lead only: the stall may lie elsewhere.
-func (s Suspects) Perhaps() Suspects {
-	s.doubtful = true
-	return s
+// account is what a capture has found of one stall.
+type account struct {
+	leads    []lead // the likeliest first
+	nameless bool   // they are shown for want of better, and no line is named
+	origin   Trace
+	captured bool
 }
 
-// Inside picks the goroutines that are in a function whose name starts with prefix. One of them is stuck, and
-// the others may be healthy.
-func Inside(prefix string) Suspects {
-	return Suspects{pick: func(sc *scene) []lead {
-		var picked []group
-		for _, g := range sc.groups {
-			if g.work = indexOf(g.frames, prefix); g.work >= 0 {
-				picked = append(picked, g)
-			}
+// account may be called on nil.
+func (s *Suspects) account(graph *waitgraph.Graph) account {
+	if s == nil {
+		return account{}
+	}
+	if leads := s.follow(graph); len(leads) > 0 {
+		return account{leads: leads, captured: true}
+	}
+	a := account{origin: s.Origin, captured: true}
+	switch {
+	case s.Inside != "":
+		a.leads = pick(graph, func(stack *waitgraph.Stack) bool { return has(stack.Frames, s.Inside) })
+		for i := range a.leads { // one of them is stuck, and the others may be healthy
+			a.leads[i].sure = !slices.ContainsFunc(a.leads, func(l lead) bool { return l.Stack != a.leads[i].Stack })
 		}
-		return sc.leads(picked, own, oneStack(picked))
-	}}
-}
-
-// Blocked picks the goroutines that wait, in code that is not Go's or this library's, in a way that healthy ones
-// seldom do for long.
-func Blocked() Suspects {
-	return Suspects{doubtful: true, pick: func(sc *scene) []lead {
-		return sc.leads(slices.DeleteFunc(slices.Clone(sc.groups), func(g group) bool {
-			return !waitOf(g).rare() || !slices.ContainsFunc(g.frames, isForeign)
-		}), own, false)
-	}}
-}
-
-// HostCode picks every goroutine that is in the host's own code, for a stall that points to none of them.
-func HostCode() Suspects {
-	return Suspects{nameless: true, pick: func(sc *scene) (leads []lead) {
-		for _, g := range sc.groups {
-			if l := sc.lead(g, own, false); hostDepth(g.frames) > 0 {
-				l.weight = hostDepth(g.frames) // an idle loop is shallow, and work is deep
-				leads = append(leads, l)
-			}
+	case s.OrOthers:
+		a.leads = pick(graph, func(stack *waitgraph.Stack) bool { return stack.Wait.Rare() && len(stack.Functions) > 0 })
+		if len(a.leads) == 0 {
+			a.leads, a.nameless = pick(graph, func(stack *waitgraph.Stack) bool { return stack.HostCode }), true
 		}
-		return leads
-	}}
+	}
+	return a
 }
 
-// trail follows the waits of one work.
-type trail struct {
-	observer Observer
-	work     Work
-}
-
-func (t trail) locate(sc *scene, work Work, as role) (leads []lead) {
-	for _, found := range t.observer.locate(sc.snapshot, work) {
-		for _, l := range sc.leads(found.own, as, !sc.bare && !found.rough || oneStack(found.own)) {
-			if len(found.pieces) > 0 {
-				l.begunAs(work.Pieces[found.pieces[0]], work.Source)
-			}
-			leads = append(leads, l)
+// follow lists the goroutines of the work, and those of its chain.
+func (s *Suspects) follow(graph *waitgraph.Graph) (leads []lead) {
+	if len(s.Work) == 0 {
+		return nil
+	}
+	inquiry, listed := graph.Ask(s.Question), map[uint64]bool{}
+	add := func(g *waitgraph.Goroutine, as role, sure bool) {
+		if !listed[g.ID] {
+			listed[g.ID], leads = true, append(leads, lead{g, as, sure})
+		}
+	}
+	work, chain := inquiry.Goroutines(s.Work[0]), inquiry.Chain(s.Work[0])
+	slices.SortStableFunc(work, func(a, b waitgraph.Suspect) int { return bySuspicion(a.Goroutine, b.Goroutine) })
+	// Work that only waits for the goroutines that it started says less than their lines do.
+	joins := len(work) > 0 && !work[0].Stack.Locked
+	for _, suspect := range chain {
+		if suspect.Started && joins {
+			add(suspect.Goroutine, started, suspect.Sure)
+		}
+	}
+	for _, suspect := range work {
+		add(suspect.Goroutine, own, suspect.Sure)
+	}
+	for _, other := range s.Work[1:] {
+		for _, suspect := range inquiry.Goroutines(other) {
+			add(suspect.Goroutine, mate, suspect.Sure)
+		}
+	}
+	for _, suspect := range chain {
+		if suspect.Started {
+			add(suspect.Goroutine, started, suspect.Sure)
+		} else {
+			add(suspect.Goroutine, holder, false)
 		}
 	}
 	return leads
 }
 
-// follow goes as far as Go lets it, which says who started a goroutine and never who will wake it.
-func (t trail) follow(sc *scene, roots []lead) []lead {
-	mates := t.work
-	mates.Pieces, mates.Crew = t.work.Mates, nil
-	leads := slices.Concat(roots, leadList(t.locate(sc, mates, mate)).except(roots))
-	leads = append(leads, t.kin(sc, roots).except(leads)...)
-
-	var around []lead
-	for _, work := range t.work.Around {
-		around = append(around, t.locate(sc, work, holder)...)
-	}
-	if slices.ContainsFunc(roots, func(l lead) bool { return l.kind == rules.OnReply || t.work.Delegates && l.awaits() }) {
-		for _, l := range leadList(around).except(leads) {
-			l.sure = false // it is stuck, and need not be what the work waits for
-			leads = append(leads, l)
+func pick(graph *waitgraph.Graph, wanted func(*waitgraph.Stack) bool) (leads []lead) {
+	all := graph.Goroutines()
+	for i := range all {
+		if wanted(all[i].Stack) {
+			leads = append(leads, lead{Goroutine: &all[i]})
 		}
 	}
-	return append(leads, t.lockHolder(sc, leads, around)...)
+	slices.SortStableFunc(leads, func(a, b lead) int {
+		// An idle loop is shallow, and work is deep.
+		return cmp.Or(bySuspicion(a.Goroutine, b.Goroutine), len(b.Stack.Functions)-len(a.Stack.Functions))
+	})
+	return leads
 }
 
-// like picks the goroutines that are doing the same job as the one that left a trace: those that share the
-// most of its outermost calls. A trace from one worker of a pool finds them all.
-func like(model []messages.Frame, all []group) (picked []group) {
-	// Goroutines that share only Go's or this library's functions, such as WaitGroup.Go, have nothing in common.
-	most := 1 + slices.IndexFunc(reversed(model), isForeign)
-	if most == 0 {
-		return nil
-	}
-	for _, g := range all {
-		shared := sharedCalls(model, g.frames)
-		if shared > most {
-			most, picked = shared, nil
-		}
-		if shared == most {
-			g.work = len(g.frames) - shared + 1
-			picked = append(picked, g)
-		}
-	}
-	return picked
-}
-
-// isForeign reports whether a frame is the host's or a dependency's.
-func isForeign(f messages.Frame) bool { return MainModule().author(f) >= byDependency }
-
-func hostDepth(frames []messages.Frame) (depth int) {
-	for _, f := range frames {
-		if MainModule().author(f) == byHost {
-			depth++
+// bySuspicion puts first the goroutines that wait as healthy ones seldom do.
+func bySuspicion(a, b *waitgraph.Goroutine) int {
+	rank := func(g *waitgraph.Goroutine) int {
+		switch {
+		case g.Woke:
+			return 3
+		case g.Stack.Locked:
+			return 0
+		case g.Stack.Wait.Rare():
+			return 1
+		default:
+			return 2
 		}
 	}
-	return depth
+	return rank(a) - rank(b)
 }
 
-func indexOf(frames []messages.Frame, prefix string) int {
-	return slices.IndexFunc(frames, func(f messages.Frame) bool { return strings.HasPrefix(f.Function, prefix) })
-}
-
-func reversed(frames []messages.Frame) []messages.Frame {
-	frames = slices.Clone(frames)
-	slices.Reverse(frames)
-	return frames
-}
-
-// sharedCalls counts the outermost functions that two stacks have in common.
-func sharedCalls(a, b []messages.Frame) int {
-	n := 0
-	for n < min(len(a), len(b)) && a[len(a)-1-n].Function == b[len(b)-1-n].Function {
-		n++
+// needsLineage reports whether a traceback could add to the account: by finding the work, by showing what the work
+// has started, or by proving that nothing can wake it.
+func (a account) needsLineage() bool {
+	i := slices.IndexFunc(a.leads, func(l lead) bool { return l.role == own })
+	if !a.captured || i < 0 || slices.ContainsFunc(a.leads, func(l lead) bool { return l.role == own && !l.sure }) {
+		return a.captured
 	}
-	return n
+	wait := a.leads[i].Stack.Wait
+	return wait > waitgraph.OnLock && wait <= waitgraph.OnSelect || wait == waitgraph.OnLock && pprof.Lookup("goroutineleak") != nil
 }

@@ -1,29 +1,54 @@
 package evidence
 
 import (
-	"bytes"
-	"cmp"
 	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 // maxTracebackBytes bounds the text of one traceback. The goroutines past it go unseen.
 const maxTracebackBytes = 64 << 20
 
-func readTraceback() (groups []group) {
-	names := map[string]string{}
-	for stack := range strings.SplitSeq(stackText(true, 4096*(runtime.NumGoroutine()+32)), "\n\n") {
-		if g, ok := parseGoroutine(stack, names); ok {
-			groups = append(groups, g)
+// traced is one goroutine in a traceback.
+type traced struct {
+	waitgraph.Goroutine
+	state  string
+	bubble string // names its test under testing/synctest, if it is in one
+	frames []messages.Frame
+}
+
+func (o Observer) traceback(bubble string) waitgraph.Film {
+	return o.parseFilm(stackText(true, 4096*(runtime.NumGoroutine()+32)), bubble)
+}
+
+// parseFilm reads a traceback of all goroutines. If bubble is set, it keeps only the goroutines of that bubble.
+func (o Observer) parseFilm(text, bubble string) (film waitgraph.Film) {
+	var stacks []*waitgraph.Stack
+	alike := map[waitgraph.Place][]*waitgraph.Stack{}
+	for stack := range strings.SplitSeq(text, "\n\n") {
+		g, ok := parseGoroutine(stack)
+		if !ok || bubble != "" && g.bubble != bubble {
+			continue
 		}
+		if g.state == "runnable" {
+			g.state = stateUnknown // it may have been woken from a wait that its stack still shows
+		}
+		g.Stack = o.read(g.frames, g.state)
+		known := alike[g.Stack.Place]
+		if i := slices.IndexFunc(known, func(s *waitgraph.Stack) bool { return slices.Equal(s.Frames, g.frames) }); i >= 0 {
+			g.Stack = known[i]
+		} else {
+			alike[g.Stack.Place], stacks = append(known, g.Stack), append(stacks, g.Stack)
+		}
+		film.Goroutines = append(film.Goroutines, g.Goroutine)
 	}
-	return groups
+	markClients(stacks)
+	return film
 }
 
 func stackText(all bool, size int) string {
@@ -35,6 +60,13 @@ func stackText(all bool, size int) string {
 	}
 }
 
+func thisGoroutine() traced {
+	g, _ := parseGoroutine(stackText(false, 4096))
+	return g
+}
+
+func bubbleOfCaller() string { return thisGoroutine().bubble }
+
 // parseGoroutine reads a heading, and then two lines for each call:
 //
 //	goroutine 7 [chan receive, 3 minutes]:
@@ -42,22 +74,12 @@ func stackText(all bool, size int) string {
 //		/src/account.go:88 +0x1d
 //	created by main.main in goroutine 1
 //		/src/main.go:12 +0x4f
-//
-// names lets the frames share their strings, and the text be freed.
-func parseGoroutine(stack string, names map[string]string) (g group, ok bool) {
-	own := func(s string) string {
-		if _, known := names[s]; !known {
-			s = strings.Clone(s)
-			names[s] = s
-		}
-		return names[s]
-	}
+func parseGoroutine(stack string) (g traced, ok bool) {
 	heading, calls, _ := strings.Cut(stack, "\n")
 	if g, ok = parseHeading(heading); !ok {
 		return g, false
 	}
-	g.state = own(g.state)
-	call, rare := "", waitOf(g).rare()
+	call := ""
 	for line := range strings.SplitSeq(calls, "\n") {
 		place, isPlace := strings.CutPrefix(line, "\t")
 		if !isPlace {
@@ -70,80 +92,35 @@ func parseGoroutine(stack string, names map[string]string) (g group, ok bool) {
 		if err != nil || colon < 0 {
 			continue
 		}
+		// The names are copied so that the text of the traceback can be freed.
+		file := strings.Clone(place[:colon])
 		if creation, isCreation := strings.CutPrefix(call, "created by "); isCreation {
 			function, parent, _ := strings.Cut(creation, " in goroutine ")
-			g.parent, _ = strconv.ParseUint(parent, 10, 64)
-			g.creator = frame(own(function), own(place[:colon]), number)
+			g.Parent, _ = strconv.ParseUint(parent, 10, 64)
+			g.Creator = frame(strings.Clone(function), file, number)
 			break
 		}
 		if open > 0 {
-			f := frame(own(call[:open]), own(place[:colon]), number)
-			g.noteArguments(f, strings.TrimSuffix(call[open+1:], ")"), rare)
-			g.frames, call = append(g.frames, f), ""
+			g.frames, call = append(g.frames, frame(strings.Clone(call[:open]), file, number)), ""
 		}
 	}
 	g.frames = slices.DeleteFunc(g.frames, isGoexit)
-	g.count, g.work = 1, len(g.frames)
 	return g, true
 }
 
-// noteArguments takes those of the next frame. One that ends in a question mark may be stale, and does not parse.
-func (g *group) noteArguments(f messages.Frame, list string, rare bool) {
-	first, _, _ := strings.Cut(list, ",")
-	if within(f.Function, library) && address(first) != 0 {
-		g.receivers = append(g.receivers, receiver{len(g.frames), address(first)})
-	}
-	switch {
-	case !rare:
-	case f.Function == "internal/sync.(*Mutex).lockSlow":
-		g.lock = address(first)
-	case isForeign(f):
-		g.object = cmp.Or(g.object, address(first))
-		for argument := range strings.SplitSeq(list, ", ") {
-			if pointer := address(strings.Trim(argument, "{}")); pointer != 0 {
-				g.arguments = append(g.arguments, pointer)
-			}
-		}
-	}
-}
-
-// address is zero for a word that is too small to be one.
-func address(word string) uintptr {
-	if !strings.HasPrefix(word, "0x") || len(word) < len("0x100000") {
-		return 0
-	}
-	value, _ := strconv.ParseUint(word, 0, 64)
-	return uintptr(value)
-}
-
-// idIn reads the start of a heading, and allocates nothing.
-func idIn(heading []byte) (id uint64) {
-	for _, digit := range bytes.TrimPrefix(heading, []byte("goroutine ")) {
-		if digit < '0' || digit > '9' {
-			break
-		}
-		id = 10*id + uint64(digit-'0')
-	}
-	return id
-}
-
-func parseHeading(heading string) (g group, ok bool) {
+func parseHeading(heading string) (g traced, ok bool) {
 	rest, isHeading := strings.CutPrefix(heading, "goroutine ")
 	id, _, _ := strings.Cut(rest, " ")
 	_, state, hasState := strings.Cut(rest, "[")
 	var err error
-	if g.id, err = strconv.ParseUint(id, 10, 64); err != nil || !isHeading || !hasState {
+	if g.ID, err = strconv.ParseUint(id, 10, 64); err != nil || !isHeading || !hasState {
 		return g, false
 	}
 	state, _, _ = strings.Cut(state, " labels:{") // which GODEBUG can add
 	state, _, _ = strings.Cut(state, "]")
 	g.state, rest, _ = strings.Cut(state, ", ")
-	g.leaked = strings.Contains(g.state, "(leaked)")
-	g.bubbled = strings.Contains(rest, "synctest bubble")
-	count, _, _ := strings.Cut(rest, " minutes")
-	if minutes, err := strconv.Atoi(count); err == nil {
-		g.waited = time.Duration(minutes) * time.Minute
-	}
+	g.Leaked = strings.Contains(g.state, "leaked")
+	_, g.bubble, _ = strings.Cut(rest, "synctest bubble ")
 	return g, true
 }
 
@@ -156,6 +133,6 @@ func ParseTraceback(output string) []messages.Frame {
 		return nil
 	}
 	stack, _, _ := strings.Cut(output[heading[0]:], "\n\n")
-	g, _ := parseGoroutine(stack, map[string]string{})
+	g, _ := parseGoroutine(stack)
 	return g.frames[:min(len(g.frames), maxFrames)]
 }

@@ -1,177 +1,230 @@
 package evidence
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 
-	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// wait is a way in which a goroutine is parked. A traceback gives it as a state, and a profile only by
-// a function on the stack.
-type wait struct {
-	state, function string
+// parking is a way in which Go parks a goroutine. It is known by the start of a function's name. A traceback hides
+// most of those functions, and gives a state instead.
+type parking struct {
+	function, state string
 	on              string
-	kind            rules.Wait
-	// suspicion ranks the waits: healthy goroutines sit in a select all day, and seldom on a lock.
-	suspicion int
-	// joins is set if it is a way to wait for goroutines that one has started.
-	joins bool
+	wait            waitgraph.Wait
 }
 
-// rare reports whether the wait is a lead in itself.
-func (w wait) rare() bool { return w.suspicion >= 3 }
-
-// onlyJoins reports whether the wait can hardly be for anything but other goroutines.
-func (w wait) onlyJoins() bool { return w.state == waitGroupState || w.state == emptySelectState }
-
-const waitGroupState, emptySelectState, condState = "sync.WaitGroup.Wait", "select (no cases)", "sync.Cond.Wait"
-
-// A state is matched by its start, so the longer of two comes first.
-var waits = []wait{
-	{"sync.Mutex.Lock", "sync.(*Mutex).Lock", "a mutex", rules.OnLock, 4, false},
-	{"sync.RWMutex.Lock", "sync.(*RWMutex).Lock", "a mutex", rules.OnLock, 4, false},
-	{"sync.RWMutex.RLock", "sync.(*RWMutex).RLock", "a mutex", rules.OnLock, 4, false},
-	{emptySelectState, "runtime.block", "an empty select", rules.OnChannel, 3, true},
-	{"chan send (nil chan)", "", "a nil channel", rules.OnChannel, 3, false},
-	{"chan receive (nil chan)", "", "a nil channel", rules.OnChannel, 3, true},
-	{"chan send", "runtime.chansend", "a channel send", rules.OnChannel, 3, false},
-	{waitGroupState, "sync.(*WaitGroup).Wait", "a wait group", rules.OnChannel, 2, true},
-	{condState, "sync.(*Cond).Wait", "a condition variable", rules.OnChannel, 2, true},
-	{"chan receive", "runtime.chanrecv", "a channel receive", rules.OnChannel, 2, true},
-	{"coroutine", "runtime.coroswitch", "an iterator", rules.OnChannel, 1, true},
-	{"select", "runtime.selectgo", "a select", rules.OnChannel, 1, true},
-	{"IO wait", "internal/poll.runtime_pollWait", "I/O", rules.OnNetwork, 1, false},
-	{"semacquire", "internal/poll.runtime_Semacquire", "I/O", rules.OnNetwork, 1, false}, // behind another user of the same file
-	{"syscall", "syscall.Syscall", "a system call", rules.OnDisk, 1, false},
-	{"syscall", "syscall.Syscall6", "a system call", rules.OnDisk, 1, false},
-	{"syscall", "runtime.cgocall", "a call into C", rules.OnDisk, 1, false},
-	{"sleep", "time.Sleep", "a timer", rules.Sleeping, 1, true},
+var parkings = []parking{
+	{"sync.(*Mutex).Lock", "sync.Mutex.Lock", "a mutex", waitgraph.OnLock},
+	{"sync.(*RWMutex).Lock", "sync.RWMutex.Lock", "a mutex", waitgraph.OnLock},
+	{"sync.(*RWMutex).RLock", "sync.RWMutex.RLock", "a mutex", waitgraph.OnLock},
+	{"runtime.block", "select (no cases)", "an empty select", waitgraph.OnSend},
+	{"runtime.chansend", "chan send", "a channel send", waitgraph.OnSend},
+	{"sync.(*WaitGroup).Wait", "sync.WaitGroup.Wait", "a wait group", waitgraph.OnReceive},
+	{"sync.(*Cond).Wait", "sync.Cond.Wait", "a condition variable", waitgraph.OnReceive},
+	{"runtime.chanrecv", "chan receive", "a channel receive", waitgraph.OnReceive},
+	{"runtime.coroswitch", "coroutine", "an iterator", waitgraph.OnReceive},
+	{"runtime.selectgo", "select", "a select", waitgraph.OnSelect},
+	{"time.Sleep", "sleep", "a timer", waitgraph.Sleeping},
+	{"internal/poll.", "IO wait", "a file, a pipe or a device", waitgraph.OnDisk},
+	{"runtime.cgocall", "syscall", "a system call", waitgraph.OnDisk},
+	{"syscall.", "syscall", "a system call", waitgraph.OnDisk},
 }
 
-// waitOf returns a wait with no words for a goroutine that is running.
-func waitOf(g group) wait {
-	if i := slices.IndexFunc(waits, func(w wait) bool { return strings.HasPrefix(g.state, w.state) }); i >= 0 {
-		// The Go runtime has semaphores of its own, as around a collection.
-		if w := waits[i]; w.state != "semacquire" || indexOf(g.frames, w.function) >= 0 {
-			return w
-		}
-	}
-	for _, f := range g.frames {
-		if g.state != "" && g.state != "runnable" || MainModule().author(f) != byGo {
-			break
-		}
-		// In a busy process, a loop that sleeps or reads a socket is often found woken and waiting for a core.
-		if i := slices.IndexFunc(waits, func(w wait) bool { return w.function == f.Function }); i >= 0 &&
-			(g.state == "" || waits[i].kind == rules.Sleeping || waits[i].kind == rules.OnNetwork) {
-			return waits[i]
-		}
-	}
-	return wait{kind: rules.Spinning}
+// The states of a goroutine that say nothing of how it is parked.
+const (
+	stateUnknown = ""
+	stateParked  = "parked"
+	stateRunning = "running"
+)
+
+// primitives are the packages through which code waits. The first frame outside them says what the wait is for.
+var primitives = []string{
+	"runtime", "sync", "internal", "syscall", "time", "context", "io", "bufio", "iter", "reflect", "golang.org/x/sync", "golang.org/x/sys",
 }
 
-// primitives are the packages through which code waits. The frame above them says what for.
-var primitives = []string{"runtime", "sync", "internal", "time", "context", "io", "bufio", "iter", "reflect", "golang.org/x/sync"}
-
-// clients wait for their own goroutines, which wait on the network. Any other library is known as one
-// while it has a goroutine that does so.
+// clients are libraries whose callers wait for the library's own goroutines, which wait on the network. Any other
+// dependency counts as a client while it has a goroutine that reads a socket.
 var clients = []string{
-	"net", "crypto/tls", "database/sql", "os/exec", "golang.org/x/net", "google.golang.org/grpc",
-	"github.com/jackc", "github.com/redis", "github.com/nats-io/nats%2ego", "github.com/twmb/franz-go", "go.etcd.io/etcd",
+	"net", "crypto/tls", "database/sql", "golang.org/x/net", "google.golang.org/grpc",
+	"github.com/jackc", "github.com/redis", "github.com/nats-io/nats.go", "github.com/twmb/franz-go", "go.etcd.io/etcd/client",
 }
 
-// meanings are the functions whose waits are not what their packages suggest.
+// actorCode stands for a package that every actor runs in, since any actor may owe a reply.
+const actorCode = "actors"
+
+// meanings are the functions in which a wait on a channel means something else. shares is the package of the
+// goroutines that can end the wait.
 var meanings = []struct {
 	prefix string
-	kind   rules.Wait
+	wait   waitgraph.Wait
+	shares string
 }{
-	{"database/sql.(*DB).conn", rules.OnPool},
-	{"github.com/jackc/puddle", rules.OnPool},
-	{"github.com/redis/go-redis/v9/internal/pool.(*ConnPool).waitTurn", rules.OnPool},
-	{"github.com/redis/go-redis/v9/internal.(*FastSemaphore)", rules.OnPool},
-	{"net/http.(*timeoutHandler)", rules.OnChannel}, // it waits for the handler that it started
-	{protoActor + "/actor.(*Future)", rules.OnReply},
+	{"database/sql.(*DB).conn", waitgraph.OnConnection, "database/sql"},
+	{"github.com/jackc/puddle", waitgraph.OnConnection, "github.com/jackc/pgx/v5/pgconn"},
+	{"github.com/redis/go-redis/v9/internal/pool.(*ConnPool).waitTurn", waitgraph.OnConnection, "github.com/redis/go-redis/v9"},
+	{"github.com/redis/go-redis/v9/internal.(*FastSemaphore)", waitgraph.OnConnection, "github.com/redis/go-redis/v9"},
+	{"net/http.(*timeoutHandler)", waitgraph.OnSelect, "net/http"}, // it waits for the handler that it started
+	{protoActor + "/actor.(*Future)", waitgraph.OnReply, actorCode},
+	{"golang.org/x/time/rate.", waitgraph.Sleeping, ""},
+	{"os/exec.", waitgraph.OnDisk, ""},
 }
 
-func inAny(function string, importPaths []string) bool {
-	return slices.ContainsFunc(importPaths, func(path string) bool { return within(function, path) })
+// Observer knows a runtime's own frames. Each field holds the starts of the names of functions.
+type Observer struct {
+	Work    []string // that run a piece of the host's work
+	Request string   // the one of those that serves a request
+	Call    string   // that makes a call to a store
 }
 
-// waiter is the innermost frame that is not just a way to wait.
-func waiter(frames []messages.Frame) messages.Frame {
-	for _, f := range frames {
-		if !inAny(f.Function, primitives) {
-			return f
+// read works out what a stack says. state is a traceback's, or one of the constants above.
+func (o Observer) read(frames []messages.Frame, state string) *waitgraph.Stack {
+	s := &waitgraph.Stack{Frames: frames}
+	work := frames
+	if entry := slices.IndexFunc(frames, func(f messages.Frame) bool { return hasAnyPrefix(f.Function, o.Work) }); entry >= 0 {
+		work = frames[:entry]
+	}
+	s.Line, _ = MainModule().Line(work)
+	for _, f := range work {
+		by, name := MainModule().author(f), packageOf(f.Function)
+		if by >= byDependency {
+			s.Functions = append(s.Functions, f.Function)
 		}
+		if !slices.Contains(s.Runs, name) {
+			s.Runs = append(s.Runs, name)
+		}
+		s.HostCode = s.HostCode || by == byHost
 	}
-	return messages.Frame{}
+	if has(frames, protoActor+"/actor.(*defaultMailbox)") {
+		s.Runs = append(s.Runs, actorCode)
+	}
+	s.InRequest, s.InCall = has(frames, o.Request), has(frames, o.Call)
+	s.Main = len(work) == len(frames) && (has(frames, "runtime.main") || has(frames, "testing.tRunner") || outermost(frames) == "main.main")
+	s.Bystander = isBystander(frames) && len(work) == len(frames)
+	readWait(s, work, state)
+	s.Place, s.Busy = placesOf(s)
+	return s
 }
 
-// meaning tells what a goroutine really waits for, from how it is parked and in whose code.
-func (s *snapshot) meaning(g group) (kind rules.Wait, what string) {
-	parked, by := waitOf(g), waiter(g.frames)
-	switch {
-	case parked.kind == rules.Spinning, parked.kind == rules.OnDisk:
-		return parked.kind, ""
-	case parked.kind == rules.OnNetwork && within(by.Function, "os"):
-		return rules.OnDisk, "a pipe or a device"
-	case parked.kind == rules.OnNetwork:
-		return rules.OnNetwork, ""
+func isBystander(frames []messages.Frame) bool {
+	if has(frames, "internal/poll.(*FD).Accept") {
+		return true
 	}
-	for _, m := range meanings {
-		if parked.kind == rules.OnChannel && strings.HasPrefix(by.Function, m.prefix) {
-			return m.kind, ""
+	return !slices.ContainsFunc(frames, isForeign) && inAny(outermost(frames), []string{"runtime", "os/signal", "testing", library, protoActor})
+}
+
+func readWait(s *waitgraph.Stack, work []messages.Frame, state string) {
+	parked := parkingOf(s.Frames, state)
+	s.Wait, s.On, s.Locked = parked.wait, parked.on, parked.wait == waitgraph.OnLock
+	waiterAt := slices.IndexFunc(work, func(f messages.Frame) bool { return !inAny(f.Function, primitives) })
+	if waiterAt < 0 || s.Wait < waitgraph.Sleeping {
+		return
+	}
+	waiter := work[waiterAt].Function
+	s.Shares = sharedPackages(work[waiterAt:])
+	if s.Wait == waitgraph.OnSelect && waiterAt > 0 && !within(work[waiterAt-1].Function, "runtime") && !within(work[waiterAt-1].Function, "reflect") {
+		s.Wait = waitgraph.OnReceive // a pipe or a semaphore, which has no timer of its own
+	}
+	for _, meaning := range meanings {
+		if !s.Locked && strings.HasPrefix(waiter, meaning.prefix) {
+			s.Wait, s.Shares = meaning.wait, append(s.Shares, meaning.shares)
+			return
 		}
 	}
 	// A lock of database/sql is held by the host's own rows or transaction.
-	ownLock := parked.kind == rules.OnLock && within(by.Function, "database/sql")
-	if !ownLock && (inAny(by.Function, clients) || MainModule().author(by) == byDependency && s.network().modules[moduleOf(by)]) {
-		return rules.OnNetwork, ""
+	if ownLock := s.Locked && within(waiter, "database/sql"); !ownLock && inAny(waiter, clients) {
+		s.Wait = waitgraph.OnNetwork
 	}
-	if parked.kind == rules.Sleeping {
-		return rules.Sleeping, ""
+}
+
+func parkingOf(frames []messages.Frame, state string) parking {
+	if state == stateRunning {
+		return parking{wait: waitgraph.Running}
 	}
-	return parked.kind, parked.on
-}
-
-// moduleOf guesses a frame's module from its import path, as in github.com/owner/name or example.org/name.
-func moduleOf(f messages.Frame) string {
-	slash := strings.LastIndexByte(f.Function, '/') + 1
-	name, _, _ := strings.Cut(f.Function[slash:], ".")
-	parts, depth := strings.Split(f.Function[:slash]+name, "/"), 2
-	if slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org", "golang.org"}, parts[0]) {
-		depth = 3
+	if i := slices.IndexFunc(parkings, func(p parking) bool { return strings.HasPrefix(state, p.state) }); i >= 0 {
+		return parkings[i]
 	}
-	return strings.Join(parts[:min(depth, len(parts))], "/")
-}
-
-// networkUse is who waits on the network in a snapshot.
-type networkUse struct {
-	modules    map[string]bool // in whose code they do
-	pooledCall bool            // one is a call of the host's through a driver with a pool
-}
-
-func inPooledDriver(g group) bool {
-	pooling := []string{"database/sql", "github.com/jackc/pgx/v5/pgxpool", "github.com/redis"}
-	return slices.ContainsFunc(g.frames, func(f messages.Frame) bool { return inAny(f.Function, pooling) })
-}
-
-// waitsInDriver is for those of PostgreSQL and Redis. A callback that one of them runs may be calling anything.
-func waitsInDriver(g group) bool {
-	if host := slices.IndexFunc(g.frames, func(f messages.Frame) bool { return MainModule().author(f) == byHost }); host >= 0 {
-		g.frames = g.frames[:host]
-	}
-	return inPooledDriver(g) || indexOf(g.frames, "github.com/jackc/pgx/") >= 0
-}
-
-func networkUseOf(groups []group) networkUse {
-	use := networkUse{modules: map[string]bool{}}
-	for _, g := range groups {
-		if i := slices.IndexFunc(g.frames, isForeign); i >= 0 && waitOf(g).kind == rules.OnNetwork {
-			use.modules[moduleOf(g.frames[i])] = true
-			use.pooledCall = use.pooledCall || isWork(g) && inPooledDriver(g)
+	for _, f := range frames {
+		if !inAny(f.Function, primitives) {
+			break
+		}
+		if i := slices.IndexFunc(parkings, func(p parking) bool { return strings.HasPrefix(f.Function, p.function) }); i >= 0 {
+			return parkings[i]
 		}
 	}
-	return use
+	if state == stateUnknown {
+		return parking{wait: waitgraph.Running}
+	}
+	return parking{wait: waitgraph.NotUnderstood}
+}
+
+// sharedPackages lists the package that waits and, if that is a library, its callers up to the first of the host's.
+func sharedPackages(fromWaiter []messages.Frame) (packages []string) {
+	for i, f := range fromWaiter {
+		if name := packageOf(f.Function); (i == 0 || isForeign(f)) && !slices.Contains(packages, name) {
+			packages = append(packages, name)
+		}
+		if MainModule().author(f) == byHost {
+			break
+		}
+	}
+	return packages
+}
+
+// markClients finds the dependencies that read a socket, and takes every other wait within them for a wait on the network.
+func markClients(stacks []*waitgraph.Stack) {
+	dependencyOf := func(s *waitgraph.Stack) string {
+		if i := slices.IndexFunc(s.Frames, isForeign); i >= 0 && MainModule().author(s.Frames[i]) == byDependency {
+			return moduleOf(s.Frames[i].Function)
+		}
+		return ""
+	}
+	reading := map[string]bool{}
+	for _, s := range stacks {
+		if s.Wait == waitgraph.OnNetwork && !s.Bystander && has(s.Frames, "internal/poll.") {
+			reading[dependencyOf(s)] = true
+		}
+	}
+	delete(reading, "")
+	for _, s := range stacks {
+		if s.Wait >= waitgraph.OnLock && s.Wait <= waitgraph.OnSelect && reading[dependencyOf(s)] {
+			s.Wait = waitgraph.OnNetwork
+		}
+	}
+}
+
+var placeSeed = maphash.MakeSeed()
+
+// placesOf identifies a stack by its innermost calls outside Go's own code, since each source of stacks records
+// another depth. A goroutine that computes is at another line each time, so it is known by the function that it runs.
+func placesOf(s *waitgraph.Stack) (place, busy waitgraph.Place) {
+	var calls [5]messages.Frame
+	foreign := slices.DeleteFunc(slices.Clone(s.Frames), func(f messages.Frame) bool { return !isForeign(f) })
+	if len(foreign) == 0 {
+		foreign = []messages.Frame{{Function: outermost(s.Frames)}}
+	}
+	copy(calls[:], foreign)
+	busy = waitgraph.Place(maphash.Comparable(placeSeed, outermost(foreign)))
+	if s.Wait == waitgraph.Running {
+		return busy, busy
+	}
+	return waitgraph.Place(maphash.Comparable(placeSeed, calls)), busy
+}
+
+func outermost(frames []messages.Frame) string {
+	if len(frames) == 0 {
+		return ""
+	}
+	return frames[len(frames)-1].Function
+}
+
+func has(frames []messages.Frame, prefix string) bool {
+	return prefix != "" && slices.ContainsFunc(frames, func(f messages.Frame) bool { return strings.HasPrefix(f.Function, prefix) })
+}
+
+func hasAnyPrefix(s string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }

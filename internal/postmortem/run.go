@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/text"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -96,7 +97,7 @@ func (r *Run) crashCause(scrub func(string) string) string {
 		cause = text.Cut(scrub(first), maxCause)
 	}
 	if line, ok := r.Module.Line(r.Crash.Frames); ok {
-		cause += ", at " + evidence.Place(line)
+		cause += ", at " + waitgraph.FileAndLine(line)
 	}
 	return cause
 }

@@ -6,6 +6,9 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
+// overrunPeriods is how many of its periods a run that moves may take before the job is DEGRADED.
+const overrunPeriods = 3
+
 // Job judges a piece of background work by its runs.
 type Job struct {
 	StallTimeout, Tick time.Duration
@@ -16,6 +19,7 @@ type Job struct {
 	lastFailed   bool
 	lastSuccess  time.Time
 	idle, still  moment
+	began        moment // the oldest run
 }
 
 // Began counts a run's start.
@@ -32,10 +36,17 @@ func (j *Job) Ended(now Stamp, failed, cancelled bool) {
 	}
 }
 
-// Observe takes whether the node expects the job to run, and since when its stillest run has not moved, or Never.
-func (j *Job) Observe(now time.Duration, expected bool, stillSince time.Duration) {
+// Observe takes whether the node expects the job to run, when its oldest run began, and since when its stillest run
+// has not moved. Both times are Never if no run is under way.
+func (j *Job) Observe(now time.Duration, expected bool, began, stillSince time.Duration) {
 	j.idle.keepWhile(expected && j.running == 0 && j.Period > 0, now)
+	j.began = moment{at: began, set: began != Never && j.Period > 0}
 	j.still = moment{at: stillSince, set: stillSince != Never}
+}
+
+// overrunAfter is how long a run may take before it is far past the job's period.
+func (j *Job) overrunAfter() time.Duration {
+	return max(times(j.Period, overrunPeriods), j.StallTimeout)
 }
 
 // overdueAfter leaves room for a schedule that is a little late.
@@ -47,9 +58,11 @@ func (j *Job) Verdict(now time.Duration, stalled bool) messages.Verdict {
 	case stalled:
 		return down(messages.ReasonStuck, "A run has not moved for at least %s, with no store to blame.", j.StallTimeout)
 	case j.still.aged(now, j.StallTimeout/checkpoints):
-		return degraded(messages.ReasonStuck, "A run has neither ended nor reported progress for at least %s.", third(j.StallTimeout))
+		return degraded(messages.ReasonStuck, "A run has not moved for at least %s.", third(j.StallTimeout))
 	case j.idle.aged(now, j.overdueAfter()):
 		return degraded(messages.ReasonRunOverdue, "It is meant to run every %s, and has not for at least %s.", j.Period, j.overdueAfter())
+	case j.began.aged(now, j.overrunAfter()):
+		return degraded(messages.ReasonRunOverdue, "It is meant to run every %s, and one run has gone on for at least %s.", j.Period, j.overrunAfter())
 	case j.lastFailed:
 		return degraded(messages.ReasonJobFailed, "Its latest run failed.")
 	default:
@@ -59,7 +72,7 @@ func (j *Job) Verdict(now time.Duration, stalled bool) messages.Verdict {
 
 // Deadline is when a run becomes stuck, or the next is overdue.
 func (j *Job) Deadline(now time.Duration) time.Duration {
-	return min(j.still.due(now, j.StallTimeout/checkpoints), j.idle.due(now, j.overdueAfter()))
+	return min(j.still.due(now, j.StallTimeout/checkpoints), j.idle.due(now, j.overdueAfter()), j.began.due(now, j.overrunAfter()))
 }
 
 // Details are those that the rule knows: all but the last error.

@@ -122,6 +122,7 @@ func (r StallReport) clock(kind messages.StallKind, heldBy []string) messages.St
 	clock := messages.StallClock{
 		Kind: kind, Source: r.Source, Age: seconds(r.Age), Checkpoints: r.Checkpoints, HeldBy: heldBy,
 		Finding: r.Finding.Kind, Fact: r.Finding.Fact, Trial: r.Trial, Since: r.Stopped, Place: r.Finding.Place,
+		Chain: r.Finding.Chain,
 	}
 	switch {
 	case r.Unclear() && r.TrialIn != Never:

@@ -2,79 +2,50 @@ package rules
 
 import "time"
 
-// ScreenEvery is how often requests that do not move are looked at for a wait on a lock. At half the time to
-// the first checkpoint, one is found before that.
-func ScreenEvery(stallTimeout time.Duration) time.Duration { return stallTimeout / (2 * checkpoints) }
-
-// Request follows one that has lasted past a tick. It may be long on purpose, so its clock runs only while it
-// waits on a lock, or once its caller has left and it has not begun to stream.
+// Request follows a request that has lasted past a tick. A request may be long on purpose. So its clock runs only
+// while it waits on a lock, or once its caller has left and it has not begun to stream.
 type Request struct {
 	began               time.Duration
-	still, left, locked moment
-
-	wait         Wait          // at the latest look since it moved
-	waitingSince time.Duration // the first look that found it so
-	queueMoved   time.Duration
+	quiet, left, locked moment
+	elsewhere           bool // since it went quiet, it has been seen not to wait on a lock
 }
 
-// NewRequest returns one that has just been seen for the first time.
+// NewRequest returns a request that has just been seen for the first time.
 func NewRequest(now time.Duration) *Request { return &Request{began: now} }
 
-// Turns are the requests that have got through a wait: for each way to wait, when the oldest of them went quiet.
-type Turns map[Wait]time.Duration
-
-// Observe takes whether it has moved since the last time, and whether its caller has left with no stream begun.
-func (r *Request) Observe(now time.Duration, moved, abandoned bool, turns Turns) {
+// Observe takes whether the request has moved since the last call, and whether its caller has left with no stream begun.
+func (r *Request) Observe(now time.Duration, moved, abandoned bool) {
 	if moved {
-		r.GotThrough(turns)
 		*r = Request{began: r.began}
 	}
-	r.still.keepWhile(true, now)
+	r.quiet.keepWhile(true, now)
 	r.left.keepWhile(abandoned, now)
 }
 
-// Screened takes what a look found it waiting for.
-func (r *Request) Screened(now time.Duration, wait Wait, turns Turns) {
-	// One that an earlier look found elsewhere came to the lock since, however long it has been quiet.
-	since := now
-	if r.wait == Unseen {
-		since = r.still.at
-	}
-	if wait != r.wait {
-		r.GotThrough(turns)
-		r.wait, r.waitingSince = wait, now
-	}
-	r.locked.keepWhile(wait == OnLock, since)
-}
-
-// GotThrough notes that its wait has ended.
-func (r *Request) GotThrough(turns Turns) {
-	if oldest, some := turns[r.wait]; r.WaitsForOthers() && (!some || r.still.at < oldest) {
-		turns[r.wait] = r.still.at
+// SeenElsewhere notes that the request did not wait on a lock at some time.
+func (r *Request) SeenElsewhere(then time.Duration) {
+	if then > r.quiet.at && (!r.locked.set || then > r.locked.at) {
+		r.locked, r.elsewhere = moment{}, true
 	}
 }
 
-// Follow zeroes its clock if its queue has moved. Go serves those that wait on a lock or a channel in order, so
-// a request that came later was in another queue. That keeps a busy lock from hiding a deadlock for ever.
-func (r *Request) Follow(now time.Duration, turns Turns) {
-	if oldest, some := turns[r.wait]; some && oldest <= r.waitingSince {
-		r.queueMoved = now
+// SeenOnLock notes that the request waited on a lock at some time. The wait dates from when the request went
+// quiet, unless the request has been seen elsewhere since.
+func (r *Request) SeenOnLock(then time.Duration) {
+	switch {
+	case then < r.quiet.at:
+	case r.elsewhere:
+		r.locked.keepWhile(true, then)
+	default:
+		r.locked.keepWhile(true, r.quiet.at)
 	}
 }
 
-// WaitsForOthers reports whether its clock runs, in a wait that only another goroutine can end.
-func (r *Request) WaitsForOthers() bool { return r.StillSince() != Never && r.wait.onOtherWork() }
-
-// Began is when it was first seen.
+// Began is when the request was first seen.
 func (r *Request) Began() time.Duration { return r.began }
 
-// QuietSince is when it was first seen not to move.
-func (r *Request) QuietSince() time.Duration { return r.still.since() }
+// QuietSince is when the request was first seen not to move.
+func (r *Request) QuietSince() time.Duration { return r.quiet.since() }
 
-// WaitingSince is the latest time at which it can have come to its present wait.
-func (r *Request) WaitingSince() time.Duration { return r.waitingSince }
-
-// StillSince is the time of its clock, or Never.
-func (r *Request) StillSince() time.Duration {
-	return max(min(r.locked.since(), r.left.since()), r.queueMoved)
-}
+// StillSince is the time from which the request's clock runs, or Never.
+func (r *Request) StillSince() time.Duration { return min(r.locked.since(), r.left.since()) }

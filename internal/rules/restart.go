@@ -3,6 +3,7 @@ package rules
 import (
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -45,6 +46,6 @@ func (r *Restart) Reading(now, start time.Duration) (reading StallReading, deadl
 	after := r.After.For(since.at)
 	reading = Unexcused(now-since.at, after)
 	reading.Suspected = true
-	reading.Finding = Finding{Kind: messages.FindingInside, Fact: "the host says that only a restart cures the error of " + r.operation}
+	reading.Finding = waitgraph.Finding{Kind: messages.FindingInside, Fact: "the host says that only a restart cures the error of " + r.operation}
 	return reading, since.due(now, after)
 }

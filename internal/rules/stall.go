@@ -1,10 +1,12 @@
 package rules
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -44,13 +46,12 @@ func times(length time.Duration, factor float64) time.Duration {
 }
 
 // Stall measures one source of work, such as a pool or a kind of actor. Each piece of it that does not
-// move has a clock, and all the clocks share their rounds of probes and their looks. S identifies a store.
+// move has a clock, and all the clocks share their rounds of probes. S identifies a store.
 //
-// At a checkpoint the caller probes the stores ([Stall.BeginRound]), then looks at the work
-// ([Stall.TakeLook]), and then [Stall.Decide] says what it waits for.
+// At a checkpoint the caller probes the stores ([Stall.BeginRound]). Once they have all answered,
+// [Stall.Decide] takes what the work waits for.
 type Stall[S comparable] struct {
 	StallLimits
-	Work Work
 
 	clocks []stallClock // by the time since which their work has been still
 	spare  []stallClock // so that Track, which runs every tick, allocates nothing
@@ -117,9 +118,8 @@ func (s *Stall[S]) Lasting(now time.Duration) bool {
 	return len(s.clocks) > 0 && now-s.clocks[0].since >= min(2*s.Tick, s.Timeout/checkpoints)
 }
 
-// NoteOutages takes the news of the stores that the work waits on. Outages that overlap are one.
-func (s *Stall[S]) NoteOutages(now time.Duration, stores []*StoreFacts) {
-	away := slices.ContainsFunc(stores, func(store *StoreFacts) bool { return store.outage })
+// NoteOutages takes whether some store that the work waits on is away. Outages that overlap are one.
+func (s *Stall[S]) NoteOutages(now time.Duration, away bool) {
 	for i := range s.clocks {
 		s.clocks[i].noteOutage(now, away)
 	}
@@ -168,115 +168,69 @@ func (s *Stall[S]) settle(now time.Duration) {
 	}
 }
 
-// TakeLook lists, by their times, the clocks whose work must be looked at now. The caller answers for
-// each with [Stall.Seen], when it can. Work that is held by a failed probe needs no look.
-func (s *Stall[S]) TakeLook(now time.Duration) (clocks []time.Duration) {
-	if !s.some(func(c *stallClock) bool {
-		return c.probed.set && (!c.asked.within(now, s.Timeout/checkpoints) || c.asked.at < c.standing.at)
-	}) {
-		return nil
-	}
-	for i := range s.clocks {
-		if c := &s.clocks[i]; c.suspected(now, s.Timeout) { // even between its checkpoints, since others may wait for it
-			c.asked, clocks = at(now), append(clocks, c.since)
-		}
-	}
-	return clocks
-}
-
-// Seen records a look at the work of one clock. With no sights, those of an earlier look stand. traced
-// says that its goroutines are known, and that [Stall.Called] will be told of their calls.
-func (s *Stall[S]) Seen(now, since time.Duration, sights []Sight, traced bool) {
-	c := s.clock(since)
-	if c == nil {
-		return
-	}
-	if c.seen = at(now); len(sights) > 0 {
-		c.sights, c.calls.traced = sights, traced
-		c.wasOutward = c.wasOutward || slices.ContainsFunc(sights, func(sight Sight) bool { return sight.Wait.Outward() })
-	}
-}
-
-// Called records when the work of one clock last made a call that succeeded, and one that was refused.
-// Either may be Never.
-func (s *Stall[S]) Called(since, succeeded, refused time.Duration) {
-	if c := s.clock(since); c != nil {
-		c.calls.latest.advanceTo(succeeded)
-		c.calls.refused.advanceTo(refused)
-	}
-}
-
 func (s *Stall[S]) clock(since time.Duration) *stallClock {
-	if i := slices.IndexFunc(s.clocks, func(c stallClock) bool { return c.since == since }); i >= 0 {
+	if i, found := slices.BinarySearchFunc(s.clocks, since, func(c stallClock, since time.Duration) int { return cmp.Compare(c.since, since) }); found {
 		return &s.clocks[i]
 	}
 	return nil
 }
 
-// WantsDecision reports whether [Stall.Decide] has anything to do.
-func (s *Stall[S]) WantsDecision() bool {
-	return s.some(func(c *stallClock) bool { return c.probed.set })
-}
+// Finder says what the work of one clock waits for, from evidence that is no older than notBefore. It returns false
+// if there is no such evidence yet.
+type Finder func(since, notBefore time.Duration) (found waitgraph.Finding, ok bool)
 
-// Decide finds out what the work at each checkpoint waits for, and lets its clock go on unless that is outside.
-func (s *Stall[S]) Decide(now time.Duration, around Surroundings) {
-	mate := s.some(func(c *stallClock) bool {
-		return slices.ContainsFunc(c.sights, func(sight Sight) bool { return s.findOne(now, c, sight, around, false).Excuses() })
-	})
+// Decide lets each clock whose stores have answered go on from its checkpoint, unless its work waits for a store
+// all the same. It also reconsiders the stalls that hold.
+func (s *Stall[S]) Decide(now time.Duration, find Finder) {
 	for i := range s.clocks {
-		c := &s.clocks[i]
-		if !c.probed.set || !c.excused && now < s.lookEnds(c) {
-			continue
-		}
-		switch found := s.find(now, c, around, mate); {
-		case found.Kind == messages.FindingOutside:
-			c.finding, c.excused, c.wasExcused = found, true, true
-		case c.excused:
-			c.excused, c.probed = false, moment{} // its round is stale by now
-		default:
-			c.pass(now, s.Tick, found)
+		switch c := &s.clocks[i]; {
+		case c.holds:
+			if found, ok := find(c.since, c.decided+1); ok {
+				c.reconsider(now, found)
+			}
+		case c.probed.set:
+			s.decide(now, c, find)
 		}
 	}
 }
 
-// lookEnds is when a clock stops waiting for its look. Only at a checkpoint that can end in a stall
-// does that wait delay anything, so only there is it short.
-func (s *Stall[S]) lookEnds(c *stallClock) time.Duration {
+func (s *Stall[S]) decide(now time.Duration, c *stallClock, find Finder) {
+	found, ok := find(c.since, c.probed.at-2*s.Tick)
 	switch {
-	case c.asked.set && c.asked.at >= c.standing.at && c.seen.set && c.seen.at >= c.asked.at:
-		return c.probed.at
-	case c.unexcused == checkpoints-1 || c.probed.at >= c.trialAt:
-		return c.probed.at + 2*s.Tick
+	case !ok && (c.excused || now < s.lookEnds(c)):
+	case !ok:
+		c.pass(now, s.Tick, waitgraph.Missing("its stack has not been read in time"))
+	case found.Kind == messages.FindingOutside:
+		c.finding, c.excused, c.wasExcused = found, true, true
+	case c.excused:
+		c.excused, c.probed = false, moment{} // its round is stale by now
 	default:
-		return later(c.probed.at, s.Timeout/checkpoints)
+		c.pass(now, s.Tick, found)
 	}
 }
 
-// find gives a clock the gravest finding among the pieces of work that share it.
-func (s *Stall[S]) find(now time.Duration, c *stallClock, around Surroundings, mate bool) (gravest Finding) {
-	if len(c.sights) == 0 {
-		return s.findOne(now, c, Sight{}, around, mate)
-	}
-	for _, sight := range c.sights {
-		if found := s.findOne(now, c, sight, around, mate); found.graverThan(gravest) {
-			gravest, gravest.Place, gravest.Queued = found, sight.lastingPlace(), sight.Wait == OnWorker
-		}
-	}
-	return gravest
+// lookEnds is when a clock stops waiting for its evidence.
+func (s *Stall[S]) lookEnds(c *stallClock) time.Duration {
+	return later(c.probed.at, s.Timeout/checkpoints)
 }
 
-func (s *Stall[S]) findOne(now time.Duration, c *stallClock, sight Sight, around Surroundings, mate bool) Finding {
-	found := standstill{around, s.Work, sight, c.calls, mate, now, c.since, s.Timeout, s.Tick}.find()
-	dozes := sight.Wait == Sleeping || sight.Wait == OnChannel && sight.MayWake
-	if (found.Kind == messages.FindingInside || found.Borrowed) && dozes && c.wasOutward {
-		// Most looks at a loop that backs off find it asleep, or in a select on a timer and its context.
-		return Finding{Kind: messages.FindingUnclear, Fact: sight.String() + ", between waits on the network or a disk"}
-	}
-	// Only since the first look that found it inside: it may well have run until just before a deadlock.
-	if found.Kind == messages.FindingInside && sight.RanWithin > 0 && sight.RanWithin <= time.Duration(c.unexcused)*(s.Timeout/checkpoints) {
-		return Finding{Kind: messages.FindingUnclear, Fact: sight.String() + ", and keeps waking", Borrowed: true} // it excuses no other run
-	}
-	return found
+// AwaitsLook reports whether some clock stands only for want of fresh evidence.
+func (s *Stall[S]) AwaitsLook() bool {
+	return s.some(func(c *stallClock) bool { return c.probed.set && !c.excused })
+}
+
+// Verging reports whether some work is on its way to failing liveness within two checkpoints. Such work is watched
+// without a break, so that a timer which wakes it only now and then is not missed.
+func (s *Stall[S]) Verging(now time.Duration) bool {
+	return s.some(func(c *stallClock) bool {
+		nearTrial := c.finding.Kind == messages.FindingUnclear && !c.finding.Missing && c.trialAt-now <= s.Timeout-s.Timeout/checkpoints
+		return !c.holds && !c.standing.aged(now, 2*s.Tick+1) && (nearTrial || c.finding.Kind == messages.FindingInside)
+	})
+}
+
+// AwaitsStores reports whether every clock is kept standing by a failed probe, so that a look would decide nothing.
+func (s *Stall[S]) AwaitsStores() bool {
+	return len(s.round.failed) > 0 && !s.some(func(c *stallClock) bool { return c.holds || c.probed.set })
 }
 
 // Deadline is the next checkpoint, or the end of the wait for a look. That a clock is held is noticed at a tick.
@@ -284,7 +238,8 @@ func (s *Stall[S]) Deadline() time.Duration {
 	deadline := Never
 	for i := range s.clocks {
 		c := &s.clocks[i]
-		if deadline = min(deadline, c.nextCheckpoint(s.Timeout)); c.probed.set && !c.excused {
+		deadline = min(deadline, c.nextCheckpoint(s.Timeout))
+		if c.probed.set && !c.excused {
 			deadline = min(deadline, s.lookEnds(c))
 		}
 	}

@@ -3,6 +3,7 @@ package rules
 import (
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -28,12 +29,8 @@ type stallClock struct {
 	unexcused    int  // the latest of those in a row at which nothing pointed beyond the process
 	zeroed       bool // by an outage: it stands at its start
 	holds, trial bool
-	finding      Finding
-
-	asked, seen moment // its latest look
-	sights      []Sight
-	wasOutward  bool // in some look at this standstill
-	calls       ownCalls
+	finding      waitgraph.Finding
+	decided      time.Duration // when it got that finding
 
 	inOutage, hadOutage bool
 	wasExcused          bool // at some checkpoint
@@ -75,34 +72,42 @@ func (c *stallClock) noteOutage(now time.Duration, away bool) {
 	begins := away && !c.inOutage
 	if begins && c.hadOutage && !c.holds {
 		c.standing.keepWhile(true, now) // one that stood already goes on showing as held
-		*c = stallClock{since: c.since, resumed: now, standing: c.standing, zeroed: true, sights: c.sights, wasOutward: c.wasOutward, calls: c.calls}
+		*c = stallClock{since: c.since, resumed: now, standing: c.standing, zeroed: true}
 	}
 	c.inOutage, c.hadOutage = away, c.hadOutage || away
 }
 
 // pass lets the clock go on from a checkpoint. It does so from when the stores answered, so that the
 // wait for a look costs no time.
-func (c *stallClock) pass(now, tick time.Duration, found Finding) {
+func (c *stallClock) pass(now, tick time.Duration, found waitgraph.Finding) {
 	if waited := c.probed.at - c.standing.at; waited > 2*tick {
 		c.trialAt, c.trialFrom = later(c.trialAt, waited), c.trialFrom+waited // or a long outage would end in a trial on every node at once
 	}
 	dueForTrial := c.probed.at >= c.trialAt
 	c.age, c.resumed, c.passed = c.ageAt(now), c.probed.at, c.passed+1
 	switch {
-	case found.Kind == messages.FindingUnclear:
-		c.unexcused = 0
-	case c.finding.Excuses() && c.finding.Kind == messages.FindingUnclear && c.wasOutward && c.surelyOnLock():
-		c.unexcused = c.passed // what it waited for has returned, and it has deadlocked
-	default:
+	case found.Missing: // this checkpoint proves nothing, and undoes no proof
+	case found.Kind == messages.FindingInside, found.Kind == messages.FindingUnknown:
 		c.unexcused++
+	default:
+		c.unexcused = 0
 	}
 	c.trial = c.unexcused < checkpoints && c.unexcused < c.passed && dueForTrial
-	if c.holds = c.trial || c.unexcused >= checkpoints; c.holds {
+	c.holds = c.trial || c.unexcused >= checkpoints
+	if c.holds {
 		c.resumed = now
 	}
-	c.finding, c.standing, c.probed, c.moved = found, moment{}, moment{}, moment{}
+	c.finding, c.decided, c.standing, c.probed, c.moved = found, now, moment{}, moment{}, moment{}
 }
 
-func (c *stallClock) surelyOnLock() bool {
-	return len(c.sights) == 1 && c.sights[0].Wait == OnLock && !c.sights[0].Rough
+// reconsider takes a stall back if later evidence shows that its chain leaves the process. Work that was never seen
+// has no chain, and a trial is of work that was unclear already.
+func (c *stallClock) reconsider(now time.Duration, found waitgraph.Finding) {
+	c.decided = now
+	leaves := found.Kind == messages.FindingOutside || found.Kind == messages.FindingUnclear && !found.Missing && !c.trial
+	if !leaves || c.finding.Kind == messages.FindingUnknown {
+		return
+	}
+	c.age, c.resumed, c.moved = c.ageAt(now), now, at(now)
+	c.holds, c.trial, c.unexcused, c.finding = false, false, 0, found
 }

@@ -3,22 +3,21 @@ package rules
 import (
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 // StallReading is what the clocks of one source show.
 type StallReading struct {
 	Running     bool
-	Age         time.Duration // of the furthest
-	StillSince  time.Duration // of the work that the finding is of
-	Checkpoints int           // that the furthest has passed; at three the stall holds
-	Suspected   bool          // at the first checkpoint or beyond
-	Held        bool          // some clock has stood for more than two ticks
-	Trial       bool          // it holds only because the work has been unclear for too long
-	Finding     Finding       // of the work that is nearest to a restart
-	Excused     bool          // the latest checkpoint of some work found it outside or unclear, by its own evidence
-	SlowRound   bool          // a store has kept the round waiting for more than a tick
-	TrialIn     time.Duration // while that is unclear; Never with trials off
+	Age         time.Duration     // of the furthest
+	StillSince  time.Duration     // of the work that the finding is of
+	Checkpoints int               // that the furthest has passed; at three the stall holds
+	Suspected   bool              // at the first checkpoint or beyond
+	Held        bool              // some clock has stood for more than two ticks
+	Trial       bool              // it holds only because the work has been unclear for too long
+	Finding     waitgraph.Finding // of the work that is nearest to a restart
+	TrialIn     time.Duration     // while that is unclear; Never with trials off
 }
 
 // Holds reports whether the stall holds.
@@ -30,17 +29,16 @@ func (r StallReading) Unclear() bool { return !r.Holds() && r.Finding.Kind == me
 // Reading shows the furthest clock.
 func (s *Stall[S]) Reading(now time.Duration) (r StallReading) {
 	var shown *stallClock
-	r.SlowRound = s.round.began.aged(now, s.Tick+1)
 	for i := range s.clocks {
 		c := &s.clocks[i]
 		r.Running, r.Age, r.Suspected = true, max(r.Age, c.ageAt(now)), r.Suspected || c.suspected(now, s.Timeout)
 		r.Checkpoints = max(r.Checkpoints, min(c.passed, checkpoints-1))
 		found, held := c.finding, c.standing.aged(now, 2*s.Tick+1) && c.suspected(now, s.Timeout) && (c.excused || !c.probed.set)
 		if held && !c.excused {
-			found = Finding{Kind: messages.FindingOutside, Fact: "a store that it waits on does not answer its probe"}
+			found = waitgraph.Finding{Kind: messages.FindingOutside, Fact: "a store that it waits on does not answer its probe"}
 		}
-		r.Held, r.Excused = r.Held || held, r.Excused || c.finding.Excuses()
-		if shown == nil || c.holds && (!shown.holds || shown.trial && !c.trial) || !shown.holds && found.graverThan(r.Finding) {
+		r.Held = r.Held || held
+		if shown == nil || c.holds && (!shown.holds || shown.trial && !c.trial) || !shown.holds && found.GraverThan(r.Finding) {
 			shown, r.Finding, r.StillSince = c, found, c.since
 		}
 	}

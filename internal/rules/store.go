@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -31,8 +32,8 @@ type Store struct {
 	recheck    moment       // a failed call that no probe or success has followed
 	proven     bool         // by a call since the last sample
 
-	underWay []time.Duration // when calls that do not return were first seen
-	server   ServerWait      // its account of those
+	underWay []time.Duration      // when calls that do not return were first seen
+	server   waitgraph.ServerWait // its account of those
 
 	failedProbes int // in a row, where one that failed a checkpoint counts for two
 
@@ -68,26 +69,27 @@ func (s *Store) CallSucceeded(now Stamp, operation string) {
 
 // CallExcused notes a failed call that a pause may have caused. It is not held against the store, but
 // the work that made it is retrying, and not stuck.
-func (s *Store) CallExcused(now time.Duration, operation string, by Caller) {
-	s.operation(operation).refuse(now, by)
+func (s *Store) CallExcused(now time.Duration, operation string, caller uint64) {
+	s.operation(operation).note(waitgraph.CallError{Goroutine: caller, At: now, Operation: operation})
 }
 
 // CallFailed records a failed call.
-func (s *Store) CallFailed(now Stamp, operation string, by Caller) {
+func (s *Store) CallFailed(now Stamp, operation string, caller uint64) {
 	s.recordFailure(now.At)
 	s.failedAt(now)
 	s.run.fail(now.At)
 	s.recheck.keepWhile(true, now.At)
 	o := s.operation(operation)
-	o.refuse(now.At, by)
+	o.note(waitgraph.CallError{Goroutine: caller, At: now.At, Operation: operation})
 	if o.failed = at(now.At); o.required {
 		o.run.fail(now.At)
 	}
 }
 
 // CallDoubted records an error that may be the caller's or the server's.
-func (s *Store) CallDoubted(now time.Duration, operation string) {
+func (s *Store) CallDoubted(now time.Duration, operation string, caller uint64) {
 	o := s.operation(operation)
+	o.note(waitgraph.CallError{Goroutine: caller, At: now, Operation: operation, Doubtful: true})
 	o.doubted, o.doubts = at(now), o.doubts+1
 }
 
@@ -95,7 +97,7 @@ func (s *Store) CallDoubted(now time.Duration, operation string) {
 // the server's account of them is stale.
 func (s *Store) CallsUnderWay(seen []time.Duration) {
 	if s.underWay = seen; len(seen) == 0 {
-		s.server = ServerWait{}
+		s.server = waitgraph.ServerWait{}
 	}
 }
 
@@ -120,7 +122,7 @@ func (s *Store) Lapse(now time.Duration) {
 }
 
 // ServerSaid takes the server's account of the calls under way.
-func (s *Store) ServerSaid(wait ServerWait) {
+func (s *Store) ServerSaid(wait waitgraph.ServerWait) {
 	if len(s.underWay) > 0 {
 		s.server = wait
 	}
@@ -206,18 +208,14 @@ func (s *Store) Answered() bool { return s.answered }
 func (s *Store) Failing() bool { return s.failing.set }
 
 // Facts returns what work that waits on the store must know, or nil if there is nothing.
-func (s *Store) Facts(name string) *StoreFacts {
-	facts := StoreFacts{outage: s.failedProbes >= 2, underWay: s.underWay, server: s.server}
+func (s *Store) Facts(name, path string, dependency bool) *waitgraph.Store {
+	facts := waitgraph.Store{Name: name, Path: path, Dependency: dependency, Failing: s.failedProbes >= 2, UnderWay: s.underWay, Server: s.server}
 	for _, o := range s.operations {
-		facts.refused.keepLatest(o.refused, o.name)
-		facts.doubted.keepLatest(o.doubted, o.name)
-		facts.refusedUntraced.advanceTo(o.untraced.since())
-		facts.refusedUntraced.advanceTo(o.early.since())
+		facts.Errors = append(facts.Errors, o.errors...)
 	}
-	if !facts.outage && !facts.refused.set && !facts.doubted.set && len(facts.underWay) == 0 {
+	if !facts.Failing && len(facts.Errors) == 0 && len(facts.UnderWay) == 0 {
 		return nil
 	}
-	facts.Name = name
 	return new(facts)
 }
 

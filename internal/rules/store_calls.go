@@ -1,9 +1,10 @@
 package rules
 
 import (
+	"slices"
 	"time"
 
-	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
 const (
@@ -13,6 +14,8 @@ const (
 	goodStretch = 5 * time.Minute
 	// doubtsInARow tell an operation that returns nothing else from one caller's mistake.
 	doubtsInARow = 3
+	// maxCallErrors bounds the goroutines whose errors an operation remembers.
+	maxCallErrors = 64
 )
 
 // failedRun is calls that have failed with no success between them.
@@ -58,73 +61,25 @@ func (r *failedRun) probeSucceeded(now, downAfter, sampleInterval time.Duration)
 type operation struct {
 	name     string
 	required bool
-	run      failedRun // kept only if it is required
-	failed   moment    // the latest failure that is held against the store
-	refused  moment    // the latest of any, even one that a pause may have caused
-	untraced moment    // the latest refusal that may be any work's
-	early    moment    // the latest from before calls were traced
+	run      failedRun             // kept only if it is required
+	failed   moment                // the latest failure that is held against the store
+	errors   []waitgraph.CallError // even those that a pause may have caused, oldest first
 	doubted  moment
 	doubts   int
 }
 
-// Caller says whose a failed call was.
-type Caller uint8
-
-// The callers.
-const (
-	NotTraced     Caller = iota // no work was suspected, so nobody asked
-	AnyCaller                   // a goroutine that may be helping any work
-	WatchedCaller               // one piece of watched work
-)
-
-func (o *operation) refuse(now time.Duration, by Caller) {
-	o.refused = at(now)
-	switch by {
-	case NotTraced:
-		o.early = at(now)
-	case AnyCaller:
-		o.untraced = at(now)
-	case WatchedCaller:
-		o.early = moment{} // work that was retrying it will do so again, and be traced then
+// note keeps one error of each sort for each goroutine, so that the wait graph knows whose calls fail.
+func (o *operation) note(failed waitgraph.CallError) {
+	o.errors = slices.DeleteFunc(o.errors, func(e waitgraph.CallError) bool {
+		return e.Goroutine == failed.Goroutine && e.Doubtful == failed.Doubtful
+	})
+	if len(o.errors) == maxCallErrors {
+		o.errors = slices.Delete(o.errors, 0, 1)
 	}
+	o.errors = append(o.errors, failed)
 }
 
 func (o *operation) succeed() {
 	o.run.end()
 	*o = operation{name: o.name, required: o.required, run: o.run}
-}
-
-// ServerWait is a store's own account of this node's calls that do not return.
-type ServerWait struct {
-	Kind messages.Finding // outside or inside; anything else says that it cannot tell
-	Fact string
-}
-
-// StoreFacts are what a store tells the work that waits on it. They are never changed once made.
-type StoreFacts struct {
-	Name string
-
-	outage           bool
-	refused, doubted outcome
-	refusedUntraced  moment
-	underWay         []time.Duration // when calls that have not returned were first seen
-	server           ServerWait
-}
-
-// HasCallsUnderWay may be called on nil.
-func (f *StoreFacts) HasCallsUnderWay() bool { return f != nil && len(f.underWay) > 0 }
-
-// WaitsForNode reports whether the store has said that this node is what its calls wait for.
-func (f *StoreFacts) WaitsForNode() bool { return f.server.Kind == messages.FindingInside }
-
-// outcome is the latest of its sort among a store's operations.
-type outcome struct {
-	moment
-	operation string
-}
-
-func (o *outcome) keepLatest(when moment, operation string) {
-	if when.set && (!o.set || when.at > o.at) {
-		*o = outcome{when, operation}
-	}
 }

@@ -3,7 +3,6 @@
 package runtime
 
 import (
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,6 +31,8 @@ type Config struct {
 	Started func()
 	// LifeChanged is called before the cells are woken for a change of lifecycle.
 	LifeChanged func()
+	// Ticked is called at each tick, before any actor is woken.
+	Ticked func(now time.Duration)
 	// Sampled is told of each sample that has ended.
 	Sampled func(messages.Sample)
 	// Unanswered is told at each tick which of the runtime's actors has owed an answer for longest, and since
@@ -46,7 +47,6 @@ type Runtime struct {
 	// Set by Init.
 	config Config
 	*notify.Telemetry
-	token  string
 	system wakeup.System
 
 	// The ticker writes timeline, or the holder of switching while it does not run.
@@ -66,13 +66,10 @@ type Runtime struct {
 	ticked   []*Cell // the ticker's own, and reused
 }
 
-var runtimesMade atomic.Uint64
-
 // Init makes the runtime NEW and not started. It is no constructor, since the parts in its Config refer to it.
 func (r *Runtime) Init(config Config) {
 	r.config, r.Telemetry, r.drained = config, config.Telemetry, make(chan struct{})
 	r.options.Store(&config.Options)
-	r.token = strconv.FormatUint(runtimesMade.Add(1), 10)
 	r.system = wakeup.System{Scheduler: config.Scheduler, Panicked: config.Telemetry.Panicked}
 	r.timeline.Store(new(rules.Timeline{Tick: config.Options.Tick()}.Switched(config.Scheduler.Monotonic(), false)))
 }
@@ -82,9 +79,6 @@ func (r *Runtime) System() *wakeup.System { return &r.system }
 
 // ID implements [component.Node].
 func (r *Runtime) ID() string { return r.config.ID }
-
-// Token implements [component.Node].
-func (r *Runtime) Token() string { return r.token }
 
 // Simulated implements [component.Node].
 func (r *Runtime) Simulated() bool { return seam.Simulated(r.config.Scheduler) }

@@ -13,6 +13,7 @@ func (r *Runtime) tick() {
 	timeline := r.Timeline().Ticked(monotonic)
 	r.timeline.Store(&timeline)
 	now, soon := timeline.At(monotonic), timeline.NextTick()
+	r.config.Ticked(now)
 
 	since, path := r.config.Tree.Prod(now), seam.AggregatorPath
 	r.ticked = r.registry.appendCells(r.ticked[:0])

@@ -8,8 +8,8 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
 // Scheduler tells the time and runs the runtime's work. The simulator's clock implements it, which is
@@ -43,25 +43,37 @@ type Scheduler interface {
 // AggregatorPath is the path under which the aggregator asks for its ActorOptions.
 const AggregatorPath = "aggregator"
 
-// Stacks is all that the runtime knows of what goroutines are doing. [evidence.Observer] reads the real
+// Stacks is all that the runtime knows of what goroutines are doing. [evidence.Camera] reads the real
 // ones, and the simulator's scheduler asks its model of the host.
 type Stacks interface {
-	// Look returns a sighting for each work. It may block.
-	Look(works []evidence.Work, maxAge time.Duration) []evidence.Sighting
-	// Caller identifies the calling goroutine.
-	Caller() evidence.Caller
+	// Census counts the goroutines at each place. It may block.
+	Census() waitgraph.Census
+	// Watch films the goroutines for about length, and shows the result. It goes on for as long as more, which it
+	// asks just before each showing, returns true. It returns early if ctx ends.
+	Watch(ctx context.Context, length time.Duration, more func() bool, show func([]waitgraph.Film))
+	// Caller returns the id of the calling goroutine, or zero.
+	Caller() uint64
+	// Succeeded tells a film that is being taken that the calling goroutine's call to a store has succeeded.
+	Succeeded()
 }
 
-// NoStacks sees nothing.
+// NoStacks sees no goroutine.
 type NoStacks struct{}
 
-// Look implements [Stacks].
-func (NoStacks) Look(works []evidence.Work, _ time.Duration) []evidence.Sighting {
-	return make([]evidence.Sighting, len(works))
+// Census implements [Stacks].
+func (NoStacks) Census() waitgraph.Census { return waitgraph.Census{} }
+
+// Watch implements [Stacks]. A longer watch would show no more.
+func (NoStacks) Watch(_ context.Context, _ time.Duration, more func() bool, show func([]waitgraph.Film)) {
+	more()
+	show([]waitgraph.Film{{}})
 }
 
 // Caller implements [Stacks].
-func (NoStacks) Caller() evidence.Caller { return evidence.Caller{} }
+func (NoStacks) Caller() uint64 { return 0 }
+
+// Succeeded implements [Stacks].
+func (NoStacks) Succeeded() {}
 
 // Folders stands in for the post-mortem folders where a simulation has no disk. Its scheduler implements it.
 type Folders interface {

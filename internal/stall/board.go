@@ -24,7 +24,7 @@ type Components interface {
 
 // Describe says what is stuck, given for how long in words, and which goroutines show it. It runs under the
 // mutex of the work's cell.
-type Describe func(age string) (subject string, suspects []evidence.Suspects)
+type Describe func(age string) (subject string, suspects *evidence.Suspects)
 
 // Witness is where evidence is asked for.
 type Witness interface {
@@ -42,8 +42,9 @@ type Config struct {
 	Components Components
 	Options    func() *rules.Options // the runtime's
 	Stacks     seam.Stacks
-	// Observer is what picks the suspects for the evidence.
-	Observer evidence.Observer
+	Scheduler  seam.Scheduler
+	// Capture runs fn apart from the actors, to read stacks.
+	Capture func(fn func())
 	// Entered is told when a stall has entered another phase.
 	Entered func(before, now rules.StallReport, describe Describe)
 	// Witness is told of what else bears on the evidence.
@@ -56,21 +57,31 @@ type Config struct {
 type Board struct {
 	config  Config
 	tracer  Tracer
+	lookout lookout
+	census  censusTaker
+	cores   cores
 	queues  sharedQueues
 	records records
 	kinds   atomic.Uint64 // a bit for each that the node has ever had
 
-	mu           sync.Mutex // guards the lists, which are replaced and never changed in place
-	gauges       []*Gauge
-	pools        []*Meter // and dispatchers
-	neighbours   []Neighbour
-	dependencies []Store
+	mu      sync.Mutex // guards the lists, whose items are never changed in place
+	gauges  []*Gauge
+	pools   []*Meter
+	sources []*Source
+	stores  []Store
 }
 
 // Init is no constructor, since the parts in its Config refer to the board.
 func (b *Board) Init(config Config) {
 	b.config = config
 	b.tracer.node, b.tracer.stacks = config.Node, config.Stacks
+}
+
+// Ticked is called by the runtime's ticker, and takes no cell's mutex.
+func (b *Board) Ticked(now time.Duration) {
+	b.measureCores(now)
+	b.forgetGraph(now)
+	b.TakeCensusIfDue()
 }
 
 // Tracer is told of the calls to stores.
@@ -109,7 +120,7 @@ func listed[T any](b *Board, list *[]T) []T {
 func enlist[T any](b *Board, list *[]T, item T) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	*list = append(slices.Clip(*list), item)
+	*list = append(*list, item) // a reader of the shorter list does not see the new item
 }
 
 func delist[T comparable](b *Board, list *[]T, item T) {

@@ -49,7 +49,7 @@ func (g *Gauge) Set(next Reading) (before rules.StallReport, entered bool) {
 	defer g.mu.Unlock()
 	before, g.reading = g.reading.StallReport, next
 	return before, next.Checkpoints != before.Checkpoints || next.Suspected != before.Suspected || len(next.HeldBy) != len(before.HeldBy) ||
-		next.Finding != before.Finding || next.Overloaded != before.Overloaded
+		next.Finding.Kind != before.Finding.Kind || next.Finding.Fact != before.Finding.Fact || next.Overloaded != before.Overloaded
 }
 
 func (b *Board) add(g *Gauge, kind messages.StallKind) {

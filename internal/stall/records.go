@@ -21,7 +21,7 @@ func (b *Board) noteEnded(m *Meter, ended rules.Standstills) {
 	r := &b.records
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	record := rules.NewWorkRecord(m.work.Kind, m.work.Source, ended, m.rule.StallLimits, *b.config.Options())
+	record := rules.NewWorkRecord(m.work.Kind, m.work.Name, ended, m.rule.StallLimits, *b.config.Options())
 	if i := slices.IndexFunc(r.work, func(w rules.WorkRecord) bool { return w.Kind == record.Kind && w.Source == record.Source }); i >= 0 {
 		record.Standstills = ended.Longer(r.work[i].Standstills)
 		r.work[i] = record

@@ -68,7 +68,7 @@ func (r *Restart) Step(now time.Duration) (deadline time.Duration) {
 	if deadline = rules.Never; life.Armed() {
 		reading.StallReading, deadline = r.rule.Reading(now, r.cell.Node().ArmedAt())
 	}
-	r.board.publish(r.gauge, reading, func(age string) (string, []evidence.Suspects) {
+	r.board.publish(r.gauge, reading, func(age string) (string, *evidence.Suspects) {
 		return fmt.Sprintf("%s has had an error that only a restart cures for %s", r.cell.Path(), age), nil
 	})
 	return deadline

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
 // Store is a store, as the work that waits on it sees it. No method takes the mutex of its cell.
@@ -14,16 +15,12 @@ type Store interface {
 	Path() string
 	Class() component.StoreClass
 	// Facts is nil while it has nothing to say.
-	Facts() *rules.StoreFacts
+	Facts() *waitgraph.Store
 	// Away reports whether its trouble is still going on, and so explains work that waits on it.
 	Away(now time.Duration) bool
 	State(now time.Duration) rules.StoreState
 	// ProbeFor answers a request with a probe that starts after this call.
 	ProbeFor(Request)
-	// ReportsCallsUnderWay reports whether the host has ever told it of one.
-	ReportsCallsUnderWay() bool
-	// HasOperation reports whether one of these is the address of an operation of its own.
-	HasOperation(addresses []uintptr) bool
 }
 
 // Request is one round's question to one store.
@@ -56,10 +53,17 @@ func (r *Requests) Add(request Request) {
 // are among them, since any work may be queued behind it.
 func (b *Board) StoresFor(now time.Duration, all ...component.Waits) []Store {
 	for _, pool := range listed(b, &b.pools) {
-		if pool.work.Jammed != nil && pool.work.Jammed(now) {
-			all = append(all, pool.waits)
+		if pool.work.Jammed(now) {
+			all = append(all, pool.work.Source.Waits()...)
 		}
 	}
+	return b.storesIn(all)
+}
+
+// PathsFor lists the paths of the stores that some work is declared to wait on.
+func (b *Board) PathsFor(all ...component.Waits) []string { return pathsOf(b.storesIn(all)) }
+
+func (b *Board) storesIn(all []component.Waits) []Store {
 	var classes component.StoreClass
 	named := map[string]bool{}
 	for _, waits := range all {
@@ -72,17 +76,17 @@ func (b *Board) StoresFor(now time.Duration, all ...component.Waits) []Store {
 }
 
 func (b *Board) storesWhere(matches func(Store) bool) (stores []Store) {
-	for c := range b.config.Components.Components() {
-		if store, ok := c.(Store); ok && matches(store) {
+	for _, store := range listed(b, &b.stores) {
+		if matches(store) {
 			stores = append(stores, store)
 		}
 	}
 	return stores
 }
 
-// StoreStates has that of every store.
+// StoreStates returns the current state of each store.
 func (b *Board) StoreStates(now time.Duration) (states []rules.StoreState) {
-	for _, store := range b.storesWhere(func(Store) bool { return true }) {
+	for _, store := range listed(b, &b.stores) {
 		states = append(states, store.State(now))
 	}
 	return states
@@ -101,7 +105,7 @@ func AnyAway(stores []Store, now time.Duration) bool {
 	return slices.ContainsFunc(stores, func(s Store) bool { return s.Away(now) })
 }
 
-func factsOf(stores []Store) (facts []*rules.StoreFacts) {
+func factsOf(stores []Store) (facts []*waitgraph.Store) {
 	for _, store := range stores {
 		if f := store.Facts(); f != nil {
 			facts = append(facts, f)
@@ -110,8 +114,15 @@ func factsOf(stores []Store) (facts []*rules.StoreFacts) {
 	return facts
 }
 
-// AddDependency has a store count for any work that is found to be calling it.
-func (b *Board) AddDependency(store Store) { enlist(b, &b.dependencies, store) }
+func pathsOf(stores []Store) (paths []string) {
+	for _, store := range stores {
+		paths = append(paths, store.Path())
+	}
+	return paths
+}
 
-// RemoveDependency undoes [Board.AddDependency].
-func (b *Board) RemoveDependency(store Store) { delist(b, &b.dependencies, store) }
+// AddStore lets work wait on a store.
+func (b *Board) AddStore(store Store) { enlist(b, &b.stores, store) }
+
+// RemoveStore undoes [Board.AddStore].
+func (b *Board) RemoveStore(store Store) { delist(b, &b.stores, store) }

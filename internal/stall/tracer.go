@@ -1,106 +1,144 @@
 package stall
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
-	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/seam"
 )
 
-// tracesPerSecond keeps the tracing within about a hundredth of a core.
-const tracesPerSecond = 1000
+const (
+	// maxOpenCalls bounds the calls under way whose goroutines are known. A call tries a few slots for a free one.
+	maxOpenCalls, slotsTried = 2048, 4
+	callerBuckets            = 256
+)
 
-// Tracer finds out whose each call to a store is, by reading the caller's own stack. It does so only
-// while some work has stood still past a checkpoint.
+// Tracer knows which goroutine makes each call to a store.
 type Tracer struct {
 	node   component.Node
 	stacks seam.Stacks
-	on     atomic.Bool
+	wanted atomic.Int32 // by so many goroutines that are followed, and films that are being taken
+	open   atomic.Pointer[[maxOpenCalls]OpenCall]
 
-	mu          sync.Mutex // guards the rest
-	byGoroutine map[uint64][]*tracedWork
-	tick        uint64
-	traces      int64 // in that tick
+	// buckets count the followed goroutines by their ids, so that the calls of all others take no lock.
+	buckets [callerBuckets]atomic.Int32
+	mu      sync.Mutex // guards callers
+	callers map[uint64]*caller
 }
 
-// tracedWork is the work of one clock. Its times are Never until it has made such a call.
-type tracedWork struct {
-	succeeded, refused atomic.Int64
-	refusedBy          atomic.Pointer[string] // the path of the dependency that last refused it
-	goroutines         []uint64               // under the tracer's mutex
+// caller is a goroutine whose successful calls are noted.
+type caller struct {
+	id        uint64
+	succeeded atomic.Int64
+	followers int // under the tracer's mutex
 }
 
-func newTracedWork() *tracedWork {
-	w := &tracedWork{}
-	w.succeeded.Store(int64(rules.Never))
-	w.refused.Store(int64(rules.Never))
-	return w
+// succeededAt may be called on nil.
+func (c *caller) succeededAt() time.Duration {
+	if c == nil {
+		return 0
+	}
+	return time.Duration(c.succeeded.Load())
 }
 
-// follow gives some work its goroutines. With none, it is traced no longer.
-func (t *Tracer) follow(work *tracedWork, goroutines []uint64) {
+// follow lets go of one goroutine, which may be nil, and follows another, unless its id is zero.
+func (t *Tracer) follow(old *caller, id uint64) *caller {
+	if old == nil && id == 0 || old != nil && old.id == id {
+		return old
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, id := range work.goroutines {
-		if t.byGoroutine[id] = slices.DeleteFunc(t.byGoroutine[id], func(w *tracedWork) bool { return w == work }); len(t.byGoroutine[id]) == 0 {
-			delete(t.byGoroutine, id)
-		}
+	if old != nil {
+		t.count(old, -1)
 	}
-	if t.byGoroutine == nil {
-		t.byGoroutine = map[uint64][]*tracedWork{}
+	if id == 0 {
+		return nil
 	}
-	for _, id := range goroutines {
-		t.byGoroutine[id] = append(t.byGoroutine[id], work)
+	if t.callers == nil {
+		t.callers = map[uint64]*caller{}
 	}
-	work.goroutines = goroutines
-	t.on.Store(len(t.byGoroutine) > 0)
+	if t.callers[id] == nil {
+		t.callers[id] = &caller{id: id}
+	}
+	t.count(t.callers[id], 1)
+	return t.callers[id]
 }
 
-// On is all that a call must ask while no work is suspected.
-func (t *Tracer) On() bool { return t.on.Load() }
+func (t *Tracer) count(c *caller, change int) {
+	t.wanted.Add(int32(change))
+	t.buckets[c.id%callerBuckets].Add(int32(change))
+	c.followers += change
+	if c.followers == 0 {
+		delete(t.callers, c.id)
+	}
+}
 
-// Trace notes a call that has just ended on the caller's goroutine. dependency is its store's path, if that is
-// one and has refused the call.
-func (t *Tracer) Trace(refused bool, dependency *string) rules.Caller {
-	if !t.on.Load() {
-		return rules.NotTraced
+// tellStacks has every successful call noted in the film, until stop is called.
+func (t *Tracer) tellStacks() (stop func()) {
+	t.wanted.Add(1)
+	return func() { t.wanted.Add(-1) }
+}
+
+// On reports whether [Tracer.Succeeded] must be called. It is all that a call costs while no work has lasted.
+func (t *Tracer) On() bool { return t.wanted.Load() > 0 }
+
+// Succeeded notes a call that has just succeeded on the caller's goroutine.
+func (t *Tracer) Succeeded() {
+	t.stacks.Succeeded()
+	id := t.stacks.Caller()
+	if t.buckets[id%callerBuckets].Load() == 0 {
+		return
 	}
-	if !t.allow() {
-		return rules.AnyCaller
-	}
-	caller, now := t.stacks.Caller(), int64(t.node.Watched())
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	works := t.byGoroutine[caller.Goroutine]
-	if len(works) == 0 && !caller.Watched {
-		works = t.byGoroutine[caller.Parent] // started since the look
+	if c := t.callers[id]; c != nil {
+		c.succeeded.Store(int64(t.node.Watched()))
 	}
-	for _, work := range works {
-		if refused {
-			work.refused.Store(now)
-			if dependency != nil {
-				work.refusedBy.Store(dependency)
+}
+
+// Caller returns the id of the calling goroutine, or zero.
+func (t *Tracer) Caller() uint64 { return t.stacks.Caller() }
+
+// OpenCall records that a goroutine is in a call to a store.
+type OpenCall struct {
+	goroutine atomic.Uint64
+	store     atomic.Pointer[string]
+}
+
+// Open records that the calling goroutine begins a call to the store with this path. It returns nil if there is no room.
+func (t *Tracer) Open(path *string) *OpenCall {
+	id := t.stacks.Caller()
+	if id == 0 {
+		return nil
+	}
+	if t.open.Load() == nil {
+		t.open.CompareAndSwap(nil, new([maxOpenCalls]OpenCall))
+	}
+	for try := range uint64(slotsTried) {
+		if call := &t.open.Load()[(id*slotsTried+try)%maxOpenCalls]; call.goroutine.CompareAndSwap(0, id) {
+			if call.store.Load() != path {
+				call.store.Store(path)
 			}
-		} else {
-			work.succeeded.Store(now)
+			return call
 		}
 	}
-	if caller.Watched {
-		return rules.WatchedCaller
-	}
-	return rules.AnyCaller
+	return nil
 }
 
-func (t *Tracer) allow() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if tick := t.node.Timeline().Ticks; tick != t.tick {
-		t.tick, t.traces = tick, 0
+// Close records the end of the call.
+func (c *OpenCall) Close() { c.goroutine.Store(0) }
+
+// openCalls returns the path of the store that each goroutine is calling.
+func (t *Tracer) openCalls() map[uint64]string {
+	calls := map[uint64]string{}
+	if open := t.open.Load(); open != nil {
+		for i := range open {
+			if id, path := open[i].goroutine.Load(), open[i].store.Load(); id != 0 && path != nil {
+				calls[id] = *path
+			}
+		}
 	}
-	t.traces++
-	return t.traces <= int64(tracesPerSecond*t.node.Timeline().Tick/time.Second)
+	return calls
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/probe"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -37,7 +38,8 @@ type Condition struct {
 	checked bool // with a result, at least once
 	prober  probe.Prober[messages.Verdict]
 	restart stall.Restart
-	meter   *stall.Meter // nil unless it is critical
+	source  *stall.Source // nil unless it is critical
+	meter   *stall.Meter  // likewise
 }
 
 // New returns one that was never set.
@@ -50,9 +52,10 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, c
 		c.prober.Init(cell, c, "the check", &c.restart, settings.Options)
 	}
 	if settings.Critical {
-		c.meter = board.NewMeter(cell, settings.Options, settings.Waits.Or(component.WritePath), stall.Work{
-			Kind: messages.StallCondition, Source: settings.Name,
-			Describe: func(age string) (string, []evidence.Suspects) {
+		c.source = board.NewSource(cell, settings.Options, settings.Waits.Or(component.WritePath))
+		c.meter = board.NewMeter(cell, settings.Options, stall.Work{
+			Kind: messages.StallCondition, Name: settings.Name, Source: c.source,
+			Describe: func(age string) (string, *evidence.Suspects) {
 				return fmt.Sprintf("the condition %s has been DOWN for %s", settings.Name, age), nil
 			},
 		})
@@ -88,6 +91,7 @@ func (c *Condition) set(now time.Duration, verdict messages.Verdict) {
 func (c *Condition) Tune(now time.Duration, o rules.Options) {
 	c.prober.Tune(now, o)
 	c.restart.Tune(now, o)
+	c.source.Tune(o)
 	c.meter.Tune(now, o)
 }
 
@@ -100,7 +104,8 @@ func (c *Condition) Advance(now rules.Stamp) {
 		c.prober.Advance(now)
 	}
 	if c.meter != nil {
-		c.meter.Track(now.At, c.down.StillSince())
+		c.source.TrackOne(now.At, waitgraph.Work{Title: c.cell.Path()}, c.down.StillSince())
+		c.meter.Track(now.At)
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
-	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
 // ContextKind says which options a context takes. It has no cell of its own.
@@ -33,7 +32,8 @@ type Context struct {
 	// Under the executor's mutex.
 	waits    component.Waits
 	rule     rules.Context
-	meter    *stall.Meter // nil if it shares the executor's
+	clock    *clock // nil if it shares the executor's
+	moved    bool   // at the last tick
 	lapses   component.Clock
 	raisedAt time.Duration // when noteUpTo last was
 }
@@ -49,9 +49,11 @@ func (e *Executor) Add(c *Context, settings component.Settings, answers []func(e
 			Name: settings.Name, Critical: settings.Critical, OwnClock: settings.Critical || settings.Overridden,
 		}
 		c.Tune(0, settings.Options)
-		if e.setContexts(append(e.contexts, c)); c.rule.OwnClock {
-			c.meter = e.board.NewMeter(e.cell, settings.Options, c.waits, e.work(settings.Name, "no command of "+settings.Name, c.is))
+		e.setContexts(append(e.contexts, c))
+		if c.rule.OwnClock {
+			c.clock = e.newClock(settings.Options, settings.Name, "no command of "+settings.Name, c.is)
 		}
+		e.board.WantCensuses()
 		e.watchLapses(c)
 	})
 	return added
@@ -65,8 +67,10 @@ func (e *Executor) Remove(c *Context) (removed bool) {
 			return
 		}
 		e.cell.RemoveClock(c.lapses)
-		if e.setContexts(slices.Delete(e.contexts, i, i+1)); c.meter != nil {
-			e.cell.RemoveClock(c.meter)
+		e.setContexts(slices.Delete(e.contexts, i, i+1))
+		if c.clock != nil {
+			e.cell.RemoveClock(c.clock.meter)
+			e.cell.RemoveClock(c.clock.source)
 		}
 	})
 	return removed
@@ -75,7 +79,7 @@ func (e *Executor) Remove(c *Context) (removed bool) {
 // Tune implements [component.Tunable].
 func (c *Context) Tune(now time.Duration, o rules.Options) {
 	c.rule.StallTimeout, c.rule.Outcomes.Window = o.StallTimeout, o.FailureWindow
-	c.meter.Tune(now, o)
+	c.clock.tune(now, o)
 }
 
 func (c *Context) count(now time.Duration, rule *rules.Context) (moved bool) {

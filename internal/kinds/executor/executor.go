@@ -24,7 +24,7 @@ type Executor struct {
 
 	// Under the cell's mutex.
 	rule     rules.Executor
-	meter    *stall.Meter // of the contexts that have none of their own
+	shared   *clock // of the contexts that have none of their own
 	contexts []*Context
 	counts   []*rules.Context // of those
 }
@@ -32,9 +32,7 @@ type Executor struct {
 // New returns one with no context.
 func New(cell component.Cell, board *stall.Board, options rules.Options) *Executor {
 	e := &Executor{cell: cell, board: board}
-	work := e.work("", "no command in flight", sharesClock)
-	work.Waits = func() []component.Waits { return e.waits(sharesClock) }
-	e.meter = board.NewMeter(cell, options, component.Waits{}, work)
+	e.shared = e.newClock(options, "", "no command in flight", sharesClock)
 	e.Tune(0, options)
 	return e
 }
@@ -60,7 +58,7 @@ func (e *Executor) waits(among func(*Context) bool) (all []component.Waits) {
 // Tune implements [component.Component].
 func (e *Executor) Tune(now time.Duration, o rules.Options) {
 	e.rule.MaxInFlight, e.rule.Saturation = o.MaxInFlight, o.ExecutorSaturation
-	e.meter.Tune(now, o)
+	e.shared.tune(now, o)
 }
 
 // Moved implements [component.Component].
@@ -71,14 +69,15 @@ func (e *Executor) Advance(now rules.Stamp) {
 	moved := false
 	for _, c := range e.contexts {
 		c.allowNotes(now.At)
-		moved = c.count(now.At, &c.rule) || moved
+		c.moved = c.count(now.At, &c.rule)
+		moved = moved || c.moved
 		e.countOutcomes(now.At, c)
 	}
 	e.rule.Observe(now.At, e.counts, moved)
-	e.meter.Track(now.At, e.rule.Kernel.StillSince())
+	e.track(now.At, e.shared, e.rule.Kernel.StillSince(), moved)
 	for _, c := range e.contexts {
-		if c.meter != nil {
-			c.meter.Track(now.At, c.rule.StillSince())
+		if c.clock != nil {
+			e.track(now.At, c.clock, c.rule.StillSince(), c.moved)
 		}
 	}
 }

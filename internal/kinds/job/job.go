@@ -2,11 +2,9 @@
 package job
 
 import (
+	"container/list"
 	"context"
 	"fmt"
-	"runtime"
-	"runtime/pprof"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -23,6 +22,8 @@ const (
 	runOperation = "run"
 	// maxRuns bounds those that are followed at once. The oldest decide the verdict.
 	maxRuns = 1024
+	// fewRuns is the most for which the start or the end of a run is judged at once.
+	fewRuns = 16
 )
 
 // Kind is that of the component.
@@ -32,108 +33,121 @@ var Kind = &component.Kind{
 }
 
 // RunFrame starts the name of the frame by which a run's goroutine is known.
-var RunFrame = evidence.MethodsOf[run]() + "execute"
+var RunFrame = evidence.MethodsOf[Job]() + "execute"
 
 // Job is the component.
 type Job struct {
-	stall.Standstills
-	cell    component.Cell
-	board   *stall.Board
-	name    string
-	waits   component.Waits
-	reports atomic.Bool // the host has reported progress since the last tick
+	cell        component.Cell
+	board       *stall.Board
+	name, title string
+	waits       component.Waits
+	reports     atomic.Bool // the host has reported progress since the last tick
+	changed     atomic.Bool // a run has begun or ended since then
 
 	// Under the cell's mutex.
 	rule    rules.Job
 	meter   *stall.Meter // nil unless it is critical
+	source  *stall.Source
 	restart stall.Restart
-	runs    []*run // oldest first
+	runs    list.List // of *stall.Piece, oldest first
 	begun   uint64
-}
-
-// run is one that has not ended.
-type run struct {
-	label string
-	since time.Duration // when it began or last moved; under the cell's mutex
+	pieces  []stall.Piece // reused
 }
 
 // New returns a job that is idle.
 func New(cell component.Cell, board *stall.Board, settings component.Settings, period time.Duration) *Job {
 	j := &Job{
 		cell: cell, board: board, name: settings.Name, waits: settings.Waits.Or(component.WritePath), restart: board.NewRestart(cell, settings.Options),
-		rule: rules.Job{Period: period},
+		rule: rules.Job{Period: period}, title: "a run of the job " + settings.Name,
 	}
-	j.Init("a run of the job "+j.name, cell.Node().Token()+"/"+cell.Path(), RunFrame)
+	j.source = board.NewSource(cell, settings.Options, j.waits)
+	board.WantCensuses()
 	if settings.Critical {
-		j.meter = board.NewMeter(cell, settings.Options, j.waits, stall.Work{
-			Kind: messages.StallJob, Source: j.name, Sort: rules.JobWork, Goroutines: j.Find, Describe: j.describe,
-		})
+		j.meter = board.NewMeter(cell, settings.Options, stall.Work{Kind: messages.StallJob, Name: j.name, Source: j.source, Describe: j.describe})
 	}
 	j.Tune(0, settings.Options)
 	board.WatchLapses(cell, j.lapse, j.describe)
 	return j
 }
 
-func (j *Job) describe(age string) (string, []evidence.Suspects) {
-	return fmt.Sprintf("a run of the job %s has not moved for %s", j.name, age), j.board.SuspectsOrOthers(j.board.StillFor(j.rule.StallTimeout/3, j.Find))
+func (j *Job) describe(age string) (string, *evidence.Suspects) {
+	return fmt.Sprintf("a run of the job %s has not moved for %s", j.name, age), j.source.Suspects()
 }
 
-// lapse is the oldest run's, unless a stall measures it.
+// lapse is the stillest run's, unless a stall measures it.
 func (j *Job) lapse(time.Duration) stall.Lapse {
-	if len(j.runs) == 0 || j.meter != nil && j.cell.Node().Life().Armed() {
+	if !j.source.Running() || j.meter != nil && j.cell.Node().Life().Armed() {
 		return stall.Lapse{}
 	}
-	return stall.Lapse{Reason: messages.ReasonStuck, Since: j.runs[0].since, After: j.rule.StallTimeout / 3}
+	return stall.Lapse{Reason: messages.ReasonStuck, Since: j.source.StillSince(), After: j.rule.StallTimeout / 3}
 }
 
 // Do runs the job once, on the caller's goroutine.
 func (j *Job) Do(ctx context.Context, work func(context.Context) error) (err error) {
-	r := &run{}
-	j.cell.Update(func(now rules.Stamp) {
-		j.rule.Began()
-		if j.begun++; len(j.runs) < maxRuns {
-			j.runs = append(j.runs, r)
-		}
-		r.since, r.label = now.At, fmt.Sprint(j.name, "/", j.begun%maxRuns)
-	})
-	returned := false
+	run, returned := j.begin(), false
 	hostcall.Contain(func() error {
-		outcome := r.execute(ctx, j, work)
+		outcome := j.execute(ctx, work)
 		returned = true
 		return outcome
 	}, func(outcome error) {
-		if err = outcome; !returned {
+		err = outcome
+		if !returned {
 			err = hostcall.LocatePanic(outcome)
 		}
-		j.end(r, err, returned && errchain.Is(ctx.Err(), context.Canceled) && errchain.Is(err, context.Canceled))
+		j.end(run, err, returned && errchain.Is(ctx.Err(), context.Canceled) && errchain.Is(err, context.Canceled))
 	})
 	return err
 }
 
-// execute adds to the labels of ctx, since a run may outlast the time when a traceback can be taken.
+// execute marks on a stack where the host's work begins.
 //
 //go:noinline
-func (r *run) execute(ctx context.Context, j *Job, work func(context.Context) error) (err error) {
-	if j.cell.Node().ReadsStacks() {
-		pprof.Do(ctx, pprof.Labels(evidence.SourceKey, j.Source(), evidence.LabelKey, r.label), func(ctx context.Context) { err = work(ctx) })
-	} else {
-		err = work(ctx)
-	}
-	runtime.KeepAlive(r)
-	return err
+func (*Job) execute(ctx context.Context, work func(context.Context) error) error { return work(ctx) }
+
+// begin returns nil for a run past the bound.
+func (j *Job) begin() (run *list.Element) {
+	goroutine := j.board.Tracer().Caller()
+	j.change(func(now rules.Stamp) {
+		j.rule.Began()
+		j.begun++
+		if j.runs.Len() < maxRuns {
+			work := waitgraph.Work{Title: j.title, Sort: waitgraph.Job, Goroutine: goroutine, Name: j.cell.Path(), Began: now.At, Since: now.At}
+			run = j.runs.PushBack(&stall.Piece{Work: work, Key: j.begun})
+		}
+	})
+	return run
 }
 
-func (j *Job) end(r *run, err error, cancelled bool) {
+func (j *Job) end(run *list.Element, err error, cancelled bool) {
 	if err == nil {
 		j.cell.Errors().Clear(runOperation)
 	} else if !cancelled {
 		j.cell.StoreError(err, runOperation, false)
 	}
 	j.restart.Note(runOperation, err)
-	j.cell.Update(func(now rules.Stamp) {
-		j.runs = slices.DeleteFunc(j.runs, func(other *run) bool { return other == r })
+	j.change(func(now rules.Stamp) {
+		if run != nil {
+			j.runs.Remove(run)
+		}
+		if err == nil {
+			j.source.Finished = now.At
+		}
 		j.rule.Ended(now, err != nil && !cancelled, cancelled)
 	})
+}
+
+// change leaves the pass over all the runs to the next tick, unless there are few. So a run costs the same beside
+// many others as alone.
+func (j *Job) change(apply func(now rules.Stamp)) {
+	few := false
+	j.cell.Locked(func(now rules.Stamp) {
+		apply(now)
+		few = j.runs.Len() <= fewRuns
+		j.changed.Store(true)
+	})
+	if few {
+		j.cell.Wake()
+	}
 }
 
 // Progress starts the time of the runs under way over, at the next tick.
@@ -147,35 +161,34 @@ func (j *Job) Progress() {
 func (j *Job) Tune(now time.Duration, o rules.Options) {
 	j.rule.StallTimeout, j.rule.Tick = o.StallTimeout, j.cell.Node().Timeline().Tick
 	j.restart.Tune(now, o)
+	j.source.Tune(o)
 	j.meter.Tune(now, o)
 }
 
 // Moved implements [component.Component].
-func (j *Job) Moved() bool { return j.reports.Load() || j.Any() }
+func (j *Job) Moved() bool { return j.reports.Load() || j.changed.Load() }
 
 // Advance implements [component.Component].
 func (j *Job) Advance(now rules.Stamp) {
-	var standing []stall.Standstill
-	var still []time.Duration
-	moved, stillest := j.reports.Swap(false), rules.Never
-	for _, r := range j.runs {
+	j.changed.Store(false)
+	moved, began := j.reports.Swap(false), rules.Never
+	j.pieces = j.pieces[:0]
+	for run := j.runs.Front(); run != nil; run = run.Next() {
+		piece := run.Value.(*stall.Piece)
 		if moved {
-			r.since = now.At
+			piece.Since, piece.Progressed = now.At, now.At
 		}
-		stillest, still = min(stillest, r.since), append(still, r.since)
-		standing = append(standing, stall.Standstill{Since: r.since, Piece: evidence.Piece{Name: j.cell.Path(), Receiver: evidence.Address(r), Label: r.label, Labelled: true, OwnLabel: true}})
+		began, j.pieces = min(began, piece.Began), append(j.pieces, *piece)
 	}
-	j.Publish(standing)
+	j.source.Track(now.At, j.pieces)
+	j.meter.Track(now.At)
 	life := j.cell.Node().Life()
-	j.rule.Observe(now.At, life.Armed() && !life.Has(rules.Standby), stillest)
-	if j.meter != nil {
-		j.meter.Track(now.At, still...)
-	}
+	j.rule.Observe(now.At, life.Armed() && !life.Has(rules.Standby), began, j.source.StillSince())
 }
 
 // Judge implements [component.Component].
 func (j *Job) Judge(now time.Duration) (messages.Verdict, time.Duration) {
-	return j.rule.Verdict(now, j.meter.Holds(now)), j.rule.Deadline(now)
+	return j.rule.Verdict(now, j.meter.Holds()), j.rule.Deadline(now)
 }
 
 // Details implements [component.Component].
@@ -189,6 +202,3 @@ func (j *Job) Details(time.Duration) messages.Details {
 func (j *Job) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
 	return verdict.Status == messages.Degraded && verdict.Reason != messages.ReasonRunOverdue && stall.AnyAway(j.board.StoresFor(now, j.waits), now)
 }
-
-// Retire implements [component.Retiring].
-func (j *Job) Retire() { j.board.RemoveNeighbour(j) }

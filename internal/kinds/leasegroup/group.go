@@ -51,10 +51,13 @@ type Group struct {
 	partitions int
 	leases     Leases
 	hooks      Hooks
+	title      string
 
 	// Under the cell's mutex.
+	source   *stall.Source
 	meter    *stall.Meter
-	rule     rules.Group[evidence.Piece]
+	begun    uint64 // reconciles
+	rule     rules.Group[stall.Piece]
 	assigned bool             // the host supplies the share
 	telling  bool             // OnOverdue is running
 	told     rules.GroupFacts // as of the latest move
@@ -64,15 +67,17 @@ type Group struct {
 // New returns a group that does not run, with the node as its only member. [Group.Enrolled] must follow.
 func New(cell component.Cell, board *stall.Board, settings component.Settings, partitions int, leases Leases, hooks Hooks) *Group {
 	g := &Group{
-		cell: cell, node: cell.Node(), board: board, partitions: partitions, leases: leases, hooks: hooks,
+		cell: cell, node: cell.Node(), board: board, partitions: partitions, leases: leases, hooks: hooks, title: "a reconcile of " + settings.Name,
 		waits: settings.Waits.Or(component.Waits{Paths: []string{leases.Path()}, Classes: component.PrimaryStores}),
 	}
 	g.rule.Report(0, rules.GroupFacts{Members: []string{g.node.ID()}, Owned: []int{}, Share: rules.Share(g.node.ID(), nil, partitions)})
 	g.told = g.rule.Facts()
-	g.meter = board.NewMeter(cell, settings.Options, g.waits, stall.Work{
-		Kind: messages.StallReconcile, Source: settings.Name, Goroutines: g.goroutines,
-		Describe: func(age string) (string, []evidence.Suspects) {
-			return fmt.Sprintf("a reconcile of %s has been running for %s", settings.Name, age), g.meter.Suspects()
+	g.source = board.NewSource(cell, settings.Options, g.waits)
+	board.WantCensuses()
+	g.meter = board.NewMeter(cell, settings.Options, stall.Work{
+		Kind: messages.StallReconcile, Name: settings.Name, Source: g.source,
+		Describe: func(age string) (string, *evidence.Suspects) {
+			return fmt.Sprintf("a reconcile of %s has been running for %s", settings.Name, age), g.source.Suspects()
 		},
 	})
 	g.Tune(0, settings.Options)
@@ -91,6 +96,7 @@ func (g *Group) Retire() { g.leases.Leave(g.cell) }
 // Tune implements [component.Component].
 func (g *Group) Tune(now time.Duration, o rules.Options) {
 	g.rule.HandoverGrace, g.rule.ReconcileTimeout = o.HandoverGrace, o.ReconcileOverdueAfter()
+	g.source.Tune(o)
 	g.meter.Tune(now, o)
 }
 
@@ -100,11 +106,17 @@ func (*Group) Moved() bool { return false }
 // Advance implements [component.Component].
 func (g *Group) Advance(now rules.Stamp) {
 	g.tellMove(now)
-	var still []time.Duration
+	var pieces []stall.Piece
 	for _, reconcile := range g.rule.Reconciles() {
-		still = append(still, reconcile.StillSince())
+		piece := reconcile.Runner
+		piece.Since = reconcile.StillSince()
+		if piece.Since > piece.Began {
+			piece.Progressed = piece.Since
+		}
+		pieces = append(pieces, piece)
 	}
-	g.meter.Track(now.At, still...)
+	g.source.Track(now.At, pieces)
+	g.meter.Track(now.At)
 	if g.hooks.OnOverdue != nil && !g.telling && g.node.Life().Has(rules.Started) && g.rule.TakeOverdue(now.At) {
 		g.tellOverdue(g.node.Session())
 	}
@@ -131,15 +143,6 @@ func (g *Group) tellOverdue(ctx context.Context) {
 			g.cell.Update(func(rules.Stamp) { g.telling = false })
 		})
 	})
-}
-
-func (g *Group) goroutines(matches func(since time.Duration) bool) (work evidence.Work) {
-	for _, reconcile := range g.rule.Reconciles() {
-		if matches(reconcile.StillSince()) {
-			work.Pieces = append(work.Pieces, reconcile.Runner)
-		}
-	}
-	return work
 }
 
 // Judge implements [component.Component].

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
 // SetRunning takes whether the node runs the group.
@@ -52,13 +53,19 @@ func (g *Group) Share() (share []int) {
 
 // BeginReconcile takes the caller's goroutine for the one that runs it.
 func (g *Group) BeginReconcile() (end func()) {
-	piece := evidence.Piece{Name: g.cell.Path()}
-	if g.node.ReadsStacks() {
-		piece.Goroutine, piece.Trace = evidence.GoroutineID(), evidence.Here()
+	work := waitgraph.Work{Title: g.title, Name: g.cell.Path(), Goroutine: g.board.Tracer().Caller()}
+	var reconcile *rules.Reconcile[stall.Piece]
+	g.cell.Update(func(now rules.Stamp) {
+		g.begun++
+		work.Began = now.At
+		reconcile = g.rule.BeginReconcile(now.At, stall.Piece{Work: work, Key: g.begun})
+	})
+	return func() {
+		g.cell.Update(func(now rules.Stamp) {
+			g.rule.EndReconcile(reconcile)
+			g.source.Finished = now.At
+		})
 	}
-	var reconcile *rules.Reconcile[evidence.Piece]
-	g.cell.Update(func(now rules.Stamp) { reconcile = g.rule.BeginReconcile(now.At, piece) })
-	return func() { g.cell.Update(func(rules.Stamp) { g.rule.EndReconcile(reconcile) }) }
 }
 
 // Progress starts the time of the open reconciles over.

@@ -12,6 +12,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -28,26 +29,32 @@ type Listener struct {
 	board *stall.Board
 	waits component.Waits
 	inner net.Listener
+	title string
 
 	// The host's loop writes these.
 	accepting atomic.Int64
 	accepted  atomic.Uint64
 	closed    atomic.Bool
-	loop      atomic.Uint64 // the first goroutine that accepted
+	loop      atomic.Uint64 // the goroutine that last left Accept
 
 	// Under the cell's mutex.
-	rule  rules.Listener
-	meter *stall.Meter
-	seen  uint64 // connections accepted, at the last tick
+	rule   rules.Listener
+	source *stall.Source
+	meter  *stall.Meter
+	seen   uint64 // connections accepted, at the last tick
 }
 
 // New wraps the host's listener.
 func New(cell component.Cell, board *stall.Board, settings component.Settings, inner net.Listener) *Listener {
-	l := &Listener{cell: cell, board: board, waits: settings.Waits, inner: inner}
-	l.meter = board.NewMeter(cell, settings.Options, settings.Waits, stall.Work{
-		Kind: messages.StallListener, Source: settings.Name, Goroutines: l.goroutines,
-		Describe: func(age string) (string, []evidence.Suspects) {
-			return fmt.Sprintf("nothing has accepted on the listener %s for %s", settings.Name, age), []evidence.Suspects{board.Suspects(l.meter.SuspectedWork())}
+	l := &Listener{cell: cell, board: board, waits: settings.Waits, inner: inner, title: "the accept loop of " + settings.Name}
+	l.source = board.NewSource(cell, settings.Options, settings.Waits)
+	board.WantCensuses()
+	l.meter = board.NewMeter(cell, settings.Options, stall.Work{
+		Kind: messages.StallListener, Name: settings.Name, Source: l.source,
+		Describe: func(age string) (string, *evidence.Suspects) {
+			suspects := l.source.Suspects()
+			suspects.OrOthers = false // a loop that has ended has no goroutine
+			return fmt.Sprintf("nothing has accepted on the listener %s for %s", settings.Name, age), suspects
 		},
 	})
 	l.Tune(0, settings.Options)
@@ -56,12 +63,10 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, i
 
 // Accept counts the host's call.
 func (l *Listener) Accept() (net.Conn, error) {
-	if l.loop.Load() == 0 && l.cell.Node().ReadsStacks() {
-		l.loop.Store(evidence.GoroutineID())
-	}
 	l.accepting.Add(1)
 	defer l.accepting.Add(-1)
 	conn, err := l.inner.Accept()
+	l.loop.Store(l.board.Tracer().Caller())
 	switch {
 	case err == nil:
 		l.accepted.Add(1)
@@ -86,17 +91,23 @@ func (l *Listener) counts() rules.ListenerCounts {
 	return rules.ListenerCounts{Accepting: l.accepting.Load() > 0, Closed: l.closed.Load(), Accepted: l.accepted.Load()}
 }
 
-// goroutines leaves out the loop of a closed listener: whatever that goroutine does now, it will never accept again.
-func (l *Listener) goroutines(func(time.Duration) bool) (work evidence.Work) {
-	if !l.closed.Load() {
-		work.Pieces = []evidence.Piece{{Name: l.cell.Path(), Goroutine: l.loop.Load(), Alone: true}}
+// pieces gives a closed listener's loop no goroutine: whatever that goroutine does now, it will never accept again.
+func (l *Listener) pieces() []stall.Piece {
+	since := l.rule.StillSince()
+	if since == rules.Never {
+		return nil
 	}
-	return work
+	loop := waitgraph.Work{Title: l.title, Sort: waitgraph.Acceptor, Began: since, Since: since}
+	if !l.closed.Load() {
+		loop.Goroutine, loop.Name = l.loop.Load(), l.cell.Path()
+	}
+	return []stall.Piece{{Work: loop}}
 }
 
 // Tune implements [component.Component].
 func (l *Listener) Tune(now time.Duration, o rules.Options) {
 	l.rule.StallTimeout = o.StallTimeout
+	l.source.Tune(o)
 	l.meter.Tune(now, o)
 }
 
@@ -107,16 +118,17 @@ func (*Listener) Moved() bool { return true }
 func (l *Listener) Advance(now rules.Stamp) {
 	counts := l.counts()
 	if counts.Accepted != l.seen {
-		l.seen = counts.Accepted
+		l.seen, l.source.Finished = counts.Accepted, now.At
 		l.cell.Errors().Clear(acceptOperation)
 	}
 	l.rule.Observe(now.At, l.cell.Node().Life().Armed(), counts)
-	l.meter.Track(now.At, l.rule.StillSince())
+	l.source.Track(now.At, l.pieces())
+	l.meter.Track(now.At)
 }
 
 // Judge implements [component.Component].
 func (l *Listener) Judge(now time.Duration) (messages.Verdict, time.Duration) {
-	return l.rule.Verdict(now, l.meter.Holds(now)), l.rule.Deadline(now)
+	return l.rule.Verdict(now, l.meter.Holds()), l.rule.Deadline(now)
 }
 
 // Details implements [component.Component].

@@ -103,7 +103,7 @@ func (l *Liveness) Readings(life rules.Life) iter.Seq[stall.Reading] {
 
 func (l *Liveness) assess(life rules.Life, s rules.Situation, decision rules.Decision) (messages.Verdict, *messages.LivenessDetails) {
 	verdict, details := rules.Liveness(l.FatalIn(life), s.Stalls, decision, time.Duration(l.timeout.Load()))
-	details.FatalErrors = l.fatalErrors.Load()
+	details.FatalErrors, details.StacksError = l.fatalErrors.Load(), l.board.StacksError()
 	return verdict, details
 }
 

@@ -25,13 +25,13 @@ func (l *Liveness) Unanswered(now, since time.Duration, path string) {
 	r.timeout.Tune(now, time.Duration(l.timeout.Load()), r.held)
 	report := rules.StallReport{Kind: messages.StallRuntime, Source: path, Timeout: r.timeout.Length}
 	if life.Armed() && since != rules.Never {
-		since = max(since, l.node.ArmedAt())
+		since = max(since, l.node.ArmedAt(), l.board.StarvedAt()) // an actor that waits for a core is not stuck
 		report.StallReading = rules.Unexcused(now-since, r.timeout.For(since))
 		report.Stopped = l.node.Wall().Add(since - now).Round(time.Second)
 	}
 	if before, entered := r.gauge.Set(stall.Reading{StallReport: report, Epoch: life.Epoch()}); entered {
-		l.hooks.Entered(before, report, func(age string) (string, []evidence.Suspects) {
-			return fmt.Sprintf("the health runtime's own actor %s has not answered for %s", path, age), []evidence.Suspects{evidence.Inside(wakeup.Frame)}
+		l.hooks.Entered(before, report, func(age string) (string, *evidence.Suspects) {
+			return fmt.Sprintf("the health runtime's own actor %s has not answered for %s", path, age), &evidence.Suspects{Inside: wakeup.Frame}
 		})
 		l.cell.Wake()
 	}

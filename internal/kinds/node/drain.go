@@ -6,6 +6,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -53,7 +54,13 @@ func (n *Node) lapse(time.Duration) stall.Lapse {
 	return stall.Lapse{Reason: messages.ReasonNotRunning, Since: n.drain.since, After: min(n.drain.stallTimeout/3, maxDrain)}
 }
 
-func (n *Node) describe(age string) (string, []evidence.Suspects) {
-	work := evidence.Work{Senior: true, Still: n.node.Watched() - n.drain.since}
-	return "the node's shutdown has not ended for " + age, n.drain.board.Begun(work, n.drain.starts, 1)
+func (n *Node) describe(age string) (string, *evidence.Suspects) {
+	d, starts := &n.drain, n.drain.starts
+	work := waitgraph.Work{Title: "the shutdown", Sort: waitgraph.Commands, Began: d.since, Since: d.since}
+	work.Find = func(goroutines []waitgraph.Goroutine) []waitgraph.Match { return evidence.Begun(goroutines, starts, 1) }
+	suspects := &evidence.Suspects{Work: []waitgraph.Work{work}, Question: d.board.Question(n.node.Watched(), d.stallTimeout), OrOthers: true}
+	if len(starts) > 0 {
+		suspects.Origin = starts[0].Trace
+	}
+	return "the node's shutdown has not ended for " + age, suspects
 }

@@ -28,7 +28,7 @@ func (p *Process) searchIfDue() {
 	default:
 		p.search.underWay = true
 		p.cell.Go(hostcall.Capture, func() {
-			piles := evidence.CountPiles(p.node.Timeline().Tick)
+			piles := evidence.CountPiles()
 			line := piles.GrownSince(earlier)
 			p.cell.Update(func(rules.Stamp) {
 				if p.search = (search{rise: rise, earlier: piles}); rise == rules.Growing {

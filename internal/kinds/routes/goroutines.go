@@ -7,25 +7,13 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-func (s *Routes) finder(r *route) stall.Finder {
-	return func(matches func(since time.Duration) bool) evidence.Work {
-		work := s.NoPieces()
-		for _, request := range r.standing {
-			if matches(request.rule.StillSince()) && len(work.Pieces) < maxStandstills {
-				work.Pieces = append(work.Pieces, request.piece())
-			}
-		}
-		return work
-	}
-}
-
-func (s *Routes) describe(r *route, age string) (string, []evidence.Suspects) {
-	return fmt.Sprintf("a request to %s of %s has not moved for %s", r.rule.Name, s.name, age),
-		s.board.SuspectsOrOthers(s.board.StillFor(r.rule.StallTimeout/3, s.finder(r)))
+func (s *Routes) describe(r *route, age string) (string, *evidence.Suspects) {
+	return fmt.Sprintf("a request to %s of %s has not moved for %s", r.rule.Name, s.name, age), r.source.Suspects()
 }
 
 func (s *Routes) stillest() *route {
@@ -39,4 +27,45 @@ func (s *Routes) lapse(time.Duration) stall.Lapse {
 	}
 	r := s.stillest()
 	return stall.Lapse{Reason: messages.ReasonStuck, Source: r.rule.Name, Since: r.rule.StillSince, After: r.rule.StallTimeout / 3}
+}
+
+// listOthers shows the wait graph the requests that have no clock, since stuck work may be waiting for one of them.
+func (s *Routes) listOthers(now time.Duration) {
+	var pieces []stall.Piece
+	if s.board.SomeWorkLasts(now) {
+		for _, request := range s.requests[:min(len(s.requests), maxListed)] {
+			if request.rule.StillSince() == rules.Never && !request.streaming.Load() {
+				pieces = append(pieces, request.piece(request.rule.QuietSince()))
+			}
+		}
+	}
+	s.others.List(pieces)
+}
+
+// track gives a route a source and a meter only while it has requests whose clocks run, as most routes never do.
+func (s *Routes) track(now time.Duration, r *route) {
+	if r.source == nil && len(r.standing) > 0 {
+		r.source = s.board.NewSource(s.cell, s.options, s.waits)
+		if s.critical {
+			r.meter = s.board.NewMeter(s.cell, s.options, stall.Work{
+				Kind: messages.StallRoute, Name: r.rule.Name + " of " + s.name, Source: r.source,
+				Describe: func(age string) (string, *evidence.Suspects) { return s.describe(r, age) },
+			})
+		}
+	}
+	if r.source == nil {
+		return
+	}
+	r.source.Finished = r.finished
+	r.source.Track(now, r.standing)
+	r.meter.Track(now)
+	r.rule.StillSince = r.source.StillSince()
+	if len(r.standing) > 0 {
+		return
+	}
+	if r.meter != nil {
+		s.cell.RemoveClock(r.meter)
+	}
+	s.cell.RemoveClock(r.source)
+	r.source, r.meter = nil, nil
 }

@@ -3,38 +3,32 @@ package routes
 import (
 	"context"
 	"math/rand/v2"
-	"runtime"
-	"runtime/pprof"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/errchain"
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
-const (
-	// shards spread the requests under way over so many mutexes.
-	shards = 16
-	// crowdedShard is how many in one of them show a pile-up before the next tick can.
-	crowdedShard = 16
-)
+// shards spread the requests under way over so many mutexes.
+const shards = 16
 
-// The starts of the names of the frames by which a request's goroutine is known.
-var (
-	RequestFrame  = evidence.MethodsOf[Request]() + "serve"
-	LabelledFrame = evidence.MethodsOf[Request]() + "withLabels"
-)
+// RequestFrame starts the name of the frame that marks on a stack where a request's handler begins.
+var RequestFrame = evidence.MethodsOf[Request]() + "serve"
 
 // Request is one that is under way.
 type Request struct {
 	// Set before it is in its shard.
-	routes *Routes
-	shard  *shard
-	ctx    context.Context // and not its channel, which would have to be made
-	labels *labels         // nil unless the process was crowded when it began
+	routes    *Routes
+	shard     *shard
+	ctx       context.Context // and not its channel, which would have to be made
+	goroutine uint64
 
 	// Its goroutines write these.
 	route              atomic.Pointer[route]
@@ -45,26 +39,22 @@ type Request struct {
 
 	// Under the cell's mutex.
 	rule *rules.Request // nil until a pass has seen it
-	pass uint64         // the latest that did
+	key  uint64
 }
 
 // shard is a list of requests under way, newest first.
 type shard struct {
 	mu    sync.Mutex // guards the rest
 	first *Request
-	count int
-	_     [40]byte // to a cache line
+	_     [48]byte // to a cache line
 }
 
 func (s *shard) add(r *Request) {
 	s.mu.Lock()
-	if s.count >= crowdedShard || r.routes.crowded.Load() {
-		r.labels = r.routes.labelsOf(r.route.Load())
-	}
 	if r.next = s.first; r.next != nil {
 		r.next.previous = r
 	}
-	s.first, s.count = r, s.count+1
+	s.first = r
 	s.mu.Unlock()
 }
 
@@ -75,7 +65,7 @@ func (s *shard) remove(r *Request) {
 	} else {
 		r.previous.next = r.next
 	}
-	if s.count--; r.next != nil {
+	if r.next != nil {
 		r.next.previous = r.previous
 	}
 	s.mu.Unlock()
@@ -95,7 +85,7 @@ func (s *shard) appendTo(requests []*Request) []*Request {
 
 // Do serves one request, on the caller's goroutine. A panic counts as a failure, and goes on.
 func (s *Routes) Do(ctx context.Context, routeName string, handler func(*Request) error) (err error) {
-	r := &Request{routes: s, shard: &s.shards[rand.Uint32N(shards)], ctx: ctx}
+	r := &Request{routes: s, shard: &s.shards[rand.Uint32N(shards)], ctx: ctx, goroutine: s.board.Tracer().Caller()}
 	r.route.Store(s.route(routeName))
 	r.shard.add(r)
 	returned := false
@@ -111,24 +101,13 @@ func (s *Routes) Do(ctx context.Context, routeName string, handler func(*Request
 }
 
 //go:noinline
-func (r *Request) serve(handler func(*Request) error) (err error) {
-	if r.labels == nil {
-		err = handler(r)
-	} else {
-		err = r.withLabels(handler)
-	}
-	runtime.KeepAlive(r)
-	return err
-}
-
-func (r *Request) withLabels(handler func(*Request) error) error {
-	pprof.SetGoroutineLabels(r.labels.addedTo(r.ctx))
-	defer pprof.SetGoroutineLabels(r.ctx)
-	return handler(r)
-}
+func (r *Request) serve(handler func(*Request) error) error { return handler(r) }
 
 func (r *Request) end(err error) {
 	r.shard.remove(r)
+	if r.quiet.Load() { // a pass has seen it, and may have started its clock
+		r.quiet.Store(false)
+	}
 	route := r.route.Load()
 	switch {
 	case r.ignored.Load():
@@ -148,15 +127,6 @@ func (r *Request) end(err error) {
 	}
 }
 
-func (r *Request) callerLeft() bool {
-	select {
-	case <-r.ctx.Done():
-		return true
-	default:
-		return false
-	}
-}
-
 // Moved notes that it has sent or received something.
 func (r *Request) Moved() {
 	if r.quiet.Load() {
@@ -173,10 +143,24 @@ func (r *Request) Ignore() { r.ignored.Store(true) }
 // SetRoute moves it to a route that was not known when it began.
 func (r *Request) SetRoute(name string) { r.route.Store(r.routes.route(name)) }
 
-func (r *Request) piece() evidence.Piece {
-	piece := evidence.Piece{Name: r.routes.cell.Path() + " " + r.route.Load().rule.Name, Receiver: evidence.Address(r)}
-	if r.labels != nil {
-		piece.Label, piece.Labelled = r.labels.name, true
+// observe tells the request's rule what has happened since the last pass.
+func (r *Request) observe(now time.Duration) {
+	moved := !r.quiet.Load()
+	if moved {
+		r.quiet.Store(true)
 	}
-	return piece
+	r.rule.Observe(now, moved, !r.streaming.Load() && r.ctx.Err() != nil)
+}
+
+// piece describes the request, which has not moved since a time.
+func (r *Request) piece(since time.Duration) stall.Piece {
+	s := r.routes
+	work := waitgraph.Work{Title: s.title, Sort: waitgraph.Request, Goroutine: r.goroutine, Began: r.rule.Began(), Since: since}
+	if quiet := r.rule.QuietSince(); quiet > work.Began {
+		work.Progressed = quiet
+	}
+	if s.node.Simulated() {
+		work.Name = s.cell.Path() + " " + r.route.Load().rule.Name
+	}
+	return stall.Piece{Work: work, Key: r.key}
 }

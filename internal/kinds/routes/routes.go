@@ -23,8 +23,10 @@ const (
 	maxRouteName = 256
 	// otherRoute has the requests with no route, and those of the routes past the bound.
 	otherRoute = "other"
-	// maxStandstills bounds the requests that other work may be found to wait for, and those of a route's clock.
-	maxStandstills = 4096
+	// maxListed bounds the requests with no clock that the wait graph knows as requests. The rest are goroutines to it.
+	maxListed = 4096
+	// With more than requestsPerTick under way, those with no clock are read only at every few ticks.
+	requestsPerTick, mostTicksPerPass = 8192, 4
 )
 
 var errPanicked = errors.New("the handler panicked")
@@ -38,17 +40,16 @@ var Kind = &component.Kind{
 
 // Routes is the component.
 type Routes struct {
-	stall.Standstills
 	cell     component.Cell
 	node     component.Node
 	board    *stall.Board
 	name     string
+	title    string
 	critical bool
 	required bool
 	waits    component.Waits
 
-	shards  [shards]shard
-	crowded atomic.Bool // the cell writes it
+	shards [shards]shard
 
 	adding  sync.Mutex // orders the writers of table and options
 	table   atomic.Pointer[table]
@@ -57,8 +58,10 @@ type Routes struct {
 	// Under the cell's mutex.
 	restart  stall.Restart
 	requests []*Request // at the last pass
-	passes   uint64
-	turns    rules.Turns // since then
+	passedAt uint64     // the tick of that pass
+	standing []*Request // those of them whose clocks run
+	keys     uint64
+	others   *stall.Source // of those with no clock
 	screen   screen
 }
 
@@ -71,26 +74,27 @@ type table struct {
 type route struct {
 	// Requests write these.
 	ended, failed atomic.Uint64
-	labels        atomic.Pointer[labels] // the latest
-	storesFrom    atomic.Uint64          // the tick after the one at which an error was last kept
+	storesFrom    atomic.Uint64 // the tick after the one at which an error was last kept
 
 	// Under the cell's mutex, but for the rule's name.
 	rule     rules.Route
-	standing []*Request   // whose clocks run
-	hasMate  bool         // a request that it may wait for is on the network
-	meter    *stall.Meter // nil while none stands
+	finished time.Duration // when a request last succeeded
+	standing []stall.Piece // the requests whose clocks run
+	source   *stall.Source // nil while none stands
+	meter    *stall.Meter  // likewise, and unless the server is critical
 }
 
 // New returns a server with no requests.
 func New(cell component.Cell, board *stall.Board, settings component.Settings) *Routes {
 	s := &Routes{
 		cell: cell, node: cell.Node(), board: board, name: settings.Name, critical: settings.Critical, required: settings.Required,
-		waits: settings.Waits.Or(component.WritePath), options: settings.Options, restart: board.NewRestart(cell, settings.Options), turns: rules.Turns{},
+		waits: settings.Waits.Or(component.WritePath), options: settings.Options, restart: board.NewRestart(cell, settings.Options),
 	}
-	s.Init("a request to "+s.name, s.node.Token()+"/"+cell.Path(), RequestFrame)
+	s.title, s.others = "a request to "+s.name, board.NewSource(cell, settings.Options, s.waits)
+	board.WantCensuses()
 	other := s.newRoute(otherRoute)
 	s.table.Store(&table{map[string]*route{"": other}, []*route{other}})
-	board.WatchLapses(cell, s.lapse, func(age string) (string, []evidence.Suspects) { return s.describe(s.stillest(), age) })
+	board.WatchLapses(cell, s.lapse, func(age string) (string, *evidence.Suspects) { return s.describe(s.stillest(), age) })
 	return s
 }
 
@@ -132,8 +136,10 @@ func (s *Routes) Tune(now time.Duration, o rules.Options) {
 	defer s.adding.Unlock()
 	s.options = o
 	s.restart.Tune(now, o)
+	s.others.Tune(o)
 	for _, r := range s.table.Load().sorted {
 		r.rule.StallTimeout, r.rule.Outcomes.Window = o.StallTimeout, o.FailureWindow
+		r.source.Tune(o)
 		r.meter.Tune(now, o)
 	}
 }
@@ -143,14 +149,17 @@ func (*Routes) Moved() bool { return true }
 
 // Advance implements [component.Component].
 func (s *Routes) Advance(now rules.Stamp) {
-	s.crowded.Store(s.node.ReadsStacks() && evidence.Crowded())
-	s.readRequests(now.At)
-	s.findStanding(now.At)
+	if s.readRequests(now.At) {
+		s.screenRequests(now.At)
+		s.findStanding(s.requests)
+		s.listOthers(now.At)
+	} else {
+		s.findStanding(s.standing)
+	}
 	for _, r := range s.table.Load().sorted {
 		s.count(now.At, r)
 		s.track(now.At, r)
 	}
-	s.screenIfDue(now.At)
 }
 
 func (s *Routes) underWay() []*Request {
@@ -161,98 +170,63 @@ func (s *Routes) underWay() []*Request {
 	return requests
 }
 
-func (s *Routes) readRequests(now time.Duration) {
-	before := s.requests
-	s.requests, s.passes = s.underWay(), s.passes+1
+// readRequests reports whether it has read all the requests, and not only those whose clocks run.
+func (s *Routes) readRequests(now time.Duration) (all bool) {
+	tick := s.node.Timeline().Ticks
+	if tick-s.passedAt < min(uint64(len(s.requests)/requestsPerTick), mostTicksPerPass) {
+		for _, request := range s.standing {
+			if !request.quiet.Load() { // it has moved or ended, and the next pass will tell which
+				request.rule.Observe(now, true, false)
+			}
+		}
+		return false
+	}
+	s.requests, s.passedAt = s.underWay(), tick
 	for _, request := range s.requests {
-		if request.pass = s.passes; request.rule == nil {
-			request.rule = rules.NewRequest(now)
+		if request.rule == nil {
+			s.keys++
+			request.rule, request.key = rules.NewRequest(now), s.keys
 		}
-		request.rule.Observe(now, !request.quiet.Swap(true), !request.streaming.Load() && request.callerLeft(), s.turns)
+		request.observe(now)
 	}
-	for _, request := range before {
-		if request.pass != s.passes {
-			request.rule.GotThrough(s.turns)
-		}
-	}
+	return true
 }
 
-func (s *Routes) findStanding(now time.Duration) {
-	defer clear(s.turns)
+func (s *Routes) findStanding(among []*Request) {
 	for _, r := range s.table.Load().sorted {
-		r.standing = nil
+		r.standing = r.standing[:0]
 	}
-	var quiet []stall.Standstill
-	unlabelled := 0
-	for _, request := range s.requests {
-		if request.rule.Follow(now, s.turns); request.rule.StillSince() != rules.Never {
+	s.standing = nil
+	for _, request := range among {
+		if since := request.rule.StillSince(); since != rules.Never {
 			r := request.route.Load()
-			r.standing = append(r.standing, request)
-		}
-		if since := request.rule.QuietSince(); since < now && !request.streaming.Load() && len(quiet) < maxStandstills {
-			quiet = append(quiet, stall.Standstill{Piece: request.piece(), Since: since})
-		}
-		if request.labels == nil {
-			unlabelled++
+			s.standing, r.standing = append(s.standing, request), append(r.standing, request.piece(since))
 		}
 	}
-	s.Publish(quiet)
-	s.SetUnlabelled(unlabelled)
 }
 
 func (s *Routes) count(now time.Duration, r *route) {
 	if r.rule.Outcomes.Count(now, r.ended.Load(), r.failed.Load()) {
+		r.finished = now
 		s.cell.Errors().Clear(r.rule.Name)
 		s.restart.SucceededAt(r.rule.Name)
 	}
-}
-
-// track gives a route a meter only while it has requests that stand, as most never do.
-func (s *Routes) track(now time.Duration, r *route) {
-	still := make([]time.Duration, len(r.standing))
-	r.rule.StillSince = rules.Never
-	for i, request := range r.standing {
-		still[i] = request.rule.StillSince()
-		r.rule.StillSince = min(r.rule.StillSince, still[i])
-	}
-	if r.meter == nil && len(still) > 0 && s.critical {
-		r.meter = s.newMeter(r)
-	}
-	if r.meter == nil {
-		return
-	}
-	if r.meter.Track(now, still...); len(still) == 0 {
-		s.cell.RemoveClock(r.meter)
-		r.meter = nil
-	}
-}
-
-func (s *Routes) newMeter(r *route) *stall.Meter {
-	return s.board.NewMeter(s.cell, s.options, s.waits, stall.Work{
-		Kind: messages.StallRoute, Source: r.rule.Name + " of " + s.name, Mate: func() bool { return r.hasMate },
-		Goroutines: s.finder(r),
-		// A request that has got its lock, and now waits on purpose, must not be judged by that wait.
-		Saw: func(now time.Duration, work evidence.Work, seen evidence.Sighting) {
-			s.noteWaits(now, r.standing, work, seen)
-		},
-		Describe: func(age string) (string, []evidence.Suspects) { return s.describe(r, age) },
-	})
 }
 
 // Judge implements [component.Component].
 func (s *Routes) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 	verdict := rules.Up
 	for _, r := range s.table.Load().sorted {
-		verdict = rules.WorseRoute(verdict, r.rule.Verdict(now, r.meter.Holds(now)))
+		verdict = rules.WorseRoute(verdict, r.rule.Verdict(now, r.meter.Holds()))
 	}
-	return verdict, s.screen.due
+	return verdict, rules.Never
 }
 
 // Details implements [component.Component].
 func (s *Routes) Details(now time.Duration) messages.Details {
 	details := &messages.RoutesDetails{InFlight: int64(len(s.underWay())), Routes: map[string]messages.RouteDetails{}, LastError: s.cell.Errors().Last()}
 	for _, r := range s.table.Load().sorted {
-		shown := messages.RouteDetails{Verdict: r.rule.Verdict(now, r.meter.Holds(now)), Failed: r.failed.Load(), Requests: r.ended.Load()} // in this order, so that no more have failed than ended
+		shown := messages.RouteDetails{Verdict: r.rule.Verdict(now, r.meter.Holds()), Failed: r.failed.Load(), Requests: r.ended.Load()} // in this order, so that no more have failed than ended
 		if shown.FailureShare, _ = r.rule.Outcomes.Failing(now); shown.Reason == messages.ReasonStuck {
 			shown.StuckFor = messages.Seconds((now - r.rule.StillSince).Seconds())
 		}
@@ -268,6 +242,3 @@ func (s *Routes) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
 	stalled := verdict.Status == messages.Down && verdict.Reason == messages.ReasonStuck
 	return !stalled && stall.AnyAway(s.board.StoresFor(now, s.waits), now)
 }
-
-// Retire implements [component.Retiring].
-func (s *Routes) Retire() { s.board.RemoveNeighbour(s) }

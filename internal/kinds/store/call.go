@@ -9,12 +9,13 @@ import (
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/errchain"
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
 // patience is how long a call must have waited for its caller's giving up to count against the store.
 const patience = time.Second
 
-// DoFrame starts the name of the frame by which a call is known in a traceback.
+// DoFrame starts the name of the frame by which a call is known in a stack.
 var DoFrame = evidence.MethodsOf[Operation]() + "Do"
 
 // Do makes one call.
@@ -27,7 +28,7 @@ func (o *Operation) Do(ctx context.Context, call func(context.Context) error) er
 	// This is Begin and End, spelt out: a call more would cost as much as an add.
 	c := Call{operation: o, cohort: o.calls.current.Load()}
 	if c.began = c.cohort.begin(); c.began == untimed {
-		c.began = c.cohort.time(o.store.node)
+		c.date()
 	}
 	defer c.Discard()
 	doomed := ctx.Err() != nil
@@ -37,8 +38,9 @@ func (o *Operation) Do(ctx context.Context, call func(context.Context) error) er
 		return err
 	}
 	c.cohort.succeeded.Add(1)
-	if c.cohort = nil; o.tracer.On() {
-		o.tracer.Trace(false, nil)
+	c.close()
+	if o.tracer.On() {
+		o.tracer.Succeeded()
 	}
 	return nil
 }
@@ -59,15 +61,32 @@ func (c *Call) endUnder(ctx context.Context, doomed bool, err error) {
 // Call is one call to a store that is under way. It is for one goroutine at a time.
 type Call struct {
 	operation *Operation
-	cohort    *cohort       // nil once it has ended
-	began     time.Duration // at the latest
+	cohort    *cohort         // nil once it has ended
+	began     time.Duration   // at the latest
+	open      *stall.OpenCall // nil unless the call's goroutine is recorded
+}
+
+// date reads the clock and records the caller. In a flood, most calls do without.
+func (c *Call) date() {
+	o := c.operation
+	c.began = c.cohort.time(o.store.node)
+	if !o.blocking.Load() {
+		c.open = o.tracer.Open(&o.store.path)
+	}
+}
+
+func (c *Call) close() {
+	c.cohort = nil
+	if c.open != nil {
+		c.open.Close()
+	}
 }
 
 // Begin starts a call.
 func (o *Operation) Begin() Call {
 	c := Call{operation: o, cohort: o.calls.current.Load()}
 	if c.began = c.cohort.begin(); c.began == untimed {
-		c.began = c.cohort.time(o.store.node)
+		c.date()
 	}
 	return c
 }
@@ -95,15 +114,15 @@ func (c *Call) End(err error) {
 func (c *Call) Discard() {
 	if c.cohort != nil {
 		c.cohort.dropped.Add(1)
-		c.cohort = nil
+		c.close()
 	}
 }
 
 func (c *Call) succeed() {
 	c.cohort.succeeded.Add(1)
-	c.cohort = nil
+	c.close()
 	if tracer := c.operation.tracer; tracer.On() {
-		tracer.Trace(false, nil)
+		tracer.Succeeded()
 	}
 }
 

@@ -79,7 +79,7 @@ func (o *Operation) Record(err error) {
 	}
 	o.recorded.Add(1)
 	if o.tracer.On() {
-		o.tracer.Trace(false, nil)
+		o.tracer.Succeeded()
 	}
 }
 
@@ -113,7 +113,7 @@ func (o *Operation) moved() bool { return o.succeeded() != o.folded.Load() || o.
 func (s *Store) isAnswer(err error) bool { return hostcall.Matches(s.host.Answers, err) }
 
 func (s *Store) callFailed(operation string, err error, needsRestart bool) {
-	by := s.tracer.Trace(true, s.dependency)
+	by := s.tracer.Caller()
 	s.callEnded(func(now rules.Stamp) {
 		s.failed++
 		if needsRestart {
@@ -129,10 +129,11 @@ func (s *Store) callFailed(operation string, err error, needsRestart bool) {
 }
 
 func (s *Store) callDoubted(operation string, err error) {
+	by := s.tracer.Caller()
 	s.callEnded(func(now rules.Stamp) {
 		s.doubted++
 		s.cell.StoreError(err, operation, !s.rule.Answered())
-		s.rule.CallDoubted(now.At, operation)
+		s.rule.CallDoubted(now.At, operation, by)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/internal/text"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
 const (
@@ -16,15 +17,15 @@ const (
 )
 
 // Call implements [probe.Owner]. It returns the store's account of the calls that do not return, if it was asked for one.
-func (s *Store) Call(ctx context.Context) (account *rules.ServerWait, err error) {
+func (s *Store) Call(ctx context.Context) (account *waitgraph.ServerWait, err error) {
 	asksWhy := s.asksWhy.Load()
 	if err := s.host.Probe(ctx); err != nil || !asksWhy {
 		return nil, err
 	}
-	account = &rules.ServerWait{}
+	account = &waitgraph.ServerWait{}
 	hostcall.Contain(func() (err error) { account.Kind, account.Fact, err = s.host.Explain(ctx); return err }, func(err error) {
 		if err != nil { // the probe has passed all the same
-			*account = rules.ServerWait{}
+			*account = waitgraph.ServerWait{}
 			s.cell.StoreError(err, explainOperation, false)
 		} else {
 			account.Fact = text.Printable(text.Cut(s.node.Scrub(account.Fact), maxFact))
@@ -59,7 +60,7 @@ func (s *Store) ProbeStarted(now rules.Stamp) {
 }
 
 // ProbeEnded implements [probe.Owner].
-func (s *Store) ProbeEnded(now rules.Stamp, account *rules.ServerWait, err error) {
+func (s *Store) ProbeEnded(now rules.Stamp, account *waitgraph.ServerWait, err error) {
 	s.foldSuccesses(now)
 	if err == nil {
 		s.rule.ProbeSucceeded(now)

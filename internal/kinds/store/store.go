@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
-	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/probe"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -37,21 +37,21 @@ type Host struct {
 
 // Store is the component. It implements [stall.Store].
 type Store struct {
-	cell       component.Cell
-	node       component.Node
-	tracer     *stall.Tracer
-	name       string
-	class      component.StoreClass
-	host       Host
-	board      *stall.Board
-	dependency *string // its path, if it is one
+	cell   component.Cell
+	node   component.Node
+	tracer *stall.Tracer
+	name   string
+	class  component.StoreClass
+	host   Host
+	board  *stall.Board
+	path   string
 
 	// The host's calls write these.
 	operations atomic.Pointer[[]*Operation] // replaced, never changed in place
 	unjudged   atomic.Bool                  // a call failed or was cancelled, and the cell was not woken for it
 
 	// These are written under the cell's mutex, and read without it.
-	facts                 atomic.Pointer[rules.StoreFacts]
+	facts                 atomic.Pointer[waitgraph.Store]
 	awayUntil             atomic.Int64
 	succeededAt, failedAt atomic.Int64
 	asksWhy               atomic.Bool            // the probe that is starting must also ask why calls wait
@@ -61,7 +61,7 @@ type Store struct {
 
 	// Under the cell's mutex.
 	rule                rules.Store
-	prober              probe.Prober[*rules.ServerWait]
+	prober              probe.Prober[*waitgraph.ServerWait]
 	restart             stall.Restart
 	requests, answering stall.Requests // for the next probe, and for the one that is running
 	failed, doubted     uint64         // calls
@@ -75,9 +75,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, c
 	o := settings.Options
 	s := &Store{
 		cell: cell, node: cell.Node(), tracer: board.Tracer(), name: settings.Name, class: class, host: host, restart: board.NewRestart(cell, o),
-	}
-	if s.board = board; host.Dependency {
-		s.dependency = new(cell.Path())
+		board: board, path: cell.Path(),
 	}
 	s.prober.Init(cell, s, "the probe", &s.restart, o)
 	if s.rule.Unprobed = host.Probe == nil; s.rule.Unprobed {
@@ -151,7 +149,7 @@ func (s *Store) publish(now time.Duration) {
 
 func (s *Store) publishFacts(now time.Duration) {
 	if s.publish(now); !s.cell.Removed() {
-		s.facts.Store(s.rule.Facts(s.name))
+		s.facts.Store(s.rule.Facts(s.name, s.path, s.host.Dependency))
 	}
 }
 
@@ -183,7 +181,7 @@ func (*Store) IsSymptom(time.Duration, messages.Verdict) bool { return false }
 // Retire implements [component.Retiring]. It lets the rounds go on without the store.
 func (s *Store) Retire() {
 	s.facts.Store(nil)
-	s.board.RemoveDependency(s)
+	s.board.RemoveStore(s)
 	s.readInbox(true)
 	for _, request := range s.requests {
 		request.Answer(s, true)
@@ -202,7 +200,7 @@ func (s *Store) Path() string { return s.cell.Path() }
 func (s *Store) Class() component.StoreClass { return s.class }
 
 // Facts implements [stall.Store].
-func (s *Store) Facts() *rules.StoreFacts { return s.facts.Load() }
+func (s *Store) Facts() *waitgraph.Store { return s.facts.Load() }
 
 // Record implements [stall.RecordedStore].
 func (s *Store) Record() (record rules.StoreRecord) {
@@ -224,14 +222,4 @@ func (s *Store) State(now time.Duration) rules.StoreState {
 		Path: s.Path(), Down: verdict.Status == messages.Down, Away: s.Away(now),
 		SucceededAt: time.Duration(s.succeededAt.Load()), FailedAt: time.Duration(s.failedAt.Load()),
 	}
-}
-
-// ReportsCallsUnderWay implements [stall.Store].
-func (s *Store) ReportsCallsUnderWay() bool {
-	return slices.ContainsFunc(s.allOperations(), func(o *Operation) bool { return o.calls.first.begun.Load() > 0 })
-}
-
-// HasOperation implements [stall.Store].
-func (s *Store) HasOperation(addresses []uintptr) bool {
-	return slices.ContainsFunc(s.allOperations(), func(o *Operation) bool { return slices.Contains(addresses, evidence.Address(o)) })
 }

@@ -2,40 +2,49 @@ package supervisor
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// noteLoop reads the goroutine of a caller of Run, once a tick at most, for a loop that hangs between two runs.
-func (s *Supervisor) noteLoop() {
-	if tick := s.node.Timeline().Ticks + 1; s.loopSeenAt.Swap(tick) != tick && s.node.ReadsStacks() {
-		loop := evidence.GoroutineID()
-		s.cell.Locked(func(rules.Stamp) { s.loop = loop })
+// The keys of the two pieces that a supervisor's stall measures.
+const loopKey, taskKey = 0, 1
+
+// pieces are the loop and the most silent task, as far as their clocks have begun to run.
+func (s *Supervisor) pieces(now time.Duration) (pieces []stall.Piece) {
+	loop, task, stillest := s.rule.SilentSince(s.slack)
+	if loop <= now {
+		pieces = append(pieces, stall.Piece{Key: loopKey, Work: s.loopWork(loop)})
 	}
+	if task <= now {
+		pieces = append(pieces, stall.Piece{Key: taskKey, Work: s.taskWork(stillest, task)})
+	}
+	return pieces
 }
 
-func (s *Supervisor) goroutines(matches func(since time.Duration) bool) evidence.Work {
-	work := evidence.Work{Frame: RunFrame, Source: s.source}
-	loop, task, stillest := s.rule.SilentSince(s.slack)
-	if s.latestRun != nil && matches(loop) {
-		work.Pieces = append(work.Pieces, s.runPiece())
-	}
-	if stillest != nil && matches(task) {
-		piece := evidence.Piece{Name: s.cell.Path() + "/" + stillest.Name()}
-		if stillest.Reported {
-			piece.Goroutine = stillest.Goroutine
-		}
-		work.Pieces = append(work.Pieces, piece)
+func (s *Supervisor) loopWork(since time.Duration) waitgraph.Work {
+	work := waitgraph.Work{Title: s.title, Began: since, Since: since}
+	if s.latestRun != nil {
+		work.Goroutine, work.Name = s.loop, s.cell.Path()
 	}
 	return work
 }
 
-func (s *Supervisor) runPiece() evidence.Piece {
-	return evidence.Piece{Name: s.cell.Path(), Receiver: evidence.Address(s.latestRun), Label: s.name, Labelled: true}
+// taskWork gives a task no goroutine until it has reported. Whoever began it may have gone on to other things.
+func (s *Supervisor) taskWork(task *rules.Task, since time.Duration) waitgraph.Work {
+	work := waitgraph.Work{Title: s.taskTitle, Began: since, Since: since}
+	if s.node.Simulated() {
+		work.Name = s.cell.Path() + "/" + task.Name()
+	}
+	if task.Reported {
+		work.Goroutine = task.Goroutine
+	}
+	return work
 }
 
 func (s *Supervisor) lapse(now time.Duration) stall.Lapse {
@@ -50,22 +59,19 @@ func (s *Supervisor) lapse(now time.Duration) stall.Lapse {
 	}
 }
 
-func (s *Supervisor) describe(age string) (string, []evidence.Suspects) {
+func (s *Supervisor) describe(age string) (string, *evidence.Suspects) {
 	now := s.node.Watched()
 	loop, task, stillest := s.rule.SilentSince(0)
+	subject, work, lastSeen := fmt.Sprintf("the supervisor %s has been silent for %s", s.name, age), s.loopWork(loop), s.loop
 	if s.lapse(now).Reason == messages.ReasonTaskOverdue || task < loop {
-		work := evidence.Work{Still: now - task, Pieces: []evidence.Piece{{Goroutine: stillest.Goroutine}}}
-		suspects := s.board.SuspectsOrOthers(work)
-		if !stillest.Reported { // whoever began it may have gone on to other things
-			suspects[0] = suspects[0].Perhaps()
+		subject = fmt.Sprintf("the task %s of the supervisor %s has been silent for %s", stillest.Name(), s.name, age)
+		work, lastSeen = s.taskWork(stillest, task), stillest.Goroutine
+	}
+	work.Find = func(goroutines []waitgraph.Goroutine) []waitgraph.Match {
+		if i := slices.IndexFunc(goroutines, func(g waitgraph.Goroutine) bool { return g.ID == lastSeen }); i >= 0 {
+			return []waitgraph.Match{{Index: i}}
 		}
-		return fmt.Sprintf("the task %s of the supervisor %s has been silent for %s", stillest.Name(), s.name, age), suspects
+		return nil
 	}
-	subject := fmt.Sprintf("the supervisor %s has been silent for %s", s.name, age)
-	if s.latestRun == nil {
-		suspects := s.board.SuspectsOrOthers(evidence.Work{Still: now - loop, Senior: true, Pieces: []evidence.Piece{{Goroutine: s.loop}}})
-		suspects[0] = suspects[0].Perhaps()
-		return subject, suspects
-	}
-	return subject, s.board.SuspectsOrOthers(evidence.Work{Still: now - loop, Frame: RunFrame, Source: s.source, Pieces: []evidence.Piece{s.runPiece()}})
+	return subject, &evidence.Suspects{Work: []waitgraph.Work{work}, Question: s.board.Question(now, s.stallTimeout), OrOthers: true}
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
-	"runtime/pprof"
 	"slices"
 
 	"go.opentelemetry.io/otel/trace"
@@ -51,7 +49,6 @@ func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) er
 	if err != nil {
 		return err
 	}
-	s.noteLoop()
 	returned := false
 	hostcall.Contain(func() error {
 		outcome := r.execute(ctx, run)
@@ -66,15 +63,11 @@ func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) er
 	return err
 }
 
+// execute marks on a stack where the host's work begins.
+//
 //go:noinline
-func (r *Run) execute(ctx context.Context, run func(context.Context, *Run) error) (err error) {
-	if s := r.supervisor; s.node.ReadsStacks() { // a run may outlast the time when a traceback can be taken
-		pprof.Do(ctx, pprof.Labels(evidence.SourceKey, s.source, evidence.LabelKey, s.name), func(context.Context) { err = run(ctx, r) })
-	} else {
-		err = run(ctx, r)
-	}
-	runtime.KeepAlive(r)
-	return err
+func (r *Run) execute(ctx context.Context, run func(context.Context, *Run) error) error {
+	return run(ctx, r)
 }
 
 func (s *Supervisor) begin() (r *Run, refusal error) {
@@ -87,7 +80,7 @@ func (s *Supervisor) begin() (r *Run, refusal error) {
 		default:
 			s.rule.RunBegan(now.At)
 			r = &Run{supervisor: s}
-			s.latestRun = r
+			s.latestRun, s.loop = r, s.board.Tracer().Caller()
 			r.reach(now, messages.PhaseConnect)
 		}
 	})
@@ -122,12 +115,13 @@ func (r *Run) reach(now rules.Stamp, phase messages.Phase) {
 
 func (r *Run) end(ctx context.Context, err error, returned bool) {
 	s := r.supervisor
-	s.cell.Locked(func(rules.Stamp) {
+	s.cell.Locked(func(now rules.Stamp) {
 		if r.ended = true; s.latestRun == r {
 			s.latestRun = nil
 		}
 		if err == nil {
 			s.restart.SucceededAt(runOperation)
+			s.finished = now.At
 		}
 	})
 	switch {

@@ -4,7 +4,6 @@ package supervisor
 import (
 	"context"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
@@ -23,37 +22,40 @@ var Kind = &component.Kind{
 
 // Supervisor is the component.
 type Supervisor struct {
-	cell    component.Cell
-	node    component.Node
-	board   *stall.Board
-	name    string
-	source  string // in the labels of its runs
-	waits   component.Waits
-	records *errlog.Records
-	meter   *stall.Meter // nil unless it is critical
+	cell             component.Cell
+	node             component.Node
+	board            *stall.Board
+	name             string
+	title, taskTitle string
+	waits            component.Waits
+	records          *errlog.Records
+	source           *stall.Source // nil unless it is critical
+	meter            *stall.Meter  // likewise
 
 	// Under the cell's mutex.
-	rule       *rules.Supervisor
-	restart    stall.Restart
-	slack      time.Duration // by which its run timeout is above its stall timeout
-	latestRun  *Run          // nil once it has ended
-	loop       uint64        // the goroutine that has lately called Run
-	loopSeenAt atomic.Uint64 // one more than the tick at which that was read
+	rule         *rules.Supervisor
+	restart      stall.Restart
+	slack        time.Duration // by which its run timeout is above its stall timeout
+	latestRun    *Run          // nil once it has ended
+	loop         uint64        // the goroutine that last called Run
+	finished     time.Duration // when a run or a task last succeeded
+	stallTimeout time.Duration
 }
 
 // New returns one that is waiting to run.
 func New(cell component.Cell, board *stall.Board, settings component.Settings, startDelay time.Duration, records *errlog.Records) *Supervisor {
 	o := settings.Options
 	s := &Supervisor{
-		cell: cell, node: cell.Node(), board: board, name: settings.Name, source: cell.Node().Token() + "/" + cell.Path(), waits: settings.Waits, records: records,
+		cell: cell, node: cell.Node(), board: board, name: settings.Name, waits: settings.Waits, records: records,
+		title: "the supervisor " + settings.Name, taskTitle: "a task of the supervisor " + settings.Name,
 		restart: board.NewRestart(cell, o), rule: rules.NewSupervisor(rules.SupervisorLimits{StartDelay: startDelay, Required: settings.Required}),
 	}
 	s.Tune(0, o)
 	s.followNode(s.node.Watched()) // the first verdict depends on standby
 	if settings.Critical {
-		s.meter = board.NewMeter(cell, o, settings.Waits.Or(component.WritePath), stall.Work{
-			Kind: messages.StallSupervisor, Source: s.name, Goroutines: s.goroutines, Describe: s.describe,
-		})
+		s.source = board.NewSource(cell, o, settings.Waits.Or(component.WritePath))
+		s.meter = board.NewMeter(cell, o, stall.Work{Kind: messages.StallSupervisor, Name: s.name, Source: s.source, Describe: s.describe})
+		board.WantCensuses()
 	}
 	board.WatchLapses(cell, s.lapse, s.describe)
 	return s
@@ -149,6 +151,8 @@ func (s *Supervisor) Tune(now time.Duration, o rules.Options) {
 	s.meter.Redate(now, loop, newLoop)
 	s.meter.Redate(now, task, newTask)
 	s.meter.Tune(now, o)
+	s.source.Tune(o)
+	s.stallTimeout = o.StallTimeout
 	s.rule.Tune(o)
 	s.restart.Tune(now, o)
 }
@@ -158,10 +162,12 @@ func (s *Supervisor) Moved() bool { return s.meter != nil }
 
 // Advance implements [component.Component].
 func (s *Supervisor) Advance(now rules.Stamp) {
-	if s.followNode(now.At); s.meter != nil {
-		loop, task, _ := s.rule.SilentSince(s.slack)
+	s.followNode(now.At)
+	if s.meter != nil {
 		s.meter.Quiet, s.meter.Slack = !s.rule.Overdue(now.At), s.slack
-		s.meter.Track(now.At, loop, task)
+		s.source.Finished = s.finished
+		s.source.Track(now.At, s.pieces(now.At))
+		s.meter.Track(now.At)
 	}
 }
 

@@ -1,10 +1,6 @@
 package supervisor
 
 import (
-	"cmp"
-	"sync/atomic"
-
-	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
@@ -25,7 +21,11 @@ func (s *Supervisor) TaskEnded(err error) {
 func (s *Supervisor) Progress() { s.tasksWork(func(now rules.Stamp) { s.rule.Progress(now.At) }) }
 
 func (s *Supervisor) tasksWork(count func(rules.Stamp)) {
-	if s.report(func(now rules.Stamp) { count(now); s.restart.SucceededAt(taskOperation) }) {
+	if s.report(func(now rules.Stamp) {
+		count(now)
+		s.restart.SucceededAt(taskOperation)
+		s.finished = now.At
+	}) {
 		s.cell.Errors().Clear(taskOperation)
 	}
 }
@@ -34,16 +34,12 @@ func (s *Supervisor) tasksWork(count func(rules.Stamp)) {
 type Task struct {
 	supervisor *Supervisor
 	rule       *rules.Task // under the cell's mutex
-	located    atomic.Bool // its goroutine has been read
 }
 
 // BeginTask returns nil past [rules.MaxTasks].
 func (s *Supervisor) BeginTask(name string) *Task {
 	t := &Task{supervisor: s}
-	var goroutine uint64
-	if s.node.ReadsStacks() {
-		goroutine = evidence.GoroutineID()
-	}
+	goroutine := s.board.Tracer().Caller()
 	s.report(func(now rules.Stamp) {
 		if t.rule = s.rule.TaskBegan(now.At, name); t.rule != nil {
 			t.rule.Goroutine = goroutine
@@ -55,15 +51,12 @@ func (s *Supervisor) BeginTask(name string) *Task {
 	return t
 }
 
-// Progress takes the first goroutine that calls it for the task's.
+// Progress takes the goroutine that calls it for the task's.
 func (t *Task) Progress() {
 	s := t.supervisor
-	var goroutine uint64
-	if !t.located.Load() && !t.located.Swap(true) && s.node.ReadsStacks() {
-		goroutine = evidence.GoroutineID()
-	}
+	goroutine := s.board.Tracer().Caller()
 	s.tasksWork(func(now rules.Stamp) {
-		t.rule.Goroutine, t.rule.Reported = cmp.Or(goroutine, t.rule.Goroutine), true
+		t.rule.Goroutine, t.rule.Reported = goroutine, true
 		s.rule.TaskProgressed(now.At, t.rule)
 	})
 }

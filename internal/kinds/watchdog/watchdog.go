@@ -12,6 +12,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -33,8 +34,10 @@ var (
 type Watchdog struct {
 	cell   component.Cell
 	node   component.Node
+	board  *stall.Board
 	isPool bool
 	submit func(ctx context.Context, tick func()) error
+	work   waitgraph.Work
 	crew   *evidence.Crew     // nil unless stacks are read
 	shared *stall.SharedQueue // nil unless watched actors can run on it
 
@@ -45,6 +48,7 @@ type Watchdog struct {
 	since atomic.Int64 // since when the oldest tick has waited, or Never
 
 	// Under the cell's mutex.
+	source       *stall.Source
 	meter        *stall.Meter
 	restart      stall.Restart
 	rule         rules.Queue
@@ -75,17 +79,19 @@ func NewPool(cell component.Cell, board *stall.Board, settings component.Setting
 
 func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings component.Settings, noun string, work stall.Work) *Watchdog {
 	w.cell, w.node, w.retryAt, w.restart = cell, cell.Node(), rules.Never, board.NewRestart(cell, settings.Options)
-	if w.since.Store(int64(rules.Never)); w.node.ReadsStacks() {
-		w.crew = evidence.NewCrew(w.node.Token())
+	w.since.Store(int64(rules.Never))
+	w.board, w.work = board, waitgraph.Work{Title: "the " + noun + " " + settings.Name, Sort: waitgraph.Queue, Name: cell.Path()}
+	if w.node.ReadsStacks() {
+		w.crew = &evidence.Crew{}
+		w.work.Find = w.crew.Find
 	}
-	work.Source, work.Sort, work.Moved = settings.Name, rules.QueueWork, w.rule.GaveOut
-	work.Goroutines = func(func(time.Duration) bool) evidence.Work {
-		return evidence.Work{Crew: w.crew, Pieces: []evidence.Piece{{Name: cell.Path()}}}
+	w.source = board.NewSource(cell, settings.Options, settings.Waits)
+	board.WantCensuses()
+	work.Name, work.Source = settings.Name, w.source
+	work.Describe = func(age string) (string, *evidence.Suspects) {
+		return fmt.Sprintf("%s has run nothing for %s", w.work.Title, age), w.source.Suspects()
 	}
-	work.Describe = func(age string) (string, []evidence.Suspects) {
-		return fmt.Sprintf("the %s %s has run nothing for %s", noun, settings.Name, age), w.meter.Suspects()
-	}
-	w.meter = board.NewMeter(cell, settings.Options, settings.Waits, work)
+	w.meter = board.NewMeter(cell, settings.Options, work)
 	w.Tune(0, settings.Options)
 	return w
 }
@@ -106,6 +112,7 @@ func (w *Watchdog) jammed(now time.Duration) bool {
 func (w *Watchdog) Tune(now time.Duration, o rules.Options) {
 	w.rule.StallTimeout, w.rule.Tick = o.StallTimeout, w.node.Timeline().Tick
 	w.restart.Tune(now, o)
+	w.source.Tune(o)
 	w.meter.Tune(now, o)
 }
 
@@ -124,7 +131,6 @@ func (w *Watchdog) Advance(now rules.Stamp) {
 	switch tick := w.node.Timeline().Ticks; {
 	case !w.node.Life().Armed(): // the pool may not exist yet, or any more
 		w.retryAt = rules.Never
-		w.crew.Retire()
 	case tick != w.offeredAt:
 		w.offeredAt, w.retries = tick, 0
 		w.offer(now.At)
@@ -134,12 +140,29 @@ func (w *Watchdog) Advance(now rules.Stamp) {
 	}
 	w.since.Store(int64(w.rule.WaitingSince()))
 	w.meter.Overloaded = w.rule.Overloaded(now.At)
-	w.meter.Track(now.At, w.rule.StillSince())
+	w.track(now.At)
+}
+
+// track also lists a queue that is long and moves, since other work may be waiting in it.
+func (w *Watchdog) track(now time.Duration) {
+	work, since := w.work, w.rule.StillSince()
+	work.Overloaded = w.meter.Overloaded
+	if work.Overloaded {
+		since = min(since, now)
+	}
+	if now-since >= w.rule.Tick {
+		work.Stores = w.board.PathsFor(w.source.Waits()...)
+	}
+	if w.source.TrackOne(now, work, since) > since {
+		w.rule.GaveOut(now)
+	}
+	w.meter.Track(now)
 }
 
 func (w *Watchdog) noteOutput(now time.Duration) {
 	if w.ran.Swap(false) {
 		w.rule.Ran(now, w.latest.Load())
+		w.source.Finished = now
 		w.cell.Errors().Clear(tickOperation)
 		w.restart.Succeeded()
 		if w.shared != nil {
@@ -211,6 +234,3 @@ func (*Watchdog) Details(time.Duration) messages.Details { return nil }
 
 // IsSymptom implements [component.Component].
 func (*Watchdog) IsSymptom(time.Duration, messages.Verdict) bool { return false }
-
-// Retire implements [component.Retiring].
-func (w *Watchdog) Retire() { w.crew.Retire() }

@@ -2,18 +2,16 @@
 package watched
 
 import (
-	"context"
-	"runtime/pprof"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
-	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/internal/text"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -34,32 +32,28 @@ var Kind = &component.Kind{
 
 // Actors is the component. At each tick it reads the counters of every actor of its kind.
 type Actors struct {
-	stall.Standstills
 	cell  component.Cell
 	node  component.Node
 	board *stall.Board
 	kind  string
+	title string
 	waits component.Waits
 	news  news
 
-	// labels mark the kind's goroutines while the process is crowded.
-	labels context.Context
-
-	// The cell writes these, for the actors.
-	crowded atomic.Bool
 	pinging atomic.Bool
 
 	// Under the cell's mutex.
+	source     *stall.Source
 	meter      *stall.Meter // nil unless the kind is critical
 	rule       rules.Actors
 	living     []*watchedActor
 	missing    map[string]missingActor // by id
 	givenUp    givenUp
 	stillest   *watchedActor
-	stillestID string             // even if it is missing
-	still      []time.Duration    // reused
-	standing   []stall.Standstill // reused
-	census     evidence.Census
+	stillestID string          // even if it is missing
+	pieces     []stall.Piece   // reused
+	owners     []*watchedActor // of those pieces; reused
+	keys       uint64
 	restarts   int64
 	// The last to panic, until it has finished a message since.
 	recovering     *watchedActor
@@ -78,12 +72,10 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings) *
 		cell: cell, node: cell.Node(), board: board, kind: settings.Name, waits: settings.Waits.Or(component.WritePath),
 		missing: map[string]missingActor{}, givenUp: givenUp{},
 	}
-	c.Init("an actor of "+c.kind, c.node.Token()+"/"+c.kind, MessageFrame)
-	c.labels = pprof.WithLabels(context.Background(), pprof.Labels(evidence.SourceKey, c.Source()))
+	c.title, c.source = "an actor of "+c.kind, board.NewSource(cell, settings.Options, c.waits)
+	board.WantCensuses()
 	if settings.Critical {
-		c.meter = board.NewMeter(cell, settings.Options, c.waits, stall.Work{
-			Kind: messages.StallActor, Source: c.kind, Goroutines: c.goroutines, Describe: c.describe,
-		})
+		c.meter = board.NewMeter(cell, settings.Options, stall.Work{Kind: messages.StallActor, Name: c.kind, Source: c.source, Describe: c.describe})
 	}
 	c.Tune(0, settings.Options)
 	board.WatchLapses(cell, c.lapse, c.describe)
@@ -103,17 +95,15 @@ func (c *Actors) Dismiss(id string) {
 
 // Retire implements [component.Retiring].
 func (c *Actors) Retire() {
-	c.board.RemoveNeighbour(c)
 	c.readNews(0)
 	c.living, c.stillest, c.recovering = nil, nil, nil
-	c.Publish(nil)
-	c.census.Set(0, false)
-	c.crowded.Store(false)
+	c.pieces, c.owners = nil, nil
 }
 
 // Tune implements [component.Component].
 func (c *Actors) Tune(now time.Duration, o rules.Options) {
 	c.rule.StallTimeout, c.rule.FailureWindow = o.StallTimeout, o.FailureWindow
+	c.source.Tune(o)
 	c.meter.Tune(now, o)
 }
 
@@ -127,12 +117,11 @@ func (c *Actors) Advance(now rules.Stamp) {
 		c.recovering = nil
 		c.cell.Errors().Clear(receiveOperation)
 	}
-	c.crowded.Store(c.node.ReadsStacks() && evidence.Crowded())
 	c.observe(now.At, progressed)
 	c.findStillest(now.At)
 	if c.meter != nil {
 		c.meter.Overloaded = c.rule.Overloaded(now.At)
-		c.meter.Track(now.At, c.still...)
+		c.meter.Track(now.At)
 	}
 }
 
@@ -140,8 +129,7 @@ func (c *Actors) Advance(now rules.Stamp) {
 func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 	var looping rules.Crash
 	var pinged []*watchedActor
-	clear(c.standing)
-	still, inside, unlabelled, mayPing := c.standing[:0], 0, 0, !c.pinging.Load()
+	mayPing := !c.pinging.Load()
 	c.living = slices.DeleteFunc(c.living, func(w *watchedActor) bool {
 		delete(c.missing, w.id)
 		if w.stopped.Load() {
@@ -164,55 +152,63 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 		case !counts.Looping && counts.System >= 2: // it has started
 			delete(c.givenUp, w.id)
 		}
-		if w.queued = !counts.Inside() && !counts.Suspended; counts.Inside() {
-			if inside++; !w.inLabels.Load() {
-				unlabelled++
-			}
-			if w.rule.StillSince() < now && len(still) < maxStandstills {
-				still = append(still, stall.Standstill{Piece: w.piece(), Since: w.rule.StillSince()})
-			}
+		w.queued, w.inMessage = !counts.Inside() && !counts.Suspended, counts.Inside()
+		if counts.User/2 != w.seenUser/2 {
+			c.source.Finished = now
+		}
+		if counts.User != w.seenUser || counts.System != w.seenSystem {
+			w.began, w.seenUser, w.seenSystem = now, counts.User, counts.System
 		}
 		return false
 	})
 	c.rule.Crashes(looping, c.givenUp.first())
-	c.SetUnlabelled(unlabelled)
-	c.Publish(still)
-	c.standing = still
-	c.census.Set(inside, c.node.ReadsStacks() && c.node.Life().Has(rules.Started))
 	c.ping(pinged)
 }
 
 // findStillest comes after every actor has been read, since one that moved vouches for those in its queue.
 func (c *Actors) findStillest(now time.Duration) {
-	oldest, id, queuedSince := rules.Never, "", rules.Never
-	c.still, c.stillest = c.still[:0], nil
-	note := func(since time.Duration, actorID string, w *watchedActor) {
-		if since != rules.Never && (len(c.still) == 0 || c.still[len(c.still)-1] != since) {
-			c.still = append(c.still, since)
-		}
-		if since < oldest || since == oldest && w == nil && actorID < id { // a map has no order of its own
-			oldest, id, c.stillest = since, actorID, w
-		}
-	}
-	tick := c.node.Timeline().Tick
+	clear(c.owners)
+	c.pieces, c.owners = c.pieces[:0], c.owners[:0]
+	queuedSince, tick := rules.Never, c.node.Timeline().Tick
 	for _, w := range c.living {
-		if w.stillSince = w.rule.StillSince(); w.stillSince != rules.Never && w.queued && w.queue != nil {
+		since := w.rule.StillSince()
+		if since == rules.Never {
+			continue
+		}
+		if w.queued && w.queue != nil {
 			gaveOutAt, caughtUpAt := time.Duration(w.queue.GaveOutAt.Load()), time.Duration(w.queue.CaughtUpAt.Load())
 			// A queue that has emptied since does not hold this actor.
-			if gaveOutAt > w.stillSince && caughtUpAt <= w.stillSince+2*tick {
+			if gaveOutAt > since && caughtUpAt <= since+2*tick {
 				if now-gaveOutAt < c.rule.StallTimeout/3 {
-					queuedSince = min(queuedSince, w.stillSince)
+					queuedSince = min(queuedSince, since)
 				}
-				w.stillSince = gaveOutAt
+				since = gaveOutAt
 			}
 		}
-		note(w.stillSince, w.shownID, w)
+		if w.key == 0 {
+			c.keys++
+			w.key = c.keys
+		}
+		c.pieces, c.owners = append(c.pieces, c.piece(w, since)), append(c.owners, w)
 	}
+	// The actors that have stopped have no goroutines, so the one that stopped first stands for them all.
+	first := missingActor{since: rules.Never}
 	for _, gone := range c.missing {
-		note(gone.since, gone.shownID, nil)
+		if gone.since < first.since || gone.since == first.since && gone.shownID < first.shownID { // a map has no order of its own
+			first = gone
+		}
 	}
-	c.stillestID = id
-	c.rule.Stillest(oldest, id)
+	if first.since != rules.Never {
+		c.pieces, c.owners = append(c.pieces, stall.Piece{Work: waitgraph.Work{Title: c.title, Began: first.since, Since: first.since}}), append(c.owners, nil)
+	}
+	c.source.Track(now, c.pieces)
+
+	oldest := c.source.StillSince()
+	c.stillest, c.stillestID = nil, first.shownID
+	if i := slices.IndexFunc(c.pieces, func(p stall.Piece) bool { return p.Since == oldest }); i >= 0 && c.owners[i] != nil {
+		c.stillest, c.stillestID = c.owners[i], c.owners[i].shownID
+	}
+	c.rule.Stillest(oldest, c.stillestID)
 	c.rule.Queued(queuedSince)
 }
 
@@ -224,7 +220,7 @@ func (c *Actors) miss(now time.Duration, w *watchedActor) {
 
 // Judge implements [component.Component].
 func (c *Actors) Judge(now time.Duration) (messages.Verdict, time.Duration) {
-	return c.rule.Verdict(now, c.meter.Holds(now)), c.rule.Deadline(now)
+	return c.rule.Verdict(now, c.meter.Holds()), c.rule.Deadline(now)
 }
 
 // Details implements [component.Component].

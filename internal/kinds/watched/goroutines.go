@@ -6,16 +6,9 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
-	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
-)
-
-const (
-	// maxPieces bounds the actors that are looked for in one capture, for each clock.
-	maxPieces = 256
-	// maxStandstills bounds the actors of one kind that other work may be found to wait for.
-	maxStandstills = 4096
 )
 
 // lapse is the stillest actor's, unless a stall measures it.
@@ -26,18 +19,18 @@ func (c *Actors) lapse(time.Duration) stall.Lapse {
 	return stall.Lapse{Reason: messages.ReasonStuck, Since: c.rule.StillSince(), After: c.rule.StallTimeout / 3}
 }
 
-func (c *Actors) describe(age string) (subject string, suspects []evidence.Suspects) {
+func (c *Actors) describe(age string) (subject string, suspects *evidence.Suspects) {
 	w := c.stillest
 	if w == nil {
 		return fmt.Sprintf("%s has been stopped for %s", actorName(c.kind, c.stillestID), age), nil
 	}
 	name, message := actorName(c.kind, w.shownID), strings.TrimLeft(w.inside(), "*")
 	if message == "" {
-		return fmt.Sprintf("%s has had mail and taken none for %s", name, age), []evidence.Suspects{evidence.Blocked()}
+		return fmt.Sprintf("%s has had mail and taken none for %s", name, age), c.source.Suspects()
 	}
-	work := c.board.StillFor(c.rule.StallTimeout/3, c.goroutines)
-	work.Pieces, work.Mates = []evidence.Piece{w.piece()}, work.Pieces
-	return fmt.Sprintf("%s has been in %s for %s", name, message, age), []evidence.Suspects{c.board.Suspects(work)}
+	suspects = c.source.Suspects()
+	suspects.OrOthers = false
+	return fmt.Sprintf("%s has been in %s for %s", name, message, age), suspects
 }
 
 // actorName is such as "accounts/42". Many hosts' ids start with the kind already.
@@ -48,31 +41,24 @@ func actorName(kind, id string) string {
 	return kind + "/" + id
 }
 
-func (c *Actors) goroutines(matches func(since time.Duration) bool) evidence.Work {
-	work, known := c.NoPieces(), map[rules.Wait]bool{}
-	add := func(wait rules.Wait) {
-		if !known[wait] {
-			known[wait], work.Known = true, append(work.Known, rules.Sight{Wait: wait})
+// piece describes an actor that has work and has not moved since a time.
+func (c *Actors) piece(w *watchedActor, since time.Duration) stall.Piece {
+	work := waitgraph.Work{Title: c.title, Began: min(w.began, since), Since: since}
+	switch {
+	case w.queued:
+		work.Wait = waitgraph.OnWorker
+	case w.inMessage:
+		work.Name = w.id
+		if since > w.began {
+			work.Progressed = since
 		}
+		if c.node.ReadsStacks() {
+			work.Goroutine = w.goroutine.Load()
+		}
+	default:
+		work.Wait = waitgraph.OnSupervisor
 	}
-	long := c.node.Watched() - c.rule.StallTimeout/6
-	for _, w := range c.living {
-		if w.stillSince <= long && !w.queued {
-			work.Stopped++
-		}
-		switch counts := w.counts(); {
-		case w.stillSince == rules.Never || !matches(w.stillSince):
-		case counts.Inside():
-			if len(work.Pieces) < maxPieces {
-				work.Pieces = append(work.Pieces, w.piece())
-			}
-		case counts.Suspended:
-			add(rules.OnSupervisor)
-		default:
-			add(rules.OnWorker)
-		}
-	}
-	return work
+	return stall.Piece{Work: work, Key: w.key}
 }
 
 // ping posts to the mailboxes apart from the actors, since a mailbox may call the host's dispatcher.

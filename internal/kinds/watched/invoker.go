@@ -1,10 +1,7 @@
 package watched
 
 import (
-	"cmp"
-	"context"
 	"reflect"
-	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,11 +13,11 @@ import (
 	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
-// The starts of the names of the frames by which an actor's goroutine is known.
-var (
-	MessageFrame  = evidence.MethodsOf[watchedActor]() + "Invoke"
-	LabelledFrame = evidence.MethodsOf[watchedActor]() + "withLabels"
-)
+// MessageFrame starts the name of the frame that marks on a stack where an actor's message begins.
+var MessageFrame = evidence.MethodsOf[watchedActor]() + "Invoke"
+
+// labelKey is the key of the pprof label that names an actor.
+const labelKey = "nodehealth.actor"
 
 // watchedActor counts the messages of one of the host's actors. It runs on that actor's goroutine, and
 // so reads no clock and allocates nothing.
@@ -32,8 +29,8 @@ type watchedActor struct {
 	messageType  atomic.Value // lastType, for other goroutines
 	stopped      atomic.Bool
 	suspended    atomic.Bool
-	restarting   atomic.Bool // it has panicked, and not started since
-	inLabels     atomic.Bool
+	restarting   atomic.Bool   // it has panicked, and not started since
+	goroutine    atomic.Uint64 // that runs the latest message
 	pingAnswered atomic.Bool
 	lastPanic    atomic.Pointer[actorPanic]
 
@@ -44,23 +41,26 @@ type watchedActor struct {
 	id, shownID   string
 	process       actor.Process
 	queue         *stall.SharedQueue // nil if its dispatcher has none
-	labels        context.Context    // nil unless it has its own
-	label         string             // its own, if so
+	label         *evidence.Label    // nil unless the host wants one
 
 	// Under the cell's mutex.
-	rule       rules.Actor
-	stillSince time.Duration // by its rule, or later if it is in a queue that moves
-	queued     bool          // it may be waiting for its dispatcher
+	rule                 rules.Actor
+	key                  uint64        // among the actors of its kind
+	began                time.Duration // when it was first seen in its present message
+	seenUser, seenSystem uint32
+	queued               bool // it may be waiting for its dispatcher
+	inMessage            bool
 }
 
-// InvokeUserMessage is a frame by which the actor's goroutine is known in a traceback.
+// InvokeUserMessage counts a message, and notes the goroutine that runs it.
 //
 //go:noinline
 func (w *watchedActor) InvokeUserMessage(message any) {
 	w.noteType(message)
+	w.noteGoroutine()
 	w.user.Add(1)
-	if w.labels != nil || w.kind.crowded.Load() {
-		w.withLabels(w.invoker.InvokeUserMessage, message)
+	if w.label != nil {
+		w.withLabel(w.invoker.InvokeUserMessage, message)
 	} else {
 		w.invoker.InvokeUserMessage(message)
 	}
@@ -76,9 +76,10 @@ func (w *watchedActor) InvokeSystemMessage(message any) {
 		return
 	}
 	w.noteType(message)
+	w.noteGoroutine()
 	w.system.Add(1)
-	if w.labels != nil || w.kind.crowded.Load() {
-		w.withLabels(w.invoker.InvokeSystemMessage, message)
+	if w.label != nil {
+		w.withLabel(w.invoker.InvokeSystemMessage, message)
 	} else {
 		w.invoker.InvokeSystemMessage(message)
 	}
@@ -89,13 +90,16 @@ func (w *watchedActor) InvokeSystemMessage(message any) {
 	w.noteIfStopped()
 }
 
-// withLabels on a stack tells the actor from the goroutines that it started, which inherit its labels.
-func (w *watchedActor) withLabels(invoke func(any), message any) {
-	w.inLabels.Store(true)
-	defer w.inLabels.Store(false)
-	pprof.SetGoroutineLabels(cmp.Or(w.labels, w.kind.labels))
-	defer pprof.SetGoroutineLabels(context.Background())
+func (w *watchedActor) withLabel(invoke func(any), message any) {
+	defer w.label.Add().Restore()
 	invoke(message)
+}
+
+// noteGoroutine writes only when the actor has a new goroutine, which is once for each batch of its mail.
+func (w *watchedActor) noteGoroutine() {
+	if id := evidence.GoroutineID(); w.goroutine.Load() != id {
+		w.goroutine.Store(id)
+	}
 }
 
 // EscalateFailure is called while the stack of the panic still stands.
@@ -121,10 +125,6 @@ func (w *watchedActor) counts() rules.ActorCounts {
 	counts := rules.ActorCounts{User: w.user.Load(), System: w.system.Load(), Mail: w.mailbox.UserMessageCount(), Suspended: w.suspended.Load()}
 	counts.Looping = w.restarting.Load() && w.lastPanic.Load().atStart && (counts.Suspended || counts.System&1 == 1)
 	return counts
-}
-
-func (w *watchedActor) piece() evidence.Piece {
-	return evidence.Piece{Name: w.id, Receiver: evidence.Address(w), Labelled: w.inLabels.Load(), Label: w.label}
 }
 
 func typeOf(message any) reflect.Type {

@@ -1,7 +1,6 @@
 package watched
 
 import (
-	"runtime/pprof"
 	"strings"
 	"sync/atomic"
 
@@ -51,9 +50,9 @@ func (m *watchedMailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatch
 		}
 		w.process, _ = ctx.ActorSystem().ProcessRegistry.GetLocal(w.id)
 	}
-	if w.queue = w.kind.board.QueueOf(dispatcher); w.settings.Labelled {
-		w.label = actorName(w.kind.kind, w.shownID)
-		w.labels = pprof.WithLabels(w.kind.labels, pprof.Labels(evidence.LabelKey, w.label))
+	w.queue = w.kind.board.QueueOf(dispatcher)
+	if w.settings.Labelled {
+		w.label = evidence.NewLabel(labelKey, actorName(w.kind.kind, w.shownID))
 	}
 	m.Mailbox.RegisterHandlers(w, dispatcher)
 	w.kind.welcome(w)

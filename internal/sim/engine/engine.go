@@ -49,7 +49,7 @@ type Engine struct {
 	polled  []*coroutine // parked on a channel
 	patient []*coroutine // parked until nothing else can run
 	crash   error
-	host    seam.Stacks
+	host    Host
 }
 
 var (

@@ -1,27 +1,58 @@
 package engine
 
 import (
+	"context"
 	"time"
 
-	"github.com/nodehealth/nodehealth/internal/evidence"
-	"github.com/nodehealth/nodehealth/internal/seam"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
-// Model has the engine answer for a host whose waits are modelled. With none, nothing is known of any.
-func (e *Engine) Model(host seam.Stacks) { e.host = host }
+// Host is a simulated host that knows where its goroutines wait.
+type Host interface {
+	// Film shows the goroutines, with what each has done since the last film.
+	Film() waitgraph.Film
+	Census() waitgraph.Census
+	Caller() uint64
+}
 
-// Look implements [seam.Stacks].
-func (e *Engine) Look(works []evidence.Work, maxAge time.Duration) []evidence.Sighting {
-	if e.host == nil {
-		return make([]evidence.Sighting, len(works))
+// Model has the engine answer for a host whose waits are modelled. With none, nothing is known of any.
+func (e *Engine) Model(host Host) { e.host = host }
+
+// Census implements [seam.Stacks].
+func (e *Engine) Census() (census waitgraph.Census) {
+	if e.host != nil {
+		census = e.host.Census()
 	}
-	return e.host.Look(works, maxAge)
+	return census
+}
+
+// Watch implements [seam.Stacks]. The first film takes no time.
+func (e *Engine) Watch(ctx context.Context, length time.Duration, more func() bool, show func([]waitgraph.Film)) {
+	for {
+		goOn, film := more(), waitgraph.Film{}
+		if e.host != nil {
+			film = e.host.Film()
+		}
+		show([]waitgraph.Film{film})
+		if !goOn {
+			return
+		}
+		elapsed := make(chan struct{})
+		stop := e.Once(length, func() { close(elapsed) })
+		if e.Await(ctx, elapsed) != nil {
+			stop()
+			return
+		}
+	}
 }
 
 // Caller implements [seam.Stacks].
-func (e *Engine) Caller() evidence.Caller {
-	if e.host == nil {
-		return evidence.Caller{}
+func (e *Engine) Caller() (id uint64) {
+	if e.host != nil {
+		id = e.host.Caller()
 	}
-	return e.host.Caller()
+	return id
 }
+
+// Succeeded implements [seam.Stacks]. The model knows its own calls.
+func (*Engine) Succeeded() {}

@@ -3,12 +3,9 @@ package model
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"github.com/nodehealth/nodehealth/actors"
-	"github.com/nodehealth/nodehealth/internal/evidence"
-	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
@@ -26,13 +23,9 @@ type piece struct {
 	released  bool
 	interrupt func() // makes it read its wait again
 
-	seen    rules.Wait
-	calling *actors.Operation
-}
-
-var sights = map[scenario.Place]rules.Wait{
-	scenario.OnLock: rules.OnLock, scenario.OnChannel: rules.OnChannel, scenario.Sleeping: rules.Sleeping, scenario.Spinning: rules.Spinning,
-	scenario.OnReply: rules.OnReply, scenario.OnConnection: rules.OnPool, scenario.OnNetwork: rules.OnNetwork, scenario.OnDisk: rules.OnDisk,
+	seen    waitgraph.Wait
+	calling bool
+	did     waitgraph.Goroutine // since the last film
 }
 
 func (h *Host) newPiece(name string, work Work, progress func()) *piece {
@@ -78,6 +71,7 @@ func (p *piece) waitAsTold() {
 	world, wait := p.host.World, p.wait
 	ctx, interrupt := context.WithCancel(context.Background())
 	defer interrupt()
+	p.did = waitgraph.Goroutine{}
 	if p.interrupt = interrupt; wait.Reports > 0 {
 		defer world.Every(wait.Reports, func() {
 			p.host.Witness.Progressed(p.work)
@@ -96,8 +90,9 @@ func (p *piece) waitAsTold() {
 		})
 	case scenario.Redialling:
 		p.backOff(ctx, wait, func() {
-			p.seen = rules.OnNetwork
+			p.seen = waitgraph.OnNetwork
 			_ = world.Delay(ctx, cmp.Or(wait.Latency, time.Second))
+			p.did.Networked = true
 		})
 	default:
 		p.seen = sights[wait.Place]
@@ -108,8 +103,9 @@ func (p *piece) waitAsTold() {
 func (p *piece) backOff(ctx context.Context, wait scenario.Wait, try func()) {
 	for sleep := cmp.Or(wait.Every, time.Second); ctx.Err() == nil; sleep = max(sleep, min(2*sleep, wait.UpTo)) {
 		try()
-		p.seen = rules.Sleeping
+		p.seen = waitgraph.Sleeping
 		_ = p.host.World.Delay(ctx, sleep)
+		p.did.Woke = true
 	}
 }
 
@@ -117,49 +113,16 @@ func (p *piece) call(wait scenario.Wait, await func() scenario.Result) {
 	h := p.host
 	s := h.storeCalled(wait.Store)
 	call := &Call{Store: s.path, Operation: cmp.Or(wait.Operation, scenario.DefaultOperation), By: p.work, Watched: p.watched}
-	p.seen, p.calling = rules.InCall, s.handle.Operation(call.Operation)
+	p.seen, p.calling = waitgraph.OnNetwork, true
 	h.Witness.CallBegan(call)
-	_ = p.calling.Do(context.Background(), func(context.Context) error { // the error is the one that was asked for
+	h.stacks.caller = p
+	_ = s.handle.Operation(call.Operation).Do(context.Background(), func(context.Context) error { // the error is the one that was asked for
+		h.stacks.caller = nil
 		result := await()
+		p.did.Succeeded = p.did.Succeeded || result == scenario.ResultOK && wait.Place == scenario.Retrying
 		h.Witness.CallEnded(call, result)
 		h.stacks.caller = p // nothing else runs until Do has returned
 		return callErrors[result]
 	})
-	h.stacks.caller, p.calling = nil, nil
-}
-
-// stacks implements seam.Stacks.
-type stacks struct {
-	goroutines uint64            // so far
-	blocked    map[string]*piece // by name
-	caller     *piece            // whose call is ending
-}
-
-func (s *stacks) Look(works []evidence.Work, _ time.Duration) []evidence.Sighting {
-	sightings := make([]evidence.Sighting, len(works))
-	for i, work := range works {
-		seen := &sightings[i]
-		seen.Each = make([]evidence.PieceSight, len(work.Pieces))
-		for j, wanted := range work.Pieces {
-			p := s.blocked[wanted.Name]
-			if p == nil || p.seen == rules.Unseen {
-				continue
-			}
-			sight := rules.Sight{Wait: p.seen, Elsewhere: p.seen == rules.OnNetwork || p.seen == rules.OnDisk}
-			if seen.Each[j].Sight = sight; !slices.Contains(seen.Sights, sight) {
-				seen.Sights = append(seen.Sights, sight)
-			}
-			if seen.Goroutines = append(seen.Goroutines, p.goroutine); p.calling != nil {
-				seen.Calls = append(seen.Calls, evidence.Address(p.calling))
-			}
-		}
-	}
-	return sightings
-}
-
-func (s *stacks) Caller() evidence.Caller {
-	if s.caller == nil {
-		return evidence.Caller{}
-	}
-	return evidence.Caller{Goroutine: s.caller.goroutine, Watched: s.caller.watched}
+	h.stacks.caller, p.calling = nil, false
 }

@@ -58,7 +58,7 @@ steps:
   - {at: 0s, do: task.hang, target: ingest, task: a, waits: network}
   - {at: 0s, until: 10m, expect: {live: true}}
   - {at: 10m, do: task.hang, target: ingest, task: a, waits: lock}
-  - {at: 11m5s, expect: {stalls: [supervisor]}}
+  - {at: 13m5s, expect: {stalls: [supervisor]}}
 ---
 name: a critical context is not hidden by another that flows
 node: {contexts: [{name: orders, critical: true}, reports]}

@@ -63,21 +63,20 @@ node:
 steps:
   - {at: 5s, do: dispatcher.wedge, waits: spin}
   - {at: 5s, do: drivers.wedge, waits: connection}
-  - {at: 5s, do: reconcile.begin, target: orders, waits: sleep}
+  - {at: 5s, do: reconcile.begin, target: orders, waits: reply}
   - {at: 5s, do: actor.block, target: accounts, waits: channel}
   - {at: 5s, do: supervisor.run, target: ingest, result: hang, waits: lock}
   - {at: 5s, until: 3m4s, expect: {live: true}}
   - {at: 3m7s, expect: {components: {liveness: {stalls: [dispatcher, drivers, reconcile, actor, supervisor], trial: false}}}}
 ---
-name: a deadlock is restarted by a trial, though an unrelated purge keeps failing
-options: {trialAfter: 5m}
+name: a deadlock is restarted on time, though an unrelated purge keeps failing
 node: {stores: [events], actors: [{name: accounts, critical: true}]}
 steps:
   - {at: 0s, do: store.calls, target: events, operation: append, result: ok}
   - {at: 0s, do: store.calls, target: events, operation: purge, result: fail, every: 20s}
   - {at: 5s, do: actor.block, target: accounts, waits: lock}
-  - {at: 70s, until: 5m, expect: {components: {liveness: {reason: unclear}}}}
-  - {at: 10m10s, expect: {stalls: [actor]}}
+  - {at: 70s, until: 3m4s, expect: {components: {liveness: {reason: suspected}}}}
+  - {at: 3m10s, expect: {components: {liveness: {stalls: [actor], trial: false}}}}
 ---
 name: an actor that retries a refused write with a back-off is held
 node: {stores: [events], actors: [{name: accounts, critical: true}]}
@@ -92,13 +91,13 @@ steps:
   - {at: 5s, do: actor.block, target: accounts, waits: spin}
   - {at: 3m10s, expect: {stalls: [actor]}}
 ---
-name: work that goes on making calls is unclear
+name: work whose own calls succeed moves
 node: {stores: [events], leaseGroups: [orders]}
 steps:
   - {at: 5s, do: reconcile.begin, target: orders, waits: retry, store: orders, outcome: ok, every: 20s}
-  - {at: 2m10s, until: 15m, expect: {components: {liveness: {reason: unclear}}}}
+  - {at: 5s, until: 1h, expect: {components: {liveness: UP}}}
 ---
-name: so is work whose store returns only doubtful errors
+name: work whose store returns only doubtful errors is unclear
 node: {stores: [events], actors: [{name: accounts, critical: true}]}
 steps:
   - {at: 5s, do: actor.block, target: accounts, waits: retry, store: events, outcome: doubtful}
@@ -167,9 +166,44 @@ steps:
   - {at: 5s, do: actor.block, target: mailer, waits: network}
   - {at: 70s, until: 15m, expect: {components: {liveness: {reason: unclear}}}}
 ---
-name: work that comes back from the network and deadlocks is a stall at the next checkpoint
+name: work that comes back from the network and deadlocks is a stall after three checkpoints on the lock
 node: {actors: [{name: accounts, critical: true}]}
 steps:
   - {at: 5s, do: actor.block, target: accounts, waits: network}
-  - {at: 4m30s, do: actor.block, target: accounts, waits: lock, expect: {live: true}}
-  - {at: 5m10s, expect: {components: {liveness: {stalls: [actor], trial: false}}}}
+  - {at: 4m30s, do: actor.block, target: accounts, waits: lock}
+  - {at: 4m30s, until: 7m, expect: {live: true}}
+  - {at: 7m10s, expect: {components: {liveness: {stalls: [actor], trial: false}}}}
+---
+name: one look at a contended lock does not restart a job that is otherwise on the network
+node: {jobs: [export]}
+steps:
+  - {at: 0s, do: job.begin, target: export, waits: network}
+  - {at: 4m50s, do: job.begin, target: export, waits: lock}
+  - {at: 5m10s, do: job.begin, target: export, waits: network}
+  - {at: 5s, until: 14m, expect: {live: true}}
+---
+name: a stall is taken back when its work is seen on the network
+options: {observeOnly: true}
+node: {actors: [{name: accounts, critical: true}]}
+steps:
+  - {at: 5s, do: actor.block, target: accounts, waits: channel}
+  - {at: 3m10s, expect: {components: {liveness: {stalls: [actor]}}}}
+  - {at: 4m, do: actor.block, target: accounts, waits: network}
+  - {at: 4m35s, until: 14m, expect: {components: {liveness: {reason: unclear, stalls: []}}}}
+---
+name: a message that only sleeps may be backing off
+options: {trialAfter: 5m}
+node: {actors: [{name: accounts, critical: true}]}
+steps:
+  - {at: 5s, do: actor.block, target: accounts, waits: sleep}
+  - {at: 70s, until: 5m, expect: {components: {liveness: {reason: unclear}}}}
+  - {at: 10m10s, expect: {components: {liveness: {stalls: [actor], trial: true}}}}
+---
+name: a job moves while it computes, wakes or makes calls, and is degraded only far past its period
+node: {stores: [events], jobs: [{name: digest, every: 10m}, poll, export]}
+steps:
+  - {at: 0s, do: job.begin, target: digest, waits: spin}
+  - {at: 0s, do: job.begin, target: poll, waits: redial, every: 20s}
+  - {at: 0s, do: job.begin, target: export, waits: retry, store: events, outcome: ok}
+  - {at: 1s, until: 29m, expect: {status: UP}}
+  - {at: 31m, until: 2h, expect: {live: true, components: {liveness: UP, jobs/digest: {reason: run_overdue}, jobs/poll: UP, jobs/export: UP}}}

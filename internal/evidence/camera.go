@@ -1,0 +1,209 @@
+package evidence
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"runtime/trace"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/benbjohnson/clock"
+
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
+)
+
+const (
+	// longestFilm is just under the second after which Go lists every goroutine in a trace again.
+	longestFilm = 900 * time.Millisecond
+	// heavyTrace is the size of a film that takes about as long to read as it took to record.
+	heavyTrace = 12 << 20
+)
+
+var errTracingTaken = errors.New("the host is using both Go's flight recorder and its execution trace")
+
+// Camera films the goroutines of the process for one runtime. It implements seam.Stacks.
+type Camera struct {
+	Observer
+	Clock clock.Clock // the runtime's
+}
+
+// studio is the one recording of the process. Runtimes that watch at the same time share it.
+var studio struct {
+	recording atomic.Bool
+
+	mu       sync.Mutex // guards the rest
+	viewers  map[*viewer]struct{}
+	stop     func() ([]byte, error) // ends the recording; nil if there is none
+	err      error                  // why there is none
+	lastCut  time.Time
+	canaries *canaries // nil once the stacks have been read correctly
+	checked  bool
+}
+
+// viewer holds the films that one caller of Watch has not been shown yet.
+type viewer struct{ films []waitgraph.Film }
+
+// Caller returns the id of the calling goroutine.
+func (Camera) Caller() uint64 { return GoroutineID() }
+
+// Succeeded notes in the film, if one is being taken, that the calling goroutine's call to a store has succeeded.
+func (Camera) Succeeded() {
+	if studio.recording.Load() {
+		trace.Log(context.Background(), successCategory, "")
+	}
+}
+
+// Watch films the process for about length, and shows the result. It goes on without a break for as long as more,
+// which it asks just before each showing, returns true. It returns early if ctx ends.
+func (c Camera) Watch(ctx context.Context, length time.Duration, more func() bool, show func([]waitgraph.Film)) {
+	if bubble := bubbleOfCaller(); bubble != "" {
+		c.watchBubble(ctx, bubble, length, more, show)
+		return
+	}
+	v := join()
+	defer leave(v)
+	for goOn := true; goOn && c.pause(ctx, length); {
+		goOn = more()
+		show(c.cut(v, min(length, longestFilm), goOn))
+	}
+}
+
+// watchBubble is for a test under testing/synctest. A trace that is started there would keep the bubble's clock
+// from moving, so it shows tracebacks, in which no goroutine is seen to wake.
+func (c Camera) watchBubble(ctx context.Context, bubble string, length time.Duration, more func() bool, show func([]waitgraph.Film)) {
+	for {
+		goOn := more()
+		show([]waitgraph.Film{c.traceback(bubble)})
+		if !goOn || !c.pause(ctx, length) {
+			return
+		}
+	}
+}
+
+// pause ends by whichever clock is faster, since a test may move a mock clock quickly or not at all.
+func (c Camera) pause(ctx context.Context, length time.Duration) bool {
+	runtimes, real := c.Clock.Timer(length), time.NewTimer(min(length, longestFilm))
+	defer runtimes.Stop()
+	defer real.Stop()
+	select {
+	case <-runtimes.C:
+	case <-real.C:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+func join() *viewer {
+	studio.mu.Lock()
+	defer studio.mu.Unlock()
+	v := &viewer{}
+	if studio.viewers == nil {
+		studio.viewers = map[*viewer]struct{}{}
+	}
+	studio.viewers[v] = struct{}{}
+	if !studio.checked && studio.canaries == nil {
+		studio.canaries = startCanaries()
+	}
+	if studio.stop == nil {
+		startRecording()
+	}
+	return v
+}
+
+func leave(v *viewer) {
+	studio.mu.Lock()
+	defer studio.mu.Unlock()
+	delete(studio.viewers, v)
+	if len(studio.viewers) > 0 {
+		return
+	}
+	_, _ = stopRecording() // nobody is left to see it
+	studio.canaries.stop()
+	studio.canaries = nil
+}
+
+// cut ends the film that is being taken, unless another viewer has just done so, and returns the viewer's films.
+func (c Camera) cut(v *viewer, length time.Duration, goOn bool) []waitgraph.Film {
+	studio.mu.Lock()
+	defer studio.mu.Unlock()
+	if len(v.films) == 0 || time.Since(studio.lastCut) > length/2 {
+		film := c.takeFilm(goOn || len(studio.viewers) > 1)
+		for other := range studio.viewers {
+			other.films = append(other.films, film)
+		}
+	}
+	films := v.films
+	v.films = nil
+	return films
+}
+
+// takeFilm starts the next recording before it reads this one, so that no wake-up is missed in between. In a very
+// busy process the reading would then fall ever further behind.
+func (c Camera) takeFilm(goOn bool) waitgraph.Film {
+	recorded, err := stopRecording()
+	heavy := len(recorded) > heavyTrace
+	if goOn && !heavy {
+		startRecording()
+	}
+	film := waitgraph.Film{Err: err}
+	if err == nil {
+		film = c.develop(recorded)
+	}
+	if film.Err == nil && studio.canaries != nil {
+		film.Err = checkCanaries(film)
+	}
+	if goOn && heavy {
+		startRecording()
+	}
+	film.Gap, studio.lastCut = heavy, time.Now()
+	if film.Err != nil {
+		return waitgraph.Film{Err: film.Err}
+	}
+	c.addLineage(film)
+	return film
+}
+
+func checkCanaries(film waitgraph.Film) error {
+	if err := studio.canaries.check(film); err != nil {
+		return err
+	}
+	studio.canaries.stop()
+	studio.canaries, studio.checked = nil, true
+	return nil
+}
+
+// startRecording prefers the flight recorder. A host that wants the recorder starts it once and keeps it, while
+// it may ask for a plain trace at any moment.
+func startRecording() {
+	var recorded bytes.Buffer
+	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: time.Hour, MaxBytes: 16 * heavyTrace})
+	switch {
+	case recorder.Start() == nil:
+		studio.stop = func() ([]byte, error) {
+			defer recorder.Stop()
+			_, err := recorder.WriteTo(&recorded)
+			return recorded.Bytes(), err
+		}
+	case trace.Start(&recorded) == nil:
+		studio.stop = func() ([]byte, error) {
+			trace.Stop()
+			return recorded.Bytes(), nil
+		}
+	default:
+		studio.err = errTracingTaken
+		return
+	}
+	studio.recording.Store(true)
+}
+
+func stopRecording() ([]byte, error) {
+	stop := studio.stop
+	if stop == nil {
+		return nil, studio.err
+	}
+	studio.stop = nil
+	studio.recording.Store(false)
+	return stop()
+}

@@ -1,0 +1,77 @@
+package evidence
+
+import (
+	"maps"
+	"runtime"
+	"slices"
+
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
+)
+
+// pile is the goroutines that have one stack.
+type pile struct {
+	stack *waitgraph.Stack
+	count int
+	cut   bool // the stack is deeper than the profile records
+}
+
+// readProfile stops the world only for a moment at its start and at its end.
+func (o Observer) readProfile() (piles []pile) {
+	var records []runtime.StackRecord
+	n, fits := runtime.NumGoroutine(), false
+	for !fits {
+		records = make([]runtime.StackRecord, n+n/64+64)
+		n, fits = runtime.GoroutineProfile(records)
+	}
+	positions := map[runtime.StackRecord]int{}
+	for i := range records[:n] {
+		position, known := positions[records[i]]
+		if !known {
+			trace := Trace(slices.Clone(records[i].Stack()))
+			position, positions[records[i]] = len(piles), len(piles)
+			piles = append(piles, pile{stack: o.read(trace.frames(), stateUnknown), cut: len(trace) == len(records[i].Stack0)})
+		}
+		piles[position].count++
+	}
+	return piles
+}
+
+// Census counts the goroutines at each place. The caller dates it.
+func (o Observer) Census() waitgraph.Census {
+	census := waitgraph.Census{Counts: map[waitgraph.Place]int{}}
+	for _, p := range o.readProfile() {
+		census.Counts[p.stack.Place] += p.count
+		census.RequestOnLock = census.RequestOnLock || p.stack.Locked && (p.stack.InRequest || p.cut)
+	}
+	return census
+}
+
+// Piles counts the goroutines by the line at which they are, such as "account.go:88".
+type Piles map[string]int
+
+// CountPiles reads the goroutine profile.
+func CountPiles() Piles {
+	piles := Piles{}
+	for _, p := range (Observer{}).readProfile() {
+		line := p.stack.Line
+		if line.File == "" && len(p.stack.Frames) > 0 { // as in the goroutines that net/http keeps for a response that is never closed
+			line = p.stack.Frames[len(p.stack.Frames)-1]
+		}
+		if line.File != "" {
+			piles[waitgraph.FileAndLine(line)] += p.count
+		}
+	}
+	return piles
+}
+
+// GrownSince returns the line that has gained the most goroutines, or nothing. The largest pile may be a pool that
+// was always there.
+func (p Piles) GrownSince(earlier Piles) (line string) {
+	most := 0
+	for _, place := range slices.Sorted(maps.Keys(p)) {
+		if gained := p[place] - earlier[place]; gained > most {
+			line, most = place, gained
+		}
+	}
+	return line
+}

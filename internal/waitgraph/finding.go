@@ -1,0 +1,198 @@
+package waitgraph
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// maxLinks bounds the chain that explains a deadlock.
+const maxLinks = 8
+
+// Finding is what a piece of work waits for, with the chain that shows it.
+type Finding struct {
+	Kind  messages.Finding
+	Fact  string          // the chain as a clause, such as "it waits on a mutex at account.go:88"
+	Chain []messages.Link // from the work to the cause
+	Place string          // where the work itself waits, if that is sure
+
+	Store string   // the name of the store at which the chain ends, if any
+	Calls []string // the paths of all the stores that the work may be waiting for
+
+	Queued     bool // the work is an actor that only waits for its dispatcher
+	Overloaded bool // the work moves as far as a shortage of cores or workers lets it
+	OnTimer    bool // a longer watch may yet see the chain move
+	Missing    bool // the evidence could not be had
+}
+
+// Missing is the finding of work whose evidence could not be had.
+func Missing(fact string) Finding {
+	return Finding{Kind: messages.FindingUnclear, Fact: fact, Missing: true}
+}
+
+// byGravity orders the findings by how soon they lead to a restart.
+var byGravity = []messages.Finding{messages.FindingMoving, messages.FindingOutside, messages.FindingUnclear, messages.FindingUnknown, messages.FindingInside}
+
+// GraverThan reports whether f leads to a restart sooner than other does.
+func (f Finding) GraverThan(other Finding) bool {
+	return slices.Index(byGravity, f.Kind) > slices.Index(byGravity, other.Kind)
+}
+
+func (s *step) chain() (steps []*step) {
+	for ; s != nil; s = s.from {
+		steps = append(steps, s)
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+func (w *walk) describe(e end) Finding {
+	steps := e.step.chain()
+	root := steps[0]
+	found := Finding{Kind: e.kind, Calls: w.calls, Queued: root.Stack.Wait == OnWorker, Overloaded: e.overloaded, OnTimer: e.onTimer}
+	if root.trust == sure && root.Stack.Wait != Running { // work that runs is seen at any line
+		found.Place = FileAndLine(root.Stack.Line)
+	}
+	var fact strings.Builder
+	for i, s := range steps {
+		link := messages.Link{Who: s.who(), Doing: s.Stack.doing(), Sure: s.trust == sure}
+		if s == e.step {
+			link.Doing = cmp.Or(e.doing, link.Doing)
+		}
+		switch {
+		case i == 0:
+			link.Who = w.work.Title
+			fact.WriteString("it " + link.Doing)
+		case link.Sure:
+			fact.WriteString(", for " + link.Who + " that " + link.Doing)
+		default:
+			fact.WriteString(", probably for " + link.Who + " that " + link.Doing)
+		}
+		if s.Stack.Line.File != "" {
+			link.Line = new(s.Stack.Line)
+			fact.WriteString(" at " + FileAndLine(s.Stack.Line))
+		}
+		found.Chain = append(found.Chain, link)
+	}
+	if found.Fact = fact.String(); e.kind == messages.FindingUnknown {
+		found.Fact, found.Chain = "nothing is known of where it waits", nil
+	}
+	if e.store != nil {
+		found.Store = e.store.Name
+		found.Chain[len(found.Chain)-1].Store = e.store.Name
+	}
+	return found
+}
+
+func (s *step) who() string {
+	if s.work != nil {
+		return s.work.Title
+	}
+	return "a goroutine"
+}
+
+// likeliestChain picks the chain that best explains a wait which nothing is going to end. It changes no verdict.
+func (w *walk) likeliestChain() *step {
+	own := slices.DeleteFunc(slices.Clone(w.steps), func(s *step) bool { return s.from != nil })
+	last := slices.MaxFunc(own, func(a, b *step) int { return w.suspicion(nil, a) - w.suspicion(nil, b) })
+	for range maxLinks - 1 {
+		next := w.likeliestAfter(last)
+		if next == nil {
+			break
+		}
+		last = next
+	}
+	return last
+}
+
+// likeliestAfter returns the step that a waiter is most likely waiting for, or nil if none stands out.
+func (w *walk) likeliestAfter(waiter *step) (best *step) {
+	chain, most := waiter.chain(), 0
+	for _, s := range w.steps {
+		// A goroutine at the same line as a waiter is another victim.
+		if s.from == nil || s.Stack.Line.File == "" || slices.ContainsFunc(chain, func(c *step) bool { return c.Stack.Line == s.Stack.Line }) {
+			continue
+		}
+		linked := &step{node: s.node, from: waiter, trust: min(s.trust, likely)}
+		if s.from.node == waiter.node {
+			linked.trust, linked.started, linked.nested = s.trust, s.started, s.nested
+		}
+		score := w.suspicion(waiter, linked)
+		if score > most || score == most && best != nil && idGap(s, waiter) < idGap(best, waiter) {
+			best, most = linked, score
+		}
+	}
+	return best
+}
+
+// suspicion scores a goroutine as the one that a waiter waits for. It is zero if nothing ties the two together.
+func (w *walk) suspicion(waiter, s *step) (score int) {
+	rare, few := s.Stack.Wait.Rare(), w.graph.atPlace[s.Stack.Place] <= 3 // idle workers come in crowds
+	if waiter != nil {
+		sameOwner, onLock := s.Stack.runsOwnerOf(waiter.Stack), waiter.Stack.Wait == OnLock
+		switch {
+		case waiter.Leaked && !s.Leaked:
+			return 0 // whatever could wake a goroutine that has leaked has leaked too
+		case s.nested:
+			score = 8
+		case s.started && (rare || few && !onLock && s.Parent == waiter.ID && s.trust > possible):
+			score = 4
+		case few && sameOwner && (rare || s.trust > possible), s.work != nil && (rare || !onLock && waiter.Stack.Wait != OnReceive):
+			score = 1
+		default:
+			return 0
+		}
+	}
+	for _, speaksForIt := range []bool{rare, rare, few, s.Leaked, s.Leaked, s.trust == sure} {
+		if speaksForIt {
+			score++
+		}
+	}
+	return score
+}
+
+// idGap says how far apart two goroutines were started. Go gives out their ids roughly in order.
+func idGap(a, b *step) uint64 { return max(a.ID, b.ID) - min(a.ID, b.ID) }
+
+// Suspect is a goroutine to show a person as evidence.
+type Suspect struct {
+	*Goroutine
+	Started bool // the work started it
+	Sure    bool
+}
+
+// Goroutines lists the goroutines that run a piece of work.
+func (q *Inquiry) Goroutines(work Work) (own []Suspect) {
+	for _, s := range q.begin(&work).steps {
+		if s.Stack.Frames != nil {
+			own = append(own, Suspect{Goroutine: s.Goroutine, Sure: s.trust == sure})
+		}
+	}
+	return own
+}
+
+// Chain lists the goroutines that a piece of work waits for, nearest first.
+func (q *Inquiry) Chain(work Work) (chain []Suspect) {
+	w := q.walk(&work)
+	w.finding()
+	for _, s := range w.best.step.chain()[1:] {
+		// The chain may have reached the goroutine by another way than its descent.
+		first := w.steps[slices.IndexFunc(w.steps, func(other *step) bool { return other.node == s.node })]
+		if s.Stack.Frames != nil {
+			chain = append(chain, Suspect{s.Goroutine, first.descends(), first.descends() && first.parentIsKnown(w.graph)})
+		}
+	}
+	return chain
+}
+
+// descends reports whether the work started the goroutine, or started a goroutine that did.
+func (s *step) descends() bool { return s.started && (s.from.from == nil || s.from.descends()) }
+
+// parentIsKnown reports whether the descent is certain. The code alone proves it if no other goroutine waits at the
+// same place as the parent.
+func (s *step) parentIsKnown(g *Graph) bool {
+	return s.nested && (s.from.from == nil || s.from.parentIsKnown(g)) &&
+		(s.Parent == s.from.ID || s.Parent == 0 && g.atPlace[s.from.Stack.Place] == 1)
+}

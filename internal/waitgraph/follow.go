@@ -1,0 +1,272 @@
+package waitgraph
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Question is what the pieces of one source of work have in common when their waits are followed.
+type Question struct {
+	Now, Timeout, Tick time.Duration
+	Finished           time.Duration // when the source last finished a piece of work
+	History            History
+	Stores             []*Store // every store that has something to say
+	Declared           []string // the paths of the stores that the source is declared to wait on
+}
+
+// Inquiry follows the waits of the pieces of one source. It remembers its answers, because pieces that are stuck
+// together are mostly alike.
+type Inquiry struct {
+	Question
+	graph   *Graph
+	errors  map[uint64]storeError // by goroutine
+	answers map[asked]Finding
+}
+
+type storeError struct {
+	CallError
+	store *Store
+}
+
+type asked struct {
+	likeness
+	wait                       Wait
+	began, since, waitingSince time.Duration
+	refusedAt                  time.Duration
+	starved                    bool
+}
+
+// Ask begins an inquiry.
+func (g *Graph) Ask(question Question) *Inquiry {
+	q := &Inquiry{Question: question, graph: g, errors: map[uint64]storeError{}, answers: map[asked]Finding{}}
+	for _, store := range q.Stores {
+		for _, failed := range store.Errors {
+			// A refusal says more than a doubtful error does.
+			if known, isKnown := q.errors[failed.Goroutine]; q.Now-failed.At < q.Timeout && (!isKnown || known.Doubtful) {
+				q.errors[failed.Goroutine] = storeError{failed, store}
+			}
+		}
+	}
+	return q
+}
+
+// Follow finds what a piece of work is waiting for.
+func (q *Inquiry) Follow(work Work) Finding {
+	if q.graph.Err != nil {
+		return Missing("its stack could not be read: " + q.graph.Err.Error())
+	}
+	n := q.graph.goroutineOf(&work)
+	if n == nil && (work.Find != nil || work.Goroutine != 0) {
+		return q.walk(&work).finding()
+	}
+	key := asked{wait: work.Wait, began: work.Began, since: work.Since}
+	if n != nil {
+		key.likeness, key.waitingSince, key.refusedAt, key.starved = n.likeness(), n.waitingSince, q.errors[n.ID].At, n.starved()
+		if len(q.graph.children[n.ID]) > 0 {
+			key.parent = n.ID
+		}
+	}
+	found, known := q.answers[key]
+	if !known {
+		found = q.walk(&work).finding()
+		q.answers[key] = found
+	}
+	return found
+}
+
+// trust says how sure a chain is. A chain is as sure as its weakest link.
+type trust uint8
+
+const (
+	possible trust = iota + 1 // the link is not ruled out
+	likely                    // the goroutine shares code with the waiter, and has not been seen at its place before
+	sure                      // the goroutine is the work's own, or a function of the waiter started it
+)
+
+// step is one link of a chain: a goroutine, or a piece of work whose goroutine is not known.
+type step struct {
+	*node
+	from    *step // nil for the stuck work itself
+	trust   trust
+	started bool // the step before it started this goroutine
+	nested  bool // and did so in a function that has not returned
+}
+
+// end is where a chain stops, and what that means for the work.
+type end struct {
+	step  *step
+	kind  messages.Finding
+	doing string // replaces the words for the step's wait
+	store *Store
+
+	overloaded bool // it moves as far as a shortage of cores or workers lets it
+	idle       bool // it moves, but does nothing that can be seen
+	onTimer    bool // it may be about to wake
+}
+
+// byPrecedence orders the ends of the chains from one piece of work. One chain that excuses the work is enough,
+// since the work may be waiting for just that one.
+var byPrecedence = []messages.Finding{"", messages.FindingUnclear, messages.FindingMoving, messages.FindingOutside}
+
+func (e end) outranks(other end) bool {
+	a, b := slices.Index(byPrecedence, e.kind), slices.Index(byPrecedence, other.kind)
+	if a != b || a == 0 {
+		return a > b
+	}
+	if e.idle != other.idle {
+		return other.idle
+	}
+	return e.step.trust > other.step.trust || e.step.trust == other.step.trust && e.store != nil && other.store == nil
+}
+
+// walk is the search from one piece of work.
+type walk struct {
+	*Inquiry
+	work *Work
+
+	// healthy is the history from while the work still moved. before is the history up to the work's start, for
+	// work that has never been seen to finish.
+	healthy, before History
+
+	steps    []*step // in the order found, so the work's own come first
+	reached  map[*node]trust
+	pieces   map[*Work]bool
+	searched map[search]bool
+	best     end
+	calls    []string
+}
+
+// begin returns a walk that has found only the work's own goroutines.
+func (q *Inquiry) begin(work *Work) *walk {
+	w := &walk{Inquiry: q, work: work, reached: map[*node]trust{}, pieces: map[*Work]bool{}, searched: map[search]bool{}}
+	w.addWork(nil, work, sure)
+	return w
+}
+
+// walk visits everything that the work may be waiting for, nearest first.
+func (q *Inquiry) walk(work *Work) *walk {
+	w := q.begin(work)
+	w.before = q.History.healthy(work.Began, w.steps[0].Stack.Place)
+	w.healthy = w.before.healthy(q.Finished, w.steps[0].Stack.Place)
+	for i := 0; i < len(w.steps); i++ {
+		s := w.steps[i]
+		if found := w.endAt(s); found.kind != "" {
+			w.consider(s, found)
+		} else {
+			w.linkFrom(s)
+		}
+	}
+	return w
+}
+
+func (w *walk) consider(s *step, found end) {
+	found.step = s
+	if found.store != nil && !slices.Contains(w.calls, found.store.Path) {
+		w.calls = append(w.calls, found.store.Path)
+	}
+	// Work that moves is never restarted. A bystander that is taken for a link must not hide a deadlock for ever.
+	if found.kind == messages.FindingMoving && s.trust == possible {
+		found.kind = messages.FindingUnclear
+	}
+	if found.outranks(w.best) {
+		w.best = found
+	}
+}
+
+// endAt decides whether a chain stops at a step. It returns the zero end if the step waits for another goroutine.
+func (w *walk) endAt(s *step) end {
+	wait, own := s.Stack.Wait, s.from == nil
+	inStore := w.storeEnd(s)
+	switch {
+	case inStore.kind == messages.FindingOutside:
+		return inStore
+	case w.lately(s.succeededAt), !own && s.work != nil && w.lately(s.work.Progressed):
+		return end{kind: messages.FindingMoving, doing: "gets work done"}
+	case s.work != nil && s.work.Overloaded && !own:
+		return end{kind: messages.FindingMoving, doing: "has a long queue, and still gives out work", overloaded: true}
+	case w.queueMoved(s):
+		return end{kind: messages.FindingMoving, doing: s.Stack.doing() + ", in a queue that moves"}
+	case s.starved():
+		return end{kind: messages.FindingMoving, doing: "waits for a core", overloaded: true}
+	case w.lately(s.wokeAt) && w.work.Sort.mayBeLong() && inStore.store == nil, wait == Running && w.work.Sort == Job:
+		return end{kind: messages.FindingMoving, doing: "gets through its waits", idle: !w.lately(s.usefulAt)}
+	case inStore.kind == messages.FindingUnclear:
+		return inStore
+	case inStore.kind == messages.FindingInside:
+		return end{} // the store waits for whichever goroutine has its rows or its transaction open
+	case w.lately(s.wokeAt):
+		return end{kind: messages.FindingUnclear, doing: s.Stack.doing() + ", and keeps waking"}
+	case wait == Running && own && s.trust == sure:
+		return end{} // it spins with a core to itself
+	case wait == Sleeping:
+		return end{kind: messages.FindingUnclear, onTimer: true}
+	case wait == Running, wait.outward(), wait == OnSupervisor, wait == NotUnderstood:
+		return end{kind: messages.FindingUnclear}
+	case wait == OnSelect && s.networkedAt > w.work.Began:
+		// Most looks at a loop that backs off find it in a select on a timer and its context.
+		return end{kind: messages.FindingUnclear, doing: s.Stack.doing() + ", between waits on the network", onTimer: true}
+	default:
+		return end{}
+	}
+}
+
+// lately reports whether an event came since the work last moved, and since the checkpoint before this one.
+func (w *walk) lately(at time.Duration) bool {
+	return at > w.work.Since && w.graph.Began-at < w.Timeout/3
+}
+
+// starved reports whether the goroutine computes, and has waited for a core for longer than it has had one.
+func (n *node) starved() bool { return n.Stack.Wait == Running && n.Queued > n.Ran }
+
+// queueMoved reports whether a goroutine that was ahead of this one has got through the same wait. One that came
+// later and got through was in another queue, so a busy lock cannot hide a deadlock at the same line for ever.
+func (w *walk) queueMoved(s *step) bool {
+	last := w.graph.turns[s.Stack.Place]
+	return s.Stack.Wait.onGoroutine() && w.lately(last.at) && s.waitingSince <= last.at && last.waitedSince <= s.waitingSince
+}
+
+func (w *walk) finding() Finding {
+	root := w.steps[0]
+	switch {
+	case w.best.kind != messages.FindingOutside && w.workersReplaced():
+		w.best = end{step: root, kind: messages.FindingMoving, doing: "has new workers"}
+	case w.best.idle && w.best.step.from != nil && slices.ContainsFunc(w.steps, w.isStuckChild):
+		// A heartbeat goes on beside the goroutine that the work is really waiting for.
+		w.best.kind = messages.FindingUnclear
+	case w.best.kind != "":
+	case root.Stack.Wait == Unseen:
+		w.best = end{step: root, kind: messages.FindingUnknown}
+	default:
+		w.best = w.deadEnd()
+	}
+	return w.describe(w.best)
+}
+
+// workersReplaced reports whether a queue that starts a goroutine for each job has finished all the jobs that it had.
+func (w *walk) workersReplaced() bool {
+	return w.work.Sort == Queue && !slices.ContainsFunc(w.steps, func(s *step) bool { return s.from == nil && !w.lately(s.bornAfter) })
+}
+
+func (w *walk) isStuckChild(s *step) bool {
+	return s.started && s.trust > possible && s.Stack.Wait.Rare() && !w.lately(s.wokeAt)
+}
+
+// deadEnd is the end of work for which nothing moves and nothing leaves the process. That proves a stall, unless a
+// timer may still end the wait.
+func (w *walk) deadEnd() end {
+	last := w.likeliestChain()
+	found := end{step: last, kind: messages.FindingInside, onTimer: true}
+	switch wait := last.Stack.Wait; {
+	case last.Leaked:
+	case wait == OnSelect && w.work.Sort == Job && last.trust == sure:
+		found.kind = messages.FindingUnclear // a job may pause on a timer for longer than any watch
+	case (wait == OnSelect || wait == OnReceive) && w.lately(w.graph.gapAt):
+		found.kind, found.doing = messages.FindingUnclear, last.Stack.doing()+", in a process too busy to watch closely"
+	}
+	if confirmed := w.storeEnd(last); confirmed.kind == messages.FindingInside {
+		found.doing, found.store = confirmed.doing, confirmed.store
+	}
+	return found
+}

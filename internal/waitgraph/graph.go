@@ -1,0 +1,285 @@
+package waitgraph
+
+import (
+	"slices"
+	"time"
+)
+
+// maxPlaces bounds the places that are remembered of one goroutine.
+const maxPlaces = 12
+
+// Graph is the goroutines and the watched work of one node at one time. It never changes once it is built.
+type Graph struct {
+	// Began and At are the start and the end of its film. What a goroutine did in the film is dated at the start,
+	// so that it is never taken for later than it was.
+	Began, At time.Duration
+	Err       error // why the goroutines could not be read
+
+	goroutines []Goroutine
+	nodes      []node // of those goroutines, in the same order
+	byID       map[uint64]*node
+	byName     map[string]*node
+	children   map[uint64][]*node
+	atPlace    map[Place]int
+	gapAt      time.Duration
+	turns      map[Place]turn
+
+	// These lists have one goroutine for each set that is alike, which keeps a walk short in a large process.
+	distinct    []*node
+	byPackage   map[string][]*node
+	startedFrom map[string][]*node // by the function that has their go statement, or their closure
+
+	pieces []*Work // one for each set that is alike
+}
+
+// node is a goroutine, with what is remembered of it from earlier films.
+type node struct {
+	*Goroutine
+	work *Work  // that it runs, if that is watched
+	call string // the path of the store that it is calling, if that is known
+
+	firstSeen    time.Duration
+	bornAfter    time.Duration
+	waitingSince time.Duration // it came to its present wait no later than this
+	places       []Place       // where it has been since it last waited for a whole film
+
+	wokeAt, networkedAt, succeededAt, usefulAt time.Duration
+}
+
+// turn records that a goroutine got through a wait in which it had stayed for a whole film.
+type turn struct{ at, waitedSince time.Duration }
+
+// Facts are what the runtime knows without a film.
+type Facts struct {
+	Work    []Work
+	Calls   map[uint64]string // the path of the store that each goroutine is calling
+	Refused map[uint64]bool   // the goroutines that a store has lately refused
+}
+
+// Next returns the graph of a film. The receiver is the graph of the film before, or nil.
+func (g *Graph) Next(began, now time.Duration, film Film, facts Facts) *Graph {
+	if g == nil || g.Err != nil {
+		g = &Graph{}
+	}
+	next := &Graph{
+		Began: began, At: now, Err: film.Err, gapAt: g.gapAt, goroutines: make([]Goroutine, 0, len(film.Goroutines)), nodes: make([]node, 0, len(film.Goroutines)),
+		byID: make(map[uint64]*node, len(film.Goroutines)), byName: map[string]*node{}, children: map[uint64][]*node{}, atPlace: map[Place]int{},
+		turns: map[Place]turn{}, byPackage: map[string][]*node{}, startedFrom: map[string][]*node{},
+	}
+	if film.Gap {
+		next.gapAt = began
+	}
+	for _, goroutine := range film.Goroutines {
+		next.add(goroutine, g, facts.Calls[goroutine.ID])
+	}
+	next.noteTurns(g)
+	next.addWork(facts.Work)
+	next.index(facts.Refused)
+	return next
+}
+
+func (g *Graph) add(goroutine Goroutine, earlier *Graph, call string) {
+	n := node{firstSeen: g.At, bornAfter: earlier.At + 1}
+	before := earlier.byID[goroutine.ID]
+	switch {
+	case before != nil:
+		n = *before
+	case goroutine.Born:
+		n.bornAfter = g.Began + 1
+	}
+	if goroutine.Stack == nil {
+		goroutine.Stack = &Stack{Wait: Running}
+		if before != nil {
+			goroutine.Stack = before.Stack
+		}
+	}
+	stayed := before != nil && before.Stack.Place == goroutine.Stack.Place
+	switch {
+	case goroutine.Woke:
+		n.wokeAt = g.Began
+	case before != nil && !stayed && before.Stack.Wait != Running:
+		n.wokeAt = earlier.At // it has got through a wait between the films
+	}
+	switch {
+	case goroutine.Woke || goroutine.Born:
+		n.waitingSince = g.At
+	case !stayed:
+		n.waitingSince = g.Began
+	}
+	n.remember(g.Began, &goroutine)
+
+	g.goroutines = append(g.goroutines, goroutine)
+	n.Goroutine, n.work, n.call = &g.goroutines[len(g.goroutines)-1], nil, call
+	g.nodes = append(g.nodes, n)
+	added := &g.nodes[len(g.nodes)-1]
+	g.byID[n.ID] = added
+	g.atPlace[n.Stack.Place]++
+	if n.Name != "" {
+		g.byName[n.Name] = added
+	}
+	if n.Parent != 0 && !n.Stack.Bystander {
+		g.children[n.Parent] = append(g.children[n.Parent], added)
+	}
+}
+
+func (n *node) remember(now time.Duration, goroutine *Goroutine) {
+	if goroutine.Networked || goroutine.Stack.Wait == OnNetwork {
+		n.networkedAt = now
+	}
+	if goroutine.Succeeded {
+		n.succeededAt = now
+	}
+	if goroutine.Networked || goroutine.Succeeded || goroutine.WokeOthers || goroutine.Stack.Wait == Running || goroutine.Stack.Wait.outward() {
+		n.usefulAt = now
+	}
+	if !goroutine.Woke {
+		if n.wokeAt < now {
+			n.places = nil
+		}
+		return
+	}
+	n.places = slices.Clone(n.places)
+	for _, stack := range append(slices.Clip(goroutine.Visited), goroutine.Stack) {
+		for _, place := range [...]Place{stack.Place, stack.Busy} {
+			if len(n.places) < maxPlaces && !slices.Contains(n.places, place) {
+				n.places = append(n.places, place)
+			}
+		}
+	}
+}
+
+// whereabouts lists the places at which a census could find the goroutine, as it behaves now.
+func (n *node) whereabouts() []Place {
+	if len(n.places) == 0 {
+		return []Place{n.Stack.Place}
+	}
+	return n.places
+}
+
+// noteTurns finds the queues that have moved. Go serves the goroutines that wait on one lock or channel in order.
+// A short wait does not count, because it is more likely a wait at the same line for another lock.
+func (g *Graph) noteTurns(earlier *Graph) {
+	for place, last := range earlier.turns {
+		if g.atPlace[place] > 0 {
+			g.turns[place] = last
+		}
+	}
+	for i := range earlier.nodes {
+		before := &earlier.nodes[i]
+		if wait := before.Stack.Wait; before.Woke || before.Born || !wait.Rare() && wait != OnReceive {
+			continue // a select or a pool also lets its waiters go when they time out
+		}
+		if now := g.byID[before.ID]; now != nil && now.waitingSince == before.waitingSince {
+			continue
+		}
+		if last := g.turns[before.Stack.Place]; last.at < earlier.At || before.waitingSince < last.waitedSince {
+			g.turns[before.Stack.Place] = turn{earlier.At, before.waitingSince}
+		}
+	}
+}
+
+func (g *Graph) addWork(all []Work) {
+	type likeness struct {
+		title string
+		since time.Duration
+		wait  Wait
+		stack *Stack
+		call  string
+	}
+	seen := map[likeness]bool{}
+	for i := range all {
+		work := &all[i]
+		like := likeness{title: work.Title, since: work.Since, wait: work.Wait}
+		if n := g.goroutineOf(work); n != nil {
+			n.work, like.stack, like.call = work, n.Stack, n.call
+		}
+		if !seen[like] {
+			seen[like] = true
+			g.pieces = append(g.pieces, work)
+		}
+	}
+}
+
+// goroutineOf returns the one goroutine that is known to run the work, or nil.
+func (g *Graph) goroutineOf(work *Work) *node {
+	if n := g.byID[work.Goroutine]; n != nil {
+		return n
+	}
+	return g.byName[work.Name]
+}
+
+// likeness is equal for goroutines that every rule treats alike, apart from their ages.
+type likeness struct {
+	stack                                      *Stack
+	title, call, creator                       string
+	parent                                     uint64
+	refused                                    bool
+	wokeAt, networkedAt, succeededAt, usefulAt time.Duration
+}
+
+func (n *node) likeness() likeness {
+	like := likeness{
+		stack: n.Stack, call: n.call, creator: n.Creator.Function,
+		wokeAt: n.wokeAt, networkedAt: n.networkedAt, succeededAt: n.succeededAt, usefulAt: n.usefulAt,
+	}
+	if n.work != nil {
+		like.title = n.work.Title
+	}
+	return like
+}
+
+// earliest is the earliest time at which the goroutine can have begun what it is doing.
+func (n *node) earliest() time.Duration {
+	if n.work != nil {
+		return n.work.Began
+	}
+	return n.bornAfter
+}
+
+// index keeps the oldest goroutine of each set that is alike, because only an old one can hold older work up.
+func (g *Graph) index(refused map[uint64]bool) {
+	positions := map[likeness]int{}
+	for i := range g.nodes {
+		n := &g.nodes[i]
+		if n.Stack.Bystander {
+			continue
+		}
+		like := n.likeness()
+		like.refused = refused[n.ID]
+		if position, seen := positions[like]; !seen {
+			positions[like] = len(g.distinct)
+			g.distinct = append(g.distinct, n)
+		} else if n.earliest() < g.distinct[position].earliest() {
+			g.distinct[position] = n
+		}
+	}
+	for _, n := range g.distinct {
+		for _, name := range n.Stack.Runs {
+			g.byPackage[name] = append(g.byPackage[name], n)
+		}
+		for _, function := range n.starters() {
+			g.startedFrom[function] = append(g.startedFrom[function], n)
+		}
+	}
+}
+
+// starters lists the functions that may have started the goroutine: the one with its go statement, and those in
+// which the function that it runs is written.
+func (n *node) starters() (functions []string) {
+	if all := n.Stack.Functions; len(all) > 0 && n.work == nil {
+		functions = enclosing(all[len(all)-1])
+	}
+	if n.Creator.Function != "" && !slices.Contains(functions, n.Creator.Function) {
+		functions = append(functions, n.Creator.Function)
+	}
+	return functions
+}
+
+// Goroutines lists every goroutine. The caller must not change the list.
+func (g *Graph) Goroutines() []Goroutine { return g.goroutines }
+
+// OnLock reports whether the work's goroutine waits on a mutex, and whether it has stayed there for the whole film.
+func (g *Graph) OnLock(work Work) (locked, throughout bool) {
+	n := g.goroutineOf(&work)
+	return n != nil && n.Stack.Locked, n != nil && n.Stack.Locked && n.wokeAt < g.Began
+}

@@ -1,0 +1,69 @@
+package waitgraph
+
+import (
+	"slices"
+	"time"
+)
+
+// maxCensuses bounds a history. The newest few are always kept, and the rest are spread over the node's life.
+const maxCensuses, keptNewest = 32, 4
+
+// Census counts the goroutines at each place, at one moment.
+type Census struct {
+	At            time.Duration
+	Counts        map[Place]int
+	RequestOnLock bool // some watched request may be waiting on a mutex
+}
+
+// History is the censuses of a node, oldest first. It shows where goroutines usually are. It is never changed in place.
+type History []Census
+
+// With returns the history with a newer census in it.
+func (h History) With(census Census) History {
+	h = append(slices.Clone(h), census)
+	if len(h) <= maxCensuses {
+		return h
+	}
+	closest := 1
+	for i := 2; i < len(h)-keptNewest; i++ {
+		if h[i+1].At-h[i-1].At < h[closest+1].At-h[closest-1].At {
+			closest = i
+		}
+	}
+	return slices.Delete(h, closest, closest+1)
+}
+
+// healthy returns the censuses up to a time in which no goroutine was at the place where the work is stuck now.
+// While some goroutine waited there, whatever holds the work up today may have been at its place too.
+func (h History) healthy(until time.Duration, stuck Place) History {
+	return slices.DeleteFunc(slices.Clone(h), func(c Census) bool { return c.At > until || c.Counts[stuck] > 0 })
+}
+
+// usually returns how many goroutines were nearly always at these places.
+//
+// It must be nearly always. A busy worker is in its network call most of the time, and is the cause when that call hangs.
+func (h History) usually(places []Place) int {
+	var counts []int
+	for _, census := range h {
+		// A node starts its background goroutines over some time, so the start of the history does not count.
+		if 4*(census.At-h[0].At) >= h[len(h)-1].At-h[0].At {
+			counts = append(counts, census.count(places))
+		}
+	}
+	if len(counts) == 0 {
+		return 0
+	}
+	slices.Sort(counts)
+	return counts[len(counts)/16]
+}
+
+func (h History) ever(places []Place) bool {
+	return slices.ContainsFunc(h, func(c Census) bool { return c.count(places) > 0 })
+}
+
+func (c Census) count(places []Place) (goroutines int) {
+	for _, place := range places {
+		goroutines += c.Counts[place]
+	}
+	return goroutines
+}

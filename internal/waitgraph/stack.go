@@ -1,0 +1,129 @@
+package waitgraph
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// Wait is the way in which a goroutine, or a piece of work that has no goroutine, is waiting.
+type Wait uint8
+
+// The waits. Those from OnLock to OnWorker can only be ended by another goroutine, or by a timer on a channel.
+const (
+	Unseen        Wait = iota // no stack is meant to be known
+	NotUnderstood             // the goroutine is parked in a way that this package does not know
+	Running
+	Sleeping
+	OnLock
+	OnSend
+	OnReceive // also on a wait group, a condition variable or a select that can have no timer
+	OnSelect
+	OnReply      // of another actor
+	OnConnection // from a driver's pool
+	OnWorker     // an actor has mail, and its dispatcher has not run it
+	OnSupervisor // an actor has panicked, and has been neither restarted nor stopped
+	OnDisk       // or in any other system call
+	OnNetwork    // directly, or through the goroutines of a client library
+)
+
+func (w Wait) onGoroutine() bool { return w >= OnLock && w <= OnWorker }
+func (w Wait) onChannel() bool   { return w >= OnSend && w <= OnSelect }
+func (w Wait) outward() bool     { return w >= OnDisk }
+
+// Rare reports whether healthy goroutines seldom stay in this wait for long.
+func (w Wait) Rare() bool { return w == OnLock || w == OnSend }
+
+var waitWords = [...]string{
+	Unseen:        "has not moved",
+	NotUnderstood: "waits in a way that is not understood",
+	Running:       "runs and does not finish",
+	Sleeping:      "sleeps",
+	OnLock:        "waits on a lock",
+	OnSend:        "waits on a channel",
+	OnReceive:     "waits on a channel",
+	OnSelect:      "waits on a channel",
+	OnReply:       "waits for another actor's reply",
+	OnConnection:  "waits for a pooled connection",
+	OnWorker:      "waits for its dispatcher",
+	OnSupervisor:  "has panicked, and waits for its supervisor",
+	OnDisk:        "waits on a disk or in another system call",
+	OnNetwork:     "waits on the network",
+}
+
+// Place identifies a position in the code. Equal stacks have the same Place, whenever they are read.
+type Place uint64
+
+// Stack is what a call stack says about a goroutine. Goroutines with equal stacks share one, and it never changes.
+type Stack struct {
+	Wait   Wait
+	On     string // what the goroutine is parked on, such as "a mutex"
+	Locked bool   // it is parked on a mutex, even if Wait says that a client library turns that into a network wait
+
+	Frames []messages.Frame // innermost first
+	Line   messages.Frame   // the frame to show a person; zero if all the frames are Go's own
+	Place  Place
+	Busy   Place // the Place that this goroutine has while it computes
+
+	// Shares lists the packages whose goroutines can end the wait. Runs lists the packages that are on the stack.
+	Shares, Runs []string
+	// Functions lists the functions of the host and its dependencies, innermost first. In watched work it leaves
+	// out the callers of the work.
+	Functions []string
+
+	HostCode  bool // some frame is the host's own
+	Main      bool // it is the main goroutine of the program or of a test, outside watched work
+	Bystander bool // it can hold nothing up: it accepts connections, or it belongs to Go or to this library
+	InRequest bool // it serves a watched request
+	InCall    bool // it is inside Operation.Do
+}
+
+// FileAndLine names a frame for a sentence, as in "account.go:88". It returns nothing for the zero frame.
+func FileAndLine(f messages.Frame) string {
+	if f.File == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line)
+}
+
+// doing describes the wait, as in "waits on a mutex".
+func (s *Stack) doing() string {
+	if s.On != "" && (s.Wait == OnLock || s.Wait.onChannel() || s.Wait == OnDisk) {
+		return "waits on " + s.On
+	}
+	return waitWords[s.Wait]
+}
+
+// enclosing returns the functions within whose text a closure is written. For "p.f.func1.2" they are "p.f.func1" and "p.f".
+func enclosing(function string) (outer []string) {
+	for {
+		dot := strings.LastIndexByte(function, '.')
+		suffix := strings.TrimPrefix(function[dot+1:], "func")
+		if dot < 0 || suffix == "" || strings.Trim(suffix, "0123456789") != "" {
+			return outer
+		}
+		function = function[:dot]
+		outer = append(outer, function)
+	}
+}
+
+// owner returns the type of which a function is a method. For any other function it returns the top-level function
+// that contains it. A lock is usually taken only by the functions of one owner.
+func owner(function string) string {
+	name := strings.LastIndexByte(function, '/') + 1
+	parts := strings.SplitN(function[name:], ".", 3)
+	return function[:name] + strings.Join(parts[:min(len(parts), 2)], ".")
+}
+
+// runsOwnerOf reports whether some function on this stack has the same owner as the function in which other waits.
+func (s *Stack) runsOwnerOf(other *Stack) bool {
+	wanted := owner(other.Line.Function)
+	return slices.ContainsFunc(s.Functions, func(function string) bool { return owner(function) == wanted })
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
+}
