@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"regexp"
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// News is one line of the shop's output. One of its fields is set.
+type News struct {
+	Serving    string   `json:",omitempty"` // the address to which callers should now send requests
+	FaultBegan bool     `json:",omitempty"`
+	Outcome    *Outcome `json:",omitempty"`
+}
+
+// Outcome is what the shop saw, until liveness failed or the time was up.
+type Outcome struct {
+	Restarted bool // liveness failed
+	// StoodFor is the age of the oldest piece of work that was then under way.
+	StoodFor time.Duration
+	// Paused is how much time since the fault the runtime did not count, because the process did not run.
+	Paused time.Duration
+
+	// Entered and Returned count the calls of the ending since the fault. Moves counts the items that those calls
+	// got through. The three show whether the incident went as it was planned.
+	Entered, Returned, Moves int64
+
+	Liveness  messages.LivenessDetails // when liveness failed, or at the end
+	Diagnosis messages.Diagnosis       // at the end
+	Glimpses  []Glimpse                // since the fault, without repeats
+}
+
+// Glimpse is the gist of one health report.
+type Glimpse struct {
+	Status   messages.Status // of the root
+	Cause    string          // the path of the first
+	Liveness messages.Reason
+	Process  messages.Reason
+	Finding  messages.Finding // of the clock of the plan's work
+	Fact     string           // behind that finding
+	Summary  string           // of the diagnosis
+	Helps    messages.RestartHelps
+}
+
+// Line matches a line of code in a sentence, such as "stock_links.go:88".
+var Line = regexp.MustCompile(`\w+\.go:\d+`)

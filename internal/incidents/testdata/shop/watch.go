@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/plan"
+	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/stage"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// watch starts the fault when it is due, and follows the node until liveness fails or the time is up.
+func watch(s *stage.Scene) *plan.Outcome {
+	for began := time.Now(); time.Since(began) < s.HealthyFor && s.Health.Live(); {
+		time.Sleep(s.Beat())
+	}
+	began, pausedBefore := time.Now(), report(s).Paused.Duration()
+	s.Faulty.Store(true)
+	tell(plan.News{FaultBegan: true})
+
+	o := new(plan.Outcome)
+	// A process that is starved has hardly any watched time, so the wall clock sets a limit too.
+	for time.Since(began)-o.Paused < s.WatchFor && time.Since(began) < 3*s.WatchFor && !o.Restarted {
+		for beat := 0; beat < 3 && s.Health.Live(); beat++ {
+			time.Sleep(s.Beat())
+		}
+		o.Restarted, o.StoodFor = !s.Health.Live(), s.StoodFor()
+		o.Entered, o.Returned, o.Moves = s.Entered.Load(), s.Returned.Load(), s.Moves.Load()
+		latest := report(s)
+		if !latest.Live && !o.Restarted {
+			continue
+		}
+		o.Paused = latest.Paused.Duration() - pausedBefore
+		note(s, o, latest)
+	}
+	ended := time.Now()
+	s.Over.Store(true)
+
+	if o.Restarted {
+		awaitEvidence(s, o)
+	}
+	// A stall that was taken back between two looks could have restarted the node all the same.
+	o.Restarted = o.Restarted || slices.ContainsFunc(s.Health.History(), func(change messages.Change) bool {
+		return !change.Live && change.At.Before(ended)
+	})
+	return o
+}
+
+// awaitEvidence gives the report time to catch up with the probe, and the diagnosis time to get its line.
+func awaitEvidence(s *stage.Scene, o *plan.Outcome) {
+	for began := time.Now(); time.Since(began) < s.StallTimeout; time.Sleep(s.Beat()) {
+		latest := report(s)
+		note(s, o, latest)
+		if !latest.Live && plan.Line.MatchString(o.Diagnosis.Summary) {
+			return
+		}
+	}
+}
+
+func report(s *stage.Scene) *messages.Report {
+	return stage.Must(s.Health.Health(context.Background()))
+}
+
+var stallOf = map[plan.Work]messages.StallKind{
+	plan.Actor:   messages.StallActor,
+	plan.Job:     messages.StallJob,
+	plan.Request: messages.StallRoute,
+}
+
+func note(s *stage.Scene, o *plan.Outcome, r *messages.Report) {
+	liveness := r.Find(messages.PathLiveness)
+	glimpse := plan.Glimpse{Status: r.Status, Liveness: liveness.Reason, Process: r.Find(messages.PathProcess).Reason}
+	if len(r.Causes) > 0 {
+		glimpse.Cause = r.Causes[0]
+	}
+	if r.Diagnosis != nil {
+		o.Diagnosis = *r.Diagnosis
+		glimpse.Summary, glimpse.Helps = r.Diagnosis.Summary, r.Diagnosis.RestartHelps
+	}
+	if details, ok := liveness.Details.(*messages.LivenessDetails); ok {
+		if len(o.Liveness.Stalls) == 0 { // the first stall is the one that restarts the node
+			o.Liveness = *details
+		}
+		for _, clock := range details.Clocks {
+			if clock.Kind == stallOf[s.Work] {
+				glimpse.Finding, glimpse.Fact = clock.Finding, clock.Fact
+			}
+		}
+	}
+	if !slices.Contains(o.Glimpses, glimpse) {
+		o.Glimpses = append(o.Glimpses, glimpse)
+	}
+}
