@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/version"
 	"io/fs"
+	"log"
 	"os"
 	"os/exec"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,13 +30,36 @@ const (
 	otherModule = "example.com/" + string(plan.Gateway)
 )
 
+// shops has the programs that were built, by toolchain. The tests share them, since each takes seconds to link.
+var shops = struct {
+	sync.Mutex
+	dir   string
+	built map[string]string
+}{built: map[string]string{}}
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "shops")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	shops.dir = dir
+	m.Run()
+}
+
 // buildShop returns the path of the shop's program. An empty toolchain is the one that runs the test.
 //
 // The runtime would take code under its own import path for its own. So the source is laid out as a host's module, with
 // one copy of package part for each package that a plan can name.
 func buildShop(t *testing.T, toolchain string) string {
 	t.Helper()
-	dir := t.TempDir()
+	shops.Lock()
+	defer shops.Unlock()
+	if program, ok := shops.built[toolchain]; ok {
+		return program
+	}
+
+	dir := filepath.Join(shops.dir, "shop"+toolchain)
 	files := shopFiles(t)
 	addModuleFiles(t, files, version.Lang(cmp.Or(toolchain, runtime.Version())))
 	for name, text := range files {
@@ -51,6 +76,7 @@ func buildShop(t *testing.T, toolchain string) string {
 	}
 	output, err := build.CombinedOutput()
 	require.NoError(t, err, "build the shop: %s", output)
+	shops.built[toolchain] = program
 	return program
 }
 

@@ -9,6 +9,7 @@
 //	NODEHEALTH_INCIDENTS=2000           how many incidents to draw
 //	NODEHEALTH_INCIDENTS_FROM=1         the first seed
 //	NODEHEALTH_INCIDENTS_AT_ONCE=32     how many processes each test runs at a time
+//	NODEHEALTH_INCIDENTS_SECONDS=3      the stallTimeout, to which all of an incident's times are scaled
 //	NODEHEALTH_INCIDENT=17              replay this seed alone, with its log, its liveness details and its goroutines
 //	NODEHEALTH_INCIDENTS_AGAINST=DIR    judge the runtime in another checkout, such as an earlier release's
 //	NODEHEALTH_SOAK=1                   run each named incident in every kind of work, and at both sizes

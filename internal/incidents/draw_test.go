@@ -10,10 +10,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/plan"
 )
 
-const (
-	stallTimeout = 3 * time.Second
-	crowd        = 5000
-)
+const crowd = 5000
 
 var (
 	works = []plan.Work{plan.Actor, plan.Job, plan.Request}
@@ -46,7 +43,7 @@ func (d dice) near(pkg plan.Package) plan.Package {
 }
 
 // draw returns the incident of a seed.
-func draw(seed int) plan.Plan {
+func draw(seed int, stallTimeout time.Duration) plan.Plan {
 	d := dice{rand.New(rand.NewPCG(uint64(seed), 0))}
 	p := plan.Plan{
 		Work:         oneOf(d, works),

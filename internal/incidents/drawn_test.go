@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/plan"
 	"github.com/nodehealth/nodehealth/internal/testkit"
 )
 
@@ -22,7 +23,7 @@ func TestDrawnIncidents(t *testing.T) {
 	if replayed > 0 {
 		first, cases = replayed, 1
 	}
-	program, servers := buildShop(t, ""), startServers(t)
+	program, servers, timeout := buildShop(t, ""), startServers(t), stallTimeout(t)
 
 	var (
 		lock    sync.Mutex
@@ -31,7 +32,7 @@ func TestDrawnIncidents(t *testing.T) {
 	incidents := newSubtests(t)
 	for seed := first; seed < first+cases; seed++ {
 		incidents.start(strconv.Itoa(seed), func(incident *testing.T) {
-			p := draw(seed)
+			p := draw(seed, timeout)
 			p.Servers, p.Verbose = servers, replayed > 0
 			o := run(incident, program, p)
 			require.Empty(incident, flaw(p, o), describe(p))
@@ -54,4 +55,25 @@ func TestDrawnIncidents(t *testing.T) {
 	bugs := count(results, endsInBug)
 	// One is allowed in any sample, since in a small one it is already more than 5%.
 	assert.LessOrEqual(t, bugs.cases-bugs.restarts[onTime], max(1, bugs.cases/20), "of %d bugs, over 5%% did not restart on time", bugs.cases)
+}
+
+func TestPlantedMistakesAreCaught(t *testing.T) {
+	if testkit.UnderRace {
+		t.Skip("the drawn incidents put the same code under the race detector")
+	}
+	t.Parallel()
+	program, servers := buildShop(t, ""), startServers(t)
+	incidents := newSubtests(t)
+	for want, p := range map[string]plan.Plan{
+		"false restart":              {Ending: plan.HungHTTP, NoStacks: true},
+		"names no line of the chain": {Ending: plan.LeakedLock, NoStacks: true},
+		"missed stall":               {Ending: plan.LeakedLock, ObserveOnly: true},
+	} {
+		incidents.start(want, func(t *testing.T) {
+			p.Work, p.Package, p.EndingPackage = plan.Actor, plan.Orders, plan.Orders
+			p.StallTimeout, p.Servers = stallTimeout(t)/2, servers
+			assert.Contains(t, mistake(p, run(t, program, p)), want)
+		})
+	}
+	incidents.wait()
 }

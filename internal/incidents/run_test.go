@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -86,14 +87,15 @@ func run(t *testing.T, program string, p plan.Plan, env ...string) plan.Outcome 
 		default:
 			require.NoError(t, shop.Wait())
 			if p.Verbose {
-				t.Logf("%s\n%s", shop.Output(), indented(t, news.Outcome))
+				t.Logf("%s\n%s", shop.Output(), indented(t, *news.Outcome))
 			}
 			return *news.Outcome
 		}
 	}
 }
 
-func indented(t *testing.T, o *plan.Outcome) []byte {
+func indented(t *testing.T, o plan.Outcome) []byte {
+	o.Glimpses = slices.Compact(slices.Clone(o.Glimpses))
 	text, err := json.MarshalIndent(o, "", "  ")
 	require.NoError(t, err)
 	return text
@@ -107,8 +109,12 @@ type callers struct {
 }
 
 func (c *callers) start(ctx context.Context, url string) {
-	for range c.Callers.QuietStreams {
-		c.running.Go(func() { _ = get(ctx, &http.Client{Transport: &http.Transport{}}, url+"?quiet") }) // ends with the shop
+	// The streams open one by one, until after the fault has begun. So some are as old as the request that meets it.
+	for i := range c.Callers.QuietStreams {
+		c.running.Go(func() {
+			pause(ctx, (c.HealthyFor+10*c.Beat())*time.Duration(i)/time.Duration(c.Callers.QuietStreams))
+			_ = get(ctx, &http.Client{Transport: &http.Transport{}}, url+"?quiet") // fails when the shop ends
+		})
 	}
 	for range c.Callers.Count {
 		c.running.Go(func() { c.call(ctx, url) })
@@ -165,6 +171,10 @@ func (s *subtests) start(name string, test func(*testing.T)) {
 }
 
 func (s *subtests) wait() { s.running.Wait() }
+
+func stallTimeout(t *testing.T) time.Duration {
+	return time.Duration(setting(t, "NODEHEALTH_INCIDENTS_SECONDS", 3)) * time.Second
+}
 
 func setting(t *testing.T, variable string, fallback int) int {
 	text := os.Getenv(variable)

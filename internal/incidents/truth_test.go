@@ -17,7 +17,7 @@ const (
 	hangs             // on something outside, of which nothing says that it is down
 	backsOff          // between the refusals of a server that the runtime was not told of
 	storeFails        // a store or a dependency that the runtime knows of fails or refuses
-	finishes          // each piece of work is slow, and ends
+	finishes          // each piece of work ends, however slow it is
 	progresses        // for good, with calls that succeed or with reports of progress
 	flows             // for good, as other goroutines take its items or give it its turn
 	ticks             // for good, woken only by a timer, or by nothing
@@ -47,6 +47,7 @@ var endings = []endingRow{
 	{plan.RefusingDependency, storeFails, 3},
 	{plan.StoreAway, storeFails, 3},
 
+	{plan.NoFault, finishes, 0},
 	{plan.SlowServer, finishes, 3},
 	{plan.Export, progresses, 5},
 	{plan.Reports, progresses, 3},

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"runtime"
 	"runtime/pprof"
 	"slices"
 
@@ -23,7 +24,9 @@ import (
 
 func main() {
 	if len(os.Args) > 1 { // as the child of plan.HungChild
-		stage.Check(stage.Must(http.Get(os.Args[1])).Body.Close())
+		response, err := http.Get(os.Args[1])
+		stage.Check(err)
+		response.Body.Close()
 		return
 	}
 
@@ -37,6 +40,7 @@ func main() {
 		part.Crowd(s.Crowd / len(stage.Parts))
 	}
 	chain := buildChain(s)
+	runtime.GC() // Go dates a wait by the collection before it, and under GOGC=off there would be none
 	s.Health.SetState(messages.Running)
 
 	if s.HealthyFor == 0 {
@@ -59,6 +63,7 @@ func startNode(s *stage.Scene) {
 	}
 	options := actors.DefaultOptions()
 	options.StallTimeout, options.TrialAfter = s.StallTimeout, s.TrialAfter()
+	options.NoStacks, options.ObserveOnly = s.NoStacks, s.ObserveOnly
 	s.Health = stage.Must(actors.New("shop-1", actors.WithOptions(options), actors.WithLogger(logger)))
 	stage.Must(s.Health.AddProcess())
 	s.System = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return logger }))

@@ -70,9 +70,9 @@ var stallOf = map[plan.Work]messages.StallKind{
 
 func note(s *stage.Scene, o *plan.Outcome, r *messages.Report) {
 	liveness := r.Find(messages.PathLiveness)
-	glimpse := plan.Glimpse{Status: r.Status, Liveness: liveness.Reason, Process: r.Find(messages.PathProcess).Reason}
-	if len(r.Causes) > 0 {
-		glimpse.Cause = r.Causes[0]
+	glimpse := plan.Glimpse{Live: r.Live, Liveness: liveness.Reason, Process: r.Find(messages.PathProcess).Reason}
+	if i := slices.IndexFunc(r.Causes, func(path string) bool { return path != messages.PathProcess }); i >= 0 {
+		glimpse.Cause = r.Causes[i]
 	}
 	if r.Diagnosis != nil {
 		o.Diagnosis = *r.Diagnosis
@@ -88,7 +88,5 @@ func note(s *stage.Scene, o *plan.Outcome, r *messages.Report) {
 			}
 		}
 	}
-	if !slices.Contains(o.Glimpses, glimpse) {
-		o.Glimpses = append(o.Glimpses, glimpse)
-	}
+	o.Glimpses = append(o.Glimpses, glimpse)
 }

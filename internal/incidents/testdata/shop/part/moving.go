@@ -11,6 +11,7 @@ import (
 )
 
 var moving = endings{
+	plan.NoFault:      func(s *stage.Scene) ending { return func(stage.Piece, bool) { s.Moves.Add(1) } },
 	plan.SlowConsumer: slowConsumer,
 	plan.SlowServer:   slowServer,
 	plan.Export:       export,

@@ -28,13 +28,13 @@ type Outcome struct {
 
 	Liveness  messages.LivenessDetails // when liveness failed, or at the end
 	Diagnosis messages.Diagnosis       // at the end
-	Glimpses  []Glimpse                // since the fault, without repeats
+	Glimpses  []Glimpse                // since the fault, oldest first
 }
 
 // Glimpse is the gist of one health report.
 type Glimpse struct {
-	Status   messages.Status // of the root
-	Cause    string          // the path of the first
+	Live     bool
+	Cause    string // the path of the first one other than the process, which a loaded machine degrades
 	Liveness messages.Reason
 	Process  messages.Reason
 	Finding  messages.Finding // of the clock of the plan's work

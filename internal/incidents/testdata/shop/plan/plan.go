@@ -26,6 +26,9 @@ type Plan struct {
 	// WatchFor is how much watched time must pass after the fault, with the node live, before the shop ends.
 	WatchFor time.Duration
 
+	// NoStacks and ObserveOnly are the node's options. They plant wrong verdicts, to show that the test sees them.
+	NoStacks, ObserveOnly bool
+
 	Servers Servers
 	Verbose bool // log to stderr, and dump the goroutines at the end
 }
@@ -158,6 +161,7 @@ const (
 
 // These endings move.
 const (
+	NoFault      Ending = "no fault"
 	SlowConsumer Ending = "slow consumer"
 	SlowServer   Ending = "slow server"
 	Export       Ending = "store calls succeed"

@@ -1,0 +1,357 @@
+package incidents
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/plan"
+	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/internal/testkit/natsd"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// named is an incident whose verdict must come out right each time.
+type named struct {
+	name string
+	// works are the kinds of work in which the incident makes sense. Outside the soak only the first is tried.
+	works []plan.Work
+	// plan is all in package orders, unless it says otherwise. A request has one caller, which leaves.
+	plan plan.Plan
+	want []check
+
+	env       []string
+	toolchain string // for the soak; otherwise the shop is built by the Go that runs the test
+	inMinutes bool   // it turns on the minutes in a traceback, so the soak also tries it at the default stallTimeout
+	spins     bool   // it takes a core for a long time, so only the soak runs it, and alone
+}
+
+var (
+	actorFirst   = []plan.Work{plan.Actor, plan.Job, plan.Request}
+	jobFirst     = []plan.Work{plan.Job, plan.Request, plan.Actor}
+	requestFirst = []plan.Work{plan.Request, plan.Actor, plan.Job}
+	anActor      = []plan.Work{plan.Actor}
+	aJob         = []plan.Work{plan.Job}
+	aRequest     = []plan.Work{plan.Request}
+
+	patientCaller = plan.Callers{Count: 1}
+	heldByWorker  = []plan.Link{{Wait: plan.Mutex, Start: plan.Worker}}
+)
+
+var namedIncidents = []named{
+	{
+		name:  "a mutex is held during a call that hangs",
+		works: requestFirst,
+		plan:  plan.Plan{Links: heldByWorker, Ending: plan.HungHTTP, Callers: patientCaller},
+		want:  []check{unclear, namesTheEnding},
+	},
+	{
+		name:  "a mutex is held during retries of a 503",
+		works: jobFirst,
+		plan:  plan.Plan{Links: heldByWorker, Ending: plan.Unavailable, Callers: patientCaller},
+		want:  []check{unclear, namesTheEnding},
+	},
+	{
+		name:  "a job holds a mutex during a call to a dependency",
+		works: actorFirst,
+		plan: plan.Plan{
+			Links:   []plan.Link{{Wait: plan.Mutex, Start: plan.Worker, Watched: plan.Job}},
+			Ending:  plan.HungDependency,
+			Callers: patientCaller,
+		},
+		want: []check{causedBy("secondaryStores/payments")},
+	},
+	{
+		name:  "a send to a worker that hangs",
+		works: actorFirst,
+		plan:  plan.Plan{Links: []plan.Link{{Wait: plan.Send, Start: plan.Worker}}, Ending: plan.HungSocket},
+		want:  []check{unclear},
+	},
+	{
+		name:  "a singleflight call hangs",
+		works: actorFirst,
+		plan:  plan.Plan{Links: []plan.Link{{Wait: plan.Singleflight, Start: plan.Worker}}, Ending: plan.HungHTTP},
+		want:  []check{unclear},
+	},
+	{
+		name:  "retries of an undeclared server that refuses",
+		works: anActor,
+		plan:  plan.Plan{Ending: plan.Refused},
+		want:  []check{unclear},
+	},
+	{
+		name:  "a secondary store is away",
+		works: actorFirst,
+		plan:  plan.Plan{Ending: plan.StoreAway},
+		want:  []check{held},
+	},
+	{
+		name:  "a long export whose store calls succeed",
+		works: jobFirst,
+		plan:  plan.Plan{Ending: plan.Export, Callers: patientCaller},
+		want:  []check{up},
+	},
+	{
+		name:  "a ticker paces a job",
+		works: aJob,
+		plan:  plan.Plan{Ending: plan.Paced},
+		want:  []check{up},
+	},
+	{
+		name:  "a busy mutex is taken for each item",
+		works: []plan.Work{plan.Request, plan.Job},
+		plan:  plan.Plan{Ending: plan.BusyMutex, Callers: patientCaller},
+		want:  []check{up},
+	},
+	{
+		name:  "successful calls go on after the caller has left",
+		works: aRequest,
+		plan:  plan.Plan{Ending: plan.Export},
+		want:  []check{up},
+	},
+	{
+		name:  "80 abandoned requests compute on one core",
+		works: aRequest,
+		plan:  plan.Plan{Ending: plan.Computes, Callers: plan.Callers{Count: 80, Leave: true}, StallTimeout: 3 * time.Second},
+		want:  []check{overloadedOrStarved},
+		env:   []string{"GOMAXPROCS=1"},
+		spins: true,
+	},
+	{
+		name:  "600 goroutines spin on one core",
+		works: actorFirst,
+		plan: plan.Plan{
+			Ending:       plan.NoFault,
+			Bystanders:   []plan.Bystander{{Habit: plan.Spinners}},
+			Callers:      patientCaller,
+			StallTimeout: 3 * time.Second,
+		},
+		want:  []check{overloadedOrStarved},
+		env:   []string{"GOMAXPROCS=1"},
+		spins: true,
+	},
+	{
+		name:  "one busy stream among 1500 quiet ones",
+		works: aRequest,
+		plan:  plan.Plan{Ending: plan.BusyStream, Callers: plan.Callers{Count: 1, QuietStreams: 1500}},
+		want:  []check{up},
+	},
+	{
+		name:  "a deadlock under the labels of the host",
+		works: requestFirst,
+		plan:  plan.Plan{Ending: plan.LockOrder, SetsLabels: true, Crowd: crowd, Callers: patientCaller},
+		want:  []check{restartsOnTime},
+	},
+	{
+		// Go overstates a wait by the gap between two collections, so the child can seem older than its parent's work.
+		name:      "a child goroutine reads a socket, with no garbage collection",
+		works:     jobFirst,
+		plan:      plan.Plan{Links: []plan.Link{{Wait: plan.WaitGroup, Start: plan.ByWaiter}}, Ending: plan.HungSocket},
+		want:      []check{unclear},
+		env:       []string{"GOGC=off"},
+		inMinutes: true,
+	},
+	{
+		name:  "a child process reads a socket, with no garbage collection",
+		works: jobFirst,
+		plan:  plan.Plan{Ending: plan.HungChild},
+		want:  []check{unclear},
+		env:   []string{"GOGC=off"},
+	},
+	{
+		name:  "JetStream has no next message",
+		works: actorFirst,
+		plan:  plan.Plan{Ending: plan.EmptyStream},
+		want:  []check{unclear},
+	},
+	{
+		name:  "a deadlock in a second module that serves HTTP",
+		works: aRequest,
+		plan:  plan.Plan{Package: plan.Gateway, Ending: plan.LockOrder, Callers: patientCaller},
+		want:  []check{restartsOnTime},
+	},
+	{
+		// Go 1.27 marks the goroutine as leaked, and no longer prints for how many minutes it has waited.
+		name:      "a channel that nothing else holds",
+		works:     jobFirst,
+		plan:      plan.Plan{Ending: plan.NoSender},
+		want:      []check{restartsOnTime},
+		toolchain: "go1.27.3",
+		inMinutes: true,
+	},
+	{
+		name:  "a deadlock beside a long poll and a ticker loop",
+		works: actorFirst,
+		plan: plan.Plan{
+			Ending:     plan.LockOrder,
+			Bystanders: []plan.Bystander{{Habit: plan.QuietPoll}, {Habit: plan.LongPoll}, {Habit: plan.TickerLoop}},
+			Callers:    patientCaller,
+		},
+		want: []check{restartsOnTime},
+	},
+	{
+		name:  "a lock is never released",
+		works: requestFirst,
+		plan:  plan.Plan{Ending: plan.LeakedLock, Callers: patientCaller},
+		want:  []check{restartsOnTime},
+	},
+	{
+		name:  "a send has no reader",
+		works: actorFirst,
+		plan:  plan.Plan{Ending: plan.NoReader},
+		want:  []check{restartsOnTime},
+	},
+	{
+		name:  "a wait group is never done",
+		works: jobFirst,
+		plan:  plan.Plan{Ending: plan.NeverDone},
+		want:  []check{restartsOnTime},
+	},
+}
+
+func TestNamedIncidents(t *testing.T) {
+	if testkit.UnderRace {
+		t.Skip("the drawn incidents put the same code under the race detector")
+	}
+	t.Parallel()
+	soak := os.Getenv("NODEHEALTH_SOAK") != ""
+	usualShop, servers, timeout := buildShop(t, ""), startServers(t), stallTimeout(t)
+
+	incidents := newSubtests(t)
+	for _, n := range namedIncidents {
+		if n.spins && !soak {
+			continue
+		}
+		for _, p := range n.plans(timeout, soak) {
+			name := fmt.Sprintf("%s/%s/crowd=%d/%s", n.name, p.Work, p.Crowd, p.StallTimeout)
+			test := func(t *testing.T) {
+				program := usualShop
+				if soak && n.toolchain != "" {
+					program = buildShop(t, n.toolchain)
+				}
+				p.Servers = servers
+				n.try(t, program, p)
+			}
+			if n.spins {
+				defer t.Run(name, test) // after all the others
+				continue
+			}
+			incidents.start(name, test)
+		}
+	}
+	incidents.wait()
+}
+
+func (n named) try(t *testing.T, program string, p plan.Plan) {
+	if p.Ending == plan.EmptyStream {
+		p.Servers.NATS = natsd.Start(t).URL
+	}
+	o := run(t, program, p, n.env...)
+	require.Empty(t, flaw(p, o), describe(p))
+	if wrong := mistake(p, o); wrong != "" {
+		t.Fatalf("%s: %s | %s", wrong, describe(p), o.Diagnosis)
+	}
+	for _, check := range n.want {
+		check(t, p, o)
+	}
+}
+
+// plans returns the incident in its first kind of work, or in all of its kinds and at both sizes.
+func (n named) plans(timeout time.Duration, all bool) []plan.Plan {
+	p := n.plan
+	p.Package = cmp.Or(p.Package, plan.Orders)
+	p.EndingPackage = p.Package
+	p.Links, p.Bystanders = slices.Clone(p.Links), slices.Clone(p.Bystanders)
+	for i := range p.Links {
+		p.Links[i].Package, p.Links[i].OtherPackage = p.Package, p.Package
+	}
+	for i := range p.Bystanders {
+		p.Bystanders[i].Package = p.Package
+	}
+	p.StallTimeout = cmp.Or(p.StallTimeout, timeout)
+	p.HealthyFor = p.StallTimeout
+
+	works, crowds := n.works[:1], []int{p.Crowd}
+	if all {
+		works, crowds = n.works, []int{0, crowd}
+	}
+	var plans []plan.Plan
+	for _, p.Work = range works {
+		p.Callers = plan.Callers{}
+		if p.Work == plan.Request {
+			p.Callers = cmp.Or(n.plan.Callers, plan.Callers{Count: 1, Leave: true})
+		}
+		for _, p.Crowd = range crowds {
+			plans = append(plans, p)
+		}
+	}
+	if all && n.inMinutes {
+		slow := plans[0]
+		slow.StallTimeout = actors.DefaultOptions().StallTimeout
+		slow.HealthyFor = slow.StallTimeout
+		plans = append(plans, slow)
+	}
+	return plans
+}
+
+// A check asks more of an incident than that its restart came when it was owed.
+type check func(*testing.T, plan.Plan, plan.Outcome)
+
+// settled returns the last report before any restart.
+func settled(t *testing.T, o plan.Outcome) plan.Glimpse {
+	for _, glimpse := range slices.Backward(o.Glimpses) {
+		if glimpse.Live {
+			return glimpse
+		}
+	}
+	require.Fail(t, "the node was never seen live")
+	return plan.Glimpse{}
+}
+
+func restartsOnTime(t *testing.T, p plan.Plan, o plan.Outcome) {
+	assert.Equal(t, onTime.String(), restartIn(p, o).String(), o.Diagnosis)
+	assert.Equal(t, messages.RestartHelpsYes, o.Diagnosis.RestartHelps, o.Diagnosis)
+}
+
+func unclear(t *testing.T, p plan.Plan, o plan.Outcome) {
+	last := settled(t, o)
+	assert.Equal(t, messages.FindingUnclear, last.Finding, last.Summary)
+	assert.Equal(t, byTrial.String(), restartIn(p, o).String(), o.Diagnosis)
+	assert.NotEqual(t, messages.RestartHelpsYes, o.Diagnosis.RestartHelps, o.Diagnosis)
+}
+
+func namesTheEnding(t *testing.T, _ plan.Plan, o plan.Outcome) {
+	assert.Regexp(t, lineOfEnding, settled(t, o).Summary)
+}
+
+func causedBy(path string) check {
+	return func(t *testing.T, _ plan.Plan, o plan.Outcome) {
+		last := settled(t, o)
+		assert.Equal(t, path, last.Cause, last.Summary)
+	}
+}
+
+func held(t *testing.T, _ plan.Plan, o plan.Outcome) {
+	last := settled(t, o)
+	assert.Equal(t, messages.ReasonHeld, last.Liveness, last.Summary)
+}
+
+// up allows a fifth of the reports to show trouble, since on a loaded machine work is suspected until its stacks come.
+func up(t *testing.T, _ plan.Plan, o plan.Outcome) {
+	troubled := slices.DeleteFunc(slices.Clone(o.Glimpses), func(g plan.Glimpse) bool { return g.Cause == "" })
+	assert.LessOrEqual(t, len(troubled), len(o.Glimpses)/5, "of %d reports, too many show trouble: %+v", len(o.Glimpses), slices.Compact(slices.Clone(troubled)))
+}
+
+func overloadedOrStarved(t *testing.T, _ plan.Plan, o plan.Outcome) {
+	said := slices.ContainsFunc(o.Glimpses, func(g plan.Glimpse) bool {
+		return g.Liveness == messages.ReasonOverloaded || g.Process == messages.ReasonStarved
+	})
+	assert.True(t, said, "no report says overloaded or starved: %+v", slices.Compact(o.Glimpses))
+}
