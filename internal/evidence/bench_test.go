@@ -2,44 +2,55 @@ package evidence
 
 import (
 	"fmt"
-	"runtime/metrics"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/benbjohnson/clock"
 	"github.com/stretchr/testify/require"
+
+	"github.com/nodehealth/nodehealth/internal/testkit/load"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
-// BenchmarkSnapshot is the cost of one look. A traceback stops the world for as long as runtime.Stack takes.
-func BenchmarkSnapshot(b *testing.B) {
-	for _, goroutines := range []int{100, maxTraced - 10, 100_000} {
-		b.Run(fmt.Sprint(goroutines, " goroutines"), func(b *testing.B) {
-			var parked, arrived sync.WaitGroup
-			defer parked.Wait()
-			quit := make(chan struct{})
-			defer close(quit)
-			for range goroutines {
-				arrived.Add(1)
-				parked.Go(func() { recurse(12, func() { arrived.Done(); <-quit }) })
-			}
-			arrived.Wait()
-			before := stops()
-			for b.Loop() {
-				_, err := takeSnapshot(0)
-				require.NoError(b, err)
-			}
-			after, longest := stops(), 0.0
-			for i, count := range after.Counts {
-				if count > before.Counts[i] {
-					longest = after.Buckets[i+1]
-				}
-			}
-			b.ReportMetric(1000*longest, "longest-stop-ms")
+// BenchmarkLook gives the cost of each way to read the goroutines, and the longest stop of the world that it causes.
+func BenchmarkLook(b *testing.B) {
+	camera := Camera{Clock: clock.New()}
+	film := func(b *testing.B) {
+		camera.Watch(b.Context(), time.Millisecond, func() bool { return false }, func(films []waitgraph.Film) {
+			require.NotErrorIs(b, films[0].Err, errMisread)
+			(*waitgraph.Graph)(nil).Next(1, 2, films[0], waitgraph.Facts{})
 		})
+	}
+	for _, goroutines := range []int{100, 5000, 100_000} {
+		var parked, arrived sync.WaitGroup
+		quit := make(chan struct{})
+		for range goroutines {
+			arrived.Add(1)
+			parked.Go(func() { recurse(12, func() { arrived.Done(); <-quit }) })
+		}
+		arrived.Wait()
+		for name, look := range map[string]func(*testing.B){"census": func(*testing.B) { camera.Census() }, "film": film} {
+			b.Run(fmt.Sprint(name, " of ", goroutines), func(b *testing.B) {
+				b.ReportAllocs()
+				before := load.Read()
+				for b.Loop() {
+					look(b)
+				}
+				spent := load.Read().Since(before)
+				b.ReportMetric(spent.CPU.Seconds()*1000/float64(b.N), "cpu-ms/op")
+				b.ReportMetric(spent.LongestStop.Seconds()*1000, "longest-stop-ms")
+			})
+		}
+		close(quit)
+		parked.Wait()
 	}
 }
 
-func stops() *metrics.Float64Histogram {
-	sample := []metrics.Sample{{Name: "/sched/pauses/total/other:seconds"}}
-	metrics.Read(sample)
-	return sample[0].Value.Float64Histogram()
+func recurse(depth int, then func()) {
+	if depth == 0 {
+		then()
+		return
+	}
+	recurse(depth-1, then)
 }

@@ -123,7 +123,7 @@ func (d *developer) transition(event *trace.Event) {
 	case g.waiting:
 		g.Woke, g.waiting = true, false
 		if waker := d.goroutines[event.Goroutine()]; waker != nil && waker != g && event.Stack() != trace.NoStack {
-			waker.WokeOthers = true
+			waker.Exchanged, g.Exchanged = true, true
 		}
 	}
 	if from != to {

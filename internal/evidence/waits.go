@@ -46,6 +46,9 @@ var primitives = []string{
 	"runtime", "sync", "internal", "syscall", "time", "context", "io", "bufio", "iter", "reflect", "golang.org/x/sync", "golang.org/x/sys",
 }
 
+// plumbing is on so many stacks that two goroutines have nothing in common by it.
+var plumbing = append([]string{"net", "crypto/tls", "testing", library, protoActor}, primitives...)
+
 // clients are libraries whose callers wait for the library's own goroutines, which wait on the network. Any other
 // dependency counts as a client while it has a goroutine that reads a socket.
 var clients = []string{
@@ -67,7 +70,7 @@ var meanings = []struct {
 	{"github.com/jackc/puddle", waitgraph.OnConnection, "github.com/jackc/pgx/v5/pgconn"},
 	{"github.com/redis/go-redis/v9/internal/pool.(*ConnPool).waitTurn", waitgraph.OnConnection, "github.com/redis/go-redis/v9"},
 	{"github.com/redis/go-redis/v9/internal.(*FastSemaphore)", waitgraph.OnConnection, "github.com/redis/go-redis/v9"},
-	{"net/http.(*timeoutHandler)", waitgraph.OnSelect, "net/http"}, // it waits for the handler that it started
+	{"net/http.(*timeoutHandler)", waitgraph.OnSelect, ""}, // it waits for the handler that it started
 	{protoActor + "/actor.(*Future)", waitgraph.OnReply, actorCode},
 	{"golang.org/x/time/rate.", waitgraph.Sleeping, ""},
 	{"os/exec.", waitgraph.OnDisk, ""},
@@ -93,7 +96,7 @@ func (o Observer) read(frames []messages.Frame, state string) *waitgraph.Stack {
 		if by >= byDependency {
 			s.Functions = append(s.Functions, f.Function)
 		}
-		if !slices.Contains(s.Runs, name) {
+		if (by >= byDependency || !inAny(f.Function, plumbing)) && !slices.Contains(s.Runs, name) {
 			s.Runs = append(s.Runs, name)
 		}
 		s.HostCode = s.HostCode || by == byHost

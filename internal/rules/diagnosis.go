@@ -115,7 +115,7 @@ func (c *diagnosed) ofStall() messages.Diagnosis {
 	if c.evidence.Summary == "" {
 		d.Summary = "Since {since}, {stall}."
 	}
-	if c.clock.Fact != "" && c.clock.Finding != messages.FindingUnknown && (c.line() == "" || !strings.HasSuffix(c.clock.Fact, c.line())) {
+	if c.clock.Fact != "" && c.clock.Finding != messages.FindingUnknown && (c.evidence.Line == nil || !strings.HasSuffix(c.clock.Fact, c.line())) {
 		d.Summary += " The finding is {finding}."
 	}
 	switch {

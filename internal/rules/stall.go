@@ -199,13 +199,13 @@ func (s *Stall[S]) decide(now time.Duration, c *stallClock, find Finder) {
 	switch {
 	case !ok && (c.excused || now < s.lookEnds(c)):
 	case !ok:
-		c.pass(now, s.Tick, waitgraph.Missing("its stack has not been read in time"))
+		c.pass(now, s.StallLimits, waitgraph.Missing("its stack has not been read in time"))
 	case found.Kind == messages.FindingOutside:
 		c.finding, c.excused, c.wasExcused = found, true, true
 	case c.excused:
 		c.excused, c.probed = false, moment{} // its round is stale by now
 	default:
-		c.pass(now, s.Tick, found)
+		c.pass(now, s.StallLimits, found)
 	}
 }
 

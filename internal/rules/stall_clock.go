@@ -79,15 +79,18 @@ func (c *stallClock) noteOutage(now time.Duration, away bool) {
 
 // pass lets the clock go on from a checkpoint. It does so from when the stores answered, so that the
 // wait for a look costs no time.
-func (c *stallClock) pass(now, tick time.Duration, found waitgraph.Finding) {
-	if waited := c.probed.at - c.standing.at; waited > 2*tick {
+func (c *stallClock) pass(now time.Duration, limits StallLimits, found waitgraph.Finding) {
+	if waited := c.probed.at - c.standing.at; waited > 2*limits.Tick {
 		c.trialAt, c.trialFrom = later(c.trialAt, waited), c.trialFrom+waited // or a long outage would end in a trial on every node at once
 	}
 	dueForTrial := c.probed.at >= c.trialAt
 	c.age, c.resumed, c.passed = c.ageAt(now), c.probed.at, c.passed+1
 	switch {
 	case found.Missing: // this checkpoint proves nothing, and undoes no proof
-	case found.Kind == messages.FindingInside, found.Kind == messages.FindingUnknown:
+	case found.Kind == messages.FindingInside:
+		// A bystander that has since left may have made the earlier checkpoints unclear. Then they count after all.
+		c.unexcused = max(c.unexcused+1, min(c.passed, checkpoints, 1+int(found.Proved/(limits.Timeout/checkpoints))))
+	case found.Kind == messages.FindingUnknown:
 		c.unexcused++
 	default:
 		c.unexcused = 0

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// firstCensus is when the first census is taken. The gaps then double, so that even a young node has a history.
-	firstCensus = 50 * time.Millisecond
+	// firstGap is the time to the first census. The gaps then double, so that even a young node has a history.
+	firstGap = 20 * time.Millisecond
 	// restPerCensus keeps the censuses of a large process within 0.2% of a core, as far as the timeout allows.
 	restPerCensus = 500
 )
@@ -60,7 +60,7 @@ func (b *Board) TakeCensusIfDue() {
 	defer c.mu.Unlock()
 	// A request that waits on a lock is found by a census, and must be found before its first checkpoint.
 	last := max(c.last, node.ArmedAt())
-	gap := max(min(max(last-node.ArmedAt(), firstCensus), c.timeout/6), min(restPerCensus*c.cost, c.timeout/4))
+	gap := max(min(max(last-node.ArmedAt(), firstGap), c.timeout/6), min(restPerCensus*c.cost, c.timeout/4))
 	wait := last + gap - node.Watched()
 	if c.pending || wait >= node.Timeline().Tick {
 		return

@@ -161,7 +161,8 @@ func (s *Source) dropMarks() {
 // on purpose is found to move before it could be suspected.
 func (s *Source) follow(now time.Duration, pieces []Piece) {
 	graph, every := s.board.Graph(), s.timeout/6
-	isNew, stale := graph != nil && graph != s.followed, graph == nil || now-graph.At >= every
+	isNew := graph != nil && graph != s.followed
+	stale := graph == nil || now-graph.At >= every && (!isNew || now-graph.At >= 2*every)
 	starved := s.board.StarvedAt() > 0 && now-s.board.StarvedAt() < every
 	s.followed = graph
 	inquiry := sync.OnceValue(func() *waitgraph.Inquiry { return graph.Ask(s.question(now)) })
@@ -183,7 +184,7 @@ func (s *Source) follow(now time.Duration, pieces []Piece) {
 			if found.Overloaded || starved {
 				s.overloadedAt = now
 			}
-		case found.OnTimer && now-p.Since < s.timeout:
+		case found.OnTimer && now-p.Since < s.timeout+2*every:
 			wanted, closely = true, true
 		default:
 			wanted = wanted || unseen

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -25,6 +26,9 @@ type Finding struct {
 	Overloaded bool // the work moves as far as a shortage of cores or workers lets it
 	OnTimer    bool // a longer watch may yet see the chain move
 	Missing    bool // the evidence could not be had
+
+	// Proved is how long every goroutine that the work may be waiting for has been watched, and has not woken.
+	Proved time.Duration
 }
 
 // Missing is the finding of work whose evidence could not be had.
@@ -115,7 +119,7 @@ func (w *walk) likeliestAfter(waiter *step) (best *step) {
 		if s.from == nil || s.Stack.Line.File == "" || slices.ContainsFunc(chain, func(c *step) bool { return c.Stack.Line == s.Stack.Line }) {
 			continue
 		}
-		linked := &step{node: s.node, from: waiter, trust: min(s.trust, likely)}
+		linked := &step{node: s.node, from: waiter, trust: min(s.trust, likely), sort: s.sort, inWork: s.inWork, healthy: s.healthy}
 		if s.from.node == waiter.node {
 			linked.trust, linked.started, linked.nested = s.trust, s.started, s.nested
 		}
@@ -137,9 +141,9 @@ func (w *walk) suspicion(waiter, s *step) (score int) {
 			return 0 // whatever could wake a goroutine that has leaked has leaked too
 		case s.nested:
 			score = 8
-		case s.started && (rare || few && !onLock && s.Parent == waiter.ID && s.trust > possible):
+		case s.started && (rare || few && !onLock && s.Parent == waiter.ID && w.hasChanged(s)):
 			score = 4
-		case few && sameOwner && (rare || s.trust > possible), s.work != nil && (rare || !onLock && waiter.Stack.Wait != OnReceive):
+		case few && sameOwner && (rare || w.hasChanged(s)), s.work != nil && (rare || !onLock && waiter.Stack.Wait != OnReceive):
 			score = 1
 		default:
 			return 0

@@ -1,6 +1,7 @@
 package waitgraph
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -80,9 +81,10 @@ func (q *Inquiry) Follow(work Work) Finding {
 type trust uint8
 
 const (
-	possible trust = iota + 1 // the link is not ruled out
-	likely                    // the goroutine shares code with the waiter, and has not been seen at its place before
-	sure                      // the goroutine is the work's own, or a function of the waiter started it
+	possible  trust = iota + 1 // the link is only not ruled out
+	plausible                  // the goroutine may be a link, but if it does nothing useful it is more likely a heartbeat
+	likely                     // the goroutine runs in the package that waits
+	sure                       // the goroutine is the work's own, or a function of the waiter started it
 )
 
 // step is one link of a chain: a goroutine, or a piece of work whose goroutine is not known.
@@ -90,8 +92,15 @@ type step struct {
 	*node
 	from    *step // nil for the stuck work itself
 	trust   trust
+	sort    Sort // of the nearest watched work on the chain
+	inWork  bool // the goroutine is sure to be running that work
 	started bool // the step before it started this goroutine
 	nested  bool // and did so in a function that has not returned
+
+	// healthy is the history from while the work still moved. before is all the history up to the work's start.
+	// Neither has a census in which watched work waited where a piece of this chain waits now: whatever holds that
+	// piece up today may have been at its place then.
+	healthy, before History
 }
 
 // end is where a chain stops, and what that means for the work.
@@ -126,12 +135,9 @@ type walk struct {
 	*Inquiry
 	work *Work
 
-	// healthy is the history from while the work still moved. before is the history up to the work's start, for
-	// work that has never been seen to finish.
-	healthy, before History
-
 	steps    []*step // in the order found, so the work's own come first
 	reached  map[*node]trust
+	started  map[*node]bool
 	pieces   map[*Work]bool
 	searched map[search]bool
 	best     end
@@ -140,7 +146,7 @@ type walk struct {
 
 // begin returns a walk that has found only the work's own goroutines.
 func (q *Inquiry) begin(work *Work) *walk {
-	w := &walk{Inquiry: q, work: work, reached: map[*node]trust{}, pieces: map[*Work]bool{}, searched: map[search]bool{}}
+	w := &walk{Inquiry: q, work: work, reached: map[*node]trust{}, started: map[*node]bool{}, pieces: map[*Work]bool{}, searched: map[search]bool{}}
 	w.addWork(nil, work, sure)
 	return w
 }
@@ -148,8 +154,10 @@ func (q *Inquiry) begin(work *Work) *walk {
 // walk visits everything that the work may be waiting for, nearest first.
 func (q *Inquiry) walk(work *Work) *walk {
 	w := q.begin(work)
-	w.before = q.History.healthy(work.Began, w.steps[0].Stack.Place)
-	w.healthy = w.before.healthy(q.Finished, w.steps[0].Stack.Place)
+	before := q.History.without(w.steps[0].Stack.Place).until(work.Began + q.Tick)
+	for _, own := range w.steps {
+		own.before, own.healthy = before, before.until(q.Finished)
+	}
 	for i := 0; i < len(w.steps); i++ {
 		s := w.steps[i]
 		if found := w.endAt(s); found.kind != "" {
@@ -166,13 +174,36 @@ func (w *walk) consider(s *step, found end) {
 	if found.store != nil && !slices.Contains(w.calls, found.store.Path) {
 		w.calls = append(w.calls, found.store.Path)
 	}
-	// Work that moves is never restarted. A bystander that is taken for a link must not hide a deadlock for ever.
-	if found.kind == messages.FindingMoving && s.trust == possible {
+	if found.kind == messages.FindingMoving && !w.vouches(s, found) {
 		found.kind = messages.FindingUnclear
 	}
+	found.onTimer = found.onTimer || s.trust < sure // a longer watch may show that the goroutine is a bystander
 	if found.outranks(w.best) {
 		w.best = found
 	}
+}
+
+// vouches reports whether a step that moves shows that the work does. Work that moves is never restarted, so a
+// bystander that is taken for a link would hide a deadlock for ever.
+func (w *walk) vouches(s *step, found end) bool {
+	switch {
+	case s.trust == sure:
+		return true
+	case s.trust == possible, s.trust == plausible && found.idle:
+		return false
+	case s.work != nil && s.trust == plausible:
+		return s.work.Began >= w.work.Began-w.Tick // so it may have begun on the work's behalf
+	case s.work != nil:
+		return true
+	default:
+		return w.hasChanged(s) && w.graph.At-s.firstSeen >= w.Timeout/12 // it has stayed for longer than a passer-by
+	}
+}
+
+// hasChanged reports whether a goroutine is at a place that was lately empty while the work still moved.
+func (w *walk) hasChanged(s *step) bool {
+	places, _ := s.whereabouts(w.work.Since)
+	return s.healthy.latelyEmpty(places) || w.History.until(w.work.Began).latelyEmpty(places)
 }
 
 // endAt decides whether a chain stops at a step. It returns the zero end if the step waits for another goroutine.
@@ -190,7 +221,7 @@ func (w *walk) endAt(s *step) end {
 		return end{kind: messages.FindingMoving, doing: s.Stack.doing() + ", in a queue that moves"}
 	case s.starved():
 		return end{kind: messages.FindingMoving, doing: "waits for a core", overloaded: true}
-	case w.lately(s.wokeAt) && w.work.Sort.mayBeLong() && inStore.store == nil, wait == Running && w.work.Sort == Job:
+	case w.lately(s.wokeAt) && s.sort.mayBeLong() && inStore.store == nil, wait == Running && s.sort == Job:
 		return end{kind: messages.FindingMoving, doing: "gets through its waits", idle: !w.lately(s.usefulAt)}
 	case inStore.kind == messages.FindingUnclear:
 		return inStore
@@ -198,7 +229,7 @@ func (w *walk) endAt(s *step) end {
 		return end{} // the store waits for whichever goroutine has its rows or its transaction open
 	case w.lately(s.wokeAt):
 		return end{kind: messages.FindingUnclear, doing: s.Stack.doing() + ", and keeps waking"}
-	case wait == Running && own && s.trust == sure:
+	case wait == Running && s.inWork:
 		return end{} // it spins with a core to itself
 	case wait == Sleeping:
 		return end{kind: messages.FindingUnclear, onTimer: true}
@@ -241,7 +272,12 @@ func (w *walk) finding() Finding {
 	default:
 		w.best = w.deadEnd()
 	}
-	return w.describe(w.best)
+	found := w.describe(w.best)
+	found.Proved = w.Now - w.graph.unbroken
+	for _, s := range w.steps {
+		found.Proved = min(found.Proved, w.Now-cmp.Or(s.waitingSince, w.Now))
+	}
+	return found
 }
 
 // workersReplaced reports whether a queue that starts a goroutine for each job has finished all the jobs that it had.
@@ -260,7 +296,7 @@ func (w *walk) deadEnd() end {
 	found := end{step: last, kind: messages.FindingInside, onTimer: true}
 	switch wait := last.Stack.Wait; {
 	case last.Leaked:
-	case wait == OnSelect && w.work.Sort == Job && last.trust == sure:
+	case wait == OnSelect && last.sort == Job && (last.inWork || last.trust == sure):
 		found.kind = messages.FindingUnclear // a job may pause on a timer for longer than any watch
 	case (wait == OnSelect || wait == OnReceive) && w.lately(w.graph.gapAt):
 		found.kind, found.doing = messages.FindingUnclear, last.Stack.doing()+", in a process too busy to watch closely"

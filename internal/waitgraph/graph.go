@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// maxPlaces bounds the places that are remembered of one goroutine.
-const maxPlaces = 12
+// maxVisits bounds the places that are remembered of one goroutine.
+const maxVisits = 16
 
 // Graph is the goroutines and the watched work of one node at one time. It never changes once it is built.
 type Graph struct {
@@ -22,6 +22,7 @@ type Graph struct {
 	children   map[uint64][]*node
 	atPlace    map[Place]int
 	gapAt      time.Duration
+	unbroken   time.Duration // the films have followed each other without a break since then
 	turns      map[Place]turn
 
 	// These lists have one goroutine for each set that is alike, which keeps a walk short in a large process.
@@ -41,9 +42,16 @@ type node struct {
 	firstSeen    time.Duration
 	bornAfter    time.Duration
 	waitingSince time.Duration // it came to its present wait no later than this
-	places       []Place       // where it has been since it last waited for a whole film
+	visits       []visit
 
 	wokeAt, networkedAt, succeededAt, usefulAt time.Duration
+}
+
+// visit is the latest film in which a goroutine woke, and was at a place.
+type visit struct {
+	place Place
+	at    time.Duration
+	rests bool // it waits there for a timer or for another goroutine
 }
 
 // turn records that a goroutine got through a wait in which it had stayed for a whole film.
@@ -66,8 +74,12 @@ func (g *Graph) Next(began, now time.Duration, film Film, facts Facts) *Graph {
 		byID: make(map[uint64]*node, len(film.Goroutines)), byName: map[string]*node{}, children: map[uint64][]*node{}, atPlace: map[Place]int{},
 		turns: map[Place]turn{}, byPackage: map[string][]*node{}, startedFrom: map[string][]*node{},
 	}
-	if film.Gap {
+	next.unbroken = began
+	switch {
+	case film.Gap:
 		next.gapAt = began
+	case g.At >= began:
+		next.unbroken = g.unbroken
 	}
 	for _, goroutine := range film.Goroutines {
 		next.add(goroutine, g, facts.Calls[goroutine.ID])
@@ -129,31 +141,46 @@ func (n *node) remember(now time.Duration, goroutine *Goroutine) {
 	if goroutine.Succeeded {
 		n.succeededAt = now
 	}
-	if goroutine.Networked || goroutine.Succeeded || goroutine.WokeOthers || goroutine.Stack.Wait == Running || goroutine.Stack.Wait.outward() {
+	if goroutine.Networked || goroutine.Succeeded || goroutine.Exchanged || goroutine.Stack.Wait == Running || goroutine.Stack.Wait.outward() {
 		n.usefulAt = now
 	}
 	if !goroutine.Woke {
-		if n.wokeAt < now {
-			n.places = nil
-		}
 		return
 	}
-	n.places = slices.Clone(n.places)
+	n.visits = slices.Clone(n.visits)
+	n.visit(visit{place: goroutine.Stack.Busy, at: now})
 	for _, stack := range append(slices.Clip(goroutine.Visited), goroutine.Stack) {
-		for _, place := range [...]Place{stack.Place, stack.Busy} {
-			if len(n.places) < maxPlaces && !slices.Contains(n.places, place) {
-				n.places = append(n.places, place)
-			}
-		}
+		n.visit(visit{stack.Place, now, stack.Wait == Sleeping || stack.Wait.onGoroutine()})
 	}
 }
 
-// whereabouts lists the places at which a census could find the goroutine, as it behaves now.
-func (n *node) whereabouts() []Place {
-	if len(n.places) == 0 {
-		return []Place{n.Stack.Place}
+func (n *node) visit(latest visit) {
+	n.visits = slices.DeleteFunc(n.visits, func(v visit) bool { return v.place == latest.place })
+	if len(n.visits) == maxVisits {
+		n.visits = slices.Delete(n.visits, 0, 1)
 	}
-	return n.places
+	n.visits = append(n.visits, latest)
+}
+
+// whereabouts lists the places at which the goroutine has been since a time. resting lists those of them that it
+// has come back to, and at which it waits within the process.
+func (n *node) whereabouts(since time.Duration) (all, resting []Place) {
+	all = []Place{n.Stack.Place}
+	if n.Stack.Wait == Sleeping {
+		resting = []Place{n.Stack.Place}
+	}
+	for _, v := range n.visits {
+		if v.at < since {
+			continue
+		}
+		if v.place != n.Stack.Place {
+			all = append(all, v.place)
+		}
+		if v.rests {
+			resting = append(resting, v.place)
+		}
+	}
+	return all, resting
 }
 
 // noteTurns finds the queues that have moved. Go serves the goroutines that wait on one lock or channel in order.

@@ -33,10 +33,17 @@ func (h History) With(census Census) History {
 	return slices.Delete(h, closest, closest+1)
 }
 
-// healthy returns the censuses up to a time in which no goroutine was at the place where the work is stuck now.
-// While some goroutine waited there, whatever holds the work up today may have been at its place too.
-func (h History) healthy(until time.Duration, stuck Place) History {
-	return slices.DeleteFunc(slices.Clone(h), func(c Census) bool { return c.At > until || c.Counts[stuck] > 0 })
+// until returns the censuses up to a time.
+func (h History) until(last time.Duration) History {
+	if i := slices.IndexFunc(h, func(c Census) bool { return c.At > last }); i >= 0 {
+		return h[:i]
+	}
+	return h
+}
+
+// without returns the censuses in which no goroutine was at a place.
+func (h History) without(place Place) History {
+	return slices.DeleteFunc(slices.Clone(h), func(c Census) bool { return c.Counts[place] > 0 })
 }
 
 // usually returns how many goroutines were nearly always at these places.
@@ -57,8 +64,18 @@ func (h History) usually(places []Place) int {
 	return counts[len(counts)/16]
 }
 
-func (h History) ever(places []Place) bool {
-	return slices.ContainsFunc(h, func(c Census) bool { return c.count(places) > 0 })
+// mostly reports whether some goroutine was at a place in over half of the censuses.
+func (h History) mostly(place Place) bool {
+	occupied := 0
+	for _, census := range h {
+		occupied += min(census.Counts[place], 1)
+	}
+	return 2*occupied > len(h)
+}
+
+// latelyEmpty reports whether one of the newest censuses found no goroutine at these places.
+func (h History) latelyEmpty(places []Place) bool {
+	return slices.ContainsFunc(h[max(len(h)-keptNewest, 0):], func(c Census) bool { return c.count(places) == 0 })
 }
 
 func (c Census) count(places []Place) (goroutines int) {

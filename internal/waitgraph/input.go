@@ -27,11 +27,11 @@ type Goroutine struct {
 	Creator messages.Frame // its go statement
 	Leaked  bool           // the garbage collector has proved that nothing can wake it
 
-	Born        bool     // it was started during this film
-	Woke        bool     // it got through a wait
-	Visited     []*Stack // some of the stacks at which it waited
-	Networked   bool     // it used the network
-	WokeOthers  bool
+	Born        bool          // it was started during this film
+	Woke        bool          // it got through a wait
+	Visited     []*Stack      // some of the stacks at which it waited
+	Networked   bool          // it used the network
+	Exchanged   bool          // it woke another goroutine, or another woke it
 	Succeeded   bool          // a call of its own to a store succeeded
 	Ran, Queued time.Duration // on a core, and waiting for one
 }

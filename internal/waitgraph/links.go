@@ -28,14 +28,21 @@ func (w *walk) firstTime(s *step, among string) bool {
 
 // add adds a step, unless its goroutine has been reached by a chain that is as sure. It returns the new step.
 func (w *walk) add(from *step, n *node, level trust) *step {
-	if from != nil {
-		level = min(level, from.trust)
-	}
 	s := &step{node: n, from: from, trust: level}
-	if level > w.reached[n] && (from == nil || len(w.steps) < maxSteps) {
-		w.reached[n] = level
-		w.steps = append(w.steps, s)
+	if from != nil {
+		s.trust, s.sort, s.healthy, s.before = min(level, from.trust), from.sort, from.healthy, from.before
 	}
+	if n.work != nil {
+		s.sort, s.inWork = n.work.Sort, true
+	}
+	if s.trust <= w.reached[n] || from != nil && len(w.steps) >= maxSteps {
+		return s
+	}
+	if n.work != nil {
+		s.healthy, s.before = s.healthy.without(n.Stack.Place), s.before.without(n.Stack.Place)
+	}
+	w.reached[n] = s.trust
+	w.steps = append(w.steps, s)
 	return s
 }
 
@@ -45,36 +52,36 @@ func (w *walk) addWork(from *step, work *Work, level trust) {
 		return
 	}
 	w.pieces[work] = true
+	add := func(n *node, isSure bool) {
+		s := w.add(from, n, level)
+		s.sort, s.inWork = work.Sort, isSure
+		if !isSure {
+			s.trust = possible
+		}
+	}
 	if n := w.graph.goroutineOf(work); n != nil {
-		w.add(from, n, level)
+		add(n, true)
 		return
 	}
 	found := false
 	if work.Find != nil {
 		for _, match := range work.Find(w.graph.goroutines) {
-			switch n := &w.graph.nodes[match.Index]; {
-			case match.Sure:
+			if n := &w.graph.nodes[match.Index]; match.Sure || n.bornAfter <= work.Since+w.Timeout/6 || work.Sort == Queue {
 				found = true
-				w.add(from, n, level)
-			case n.bornAfter <= work.Since+w.Timeout/6 || work.Sort == Queue:
-				found = true
-				w.add(from, n, possible)
+				add(n, match.Sure)
 			}
 		}
 	}
 	if !found || from != nil && work.Overloaded {
-		w.add(from, &node{Goroutine: &Goroutine{ID: work.Goroutine, Stack: &Stack{Wait: work.Wait}}, work: work}, level)
+		add(&node{Goroutine: &Goroutine{ID: work.Goroutine, Stack: &Stack{Wait: work.Wait}}, work: work}, true)
 	}
 }
 
 // linkFrom adds whatever can end the wait of a step.
 func (w *walk) linkFrom(s *step) {
-	wait, sort := s.Stack.Wait, w.work.Sort
-	if s.from != nil {
-		sort = Message
-		if s.work != nil {
-			sort = s.work.Sort
-		}
+	wait, sort := s.Stack.Wait, Message
+	if s.from == nil || s.inWork {
+		sort = s.sort
 	}
 	// Any goroutine may have taken a connection, and may now be doing something else while it keeps it.
 	onConnection := wait == OnConnection || w.storeEnd(s).kind == messages.FindingInside
@@ -94,7 +101,7 @@ func (w *walk) linkFrom(s *step) {
 	case wait != Unseen && sort != Queue:
 		w.linkWork(s, sort, func(other *Work) bool { return other.Sort == Queue })
 	}
-	if wait.onChannel() || onConnection || sort == Queue && wait == Unseen {
+	if wait == OnLock || wait.onChannel() || onConnection || sort == Queue && wait == Unseen {
 		w.linkAnywhere(s)
 	}
 }
@@ -102,41 +109,40 @@ func (w *walk) linkFrom(s *step) {
 // linkStarted adds the goroutines that a step has started.
 func (w *walk) linkStarted(s *step) {
 	seen := map[likeness]bool{}
-	link := func(n *node, level trust) {
-		if like := n.likeness(); !seen[like] && n.work == nil && !w.isUsual(n) {
-			seen[like] = true
-			added := w.add(s, n, w.capForOwnHelper(s, n, level))
-			added.started, added.nested = true, level == sure
+	link := func(n *node, nested bool) {
+		if like := n.likeness(); !seen[like] && n.work == nil && !w.isUsual(s, n) {
+			seen[like], w.started[n] = true, true
+			added := w.add(s, n, trustInChild(s, n, nested))
+			added.started, added.nested = true, nested
 		}
 	}
 	for _, child := range w.graph.children[s.ID] {
-		switch {
-		case overlap(child.starters(), s.Stack.Functions):
-			link(child, sure)
-		case child.Stack.HostCode && w.mayLink(s, child):
-			// The function that started it has returned, so it may be a helper from long before the work.
-			link(child, w.trustByHistory(child))
+		// If the function that started the child has returned, the child may be a helper from long before the work.
+		if nested := overlap(child.starters(), s.Stack.Functions); nested || child.Stack.HostCode && w.mayLink(s, child) {
+			link(child, nested)
 		}
 	}
 	for _, function := range s.Stack.Functions {
 		for _, n := range w.graph.startedFrom[function] {
 			if w.graph.byID[n.Parent] == nil { // its parent is not known, or has exited
-				link(n, sure)
+				link(n, true)
 			}
 		}
 	}
 }
 
-// capForOwnHelper distrusts a heartbeat. Work seldom waits on a lock, or in a send, for a goroutine of its own that
-// keeps going and has nothing to do with that lock or channel.
-func (w *walk) capForOwnHelper(s *step, n *node, level trust) trust {
+// trustInChild distrusts a heartbeat. Work awaits the goroutines that it started, but it seldom waits long for
+// their locks. If the lock belongs to a type, its holder is nearly always in a method of that type.
+func trustInChild(parent *step, child *node, nested bool) trust {
 	switch {
-	case !s.Stack.Wait.Rare():
-		return level
-	case n.Stack.runsOwnerOf(s.Stack):
-		return min(level, likely)
-	default:
+	case parent.Stack.Wait == OnLock && parent.Stack.inMethod() && !child.Stack.runsOwnerOf(parent.Stack):
 		return possible
+	case parent.Stack.Wait.Rare():
+		return plausible
+	case nested:
+		return sure
+	default:
+		return likely
 	}
 }
 
@@ -148,33 +154,30 @@ func (w *walk) linkPackages(s *step) {
 			continue
 		}
 		for _, n := range w.graph.byPackage[name] {
-			if w.reached[n] == 0 && w.mayLink(s, n) && !w.isUsual(n) {
-				w.add(s, n, w.trustByHistory(n))
+			if !w.started[n] && w.mayLink(s, n) && !w.isUsual(s, n) {
+				w.add(s, n, likely)
 			}
 		}
 	}
 }
 
-// linkAnywhere adds the host's goroutines in other packages, since channels are sometimes handed across. With no
+// linkAnywhere adds the host's goroutines in other packages, since locks and channels are sometimes shared. With no
 // history to rule out the bystanders, it would add all of them, and so it adds none.
 func (w *walk) linkAnywhere(s *step) {
-	unseen := s.Stack.Wait == Unseen
-	if len(w.before) == 0 && !unseen || !w.firstTime(s, "") {
+	if len(s.before) == 0 && s.Stack.Wait != Unseen || !w.firstTime(s, "") {
 		return
 	}
 	for _, n := range w.graph.distinct {
-		if w.reached[n] == 0 && n.Stack.HostCode && w.mayLink(s, n) && w.before.usually(n.whereabouts()) == 0 {
-			w.add(s, n, min(w.trustByHistory(n), w.trustAtADistance(n)))
+		if w.reached[n] > 0 || !n.Stack.HostCode || !w.mayLink(s, n) {
+			continue
+		}
+		if s.Stack.Wait == OnLock && s.Stack.inMethod() && !overlap(s.Stack.Runs, n.Stack.Runs) {
+			continue // a type's own lock can only be held by code that the waiter's code calls, or is called by
+		}
+		if places, resting := n.whereabouts(s.waitingSince); s.before.usually(places) == 0 && !slices.ContainsFunc(resting, s.before.mostly) {
+			w.add(s, n, plausible)
 		}
 	}
-}
-
-// trustAtADistance lets only a goroutine that does something useful show that work in another package moves.
-func (w *walk) trustAtADistance(n *node) trust {
-	if n.work == nil && w.lately(n.usefulAt) {
-		return likely
-	}
-	return possible
 }
 
 // linkWork adds other watched work that stands still, or whose queue is long.
@@ -204,31 +207,25 @@ func (w *walk) mayLink(s *step, n *node) bool {
 	}
 }
 
-// isUsual reports whether the goroutine is where it also was while the work still moved, which shows that it is not
-// the cause. If more goroutines are at that place than usual, any of them may be the new one.
-func (w *walk) isUsual(n *node) bool {
-	history := w.healthy
-	if w.lately(n.wokeAt) && !w.lately(n.usefulAt) {
-		history = w.before // a loop that only ticks, and always has, holds no lock
+// isUsual reports whether a goroutine does what it also did while the work still moved. Then it is not what the
+// step waits for.
+func (w *walk) isUsual(s *step, n *node) bool {
+	history, woke := s.healthy, n.wokeAt > w.work.Since
+	if (woke || n.Stack.Wait == Sleeping) && n.networkedAt == 0 {
+		history = s.before // a loop that has always gone round within the process is no outage that began with the node
 	}
-	usual := history.usually(n.whereabouts())
-	if len(n.places) == 0 {
-		return usual >= w.graph.atPlace[n.Stack.Place]
+	if n.work != nil && (len(history) == 0 || n.work.Began > history[len(history)-1].At) {
+		return false // the censuses counted other pieces
 	}
-	return usual > 0
-}
-
-// trustByHistory trusts a goroutine that has come to a new place, and has stayed for longer than a passer-by does.
-func (w *walk) trustByHistory(n *node) trust {
-	history := w.healthy
-	if len(history) == 0 {
-		history = w.before
+	places, resting := n.whereabouts(s.waitingSince)
+	if slices.ContainsFunc(resting, history.mostly) {
+		return true // it has gone back to where it idles, so it holds nothing
 	}
-	isNew := (len(history) > 0 || n.work != nil) && !history.ever(n.whereabouts())
-	if isNew && (n.work != nil || w.graph.At-n.firstSeen >= w.Timeout/12) {
-		return likely
+	if woke {
+		return history.usually(places) > 0
 	}
-	return possible
+	// If more goroutines are at the place than usual, any of them may be the new one.
+	return history.usually(places) >= w.graph.atPlace[n.Stack.Place]
 }
 
 // linkStores ends chains at the stores that a step may be using through a goroutine which cannot be seen.

@@ -118,6 +118,9 @@ func owner(function string) string {
 	return function[:name] + strings.Join(parts[:min(len(parts), 2)], ".")
 }
 
+// inMethod reports whether the goroutine waits in a method of a pointer type.
+func (s *Stack) inMethod() bool { return strings.HasSuffix(owner(s.Line.Function), ")") }
+
 // runsOwnerOf reports whether some function on this stack has the same owner as the function in which other waits.
 func (s *Stack) runsOwnerOf(other *Stack) bool {
 	wanted := owner(other.Line.Function)

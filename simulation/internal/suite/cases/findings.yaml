@@ -63,7 +63,7 @@ node:
 steps:
   - {at: 5s, do: dispatcher.wedge, waits: spin}
   - {at: 5s, do: drivers.wedge, waits: connection}
-  - {at: 5s, do: reconcile.begin, target: orders, waits: reply}
+  - {at: 5s, do: reconcile.begin, target: orders, waits: lock}
   - {at: 5s, do: actor.block, target: accounts, waits: channel}
   - {at: 5s, do: supervisor.run, target: ingest, result: hang, waits: lock}
   - {at: 5s, until: 3m4s, expect: {live: true}}
@@ -178,9 +178,9 @@ name: one look at a contended lock does not restart a job that is otherwise on t
 node: {jobs: [export]}
 steps:
   - {at: 0s, do: job.begin, target: export, waits: network}
+  - {at: 5s, until: 14m, expect: {live: true}}
   - {at: 4m50s, do: job.begin, target: export, waits: lock}
   - {at: 5m10s, do: job.begin, target: export, waits: network}
-  - {at: 5s, until: 14m, expect: {live: true}}
 ---
 name: a stall is taken back when its work is seen on the network
 options: {observeOnly: true}
