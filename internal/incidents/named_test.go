@@ -350,8 +350,10 @@ func up(t *testing.T, _ plan.Plan, o plan.Outcome) {
 }
 
 func overloadedOrStarved(t *testing.T, _ plan.Plan, o plan.Outcome) {
-	said := slices.ContainsFunc(o.Glimpses, func(g plan.Glimpse) bool {
-		return g.Liveness == messages.ReasonOverloaded || g.Process == messages.ReasonStarved
-	})
-	assert.True(t, said, "no report says overloaded or starved: %+v", slices.Compact(o.Glimpses))
+	reasons := slices.Clone(o.Reasons)
+	for _, glimpse := range o.Glimpses {
+		reasons = append(reasons, glimpse.Liveness, glimpse.Process)
+	}
+	said := slices.Contains(reasons, messages.ReasonOverloaded) || slices.Contains(reasons, messages.ReasonStarved)
+	assert.True(t, said, "the node never said overloaded or starved, only %q", reasons)
 }

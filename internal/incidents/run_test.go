@@ -82,8 +82,8 @@ func run(t *testing.T, program string, p plan.Plan, env ...string) plan.Outcome 
 		switch {
 		case news.Serving != "":
 			c.start(ctx, "http://"+news.Serving+"/work")
-		case news.FaultBegan:
-			c.faultBegan.Store(true)
+		case news.FaultMet:
+			c.faultMet.Store(true)
 		default:
 			require.NoError(t, shop.Wait())
 			if p.Verbose {
@@ -104,8 +104,8 @@ func indented(t *testing.T, o plan.Outcome) []byte {
 // callers are the clients of one shop.
 type callers struct {
 	plan.Plan
-	faultBegan atomic.Bool
-	running    sync.WaitGroup
+	faultMet atomic.Bool
+	running  sync.WaitGroup
 }
 
 func (c *callers) start(ctx context.Context, url string) {
@@ -122,7 +122,7 @@ func (c *callers) start(ctx context.Context, url string) {
 }
 
 // call sends one request after another. A caller that leaves stops in the end, so that its requests do not pile up
-// without bound. Only requests that were sent after the fault count towards that, so one of them is sure to meet it.
+// without bound. It goes on until the fault is met, since a loaded machine makes healthy requests slow too.
 func (c *callers) call(ctx context.Context, url string) {
 	client := &http.Client{Transport: &http.Transport{}}
 	defer client.CloseIdleConnections()
@@ -130,8 +130,7 @@ func (c *callers) call(ctx context.Context, url string) {
 		client.Timeout = c.Patience()
 	}
 	for left := 0; left <= c.Callers.Retries && ctx.Err() == nil; pause(ctx, c.Beat()) {
-		counts := c.HealthyFor == 0 || c.faultBegan.Load()
-		if err := get(ctx, client, url); err != nil && counts {
+		if err := get(ctx, client, url); err != nil && c.faultMet.Load() {
 			left++
 		}
 	}

@@ -47,13 +47,13 @@ func main() {
 		s.Faulty.Store(true)
 	}
 	if address := stage.Parts[s.Package].Work(s, chain); address != "" {
-		tell(plan.News{Serving: address})
+		stage.Tell(plan.News{Serving: address})
 	}
 	outcome := watch(s)
 	if s.Verbose {
 		stage.Check(pprof.Lookup("goroutine").WriteTo(os.Stderr, 1))
 	}
-	tell(plan.News{Outcome: outcome})
+	stage.Tell(plan.News{Outcome: outcome})
 }
 
 func startNode(s *stage.Scene) {
@@ -86,5 +86,3 @@ func buildChain(s *stage.Scene) stage.Step {
 	}
 	return chain
 }
-
-func tell(news plan.News) { stage.Check(json.NewEncoder(os.Stdout).Encode(news)) }

@@ -17,7 +17,6 @@ func watch(s *stage.Scene) *plan.Outcome {
 	}
 	began, pausedBefore := time.Now(), report(s).Paused.Duration()
 	s.Faulty.Store(true)
-	tell(plan.News{FaultBegan: true})
 
 	o := new(plan.Outcome)
 	// A process that is starved has hardly any watched time, so the wall clock sets a limit too.
@@ -40,10 +39,12 @@ func watch(s *stage.Scene) *plan.Outcome {
 	if o.Restarted {
 		awaitEvidence(s, o)
 	}
-	// A stall that was taken back between two looks could have restarted the node all the same.
-	o.Restarted = o.Restarted || slices.ContainsFunc(s.Health.History(), func(change messages.Change) bool {
-		return !change.Live && change.At.Before(ended)
-	})
+	for _, change := range s.Health.History() {
+		o.Reasons = append(o.Reasons, change.Reason)
+		if !change.Live && change.At.Before(ended) {
+			o.Restarted = true // a stall that was taken back between two looks could have restarted the node all the same
+		}
+	}
 	return o
 }
 

@@ -146,7 +146,7 @@ func healthyJob(s *stage.Scene) {
 }
 
 func spinners(s *stage.Scene) {
-	for !s.Faulty.Load() {
+	for s.Entered.Load() == 0 {
 		time.Sleep(s.Beat())
 	}
 	for range 600 {

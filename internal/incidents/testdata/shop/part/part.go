@@ -38,7 +38,10 @@ func (part) Ending(s *stage.Scene) stage.Step {
 			end(piece, false)
 			return
 		}
-		s.Entered.Add(1)
+		entered := s.Entered.Add(1)
+		if entered == 1 {
+			stage.Tell(plan.News{FaultMet: true})
+		}
 		end(piece, true)
 		s.Returned.Add(1)
 	}

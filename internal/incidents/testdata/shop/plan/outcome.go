@@ -9,9 +9,9 @@ import (
 
 // News is one line of the shop's output. One of its fields is set.
 type News struct {
-	Serving    string   `json:",omitempty"` // the address to which callers should now send requests
-	FaultBegan bool     `json:",omitempty"`
-	Outcome    *Outcome `json:",omitempty"`
+	Serving  string   `json:",omitempty"` // the address to which callers should now send requests
+	FaultMet bool     `json:",omitempty"` // the chain has reached the fault
+	Outcome  *Outcome `json:",omitempty"`
 }
 
 // Outcome is what the shop saw, until liveness failed or the time was up.
@@ -29,6 +29,7 @@ type Outcome struct {
 	Liveness  messages.LivenessDetails // when liveness failed, or at the end
 	Diagnosis messages.Diagnosis       // at the end
 	Glimpses  []Glimpse                // since the fault, oldest first
+	Reasons   []messages.Reason        // of every change in the node's history, since a starved process gives few reports
 }
 
 // Glimpse is the gist of one health report.

@@ -4,8 +4,10 @@ package stage
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"log"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -105,6 +107,9 @@ type Round struct {
 	Reader  *io.PipeReader
 	Writer  *io.PipeWriter
 }
+
+// Tell sends news to the test.
+func Tell(news plan.News) { Check(json.NewEncoder(os.Stdout).Encode(news)) }
 
 // Must ends the shop if it could not be set up.
 func Must[T any](value T, err error) T {
