@@ -8,9 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/plan"
 	"github.com/nodehealth/nodehealth/internal/testkit"
@@ -253,14 +250,20 @@ func (n named) try(t *testing.T, program string, p plan.Plan) {
 	if p.Ending == plan.EmptyStream {
 		p.Servers.NATS = natsd.Start(t).URL
 	}
-	o := run(t, program, p, n.env...)
-	require.Empty(t, flaw(p, o), describe(p))
-	if wrong := mistake(p, o); wrong != "" {
-		t.Fatalf("%s: %s | %s", wrong, describe(p), o.Diagnosis)
+	// An incident that starves itself would oversleep at any speed.
+	good := func(p plan.Plan, o plan.Outcome) bool { return n.spins || n.shortfall(p, o) == "" }
+	p, o := runFairly(t, program, p, good, n.env...)
+	if wrong := n.shortfall(p, o); wrong != "" {
+		t.Errorf("%s: %s | %s", wrong, describe(p), o.Diagnosis)
 	}
+}
+
+func (n named) shortfall(p plan.Plan, o plan.Outcome) string {
+	wrong := cmp.Or(flaw(p, o), mistake(p, o))
 	for _, check := range n.want {
-		check(t, p, o)
+		wrong = cmp.Or(wrong, check(p, o))
 	}
+	return wrong
 }
 
 // plans returns the incident in its first kind of work, or in all of its kinds and at both sizes.
@@ -301,59 +304,69 @@ func (n named) plans(timeout time.Duration, all bool) []plan.Plan {
 	return plans
 }
 
-// A check asks more of an incident than that its restart came when it was owed.
-type check func(*testing.T, plan.Plan, plan.Outcome)
+// A check asks more of an incident than that its restart came when it was owed. It says what is wrong, or returns nothing.
+type check func(plan.Plan, plan.Outcome) string
 
 // settled returns the last report before any restart.
-func settled(t *testing.T, o plan.Outcome) plan.Glimpse {
+func settled(o plan.Outcome) plan.Glimpse {
 	for _, glimpse := range slices.Backward(o.Glimpses) {
 		if glimpse.Live {
 			return glimpse
 		}
 	}
-	require.Fail(t, "the node was never seen live")
 	return plan.Glimpse{}
 }
 
-func restartsOnTime(t *testing.T, p plan.Plan, o plan.Outcome) {
-	assert.Equal(t, onTime.String(), restartIn(p, o).String(), o.Diagnosis)
-	assert.Equal(t, messages.RestartHelpsYes, o.Diagnosis.RestartHelps, o.Diagnosis)
+func unless(right bool, format string, values ...any) string {
+	if right {
+		return ""
+	}
+	return fmt.Sprintf(format, values...)
 }
 
-func unclear(t *testing.T, p plan.Plan, o plan.Outcome) {
-	last := settled(t, o)
-	assert.Equal(t, messages.FindingUnclear, last.Finding, last.Summary)
-	assert.Equal(t, byTrial.String(), restartIn(p, o).String(), o.Diagnosis)
-	assert.NotEqual(t, messages.RestartHelpsYes, o.Diagnosis.RestartHelps, o.Diagnosis)
+func restartsOnTime(p plan.Plan, o plan.Outcome) string {
+	return cmp.Or(
+		unless(restartIn(p, o) == onTime, "restarted %s, not on time", restartIn(p, o)),
+		unless(o.Diagnosis.RestartHelps == messages.RestartHelpsYes, "the diagnosis does not say that a restart helps"),
+	)
 }
 
-func namesTheEnding(t *testing.T, _ plan.Plan, o plan.Outcome) {
-	assert.Regexp(t, lineOfEnding, settled(t, o).Summary)
+func unclear(p plan.Plan, o plan.Outcome) string {
+	return cmp.Or(
+		unless(settled(o).Finding == messages.FindingUnclear, "not unclear in %+v", settled(o)),
+		unless(restartIn(p, o) == byTrial, "restarted %s, not by trial", restartIn(p, o)),
+		unless(o.Diagnosis.RestartHelps != messages.RestartHelpsYes, "the diagnosis says that a restart helps"),
+	)
+}
+
+func namesTheEnding(_ plan.Plan, o plan.Outcome) string {
+	return unless(lineOfEnding.MatchString(settled(o).Summary), "the holder's line is not in %q", settled(o).Summary)
 }
 
 func causedBy(path string) check {
-	return func(t *testing.T, _ plan.Plan, o plan.Outcome) {
-		last := settled(t, o)
-		assert.Equal(t, path, last.Cause, last.Summary)
+	return func(_ plan.Plan, o plan.Outcome) string {
+		return unless(settled(o).Cause == path, "the cause is not %s in %+v", path, settled(o))
 	}
 }
 
-func held(t *testing.T, _ plan.Plan, o plan.Outcome) {
-	last := settled(t, o)
-	assert.Equal(t, messages.ReasonHeld, last.Liveness, last.Summary)
+func held(_ plan.Plan, o plan.Outcome) string {
+	return unless(settled(o).Liveness == messages.ReasonHeld, "not held in %+v", settled(o))
 }
 
-// up allows a fifth of the reports to show trouble, since on a loaded machine work is suspected until its stacks come.
-func up(t *testing.T, _ plan.Plan, o plan.Outcome) {
+// up allows a fifth of the reports to show trouble, since work may be suspected until its stacks come.
+func up(_ plan.Plan, o plan.Outcome) string {
 	troubled := slices.DeleteFunc(slices.Clone(o.Glimpses), func(g plan.Glimpse) bool { return g.Cause == "" })
-	assert.LessOrEqual(t, len(troubled), len(o.Glimpses)/5, "of %d reports, too many show trouble: %+v", len(o.Glimpses), slices.Compact(slices.Clone(troubled)))
+	if len(troubled) <= len(o.Glimpses)/5 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d reports show trouble, such as %+v", len(troubled), len(o.Glimpses), troubled[len(troubled)/2])
 }
 
-func overloadedOrStarved(t *testing.T, _ plan.Plan, o plan.Outcome) {
+func overloadedOrStarved(_ plan.Plan, o plan.Outcome) string {
 	reasons := slices.Clone(o.Reasons)
 	for _, glimpse := range o.Glimpses {
 		reasons = append(reasons, glimpse.Liveness, glimpse.Process)
 	}
 	said := slices.Contains(reasons, messages.ReasonOverloaded) || slices.Contains(reasons, messages.ReasonStarved)
-	assert.True(t, said, "the node never said overloaded or starved, only %q", reasons)
+	return unless(said, "the node never said overloaded or starved, only %q", reasons)
 }

@@ -56,6 +56,23 @@ func pause(ctx context.Context, length time.Duration) {
 	}
 }
 
+// runFairly is run on a machine that may be too loaded for a stallTimeout of seconds. There the runtime is right to
+// wait for its evidence. So if the shop was kept waiting for a core, and the outcome is not as good as it should be, the
+// incident is staged again at a third of the speed. A false restart is never excused. runFairly returns the last plan.
+func runFairly(t *testing.T, program string, p plan.Plan, good func(plan.Plan, plan.Outcome) bool, env ...string) (plan.Plan, plan.Outcome) {
+	const slowerBy, maxAttempts = 3, 3
+	for attempt := 1; ; attempt++ {
+		o := run(t, program, p, env...)
+		earliest, _ := owed(p)
+		if attempt == maxAttempts || o.Overslept < p.Beat() || restartIn(p, o) < earliest || good(p, o) {
+			return p, o
+		}
+		t.Logf("the shop woke up to %s late, so the incident is staged again, more slowly", o.Overslept)
+		p.StallTimeout *= slowerBy
+		p.HealthyFor *= slowerBy
+	}
+}
+
 // run has the shop act a plan out, with env added to its environment, and plays its callers.
 func run(t *testing.T, program string, p plan.Plan, env ...string) plan.Outcome {
 	p.WatchFor = watchFor(p)

@@ -72,7 +72,7 @@ func natureOf(ending plan.Ending) nature {
 type restart int
 
 const (
-	tooSoon restart = iota // before stallTimeout, or as a trial before trialAfter
+	tooSoon restart = iota // before the fault or stallTimeout, or as a trial before trialAfter
 	onTime
 	late // not as a trial, but no sooner than a trial could have come
 	byTrial
@@ -146,7 +146,7 @@ func restartIn(p plan.Plan, o plan.Outcome) restart {
 	switch {
 	case !o.Restarted:
 		return never
-	case o.StoodFor < p.StallTimeout-twoTicks, o.Liveness.Trial && o.StoodFor < p.TrialAfter()-twoTicks:
+	case o.Entered == 0, o.StoodFor < p.StallTimeout-twoTicks, o.Liveness.Trial && o.StoodFor < p.TrialAfter()-twoTicks:
 		return tooSoon
 	case o.Liveness.Trial:
 		return byTrial
@@ -169,7 +169,7 @@ func mistake(p plan.Plan, o plan.Outcome) string {
 	got := restartIn(p, o)
 	switch {
 	case got < earliest:
-		return fmt.Sprintf("false restart (%s, owed %s)", got, earliest)
+		return fmt.Sprintf("false restart (%s, owed %s) for %s", got, earliest, o.Liveness.Stalls)
 	case got > latest:
 		return fmt.Sprintf("missed stall (owed %s at the latest)", latest)
 	case natureOf(p.Ending) == bug && !lineOfChain.MatchString(o.Diagnosis.Summary):

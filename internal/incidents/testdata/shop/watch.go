@@ -12,17 +12,17 @@ import (
 
 // watch starts the fault when it is due, and follows the node until liveness fails or the time is up.
 func watch(s *stage.Scene) *plan.Outcome {
+	o := new(plan.Outcome)
 	for began := time.Now(); time.Since(began) < s.HealthyFor && s.Health.Live(); {
-		time.Sleep(s.Beat())
+		sleepOneBeat(s, o)
 	}
 	began, pausedBefore := time.Now(), report(s).Paused.Duration()
 	s.Faulty.Store(true)
 
-	o := new(plan.Outcome)
 	// A process that is starved has hardly any watched time, so the wall clock sets a limit too.
 	for time.Since(began)-o.Paused < s.WatchFor && time.Since(began) < 3*s.WatchFor && !o.Restarted {
 		for beat := 0; beat < 3 && s.Health.Live(); beat++ {
-			time.Sleep(s.Beat())
+			sleepOneBeat(s, o)
 		}
 		o.Restarted, o.StoodFor = !s.Health.Live(), s.StoodFor()
 		o.Entered, o.Returned, o.Moves = s.Entered.Load(), s.Returned.Load(), s.Moves.Load()
@@ -50,13 +50,19 @@ func watch(s *stage.Scene) *plan.Outcome {
 
 // awaitEvidence gives the report time to catch up with the probe, and the diagnosis time to get its line.
 func awaitEvidence(s *stage.Scene, o *plan.Outcome) {
-	for began := time.Now(); time.Since(began) < s.StallTimeout; time.Sleep(s.Beat()) {
+	for began := time.Now(); time.Since(began) < s.StallTimeout; sleepOneBeat(s, o) {
 		latest := report(s)
 		note(s, o, latest)
 		if !latest.Live && plan.Line.MatchString(o.Diagnosis.Summary) {
 			return
 		}
 	}
+}
+
+func sleepOneBeat(s *stage.Scene, o *plan.Outcome) {
+	began := time.Now()
+	time.Sleep(s.Beat())
+	o.Overslept = max(o.Overslept, time.Since(began)-s.Beat())
 }
 
 func report(s *stage.Scene) *messages.Report {

@@ -21,6 +21,8 @@ type Outcome struct {
 	StoodFor time.Duration
 	// Paused is how much time since the fault the runtime did not count, because the process did not run.
 	Paused time.Duration
+	// Overslept is the most by which the shop woke late from a sleep. It shows how loaded the machine was.
+	Overslept time.Duration
 
 	// Entered and Returned count the calls of the ending since the fault. Moves counts the items that those calls
 	// got through. The three show whether the incident went as it was planned.
