@@ -68,7 +68,6 @@ func StuckIfStopped() WatchOption {
 	return WatchOption{func(w *watched.Watching) { w.StuckIfStopped = true }}
 }
 
-// Labelled gives an actor's goroutine the pprof label "nodehealth.actor" while it is inside a message. In a
-// process of more than 2,000 goroutines only that tells it from the others of its kind. The label replaces
-// those that the goroutine had.
+// Labelled gives an actor's goroutine the pprof label "nodehealth.actor" while it is inside a message, so that a
+// profile can be split by actor. The goroutine keeps its other labels. No verdict depends on the label.
 func Labelled() WatchOption { return WatchOption{func(w *watched.Watching) { w.Labelled = true }} }

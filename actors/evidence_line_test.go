@@ -76,7 +76,7 @@ func (f *field) opposed() (one, other func(), oneLine, otherLine string) {
 }
 
 func TestTheLine(t *testing.T) {
-	sideBySide(t, map[string]func(*field){
+	testkit.EachAlone(t, map[string]func(*field){
 		"of goroutines that a message waits for, and then its own": func(f *field) {
 			one, other, oneLine, otherLine := f.opposed()
 			waitLine := lineBelow(5)
@@ -247,14 +247,9 @@ func TestAnOrphanOnTheNetworkIsNoDeadlock(t *testing.T) {
 }
 
 func TestInACrowd(t *testing.T) {
-	crowd := newField(t)
-	for range 2500 {
-		crowd.work.Go(func() { <-crowd.freed })
-	}
-	sideBySide(t, map[string]func(*field){
+	testkit.EachAlone(t, map[string]func(*field){
 		"waiters on a lock hide no holder on the network": func(f *field) {
 			kind := must(f.AddActors("accounts", actors.Critical()))
-			must(f.Health(f.ctx)) // by which the kind has seen that the process is crowded
 			f.spawn(kind, f.onNetwork)
 			eventually(f.t, func() bool { return f.clock(messages.StallActor).Age > 0 }, "its clock")
 			f.spawn(kind, f.onLock, f.onLock)
@@ -269,7 +264,11 @@ func TestInACrowd(t *testing.T) {
 			f.work.Go(command(must(f.AddCommands("accounts")), f.onChannel))
 			f.expectLine(f.evidence(messages.ReasonStalled, ""), "no command in flight has finished", channelLine)
 		},
-	}, func(t *testing.T, play func(*field)) { play(newField(t, timeForALook)) })
+	}, func(t *testing.T, play func(*field)) {
+		f := newField(t, timeForALook)
+		f.crowd()
+		play(f)
+	})
 }
 
 // waitingActors returns once so many labelled actors are each in a message.
@@ -292,7 +291,7 @@ func waitingActors(kind *actors.Actors, count int, wait func()) (left *sync.Wait
 	return left
 }
 
-func TestTooManyActorsForLabelsStillHaveTheirLineAndFinding(t *testing.T) {
+func TestVeryManyActorsHaveTheirLineAndFinding(t *testing.T) {
 	if testkit.UnderRace {
 		t.Skip("the race detector makes so many goroutines too slow")
 	}

@@ -30,8 +30,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// These tests read real stacks. Their runtimes share one process and all their names, so they also show
-// that none takes another's goroutines.
+// These tests read real stacks, each in a process of its own.
 
 // field is a running node with one store, and ways to wait that all end with the test.
 type field struct {
@@ -56,8 +55,7 @@ func newField(t *testing.T, change ...func(*actors.Options)) *field {
 	return f
 }
 
-// timeForALook is for a test of a finding. A look at the stacks that has not ended by the timeout holds no verdict
-// back, and on a busy machine one can take over a second.
+// timeForALook is for a test of a finding. On a busy machine a look at the stacks can take over a second.
 func timeForALook(o *actors.Options) { o.StallTimeout = 3 * time.Second }
 
 // inActors gives each piece of work to a critical actor of its own.
@@ -148,15 +146,6 @@ func (f *field) expect(kind messages.StallKind, finding messages.Finding, fact s
 	assert.Equal(f.t, finding == messages.FindingInside || finding == messages.FindingUnknown, clock.Checkpoints == 3)
 }
 
-// sideBySide runs all the cases at once. They only wait, and t.Parallel would take them a core's worth at a time.
-func sideBySide[Case any](t *testing.T, cases map[string]Case, run func(*testing.T, Case)) {
-	var all sync.WaitGroup
-	defer all.Wait()
-	for name, c := range cases {
-		all.Go(func() { t.Run(name, func(t *testing.T) { run(t, c) }) })
-	}
-}
-
 type wayToWait struct {
 	finding messages.Finding
 	fact    string
@@ -224,7 +213,7 @@ var waysToWait = map[string]wayToWait{
 		context.AfterFunc(f.ctx, func() { _ = writer.Close() })
 		return func() { _, _ = io.ReadAll(reader) }
 	}),
-	"a sleep": inside("it sleeps", func(f *field) func() { return func() { f.every(200*time.Millisecond, func() {}) } }),
+	"a sleep": unclear("it sleeps", func(f *field) func() { return func() { f.every(200*time.Millisecond, func() {}) } }),
 	"a spin": inside("it runs", func(f *field) func() {
 		return func() {
 			for f.ctx.Err() == nil && f.Live() {
@@ -242,16 +231,16 @@ var waysToWait = map[string]wayToWait{
 		get := f.webServer(true)
 		return inTurn(func() { get("/") }, f.onChannel)
 	}),
-	"a mutex, while a child is on the network": inside("a mutex", func(f *field) func() {
+	"a mutex, while a child is on the network": unclear("a mutex", func(f *field) func() {
 		return inTurn(func() { f.work.Go(f.onNetwork) }, f.onLock)
 	}),
-	"a mutex, while a stranger's call hangs": inside("a mutex", func(f *field) func() {
+	"a mutex, while a call in its package hangs": unclear("a call to events", func(f *field) func() {
 		f.work.Go(func() {
 			_ = f.events.Operation("read").Do(f.ctx, func(context.Context) error { f.onChannel(); return nil })
 		})
 		return f.onLock
 	}),
-	"a sleep, while a stranger makes calls": inside("it sleeps", func(f *field) func() {
+	"a sleep, while a stranger makes calls": unclear("it sleeps", func(f *field) func() {
 		f.work.Go(func() { f.every(20*time.Millisecond, func() { f.events.Operation("read").Record(nil) }) })
 		return func() { f.every(200*time.Millisecond, func() {}) }
 	}),
@@ -304,13 +293,11 @@ var waysToWait = map[string]wayToWait{
 			_ = f.events.Operation("read").Do(f.ctx, func(context.Context) error { f.onChannel(); return nil })
 		}
 	}),
-	"calls of its own": unclear("goes on making calls", func(f *field) func() {
-		return func() { f.every(50*time.Millisecond, func() { f.events.Operation("read").Record(nil) }) }
-	}),
-	"a mutex, while an unrelated operation is refused": unclear("events is refusing purge", func(f *field) func() {
+	"a mutex, while an operation has always been refused to a loop that sleeps": inside("a mutex", func(f *field) func() {
 		f.work.Go(func() {
-			f.every(50*time.Millisecond, func() { f.events.Operation("purge").Record(errRefused); f.events.Operation("append").Record(nil) })
+			f.every(50*time.Millisecond, func() { f.events.Operation("purge").Record(errRefused) })
 		})
+		time.Sleep(time.Second) // for the runtime to learn the loop's place
 		return f.onLock
 	}),
 
@@ -326,11 +313,11 @@ var waysToWait = map[string]wayToWait{
 }
 
 func TestEachWayToWaitHasItsFinding(t *testing.T) {
-	timeout := 4500 * time.Millisecond // so many runtimes need more than timeForALook
+	timeout := 4500 * time.Millisecond // so many processes need more than timeForALook
 	if testkit.UnderRace {
 		timeout *= 2
 	}
-	sideBySide(t, waysToWait, func(t *testing.T, way wayToWait) {
+	testkit.EachAlone(t, waysToWait, func(t *testing.T, way wayToWait) {
 		f := newField(t, func(o *actors.Options) { o.StallTimeout = timeout })
 		f.inActors(way.prepare(f))
 		f.expect(messages.StallActor, way.finding, way.fact)
@@ -338,7 +325,7 @@ func TestEachWayToWaitHasItsFinding(t *testing.T) {
 }
 
 func TestFindingsOfRealWork(t *testing.T) {
-	sideBySide(t, map[string]func(*field){
+	testkit.EachAlone(t, map[string]func(*field){
 		"unclear work ends in a trial": func(f *field) {
 			trialAfter := f.Options().StallTimeout * 4 / 3
 			short := actors.Override(func(o *actors.Options) { o.TrialAfter, o.NoTrials = trialAfter, false })
@@ -378,15 +365,19 @@ func TestFindingsOfRealWork(t *testing.T) {
 			f.inActors(f.onLock, f.onNetwork)
 			f.expect(messages.StallActor, messages.FindingUnclear, "")
 		},
-		"and not while another kind is": func(f *field) {
+		"and while another kind in its package is": func(f *field) {
 			f.spawn(must(f.AddActors("mail")), f.onNetwork)
 			f.inActors(f.onLock)
-			f.expect(messages.StallActor, messages.FindingInside, "a mutex")
+			f.expect(messages.StallActor, messages.FindingUnclear, "an actor of mail")
 		},
-		"another actor's retries excuse no sleeper": func(f *field) {
+		"another actor's retries do not hold a sleeper": func(f *field) {
 			f.spawn(must(f.AddActors("janitor")), func() { f.every(50*time.Millisecond, func() { f.events.Operation("purge").Record(errRefused) }) })
 			f.inActors(func() { f.every(200*time.Millisecond, func() {}) })
-			eventually(f.t, func() bool { return !f.Live() }, "a stall")
+			f.expect(messages.StallActor, messages.FindingUnclear, "it sleeps")
+		},
+		"a message whose own calls succeed moves": func(f *field) {
+			f.inActors(func() { f.every(50*time.Millisecond, func() { f.events.Operation("read").Record(nil) }) })
+			testkit.Stays(f.t, func() bool { return f.clock(messages.StallActor).Checkpoints < 2 }, 2*f.Options().StallTimeout, 25*time.Millisecond, "its clock starts over")
 		},
 		"commands that an actor on the network holds up are unclear": func(f *field) {
 			must(f.AddCommands("accounts")).Begin()
@@ -406,6 +397,7 @@ func TestFindingsOfRealWork(t *testing.T) {
 		"a critical supervisor's task on a lock": func(f *field) {
 			ingest := must(f.AddSupervisor("ingest", actors.Critical()))
 			f.work.Go(func() { f.every(50*time.Millisecond, ingest.Progress) })
+			time.Sleep(time.Second) // for the runtime to learn the loop's place
 			f.work.Go(inTurn(must(ingest.BeginTask("partition-3")).Progress, f.onLock))
 			f.expect(messages.StallSupervisor, messages.FindingInside, "a mutex at "+lockLine)
 		},
@@ -488,24 +480,21 @@ func (w *workers) fill(job func()) {
 func (w *workers) Schedule(job func()) { w.jobs <- job }
 func (*workers) Throughput() int       { return 300 }
 
-// In a crowded process no traceback is taken, and the work is found by its labels.
 func TestFindingsAmongManyGoroutines(t *testing.T) {
-	early := newField(t, timeForALook)
-	early.inActors(early.onNetwork) // and then they pile up behind it
-	for range 2500 {
-		early.work.Go(early.onChannel)
-	}
-	early.expect(messages.StallActor, messages.FindingUnclear, "the network")
-
 	ways := map[string]wayToWait{}
 	for _, name := range []string{"a mutex", "HTTP", "a grandchild on the network", "a channel, after a request left its connection idle"} {
 		ways[name] = waysToWait[name]
 	}
-	sideBySide(t, ways, func(t *testing.T, way wayToWait) {
+	testkit.EachAlone(t, ways, func(t *testing.T, way wayToWait) {
 		f := newField(t, timeForALook)
-		kind := must(f.AddActors("accounts", actors.Critical()))
-		must(f.Health(f.ctx)) // by which the kind has seen that the process is crowded
-		f.spawn(kind, way.prepare(f))
+		f.crowd()
+		f.inActors(way.prepare(f))
 		f.expect(messages.StallActor, way.finding, way.fact)
 	})
+}
+
+func (f *field) crowd() {
+	for range 2500 {
+		f.work.Go(func() { <-f.ctx.Done() })
+	}
 }

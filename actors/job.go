@@ -14,8 +14,8 @@ type Job struct {
 	job *job.Job
 }
 
-// AddJob adds a job. A run that is deadlocked fails liveness. One that runs, sleeps or waits in a select is
-// at worst unclear. The options are [Every], [NotCritical], [WaitsOn], [Override] and [OnRemove].
+// AddJob adds a job. A run that is deadlocked fails liveness. A run may be as long as it likes while it computes,
+// gets through its waits or makes calls that succeed. The options are [Every], [NotCritical], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddJob(name string, options ...ComponentOption) (*Job, error) {
 	w, err := h.wire(job.Kind, name, options)
 	if err != nil {

@@ -36,7 +36,7 @@ func (f *field) staysLive() {
 }
 
 func TestFindingsOfJobsAndListeners(t *testing.T) {
-	sideBySide(t, map[string]func(*field){
+	testkit.EachAlone(t, map[string]func(*field){
 		"a job on a lock": func(f *field) {
 			f.inJob(func(*actors.Job) { f.onLock() })
 			f.expect(messages.StallJob, messages.FindingInside, "a mutex")

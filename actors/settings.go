@@ -80,6 +80,7 @@ func (s settings) scheduler() seam.Scheduler {
 // hung changes no verdict, and the report says that recording has stopped.
 //
 // It sends the Go runtime's crash output there too, in place of any earlier [runtime/debug.SetCrashOutput].
+// Close lets go of that output, unless a panic has deferred the Close.
 //
 // The folder is also the node's memory: if a stall comes back soon after a restart for it, the next restart waits.
 // With an empty dir it does nothing. In a simulation it writes nothing, and runtimes that name the same dir one

@@ -8,25 +8,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
-	"github.com/nodehealth/nodehealth/internal/evidence"
-	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/internal/sim/engine"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
 // starved is a simulation in which a capture of stacks outlasts so many of Close's waits.
 type starved struct {
 	*engine.Engine
-	seam.NoStacks
 	waits int
 	ended chan struct{}
 }
 
-func (s *starved) Look(works []evidence.Work, maxAge time.Duration) []evidence.Sighting {
+func (s *starved) Watch(ctx context.Context, length time.Duration, more func() bool, show func([]waitgraph.Film)) {
 	_ = s.Await(context.Background(), s.ended) // that context has no end
-	return s.NoStacks.Look(works, maxAge)
+	s.Engine.Watch(ctx, length, more, show)
 }
-
-func (s *starved) Caller() evidence.Caller { return s.NoStacks.Caller() }
 
 func (s *starved) AwaitBriefly(done <-chan struct{}) bool {
 	if s.waits--; s.waits == 0 {
@@ -42,8 +38,10 @@ func TestCloseOutwaitsASlowCaptureOfStacks(t *testing.T) {
 	group := must(w.AddLeaseGroup("accounts", 1, w.fake(w.AddLeaseStore, "leases").Store))
 	w.run()
 	defer group.BeginReconcile()()
-	w.until(4 * time.Minute)
-	require.False(t, w.Live(), "a capture that hangs holds no verdict back")
+	w.until(14 * time.Minute)
+	require.Equal(t, "DEGRADED unclear", w.finding("liveness"), "missing evidence restarts nothing on time")
+	w.until(32 * time.Minute)
+	require.False(t, w.Live(), "nor does it hold a trial back")
 	require.NoError(t, w.Close())
 	require.LessOrEqual(t, s.waits, 0)
 }

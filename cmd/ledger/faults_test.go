@@ -162,6 +162,43 @@ func TestAHungDependencyIsUnclearAndThenATrial(t *testing.T) {
 	})
 }
 
+func TestALockHeldAcrossAHungCallIsUnclear(t *testing.T) {
+	t.Parallel()
+	l := ledger.Start(t, ledger.Config{Options: steadyOptions})
+	awaitWell(l)
+
+	l.SetFault("lock-across-call")
+	l.AwaitReport("a chain from the account to the call", func(report *messages.Report) bool {
+		return slices.ContainsFunc(details[*messages.LivenessDetails](report, "liveness").Clocks, func(clock messages.StallClock) bool {
+			return clock.Kind == messages.StallActor && clock.Finding == messages.FindingUnclear && len(clock.Chain) == 2 &&
+				clock.Chain[0].Doing == "waits on a mutex" && strings.HasSuffix(clock.Chain[1].Line.File, "dependency.go")
+		})
+	})
+	requireLiveThroughout(t, l)
+
+	l.ClearFault("lock-across-call")
+	awaitWell(l)
+	requireAlwaysLive(t, l)
+}
+
+func TestALongExportIsNoTrouble(t *testing.T) {
+	t.Parallel()
+	l := ledger.Start(t, ledger.Config{Options: steadyOptions + "trialAfter: " + stallTimeout.String()})
+	awaitWell(l)
+
+	l.SetFault("long-export")
+	requireLiveThroughout(t, l)
+	l.AwaitReport("a run that is under way and UP", func(report *messages.Report) bool {
+		return report.Find("jobs/export").Status == messages.Up && details[*messages.JobDetails](report, "jobs/export").Running == 1
+	})
+
+	l.ClearFault("long-export")
+	l.AwaitReport("the end of the run", func(report *messages.Report) bool {
+		return details[*messages.JobDetails](report, "jobs/export").Runs == 1
+	})
+	requireAlwaysLive(t, l)
+}
+
 func TestAStuckProjectionOnlyDegradesTheNode(t *testing.T) {
 	t.Parallel()
 	l := ledger.Start(t, ledger.Config{Options: steadyOptions})

@@ -88,7 +88,7 @@ func watchWork(health *actors.NodeHealth, stores stores, ledger workings) (repor
 	commands, commandsErr := health.AddCommands("accounts")
 
 	// One stuck account would hide behind the others' commands, so each actor is watched too.
-	// Labelled lets the report name the line at which one waits.
+	// Labelled lets a CPU profile be split by account.
 	accounts, accountsErr := health.AddActors("accounts", actors.Critical())
 	directory, directoryErr := health.AddActors("directory", actors.Critical())
 
@@ -108,10 +108,13 @@ func watchWork(health *actors.NodeHealth, stores stores, ledger workings) (repor
 		}
 	}))
 
+	// An export may take as long as it likes, since its calls to the store show that it moves.
+	export, exportErr := health.AddJob("export")
+
 	// Pauses, starvation and memory pressure explain much else.
 	_, processErr := health.AddProcess()
 
-	if err := errors.Join(dispatcherErr, poolErr, commandsErr, accountsErr, directoryErr, groupErr, projectionErr, supervisorErr, processErr); err != nil {
+	if err := errors.Join(dispatcherErr, poolErr, commandsErr, accountsErr, directoryErr, groupErr, projectionErr, supervisorErr, exportErr, processErr); err != nil {
 		return reporters{}, err
 	}
 	return reporters{
@@ -120,6 +123,7 @@ func watchWork(health *actors.NodeHealth, stores stores, ledger workings) (repor
 		directory: []actor.PropsOption{directory.Watch(actors.Labelled())},
 		group:     group,
 		ingest:    supervisor,
+		export:    export.Do,
 		// A node without one of its loops is broken for good, so a panic in one is fatal.
 		guard: func(name string, loop func()) { health.Guard(messages.Origin{Part: "ledger", Task: name}, loop) },
 	}, nil

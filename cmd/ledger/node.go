@@ -52,6 +52,7 @@ type reporters struct {
 	account, directory []actor.PropsOption
 	group              ownership.Observer
 	ingest             *actors.Supervisor
+	export             func(context.Context, func(context.Context) error) error
 	guard              func(name string, loop func())
 }
 
@@ -125,7 +126,7 @@ func (n *node) assemble(conn *nats.Conn, clients store.Clients, report reporters
 		return err
 	}
 	n.faults.Target = faults.Target{
-		Dispatcher: n.dispatcher, Pool: n.pool, Bank: n.bank, Store: n.store,
+		Dispatcher: n.dispatcher, Pool: n.pool, Bank: n.bank, Store: n.store, Export: report.export,
 		OwnAccount: func() string { return traffic.AccountIn(n.group.Owns) },
 	}
 	n.teller, err = teller.New(n.flags.id, conn, n.store, n.group, n.bank)

@@ -186,6 +186,7 @@ func (d *developer) finish(g *filmed) waitgraph.Goroutine {
 			continue
 		}
 		g.Networked = g.Networked || stack.Wait == waitgraph.OnNetwork
+		g.Connected = g.Connected || stack.Wait == waitgraph.OnNetwork && !stack.Dialling
 		if len(g.Visited) < maxVisited && !slices.ContainsFunc(g.Visited, func(s *waitgraph.Stack) bool { return s.Place == stack.Place }) {
 			g.Visited = append(g.Visited, stack)
 		}

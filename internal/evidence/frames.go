@@ -47,7 +47,7 @@ func mainModuleOf(info *debug.BuildInfo) Module {
 	for _, module := range info.Deps {
 		domain, _, _ := strings.Cut(module.Path, "/")
 		local := module.Version == "(devel)" || module.Replace != nil && (module.Replace.Version == "" || module.Replace.Version == "(devel)")
-		if local && module.Path != library || !strings.Contains(domain, ".") {
+		if local && module.Path != library && !inAny(module.Path+".", clients) || !strings.Contains(domain, ".") {
 			paths = append(paths, module.Path)
 		}
 	}

@@ -55,6 +55,9 @@ func (t Trace) Place() string {
 	return ""
 }
 
+// Panicking reports whether the trace was taken in a call that a panic has deferred.
+func (t Trace) Panicking() bool { return has(t.frames(), "runtime.gopanic") }
+
 // belowUnwinding drops the deferred calls that caught a panic, which lie above it and say nothing of its cause.
 func belowUnwinding(frames []messages.Frame) []messages.Frame {
 	return frames[max(slices.IndexFunc(frames, isUnwinding), 0):]

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -149,7 +148,7 @@ func (d *disk) open(previous *messages.PreviousRun, memory rules.Memory) error {
 		err = d.folder.writeHeader(h)
 	}
 	if err == nil {
-		err = catchCrashes(filepath.Join(d.folder.path, crashFile))
+		err = d.catchCrashes()
 	}
 	if err != nil {
 		_ = lock.Close()
@@ -157,14 +156,4 @@ func (d *disk) open(previous *messages.PreviousRun, memory rules.Memory) error {
 	}
 	d.lock, d.written, d.memory = lock, status{}, memory
 	return nil
-}
-
-// catchCrashes is never undone: a panic runs a deferred Close before the Go runtime prints it.
-func catchCrashes(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, fileMode)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return debug.SetCrashOutput(file, debug.CrashOptions{})
 }

@@ -87,6 +87,7 @@ func (r *Recorder) Stop() bool {
 	r.mu.Lock()
 	r.started = false
 	r.mu.Unlock()
+	defer r.disk.releaseCrashes()
 	return r.loop.Stop(patience)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -77,9 +78,9 @@ func randomStoreEvent(random *rand.Rand, store *Store, now time.Duration) {
 	case choice == 0:
 		store.CallSucceeded(Stamp{At: now}, operation)
 	case choice == 1:
-		store.CallFailed(Stamp{At: now}, operation, NotTraced)
+		store.CallFailed(Stamp{At: now}, operation, 0)
 	case choice == 4:
-		store.CallDoubted(now, operation)
+		store.CallDoubted(now, operation, 0)
 	case !store.probe.set:
 		store.ProbeStarted(Stamp{At: now})
 	case choice == 2:
@@ -175,10 +176,7 @@ func TestAStallHoldsOnlyAfterItsTimeoutAndThreeRoundsThatPassed(t *testing.T) {
 					passed++
 				}
 			}
-			for _, clock := range stall.TakeLook(now) {
-				stall.Seen(now, clock, nil, false)
-			}
-			stall.Decide(now, Surroundings{})
+			stall.Decide(now, always(waitgraph.Finding{Kind: messages.FindingInside, Proved: time.Duration(random.IntN(60)) * time.Second}))
 			reading := stall.Reading(now)
 			require.LessOrEqual(t, reading.Checkpoints, passed)
 			require.LessOrEqual(t, reading.Age, now-since)

@@ -139,6 +139,12 @@ func (w *walk) suspicion(waiter, s *step) (score int) {
 		switch {
 		case waiter.Leaked && !s.Leaked:
 			return 0 // whatever could wake a goroutine that has leaked has leaked too
+		case !waiter.Stack.Wait.onGoroutine() && waiter.Stack.Wait != Unseen && waiter.call == "":
+			return 0
+		case s.nested && (s.Woke || s.Stack.Wait == Running):
+			return 1 // it may be spinning or polling, or be only a heartbeat
+		case s.Woke || s.Stack.Wait == Running:
+			return 0
 		case s.nested:
 			score = 8
 		case s.started && (rare || few && !onLock && s.Parent == waiter.ID && w.hasChanged(s)):
@@ -177,11 +183,12 @@ func (q *Inquiry) Goroutines(work Work) (own []Suspect) {
 	return own
 }
 
-// Chain lists the goroutines that a piece of work waits for, nearest first.
+// Chain lists the goroutines that a piece of work waits for: those of the likeliest deadlock, and then those that
+// excuse the work, if any do.
 func (q *Inquiry) Chain(work Work) (chain []Suspect) {
 	w := q.walk(&work)
 	w.finding()
-	for _, s := range w.best.step.chain()[1:] {
+	for _, s := range slices.Concat(w.likeliestChain().chain()[1:], w.best.step.chain()[1:]) {
 		// The chain may have reached the goroutine by another way than its descent.
 		first := w.steps[slices.IndexFunc(w.steps, func(other *step) bool { return other.node == s.node })]
 		if s.Stack.Frames != nil {

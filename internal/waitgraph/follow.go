@@ -221,6 +221,8 @@ func (w *walk) endAt(s *step) end {
 		return end{kind: messages.FindingMoving, doing: s.Stack.doing() + ", in a queue that moves"}
 	case s.starved():
 		return end{kind: messages.FindingMoving, doing: "waits for a core", overloaded: true}
+	case w.backsOff(s) && inStore.store == nil:
+		return end{kind: messages.FindingUnclear, doing: "keeps retrying over the network", onTimer: true}
 	case w.lately(s.wokeAt) && s.sort.mayBeLong() && inStore.store == nil, wait == Running && s.sort == Job:
 		return end{kind: messages.FindingMoving, doing: "gets through its waits", idle: !w.lately(s.usefulAt)}
 	case inStore.kind == messages.FindingUnclear:
@@ -246,6 +248,14 @@ func (w *walk) endAt(s *step) end {
 // lately reports whether an event came since the work last moved, and since the checkpoint before this one.
 func (w *walk) lately(at time.Duration) bool {
 	return at > w.work.Since && w.graph.Began-at < w.Timeout/3
+}
+
+// backsOff reports whether a goroutine seems to retry a server that refuses it. A loop that calls a server and then
+// pauses may also be making progress. That is believed only of a job's or a request's own loop, if it gets a connection.
+func (w *walk) backsOff(s *step) bool {
+	_, resting := s.whereabouts(w.work.Since)
+	retries := w.lately(s.wokeAt) && w.lately(s.networkedAt) && len(resting) > 0
+	return retries && (!w.lately(s.connectedAt) || !s.inWork && s.trust < sure)
 }
 
 // starved reports whether the goroutine computes, and has waited for a core for longer than it has had one.

@@ -44,7 +44,13 @@ type node struct {
 	waitingSince time.Duration // it came to its present wait no later than this
 	visits       []visit
 
-	wokeAt, networkedAt, succeededAt, usefulAt time.Duration
+	activity
+}
+
+// activity holds the starts of the latest films in which a goroutine did each thing.
+type activity struct {
+	wokeAt, networkedAt, connectedAt, succeededAt time.Duration
+	usefulAt                                      time.Duration // it did anything more than wake from a timer
 }
 
 // visit is the latest film in which a goroutine woke, and was at a place.
@@ -137,6 +143,9 @@ func (g *Graph) add(goroutine Goroutine, earlier *Graph, call string) {
 func (n *node) remember(now time.Duration, goroutine *Goroutine) {
 	if goroutine.Networked || goroutine.Stack.Wait == OnNetwork {
 		n.networkedAt = now
+	}
+	if goroutine.Connected {
+		n.connectedAt = now
 	}
 	if goroutine.Succeeded {
 		n.succeededAt = now
@@ -237,18 +246,15 @@ func (g *Graph) goroutineOf(work *Work) *node {
 
 // likeness is equal for goroutines that every rule treats alike, apart from their ages.
 type likeness struct {
-	stack                                      *Stack
-	title, call, creator                       string
-	parent                                     uint64
-	refused                                    bool
-	wokeAt, networkedAt, succeededAt, usefulAt time.Duration
+	activity
+	stack                *Stack
+	title, call, creator string
+	parent               uint64
+	refused              bool
 }
 
 func (n *node) likeness() likeness {
-	like := likeness{
-		stack: n.Stack, call: n.call, creator: n.Creator.Function,
-		wokeAt: n.wokeAt, networkedAt: n.networkedAt, succeededAt: n.succeededAt, usefulAt: n.usefulAt,
-	}
+	like := likeness{activity: n.activity, stack: n.Stack, call: n.call, creator: n.Creator.Function}
 	if n.work != nil {
 		like.title = n.work.Title
 	}

@@ -31,6 +31,7 @@ type Goroutine struct {
 	Woke        bool          // it got through a wait
 	Visited     []*Stack      // some of the stacks at which it waited
 	Networked   bool          // it used the network
+	Connected   bool          // and did more there than try to open a connection
 	Exchanged   bool          // it woke another goroutine, or another woke it
 	Succeeded   bool          // a call of its own to a store succeeded
 	Ran, Queued time.Duration // on a core, and waiting for one

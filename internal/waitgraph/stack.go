@@ -77,6 +77,7 @@ type Stack struct {
 	HostCode  bool // some frame is the host's own
 	Main      bool // it is the main goroutine of the program or of a test, outside watched work
 	Bystander bool // it can hold nothing up: it accepts connections, or it belongs to Go or to this library
+	Dialling  bool // it is opening a connection
 	InRequest bool // it serves a watched request
 	InCall    bool // it is inside Operation.Do
 }

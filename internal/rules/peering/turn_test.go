@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -34,7 +35,7 @@ func (n *node) decide(now time.Duration) rules.Decision {
 
 func stuck(kind messages.StallKind, place string) rules.StallReport {
 	r := rules.StallReport{Kind: kind, Source: "accounts", Timeout: timeout, StallReading: rules.Unexcused(timeout, timeout)}
-	r.Finding = rules.Finding{Kind: messages.FindingInside, Place: place}
+	r.Finding = waitgraph.Finding{Kind: messages.FindingInside, Place: place}
 	return r
 }
 

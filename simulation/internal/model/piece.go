@@ -92,7 +92,7 @@ func (p *piece) waitAsTold() {
 		p.backOff(ctx, wait, func() {
 			p.seen = waitgraph.OnNetwork
 			_ = world.Delay(ctx, cmp.Or(wait.Latency, time.Second))
-			p.did.Networked = true
+			p.did.Networked, p.did.Connected = true, true
 		})
 	default:
 		p.seen = sights[wait.Place]

@@ -61,6 +61,14 @@ var catalogue = []fault{{
 	set:   (*Faults).hangDependency,
 	clear: (*Faults).endDependency,
 }, {
+	name: "lock-across-call", effect: "An account waits on a lock, whose holder calls a server that never answers.", verdict: "Unclear and live, then a trial.",
+	set:   (*Faults).hangReview,
+	clear: func(f *Faults, _ context.Context) error { return f.review.close() },
+}, {
+	name: "long-export", effect: "An export goes on reading balances, and never reports its progress.", verdict: "UP, however long it lasts.",
+	set:   always((*Faults).startExport),
+	clear: always(func(f *Faults) { f.export.open() }),
+}, {
 	name: "subscription-stuck", effect: "The projection stops.", verdict: "DEGRADED, ready and live.",
 	set:   always(func(f *Faults) { f.projection.shut(); go f.deposit(f.OwnAccount()) }),
 	clear: always(func(f *Faults) { f.projection.open() }),

@@ -23,11 +23,13 @@ type dependency struct {
 // Screen is where an account asks a server about each deposit, with no deadline. There is no server until the
 // fault is set.
 func (f *Faults) Screen(deposit bank.Deposit) {
-	d := f.dependency.Load()
-	if d == nil {
-		return
+	if d := f.dependency.Load(); d != nil {
+		d.ask(deposit.Account)
 	}
-	request, err := http.NewRequestWithContext(context.Background(), http.MethodPost, d.url, strings.NewReader(deposit.Account))
+}
+
+func (d *dependency) ask(account string) {
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodPost, d.url, strings.NewReader(account))
 	if err != nil {
 		return
 	}
@@ -36,10 +38,10 @@ func (f *Faults) Screen(deposit bank.Deposit) {
 	}
 }
 
-func (f *Faults) hangDependency(ctx context.Context) error {
+func startDependency(ctx context.Context) (*dependency, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
-		return fmt.Errorf("start the server: %w", err)
+		return nil, fmt.Errorf("start the server: %w", err)
 	}
 	d := &dependency{url: "http://" + listener.Addr().String(), client: &http.Client{Transport: &http.Transport{}}}
 	d.silence.shut()
@@ -47,13 +49,38 @@ func (f *Faults) hangDependency(ctx context.Context) error {
 		d.silence.pass(r.Context())
 	})}
 	go func() { _ = d.server.Serve(listener) }() // it ends with Close
+	return d, nil
+}
+
+func (d *dependency) close() error {
+	d.silence.open()
+	return d.server.Close()
+}
+
+func (f *Faults) hangDependency(ctx context.Context) error {
+	d, err := startDependency(ctx)
+	if err != nil {
+		return err
+	}
 	f.dependency.Store(d)
 	go f.deposit(f.OwnAccount())
 	return nil
 }
 
-func (f *Faults) endDependency(context.Context) error {
-	d := f.dependency.Swap(nil)
-	d.silence.open()
-	return d.server.Close()
+func (f *Faults) endDependency(context.Context) error { return f.dependency.Swap(nil).close() }
+
+// hangReview keeps an account frozen while it asks a server about that account. The account's actor then waits on
+// the same line as in a deadlock, and only the holder of the lock shows the difference.
+func (f *Faults) hangReview(ctx context.Context) error {
+	review, err := startDependency(ctx)
+	if err != nil {
+		return err
+	}
+	f.review = review
+	account := f.OwnAccount()
+	go f.Bank.WhileFrozen(account, func() {
+		go f.deposit(account)
+		review.ask(account)
+	})
+	return nil
 }

@@ -27,6 +27,8 @@ type Target struct {
 	Store      *store.Store
 	// OwnAccount returns one of the ledger's own accounts, in a partition that it owns if it can.
 	OwnAccount func() string
+	// Export runs a function as the ledger's export job.
+	Export func(context.Context, func(context.Context) error) error
 }
 
 // Faults are the faults of one ledger.
@@ -34,10 +36,11 @@ type Faults struct {
 	// Target must be filled in before any fault is set that is not one of the network.
 	Target
 
-	network, streamNetwork                                           *link
-	dispatcher, drivers, reconcile, commands, lock, projection, load gate
-	dependency                                                       atomic.Pointer[dependency]
-	panicking                                                        atomic.Bool
+	network, streamNetwork                                                   *link
+	dispatcher, drivers, reconcile, commands, lock, projection, load, export gate
+	dependency                                                               atomic.Pointer[dependency]
+	review                                                                   *dependency
+	panicking                                                                atomic.Bool
 
 	changing sync.Mutex
 	active   map[string]bool

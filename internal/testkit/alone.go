@@ -1,0 +1,43 @@
+package testkit
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// aloneVariable names the one test that a process runs for [Alone].
+const aloneVariable = "NODEHEALTH_ALONE"
+
+// Alone runs a test in a process of its own. The runtime takes any goroutine in the package that waits for a
+// possible cause, so a test of a verdict from real stacks must not share its process with other tests.
+func Alone(t *testing.T, test func(*testing.T)) {
+	t.Helper()
+	if os.Getenv(aloneVariable) == t.Name() {
+		test(t)
+		return
+	}
+	levels := strings.Split(t.Name(), "/")
+	for i, level := range levels {
+		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
+	}
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=5m", "-test.run="+strings.Join(levels, "/"))
+	child.Env = append(os.Environ(), aloneVariable+"="+t.Name(), "GORACE=atexit_sleep_ms=0")
+	output, err := child.CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()+" ") {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+// EachAlone runs all the cases at once, each by [Alone]. They mostly wait, and t.Parallel would take them a core's
+// worth at a time.
+func EachAlone[Case any](t *testing.T, cases map[string]Case, run func(*testing.T, Case)) {
+	var all sync.WaitGroup
+	defer all.Wait()
+	for name, c := range cases {
+		all.Go(func() { t.Run(name, func(t *testing.T) { Alone(t, func(t *testing.T) { run(t, c) }) }) })
+	}
+}

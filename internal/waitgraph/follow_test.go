@@ -1,0 +1,236 @@
+package waitgraph
+
+import (
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// In these cases the node was healthy for ten minutes. The work stopped then, and has been filmed twice since.
+const (
+	timeout = 3 * time.Minute
+	stopped = 10 * time.Minute
+	first   = stopped + 30*time.Second
+	second  = stopped + time.Minute
+)
+
+var seed = maphash.MakeSeed()
+
+// at makes the stack of a goroutine that waits in the first of some functions, such as "bank.deposit".
+func at(wait Wait, functions ...string) *Stack {
+	s := &Stack{Wait: wait, Locked: wait == OnLock, Functions: functions, HostCode: true, Place: Place(maphash.String(seed, fmt.Sprint(functions, wait)))}
+	for _, function := range functions {
+		name, _, _ := strings.Cut(function, ".")
+		s.Frames, s.Runs = append(s.Frames, messages.Frame{Function: function, File: function + ".go", Line: 1}), append(s.Runs, name)
+	}
+	s.Line, s.Shares = s.Frames[0], s.Runs[:1]
+	return s
+}
+
+func with(s *Stack, change func(*Stack)) *Stack {
+	change(s)
+	return s
+}
+
+// incident is a piece of work on goroutine 1, and its surroundings.
+type incident struct {
+	sort   Sort
+	work   Goroutine
+	others []Goroutine // get the ids from 2 on
+	late   []Goroutine // were started between the films
+	left   []Goroutine // exited between the films
+
+	usual    []*Stack // in every census
+	often    []*Stack // in three censuses of four
+	firstRun bool     // the source has never finished a piece
+	pieces   []Work
+	stores   []*Store
+	calls    map[uint64]string
+	film     Film
+
+	want messages.Finding
+	fact string
+}
+
+func (in incident) follow() Finding {
+	var history History
+	for i := range 20 {
+		census := Census{At: time.Duration(i+1) * stopped / 21, Counts: map[Place]int{}}
+		for _, stack := range in.usual {
+			census.Counts[stack.Place]++
+		}
+		for _, stack := range in.often {
+			census.Counts[stack.Place] += min(i%4, 1)
+		}
+		history = history.With(census)
+	}
+	work := Work{Title: "the work", Sort: in.sort, Goroutine: 1, Began: stopped, Since: stopped}
+	number := func(from uint64, goroutines ...Goroutine) (numbered []Goroutine) {
+		for i, g := range goroutines {
+			if g.ID = from + uint64(i); g.Stack != nil {
+				numbered = append(numbered, g)
+			}
+		}
+		return numbered
+	}
+	facts, all := Facts{Work: append(in.pieces, work), Calls: in.calls}, append([]Goroutine{in.work}, in.others...)
+	var graph *Graph
+	graph = graph.Next(first, first+time.Second, Film{Goroutines: append(number(1, all...), number(100, in.left...)...)}, facts)
+	in.film.Goroutines = append(number(1, all...), number(200, in.late...)...)
+	graph = graph.Next(second-time.Second, second, in.film, facts)
+
+	question := Question{Now: second, Timeout: timeout, Tick: time.Second, Finished: stopped, History: history, Stores: in.stores, Declared: []string{"stores/events"}}
+	if in.firstRun {
+		question.Finished = 0
+	}
+	return graph.Ask(question).Follow(work)
+}
+
+func TestWhereTheChainEndsDecides(t *testing.T) {
+	const moving, outside, unclear, inside = messages.FindingMoving, messages.FindingOutside, messages.FindingUnclear, messages.FindingInside
+	var (
+		onLock   = Goroutine{Stack: at(OnLock, "bank.deposit")}
+		onSend   = Goroutine{Stack: at(OnSend, "bank.submit")}
+		joining  = Goroutine{Stack: at(OnReceive, "bank.export")}
+		hung     = Goroutine{Stack: at(OnNetwork, "bank.refresh")}
+		longPoll = Goroutine{Stack: at(OnNetwork, "bank.watch")}
+		ticking  = Goroutine{Stack: at(OnReceive, "bank.sweep"), Woke: true}
+		inCall   = Goroutine{Stack: with(at(OnNetwork, "bank.save"), func(s *Stack) { s.InCall = true })}
+		retrying = Goroutine{Stack: at(Sleeping, "bank.refresh"), Woke: true, Networked: true, Connected: true, Visited: []*Stack{hung.Stack}}
+		child    = func(g Goroutine, wait Wait) Goroutine {
+			g.Stack = at(wait, "other.step", "bank.export.func1")
+			return g
+		}
+		job    = []Work{{Title: "a run of the job sync", Sort: Job, Goroutine: 2, Began: stopped - time.Second, Since: stopped - time.Second}}
+		events = func(change func(*Store)) []*Store {
+			store := &Store{Name: "events", Path: "stores/events", UnderWay: []time.Duration{stopped}}
+			change(store)
+			return []*Store{store}
+		}
+		refuses = func(goroutine uint64) []*Store {
+			return events(func(s *Store) {
+				s.UnderWay, s.Errors = nil, []CallError{{Goroutine: goroutine, At: first, Operation: "append"}}
+			})
+		}
+		confirms = func(kind messages.Finding) []*Store {
+			return events(func(s *Store) { s.Server = ServerWait{kind, "it waits"} })
+		}
+		calledBy = func(goroutine uint64) map[uint64]string { return map[uint64]string{goroutine: "stores/events"} }
+	)
+	for name, in := range map[string]incident{
+		"a lock that nobody releases":               {work: onLock, want: inside, fact: "it waits on a lock at bank.deposit.go:1"},
+		"a send with no reader":                     {work: onSend, want: inside},
+		"a wait group that is never done, in a job": {sort: Job, work: joining, want: inside},
+		"a cycle of locks": {
+			work: Goroutine{Stack: at(OnLock, "bank.(*Book).Debit")}, others: []Goroutine{{Stack: at(OnLock, "bank.(*Book).Credit")}},
+			want: inside, fact: "probably for a goroutine that waits on a lock at bank.(*Book).Credit.go:1",
+		},
+		"a deadlock beside a long poll and a ticker loop": {
+			work: onLock, others: []Goroutine{longPoll, ticking}, usual: []*Stack{longPoll.Stack, ticking.Stack}, want: inside,
+		},
+		"a first run deadlocks beside a ticker loop": {firstRun: true, work: onLock, others: []Goroutine{ticking}, usual: []*Stack{ticking.Stack}, want: inside},
+		"a deadlock before a call began":             {work: onLock, late: []Goroutine{hung}, want: inside},
+		"a deadlock beside a call that has ended":    {work: onLock, left: []Goroutine{hung}, want: inside},
+		"a deadlock on a type's lock, while another package's call hangs": {
+			work: Goroutine{Stack: at(OnLock, "bank.(*Book).Debit")}, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: inside,
+		},
+		"a deadlock while the main goroutine sleeps": {
+			work: onLock, others: []Goroutine{{Stack: with(at(Sleeping, "bank.main"), func(s *Stack) { s.Main = true })}}, want: inside,
+		},
+		"a deadlock while a store refuses a stranger": {work: onLock, stores: refuses(77), want: inside},
+		"a message that spins with a core to itself":  {work: Goroutine{Stack: at(Running, "bank.loop"), Ran: time.Second}, want: inside},
+		"a store that waits for the node":             {work: inCall, calls: calledBy(1), stores: confirms(inside), want: inside, fact: "events confirms"},
+
+		"the holder hangs on the network": {
+			work: onLock, others: []Goroutine{hung}, want: unclear, fact: "probably for a goroutine that waits on the network at bank.refresh.go:1",
+		},
+		"the holder retries a server":              {sort: Job, work: onLock, others: []Goroutine{retrying}, want: unclear, fact: "keeps retrying"},
+		"the holder has hung since before any run": {firstRun: true, work: onLock, others: []Goroutine{hung}, usual: []*Stack{hung.Stack}, want: unclear},
+		"one more goroutine than usual is in a call": {
+			work: onLock, others: []Goroutine{hung, hung}, usual: []*Stack{hung.Stack}, want: unclear,
+		},
+		"a worker hangs where it often was": {work: onSend, others: []Goroutine{hung}, often: []*Stack{hung.Stack}, want: unclear},
+		"a worker hangs where it always was while the work waited for it": {
+			work: onSend, others: []Goroutine{hung}, usual: []*Stack{hung.Stack, onSend.Stack}, want: unclear,
+		},
+		"a worker in another package hangs": {work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: unclear},
+		"the chain crosses two packages": {
+			work: onLock, others: []Goroutine{{Stack: at(OnSend, "mail.queue", "bank.notify")}, {Stack: at(OnDisk, "mail.spool")}},
+			want: unclear, fact: "mail.spool.go:1",
+		},
+		"a child hangs":                  {sort: Job, work: joining, others: []Goroutine{child(hung, OnNetwork)}, want: unclear, fact: ", for a goroutine that"},
+		"a message sleeps":               {work: Goroutine{Stack: at(Sleeping, "bank.retry")}, want: unclear},
+		"a message only wakes":           {work: ticking, want: unclear, fact: "keeps waking"},
+		"a job may be paused on a timer": {sort: Job, work: Goroutine{Stack: at(OnSelect, "bank.export")}, want: unclear},
+		"a job is refused its connections": {
+			sort: Job, work: Goroutine{Stack: retrying.Stack, Woke: true, Networked: true}, want: unclear, fact: "keeps retrying",
+		},
+		"a heartbeat goes on beside a child that is stuck": {
+			sort: Job, work: joining, others: []Goroutine{child(ticking, OnSelect), child(onSend, OnSend)}, want: unclear,
+		},
+		"a job's heartbeat goes on while it waits on a lock": {
+			sort: Job, work: Goroutine{Stack: at(OnLock, "bank.export")}, others: []Goroutine{child(ticking, OnSelect)}, want: unclear,
+		},
+		"a call does not return":         {work: inCall, calls: calledBy(1), stores: events(func(*Store) {}), want: unclear, fact: "a call to events"},
+		"a wait is not understood":       {work: Goroutine{Stack: at(NotUnderstood, "bank.deposit")}, want: unclear},
+		"the stacks cannot be read":      {work: onLock, film: Film{Err: errors.New("no trace")}, want: unclear, fact: "no trace"},
+		"a wake-up may have been missed": {work: joining, film: Film{Gap: true}, want: unclear},
+
+		"the holder calls a store that fails": {
+			work: onLock, others: []Goroutine{inCall}, pieces: job, calls: calledBy(2), stores: events(func(s *Store) { s.Failing = true }),
+			want: outside, fact: "a run of the job sync that waits for events",
+		},
+		"the holder is refused":        {work: onLock, others: []Goroutine{retrying}, stores: refuses(2), want: outside, fact: "events is refusing append"},
+		"the store confirms the wait":  {work: inCall, calls: calledBy(1), stores: confirms(outside), want: outside},
+		"the call was one of a flood":  {work: inCall, stores: confirms(outside), want: outside},
+		"unseen work may be retrying":  {stores: refuses(0), want: outside},
+		"unseen work has nothing else": {want: messages.FindingUnknown},
+
+		"a message's calls succeed":                 {work: Goroutine{Stack: inCall.Stack, Succeeded: true}, want: moving},
+		"a ticker paces a job":                      {sort: Job, work: ticking, want: moving},
+		"a job computes":                            {sort: Job, work: Goroutine{Stack: at(Running, "bank.digest"), Ran: time.Second}, want: moving},
+		"a job's child wakes":                       {sort: Job, work: joining, others: []Goroutine{child(ticking, OnSelect)}, want: moving},
+		"a request takes a busy lock for each item": {sort: Request, work: Goroutine{Stack: onLock.Stack, Woke: true}, want: moving},
+		"a request computes without a core":         {sort: Request, work: Goroutine{Stack: at(Running, "bank.render"), Ran: 1, Queued: time.Second}, want: moving},
+		"the queue on a lock moves":                 {work: onLock, left: []Goroutine{onLock}, want: moving},
+		"the holder is a job that moves":            {work: onLock, others: []Goroutine{ticking}, pieces: job, want: moving},
+		"the holder's calls succeed":                {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
+	} {
+		t.Run(name, func(t *testing.T) {
+			found := in.follow()
+			assert.Equal(t, in.want, found.Kind, found.Fact)
+			assert.Contains(t, found.Fact, in.fact)
+		})
+	}
+}
+
+func TestTheChainNamesEachLink(t *testing.T) {
+	waiter, holder := at(OnLock, "bank.deposit"), at(OnNetwork, "bank.refresh")
+	found := incident{work: Goroutine{Stack: waiter}, others: []Goroutine{{Stack: holder}}}.follow()
+	assert.Equal(t, []messages.Link{
+		{Who: "the work", Doing: "waits on a lock", Line: &waiter.Line, Sure: true},
+		{Who: "a goroutine", Doing: "waits on the network", Line: &holder.Line},
+	}, found.Chain)
+	assert.Equal(t, "bank.deposit.go:1", found.Place)
+}
+
+func TestAHistoryStaysBoundedAndCoversTheWholeLife(t *testing.T) {
+	var history History
+	for minute := range 10_000 {
+		history = history.With(Census{At: time.Duration(minute) * time.Minute})
+	}
+	require.Len(t, history, maxCensuses)
+	assert.Zero(t, history[0].At)
+	assert.Equal(t, 9996*time.Minute, history[maxCensuses-keptNewest].At)
+	for i := range history[1:] {
+		assert.Less(t, history[i+1].At-history[i].At, 1000*time.Minute)
+	}
+}
