@@ -20,7 +20,7 @@ func (h *NodeHealth) AddProcess(options ...ComponentOption) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	added, _, err := enrol(h, process.Kind, w, func(cell component.Cell) *process.Process { return process.New(cell, w.Settings) })
+	added, _, err := enrol(h, process.Kind, w, func(cell component.Cell) *process.Process { return process.New(cell, &h.board, w.Settings) })
 	return orNil(&Process{added}, err)
 }
 

@@ -19,7 +19,7 @@ type starved struct {
 	ended chan struct{}
 }
 
-func (s *starved) Watch(ctx context.Context, length time.Duration, more func() bool, show func([]waitgraph.Film)) {
+func (s *starved) Watch(ctx context.Context, length time.Duration, more func() bool, show func(waitgraph.Film)) {
 	_ = s.Await(context.Background(), s.ended) // that context has no end
 	s.Engine.Watch(ctx, length, more, show)
 }

@@ -17,9 +17,9 @@ import (
 func BenchmarkLook(b *testing.B) {
 	camera := Camera{Clock: clock.New()}
 	film := func(b *testing.B) {
-		camera.Watch(b.Context(), time.Millisecond, func() bool { return false }, func(films []waitgraph.Film) {
-			require.NotErrorIs(b, films[0].Err, errMisread)
-			(*waitgraph.Graph)(nil).Next(1, 2, films[0], waitgraph.Facts{})
+		camera.Watch(b.Context(), time.Millisecond, func() bool { return false }, func(film waitgraph.Film) {
+			require.NotErrorIs(b, film.Err, errMisread)
+			(*waitgraph.Graph)(nil).Next(1, 2, film, waitgraph.Facts{})
 		})
 	}
 	for _, goroutines := range []int{100, 5000, 100_000} {

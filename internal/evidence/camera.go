@@ -57,7 +57,7 @@ func (Camera) Succeeded() {
 
 // Watch films the process for about length, and shows the result. It goes on without a break for as long as more,
 // which it asks just before each showing, returns true. It returns early if ctx ends.
-func (c Camera) Watch(ctx context.Context, length time.Duration, more func() bool, show func([]waitgraph.Film)) {
+func (c Camera) Watch(ctx context.Context, length time.Duration, more func() bool, show func(waitgraph.Film)) {
 	if bubble := bubbleOfCaller(); bubble != "" {
 		c.watchBubble(ctx, bubble, length, more, show)
 		return
@@ -72,10 +72,10 @@ func (c Camera) Watch(ctx context.Context, length time.Duration, more func() boo
 
 // watchBubble is for a test under testing/synctest. A trace that is started there would keep the bubble's clock
 // from moving, so it shows tracebacks, in which no goroutine is seen to wake.
-func (c Camera) watchBubble(ctx context.Context, bubble string, length time.Duration, more func() bool, show func([]waitgraph.Film)) {
+func (c Camera) watchBubble(ctx context.Context, bubble string, length time.Duration, more func() bool, show func(waitgraph.Film)) {
 	for {
 		goOn := more()
-		show([]waitgraph.Film{c.traceback(bubble)})
+		show(c.traceback(bubble))
 		if !goOn || !c.pause(ctx, length) {
 			return
 		}
@@ -124,8 +124,8 @@ func leave(v *viewer) {
 	studio.canaries = nil
 }
 
-// cut ends the film that is being taken, unless another viewer has just done so, and returns the viewer's films.
-func (c Camera) cut(v *viewer, length time.Duration, goOn bool) []waitgraph.Film {
+// cut ends the film that is being taken, unless another viewer has just done so, and returns what the viewer has not seen.
+func (c Camera) cut(v *viewer, length time.Duration, goOn bool) waitgraph.Film {
 	studio.mu.Lock()
 	defer studio.mu.Unlock()
 	if len(v.films) == 0 || time.Since(studio.lastCut) > length/2 {
@@ -136,7 +136,7 @@ func (c Camera) cut(v *viewer, length time.Duration, goOn bool) []waitgraph.Film
 	}
 	films := v.films
 	v.films = nil
-	return films
+	return splice(films)
 }
 
 // takeFilm starts the next recording before it reads this one, so that no wake-up is missed in between. In a very

@@ -23,7 +23,7 @@ func film(t *testing.T, during func()) (film waitgraph.Film) {
 		camera.Watch(t.Context(), 30*time.Millisecond, func() bool {
 			during()
 			return false
-		}, func(films []waitgraph.Film) { film = films[len(films)-1] })
+		}, func(shown waitgraph.Film) { film = shown })
 	}
 	return film
 }

@@ -167,7 +167,7 @@ func (c *Collector) investigate(requests []Request) (accounts []account, err err
 }
 
 func (c *Collector) glance() (film waitgraph.Film) {
-	c.camera.Watch(context.Background(), glance, func() bool { return false }, func(films []waitgraph.Film) { film = films[len(films)-1] })
+	c.camera.Watch(context.Background(), glance, func() bool { return false }, func(shown waitgraph.Film) { film = shown })
 	if film.Err != nil {
 		if still, taken := c.camera.fallbackFilm(); taken {
 			return still

@@ -38,7 +38,7 @@ func (c *Crew) Enlist() {
 }
 
 // Find finds the workers: the goroutines that have run a tick, and those that run the same code. Pools of one
-// type look alike, so a goroutine of the second kind is sure only if it has the same parent as a known worker.
+// type look alike, so a goroutine that another parent started is left out.
 func (c *Crew) Find(goroutines []waitgraph.Goroutine) (matches []waitgraph.Match) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -49,7 +49,8 @@ func (c *Crew) Find(goroutines []waitgraph.Goroutine) (matches []waitgraph.Match
 		case c.workers[g.ID], lasting && c.parents[g.Parent]:
 			matches = append(matches, waitgraph.Match{Index: i, Sure: true})
 		case !lasting || g.Parent == 0:
-			matches = append(matches, waitgraph.Match{Index: i})
+			// One that is parked can only delay a restart. One that moves could hide a stall, if it is another pool's.
+			matches = append(matches, waitgraph.Match{Index: i, Sure: !g.Woke && g.Stack.Wait != waitgraph.Running})
 		}
 	}
 	return matches

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -214,4 +215,30 @@ func (d *developer) stack(key stackKey) *waitgraph.Stack {
 	}
 	d.stacks[key] = stack
 	return stack
+}
+
+// splice joins films that followed each other into one. Their goroutines are in the order of their ids.
+func splice(films []waitgraph.Film) waitgraph.Film {
+	whole := films[len(films)-1]
+	if len(films) > 1 {
+		whole.Goroutines = slices.Clone(whole.Goroutines) // other viewers share it
+	}
+	for _, film := range films[:len(films)-1] {
+		whole.Gap = whole.Gap || film.Gap || film.Err != nil
+		earlier := film.Goroutines
+		for i := range whole.Goroutines {
+			g := &whole.Goroutines[i]
+			for len(earlier) > 0 && earlier[0].ID < g.ID {
+				earlier = earlier[1:]
+			}
+			if len(earlier) == 0 || earlier[0].ID != g.ID {
+				continue
+			}
+			e := &earlier[0]
+			g.Born, g.Woke, g.Exchanged, g.Succeeded = g.Born || e.Born, g.Woke || e.Woke, g.Exchanged || e.Exchanged, g.Succeeded || e.Succeeded
+			g.Networked, g.Connected, g.Ran, g.Queued = g.Networked || e.Networked, g.Connected || e.Connected, g.Ran+e.Ran, g.Queued+e.Queued
+			g.Stack, g.Visited = cmp.Or(g.Stack, e.Stack), append(slices.Clip(g.Visited), e.Visited...)
+		}
+	}
+	return whole
 }

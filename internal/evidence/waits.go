@@ -93,7 +93,7 @@ func (o Observer) read(frames []messages.Frame, state string) *waitgraph.Stack {
 	s.Line, _ = MainModule().Line(work)
 	for _, f := range work {
 		by, name := MainModule().author(f), packageOf(f.Function)
-		if by >= byDependency {
+		if by >= byDependency && !inAny(f.Function, primitives) {
 			s.Functions = append(s.Functions, f.Function)
 		}
 		if (by >= byDependency || !inAny(f.Function, plumbing)) && !slices.Contains(s.Runs, name) {

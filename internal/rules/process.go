@@ -10,6 +10,7 @@ import (
 type Vitals struct {
 	Paused       time.Duration // all the time lost to pauses
 	LongWaits    uint64        // of a goroutine for a core, of a second or more
+	StarvedAt    time.Duration // the latest time at which a long queue of goroutines waited for the cores
 	LimiterCycle uint64        // the last garbage collection in which the CPU limiter came on
 }
 
@@ -38,6 +39,7 @@ type Process struct {
 	vitals                       Vitals
 	paused, starved, pressured   moment
 	fewDescriptors, littleMemory moment
+	queueing                     moment
 	goroutines                   Growth
 	pileUp                       bool // they are growing, and the search for their line has ended
 	details                      messages.ProcessDetails
@@ -61,7 +63,10 @@ func (p *Process) Observe(now Stamp, vitals Vitals) {
 	if lost := vitals.Paused - p.vitals.Paused; lost > 0 {
 		p.paused, p.details.LastPause, p.details.LastPauseLength = at(now.At), now.Wall, seconds(lost)
 	}
-	if vitals.LongWaits > p.vitals.LongWaits {
+	if vitals.StarvedAt > p.vitals.StarvedAt {
+		p.queueing = at(now.At)
+	}
+	if vitals.LongWaits > p.vitals.LongWaits || vitals.StarvedAt > p.vitals.StarvedAt {
 		p.starved, p.details.LastStarved = at(now.At), now.Wall
 	}
 	if vitals.LimiterCycle > p.vitals.LimiterCycle {
@@ -107,10 +112,10 @@ func (p *Process) Verdict(now time.Duration) messages.Verdict {
 		return degraded(messages.ReasonDescriptorsLow, "%.0f%% or more of its file descriptors were open within the last %s.", 100*lowDescriptors, p.failureWindow)
 	case p.littleMemory.within(now, p.failureWindow):
 		return degraded(messages.ReasonMemoryLow, "%.0f%% or more of its cgroup's memory was in use within the last %s.", 100*lowMemory, p.failureWindow)
-	case p.paused.within(now, p.failureWindow):
+	case p.paused.within(now, p.failureWindow) && !p.queueing.within(now, p.failureWindow): // a starved ticker looks like a pause
 		return degraded(messages.ReasonPaused, "The whole process was paused within the last %s.", p.failureWindow)
 	case p.starved.within(now, p.failureWindow):
-		return degraded(messages.ReasonStarved, "A goroutine waited a second or more for a core within the last %s.", p.failureWindow)
+		return degraded(messages.ReasonStarved, "Goroutines waited long for a core within the last %s.", p.failureWindow)
 	case p.pressured.within(now, p.failureWindow):
 		return degraded(messages.ReasonMemoryPressure, "The garbage collector ran into its CPU limit within the last %s.", p.failureWindow)
 	case p.pileUp && p.details.PileUp != "":

@@ -50,7 +50,7 @@ type Stacks interface {
 	Census() waitgraph.Census
 	// Watch films the goroutines for about length, and shows the result. It goes on for as long as more, which it
 	// asks just before each showing, returns true. It returns early if ctx ends.
-	Watch(ctx context.Context, length time.Duration, more func() bool, show func([]waitgraph.Film))
+	Watch(ctx context.Context, length time.Duration, more func() bool, show func(waitgraph.Film))
 	// Caller returns the id of the calling goroutine, or zero.
 	Caller() uint64
 	// Succeeded tells a film that is being taken that the calling goroutine's call to a store has succeeded.
@@ -64,9 +64,9 @@ type NoStacks struct{}
 func (NoStacks) Census() waitgraph.Census { return waitgraph.Census{} }
 
 // Watch implements [Stacks]. A longer watch would show no more.
-func (NoStacks) Watch(_ context.Context, _ time.Duration, more func() bool, show func([]waitgraph.Film)) {
+func (NoStacks) Watch(_ context.Context, _ time.Duration, more func() bool, show func(waitgraph.Film)) {
 	more()
-	show([]waitgraph.Film{{}})
+	show(waitgraph.Film{})
 }
 
 // Caller implements [Stacks].

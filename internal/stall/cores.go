@@ -7,9 +7,13 @@ import (
 	"time"
 )
 
-// cores notices when the process is starved: when goroutines wait for a core for longer than a tick.
+// longWaitForACore is the wait of a goroutine that shows the process to be starved.
+const longWaitForACore = 500 * time.Millisecond
+
+// cores notices when the process is starved.
 type cores struct {
-	queued    atomic.Bool // a goroutine that has gone to the back of the queue for a core has not had its turn yet
+	queued    atomic.Bool   // a goroutine that has gone to the back of the queue for a core has not had its turn yet
+	queuedAt  time.Duration // the ticker's own
 	starvedAt atomic.Int64
 }
 
@@ -21,11 +25,12 @@ func (b *Board) measureCores(now time.Duration) {
 	switch {
 	case b.config.Node.Simulated():
 	case !c.queued.Swap(true):
+		c.queuedAt = now
 		b.config.Scheduler.Go(func() {
 			runtime.Gosched()
 			c.queued.Store(false)
 		})
-	case queueIsLong(): // otherwise the operating system has held the whole process up
+	case now-c.queuedAt >= longWaitForACore && queueIsLong(): // otherwise the operating system has held the whole process up
 		c.starvedAt.Store(int64(now))
 	}
 }

@@ -89,11 +89,9 @@ func (b *Board) watch() {
 		served, l.askers, l.rounds = l.askers, nil, l.rounds+1
 		return node.Watched() < l.until
 	}
-	b.config.Stacks.Watch(session, node.Timeline().Tick, more, func(films []waitgraph.Film) {
-		graph, facts, now := b.Graph(), b.facts(), node.Watched()
-		for _, film := range films {
-			graph = graph.Next(began, now, film, facts)
-		}
+	b.config.Stacks.Watch(session, node.Timeline().Tick, more, func(film waitgraph.Film) {
+		now := node.Watched()
+		graph := b.Graph().Next(began, now, film, b.facts())
 		l.graph.Store(graph)
 		l.trouble.Store(new(graph.Err))
 		began = now

@@ -163,7 +163,7 @@ func (s *Source) follow(now time.Duration, pieces []Piece) {
 	graph, every := s.board.Graph(), s.timeout/6
 	isNew := graph != nil && graph != s.followed
 	stale := graph == nil || now-graph.At >= every && (!isNew || now-graph.At >= 2*every)
-	starved := s.board.StarvedAt() > 0 && now-s.board.StarvedAt() < every
+	starved := s.board.StarvedAt() > 0 && now-s.board.StarvedAt() < every+longWaitForACore
 	s.followed = graph
 	inquiry := sync.OnceValue(func() *waitgraph.Inquiry { return graph.Ask(s.question(now)) })
 	wanted, closely := false, false

@@ -16,8 +16,10 @@ const aloneVariable = "NODEHEALTH_ALONE"
 // possible cause, so a test of a verdict from real stacks must not share its process with other tests.
 func Alone(t *testing.T, test func(*testing.T)) {
 	t.Helper()
-	if os.Getenv(aloneVariable) == t.Name() {
-		test(t)
+	if chosen, isChild := os.LookupEnv(aloneVariable); isChild {
+		if chosen == t.Name() { // a pattern also matches the tests whose names are a part of this one's
+			test(t)
+		}
 		return
 	}
 	levels := strings.Split(t.Name(), "/")

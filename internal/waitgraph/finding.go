@@ -2,6 +2,7 @@ package waitgraph
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -113,8 +114,11 @@ func (w *walk) likeliestChain() *step {
 
 // likeliestAfter returns the step that a waiter is most likely waiting for, or nil if none stands out.
 func (w *walk) likeliestAfter(waiter *step) (best *step) {
-	chain, most := waiter.chain(), 0
+	chain, most, nearest := waiter.chain(), 0, w.nearestOrphan(waiter)
 	for _, s := range w.steps {
+		if w.isOrphan(s) && s.from.node == waiter.node && s.Parent != nearest.Parent {
+			continue
+		}
 		// A goroutine at the same line as a waiter is another victim.
 		if s.from == nil || s.Stack.Line.File == "" || slices.ContainsFunc(chain, func(c *step) bool { return c.Stack.Line == s.Stack.Line }) {
 			continue
@@ -124,7 +128,7 @@ func (w *walk) likeliestAfter(waiter *step) (best *step) {
 			linked.trust, linked.started, linked.nested = s.trust, s.started, s.nested
 		}
 		score := w.suspicion(waiter, linked)
-		if score > most || score == most && best != nil && idGap(s, waiter) < idGap(best, waiter) {
+		if score > most || score == most && best != nil && s.Stack.Line.Line < best.Stack.Line.Line {
 			best, most = linked, score
 		}
 	}
@@ -139,7 +143,7 @@ func (w *walk) suspicion(waiter, s *step) (score int) {
 		switch {
 		case waiter.Leaked && !s.Leaked:
 			return 0 // whatever could wake a goroutine that has leaked has leaked too
-		case !waiter.Stack.Wait.onGoroutine() && waiter.Stack.Wait != Unseen && waiter.call == "":
+		case !waiter.Stack.Wait.onGoroutine() && waiter.Stack.Wait != Unseen && waiter.call == "" && !s.nested:
 			return 0
 		case s.nested && (s.Woke || s.Stack.Wait == Running):
 			return 1 // it may be spinning or polling, or be only a heartbeat
@@ -149,7 +153,13 @@ func (w *walk) suspicion(waiter, s *step) (score int) {
 			score = 8
 		case s.started && (rare || few && !onLock && s.Parent == waiter.ID && w.hasChanged(s)):
 			score = 4
-		case few && sameOwner && (rare || w.hasChanged(s)), s.work != nil && (rare || !onLock && waiter.Stack.Wait != OnReceive):
+		case few && !onLock && w.graph.byID[s.Parent] == nil && idGap(s, waiter) <= idBatch:
+			score = 2 // its parent has exited, and was started together with the waiter
+		case rare && s.Parent != 0 && s.Parent == waiter.Parent && waiter.started:
+			score = 1
+		case onLock && few && sameOwner && (rare || w.hasChanged(s)), onLock && rare && s.work != nil:
+			score = 1
+		case !onLock && (rare && w.hasChanged(s) || s.work != nil && (w.work.Sort == Commands || !waiter.Stack.Wait.onChannel())):
 			score = 1
 		default:
 			return 0
@@ -163,8 +173,37 @@ func (w *walk) suspicion(waiter, s *step) (score int) {
 	return score
 }
 
-// idGap says how far apart two goroutines were started. Go gives out their ids roughly in order.
-func idGap(a, b *step) uint64 { return max(a.ID, b.ID) - min(a.ID, b.ID) }
+// isOrphan reports whether the step is taken for a descendant only by its code, since its parent has exited.
+func (w *walk) isOrphan(s *step) bool {
+	return s.started && s.Parent != 0 && w.graph.byID[s.Parent] == nil
+}
+
+// nearestOrphan picks the one that most likely descends from the waiter. Go gives out ids roughly in order.
+func (w *walk) nearestOrphan(waiter *step) (nearest *step) {
+	for _, s := range w.steps {
+		if w.isOrphan(s) && s.from.node == waiter.node && (nearest == nil || idGap(s, waiter) < idGap(nearest, waiter)) {
+			nearest = s
+		}
+	}
+	return nearest
+}
+
+// idBatch is how far apart the ids of two goroutines may be that were started together, on two cores.
+const idBatch = 48
+
+// idGap says how far in time a goroutine, or its parent, was started from a waiter.
+func idGap(s, waiter *step) uint64 {
+	gap := func(id uint64) uint64 {
+		if id < waiter.ID {
+			return 2 * (waiter.ID - id) // a descendant is younger, unless an idle core gave it an old id
+		}
+		return id - waiter.ID
+	}
+	if s.Parent == 0 {
+		return math.MaxUint64
+	}
+	return min(gap(s.ID), gap(s.Parent))
+}
 
 // Suspect is a goroutine to show a person as evidence.
 type Suspect struct {
@@ -188,6 +227,11 @@ func (q *Inquiry) Goroutines(work Work) (own []Suspect) {
 func (q *Inquiry) Chain(work Work) (chain []Suspect) {
 	w := q.walk(&work)
 	w.finding()
+	for _, s := range w.steps { // those that are added here are not visited
+		if s.Stack.Wait == Sleeping && s.trust == sure {
+			w.linkStarted(s) // it may be polling for a child
+		}
+	}
 	for _, s := range slices.Concat(w.likeliestChain().chain()[1:], w.best.step.chain()[1:]) {
 		// The chain may have reached the goroutine by another way than its descent.
 		first := w.steps[slices.IndexFunc(w.steps, func(other *step) bool { return other.node == s.node })]

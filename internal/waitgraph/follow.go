@@ -213,7 +213,7 @@ func (w *walk) endAt(s *step) end {
 	switch {
 	case inStore.kind == messages.FindingOutside:
 		return inStore
-	case w.lately(s.succeededAt), !own && s.work != nil && w.lately(s.work.Progressed):
+	case w.lately(s.succeededAt), !own && s.work != nil && s.trust > possible && w.lately(s.work.Progressed):
 		return end{kind: messages.FindingMoving, doing: "gets work done"}
 	case s.work != nil && s.work.Overloaded && !own:
 		return end{kind: messages.FindingMoving, doing: "has a long queue, and still gives out work", overloaded: true}

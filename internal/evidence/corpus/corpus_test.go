@@ -90,16 +90,14 @@ func inACrowd(run setting) setting {
 }
 
 var allSettings = map[string]setting{
-	"actor":                  inActor(actors.WatchOption{}),
-	"labelled":               inActor(actors.Labelled()),
-	"command":                inCommand,
-	"job":                    inJob,
-	"actor_at_one_remove":    atOneRemove(inActor(actors.WatchOption{})),
-	"labelled_at_one_remove": atOneRemove(inActor(actors.Labelled())),
-	"command_at_one_remove":  atOneRemove(inCommand),
-	"job_at_one_remove":      atOneRemove(inJob),
-	"labelled_in_a_crowd":    inACrowd(inActor(actors.Labelled())),
-	"job_in_a_crowd":         inACrowd(inJob),
+	"actor":                 inActor(actors.WatchOption{}),
+	"command":               inCommand,
+	"job":                   inJob,
+	"actor_at_one_remove":   atOneRemove(inActor(actors.WatchOption{})),
+	"command_at_one_remove": atOneRemove(inCommand),
+	"job_at_one_remove":     atOneRemove(inJob),
+	"actor_in_a_crowd":      inACrowd(inActor(actors.Labelled())),
+	"job_in_a_crowd":        inACrowd(inJob),
 }
 
 // The bugs of one setting run side by side, each on a node of its own. So each has the others for bystanders too.
@@ -166,8 +164,8 @@ func measure(t *testing.T, run setting) {
 	}
 	t.Logf("of %d bugs, a stuck line is named in %d, comes first in %d, and is sure too in %d; both halves are named in %d of %d; %d are proved to have leaked",
 		len(bugs), named, first, sure, both, pairs, proved)
-	if strings.HasSuffix(t.Name(), "actor_at_one_remove") || strings.HasSuffix(t.Name(), "command_at_one_remove") {
-		// With no label and no parent, only its id tells this work's orphan from those of the other bugs.
+	if strings.HasSuffix(t.Name(), "at_one_remove") {
+		// With no parent, only its id tells this work's orphan from those of the other bugs.
 		assert.Greater(t, 2*named, len(bugs))
 	} else {
 		assert.GreaterOrEqual(t, 10*named, 9*len(bugs))

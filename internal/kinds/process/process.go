@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -19,6 +20,7 @@ var Kind = &component.Kind{Noun: "component", Section: rules.SectionProcess, Rep
 type Process struct {
 	cell   component.Cell
 	node   component.Node
+	board  *stall.Board
 	cgroup cgroup // only the reading that is under way uses it
 
 	// Under the cell's mutex.
@@ -31,9 +33,9 @@ type Process struct {
 }
 
 // New returns one to which what has already happened is no news.
-func New(cell component.Cell, settings component.Settings) *Process {
+func New(cell component.Cell, board *stall.Board, settings component.Settings) *Process {
 	p := &Process{
-		cell: cell, node: cell.Node(), watching: cell.Node().Life().Has(rules.Started),
+		cell: cell, board: board, node: cell.Node(), watching: cell.Node().Life().Has(rules.Started),
 		cgroup: cgroup{root: os.DirFS("/")}, sampleInterval: settings.Options.SampleInterval,
 		samples: [...]metrics.Sample{{Name: "/sched/latencies:seconds"}, {Name: "/gc/limiter/last-enabled:gc-cycle"}},
 	}
@@ -42,7 +44,7 @@ func New(cell component.Cell, settings component.Settings) *Process {
 }
 
 func (p *Process) vitals() rules.Vitals {
-	vitals := rules.Vitals{Paused: p.node.Timeline().Paused}
+	vitals := rules.Vitals{Paused: p.node.Timeline().Paused, StarvedAt: p.board.StarvedAt()}
 	if p.node.Simulated() {
 		return vitals
 	}

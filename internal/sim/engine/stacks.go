@@ -27,13 +27,13 @@ func (e *Engine) Census() (census waitgraph.Census) {
 }
 
 // Watch implements [seam.Stacks]. The first film takes no time.
-func (e *Engine) Watch(ctx context.Context, length time.Duration, more func() bool, show func([]waitgraph.Film)) {
+func (e *Engine) Watch(ctx context.Context, length time.Duration, more func() bool, show func(waitgraph.Film)) {
 	for {
 		goOn, film := more(), waitgraph.Film{}
 		if e.host != nil {
 			film = e.host.Film()
 		}
-		show([]waitgraph.Film{film})
+		show(film)
 		if !goOn {
 			return
 		}
