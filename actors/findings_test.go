@@ -377,7 +377,7 @@ func TestFindingsOfRealWork(t *testing.T) {
 		},
 		"a message whose own calls succeed moves": func(f *field) {
 			f.inActors(func() { f.every(50*time.Millisecond, func() { f.events.Operation("read").Record(nil) }) })
-			testkit.Stays(f.t, func() bool { return f.clock(messages.StallActor).Checkpoints < 2 }, 2*f.Options().StallTimeout, 25*time.Millisecond, "its clock starts over")
+			testkit.Stays(f.t, func() bool { return f.clock(messages.StallActor).Checkpoints == 0 }, 2*f.Options().StallTimeout, 25*time.Millisecond, "it reaches no checkpoint")
 		},
 		"commands that an actor on the network holds up are unclear": func(f *field) {
 			must(f.AddCommands("accounts")).Begin()

@@ -35,6 +35,15 @@ func (f *field) staysLive() {
 	testkit.Stays(f.t, f.Live, 2*f.Options().StallTimeout, 10*time.Millisecond, "the node is live")
 }
 
+// keepsMoving checks that the work's clock starts over again and again, with no help from the host.
+func (f *field) keepsMoving(kind messages.StallKind) {
+	for range 3 {
+		eventually(f.t, func() bool { return f.clock(kind).Age.Duration() >= f.Options().StallTimeout/10 }, "its clock runs")
+		eventually(f.t, func() bool { return f.clock(kind).Age.Duration() < f.Options().StallTimeout/10 }, "its clock starts over")
+	}
+	assert.True(f.t, f.Live())
+}
+
 func TestFindingsOfJobsAndListeners(t *testing.T) {
 	testkit.EachAlone(t, map[string]func(*field){
 		"a job on a lock": func(f *field) {
@@ -46,9 +55,9 @@ func TestFindingsOfJobsAndListeners(t *testing.T) {
 			f.inJob(func(*actors.Job) { f.onChannel() })
 			f.expect(messages.StallJob, messages.FindingInside, "a channel receive")
 		},
-		"a job that sleeps": func(f *field) {
+		"a job that keeps waking from its sleep": func(f *field) {
 			f.inJob(func(*actors.Job) { f.every(200*time.Millisecond, func() {}) })
-			f.expect(messages.StallJob, messages.FindingUnclear, "it sleeps")
+			f.keepsMoving(messages.StallJob)
 		},
 		"a job that sleeps in a select": func(f *field) {
 			f.inJob(func(*actors.Job) {
@@ -61,7 +70,7 @@ func TestFindingsOfJobsAndListeners(t *testing.T) {
 		},
 		"a job whose children work": func(f *field) {
 			f.inJob(func(*actors.Job) { awaiting(func() { f.every(200*time.Millisecond, func() {}) })() })
-			f.expect(messages.StallJob, messages.FindingUnclear, "")
+			f.keepsMoving(messages.StallJob)
 		},
 		"a job that reports progress": func(f *field) {
 			f.inJob(func(job *actors.Job) { f.work.Go(func() { f.every(20*time.Millisecond, job.Progress) }); f.onChannel() })
@@ -95,10 +104,20 @@ func TestFindingsOfJobsAndListeners(t *testing.T) {
 			defer must(net.Dial("tcp", listener.Addr().String())).Close()
 			f.work.Go(func() {
 				defer must(listener.Accept()).Close()
-				f.work.Go(f.onNetwork) // as a connection's goroutine is
 				f.onChannel()
 			})
 			f.expect(messages.StallListener, messages.FindingInside, channelLine)
+		},
+		"an accept loop that may be waiting for a connection to end": func(f *field) {
+			listener := must(f.AddListener("api", must(net.Listen("tcp", "127.0.0.1:0"))))
+			defer listener.Close()
+			defer must(net.Dial("tcp", listener.Addr().String())).Close()
+			f.work.Go(func() {
+				defer must(listener.Accept()).Close()
+				f.work.Go(f.onNetwork)
+				f.onChannel()
+			})
+			f.expect(messages.StallListener, messages.FindingUnclear, "the network")
 		},
 	}, func(t *testing.T, play func(*field)) { play(newField(t, timeForALook)) })
 }

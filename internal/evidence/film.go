@@ -120,7 +120,9 @@ func (d *developer) transition(event *trace.Event) {
 		g.Ran += elapsed
 		g.stop(to, change)
 	case from == trace.GoRunnable:
-		g.Queued += elapsed
+		if elapsed >= time.Millisecond { // a goroutine that yields in a tight loop has its core back at once
+			g.Queued += elapsed
+		}
 	case g.waiting:
 		g.Woke, g.waiting = true, false
 		if waker := d.goroutines[event.Goroutine()]; waker != nil && waker != g && event.Stack() != trace.NoStack {

@@ -127,6 +127,9 @@ func Begun(goroutines []waitgraph.Goroutine, starts []Start, pieces int) []waitg
 	var open, inside, beyond, started []waitgraph.Match
 	origins := originsOf(starts)
 	for i, g := range goroutines {
+		if g.Stack.Main && g.Woke {
+			continue // it has begun a piece, and gone on to drive the program
+		}
 		for _, o := range origins {
 			returned, isPast := past(o.frames, g.Stack.Frames)
 			switch {

@@ -47,7 +47,6 @@ const (
 	Job                  // it may be long on purpose, and may compute or sleep for long
 	Queue                // a pool or a dispatcher: it moves if any of its workers finishes
 	Commands             // they are only counted, and any other work may be running them
-	Acceptor             // an accept loop: the goroutines that it starts are other work
 )
 
 func (s Sort) mayBeLong() bool { return s == Request || s == Job }

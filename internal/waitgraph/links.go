@@ -89,9 +89,7 @@ func (w *walk) linkFrom(s *step) {
 		w.linkStores(s, sort, onConnection)
 	}
 	if wait.onGoroutine() || onConnection {
-		if sort != Acceptor {
-			w.linkStarted(s)
-		}
+		w.linkStarted(s)
 		w.linkPackages(s)
 	}
 	switch {

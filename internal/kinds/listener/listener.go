@@ -97,7 +97,7 @@ func (l *Listener) pieces() []stall.Piece {
 	if since == rules.Never {
 		return nil
 	}
-	loop := waitgraph.Work{Title: l.title, Sort: waitgraph.Acceptor, Began: since, Since: since}
+	loop := waitgraph.Work{Title: l.title, Began: since, Since: since}
 	if !l.closed.Load() {
 		loop.Goroutine, loop.Name = l.loop.Load(), l.cell.Path()
 	}

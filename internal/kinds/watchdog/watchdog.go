@@ -146,9 +146,8 @@ func (w *Watchdog) Advance(now rules.Stamp) {
 // track also lists a queue that is long and moves, since other work may be waiting in it.
 func (w *Watchdog) track(now time.Duration) {
 	work, since := w.work, w.rule.StillSince()
-	work.Overloaded = w.meter.Overloaded
-	if work.Overloaded {
-		since = min(since, now)
+	if w.meter.Overloaded && now-since < w.rule.StallTimeout/6 {
+		work.Overloaded, since = true, min(since, now)
 	}
 	if now-since >= w.rule.Tick {
 		work.Stores = w.board.PathsFor(w.source.Waits()...)
