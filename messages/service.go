@@ -7,6 +7,8 @@ type RoutesDetails struct {
 	InFlight  int64                   `json:"inFlight"`
 	Routes    map[string]RouteDetails `json:"routes"` // by pattern
 	LastError string                  `json:"lastError,omitempty"`
+	// Hint says that some routes are not told apart, and how to fix that. It is empty otherwise.
+	Hint string `json:"hint,omitempty"`
 }
 
 // RouteDetails describe one route, which has a verdict of its own.

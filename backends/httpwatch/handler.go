@@ -2,123 +2,164 @@
 //
 //	handler, err := httpwatch.Handler(health, "api", mux)
 //	transport, err := httpwatch.Transport(health, "payments", http.DefaultTransport)
+//
+// To watch several handlers or transports under one name, use [NewServer] or [NewClient].
 package httpwatch
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/runtime"
 )
 
 // An Option changes how a server is watched.
-type Option func(*handler)
+type Option func(*Server)
 
-// RouteBy names the routes of a router other than [http.ServeMux]. route must return a pattern, and never a raw
-// path. It is called before a request is served and, if it returns nothing then, again afterwards.
+// RouteBy names the routes with a function of your own, which must return a pattern and never a raw path.
+// The function is called before a request is served. If it returns nothing then, or a pattern that ends in
+// "/" or "/*", it is called again afterwards.
 func RouteBy(route func(*http.Request) string) Option {
-	return func(h *handler) { h.route, h.byPattern = route, false }
+	return func(s *Server) {
+		s.routeBy = route
+		if route == nil {
+			s.mistake = errNoNames
+		}
+	}
 }
 
-// RoutesOf names the routes by the patterns of a mux that middleware hides from [Handler]. Without it a request
-// to such a mux has its route only once it has ended, so one that is stuck shows as "other". So does every
-// request if the middleware passes a copy of it on, as [http.Request.WithContext] makes.
+// RoutesOf names the routes by the patterns of a mux that middleware hides from [Handler]. The mux may be
+// mounted in the watched one, behind [http.StripPrefix] too. Give the option once for each hidden mux.
 func RoutesOf(mux *http.ServeMux) Option {
-	return func(h *handler) {
-		if h.route, h.byPattern = nil, true; mux != nil {
-			h.route = func(r *http.Request) string { return patternOf(mux, r) }
+	return func(s *Server) {
+		s.hidden = append(s.hidden, mux)
+		if mux == nil {
+			s.mistake = errNoNames
 		}
 	}
 }
 
 // RouteOptions passes options such as [actors.NotCritical] and [actors.Override] to the server's component.
 func RouteOptions(options ...actors.ComponentOption) Option {
-	return func(h *handler) { h.options = append(h.options, options...) }
+	return func(s *Server) { s.options = append(s.options, options...) }
 }
+
+var errNoNames = errors.New("the function or the mux that names its routes is nil")
 
 // Handler returns next, watched under the path "routes/NAME". Each route is judged alone:
 //
-//   - One that is deadlocked fails liveness. A request that is long on purpose does not, and nor does a slow client.
-//   - One whose requests mostly end in a server error or a panic is DEGRADED. The panic still reaches net/http.
+//   - A route that is deadlocked fails liveness. A request that is long on purpose does not, and nor does a slow client.
+//   - A route whose requests mostly end in a server error, a timeout or a panic is DEGRADED. The panic still reaches net/http.
 //   - Requests to the handlers of package probes count for nothing.
+//
+// If next is an [http.ServeMux] or a chi router, its patterns are the routes. For another router, see [SetRoute].
 func Handler(health *actors.NodeHealth, name string, next http.Handler, options ...Option) (http.Handler, error) {
-	h := &handler{next: next, route: func(r *http.Request) string { return r.Pattern }, byPattern: true}
-	if mux, isMux := next.(*http.ServeMux); isMux {
-		RoutesOf(mux)(h)
+	if isNil(next) {
+		return nil, fmt.Errorf("server %q: its handler is nil", name)
 	}
-	noHandler := next == nil || h.route == nil
-	if function, isFunction := next.(http.HandlerFunc); isFunction && function == nil {
-		noHandler = true
-	}
-	for _, option := range options {
-		if option != nil {
-			option(h)
-		}
-	}
-	var err error
-	switch {
-	case health == nil:
-		err = errors.New("the health runtime is nil")
-	case noHandler:
-		err = errors.New("its handler is nil")
-	case h.route == nil:
-		err = errors.New("the function or the mux that names its routes is nil")
+	server, err := NewServer(health, name, options...)
+	if errors.Is(err, runtime.ErrNameTaken) {
+		return nil, fmt.Errorf("%w; to watch several handlers under one name, use httpwatch.NewServer", err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("server %q: %w", name, err)
-	}
-	if h.routes, err = health.AddRoutes(name, h.options...); err != nil {
 		return nil, err
 	}
-	return h, nil
+	return server.Wrap(next), nil
+}
+
+// A Server watches any number of handlers under one name.
+type Server struct {
+	routes  *actors.Routes
+	routeBy func(*http.Request) string // nil unless the host names the routes
+	hidden  []*http.ServeMux
+	options []actors.ComponentOption
+	mistake error // in an option
+}
+
+// NewServer adds the component "routes/NAME", which has the requests to every handler that [Server.Wrap] returns.
+// They are judged as [Handler] describes.
+func NewServer(health *actors.NodeHealth, name string, options ...Option) (*Server, error) {
+	s := &Server{}
+	for _, option := range options {
+		if option != nil {
+			option(s)
+		}
+	}
+	if health == nil {
+		s.mistake = errors.New("the health runtime is nil")
+	}
+	if s.mistake != nil {
+		return nil, fmt.Errorf("server %q: %w", name, s.mistake)
+	}
+	routes, err := health.AddRoutes(name, s.options...)
+	if err != nil {
+		return nil, err
+	}
+	s.routes = routes
+	return s, nil
+}
+
+// Wrap returns next, watched. It has the shape of middleware, and panics if next is nil.
+//
+// A request that passes through several handlers of one Server counts once, under the most exact route that
+// any of them knows. So wrap the outermost handler, and also each router that middleware hides from it.
+func (s *Server) Wrap(next http.Handler) http.Handler {
+	if isNil(next) {
+		panic("httpwatch: Wrap of a nil handler")
+	}
+	return &handler{s, next}
+}
+
+func isNil(next http.Handler) bool {
+	switch next := next.(type) {
+	case *http.ServeMux:
+		return next == nil
+	case http.HandlerFunc:
+		return next == nil
+	default:
+		return next == nil
+	}
 }
 
 type handler struct {
-	next      http.Handler
-	route     func(*http.Request) string
-	byPattern bool // and not by a function of the host's
-	options   []actors.ComponentOption
-	routes    *actors.Routes
-}
-
-// patternOf goes on into a mux that is mounted in another.
-func patternOf(mux *http.ServeMux, r *http.Request) string {
-	next, pattern := mux.Handler(r)
-	if inner, isMux := next.(*http.ServeMux); isMux {
-		return cmp.Or(patternOf(inner, r), pattern)
-	}
-	return pattern
-}
-
-// routeAfter is the route of a request that has been served. A mux leaves its pattern in the request.
-func (h *handler) routeAfter(r *http.Request, before string) string {
-	switch {
-	case h.byPattern && r.Method != http.MethodConnect:
-		return cmp.Or(r.Pattern, before)
-	case before == "":
-		return h.route(r)
-	default:
-		return before
-	}
+	server *Server
+	next   http.Handler
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	route := http.MethodConnect // for one that it redirects, a mux gives the raw path as the pattern
-	if !h.byPattern || r.Method != http.MethodConnect {
-		route = h.route(r)
+	route := h.routeBefore(r)
+	if outer := visitOf(r.Context()); outer != nil && outer.server == h.server {
+		outer.refine(route, r)
+		h.serve(w, r, outer)
+		return
 	}
-	outerPattern := r.Pattern
-	_ = h.routes.Do(r.Context(), route, func(request *actors.Request) error { // the error is only the status, for the record
+	_ = h.server.routes.Do(r.Context(), route, func(request *actors.Request) error { // the error is only for the record
+		visit := &visit{server: h.server, request: request, route: route, path: pathOf(r)}
 		followed, answer := follow(w, request)
+		marked := visit.mark(r)
 		defer func() {
-			if after := h.routeAfter(r, route); after != route && after != outerPattern {
-				request.SetRoute(after)
-			}
+			copyBack(r, marked)
 			answer.begin(http.StatusOK) // as net/http does for a handler that wrote nothing
+			visit.end(r, answer.status)
 		}()
-		h.next.ServeHTTP(followed, r)
+		h.serve(followed, marked, visit)
 		return answer.failure()
 	})
+}
+
+// serve calls the host's handler, and then takes the route that a router behind it has left in the request.
+func (h *handler) serve(w http.ResponseWriter, r *http.Request, visit *visit) {
+	patternBefore := r.Pattern
+	defer func() {
+		switch {
+		case visit.isExact():
+		case h.server.routeBy != nil:
+			visit.refine(h.routeBefore(r), r)
+		case r.Pattern != patternBefore:
+			visit.refine(r.Pattern, r)
+		}
+	}()
+	h.next.ServeHTTP(w, r)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
+	"github.com/nodehealth/nodehealth/internal/runtime"
 )
 
 // Transport returns next, watched as a secondary store that needs no probe. Work that hangs in it is not taken
@@ -20,14 +21,50 @@ import (
 // An error, a server error and 429 are failures, and any other status is an answer. The options are
 // [backends.WithProbe], [backends.AsPrimary] and [backends.StoreOptions].
 func Transport(health *actors.NodeHealth, name string, next http.RoundTripper, options ...backends.Option) (http.RoundTripper, error) {
-	if standard, isStandard := next.(*http.Transport); next == nil || isStandard && standard == nil {
+	if isNilTransport(next) {
 		return nil, fmt.Errorf("dependency %q: its transport is nil", name)
 	}
+	client, err := NewClient(health, name, options...)
+	if errors.Is(err, runtime.ErrNameTaken) {
+		return nil, fmt.Errorf("%w; to watch several transports under one name, use httpwatch.NewClient", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return client.Wrap(next), nil
+}
+
+// A Client watches any number of transports under one name.
+type Client struct {
+	// Store is for [actors.WaitsOn], and for marking an operation as required or as meant to block.
+	Store *actors.Store
+}
+
+// NewClient adds the store that has the calls of every transport that [Client.Wrap] returns. The calls are judged,
+// and the options apply, as [Transport] describes.
+func NewClient(health *actors.NodeHealth, name string, options ...backends.Option) (*Client, error) {
 	store, err := wiring.AddDependency(health, name, options)
 	if err != nil {
 		return nil, err
 	}
-	return &transport{next, store}, nil
+	return &Client{store}, nil
+}
+
+// Wrap returns next, watched. The Client keeps nothing for it, so Wrap may be called for each request.
+// A nil transport stands for [http.DefaultTransport], as it does in an [http.Client].
+func (c *Client) Wrap(next http.RoundTripper) http.RoundTripper {
+	if isNilTransport(next) {
+		next = http.DefaultTransport
+	}
+	if StoreOf(next) == c.Store {
+		return next // or each call would count twice
+	}
+	return &transport{next, c.Store}
+}
+
+func isNilTransport(next http.RoundTripper) bool {
+	standard, isStandard := next.(*http.Transport)
+	return next == nil || isStandard && standard == nil
 }
 
 // StoreOf returns the store of a transport that [Transport] made, or nil. It is for [actors.WaitsOn], and for

@@ -75,6 +75,7 @@ type route struct {
 	// Requests write these.
 	ended, failed atomic.Uint64
 	storesFrom    atomic.Uint64 // the tick after the one at which an error was last kept
+	lumped        atomic.Bool   // it stands for many paths
 
 	// Under the cell's mutex, but for the rule's name.
 	rule     rules.Route
@@ -234,6 +235,7 @@ func (s *Routes) Details(now time.Duration) messages.Details {
 			details.Routes[r.rule.Name] = shown
 		}
 	}
+	details.Hint = s.hint()
 	return details
 }
 
