@@ -25,6 +25,18 @@ type StoreDetails struct {
 	DoubtfulOperations []string `json:"doubtfulOperations,omitempty"`
 	// ServerWait is the store's own account of this node's calls that do not return.
 	ServerWait string `json:"serverWait,omitempty"`
+
+	// FailureShare is the share of the calls within failureWindow that failed. It is given only for an HTTP client
+	// that has called more than one host.
+	FailureShare float64 `json:"failureShare,omitempty"`
+	// FailingHosts lists up to 16 hosts of such a client, those with the most failures first.
+	FailingHosts []FailingHost `json:"failingHosts,omitempty"`
+}
+
+// FailingHost is a host to which calls have failed.
+type FailingHost struct {
+	Host     string `json:"host"`
+	Failures int64  `json:"failures"` // within failureWindow
 }
 
 // CallCounts are the host's calls since the store was added. An error that is an answer succeeded.

@@ -128,7 +128,7 @@ func Reasons() []ReasonInfo {
 		entry(ReasonTasksFailing, "The supervisor's tasks keep failing, with no progress between.", KindSupervisor),
 		entry(ReasonNeverRan, "A required supervisor has not had a clean run yet.", KindSupervisor),
 		entry(ReasonRetrying, "The supervisor's latest run failed, and it will try again.", KindSupervisor),
-		entry(ReasonMostlyFailing, "Most of a route's requests, or of a context's commands, have failed within failureWindow.", KindRoutes, KindExecutor),
+		entry(ReasonMostlyFailing, "Most of a route's requests, a context's commands, or the calls of a client of many hosts have failed within failureWindow.", KindRoutes, KindExecutor, KindStore),
 		entry(ReasonJobFailed, "The job's latest run failed.", KindJob),
 		entry(ReasonNotAccepting, "Nothing accepts the listener's connections.", KindListener),
 		entry(ReasonIsolated, "The node's peers cannot reach it, or it can reach none of them.", KindPeers),

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/peer"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
@@ -45,7 +47,11 @@ func (c client) unary(ctx context.Context, method string, request, reply any, co
 		return invoke(ctx, method, request, reply, conn, options...)
 	}
 	_ = c.operation(ctx, method).Do(ctx, func(ctx context.Context) error { // the caller gets what gRPC gave
-		err = invoke(ctx, method, request, reply, conn, options...)
+		var reached peer.Peer // gRPC fills it in once the call has a stream
+		err = invoke(ctx, method, request, reply, conn, append(slices.Clip(options), grpc.Peer(&reached))...)
+		if reached.Addr == nil && isRefusal(err) {
+			return wiring.ErrRuined
+		}
 		return judgeCalled(ctx, err)
 	})
 	return err
@@ -59,7 +65,11 @@ func (c client) stream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.Cl
 	call := operation.Begin()
 	defer call.Discard() // a stream opens before the server has said a word, so that is no success
 	stream, err := open(ctx, desc, conn, method, options...)
-	if err != nil {
+	switch {
+	case isRefusal(err):
+		call.End(wiring.ErrRuined)
+		return nil, err
+	case err != nil:
 		call.End(judgeCalled(ctx, err))
 		return nil, err
 	}

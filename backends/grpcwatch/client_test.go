@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	testpb "google.golang.org/grpc/interop/grpc_testing"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
 	"github.com/nodehealth/nodehealth/backends"
@@ -71,6 +72,18 @@ func TestAWatchedClient(t *testing.T) {
 			_, err = healthpb.NewHealthClient(r.conn).Check(r.ctx, &healthpb.HealthCheckRequest{})
 			assert.NoError(r.t, err)
 			r.AwaitCalls(payments, messages.CallCounts{Cancelled: 2})
+		},
+		"counts a call that gRPC refuses to send for nothing": func(r *rig) {
+			r.dependOn(nil)
+			for _, pair := range [][]string{{"bad key", "value"}, {"user", "line\nbreak"}, {"", "value"}} {
+				ctx := metadata.AppendToOutgoingContext(r.ctx, pair...)
+				assert.Equal(r.t, codes.Internal, status.Code(r.call(ctx)))
+				assert.Equal(r.t, codes.Internal, status.Code(r.watch(ctx, 0)))
+			}
+			_, err := r.UnaryCall(r.ctx, &testpb.SimpleRequest{}, grpc.UseCompressor("unknown"))
+			assert.Equal(r.t, codes.Internal, status.Code(err))
+			r.AwaitCalls(payments, messages.CallCounts{Cancelled: 7})
+			assert.Equal(r.t, messages.Up, r.Report(r.t).Find(payments).Status)
 		},
 		"counts a stream's messages, and how it ends": func(r *rig) {
 			endings := make(chan error, 3)

@@ -59,6 +59,10 @@ func judgeServed(ctx context.Context, request *actors.Request, err error) error 
 	}
 }
 
+// isRefusal takes the error of a call that never got a stream, and reports whether gRPC itself refused the call,
+// as it does for invalid metadata or an unknown compressor. A server that cannot be reached gives another code.
+func isRefusal(err error) bool { return status.Code(err) == codes.Internal }
+
 // judgeCalled returns the error to record for a call.
 func judgeCalled(ctx context.Context, err error) error {
 	if err == nil {
@@ -71,7 +75,7 @@ func judgeCalled(ctx context.Context, err error) error {
 		return context.DeadlineExceeded // which is nothing for an operation that is meant to block
 	case reply.Code() == codes.ResourceExhausted && strings.Contains(reply.Message(), "larger than max"),
 		reply.Code() == codes.Internal && strings.HasPrefix(reply.Message(), "grpc: error while marshaling"):
-		return wiring.ErrMoot
+		return wiring.ErrRuined
 	default:
 		return meanings[reply.Code()].called.Of(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"net/http"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/kinds/routes"
 	"github.com/nodehealth/nodehealth/internal/runtime"
 )
 
@@ -93,11 +94,11 @@ func NewServer(health *actors.NodeHealth, name string, options ...Option) (*Serv
 	if s.mistake != nil {
 		return nil, fmt.Errorf("server %q: %w", name, s.mistake)
 	}
-	routes, err := health.AddRoutes(name, s.options...)
+	added, err := health.AddRoutes(name, s.options...)
 	if err != nil {
 		return nil, err
 	}
-	s.routes = routes
+	s.routes = added
 	return s, nil
 }
 
@@ -138,6 +139,10 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = h.server.routes.Do(r.Context(), route, func(request *actors.Request) error { // the error is only for the record
 		visit := &visit{server: h.server, request: request, route: route, path: pathOf(r)}
 		followed, answer := follow(w, request)
+		if underTimeoutHandler(r.Context()) {
+			answer.heldBack = true
+			(*routes.Request)(request).FailsAtDeadline()
+		}
 		marked := visit.mark(r)
 		defer func() {
 			copyBack(r, marked)
@@ -145,7 +150,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			visit.end(r, answer.status)
 		}()
 		h.serve(followed, marked, visit)
-		return answer.failure()
+		return answer.failure(r.Context())
 	})
 }
 

@@ -2,11 +2,14 @@ package httpwatch
 
 import (
 	"bufio"
+	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/kinds/routes"
 	"github.com/nodehealth/nodehealth/internal/ownresponse"
 )
 
@@ -15,10 +18,12 @@ const buffered = 2048
 
 // response follows what a handler does with its ResponseWriter, which is for one goroutine at a time.
 type response struct {
-	request *actors.Request
-	header  http.Header
-	status  int
-	written int
+	request   *actors.Request
+	header    http.Header
+	status    int
+	written   int
+	heldBack  bool // nothing reaches the caller until the handler returns
+	takenOver bool
 }
 
 // begin keeps the first status that is more than a hint.
@@ -33,7 +38,7 @@ func (r *response) begin(status int) {
 func (r *response) write(length int) {
 	r.begin(http.StatusOK)
 	r.request.Moved()
-	if r.written < buffered {
+	if r.written < buffered && !r.heldBack {
 		if r.written += length; r.written >= buffered {
 			r.request.Streaming()
 		}
@@ -44,6 +49,7 @@ func (r *response) flush() { r.write(buffered) }
 
 func (r *response) hijacked(conn net.Conn, buffer *bufio.ReadWriter, err error) (net.Conn, *bufio.ReadWriter, error) {
 	if err == nil {
+		r.takenOver = true
 		r.request.Streaming()
 	}
 	return conn, buffer, err
@@ -55,11 +61,16 @@ func (r *response) ignoreIfOurs() {
 	}
 }
 
-func (r *response) failure() error {
-	if isServerError(r.status) {
+// failure judges a handler that has returned.
+func (r *response) failure(ctx context.Context) error {
+	switch {
+	case isServerError(r.status):
 		return statusError(r.status)
+	case r.status == 0 && !r.takenOver && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return routes.ErrTimedOut // it has given up, and left the error to the middleware that set the deadline
+	default:
+		return nil
 	}
-	return nil
 }
 
 // isServerError leaves out the two statuses that refuse a caller's choice of method or of protocol.

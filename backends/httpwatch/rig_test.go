@@ -37,6 +37,13 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	options := actors.DefaultOptions()
 	options.StallTimeout, options.FailureWindow, options.StoreDownAfter, options.NoTrials = stallTimeout, stallTimeout*4/3, 200*time.Millisecond, true
+	return newRigWith(t, options)
+}
+
+// newRigAtDefaults is for simulated time.
+func newRigAtDefaults(t *testing.T) *rig { return newRigWith(t, actors.DefaultOptions()) }
+
+func newRigWith(t *testing.T, options actors.Options) *rig {
 	health, err := actors.New("node-1", actors.WithOptions(options), actors.WithLogger(slog.New(slog.DiscardHandler)))
 	require.NoError(t, err)
 	health.Start()

@@ -6,20 +6,25 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
+	"github.com/nodehealth/nodehealth/internal/kinds/store"
 	"github.com/nodehealth/nodehealth/internal/runtime"
 )
 
 // Transport returns next, watched as a secondary store that needs no probe. Work that hangs in it is not taken
 // for deadlocked, with no more wiring. Calls are recorded under their method, or under [backends.WithOperation].
 //
-// An error, a server error and 429 are failures, and any other status is an answer. The options are
-// [backends.WithProbe], [backends.AsPrimary] and [backends.StoreOptions].
+// An error, a server error and 429 are failures, and any other status is an answer. A request whose own body cannot
+// be read counts as nothing. Once the transport has called more than one host, it is judged by the share of its
+// calls that fail, and the report names the hosts.
+//
+// The options are [backends.WithProbe], [backends.AsPrimary] and [backends.StoreOptions].
 func Transport(health *actors.NodeHealth, name string, next http.RoundTripper, options ...backends.Option) (http.RoundTripper, error) {
 	if isNilTransport(next) {
 		return nil, fmt.Errorf("dependency %q: its transport is nil", name)
@@ -43,11 +48,11 @@ type Client struct {
 // NewClient adds the store that has the calls of every transport that [Client.Wrap] returns. The calls are judged,
 // and the options apply, as [Transport] describes.
 func NewClient(health *actors.NodeHealth, name string, options ...backends.Option) (*Client, error) {
-	store, err := wiring.AddDependency(health, name, options)
+	added, err := wiring.AddDependency(health, name, options)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{store}, nil
+	return &Client{added}, nil
 }
 
 // Wrap returns next, watched. The Client keeps nothing for it, so Wrap may be called for each request.
@@ -85,23 +90,30 @@ func (t *transport) RoundTrip(r *http.Request) (response *http.Response, err err
 	if r.URL == nil || r.URL.Host == "" {
 		return t.next.RoundTrip(r) // which refuses it, through no fault of the server
 	}
-	operation := t.store.Operation(wiring.Operation(r.Context(), methodOf(r)))
-	_ = operation.Do(r.Context(), func(context.Context) error { // the caller gets what the transport gave
-		switch response, err = t.next.RoundTrip(r); { //nolint:bodyclose // the caller does
-		case err != nil:
-			return outcomeOf(err)
-		case response == nil: // of which http.Client makes an error
-			return wiring.ErrMoot
-		case isServerError(response.StatusCode) || response.StatusCode == http.StatusTooManyRequests:
-			return statusError(response.StatusCode)
-		default:
-			return nil
+	operation := (*store.Operation)(t.store.Operation(wiring.Operation(r.Context(), methodOf(r))))
+	host := strings.ToLower(r.URL.Host)
+	sent, upload := followUpload(r)
+	_ = operation.CallHost(r.Context(), host, func(context.Context) error { // the caller gets what the transport gave
+		response, err = t.next.RoundTrip(sent) //nolint:bodyclose // the caller does
+		outcome := outcomeOf(response, err)
+		if outcome != nil && upload.ruined(r) {
+			return wiring.ErrRuined
 		}
+		return outcome
 	})
-	if err == nil && response != nil && response.Body != nil && response.Body != http.NoBody && !isStream(response) {
-		response.Body = &body{ReadCloser: response.Body, ctx: r.Context(), operation: operation}
+	if visit := visitOf(r.Context()); visit != nil && isTooLarge(err) {
+		visit.request.Ignore() // a proxy answers 502, for what its own caller did
 	}
-	return response, err
+	if err != nil || response == nil {
+		return response, err
+	}
+	if response.Request == sent {
+		response.Request = r
+	}
+	if response.Body != nil && response.Body != http.NoBody && !isStream(response) {
+		response.Body = &body{ReadCloser: response.Body, ctx: r.Context(), operation: operation, host: host}
+	}
+	return response, nil
 }
 
 // CloseIdleConnections is what [http.Client.CloseIdleConnections] looks for.
@@ -118,17 +130,32 @@ func methodOf(r *http.Request) string {
 	return r.Method
 }
 
-// outcomeOf tells the errors with which net/http refuses to send a request. They have no types of their own.
-func outcomeOf(err error) error {
-	if errors.Unwrap(err) != nil {
+// outcomeOf returns the error to record for a round trip.
+func outcomeOf(response *http.Response, err error) error {
+	switch {
+	case err != nil && (isRefusal(err) || isTooLarge(err)):
+		return wiring.ErrRuined
+	case err != nil:
 		return err
+	case response == nil: // of which http.Client makes an error
+		return wiring.ErrRuined
+	case isServerError(response.StatusCode) || response.StatusCode == http.StatusTooManyRequests:
+		return statusError(response.StatusCode)
+	default:
+		return nil
 	}
-	for _, refusal := range []string{"net/http: invalid ", "unsupported protocol scheme", "http: nil Request."} {
-		if strings.HasPrefix(err.Error(), refusal) {
-			return wiring.ErrMoot
-		}
-	}
-	return err
+}
+
+// isRefusal tells the errors with which net/http refuses to send a request. They have no types of their own.
+func isRefusal(err error) bool {
+	message := strings.TrimPrefix(err.Error(), "net/http: HTTP/1.x transport connection broken: ")
+	refusals := []string{"net/http: invalid ", "unsupported protocol scheme", "http: nil Request.", "http: ContentLength="}
+	return slices.ContainsFunc(refusals, func(start string) bool { return strings.HasPrefix(message, start) })
+}
+
+func isTooLarge(err error) bool {
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	return tooLarge
 }
 
 // isStream reports whether a body is meant to wait between its parts. That of a switch of protocols is also
@@ -143,12 +170,13 @@ func isStream(response *http.Response) bool {
 type body struct {
 	io.ReadCloser
 	ctx       context.Context
-	operation *actors.Operation
+	operation *store.Operation
+	host      string
 	over      atomic.Bool // it has failed or been closed, so further errors say nothing of the server
 }
 
 func (b *body) Read(into []byte) (int, error) {
-	call := b.operation.Begin()
+	call := b.operation.BeginAtHost(b.host)
 	defer call.Discard() // the success has been counted already
 	inTime := b.ctx.Err() == nil
 	n, err := b.ReadCloser.Read(into)

@@ -90,6 +90,10 @@ var remedies = []Remedy{
 		Step: "Nothing, if it clears after `failureWindow`. If it lasts, " + readErrors + " says what fails while the rest works, such as appends to a database that turned read-only.",
 	},
 	{
+		Reason: messages.ReasonMostlyFailing, Kind: messages.KindStore, Helps: no, rank: rankStore, says: "Most calls of the client {name} have been failing since {since}. {detail}", impact: callsFail,
+		Step: "See `failingHosts` in the details of {name}. If the hosts have nothing in common, check this node's network, its DNS and its proxy.",
+	},
+	{
 		Reason: messages.ReasonSlowProbe, Helps: no, rank: rankStore, says: "The store {name} has been slow to answer its probe since {since}.", impact: "work that needs {name} may be slow",
 		Step: "Check the load and the locks of {name}, and the way to it. `lost_contact` may follow.",
 	},

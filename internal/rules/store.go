@@ -26,6 +26,7 @@ type Store struct {
 	failingWall time.Time
 	failures    window
 	outages     Outages
+	hosts       hosts
 
 	run        failedRun    // of all the calls together
 	operations []*operation // those that have failed, or are required; by name
@@ -146,6 +147,7 @@ func (s *Store) ProbeSucceeded(now Stamp) {
 // ProbeFailed records a failed or abandoned probe, dated at its start.
 func (s *Store) ProbeFailed(now time.Duration, atCheckpoint bool) {
 	s.recordFailure(now)
+	s.hosts.probes.add(now, s.FailureWindow)
 	if s.failedProbes++; atCheckpoint {
 		s.failedProbes++
 	}
@@ -263,6 +265,7 @@ func (s *Store) Latest() (succeeded, failed time.Duration) {
 // Clone returns a copy that shares nothing which changes.
 func (s *Store) Clone() *Store {
 	clone := *s
+	clone.hosts = s.hosts.clone()
 	clone.failures.buckets, clone.operations = slices.Clone(s.failures.buckets), make([]*operation, len(s.operations))
 	for i, o := range s.operations {
 		clone.operations[i] = new(*o)
@@ -270,8 +273,8 @@ func (s *Store) Clone() *Store {
 	return &clone
 }
 
-// Verdict judges the store.
-func (s *Store) Verdict(now time.Duration) messages.Verdict {
+// verdictOfOne judges the store as one server, against which every failure counts.
+func (s *Store) verdictOfOne(now time.Duration) messages.Verdict {
 	failingRequired, doubtful := s.operationsWhere(func(o *operation) bool { return o.run.spans(s.DownAfter) }), s.doubtful(now)
 	switch {
 	case !s.answered && !s.Unprobed:
@@ -327,5 +330,7 @@ func (s *Store) Details(now time.Duration) messages.StoreDetails {
 		FailingOperations:  append([]string{}, failing...),
 		DoubtfulOperations: s.doubtful(now),
 		ServerWait:         s.server.Fact,
+		FailureShare:       s.failureShare(now),
+		FailingHosts:       s.failingHosts(now),
 	}
 }

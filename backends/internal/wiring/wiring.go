@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/internal/probe"
+	"github.com/nodehealth/nodehealth/internal/kinds/store"
 )
 
 // Role is the method of the runtime that adds the store.
@@ -79,6 +80,10 @@ func Operation(ctx context.Context, drivers string) string {
 
 // ErrMoot is recorded for a call that says nothing about the store, good or bad.
 var ErrMoot = context.Canceled
+
+// ErrRuined is recorded for a call that the caller's own input ruined, however long the call took. After a
+// second, [ErrMoot] is taken for a caller that gave up on the store.
+var ErrRuined = store.ErrRuined
 
 // Over reports whether ctx has ended. A call that starts so cannot reach the
 // store. The deadline is compared too, since a socket's can fire before ctx's.

@@ -34,6 +34,8 @@ type Request struct {
 	route              atomic.Pointer[route]
 	quiet              atomic.Bool // each pass sets it, so that a short request only reads it
 	streaming, ignored atomic.Bool
+	failsAtDeadline    atomic.Bool
+	counted            atomic.Bool // a pass sets it too
 
 	previous, next *Request // under its shard's mutex
 
@@ -108,9 +110,20 @@ func (r *Request) end(err error) {
 	if r.quiet.Load() { // a pass has seen it, and may have started its clock
 		r.quiet.Store(false)
 	}
-	route := r.route.Load()
+	if err == nil && r.timedOut() {
+		err = ErrTimedOut
+	}
+	r.count(err)
+	if err != nil && component.NeedsRestart(err) {
+		r.routes.restart.Note(r.route.Load().rule.Name, err)
+	}
+}
+
+// count adds the request to its route's outcomes, unless that has been done.
+func (r *Request) count(err error) {
+	route, counted := r.route.Load(), r.counted.Swap(true)
 	switch {
-	case r.ignored.Load():
+	case counted, r.ignored.Load():
 	case err == nil:
 		route.ended.Add(1)
 	case errchain.Is(r.ctx.Err(), context.Canceled), errchain.Is(err, context.Canceled):
@@ -121,9 +134,6 @@ func (r *Request) end(err error) {
 		if next := r.routes.node.Timeline().Ticks + 1; route.storesFrom.Swap(next) != next { // one a tick, so that a flood costs little
 			r.routes.cell.StoreError(err, route.rule.Name, false)
 		}
-	}
-	if err != nil && component.NeedsRestart(err) {
-		r.routes.restart.Note(route.rule.Name, err)
 	}
 }
 

@@ -188,6 +188,9 @@ func (s *Routes) readRequests(now time.Duration) (all bool) {
 			s.keys++
 			request.rule, request.key = rules.NewRequest(now), s.keys
 		}
+		if request.timedOut() {
+			request.count(ErrTimedOut)
+		}
 		request.observe(now)
 	}
 	return true

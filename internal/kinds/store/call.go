@@ -15,6 +15,10 @@ import (
 // patience is how long a call must have waited for its caller's giving up to count against the store.
 const patience = time.Second
 
+// ErrRuined is the outcome of a call that the caller's own input ruined. Unlike a
+// cancellation, it counts as nothing however long the call took.
+var ErrRuined = fmt.Errorf("the caller's input ruined the call: %w", context.Canceled)
+
 // DoFrame starts the name of the frame by which a call is known in a stack.
 var DoFrame = evidence.MethodsOf[Operation]() + "Do"
 
@@ -46,10 +50,11 @@ func (o *Operation) Do(ctx context.Context, call func(context.Context) error) er
 }
 
 func (c *Call) endUnder(ctx context.Context, doomed bool, err error) {
+	c.host = hostOf(ctx)
 	switch o := c.operation; {
 	case component.NeedsRestart(err):
 		c.End(err)
-	case doomed:
+	case doomed, errchain.Is(err, ErrRuined):
 		o.countCancelled()
 	case errors.Is(ctx.Err(), context.Canceled) && !o.store.isAnswer(err):
 		c.End(context.Canceled) // however the driver words it
@@ -64,6 +69,7 @@ type Call struct {
 	cohort    *cohort         // nil once it has ended
 	began     time.Duration   // at the latest
 	open      *stall.OpenCall // nil unless the call's goroutine is recorded
+	host      string          // empty unless the store has hosts
 }
 
 // date reads the clock and records the caller. In a flood, most calls do without.
@@ -101,11 +107,11 @@ func (c *Call) End(err error) {
 	switch waited := o.store.node.Watched; {
 	case err == nil:
 		c.succeed()
-	case o.blocking.Load() && errchain.Is(err, context.DeadlineExceeded):
+	case errchain.Is(err, ErrRuined), o.blocking.Load() && errchain.Is(err, context.DeadlineExceeded):
 		o.countCancelled()
 	case !o.blocking.Load() && errchain.Is(err, context.Canceled) && waited()-c.began > patience:
-		o.store.callFailed(o.name, errchain.Typed(gaveUpError{}), component.NeedsRestart(err))
-	case o.judge(err):
+		o.store.callFailed(o.name, c.host, errchain.Typed(gaveUpError{}), component.NeedsRestart(err))
+	case o.judge(err, c.host):
 		c.succeed()
 	}
 }

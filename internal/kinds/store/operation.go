@@ -74,7 +74,7 @@ func (o *Operation) Blocks() bool { return o.blocking.Load() }
 
 // Record counts a call that has ended.
 func (o *Operation) Record(err error) {
-	if err != nil && !o.judge(err) {
+	if err != nil && !o.judge(err, "") {
 		return
 	}
 	o.recorded.Add(1)
@@ -84,10 +84,10 @@ func (o *Operation) Record(err error) {
 }
 
 // judge counts an error, unless it is an answer: then the caller must count a success.
-func (o *Operation) judge(err error) (isAnswer bool) {
+func (o *Operation) judge(err error, host string) (isAnswer bool) {
 	switch {
 	case component.NeedsRestart(err):
-		o.store.callFailed(o.name, errchain.Typed(err), true)
+		o.store.callFailed(o.name, host, errchain.Typed(err), true)
 	case errchain.Is(err, component.ErrDoubtful) && !o.store.isAnswer(err): // the host knows better than a backend
 		o.store.callDoubted(o.name, errchain.Typed(err))
 	case errchain.Is(err, context.Canceled):
@@ -95,7 +95,7 @@ func (o *Operation) judge(err error) (isAnswer bool) {
 	case o.store.isAnswer(err):
 		return true
 	default:
-		o.store.callFailed(o.name, errchain.Typed(err), false)
+		o.store.callFailed(o.name, host, errchain.Typed(err), false)
 	}
 	return false
 }
@@ -112,7 +112,8 @@ func (o *Operation) moved() bool { return o.succeeded() != o.folded.Load() || o.
 
 func (s *Store) isAnswer(err error) bool { return hostcall.Matches(s.host.Answers, err) }
 
-func (s *Store) callFailed(operation string, err error, needsRestart bool) {
+func (s *Store) callFailed(operation, host string, err error, needsRestart bool) {
+	host = s.shownHost(host)
 	by := s.tracer.Caller()
 	s.callEnded(func(now rules.Stamp) {
 		s.failed++
@@ -125,6 +126,7 @@ func (s *Store) callFailed(operation string, err error, needsRestart bool) {
 		}
 		s.cell.StoreError(err, operation, !s.rule.Answered())
 		s.rule.CallFailed(now, operation, by)
+		s.rule.HostFailed(now.At, host)
 	})
 }
 

@@ -49,6 +49,7 @@ type Store struct {
 	// The host's calls write these.
 	operations atomic.Pointer[[]*Operation] // replaced, never changed in place
 	unjudged   atomic.Bool                  // a call failed or was cancelled, and the cell was not woken for it
+	hosts      hosts
 
 	// These are written under the cell's mutex, and read without it.
 	facts                 atomic.Pointer[waitgraph.Store]
@@ -99,7 +100,7 @@ func (s *Store) Tune(now time.Duration, o rules.Options) {
 
 // Moved implements [component.Component].
 func (s *Store) Moved() bool {
-	return s.unjudged.Load() || s.Facts().HasCallsUnderWay() || s.prober.Moved() || slices.ContainsFunc(s.allOperations(), (*Operation).moved)
+	return s.unjudged.Load() || s.hosts.aging.Load() || s.Facts().HasCallsUnderWay() || s.prober.Moved() || slices.ContainsFunc(s.allOperations(), (*Operation).moved)
 }
 
 // Advance implements [component.Component].
@@ -107,6 +108,7 @@ func (s *Store) Advance(now rules.Stamp) {
 	s.unjudged.Store(false)
 	s.readInbox(false)
 	s.foldSuccesses(now)
+	s.countByShare(now.At)
 	s.rule.Lapse(now.At)
 	s.countCallsUnderWay(now.At)
 	if s.rule.TakeRecheck(now.At) {

@@ -33,6 +33,30 @@ func routeRows(details messages.Details, indent string) (rows [][]terminal.Span)
 	return rows
 }
 
+// drawHints says of each server whose routes are not told apart how to fix that.
+func drawHints(page *terminal.Page, servers *messages.Component) {
+	if servers == nil {
+		return
+	}
+	for _, server := range servers.Components {
+		if details, ok := server.Details.(*messages.RoutesDetails); ok && details.Hint != "" {
+			page.Line()
+			page.Line(terminal.Yellow.Text("routes/"+server.Name+": "), terminal.Plain.Text(details.Hint))
+		}
+	}
+}
+
+func hostsFact(failing []messages.FailingHost) string {
+	switch len(failing) {
+	case 0:
+		return ""
+	case 1:
+		return "calls to " + failing[0].Host + " fail"
+	default:
+		return "calls to " + failing[0].Host + " and other hosts fail"
+	}
+}
+
 func jobFact(job *messages.JobDetails, now time.Time) string {
 	fact := "has never succeeded"
 	switch age := terminal.Age(job.LastSuccess, now); {

@@ -48,6 +48,7 @@ func (v view) Draw(page *terminal.Page) {
 	v.drawPostMortem(page)
 	page.Heading("Components")
 	page.Table(2, v.appendTree(nil, h.Components, 0))
+	drawHints(page, h.Find("routes"))
 	if h.Limit != "" {
 		page.Line()
 		page.Line(terminal.Plain.Textf("Only the open handler answered, because %s to see more.", h.Limit))
@@ -204,6 +205,8 @@ func (v view) remark(component messages.Component) string {
 		fact = string(d.State)
 	case *messages.RoutesDetails:
 		fact = fmt.Sprintf("%s, %d in flight", terminal.Count(len(d.Routes), "route"), d.InFlight)
+	case *messages.StoreDetails:
+		fact = hostsFact(d.FailingHosts)
 	case *messages.JobDetails:
 		fact = jobFact(d, v.health.At)
 	case *messages.ListenerDetails:
