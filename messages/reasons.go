@@ -64,6 +64,7 @@ const (
 	ReasonIsolated          Reason = "isolated"
 	ReasonPeerUnreachable   Reason = "peer_unreachable"
 	ReasonFailsHere         Reason = "fails_here"
+	ReasonDuplicateID       Reason = "duplicate_id"
 )
 
 // ReasonInfo is one entry of the catalogue of reasons.
@@ -132,6 +133,7 @@ func Reasons() []ReasonInfo {
 		entry(ReasonJobFailed, "The job's latest run failed.", KindJob),
 		entry(ReasonNotAccepting, "Nothing accepts the listener's connections.", KindListener),
 		entry(ReasonIsolated, "The node's peers cannot reach it, or it can reach none of them.", KindPeers),
+		entry(ReasonDuplicateID, "Another running node has this node's id.", KindPeers),
 		entry(ReasonFailsHere, "A store is DOWN on this node alone, and works for its peers.", KindPeers),
 		entry(ReasonPeerUnreachable, "A peer has fallen silent, and gave no notice of leaving.", KindPeers),
 		entry(ReasonUnresponsive, "The component's actor did not answer in time, so its last answer is shown."),

@@ -42,9 +42,20 @@ func parseKnock(message []byte) (k knock, valid bool) {
 // often that an address gets about as many knocks as wanted.
 func (g *Gossip) knockAt(addresses []netip.AddrPort, wanted, members int) {
 	if n := len(addresses); n > 0 && rand.IntN(max(members, 1)) < n*wanted {
-		to := memberlist.Address{Addr: addresses[n-1-rand.IntN(1+rand.IntN(n))].String()}
-		_ = g.list.SendToAddress(to, knock{g.members.self, g.address}.encode()) // the next one may get through
+		g.knock(addresses[n-1-rand.IntN(1+rand.IntN(n))])
 	}
+}
+
+func (g *Gossip) knock(at netip.AddrPort) {
+	_ = g.list.SendToAddress(memberlist.Address{Addr: at.String()}, knock{g.members.self, g.address}.encode()) // the next one may get through
+}
+
+func (g *Gossip) knockAtTwins() {
+	suspects, proven := g.members.twins.nextRound()
+	for _, address := range suspects {
+		g.knock(address)
+	}
+	g.members.component.SetTwins(proven)
 }
 
 // knockAtAwaited is quick, since a node that comes back with no memory must hear its peers before it stalls again.

@@ -21,6 +21,8 @@ const maxDeparted = 1024
 // members is all that memberlist calls. It does so under its own lock, so nothing here may call it back.
 type members struct {
 	self      string
+	address   netip.AddrPort // its own
+	twins     twins
 	component *kind.Peers
 	knocks    chan knock  // from nodes that are no members
 	heard     atomic.Bool // something has come in unasked
@@ -73,6 +75,9 @@ func (m *members) NotifyLeave(node *memberlist.Node) {
 // NotifyConflict implements [memberlist.ConflictDelegate].
 func (m *members) NotifyConflict(known, other *memberlist.Node) {
 	m.component.Note("join", fmt.Errorf("the nodes at %s and %s both have the id %.140q", known.Address(), other.Address(), known.Name))
+	if known.Name == m.self {
+		m.twins.suspect(addressOf(other))
+	}
 }
 
 // NodeMeta implements [memberlist.Delegate]. The digest travels as that, so memberlist spreads and repairs it.
@@ -81,7 +86,12 @@ func (m *members) NodeMeta(int) []byte { return m.component.Digest() }
 // NotifyMsg implements [memberlist.Delegate].
 func (m *members) NotifyMsg(message []byte) {
 	m.heard.Store(true)
-	if k, valid := parseKnock(message); valid && !m.knows(k.name) {
+	k, valid := parseKnock(message)
+	switch {
+	case !valid:
+	case k.name == m.self && k.address != m.address:
+		m.twins.knockedFrom(k.address)
+	case !m.knows(k.name):
 		select {
 		case m.knocks <- k:
 		default: // it will knock again

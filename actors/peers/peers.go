@@ -94,7 +94,7 @@ func start(health *actors.NodeHealth, config Config, adjust func(*memberlist.Con
 		return nil, err
 	}
 	g.remove = remove
-	g.members = &members{self: health.ID(), component: component, knocks: make(chan knock, 1), present: map[string]netip.AddrPort{}}
+	g.members = &members{self: health.ID(), address: g.address, component: component, knocks: make(chan knock, 1), present: map[string]netip.AddrPort{}}
 	c := g.configure(network, s)
 	adjust(c)
 	if g.list, err = memberlist.Create(c); err != nil {
@@ -104,6 +104,7 @@ func start(health *actors.NodeHealth, config Config, adjust func(*memberlist.Con
 	g.every(c.ProbeInterval/4, changed, g.publish)
 	g.every(c.ProbeInterval/4, nil, g.knockAtAwaited)
 	g.every(c.ProbeInterval, nil, g.makeRounds())
+	g.every(c.ProbeInterval, nil, g.knockAtTwins)
 	g.every(c.ProbeInterval, nil, g.joinSeeds(s.seeds))
 	g.loops.Go(g.answerKnocks)
 	return g, nil

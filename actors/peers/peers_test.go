@@ -77,6 +77,9 @@ func TestANodeMayComeBackAtAnotherAddress(t *testing.T) {
 		return slices.Contains(present, nodes[0].gossip.address)
 	}, time.Minute, 20*time.Millisecond)
 	awaitAll(nodes)
+	for _, change := range nodes[0].History() {
+		assert.NotEqual(t, messages.ReasonDuplicateID, change.Reason, "its former address is no other node")
+	}
 }
 
 func TestBothSidesReportANodeThatIsCutOff(t *testing.T) {
@@ -116,6 +119,31 @@ func TestANodeWithTheWrongKeyOrATakenIDSaysSo(t *testing.T) {
 	}
 	first.awaitPeers(0)
 	startNode(t, "node-1", Config{Join: seeds, Key: key}, quick).awaitError(`both have the id "node-1"`)
+}
+
+func TestNodesThatShareAnIDAreDegradedUntilOneIsLeft(t *testing.T) {
+	t.Parallel()
+	for _, seedID := range []string{"orders", "bystander"} {
+		t.Run("joined through "+seedID, func(t *testing.T) {
+			t.Parallel()
+			nodes := []*node{startNode(t, seedID, Config{Key: key}, quick)}
+			for range 3 {
+				nodes = append(nodes, startNode(t, "orders", Config{Join: []string{nodes[0].gossip.Addr()}, Key: key}, quick))
+			}
+			nodes = slices.DeleteFunc(nodes, func(n *node) bool { return n.ID() != "orders" })
+			for _, n := range nodes {
+				n.awaitReason(messages.ReasonDuplicateID)
+				report, err := n.Health(t.Context())
+				require.NoError(t, err)
+				assert.Contains(t, report.Find(messages.PathPeers).Message, `id, "orders", is also in use at 127.0.0.1:`)
+				assert.True(t, report.Ready && report.Live)
+			}
+			for _, n := range nodes[1:] {
+				n.kill()
+			}
+			nodes[0].awaitReason("")
+		})
+	}
 }
 
 // foreign is a member that says anything.

@@ -285,6 +285,11 @@ var remedies = []Remedy{
 
 	// Peers
 	{
+		Reason: messages.ReasonDuplicateID, Helps: no, rank: rankWork, says: "{detail} That has been so since {since}.",
+		impact: "nodes with one id cannot take turns, and may all restart together",
+		Step:   "Give each node an id of its own in `actors.New`, such as the name of its pod or its host.",
+	},
+	{
 		Reason: messages.ReasonIsolated, Helps: no, rank: rankWork, says: "The node has been cut off from its peers since {since}. {detail}",
 		impact: "requests that pass between nodes may fail, and it decides on restarts alone",
 		Step:   "Check this node's network, any policy on the gossip's port for both UDP and TCP, and that all have one key. " + readErrors + " says why joining fails.",

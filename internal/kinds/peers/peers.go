@@ -78,6 +78,11 @@ func (p *Peers) SetReach(deaf, joinFails bool) {
 	p.update(func(time.Duration) { p.fleet.SetReach(deaf, joinFails) })
 }
 
+// SetTwins is [peering.Fleet.SetTwins]. The next tick shows the change.
+func (p *Peers) SetTwins(addresses []string) {
+	p.locked(func(time.Duration) { p.fleet.SetTwins(addresses) })
+}
+
 // Leave has the digest say that the node goes on purpose.
 func (p *Peers) Leave() { p.locked(p.fleet.Leave) }
 

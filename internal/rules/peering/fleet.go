@@ -51,6 +51,7 @@ type Fleet struct {
 	own    own
 	stores stores
 	reach  reach
+	twins  []string // the addresses of other nodes with this one's id
 
 	news     bool          // something has been heard since the last turn
 	deadline time.Duration // the first time that the last turn has waited for

@@ -20,6 +20,9 @@ type reach struct{ deaf, joinFails bool }
 // given addresses to join and none answers.
 func (f *Fleet) SetReach(deaf, joinFails bool) { f.reach = reach{deaf, joinFails} }
 
+// SetTwins takes the addresses of the other running nodes that have this node's id.
+func (f *Fleet) SetTwins(addresses []string) { f.twins = addresses }
+
 // Awaited names the peers that are about to be restarted, or have yet to come back. One that knows no seed must
 // be found before it can stall again.
 func (f *Fleet) Awaited() (names []string) {
@@ -63,6 +66,9 @@ func (f *Fleet) Verdict(now time.Duration) (messages.Verdict, *messages.PeersDet
 		return messages.Verdict{Status: messages.Degraded, Reason: reason, Message: fmt.Sprintf(format, args...)}, details
 	}
 	switch {
+	case len(f.twins) > 0:
+		where := rules.PeersInWords(messages.PeerList{Count: len(f.twins), Names: f.twins})
+		return degraded(messages.ReasonDuplicateID, "The node's id, %q, is also in use at %s.", f.config.Node, where)
 	case f.reach.deaf:
 		return degraded(messages.ReasonIsolated, "Nothing that its peers send reaches the node.")
 	case len(inReach) == 0 && lost > 0:

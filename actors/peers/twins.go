@@ -1,0 +1,64 @@
+package peers
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"sync"
+)
+
+// maxTwins bounds the addresses that are suspected of having this node's id.
+const maxTwins = 1024
+
+// twins are other running nodes with this node's id. memberlist reports a conflict of addresses, but it reports
+// the same of a node that has come back at another address. So the node knocks at the other address, and believes
+// in a twin only while knocks with its own id come from there.
+type twins struct {
+	mu        sync.Mutex // guards byAddress
+	byAddress map[netip.AddrPort]twin
+}
+
+type twin struct {
+	knocked bool
+	silence int // in rounds
+}
+
+// suspect notes an address at which some member has heard of this node's id.
+func (t *twins) suspect(address netip.AddrPort) {
+	t.update(address, func(known twin) twin { return known })
+}
+
+func (t *twins) knockedFrom(address netip.AddrPort) {
+	t.update(address, func(twin) twin { return twin{knocked: true} })
+}
+
+func (t *twins) update(address netip.AddrPort, change func(twin) twin) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.byAddress == nil {
+		t.byAddress = map[netip.AddrPort]twin{}
+	}
+	if known, isKnown := t.byAddress[address]; isKnown || len(t.byAddress) < maxTwins {
+		t.byAddress[address] = change(known)
+	}
+}
+
+// nextRound forgets the addresses that have been silent for long. It returns those to knock at, and those that
+// have proved to be twins.
+func (t *twins) nextRound() (suspects []netip.AddrPort, proven []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, address := range slices.SortedFunc(maps.Keys(t.byAddress), netip.AddrPort.Compare) {
+		known := t.byAddress[address]
+		known.silence++
+		if known.silence > deafAfter {
+			delete(t.byAddress, address)
+			continue
+		}
+		t.byAddress[address], suspects = known, append(suspects, address)
+		if known.knocked {
+			proven = append(proven, address.String())
+		}
+	}
+	return suspects, proven
+}
