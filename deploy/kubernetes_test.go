@@ -25,6 +25,10 @@ import (
 type pod struct {
 	GraceSeconds int `yaml:"terminationGracePeriodSeconds"`
 	Containers   []container
+	Security     struct {
+		RunAsGroup int `yaml:"runAsGroup"`
+		FSGroup    int `yaml:"fsGroup"`
+	} `yaml:"securityContext"`
 }
 
 type container struct {
@@ -151,6 +155,26 @@ func TestTheProbesLeaveTimeToNotice(t *testing.T) {
 		"the readiness probe must fail before the drain ends")
 	assert.GreaterOrEqual(t, seconds(c.Liveness.Period*(c.Liveness.Threshold-1)), 2*scrapeInterval(t),
 		"Prometheus must see that a node is not live before it is restarted")
+}
+
+func TestThePodMayReplayALongLog(t *testing.T) {
+	startup := readPod(t).Containers[0].Startup
+	limit := seconds(startup.Period * startup.Threshold)
+	assert.GreaterOrEqual(t, limit, 30*time.Minute)
+
+	var deployment struct {
+		Spec struct {
+			Deadline int `yaml:"progressDeadlineSeconds"`
+		}
+	}
+	require.NoError(t, yaml.Unmarshal([]byte(read(t, "kubernetes/ledger.yaml")), &deployment))
+	assert.Greater(t, seconds(deployment.Spec.Deadline), limit)
+}
+
+func TestThePodCanWriteToAClaimedVolume(t *testing.T) {
+	security := readPod(t).Security
+	assert.NotZero(t, security.FSGroup)
+	assert.Equal(t, security.RunAsGroup, security.FSGroup)
 }
 
 func TestThePodDoesNotStartWithoutItsSecrets(t *testing.T) {

@@ -8,6 +8,8 @@ metadata:
     app.kubernetes.io/name: ledger
 spec:
   replicas: 3
+  # More than the startup probe allows, or a rollout of slow starts is marked as failed.
+  progressDeadlineSeconds: 2100
   selector:
     matchLabels:
       app.kubernetes.io/name: ledger
@@ -31,6 +33,9 @@ spec:
         runAsNonRoot: true
         runAsUser: 65532
         runAsGroup: 65532
+        # A claimed volume belongs to root. With this the kubelet makes it writable for the pod.
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile:
           type: RuntimeDefault
       containers:
@@ -76,14 +81,16 @@ spec:
               containerPort: 7946
               protocol: UDP
 
-          # Passes once the node is RUNNING, even with its stores away.
+          # Passes once the node is RUNNING, even with its stores away. The start may take periodSeconds times
+          # failureThreshold, here 30 minutes. Allow at least three times your slowest start, such as a replay of
+          # the whole log: a pod that is killed while it starts never gets further. A fast start loses nothing.
           startupProbe:
             httpGet:
               path: /startupz
               port: http
             periodSeconds: 2
             timeoutSeconds: 2
-            failureThreshold: 60
+            failureThreshold: 900
           # With Proto.Actor's Kubernetes cluster provider, use /readyz/node. That provider drops a pod
           # that is unready, for good, so a store outage would otherwise cost the cluster every member.
           readinessProbe:
