@@ -16,15 +16,26 @@ const unlimited = 1 << 60
 
 // controller is how one version of cgroups shows memory.
 type controller struct {
-	limit, usage string
+	// limits are where the kernel kills the cgroup's processes, or throttles them. The lowest counts.
+	limits []string
+	usage  string
 	// reclaimable are the entries of memory.stat that the kernel takes back before it kills. Shared memory
 	// and tmpfs are in none of them.
 	reclaimable []string
+	// kernel is the file with the kernel's own part of the usage, if memory.stat does not break that down. Much of
+	// it can be the cache of file names and inodes, which grows up to the limit and is then reclaimed.
+	kernel string
 }
 
 var (
-	version1 = controller{"memory.limit_in_bytes", "memory.usage_in_bytes", []string{"total_inactive_file", "total_active_file"}}
-	version2 = controller{"memory.max", "memory.current", []string{"inactive_file", "active_file", "slab_reclaimable"}}
+	version1 = controller{
+		limits: []string{"memory.limit_in_bytes"}, usage: "memory.usage_in_bytes",
+		reclaimable: []string{"total_inactive_file", "total_active_file"}, kernel: "memory.kmem.usage_in_bytes",
+	}
+	version2 = controller{
+		limits: []string{"memory.max", "memory.high"}, usage: "memory.current",
+		reclaimable: []string{"inactive_file", "active_file", "slab_reclaimable"},
+	}
 )
 
 // cgroup reads the memory of this process's.
@@ -51,8 +62,13 @@ func (c *cgroup) memory() (tightest rules.Supply) {
 }
 
 func (c *cgroup) memoryOf(folder string) (none rules.Supply) {
-	limit, err := c.number(folder, c.limit) // version 2 says "max" for none
-	if err != nil || limit >= unlimited {
+	limit := int64(unlimited)
+	for _, name := range c.limits {
+		if bytes, err := c.number(folder, name); err == nil { // version 2 says "max" for none
+			limit = min(limit, bytes)
+		}
+	}
+	if limit == unlimited {
 		return none
 	}
 	used, usageErr := c.number(folder, c.usage)
@@ -63,6 +79,11 @@ func (c *cgroup) memoryOf(folder string) (none rules.Supply) {
 	for line := range strings.Lines(string(stat)) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if bytes, err := strconv.ParseInt(value, 10, 64); err == nil && slices.Contains(c.reclaimable, name) {
+			used -= bytes
+		}
+	}
+	if c.kernel != "" {
+		if bytes, err := c.number(folder, c.kernel); err == nil { // a kernel that does not count it has no such file
 			used -= bytes
 		}
 	}

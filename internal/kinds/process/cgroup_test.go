@@ -35,6 +35,19 @@ func TestTheMemoryOfACgroup(t *testing.T) {
 			top + "memory/memory.limit_in_bytes": "1000\n", top + "memory/memory.usage_in_bytes": "990\n",
 			top + "memory/memory.stat": "inactive_file 1\ntotal_inactive_file 40\ntotal_active_file 10\n",
 		}, rules.Supply{Used: 940, Limit: 1000}},
+		"version 2 with only a limit at which it is throttled": {map[string]string{
+			own: "0::/\n", mounts: unified, top + "memory.max": "max\n", top + "memory.high": "800\n", top + "memory.current": "820\n", top + "memory.stat": "",
+		}, rules.Supply{Used: 820, Limit: 800}},
+		"that limit below the other": {map[string]string{
+			own: "0::/\n", mounts: unified, top + "memory.max": "1000\n", top + "memory.high": "800\n", top + "memory.current": "750\n", top + "memory.stat": "",
+		}, rules.Supply{Used: 750, Limit: 800}},
+		"that limit above the other": {map[string]string{
+			own: "0::/\n", mounts: unified, top + "memory.max": "1000\n", top + "memory.high": "2000\n", top + "memory.current": "750\n", top + "memory.stat": "",
+		}, rules.Supply{Used: 750, Limit: 1000}},
+		"version 1, filled by the kernel's cache of file names": {map[string]string{
+			own: "4:memory:/\n", mounts: "40 27 0:36 / /sys/fs/cgroup rw - cgroup cgroup rw,memory\n",
+			top + "memory.limit_in_bytes": "1000\n", top + "memory.usage_in_bytes": "990\n", top + "memory.kmem.usage_in_bytes": "700\n", top + "memory.stat": "",
+		}, rules.Supply{Used: 290, Limit: 1000}},
 		"no limit in version 2": {files: map[string]string{
 			own: "0::/\n", mounts: unified, top + "memory.max": "max\n", top + "memory.current": "990\n", top + "memory.stat": "",
 		}},
@@ -62,7 +75,7 @@ func FuzzCgroup(f *testing.F) {
 	f.Fuzz(func(t *testing.T, own, mounts, limit, usage, stat string) {
 		files := fstest.MapFS{"proc/self/cgroup": {Data: []byte(own)}, "proc/self/mountinfo": {Data: []byte(mounts)}, "cg/memory.stat": {Data: []byte(stat)}}
 		for _, version := range []controller{version1, version2} {
-			files["cg/"+version.limit], files["cg/"+version.usage] = &fstest.MapFile{Data: []byte(limit)}, &fstest.MapFile{Data: []byte(usage)}
+			files["cg/"+version.limits[0]], files["cg/"+version.usage] = &fstest.MapFile{Data: []byte(limit)}, &fstest.MapFile{Data: []byte(usage)}
 		}
 		supply := (&cgroup{root: files}).memory()
 		assert.True(t, supply == rules.Supply{} || supply.Used >= 0 && supply.Limit > 0 && supply.Limit < unlimited, "%+v", supply)
