@@ -44,20 +44,20 @@ type asyncCall struct {
 // newAsyncCalls returns nil if the host has a handler of its own. The driver keeps one of each sort, and
 // gives no way to call the host's, or even to ask for it. A future can be read only once.
 func newAsyncCalls(c *connection, opts []jetstream.JetStreamOpt) *asyncCalls {
-	var applied jetstream.JetStreamOptions
-	for _, opt := range opts {
-		_ = opt(&applied) // jetstream.New reports it
-	}
-	publisher := reflect.ValueOf(applied).FieldByName("publisherOpts")
-	if publisher.Kind() != reflect.Struct {
+	if setsHandler(opts) {
 		return nil
 	}
-	for _, setting := range publisher.Fields() {
-		if setting.Kind() == reflect.Func && !setting.IsNil() {
-			return nil
-		}
-	}
 	return &asyncCalls{connection: c, calls: map[*nats.Msg][]asyncCall{}}
+}
+
+// setsHandler reports whether the options leave a function in the driver's settings. It needs no field's name:
+// two values that are made alike are deeply equal unless they hold a function.
+func setsHandler(opts []jetstream.JetStreamOpt) bool {
+	var first, second jetstream.JetStreamOptions
+	for _, opt := range opts {
+		_, _ = opt(&first), opt(&second) // jetstream.New reports an error
+	}
+	return !reflect.DeepEqual(first, second)
 }
 
 func (a *asyncCalls) handlers() []jetstream.JetStreamOpt {
