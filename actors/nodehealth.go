@@ -72,7 +72,7 @@ func New(id string, options ...Option) (*NodeHealth, error) {
 func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 	scheduler := chosen.scheduler()
 	calls := hostcall.NewCalls(scheduler.Go)
-	recorder := notify.NewTelemetry(calls, telemetry.Config{
+	recorder := notify.NewTelemetry(calls, func() rules.Life { return h.runtime.Life() }, telemetry.Config{
 		Node: id, Logger: chosen.logger, TracerProvider: chosen.tracers, MeterProvider: chosen.meters,
 		Verdicts: func() (ready, live bool) { return h.Ready(), h.Live() },
 		Report: func(ctx context.Context) (*messages.Report, error) {

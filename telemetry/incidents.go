@@ -55,7 +55,7 @@ type incident struct {
 	diagnosed diagnosed
 }
 
-func (all *incidents) record(tracer trace.Tracer, node string, change messages.Change) {
+func (all *incidents) record(tracer trace.Tracer, node string, change messages.Change, outcomeIfUp string) {
 	over := change.Status == messages.Up || change.Status == ""
 	in := all.open[change.Path]
 	if in == nil {
@@ -82,7 +82,7 @@ func (all *incidents) record(tracer trace.Tracer, node string, change messages.C
 	delete(all.open, change.Path)
 	in.episode.open--
 	if change.Status == messages.Up {
-		in.end(change.At, endedRecovered)
+		in.end(change.At, outcomeIfUp)
 	} else {
 		in.end(change.At, endedRemoved)
 	}

@@ -66,7 +66,13 @@ func (r *Recorder) Stop() {
 
 // Change counts a status change and adds it to its incident. At a stall or a fatal it emits the
 // open incidents, and waits a few seconds at most for the providers to flush.
-func (r *Recorder) Change(change messages.Change) {
+func (r *Recorder) Change(change messages.Change) { r.change(change, endedRecovered) }
+
+// ChangeWhileStopping is [Recorder.Change] once the node has begun to drain, or its runtime is closed. Work is no
+// longer timed then, so a component that turns UP may be as stuck as before, and its incident ends as closed.
+func (r *Recorder) ChangeWhileStopping(change messages.Change) { r.change(change, endedClosed) }
+
+func (r *Recorder) change(change messages.Change, outcomeIfUp string) {
 	if change.Path == "" {
 		return
 	}
@@ -76,7 +82,7 @@ func (r *Recorder) Change(change messages.Change) {
 	if change.Derived {
 		return
 	}
-	r.incidents.record(r.tracer(), r.config.Node, change)
+	r.incidents.record(r.tracer(), r.config.Node, change, outcomeIfUp)
 	if mayEndProcess(change) {
 		r.incidents.interrupt(change.At)
 		flush(r.tracerProvider())

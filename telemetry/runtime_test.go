@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
@@ -113,3 +114,33 @@ func (l *life) records(t *testing.T) (records []map[string]any) {
 }
 
 func keys[Value any](m map[string]Value) []string { return slices.Sorted(maps.Keys(m)) }
+
+func TestAStallThatIsStillThereAtTheEndHasNotRecovered(t *testing.T) {
+	for _, wedgedFor := range []time.Duration{90 * time.Second, 4 * time.Minute} { // suspected, and stalled
+		for _, drains := range []bool{false, true} {
+			sim, spans := simulation.New(1), tracetest.NewInMemoryExporter()
+			health := must(actors.New("node-1", actors.WithClock(sim.Clock()), actors.WithLogger(slog.New(slog.DiscardHandler)),
+				actors.WithTracerProvider(sdktrace.NewTracerProvider(sdktrace.WithSyncer(spans)))))
+			pool := sim.NewPool()
+			must(health.AddPool("drivers", pool.Submit))
+			health.Start()
+			health.SetState(messages.Running)
+			pool.Wedge()
+			sim.Advance(wedgedFor)
+			if drains {
+				health.SetState(messages.Stopping)
+				sim.Advance(10 * time.Second)
+			}
+			require.NoError(t, errors.Join(health.Close(), sim.Close()))
+
+			var outcomes []string
+			for _, span := range spans.GetSpans() {
+				if span.Name == "nodehealth.incident" && attributeOf(span, "nodehealth.component").AsString() == messages.PathLiveness {
+					outcomes = append(outcomes, attributeOf(span, "nodehealth.outcome").AsString())
+				}
+			}
+			require.NotEmpty(t, outcomes)
+			assert.Equal(t, "closed", outcomes[len(outcomes)-1], "after %s, with a drain: %t", wedgedFor, drains)
+		}
+	}
+}

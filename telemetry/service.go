@@ -14,7 +14,21 @@ import (
 type serviceMeters struct {
 	requests, requestsInFlight, routeStatus metric.Int64Observable
 	runs, running, lastSuccess, accepted    metric.Int64Observable
-	descriptors, memory, goroutines         metric.Int64Observable
+	goroutines                              metric.Int64Observable
+	descriptors, memory                     supplyMeters
+}
+
+// supplyMeters are those of something that the process can run out of. OpenTelemetry wants the sum over an
+// instrument's attributes to have a meaning, so the usage and the limit each have their own. The one that has
+// both is a gauge, which says that its values do not add up.
+type supplyMeters struct{ usage, limit, both metric.Int64Observable }
+
+func (m *meters) newSupplyMeters(name, unit, used string) supplyMeters {
+	return supplyMeters{
+		usage: m.level(name+".usage", unit, used+"."),
+		limit: m.level(name+".limit", unit, "The limit of "+name+".usage."),
+		both:  m.gauge(name, unit, used+", and the limit. Prefer "+name+".usage and "+name+".limit."),
+	}
 }
 
 func (m *meters) newServiceMeters() serviceMeters {
@@ -26,8 +40,8 @@ func (m *meters) newServiceMeters() serviceMeters {
 		running:          m.level("nodehealth.job.running", "{run}", "Runs of a job that are under way."),
 		lastSuccess:      m.gauge("nodehealth.job.last_success", "s", "When a run of a job last succeeded, in Unix time."),
 		accepted:         m.counter("nodehealth.listener.accepted", "{connection}", "Connections that a listener has accepted."),
-		descriptors:      m.level("nodehealth.process.descriptors", "{descriptor}", "File descriptors that the process has open, and their limit."),
-		memory:           m.level("nodehealth.process.memory", "By", "Memory that the process's cgroup uses and the kernel cannot reclaim, and its limit."),
+		descriptors:      m.newSupplyMeters("nodehealth.process.descriptors", "{descriptor}", "File descriptors that the process has open"),
+		memory:           m.newSupplyMeters("nodehealth.process.memory", "By", "Memory that the process's cgroup uses and the kernel cannot reclaim"),
 		goroutines:       m.level("nodehealth.process.goroutines", "{goroutine}", "Goroutines of the process."),
 	}
 }
@@ -58,10 +72,12 @@ func (c collection) outcomes(instrument metric.Int64Observable, ended, failed ui
 	c.put(instrument, int64(failed), append(attributes, keyOutcome.String("failed"))...)
 }
 
-func (c collection) supply(instrument metric.Int64Observable, used, limit int64) {
+func (c collection) supply(meters supplyMeters, used, limit int64) {
 	if limit > 0 {
-		c.put(instrument, used, keySet.String("used"))
-		c.put(instrument, limit, keySet.String("limit"))
+		c.put(meters.usage, used)
+		c.put(meters.limit, limit)
+		c.put(meters.both, used, keySet.String("used"))
+		c.put(meters.both, limit, keySet.String("limit"))
 	}
 }
 

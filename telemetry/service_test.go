@@ -34,12 +34,16 @@ func TestTheMetricsOfAService(t *testing.T) {
 		"nodehealth.job.runs": {
 			"jobs/billing node-1 ended": 2, "jobs/billing node-1 failed": 1, "jobs/new node-1 ended": 0, "jobs/new node-1 failed": 0,
 		},
-		"nodehealth.job.running":         {"jobs/billing node-1": 1, "jobs/new node-1": 0},
-		"nodehealth.job.last_success":    {"jobs/billing node-1": float64(second(0).Unix())},
-		"nodehealth.listener.accepted":   {"listeners/api node-1": 6},
-		"nodehealth.process.descriptors": {"node-1 used": 9, "node-1 limit": 1024},
-		"nodehealth.process.memory":      {"node-1 used": 5, "node-1 limit": 8},
-		"nodehealth.process.goroutines":  {"node-1": 30},
+		"nodehealth.job.running":               {"jobs/billing node-1": 1, "jobs/new node-1": 0},
+		"nodehealth.job.last_success":          {"jobs/billing node-1": float64(second(0).Unix())},
+		"nodehealth.listener.accepted":         {"listeners/api node-1": 6},
+		"nodehealth.process.descriptors":       {"node-1 used": 9, "node-1 limit": 1024},
+		"nodehealth.process.memory":            {"node-1 used": 5, "node-1 limit": 8},
+		"nodehealth.process.descriptors.usage": {"node-1": 9},
+		"nodehealth.process.descriptors.limit": {"node-1": 1024},
+		"nodehealth.process.memory.usage":      {"node-1": 5},
+		"nodehealth.process.memory.limit":      {"node-1": 8},
+		"nodehealth.process.goroutines":        {"node-1": 30},
 	}
 	got := collect(t.Context(), t, r.reader)
 	var data metricdata.ResourceMetrics

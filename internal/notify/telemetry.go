@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
 	"github.com/nodehealth/nodehealth/internal/hostcall"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/telemetry"
 )
@@ -24,14 +25,16 @@ type Telemetry struct {
 	logger      *slog.Logger // nil for the default
 	logs, spans *hostcall.Outlet[func()]
 
+	life func() rules.Life
+
 	observing bool // the spans outlet's own
 }
 
 // NewTelemetry returns one that observes no metrics yet.
-func NewTelemetry(calls *hostcall.Calls, config telemetry.Config) *Telemetry {
+func NewTelemetry(calls *hostcall.Calls, life func() rules.Life, config telemetry.Config) *Telemetry {
 	deliver := func(record func(), _ int) { record() }
 	return &Telemetry{
-		recorder: telemetry.NewRecorder(config), node: config.Node, logger: config.Logger,
+		recorder: telemetry.NewRecorder(config), node: config.Node, logger: config.Logger, life: life,
 		logs:  hostcall.NewOutlet(calls, hostcall.Name{Role: "the log handler"}, changeBacklog, errorBacklog, deliver),
 		spans: hostcall.NewOutlet(calls, hostcall.Name{Role: "a telemetry provider"}, changeBacklog, spanBacklog, deliver),
 	}
@@ -54,9 +57,14 @@ func (t *Telemetry) Follow(running func() bool) {
 // Changed logs a change, and counts it.
 func (t *Telemetry) Changed(change messages.Change) {
 	t.logs.PushUrgent(func() { t.recorder.LogChange(change) })
-	if t.Tracing() {
-		t.spans.PushUrgent(func() { t.recorder.Change(change) })
+	if !t.Tracing() {
+		return
 	}
+	record := t.recorder.Change
+	if life := t.life(); life.Has(rules.StartedUp) && !life.Armed() { // as it is now, since the outlet may be late
+		record = t.recorder.ChangeWhileStopping
+	}
+	t.spans.PushUrgent(func() { record(change) })
 }
 
 // Diagnosed logs a new diagnosis, and puts it on the incidents' spans.

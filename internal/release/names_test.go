@@ -153,7 +153,7 @@ var (
 
 func (n names) addMetrics(page string) {
 	for _, s := range series.FindAllStringSubmatch(page, -1) {
-		if s[1] == "nodehealth_process_descriptors" || s[1] == "nodehealth_process_memory_bytes" {
+		if strings.HasPrefix(s[1], "nodehealth_process_descriptors") || strings.HasPrefix(s[1], "nodehealth_process_memory") {
 			continue // not every machine has them
 		}
 		for _, l := range label.FindAllStringSubmatch(s[2], -1) {

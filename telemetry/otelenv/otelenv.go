@@ -6,7 +6,7 @@
 // A signal is exported when its OTEL_TRACES_EXPORTER, OTEL_METRICS_EXPORTER or OTEL_LOGS_EXPORTER
 // lists exporters, or else over OTLP when OTEL_EXPORTER_OTLP_ENDPOINT or that signal's own endpoint
 // is set. With no variable set nothing is sent anywhere, unlike the specification's default of a
-// collector on localhost. OTEL_SDK_DISABLED=true turns everything off.
+// collector on localhost. OTEL_SDK_DISABLED=true turns everything off but the propagators.
 package otelenv
 
 import (
@@ -22,7 +22,6 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
-	"go.opentelemetry.io/otel/propagation"
 	sdklog "go.opentelemetry.io/otel/sdk/log"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -49,8 +48,9 @@ func WithPrometheusHandler() Option {
 	return func(c *config) { c.registry = prometheus.NewRegistry() }
 }
 
-// WithGlobals installs the providers that were set up as OpenTelemetry's global ones, and the W3C
-// trace context and baggage as its propagator. Without it, Setup sets nothing global.
+// WithGlobals installs the providers that were set up as OpenTelemetry's global ones. It also installs the
+// propagators that OTEL_PROPAGATORS lists, by default the W3C trace context and baggage. Without it, Setup
+// sets nothing global.
 func WithGlobals() Option {
 	return func(c *config) { c.globals = true }
 }
@@ -66,11 +66,11 @@ func Setup(ctx context.Context, opts ...Option) (*SDK, error) {
 	if c.registry != nil {
 		sdk.metricsHandler = promhttp.HandlerFor(c.registry, promhttp.HandlerOpts{})
 	}
-	if strings.EqualFold(strings.TrimSpace(os.Getenv("OTEL_SDK_DISABLED")), "true") {
-		return sdk, nil
-	}
-	if err := sdk.build(ctx, c); err != nil {
-		return nil, errors.Join(fmt.Errorf("set up OpenTelemetry: %w", err), sdk.Shutdown(ctx))
+	disabled := strings.EqualFold(strings.TrimSpace(os.Getenv("OTEL_SDK_DISABLED")), "true")
+	if !disabled {
+		if err := sdk.build(ctx, c); err != nil {
+			return nil, errors.Join(fmt.Errorf("set up OpenTelemetry: %w", err), sdk.Shutdown(ctx))
+		}
 	}
 	if c.globals {
 		sdk.installGlobally()
@@ -136,7 +136,7 @@ func metricReaders(ctx context.Context, registry *prometheus.Registry) ([]sdkmet
 }
 
 func (s *SDK) installGlobally() {
-	otel.SetTextMapPropagator(propagation.NewCompositeTextMapPropagator(propagation.TraceContext{}, propagation.Baggage{}))
+	otel.SetTextMapPropagator(propagatorOfEnvironment())
 	if s.tracers != nil {
 		otel.SetTracerProvider(s.tracers)
 	}

@@ -15,8 +15,11 @@ type variable string
 
 func (v variable) value() string { return os.Getenv(string(v)) }
 
-// standardNames may be written in any case. A name that the host has registered with autoexport is taken as it is.
-var standardNames = []string{"otlp", "console", "prometheus", "none", "grpc", "http/protobuf", "gzip"}
+// standardNames may be written in any case. A name that the host has registered itself is taken as it is.
+var standardNames = []string{
+	"otlp", "console", "prometheus", "none", "grpc", "http/protobuf", "gzip",
+	"tracecontext", "baggage", "b3", "b3multi", "jaeger", "xray", "ottrace",
+}
 
 // list returns the members of a list, less the empty and the repeated ones.
 func (v variable) list() (members []string) {
