@@ -2,9 +2,12 @@
 package ledger
 
 import (
+	"context"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +34,15 @@ type Config struct {
 	Data    string   // the folder of --data, in place of a new one
 	Args    []string // more flags
 	Env     []string // more variables, each NAME=VALUE
+	Host    Host     // the zero value is the test's own
+}
+
+// Host is a place other than the test's own network in which a ledger runs.
+type Host struct {
+	// Enter is a command that runs its arguments there.
+	Enter []string
+	// Dial reaches the loopback addresses there.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // Ledger is a running ledger. It is killed when the test ends.
@@ -45,6 +57,7 @@ type Ledger struct {
 
 	t         testing.TB
 	args, env []string
+	host      Host
 }
 
 // Start starts a ledger, and waits until it is ready.
@@ -67,7 +80,7 @@ func Launch(t testing.TB, config Config) *Ledger {
 	options := filepath.Join(t.TempDir(), "options.yaml")
 	require.NoError(t, os.WriteFile(options, []byte(config.Options), 0o600))
 	addr := testkit.FreeAddr(t)
-	l := &Ledger{URL: "http://" + addr, Data: config.Data, OptionsFile: options, t: t, env: config.Env}
+	l := &Ledger{URL: "http://" + addr, Data: config.Data, OptionsFile: options, t: t, env: config.Env, host: config.Host}
 	l.args = append([]string{"--listen", addr, "--data", config.Data, "--options", options, "--drain-delay", "0"}, config.Args...)
 	l.Restart()
 	return l
@@ -82,7 +95,11 @@ func At(t testing.TB, process *testkit.Process, url string) *Ledger {
 func (l *Ledger) Restart() {
 	l.t.Helper()
 	cmd := Command(l.t, l.args...)
-	cmd.Env = append(cmd.Env, l.env...)
+	env := append(cmd.Env, l.env...)
+	if enter := l.host.Enter; len(enter) > 0 {
+		cmd = exec.Command(enter[0], slices.Concat(enter[1:], cmd.Args)...)
+	}
+	cmd.Env = env
 	l.Process = testkit.Start(l.t, cmd)
 	l.AwaitStatus("/startupz", 200)
 }

@@ -13,15 +13,14 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// The client keeps no connection, so none outlives a ledger or shows in a check for leaks.
-var client = &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
-
 // Do makes a request. With no answer the status is 0, and the body is the error.
 func (l *Ledger) Do(method, path, body string) (status int, answer string) {
 	request, err := http.NewRequest(method, l.URL+path, strings.NewReader(body))
 	if err != nil {
 		return 0, err.Error()
 	}
+	// The client keeps no connection, so none outlives a ledger or shows in a check for leaks.
+	client := &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{DisableKeepAlives: true, DialContext: l.host.Dial}}
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, err.Error()
