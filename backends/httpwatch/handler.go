@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/kinds/routes"
@@ -20,8 +21,8 @@ import (
 type Option func(*Server)
 
 // RouteBy names the routes with a function of your own, which must return a pattern and never a raw path.
-// The function is called before a request is served. If it returns nothing then, or a pattern that ends in
-// "/" or "/*", it is called again afterwards.
+// The function is called before a request is served. If it returns nothing then, or a pattern that takes
+// every path below it, the function is called again afterwards.
 func RouteBy(route func(*http.Request) string) Option {
 	return func(s *Server) {
 		s.routeBy = route
@@ -77,6 +78,8 @@ type Server struct {
 	hidden  []*http.ServeMux
 	options []actors.ComponentOption
 	mistake error // in an option
+
+	wrappers atomic.Int64
 }
 
 // NewServer adds the component "routes/NAME", which has the requests to every handler that [Server.Wrap] returns.
@@ -110,6 +113,7 @@ func (s *Server) Wrap(next http.Handler) http.Handler {
 	if isNil(next) {
 		panic("httpwatch: Wrap of a nil handler")
 	}
+	s.wrappers.Add(1)
 	return &handler{s, next}
 }
 
@@ -137,21 +141,34 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_ = h.server.routes.Do(r.Context(), route, func(request *actors.Request) error { // the error is only for the record
-		visit := &visit{server: h.server, request: request, route: route, path: pathOf(r)}
 		followed, answer := follow(w, request)
 		if underTimeoutHandler(r.Context()) {
 			answer.heldBack = true
 			(*routes.Request)(request).FailsAtDeadline()
 		}
-		marked := visit.mark(r)
-		defer func() {
-			copyBack(r, marked)
-			answer.begin(http.StatusOK) // as net/http does for a handler that wrote nothing
-			visit.end(r, answer.status)
-		}()
-		h.serve(followed, marked, visit)
+		defer answer.begin(http.StatusOK) // as net/http does for a handler that wrote nothing
+		if h.needsVisit(route, r) {
+			v := &visit{server: h.server, request: request, route: route, path: pathOf(r)}
+			defer v.end(r, answer)
+			h.serveMarked(followed, r, v)
+		} else {
+			h.next.ServeHTTP(followed, r)
+		}
 		return answer.failure(r.Context())
 	})
+}
+
+// needsVisit reports whether code further in may have something to say of a request: a router may know
+// its route, another wrapper must not count it again, and a transport may find its body too large. Other requests
+// go without, since a visit doubles the cost of watching.
+func (h *handler) needsVisit(route string, r *http.Request) bool {
+	return isCatchAll(route) || h.server.wrappers.Load() > 1 || r.ContentLength != 0
+}
+
+func (h *handler) serveMarked(w http.ResponseWriter, r *http.Request, v *visit) {
+	marked := v.mark(r)
+	defer copyBack(r, marked)
+	h.serve(w, marked, v)
 }
 
 // serve calls the host's handler, and then takes the route that a router behind it has left in the request.

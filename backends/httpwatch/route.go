@@ -12,10 +12,10 @@ import (
 //	engine.Use(func(c *gin.Context) { httpwatch.SetRoute(c.Request, c.FullPath()) })
 //
 // The pattern must never be a raw path. If it starts with "/", the request's method is put before it.
-// SetRoute does nothing for an empty pattern, or for a request that is not watched.
+// SetRoute does nothing for an empty pattern, or for a request that is not watched or has an exact route already.
 func SetRoute(r *http.Request, pattern string) {
-	if visit := visitOf(r.Context()); visit != nil && pattern != "" {
-		visit.rename(withMethod(r.Method, pattern), r)
+	if visit := visitOf(r.Context()); visit != nil {
+		visit.refine(withMethod(r.Method, pattern), r)
 	}
 }
 
@@ -33,7 +33,7 @@ func withMethod(method, pattern string) string {
 
 // isCatchAll reports whether a route takes every path below it, so that another router may be behind it.
 func isCatchAll(route string) bool {
-	return route == "" || strings.HasSuffix(route, "/") || strings.HasSuffix(route, "/*")
+	return route == "" || strings.HasSuffix(route, "/") || strings.HasSuffix(route, "/*") || strings.HasSuffix(route, "...}")
 }
 
 // routeBefore returns what can be known of a request's route without serving the request.

@@ -52,6 +52,7 @@ func TestAMuxBehindMiddlewareInsideAnother(t *testing.T) {
 		{"/", copying, "GET /orders/{id}", "/orders/7", "GET /orders/{id}"},
 		{"/api/", copying, "GET /api/orders/{id}", "/api/orders/7", "GET /api/orders/{id}"},
 		{"/api/", strip("/api"), "GET /orders/{id}", "/api/orders/7", "GET /api/orders/{id}"},
+		{"/api/{rest...}", strip("/api"), "GET /orders/{id}", "/api/orders/7", "GET /api/orders/{id}"},
 		{"/t/{tenant}/", strip("/t/acme"), "GET /orders/{id}", "/t/acme/orders/7", "GET /t/{tenant}/orders/{id}"},
 	} {
 		for _, way := range []string{"RoutesOf", "Wrap", "neither"} {
@@ -91,10 +92,11 @@ func TestAMuxBehindMiddlewareInsideAnother(t *testing.T) {
 func TestACatchAllRouteThatHidesNothingGivesNoHint(t *testing.T) {
 	r := newRig(t)
 	r.mux.Handle("/", http.NotFoundHandler())
+	r.mux.Handle("GET /static/", status(http.StatusOK))
 	r.mux.Handle("/users/{id}/", status(http.StatusOK))
 	handler, err := httpwatch.Handler(r.NodeHealth, "api", r.mux)
 	require.NoError(t, err)
-	for _, path := range []string{"/", "/nowhere", "/users/7/", "/users/7"} {
+	for _, path := range []string{"/", "/nowhere", "/static/css/a.css", "/users/7/", "/users/7"} {
 		send(handler, path)
 	}
 	assert.Empty(t, r.routes().Hint)

@@ -76,14 +76,6 @@ func (v *visit) refine(route string, r *http.Request) {
 	}
 }
 
-// rename takes the route that the host has given.
-func (v *visit) rename(route string, r *http.Request) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.route = under(v.strippedFrom(r), route)
-	v.request.SetRoute(v.route)
-}
-
 // strippedFrom returns the prefix that middleware has taken off r's path. It is read from the pattern of the
 // route so far, since the path itself may hold an id.
 func (v *visit) strippedFrom(r *http.Request) string {
@@ -96,15 +88,16 @@ func (v *visit) strippedFrom(r *http.Request) string {
 }
 
 // end notes a request that something behind a catch-all route has served, with no word of its own route.
-// A refusal proves nothing, since middleware also refuses paths that do not exist.
-func (v *visit) end(r *http.Request, status int) {
+// A route with a method is taken for a plain handler, such as a file server. A refusal proves nothing, since
+// middleware also refuses paths that do not exist.
+func (v *visit) end(r *http.Request, answer *response) {
 	v.ended.Store(true)
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if !isCatchAll(v.route) {
+	if !isCatchAll(v.route) || strings.Contains(v.route, " ") {
 		return
 	}
-	served := r.Method != http.MethodOptions && (status < http.StatusMultipleChoices || isServerError(status))
+	served := r.Method != http.MethodOptions && (answer.status < http.StatusMultipleChoices || isServerError(answer.status))
 	below := v.route == "" || strings.Count(strings.TrimSuffix(v.path, "/"), "/") > strings.Count(prefixOf(v.route), "/")
 	if served && below {
 		(*routes.Request)(v.request).Lumped()
