@@ -18,16 +18,16 @@ import (
 )
 
 // An Option changes how a server is watched.
-type Option func(*Server)
+type Option func(*handler)
 
 // RouteBy names the routes with a function of your own, which must return a pattern and never a raw path.
 // The function is called before a request is served. If it returns nothing then, or a pattern that takes
 // every path below it, the function is called again afterwards.
 func RouteBy(route func(*http.Request) string) Option {
-	return func(s *Server) {
-		s.routeBy = route
+	return func(h *handler) {
+		h.routeBy = route
 		if route == nil {
-			s.mistake = errNoNames
+			h.mistake = errNoNames
 		}
 	}
 }
@@ -35,17 +35,17 @@ func RouteBy(route func(*http.Request) string) Option {
 // RoutesOf names the routes by the patterns of a mux that middleware hides from [Handler]. The mux may be
 // mounted in the watched one, behind [http.StripPrefix] too. Give the option once for each hidden mux.
 func RoutesOf(mux *http.ServeMux) Option {
-	return func(s *Server) {
-		s.hidden = append(s.hidden, mux)
+	return func(h *handler) {
+		h.hidden = append(h.hidden, mux)
 		if mux == nil {
-			s.mistake = errNoNames
+			h.mistake = errNoNames
 		}
 	}
 }
 
 // RouteOptions passes options such as [actors.NotCritical] and [actors.Override] to the server's component.
 func RouteOptions(options ...actors.ComponentOption) Option {
-	return func(s *Server) { s.options = append(s.options, options...) }
+	return func(h *handler) { h.options = append(h.options, options...) }
 }
 
 var errNoNames = errors.New("the function or the mux that names its routes is nil")
@@ -73,12 +73,8 @@ func Handler(health *actors.NodeHealth, name string, next http.Handler, options 
 
 // A Server watches any number of handlers under one name.
 type Server struct {
-	routes  *actors.Routes
-	routeBy func(*http.Request) string // nil unless the host names the routes
-	hidden  []*http.ServeMux
-	options []actors.ComponentOption
-	mistake error // in an option
-
+	routes   *actors.Routes
+	model    handler // has the options, and no handler of the host's
 	wrappers atomic.Int64
 }
 
@@ -88,16 +84,17 @@ func NewServer(health *actors.NodeHealth, name string, options ...Option) (*Serv
 	s := &Server{}
 	for _, option := range options {
 		if option != nil {
-			option(s)
+			option(&s.model)
 		}
 	}
+	mistake := s.model.mistake
 	if health == nil {
-		s.mistake = errors.New("the health runtime is nil")
+		mistake = errors.New("the health runtime is nil")
 	}
-	if s.mistake != nil {
-		return nil, fmt.Errorf("server %q: %w", name, s.mistake)
+	if mistake != nil {
+		return nil, fmt.Errorf("server %q: %w", name, mistake)
 	}
-	added, err := health.AddRoutes(name, s.options...)
+	added, err := health.AddRoutes(name, s.model.options...)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +111,9 @@ func (s *Server) Wrap(next http.Handler) http.Handler {
 		panic("httpwatch: Wrap of a nil handler")
 	}
 	s.wrappers.Add(1)
-	return &handler{s, next}
+	wrapper := s.model
+	wrapper.server, wrapper.next = s, next
+	return &wrapper
 }
 
 func isNil(next http.Handler) bool {
@@ -131,6 +130,12 @@ func isNil(next http.Handler) bool {
 type handler struct {
 	server *Server
 	next   http.Handler
+
+	// Set by the options.
+	routeBy func(*http.Request) string // nil unless the host names the routes
+	hidden  []*http.ServeMux
+	options []actors.ComponentOption
+	mistake error
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -177,7 +182,7 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request, visit *visit) {
 	defer func() {
 		switch {
 		case visit.isExact():
-		case h.server.routeBy != nil:
+		case h.routeBy != nil:
 			visit.refine(h.routeBefore(r), r)
 		case r.Pattern != patternBefore:
 			visit.refine(r.Pattern, r)

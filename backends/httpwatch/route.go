@@ -39,8 +39,8 @@ func isCatchAll(route string) bool {
 // routeBefore returns what can be known of a request's route without serving the request.
 func (h *handler) routeBefore(r *http.Request) string {
 	switch {
-	case h.server.routeBy != nil:
-		return h.server.routeBy(withChiContext(h.next, r))
+	case h.routeBy != nil:
+		return h.routeBy(withChiContext(h.next, r))
 	case r.Method == http.MethodConnect:
 		return http.MethodConnect // for one that it redirects, a mux gives the raw path as the pattern
 	}
@@ -49,7 +49,7 @@ func (h *handler) routeBefore(r *http.Request) string {
 		route = r.Pattern // of a router that this handler is mounted in
 	}
 	if isCatchAll(route) && (route != "" || !isRouter) {
-		return cmp.Or(h.server.hiddenPattern(route, r), route)
+		return cmp.Or(h.hiddenPattern(route, r), route)
 	}
 	return route
 }
@@ -70,9 +70,9 @@ func patternOf(router http.Handler, r *http.Request) (pattern string, isRouter b
 
 // hiddenPattern asks the muxes of [RoutesOf] about a request that went to the catch-all route mount. Middleware
 // may strip the mount's prefix or leave it, so both paths are tried, and an exact pattern is preferred.
-func (s *Server) hiddenPattern(mount string, r *http.Request) (best string) {
+func (h *handler) hiddenPattern(mount string, r *http.Request) (best string) {
 	prefix := prefixOf(mount)
-	for _, mux := range s.hidden {
+	for _, mux := range h.hidden {
 		pattern, _ := patternOf(mux, r)
 		if isCatchAll(pattern) && prefix != "" {
 			stripped, _ := patternOf(mux, withoutSegments(r, strings.Count(prefix, "/")))
