@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/kinds/routes"
 	"github.com/nodehealth/nodehealth/internal/runtime"
 )
@@ -147,7 +148,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	_ = h.server.routes.Do(r.Context(), route, func(request *actors.Request) error { // the error is only for the record
 		followed, answer := follow(w, request)
-		if underTimeoutHandler(r.Context()) {
+		if underTimeoutHandler(r) {
 			answer.heldBack = true
 			(*routes.Request)(request).FailsAtDeadline()
 		}
@@ -161,6 +162,14 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		return answer.failure(r.Context())
 	})
+}
+
+// underTimeoutHandler reports whether an [http.TimeoutHandler] is further out. At the deadline that handler sends
+// 503 and throws the response away, while under any other deadline a late response still arrives. The writer cannot
+// tell the two apart, since middleware in between may hide it.
+func underTimeoutHandler(r *http.Request) bool {
+	_, hasDeadline := r.Context().Deadline()
+	return hasDeadline && evidence.StartedByTimeoutHandler()
 }
 
 // needsVisit reports whether code further in may have something to say of a request: a router may know

@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/kinds/routes"
 	"github.com/nodehealth/nodehealth/internal/ownresponse"
 )
@@ -31,6 +32,9 @@ func (r *response) begin(status int) {
 	if r.status == 0 && status >= http.StatusOK {
 		r.status = status
 		r.ignoreIfOurs()
+		if status == http.StatusServiceUnavailable && evidence.Here().CalledByTimeoutHandler() {
+			(*routes.Request)(r.request).LeavesHandlerBehind()
+		}
 	}
 }
 

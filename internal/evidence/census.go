@@ -41,7 +41,7 @@ func (o Observer) Census() waitgraph.Census {
 	census := waitgraph.Census{Counts: map[waitgraph.Place]int{}}
 	for _, p := range o.readProfile() {
 		census.Counts[p.stack.Place] += p.count
-		census.RequestOnLock = census.RequestOnLock || p.stack.Locked && (p.stack.InRequest || p.cut)
+		census.RequestOnLock = census.RequestOnLock || p.stack.Locked && (p.stack.InRequest || p.cut || RunsTimedHandler(p.stack))
 	}
 	return census
 }

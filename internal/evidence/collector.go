@@ -162,7 +162,7 @@ func (c *Collector) investigate(requests []Request) (accounts []account, err err
 		if again || !slices.ContainsFunc(accounts, account.needsLineage) {
 			return accounts, nil
 		}
-		wantLineage()
+		WantLineage()
 	}
 }
 

@@ -36,8 +36,8 @@ var lineage struct {
 	earnedAt time.Time
 }
 
-// wantLineage has a traceback taken with the next film for which there is credit.
-func wantLineage() {
+// WantLineage has a traceback taken with the next film for which there is credit.
+func WantLineage() {
 	lineage.mu.Lock()
 	defer lineage.mu.Unlock()
 	lineage.wanted = true

@@ -1,6 +1,7 @@
 package routes
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"sync"
@@ -34,14 +35,18 @@ type Request struct {
 	route              atomic.Pointer[route]
 	quiet              atomic.Bool // each pass sets it, so that a short request only reads it
 	streaming, ignored atomic.Bool
+	leavesHandler      atomic.Bool
 	failsAtDeadline    atomic.Bool
 	counted            atomic.Bool // a pass sets it too
 
 	previous, next *Request // under its shard's mutex
 
 	// Under the cell's mutex.
-	rule *rules.Request // nil until a pass has seen it
-	key  uint64
+	rule       *rules.Request // nil until a pass has seen it
+	key        uint64
+	handler    uint64        // the goroutine on which an http.TimeoutHandler runs its handler, once that is known
+	orphanedAt time.Duration // zero while it is under way
+	lastID     uint64        // the highest id that its handler can have; zero until a graph has shown that
 }
 
 // shard is a list of requests under way, newest first.
@@ -110,6 +115,9 @@ func (r *Request) end(err error) {
 	if r.quiet.Load() { // a pass has seen it, and may have started its clock
 		r.quiet.Store(false)
 	}
+	if r.leavesHandler.Load() {
+		r.routes.orphans.add(r)
+	}
 	if err == nil && r.timedOut() {
 		err = ErrTimedOut
 	}
@@ -159,13 +167,13 @@ func (r *Request) observe(now time.Duration) {
 	if moved {
 		r.quiet.Store(true)
 	}
-	r.rule.Observe(now, moved, !r.streaming.Load() && r.ctx.Err() != nil)
+	r.rule.Observe(now, moved, r.orphanedAt != 0 || !r.streaming.Load() && r.ctx.Err() != nil)
 }
 
 // piece describes the request, which has not moved since a time.
 func (r *Request) piece(since time.Duration) stall.Piece {
 	s := r.routes
-	work := waitgraph.Work{Title: s.title, Sort: waitgraph.Request, Goroutine: r.goroutine, Began: r.rule.Began(), Since: since}
+	work := waitgraph.Work{Title: s.title, Sort: waitgraph.Request, Goroutine: cmp.Or(r.handler, r.goroutine), Began: r.rule.Began(), Since: since}
 	if quiet := r.rule.QuietSince(); quiet > work.Began {
 		work.Progressed = quiet
 	}

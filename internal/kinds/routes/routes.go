@@ -49,7 +49,8 @@ type Routes struct {
 	required bool
 	waits    component.Waits
 
-	shards [shards]shard
+	shards  [shards]shard
+	orphans orphans
 
 	adding  sync.Mutex // orders the writers of table and options
 	table   atomic.Pointer[table]
@@ -154,6 +155,7 @@ func (s *Routes) Advance(now rules.Stamp) {
 		s.screenRequests(now.At)
 		s.findStanding(s.requests)
 		s.listOthers(now.At)
+		s.lookForOrphans(now.At)
 	} else {
 		s.findStanding(s.standing)
 	}
@@ -182,18 +184,24 @@ func (s *Routes) readRequests(now time.Duration) (all bool) {
 		}
 		return false
 	}
-	s.requests, s.passedAt = s.underWay(), tick
+	s.takeInOrphans(now)
+	s.requests, s.passedAt = append(s.underWay(), s.orphans.withHandlers()...), tick
 	for _, request := range s.requests {
-		if request.rule == nil {
-			s.keys++
-			request.rule, request.key = rules.NewRequest(now), s.keys
-		}
+		s.meet(now, request)
 		if request.timedOut() {
 			request.count(ErrTimedOut)
 		}
 		request.observe(now)
 	}
 	return true
+}
+
+// meet gives a request its rule and its key, unless it has them.
+func (s *Routes) meet(now time.Duration, request *Request) {
+	if request.rule == nil {
+		s.keys++
+		request.rule, request.key = rules.NewRequest(now), s.keys
+	}
 }
 
 func (s *Routes) findStanding(among []*Request) {

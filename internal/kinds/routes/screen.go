@@ -27,8 +27,10 @@ func (s *Routes) screenRequests(now time.Duration) {
 	if graph == nil || graph.Err != nil {
 		return
 	}
+	unsure := s.findHandlers(now, graph)
 	for _, request := range s.requests {
 		switch locked, throughout := graph.OnLock(request.piece(0).Work); {
+		case unsure[request]:
 		case throughout:
 			request.rule.SeenOnLock(graph.Began)
 		case !locked:
