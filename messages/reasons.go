@@ -64,6 +64,7 @@ const (
 	ReasonIsolated          Reason = "isolated"
 	ReasonPeerUnreachable   Reason = "peer_unreachable"
 	ReasonFailsHere         Reason = "fails_here"
+	ReasonDuplicateID       Reason = "duplicate_id"
 )
 
 // ReasonInfo is one entry of the catalogue of reasons.
@@ -128,10 +129,11 @@ func Reasons() []ReasonInfo {
 		entry(ReasonTasksFailing, "The supervisor's tasks keep failing, with no progress between.", KindSupervisor),
 		entry(ReasonNeverRan, "A required supervisor has not had a clean run yet.", KindSupervisor),
 		entry(ReasonRetrying, "The supervisor's latest run failed, and it will try again.", KindSupervisor),
-		entry(ReasonMostlyFailing, "Most of a route's requests, or of a context's commands, have failed within failureWindow.", KindRoutes, KindExecutor),
+		entry(ReasonMostlyFailing, "Most of a route's requests, a context's commands, or the calls of a client of many hosts have failed within failureWindow.", KindRoutes, KindExecutor, KindStore),
 		entry(ReasonJobFailed, "The job's latest run failed.", KindJob),
 		entry(ReasonNotAccepting, "Nothing accepts the listener's connections.", KindListener),
 		entry(ReasonIsolated, "The node's peers cannot reach it, or it can reach none of them.", KindPeers),
+		entry(ReasonDuplicateID, "Another running node has this node's id.", KindPeers),
 		entry(ReasonFailsHere, "A store is DOWN on this node alone, and works for its peers.", KindPeers),
 		entry(ReasonPeerUnreachable, "A peer has fallen silent, and gave no notice of leaving.", KindPeers),
 		entry(ReasonUnresponsive, "The component's actor did not answer in time, so its last answer is shown."),

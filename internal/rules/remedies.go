@@ -90,6 +90,10 @@ var remedies = []Remedy{
 		Step: "Nothing, if it clears after `failureWindow`. If it lasts, " + readErrors + " says what fails while the rest works, such as appends to a database that turned read-only.",
 	},
 	{
+		Reason: messages.ReasonMostlyFailing, Kind: messages.KindStore, Helps: no, rank: rankStore, says: "Most calls of the client {name} have been failing since {since}. {detail}", impact: callsFail,
+		Step: "See `failingHosts` in the details of {name}. If the hosts have nothing in common, check this node's network, its DNS and its proxy.",
+	},
+	{
 		Reason: messages.ReasonSlowProbe, Helps: no, rank: rankStore, says: "The store {name} has been slow to answer its probe since {since}.", impact: "work that needs {name} may be slow",
 		Step: "Check the load and the locks of {name}, and the way to it. `lost_contact` may follow.",
 	},
@@ -280,6 +284,11 @@ var remedies = []Remedy{
 	},
 
 	// Peers
+	{
+		Reason: messages.ReasonDuplicateID, Helps: no, rank: rankWork, says: "{detail} That has been so since {since}.",
+		impact: "nodes with one id cannot take turns, and may all restart together",
+		Step:   "Give each node an id of its own in `actors.New`, such as the name of its pod or its host.",
+	},
 	{
 		Reason: messages.ReasonIsolated, Helps: no, rank: rankWork, says: "The node has been cut off from its peers since {since}. {detail}",
 		impact: "requests that pass between nodes may fail, and it decides on restarts alone",

@@ -1,6 +1,7 @@
 package routes
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"sync"
@@ -34,12 +35,18 @@ type Request struct {
 	route              atomic.Pointer[route]
 	quiet              atomic.Bool // each pass sets it, so that a short request only reads it
 	streaming, ignored atomic.Bool
+	leavesHandler      atomic.Bool
+	failsAtDeadline    atomic.Bool
+	counted            atomic.Bool // a pass sets it too
 
 	previous, next *Request // under its shard's mutex
 
 	// Under the cell's mutex.
-	rule *rules.Request // nil until a pass has seen it
-	key  uint64
+	rule       *rules.Request // nil until a pass has seen it
+	key        uint64
+	handler    uint64        // the goroutine on which an http.TimeoutHandler runs its handler, once that is known
+	orphanedAt time.Duration // zero while it is under way
+	lastID     uint64        // the highest id that its handler can have; zero until a graph has shown that
 }
 
 // shard is a list of requests under way, newest first.
@@ -108,9 +115,23 @@ func (r *Request) end(err error) {
 	if r.quiet.Load() { // a pass has seen it, and may have started its clock
 		r.quiet.Store(false)
 	}
-	route := r.route.Load()
+	if r.leavesHandler.Load() {
+		r.routes.orphans.add(r)
+	}
+	if err == nil && r.timedOut() {
+		err = ErrTimedOut
+	}
+	r.count(err)
+	if err != nil && component.NeedsRestart(err) {
+		r.routes.restart.Note(r.route.Load().rule.Name, err)
+	}
+}
+
+// count adds the request to its route's outcomes, unless that has been done.
+func (r *Request) count(err error) {
+	route, counted := r.route.Load(), r.counted.Swap(true)
 	switch {
-	case r.ignored.Load():
+	case counted, r.ignored.Load():
 	case err == nil:
 		route.ended.Add(1)
 	case errchain.Is(r.ctx.Err(), context.Canceled), errchain.Is(err, context.Canceled):
@@ -121,9 +142,6 @@ func (r *Request) end(err error) {
 		if next := r.routes.node.Timeline().Ticks + 1; route.storesFrom.Swap(next) != next { // one a tick, so that a flood costs little
 			r.routes.cell.StoreError(err, route.rule.Name, false)
 		}
-	}
-	if err != nil && component.NeedsRestart(err) {
-		r.routes.restart.Note(route.rule.Name, err)
 	}
 }
 
@@ -149,13 +167,13 @@ func (r *Request) observe(now time.Duration) {
 	if moved {
 		r.quiet.Store(true)
 	}
-	r.rule.Observe(now, moved, !r.streaming.Load() && r.ctx.Err() != nil)
+	r.rule.Observe(now, moved, r.orphanedAt != 0 || !r.streaming.Load() && r.ctx.Err() != nil)
 }
 
 // piece describes the request, which has not moved since a time.
 func (r *Request) piece(since time.Duration) stall.Piece {
 	s := r.routes
-	work := waitgraph.Work{Title: s.title, Sort: waitgraph.Request, Goroutine: r.goroutine, Began: r.rule.Began(), Since: since}
+	work := waitgraph.Work{Title: s.title, Sort: waitgraph.Request, Goroutine: cmp.Or(r.handler, r.goroutine), Began: r.rule.Began(), Since: since}
 	if quiet := r.rule.QuietSince(); quiet > work.Began {
 		work.Progressed = quiet
 	}

@@ -49,7 +49,8 @@ type Routes struct {
 	required bool
 	waits    component.Waits
 
-	shards [shards]shard
+	shards  [shards]shard
+	orphans orphans
 
 	adding  sync.Mutex // orders the writers of table and options
 	table   atomic.Pointer[table]
@@ -75,6 +76,7 @@ type route struct {
 	// Requests write these.
 	ended, failed atomic.Uint64
 	storesFrom    atomic.Uint64 // the tick after the one at which an error was last kept
+	lumped        atomic.Bool   // it stands for many paths
 
 	// Under the cell's mutex, but for the rule's name.
 	rule     rules.Route
@@ -153,6 +155,7 @@ func (s *Routes) Advance(now rules.Stamp) {
 		s.screenRequests(now.At)
 		s.findStanding(s.requests)
 		s.listOthers(now.At)
+		s.lookForOrphans(now.At)
 	} else {
 		s.findStanding(s.standing)
 	}
@@ -181,15 +184,24 @@ func (s *Routes) readRequests(now time.Duration) (all bool) {
 		}
 		return false
 	}
-	s.requests, s.passedAt = s.underWay(), tick
+	s.takeInOrphans(now)
+	s.requests, s.passedAt = append(s.underWay(), s.orphans.withHandlers()...), tick
 	for _, request := range s.requests {
-		if request.rule == nil {
-			s.keys++
-			request.rule, request.key = rules.NewRequest(now), s.keys
+		s.meet(now, request)
+		if request.timedOut() {
+			request.count(ErrTimedOut)
 		}
 		request.observe(now)
 	}
 	return true
+}
+
+// meet gives a request its rule and its key, unless it has them.
+func (s *Routes) meet(now time.Duration, request *Request) {
+	if request.rule == nil {
+		s.keys++
+		request.rule, request.key = rules.NewRequest(now), s.keys
+	}
 }
 
 func (s *Routes) findStanding(among []*Request) {
@@ -234,6 +246,7 @@ func (s *Routes) Details(now time.Duration) messages.Details {
 			details.Routes[r.rule.Name] = shown
 		}
 	}
+	details.Hint = s.hint()
 	return details
 }
 
