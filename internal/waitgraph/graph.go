@@ -97,13 +97,15 @@ func (g *Graph) Next(began, now time.Duration, film Film, facts Facts) *Graph {
 }
 
 func (g *Graph) add(goroutine Goroutine, earlier *Graph, call string) {
-	n := node{firstSeen: g.At, bornAfter: earlier.At + 1}
+	n := node{firstSeen: g.At}
 	before := earlier.byID[goroutine.ID]
 	switch {
 	case before != nil:
 		n = *before
 	case goroutine.Born:
 		n.bornAfter = g.Began + 1
+	case earlier.At > 0: // the first film cannot tell how old a goroutine is
+		n.bornAfter = earlier.At + 1
 	}
 	if goroutine.Stack == nil {
 		goroutine.Stack = &Stack{Wait: Running}

@@ -104,3 +104,9 @@ steps:
   - {at: 1s, do: dispatcher.wedge}
   - {at: 1s, do: commands.begin}
   - {at: 1s, until: 15m, expect: {live: true}}
+---
+name: a queue that is stuck from the very start stalls on time
+steps:
+  - {at: 0s, do: dispatcher.wedge, waits: lock}
+  - {at: 1s, until: 2m59s, expect: {live: true}}
+  - {at: 3m5s, expect: {stalls: [dispatcher]}}
