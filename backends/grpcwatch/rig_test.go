@@ -62,22 +62,16 @@ type rig struct {
 	work sync.WaitGroup
 }
 
-// sideBySide runs all the cases at once. They only wait, and t.Parallel would take them a core's worth at a time.
+// sideBySide gives each case a rig, in a process of its own.
 func sideBySide(t *testing.T, cases map[string]func(*rig)) {
 	t.Parallel()
-	var all sync.WaitGroup
-	defer all.Wait()
-	for name, play := range cases {
-		all.Go(func() {
-			t.Run(name, func(t *testing.T) {
-				r := &rig{t: t, ctx: t.Context(), Node: drill.NewNode(t, func(o *actors.Options) { o.NoTrials, o.FailureWindow = true, 2*drill.StallTimeout })}
-				r.lock.Lock()
-				context.AfterFunc(r.ctx, r.lock.Unlock)
-				t.Cleanup(r.work.Wait)
-				play(r)
-			})
-		})
-	}
+	testkit.EachAlone(t, cases, func(t *testing.T, play func(*rig)) {
+		r := &rig{t: t, ctx: t.Context(), Node: drill.NewNode(t, func(o *actors.Options) { o.NoTrials, o.FailureWindow = true, 2*drill.StallTimeout })}
+		r.lock.Lock()
+		context.AfterFunc(r.ctx, r.lock.Unlock)
+		t.Cleanup(r.work.Wait)
+		play(r)
+	})
 }
 
 func (r *rig) connect(work func(context.Context) error, serverOptions []grpc.ServerOption, dialOptions []grpc.DialOption) *grpc.Server {

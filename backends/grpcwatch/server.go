@@ -16,8 +16,10 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/kinds/routes"
 )
 
 // Server returns the options that have a server watched under the path "routes/NAME". Each method is a route,
@@ -32,11 +34,11 @@ func Server(health *actors.NodeHealth, name string, options ...actors.ComponentO
 	if health == nil {
 		return nil, fmt.Errorf("server %q: the health runtime is nil", name)
 	}
-	routes, err := health.AddRoutes(name, options...)
+	added, err := health.AddRoutes(name, options...)
 	if err != nil {
 		return nil, err
 	}
-	s := server{routes}
+	s := server{added}
 	return []grpc.ServerOption{grpc.ChainUnaryInterceptor(s.unary), grpc.ChainStreamInterceptor(s.stream)}, nil
 }
 
@@ -47,6 +49,7 @@ func (s server) unary(ctx context.Context, message any, info *grpc.UnaryServerIn
 		return handler(ctx, message)
 	}
 	_ = s.routes.Do(ctx, info.FullMethod, func(request *actors.Request) error { // the caller gets what the handler gave
+		noteCaller(ctx, request)
 		reply, err = handler(ctx, message)
 		return judgeServed(ctx, request, err)
 	})
@@ -62,6 +65,7 @@ func (s server) stream(service any, stream grpc.ServerStream, info *grpc.StreamS
 		route = "" // grpc.UnknownServiceHandler takes any name that a caller makes up
 	}
 	_ = s.routes.Do(stream.Context(), route, func(request *actors.Request) error {
+		noteCaller(stream.Context(), request)
 		if info.IsServerStream { // from the start, since a watch may have nothing to send for hours
 			request.Streaming()
 		}
@@ -69,6 +73,13 @@ func (s server) stream(service any, stream grpc.ServerStream, info *grpc.StreamS
 		return judgeServed(stream.Context(), request, err)
 	})
 	return err
+}
+
+// noteCaller lets the runtime tell a client in this process, such as a gateway, from a cause of a stall.
+func noteCaller(ctx context.Context, request *actors.Request) {
+	if caller, known := peer.FromContext(ctx); known && caller.Addr != nil {
+		(*routes.Request)(request).CalledFrom(caller.Addr.String())
+	}
 }
 
 // serverStream tells the request of each message.

@@ -147,6 +147,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_ = h.server.routes.Do(r.Context(), route, func(request *actors.Request) error { // the error is only for the record
+		(*routes.Request)(request).CalledFrom(r.RemoteAddr)
 		followed, answer := follow(w, request)
 		if underTimeoutHandler(r) {
 			answer.heldBack = true

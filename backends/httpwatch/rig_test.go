@@ -154,11 +154,7 @@ func (r *rig) stalls() (summary string) {
 	return summary
 }
 
-// sideBySide runs all the cases at once. They only wait, and t.Parallel would take them a core's worth at a time.
+// sideBySide gives each case a rig, in a process of its own.
 func sideBySide(t *testing.T, cases map[string]func(*rig)) {
-	var all sync.WaitGroup
-	defer all.Wait()
-	for name, play := range cases {
-		all.Go(func() { t.Run(name, func(t *testing.T) { play(newRig(t)) }) })
-	}
+	testkit.EachAlone(t, cases, func(t *testing.T, play func(*rig)) { play(newRig(t)) })
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"runtime"
 	"runtime/trace"
 	"sync"
 	"sync/atomic"
@@ -17,8 +18,14 @@ import (
 const (
 	// longestFilm is just under the second after which Go lists every goroutine in a trace again.
 	longestFilm = 900 * time.Millisecond
-	// heavyTrace is the size of a film that takes about as long to read as it took to record.
-	heavyTrace = 12 << 20
+	// bytesPerSecond is the most trace that is recorded without a break. Reading it takes about half a core.
+	bytesPerSecond = 8 << 20
+	// bytesPerGoroutine is what a trace spends to list a goroutine, however short that trace is.
+	bytesPerGoroutine = 64
+	// trialShare is the part of a film that is recorded first, to learn how busy the process is.
+	trialShare = 0.1
+	// rateLasts is how long that is believed.
+	rateLasts = 10 * time.Second
 )
 
 var errTracingTaken = errors.New("the host is using both Go's flight recorder and its execution trace")
@@ -33,13 +40,14 @@ type Camera struct {
 var studio struct {
 	recording atomic.Bool
 
-	mu       sync.Mutex // guards the rest
-	viewers  map[*viewer]struct{}
-	stop     func() ([]byte, error) // ends the recording; nil if there is none
-	err      error                  // why there is none
-	lastCut  time.Time
-	canaries *canaries // nil once the stacks have been read correctly
-	checked  bool
+	mu             sync.Mutex // guards the rest
+	viewers        map[*viewer]struct{}
+	stop           func() ([]byte, error) // ends the recording; nil if there is none
+	err            error                  // why there is none
+	began, lastCut time.Time
+	share          float64   // of the time for which the process can be filmed, as of the last cut
+	canaries       *canaries // nil once the stacks have been read correctly
+	checked        bool
 }
 
 // viewer holds the films that one caller of Watch has not been shown yet.
@@ -64,10 +72,39 @@ func (c Camera) Watch(ctx context.Context, length time.Duration, more func() boo
 	}
 	v := join()
 	defer leave(v)
-	for goOn := true; goOn && c.pause(ctx, length); {
+	for goOn := true; goOn && c.expose(ctx, length); {
 		goOn = more()
 		show(c.cut(v, min(length, longestFilm), goOn))
 	}
+}
+
+// expose waits for the length of one film. In a process that is very busy, or may be, it cuts the film short, and
+// goes on recording only if the trace turns out to be small.
+func (c Camera) expose(ctx context.Context, length time.Duration) bool {
+	first := time.Duration(float64(min(length, longestFilm)) * beginFilm())
+	if first >= min(length, longestFilm) {
+		return c.pause(ctx, length)
+	}
+	if !c.pause(ctx, first) {
+		return false
+	}
+	studio.mu.Lock()
+	c.takeFilm(true)
+	studio.mu.Unlock()
+	return c.pause(ctx, min(length, longestFilm)-first)
+}
+
+// beginFilm makes sure that a recording runs, and returns the share of the film that may be recorded at once.
+func beginFilm() (share float64) {
+	studio.mu.Lock()
+	defer studio.mu.Unlock()
+	if studio.stop == nil {
+		startRecording()
+	}
+	if time.Since(studio.lastCut) > rateLasts {
+		return trialShare
+	}
+	return studio.share
 }
 
 // watchBubble is for a test under testing/synctest. A trace that is started there would keep the bubble's clock
@@ -106,9 +143,6 @@ func join() *viewer {
 	if !studio.checked && studio.canaries == nil {
 		studio.canaries = startCanaries()
 	}
-	if studio.stop == nil {
-		startRecording()
-	}
 	return v
 }
 
@@ -128,23 +162,22 @@ func leave(v *viewer) {
 func (c Camera) cut(v *viewer, length time.Duration, goOn bool) waitgraph.Film {
 	studio.mu.Lock()
 	defer studio.mu.Unlock()
-	if len(v.films) == 0 || time.Since(studio.lastCut) > length/2 {
-		film := c.takeFilm(goOn || len(studio.viewers) > 1)
-		for other := range studio.viewers {
-			other.films = append(other.films, film)
-		}
+	if len(v.films) == 0 || studio.stop != nil && time.Since(studio.lastCut) > length/2 {
+		c.takeFilm(goOn || len(studio.viewers) > 1)
 	}
 	films := v.films
 	v.films = nil
 	return splice(films)
 }
 
-// takeFilm starts the next recording before it reads this one, so that no wake-up is missed in between. In a very
-// busy process the reading would then fall ever further behind.
-func (c Camera) takeFilm(goOn bool) waitgraph.Film {
+// takeFilm gives every viewer the film so far. It starts the next recording before it reads this one, so that no
+// wake-up is missed in between. In a very busy process the reading would then fall ever further behind.
+func (c Camera) takeFilm(goOn bool) {
+	affordable := bytesPerSecond * max(time.Since(studio.began), 20*time.Millisecond).Seconds()
 	recorded, err := stopRecording()
-	heavy := len(recorded) > heavyTrace
-	if goOn && !heavy {
+	events := len(recorded) - bytesPerGoroutine*runtime.NumGoroutine()
+	studio.share = min(affordable/float64(max(events, 1)), 1)
+	if goOn && studio.share == 1 {
 		startRecording()
 	}
 	film := waitgraph.Film{Err: err}
@@ -154,15 +187,15 @@ func (c Camera) takeFilm(goOn bool) waitgraph.Film {
 	if film.Err == nil && studio.canaries != nil {
 		film.Err = checkCanaries(film)
 	}
-	if goOn && heavy {
-		startRecording()
+	if film.Err == nil {
+		c.addLineage(film)
+	} else {
+		film.Goroutines = nil
 	}
-	film.Gap, studio.lastCut = heavy, time.Now()
-	if film.Err != nil {
-		return waitgraph.Film{Err: film.Err}
+	film.Gap, studio.lastCut = studio.share < 1, time.Now()
+	for v := range studio.viewers {
+		v.films = append(v.films, film)
 	}
-	c.addLineage(film)
-	return film
 }
 
 func checkCanaries(film waitgraph.Film) error {
@@ -178,7 +211,7 @@ func checkCanaries(film waitgraph.Film) error {
 // it may ask for a plain trace at any moment.
 func startRecording() {
 	var recorded bytes.Buffer
-	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: time.Hour, MaxBytes: 16 * heavyTrace})
+	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: time.Hour, MaxBytes: 256 << 20})
 	switch {
 	case recorder.Start() == nil:
 		studio.stop = func() ([]byte, error) {
@@ -195,6 +228,7 @@ func startRecording() {
 		studio.err = errTracingTaken
 		return
 	}
+	studio.began = time.Now()
 	studio.recording.Store(true)
 }
 

@@ -226,7 +226,7 @@ func splice(films []waitgraph.Film) waitgraph.Film {
 		whole.Goroutines = slices.Clone(whole.Goroutines) // other viewers share it
 	}
 	for _, film := range films[:len(films)-1] {
-		whole.Gap = whole.Gap || film.Gap || film.Err != nil
+		whole.Gap = whole.Gap || film.Gap
 		earlier := film.Goroutines
 		for i := range whole.Goroutines {
 			g := &whole.Goroutines[i]

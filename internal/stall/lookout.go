@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -118,6 +119,12 @@ func (b *Board) facts() waitgraph.Facts {
 			facts.Work = append(facts.Work, source.pieces[i].Work)
 		}
 		source.mu.Unlock()
+	}
+	isOwn := evidence.OwnAddresses()
+	for _, work := range facts.Work {
+		if work.Caller != "" && isOwn(work.Caller) {
+			facts.OwnCallers++
+		}
 	}
 	for _, store := range factsOf(listed(b, &b.stores)) {
 		for _, failed := range store.Errors {

@@ -127,8 +127,19 @@ func (e end) outranks(other end) bool {
 	if e.idle != other.idle {
 		return other.idle
 	}
-	return e.step.trust > other.step.trust || e.step.trust == other.step.trust && e.store != nil && other.store == nil
+	if e.step.trust != other.step.trust && max(e.step.trust, other.step.trust) == sure {
+		return e.step.trust == sure
+	}
+	if (e.store == nil) != (other.store == nil) {
+		return e.store != nil
+	}
+	if e.step.trust != other.step.trust {
+		return e.step.trust > other.step.trust
+	}
+	return e.step.sharesOwner() && !other.step.sharesOwner()
 }
+
+func (s *step) sharesOwner() bool { return s.from != nil && s.Stack.runsOwnerOf(s.from.Stack) }
 
 // walk is the search from one piece of work.
 type walk struct {
@@ -140,6 +151,7 @@ type walk struct {
 	started  map[*node]bool
 	pieces   map[*Work]bool
 	searched map[search]bool
+	victims  *bool // nil until it is known
 	best     end
 	calls    []string
 }

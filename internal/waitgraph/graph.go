@@ -21,6 +21,7 @@ type Graph struct {
 	byName     map[string]*node
 	children   map[uint64][]*node
 	atPlace    map[Place]int
+	ownCallers int
 	gapAt      time.Duration
 	unbroken   time.Duration // the films have followed each other without a break since then
 	turns      map[Place]turn
@@ -36,8 +37,9 @@ type Graph struct {
 // node is a goroutine, with what is remembered of it from earlier films.
 type node struct {
 	*Goroutine
-	work *Work  // that it runs, if that is watched
-	call string // the path of the store that it is calling, if that is known
+	work  *Work  // that it runs, if that is watched
+	alike int    // how many goroutines it stands for in the lists of the graph
+	call  string // the path of the store that it is calling, if that is known
 
 	firstSeen    time.Duration
 	bornAfter    time.Duration
@@ -65,9 +67,10 @@ type turn struct{ at, waitedSince time.Duration }
 
 // Facts are what the runtime knows without a film.
 type Facts struct {
-	Work    []Work
-	Calls   map[uint64]string // the path of the store that each goroutine is calling
-	Refused map[uint64]bool   // the goroutines that a store has lately refused
+	Work       []Work
+	Calls      map[uint64]string // the path of the store that each goroutine is calling
+	OwnCallers int               // the requests under way that the process has made to itself
+	Refused    map[uint64]bool   // the goroutines that a store has lately refused
 }
 
 // Next returns the graph of a film. The receiver is the graph of the film before, or nil.
@@ -76,7 +79,7 @@ func (g *Graph) Next(began, now time.Duration, film Film, facts Facts) *Graph {
 		g = &Graph{}
 	}
 	next := &Graph{
-		Began: began, At: now, Err: film.Err, gapAt: g.gapAt, goroutines: make([]Goroutine, 0, len(film.Goroutines)), nodes: make([]node, 0, len(film.Goroutines)),
+		Began: began, At: now, ownCallers: facts.OwnCallers, Err: film.Err, gapAt: g.gapAt, goroutines: make([]Goroutine, 0, len(film.Goroutines)), nodes: make([]node, 0, len(film.Goroutines)),
 		byID: make(map[uint64]*node, len(film.Goroutines)), byName: map[string]*node{}, children: map[uint64][]*node{}, atPlace: map[Place]int{},
 		turns: map[Place]turn{}, byPackage: map[string][]*node{}, startedFrom: map[string][]*node{},
 	}
@@ -281,12 +284,15 @@ func (g *Graph) index(refused map[uint64]bool) {
 		}
 		like := n.likeness()
 		like.refused = refused[n.ID]
-		if position, seen := positions[like]; !seen {
-			positions[like] = len(g.distinct)
+		position, seen := positions[like]
+		if !seen {
+			position, positions[like], n.alike = len(g.distinct), len(g.distinct), 0
 			g.distinct = append(g.distinct, n)
-		} else if n.earliest() < g.distinct[position].earliest() {
-			g.distinct[position] = n
 		}
+		if standing := g.distinct[position]; n.earliest() < standing.earliest() {
+			n.alike, g.distinct[position] = standing.alike, n
+		}
+		g.distinct[position].alike++
 	}
 	for _, n := range g.distinct {
 		for _, name := range n.Stack.Runs {

@@ -65,6 +65,8 @@ type Work struct {
 
 	Began, Since time.Duration // Since is when it last moved
 	Progressed   time.Duration // when it last reported progress, or a call of its own succeeded
+	Caller       string        // the address of a request's caller, while that caller waits
+	Streaming    bool          // it is a request whose response has begun
 	Overloaded   bool          // it is a queue that is long, and still gives out work
 	Stores       []string      // the paths of the stores that it is declared to wait on, if it is a queue
 }

@@ -185,7 +185,7 @@ func (w *walk) linkWork(s *step, sort Sort, wanted func(*Work) bool) {
 		// What stopped long before the commands did is not what holds them up. But a queue takes time to fill.
 		inTime := sort != Commands || other.Sort == Queue || other.Since >= w.work.Since-w.Timeout/3
 		same := other.Title == w.work.Title && (other.Sort == Queue || other.Sort == Commands)
-		if wanted(other) && (still && inTime || other.Overloaded) && !same && other.Sort != Commands {
+		if wanted(other) && (still && inTime || other.Overloaded) && !same && other.Sort != Commands && !other.Streaming {
 			w.addWork(s, other, possible)
 		}
 	}
@@ -197,12 +197,40 @@ func (w *walk) mayLink(s *step, n *node) bool {
 	switch {
 	case n.bornAfter > waitingSince, n.earliest() > waitingSince+w.Tick: // a piece's start is noticed up to a tick late
 		return false // it came after the wait had begun
+	case n.Stack.Uploading && !n.Stack.runsOwnerOf(s.Stack):
+		return false // a handler reads its request before it takes a lock
+	case n.isClient() && w.clientsAreVictims(s):
+		return false
 	case n.Stack.Main:
 		// A main goroutine sleeps, polls and awaits signals in every package. Only a call that hangs points to it.
 		return n.Stack.Wait == OnNetwork && !w.lately(n.wokeAt)
 	default:
 		return true
 	}
+}
+
+func (n *node) isClient() bool { return n.Stack.Wait == OnNetwork && n.Stack.HostCode && n.work == nil }
+
+// clientsAreVictims reports whether the goroutines on the network are all waiting for this process's own requests.
+// Go does not say which goroutine has made which request, so this goes by their numbers.
+func (w *walk) clientsAreVictims(s *step) bool {
+	if w.graph.ownCallers == 0 {
+		return false
+	}
+	if w.victims == nil {
+		all, unusual := 0, 0
+		for _, n := range w.graph.distinct {
+			if !n.isClient() {
+				continue
+			}
+			all += n.alike
+			if !w.isUsual(s, n) {
+				unusual += n.alike
+			}
+		}
+		w.victims = new(all <= w.graph.ownCallers || unusual == w.graph.ownCallers)
+	}
+	return *w.victims
 }
 
 // isUsual reports whether a goroutine does what it also did while the work still moved. Then it is not what the

@@ -78,6 +78,7 @@ type Stack struct {
 	Main      bool // it is the main goroutine of the program or of a test, outside watched work
 	Bystander bool // it can hold nothing up: it accepts connections, or it belongs to Go or to this library
 	Dialling  bool // it is opening a connection
+	Uploading bool // it reads the body of the request that it serves
 	InRequest bool // it serves a watched request
 	InCall    bool // it is inside Operation.Do
 }

@@ -34,7 +34,7 @@ func (s *Routes) listOthers(now time.Duration) {
 	var pieces []stall.Piece
 	if s.board.SomeWorkLasts(now) {
 		for _, request := range s.requests[:min(len(s.requests), maxListed)] {
-			if request.rule.StillSince() == rules.Never && !request.streaming.Load() {
+			if request.rule.StillSince() == rules.Never {
 				pieces = append(pieces, request.piece(request.rule.QuietSince()))
 			}
 		}

@@ -34,6 +34,8 @@ type Request struct {
 	// Its goroutines write these.
 	route              atomic.Pointer[route]
 	quiet              atomic.Bool // each pass sets it, so that a short request only reads it
+	address            string      // it may be read once addressed is set
+	addressed          atomic.Bool
 	streaming, ignored atomic.Bool
 	leavesHandler      atomic.Bool
 	failsAtDeadline    atomic.Bool
@@ -145,6 +147,12 @@ func (r *Request) count(err error) {
 	}
 }
 
+// CalledFrom takes the address of the request's caller. Only the request's own goroutine may call it, once.
+func (r *Request) CalledFrom(address string) {
+	r.address = address
+	r.addressed.Store(true)
+}
+
 // Moved notes that it has sent or received something.
 func (r *Request) Moved() {
 	if r.quiet.Load() {
@@ -174,6 +182,10 @@ func (r *Request) observe(now time.Duration) {
 func (r *Request) piece(since time.Duration) stall.Piece {
 	s := r.routes
 	work := waitgraph.Work{Title: s.title, Sort: waitgraph.Request, Goroutine: cmp.Or(r.handler, r.goroutine), Began: r.rule.Began(), Since: since}
+	work.Streaming = r.streaming.Load()
+	if r.addressed.Load() && r.orphanedAt == 0 && r.ctx.Err() == nil {
+		work.Caller = r.address
+	}
 	if quiet := r.rule.QuietSince(); quiet > work.Began {
 		work.Progressed = quiet
 	}
