@@ -79,13 +79,11 @@ func TestWhatStallsARoute(t *testing.T) {
 			r.mux.HandleFunc("/upload", func(_ http.ResponseWriter, request *http.Request) { _, _ = io.Copy(io.Discard, request.Body) })
 			r.serve(r.mux)
 			r.dial("POST /upload HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n")
-			r.work.Go(func() {
-				for ; r.ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-					r.get("/ok")
-				}
-			})
 			began := time.Now()
 			r.dial("POST /orders/42 HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\n{}")
+			for ; r.Live() && time.Since(began) < time.Minute; time.Sleep(20 * time.Millisecond) {
+				r.get("/ok")
+			}
 			assert.Regexp(r.t, `POST /orders/\{id\} .* at rig_test.go:\d+, waiting on a mutex`, r.stalls())
 			assert.Greater(r.t, time.Since(began), stallTimeout)
 			routes := r.routes().Routes
