@@ -207,6 +207,8 @@ func (w *walk) vouches(s *step, found end) bool {
 		return s.work.Began >= w.work.Began-w.Tick // so it may have begun on the work's behalf
 	case s.work != nil:
 		return true
+	case s.from != nil && !s.started && s.from.Stack.Wait != OnLock && !s.before.spans(w.Timeout):
+		return false
 	default:
 		return w.hasChanged(s) && w.graph.At-s.firstSeen >= w.Timeout/12 // it has stayed for longer than a passer-by
 	}

@@ -41,6 +41,12 @@ func (h History) until(last time.Duration) History {
 	return h
 }
 
+// spans reports whether the censuses cover a length of time. In a younger history, a node's background loops are
+// still starting, and each looks like a change.
+func (h History) spans(length time.Duration) bool {
+	return len(h) > 0 && h[len(h)-1].At-h[0].At >= length
+}
+
 // without returns the censuses in which no goroutine was at a place.
 func (h History) without(place Place) History {
 	return slices.DeleteFunc(slices.Clone(h), func(c Census) bool { return c.Counts[place] > 0 })

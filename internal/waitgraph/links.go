@@ -172,6 +172,9 @@ func (w *walk) linkAnywhere(s *step) {
 		if s.Stack.Wait == OnLock && s.Stack.inMethod() && !overlap(s.Stack.Runs, n.Stack.Runs) {
 			continue // a type's own lock can only be held by code that the waiter's code calls, or is called by
 		}
+		if n.wokeAt > w.work.Since && !s.before.spans(w.Timeout) {
+			continue
+		}
 		if places, resting := n.whereabouts(s.waitingSince); s.before.usually(places) == 0 && !slices.ContainsFunc(resting, s.before.mostly) {
 			w.add(s, n, plausible)
 		}

@@ -24,38 +24,38 @@ func always(do func(*Faults)) change {
 
 var catalogue = []fault{{
 	name: "store-outage", effect: "Connections to NATS are cut and refused.", verdict: "Unready, and live however long it lasts.",
-	set:     always(func(f *Faults) { f.network.cut() }),
-	clear:   always(func(f *Faults) { f.network.mend() }),
+	set:     always(func(f *Faults) { f.network.Cut() }),
+	clear:   always(func(f *Faults) { f.network.Mend() }),
 	network: true,
 }, {
 	name: "store-hang", effect: "Connections to NATS stay open and carry nothing.", verdict: "Unready, and live however long it lasts.",
-	set:     always(func(f *Faults) { f.network.silence.shut() }),
-	clear:   always(func(f *Faults) { f.network.endSilence() }),
+	set:     always(func(f *Faults) { f.network.Silence() }),
+	clear:   always(func(f *Faults) { f.network.EndSilence() }),
 	network: true,
 }, {
 	name: "dispatcher-wedge", effect: "The node's dispatcher runs nothing.", verdict: "Stall dispatcher.",
 	set:   always((*Faults).wedgeDispatcher),
-	clear: always(func(f *Faults) { f.dispatcher.open() }),
+	clear: always(func(f *Faults) { f.dispatcher.Open() }),
 }, {
 	name: "drivers-wedge", effect: "Every worker of the pool is stuck while NATS answers.", verdict: "Stall drivers.",
 	set:   always((*Faults).wedgePool),
-	clear: always(func(f *Faults) { f.drivers.open() }),
+	clear: always(func(f *Faults) { f.drivers.Open() }),
 }, {
 	name: "reconcile-hang", effect: "A reconcile never ends.", verdict: "reconcile_overdue, then stall reconcile.",
-	set:   always(func(f *Faults) { f.reconcile.shut() }),
-	clear: always(func(f *Faults) { f.reconcile.open() }),
+	set:   always(func(f *Faults) { f.reconcile.Shut() }),
+	clear: always(func(f *Faults) { f.reconcile.Open() }),
 }, {
 	name: "command-hang", effect: "Commands begin and never finish.", verdict: "Not live: no command finishes.",
-	set:   always(func(f *Faults) { f.commands.shut(); go f.deposit(f.OwnAccount()) }),
-	clear: always(func(f *Faults) { f.commands.open() }),
+	set:   always(func(f *Faults) { f.commands.Shut(); go f.deposit(f.OwnAccount()) }),
+	clear: always(func(f *Faults) { f.commands.Open() }),
 }, {
 	name: "actor-deadlock", effect: "One account waits on a lock, while the others go on.", verdict: "Stall actor.",
 	set:   always((*Faults).deadlockAccount),
-	clear: always(func(f *Faults) { f.lock.open() }),
+	clear: always(func(f *Faults) { f.lock.Open() }),
 }, {
 	name: "overload", effect: "The dispatcher gets more work than it can do.", verdict: "DEGRADED overloaded, ready and live.",
 	set:   always((*Faults).overload),
-	clear: always(func(f *Faults) { f.load.open() }),
+	clear: always(func(f *Faults) { f.load.Open() }),
 }, {
 	name: "dependency-hang", effect: "Accounts call a server that was never declared, and that never answers.", verdict: "Unclear and live, then a trial.",
 	set:   (*Faults).hangDependency,
@@ -67,18 +67,18 @@ var catalogue = []fault{{
 }, {
 	name: "long-export", effect: "An export goes on reading balances, and never reports its progress.", verdict: "UP, however long it lasts.",
 	set:   always((*Faults).startExport),
-	clear: always(func(f *Faults) { f.export.open() }),
+	clear: always(func(f *Faults) { f.export.Open() }),
 }, {
 	name: "subscription-stuck", effect: "The projection stops.", verdict: "DEGRADED, ready and live.",
-	set:   always(func(f *Faults) { f.projection.shut(); go f.deposit(f.OwnAccount()) }),
-	clear: always(func(f *Faults) { f.projection.open() }),
+	set:   always(func(f *Faults) { f.projection.Shut(); go f.deposit(f.OwnAccount()) }),
+	clear: always(func(f *Faults) { f.projection.Open() }),
 }, {
 	name: "loop-panic", effect: "A guarded loop panics.", verdict: "Fatal: neither ready nor live, for good.",
 	set: always(func(f *Faults) { f.panicking.Store(true) }),
 }, {
 	name: "stream-outage", effect: "The connection of ingest is cut and refused.", verdict: "ingest loses contact; ready and live.",
-	set:     always(func(f *Faults) { f.streamNetwork.cut() }),
-	clear:   always(func(f *Faults) { f.streamNetwork.mend() }),
+	set:     always(func(f *Faults) { f.streamNetwork.Cut() }),
+	clear:   always(func(f *Faults) { f.streamNetwork.Mend() }),
 	network: true,
 }, {
 	name: "stream-deleted", effect: "The stream of payments is deleted, with what waits in it.", verdict: "ingest needs an operator; ready and live.",
@@ -88,16 +88,16 @@ var catalogue = []fault{{
 }}
 
 func (f *Faults) wedgeDispatcher() {
-	f.dispatcher.shut()
-	cleared := f.dispatcher.opened()
+	f.dispatcher.Shut()
+	cleared := f.dispatcher.Opened()
 	for range f.Dispatcher.Workers() {
 		f.Dispatcher.Schedule(func() { <-cleared })
 	}
 }
 
 func (f *Faults) wedgePool() {
-	f.drivers.shut()
-	cleared := f.drivers.opened()
+	f.drivers.Shut()
+	cleared := f.drivers.Opened()
 	for range f.Pool.Workers() {
 		go func() { _ = f.Pool.Submit(context.Background(), func() { <-cleared }) }()
 	}
@@ -106,8 +106,8 @@ func (f *Faults) wedgePool() {
 // deadlockAccount makes a classic mistake: it holds an account's lock while it asks that account
 // for a deposit.
 func (f *Faults) deadlockAccount() {
-	f.lock.shut()
-	cleared, account := f.lock.opened(), f.OwnAccount()
+	f.lock.Shut()
+	cleared, account := f.lock.Opened(), f.OwnAccount()
 	go f.Bank.WhileFrozen(account, func() {
 		go f.deposit(account)
 		<-cleared

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
+	"github.com/nodehealth/nodehealth/cmd/ledger/internal/gate"
 )
 
 // dependency is an HTTP server on loopback that takes requests and does not answer. The ledger declares
@@ -17,7 +18,7 @@ type dependency struct {
 	url     string
 	server  *http.Server
 	client  *http.Client
-	silence gate
+	silence gate.Gate
 }
 
 // Screen is where an account asks a server about each deposit, with no deadline. There is no server until the
@@ -44,16 +45,16 @@ func startDependency(ctx context.Context) (*dependency, error) {
 		return nil, fmt.Errorf("start the server: %w", err)
 	}
 	d := &dependency{url: "http://" + listener.Addr().String(), client: &http.Client{Transport: &http.Transport{}}}
-	d.silence.shut()
+	d.silence.Shut()
 	d.server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		d.silence.pass(r.Context())
+		d.silence.Pass(r.Context())
 	})}
 	go func() { _ = d.server.Serve(listener) }() // it ends with Close
 	return d, nil
 }
 
 func (d *dependency) close() error {
-	d.silence.open()
+	d.silence.Open()
 	return d.server.Close()
 }
 

@@ -10,8 +10,8 @@ const exportPause = 100 * time.Millisecond
 
 // startExport starts a run that is long and healthy. It lasts until the fault is cleared.
 func (f *Faults) startExport() {
-	f.export.shut()
-	cleared := f.export.opened()
+	f.export.Shut()
+	cleared := f.export.Opened()
 	go func() {
 		_ = f.Export(context.Background(), func(ctx context.Context) error {
 			for {

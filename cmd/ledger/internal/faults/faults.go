@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
+	"github.com/nodehealth/nodehealth/cmd/ledger/internal/gate"
+	"github.com/nodehealth/nodehealth/cmd/ledger/internal/network"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/store"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/work"
 )
@@ -36,8 +38,8 @@ type Faults struct {
 	// Target must be filled in before any fault is set that is not one of the network.
 	Target
 
-	network, streamNetwork                                                   *link
-	dispatcher, drivers, reconcile, commands, lock, projection, load, export gate
+	network, streamNetwork                                                   *network.Link
+	dispatcher, drivers, reconcile, commands, lock, projection, load, export gate.Gate
 	dependency                                                               atomic.Pointer[dependency]
 	review                                                                   *dependency
 	panicking                                                                atomic.Bool
@@ -56,8 +58,8 @@ type State struct {
 
 // New returns the faults, none of them set.
 func New() *Faults {
-	network := newLink(&net.Dialer{Timeout: store.CallTimeout})
-	return &Faults{network: network, streamNetwork: newLink(network), active: map[string]bool{}}
+	toNATS := network.NewLink(&net.Dialer{Timeout: store.CallTimeout})
+	return &Faults{network: toNATS, streamNetwork: network.NewLink(toNATS), active: map[string]bool{}}
 }
 
 // Set sets a fault. One that is set already stays as it is.

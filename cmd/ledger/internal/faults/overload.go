@@ -15,8 +15,8 @@ const (
 
 // overload gives the dispatcher half as many jobs again as it can do, until its queue is that long.
 func (f *Faults) overload() {
-	f.load.shut()
-	cleared, workers := f.load.opened(), f.Dispatcher.Workers()
+	f.load.Shut()
+	cleared, workers := f.load.Opened(), f.Dispatcher.Workers()
 	var queued atomic.Int64
 	job := func() {
 		queued.Add(-1)

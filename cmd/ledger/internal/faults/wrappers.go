@@ -6,6 +6,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
+	"github.com/nodehealth/nodehealth/cmd/ledger/internal/gate"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/ownership"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/projection"
 )
@@ -25,18 +26,18 @@ func (f *Faults) Journal(journal bank.Journal) bank.Journal {
 
 type hangingJournal struct {
 	bank.Journal
-	gate *gate
+	gate *gate.Gate
 }
 
 func (j hangingJournal) Append(ctx context.Context, event bank.Event, expected uint64) (uint64, error) {
-	j.gate.pass(ctx)
+	j.gate.Pass(ctx)
 	return j.Journal.Append(ctx, event, expected)
 }
 
 // Assignor is where a reconcile hangs.
 func (f *Faults) Assignor(assign ownership.Assignor) ownership.Assignor {
 	return func(ctx context.Context, members []string) []int {
-		f.reconcile.pass(ctx)
+		f.reconcile.Pass(ctx)
 		return assign(ctx, members)
 	}
 }
@@ -44,7 +45,7 @@ func (f *Faults) Assignor(assign ownership.Assignor) ownership.Assignor {
 // Projection is where the projection stops.
 func (f *Faults) Projection(write projection.Writer) projection.Writer {
 	return func(ctx context.Context, account string, balance int64) error {
-		f.projection.pass(ctx)
+		f.projection.Pass(ctx)
 		return write(ctx, account, balance)
 	}
 }

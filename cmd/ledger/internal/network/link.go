@@ -1,4 +1,5 @@
-package faults
+// Package network stands in for the network, so that it can be made to fail.
+package network
 
 import (
 	"net"
@@ -8,22 +9,25 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/nodehealth/nodehealth/cmd/ledger/internal/gate"
 )
 
-// link is the network between the ledger and NATS, or a stretch of it. It can be cut, or go silent.
-type link struct {
+// Link is the network between the ledger and NATS, or a stretch of it. It can be cut, or go silent.
+type Link struct {
 	next    nats.CustomDialer
-	silence gate
+	silence gate.Gate
 
 	mu    sync.Mutex
 	isCut bool
 	conns map[*conn]struct{}
 }
 
-func newLink(next nats.CustomDialer) *link { return &link{next: next, conns: map[*conn]struct{}{}} }
+// NewLink returns a link that leads to next.
+func NewLink(next nats.CustomDialer) *Link { return &Link{next: next, conns: map[*conn]struct{}{}} }
 
 // Dial implements nats.CustomDialer.
-func (l *link) Dial(network, address string) (net.Conn, error) {
+func (l *Link) Dial(network, address string) (net.Conn, error) {
 	socket, err := l.next.Dial(network, address)
 	if err != nil {
 		return nil, err
@@ -39,7 +43,8 @@ func (l *link) Dial(network, address string) (net.Conn, error) {
 	return c, nil
 }
 
-func (l *link) cut() {
+// Cut closes the connections, and refuses new ones.
+func (l *Link) Cut() {
 	l.mu.Lock()
 	l.isCut = true
 	l.mu.Unlock()
@@ -48,22 +53,26 @@ func (l *link) cut() {
 	}
 }
 
-func (l *link) mend() {
+// Mend ends a cut.
+func (l *Link) Mend() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.isCut = false
 }
 
-// endSilence delivers what was written meanwhile, as a network does that was only slow. So an append
+// Silence keeps the connections open, and carries nothing.
+func (l *Link) Silence() { l.silence.Shut() }
+
+// EndSilence delivers what was written meanwhile, as a network does that was only slow. So an append
 // that has timed out may now be stored.
-func (l *link) endSilence() {
-	l.silence.open()
+func (l *Link) EndSilence() {
+	l.silence.Open()
 	for _, c := range l.open() {
 		_, _ = c.Write(nil)
 	}
 }
 
-func (l *link) open() (conns []*conn) {
+func (l *Link) open() (conns []*conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for c := range l.conns {
@@ -77,7 +86,7 @@ const sendBuffer = 4 << 20
 
 type conn struct {
 	net.Conn
-	link    *link
+	link    *Link
 	closed  chan struct{}
 	closing sync.Once
 
@@ -91,7 +100,7 @@ type conn struct {
 func (c *conn) Write(p []byte) (int, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if c.link.silence.isShut() {
+	if c.link.silence.IsShut() {
 		if len(c.unsent)+len(p) > sendBuffer {
 			c.Close()
 			return 0, os.ErrDeadlineExceeded
@@ -110,7 +119,7 @@ func (c *conn) Write(p []byte) (int, error) {
 
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	if !c.link.silence.isShut() {
+	if !c.link.silence.IsShut() {
 		return n, err
 	}
 	var timeout <-chan time.Time
@@ -120,7 +129,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	}
 	c.mu.Unlock()
 	select {
-	case <-c.link.silence.opened():
+	case <-c.link.silence.Opened():
 		return n, err
 	case <-c.closed:
 		return 0, net.ErrClosed
