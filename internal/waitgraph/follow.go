@@ -146,20 +146,25 @@ type walk struct {
 	*Inquiry
 	work *Work
 
-	steps    []*step // in the order found, so the work's own come first
-	reached  map[*node]trust
-	started  map[*node]bool
-	pieces   map[*Work]bool
-	searched map[search]bool
-	victims  *bool // nil until it is known
-	best     end
-	calls    []string
+	steps     []*step // in the order found, so the work's own come first
+	reached   map[*node]trust
+	started   map[*node]bool
+	pieces    map[*Work]bool
+	searched  map[search]bool
+	firstCame map[Place]time.Duration // when the first of the work's goroutines came to each of their waits
+	victims   *bool                   // nil until it is known
+	best      end
+	calls     []string
 }
 
 // begin returns a walk that has found only the work's own goroutines.
 func (q *Inquiry) begin(work *Work) *walk {
 	w := &walk{Inquiry: q, work: work, reached: map[*node]trust{}, started: map[*node]bool{}, pieces: map[*Work]bool{}, searched: map[search]bool{}}
 	w.addWork(nil, work, sure)
+	w.firstCame = map[Place]time.Duration{}
+	for _, own := range w.steps {
+		w.firstCame[own.Stack.Place] = min(cmp.Or(own.waitingSince, w.Now), cmp.Or(w.firstCame[own.Stack.Place], w.Now))
+	}
 	return w
 }
 

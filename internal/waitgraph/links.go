@@ -197,6 +197,9 @@ func (w *walk) linkWork(s *step, sort Sort, wanted func(*Work) bool) {
 // mayLink rules out the goroutines that a step cannot have been waiting for.
 func (w *walk) mayLink(s *step, n *node) bool {
 	waitingSince := cmp.Or(s.waitingSince, w.Now)
+	if s.from == nil {
+		waitingSince = w.firstCame[s.Stack.Place] // what holds up all the goroutines of some work holds up the first
+	}
 	switch {
 	case n.bornAfter > waitingSince, n.earliest() > waitingSince+w.Tick: // a piece's start is noticed up to a tick late
 		return false // it came after the wait had begun
