@@ -86,7 +86,7 @@ func awaitEvidence(t *testing.T, h *actors.NodeHealth, trigger messages.Reason, 
 	return found
 }
 
-func TestALabelFindsTheStuckActorAmongLikelierOnes(t *testing.T) {
+func TestTheStuckActorIsFoundAmongLikelierOnes(t *testing.T) {
 	h, s := runningNode(t, stallsQuickly), newSnag(t)
 	spawnAccounts(must(h.AddActors("mail")), actors.Labelled(), map[string]func(){"1": s.onLock, "2": s.onLock})
 	spawnAccounts(must(h.AddActors("accounts", actors.Critical())), actors.Labelled(), map[string]func(){"42": s.onChannel})

@@ -70,7 +70,7 @@ type Options struct {
 	RunTimeout time.Duration `json:"runTimeout" yaml:"runTimeout"`
 	// ErrorsStored is how many errors each component keeps. From 1 to 10000; 100 by default.
 	ErrorsStored int `json:"errorsStored" yaml:"errorsStored"`
-	// NoStacks keeps the runtime from reading goroutines' stacks, and from labelling them of its own accord.
+	// NoStacks keeps the runtime from reading goroutines' stacks.
 	// Evidence then has no stack and names no stuck line. Findings that rest on stacks are unknown, so work
 	// that waits on an undeclared server stalls as a deadlock does. False by default.
 	NoStacks bool `json:"noStacks" yaml:"noStacks"`

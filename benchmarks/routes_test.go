@@ -35,8 +35,6 @@ func watchedShop(b *testing.B) http.Handler {
 	b.Cleanup(func() { _ = node.Close() })
 	watched, err := httpwatch.Handler(node, "api", shop())
 	require.NoError(b, err)
-	_, err = node.Health(b.Context()) // by which the server has seen how crowded the process is
-	require.NoError(b, err)
 	return watched
 }
 
@@ -72,16 +70,6 @@ func reportMedian(b *testing.B, turns []turn, unit string, figure func(turn) flo
 
 // BenchmarkLoopback counts both ends of a request on a connection that is kept. Both sides use the same one.
 func BenchmarkLoopback(b *testing.B) {
-	b.Run("goroutines=few", loopback)
-	b.Run("goroutines=1500", func(b *testing.B) { // requests then carry pprof labels
-		for range 1500 {
-			go func() { <-b.Context().Done() }()
-		}
-		loopback(b)
-	})
-}
-
-func loopback(b *testing.B) {
 	handlers := map[string]http.Handler{"a": shop(), "b": watchedShop(b)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handlers[r.URL.RawQuery].ServeHTTP(w, r) }))
 	defer server.Close()

@@ -43,6 +43,11 @@ var children = map[string]func(*Recorder){
 		defer r.flush(true)
 		panic("out of luck with password=hunter2")
 	},
+	"panic after close": func(r *Recorder) {
+		r.Start()
+		r.Stop()
+		panic("no longer the runtime's business")
+	},
 	"overflow": func(r *Recorder) {
 		r.flush(false)
 		debug.SetMaxStack(1 << 20)
@@ -91,6 +96,14 @@ func TestCrashOutput(t *testing.T) {
 			assert.NotContains(t, story.Crash.Output, "hunter2")
 		})
 	}
+}
+
+func TestCloseLetsGoOfTheCrashOutput(t *testing.T) {
+	dir := t.TempDir()
+	child := testkit.Start(t, exec.Command(os.Args[0], "panic after close", dir))
+	require.Error(t, child.Wait())
+	assert.Contains(t, child.Output(), "no longer the runtime's business")
+	assert.Equal(t, messages.EndedClean, mustRead(t, dir).Ending)
 }
 
 func TestAWriteThatOnlyPartlyFitsSpoilsNothing(t *testing.T) {
