@@ -4,146 +4,30 @@ import (
 	"context"
 	"errors"
 	"os"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/nodehealth/nodehealth/backends/internal/sqlstore"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-const (
-	readOnlyTransaction = "25006"
-	lockNotAvailable    = "55P03"
-	queryCanceled       = "57014"
-)
-
-// sqlStates goes through the appendix "PostgreSQL Error Codes". The first row decides whose code, and whose
-// routine if it has one, start the error's. The routine is the server's function that raised it, which unlike
-// the message is never translated. What no row matches is doubtful.
-var sqlStates = []struct {
-	code, routine string
-	outcome       wiring.Outcome
-}{
-	{"02", "", wiring.Answer}, // no data
-
-	{"08P01", "exec_bind_message", wiring.Ruined}, // the wrong number of parameters
-	{"08P01", "pq_getmsg", wiring.Ruined},         // a NUL in the statement
-	{"08", "", wiring.Failure},                    // connection exception; PgBouncer's own errors are 08P01
-
-	{"0B", "", wiring.Answer}, // invalid transaction initiation
-	{"0F", "", wiring.Answer}, // locator exception
-	{"0L", "", wiring.Answer}, // invalid grantor
-	{"20", "", wiring.Answer}, // case not found
-	{"21", "", wiring.Answer}, // cardinality violation
-
-	{"2200H", "", wiring.Failure}, // a sequence has run out
-	{"22", "", wiring.Answer},     // data exception
-
-	{"23514", "ExecFindPartition", wiring.Doubtful}, // nobody has made the row's partition
-	{"23", "", wiring.Answer},                       // integrity constraint violation
-	{"24", "", wiring.Answer},                       // invalid cursor state
-
-	{readOnlyTransaction, "", wiring.Failure},
-	{"25P02", "", wiring.Ruined},   // it only echoes an earlier error
-	{"25P03", "", wiring.Ruined},   // the caller left its transaction idle
-	{"25P04", "", wiring.Doubtful}, // transaction timeout
-	{"25", "", wiring.Answer},      // invalid transaction state
-
-	{"27", "", wiring.Answer},  // triggered data change violation
-	{"28", "", wiring.Failure}, // invalid authorization
-	{"2B", "", wiring.Answer},  // dependent objects still exist
-	{"2D", "", wiring.Answer},  // invalid transaction termination
-	{"34", "", wiring.Answer},  // invalid cursor name
-	{"3B", "", wiring.Answer},  // savepoint exception
-
-	{"40003", "", wiring.Failure}, // statement completion unknown
-	{"40", "", wiring.Answer},     // serialization failure, deadlock
-
-	{"42501", "ExecWithCheckOptions", wiring.Answer}, // a row that a security policy forbids
-	{"42501", "", wiring.Failure},                    // insufficient privilege
-	// The rest of class 42 is doubtful: a migration can break any statement that names something.
-	{"42601", "", wiring.Answer}, // syntax error
-	{"42602", "", wiring.Answer}, // invalid name
-	{"42622", "", wiring.Answer}, // name too long
-	{"42939", "", wiring.Answer}, // reserved name
-	{"42701", "", wiring.Answer}, // the column exists already
-	{"42710", "", wiring.Answer}, // the object does
-	{"42723", "", wiring.Answer}, // the function does
-	{"42P03", "", wiring.Answer}, // the cursor does
-	{"42P04", "", wiring.Answer}, // the database does
-	{"42P06", "", wiring.Answer}, // the schema does
-	{"42P07", "", wiring.Answer}, // the table does
-
-	{"44", "", wiring.Answer},  // a view's check option
-	{"53", "", wiring.Failure}, // insufficient resources: disk, memory, connections
-
-	{"54000", "GetNew", wiring.Failure}, // writes are refused, to avoid a wraparound of transaction ids
-	{"54000", "", wiring.Doubtful},      // a row that is too large, or a table that is
-	{"54", "", wiring.Answer},           // the statement is too complex
-
-	// NOWAIT has lost a race, or meets a lock that stays.
-	{lockNotAvailable, "heap", wiring.Doubtful},
-	{lockNotAvailable, "RangeVar", wiring.Doubtful},
-	{lockNotAvailable, "Lock", wiring.Doubtful},
-	{lockNotAvailable, "", wiring.Failure}, // lock_timeout
-	{"55P02", "", wiring.Answer},           // the parameter cannot be changed
-	{"55P04", "", wiring.Answer},           // unsafe use of a new enum value
-
-	{queryCanceled, "CopyGetData", wiring.Ruined}, // the caller's own source of rows failed
-	{"57P05", "", wiring.Ruined},                  // the caller left its session idle
-	{"57", "", wiring.Failure},                    // operator intervention: shutdown, statement timeout
-
-	{"58", "", wiring.Failure}, // system error
-	{"F0", "", wiring.Failure}, // configuration file error
-
-	{"P0004", "", wiring.Doubtful}, // a failed assertion
-	{"P0", "", wiring.Answer},      // raised by the caller's own function
-
-	{"XX", "", wiring.Failure}, // internal error, corruption
-}
-
-func judgeReply(reply *pgconn.PgError) wiring.Outcome {
-	for _, row := range sqlStates {
-		if strings.HasPrefix(reply.Code, row.code) && strings.HasPrefix(reply.Routine, row.routine) {
-			return row.outcome
-		}
-	}
-	return wiring.Doubtful
-}
-
-// judge says what a call's error shows, given whether it closed the connection, and whether the caller
-// had asked for a read-only transaction.
-func judge(err error, closed, readOnly bool) wiring.Outcome {
+// judge says what a call's error shows, given whether it closed the connection.
+func judge(err error, closed bool) sqlstore.Fault {
+	var fault sqlstore.Fault
 	reply, replied := errors.AsType[*pgconn.PgError](err)
 	_, unscanned := errors.AsType[pgx.ScanArgError](err)
 	switch {
-	case replied && readOnly && reply.Code == readOnlyTransaction:
-		return wiring.Ruined
 	case replied:
-		return judgeReply(reply)
+		fault = sqlstore.JudgeSQLState(reply.Code, reply.Routine)
 	case closed, pgconn.Timeout(err):
-		return wiring.Failure
+		fault.Outcome = wiring.Failure
 	case unscanned, errors.Is(err, pgx.ErrNoRows):
-		return wiring.Answer
+		fault.Outcome = wiring.Answer
 	default: // pgx closes a connection at any error of the network, so this arose in the process
-		return wiring.Ruined
+		fault.Outcome = wiring.Ruined
 	}
-}
-
-func hasCode(err error, code string) bool {
-	reply, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && reply.Code == code
-}
-
-// gaveUp reports whether a call ended because its context did. Some hosts have pgx ask the server to cancel it.
-func gaveUp(ctx context.Context, err error) bool {
-	return wiring.Over(ctx) && (pgconn.Timeout(err) || errors.Is(err, context.Canceled) ||
-		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) || hasCode(err, queryCanceled))
-}
-
-// timedOutInServer reports whether lock_timeout or statement_timeout may have ended a call.
-func timedOutInServer(err error) bool {
-	reply, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && reply.Routine == "ProcessInterrupts" && (reply.Code == lockNotAvailable || reply.Code == queryCanceled)
+	fault.Interrupted = fault.Interrupted || pgconn.Timeout(err) || errors.Is(err, context.Canceled) ||
+		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded)
+	return fault
 }

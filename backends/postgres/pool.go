@@ -21,6 +21,8 @@ import (
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/internal/connstring"
 	"github.com/nodehealth/nodehealth/backends/internal/pooled"
+	"github.com/nodehealth/nodehealth/backends/internal/sqlstore"
+	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
 // Pool is a pgx pool that the health runtime watches.
@@ -29,7 +31,7 @@ type Pool struct {
 	// Store is the pool's store, for [actors.WaitsOn].
 	Store *actors.Store
 
-	watch *watch
+	watch *sqlstore.Watch
 }
 
 // Open opens a pool for a connection string of [pgxpool.ParseConfig]. It does not wait for the server.
@@ -46,7 +48,7 @@ func Open(h *actors.NodeHealth, name, connString string, opts ...backends.Option
 func OpenConfig(h *actors.NodeHealth, name string, config *pgxpool.Config, opts ...backends.Option) (*Pool, error) {
 	config = config.Copy()
 	beforeConnect := config.BeforeConnect
-	w, err := newWatch(h, name, config.ConnConfig, opts, func(ctx context.Context, own *pgx.ConnConfig) (*pgx.Conn, error) {
+	w, err := newWatch(h, name, config.ConnConfig, wiring.Apply(opts), func(ctx context.Context, own *pgx.ConnConfig) (*pgx.Conn, error) {
 		if beforeConnect != nil {
 			if err := beforeConnect(ctx, own); err != nil {
 				return nil, err
@@ -58,44 +60,46 @@ func OpenConfig(h *actors.NodeHealth, name string, config *pgxpool.Config, opts 
 		return nil, err
 	}
 
-	trace(config.ConnConfig, poolTracer{tracer{w}})
+	hooks := &poolTracer{tracer: tracer{w}}
+	trace(config.ConnConfig, hooks)
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
-		w.store.Remove()
+		w.Store.Remove()
 		return nil, fmt.Errorf("postgres %q: %w", name, err)
 	}
-	if err := w.watchPool(name, &pgxPool{pool: pool, watch: w}); err != nil {
+	if err := w.AddPool(name, &pgxPool{pool: pool, hooks: hooks}); err != nil {
 		pool.Close()
-		return nil, err
+		return nil, fmt.Errorf("postgres: %w", err)
 	}
-	return &Pool{Pool: pool, Store: w.store, watch: w}, nil
+	return &Pool{Pool: pool, Store: w.Store, watch: w}, nil
 }
 
 // Close takes the pool out of the health report, and closes it and the probe's connection.
 func (p *Pool) Close() {
-	p.watch.remove()
+	p.watch.Remove()
 	p.Pool.Close()
 }
 
+// pgxPool implements [sqlstore.Pool].
 type pgxPool struct {
 	pool  *pgxpool.Pool
-	watch *watch
+	hooks *poolTracer
 
 	handedOut, gaveUp int64 // at the latest reading that found a connection handed out
 }
 
-func (p *pgxPool) read() (pooled.Reading, int, bool) {
+func (p *pgxPool) Read() (pooled.Reading, int, bool) {
 	stat := p.pool.Stat()
 	if stat.AcquireCount() != p.handedOut {
 		p.handedOut, p.gaveUp = stat.AcquireCount(), stat.CanceledAcquireCount()
 	}
-	_, dialTime := p.watch.sessions.dials()
+	_, dialTime := p.hooks.watch.Dials()
 	return pooled.Reading{
 		Full:      stat.AcquiredConns()+stat.ConstructingConns() >= stat.MaxConns(),
 		Dialing:   stat.ConstructingConns() > 0,
 		HandedOut: uint32(stat.AcquireCount()),
 		Waited:    stat.EmptyAcquireWaitTime() - dialTime, // pgx counts a dial as a wait
-	}, int(stat.MaxConns()), p.watch.acquiring.Load() > 0 || stat.CanceledAcquireCount() != p.gaveUp
+	}, int(stat.MaxConns()), p.hooks.acquiring.Load() > 0 || stat.CanceledAcquireCount() != p.gaveUp
 }
 
-func (p *pgxPool) reset() { p.pool.Reset() }
+func (p *pgxPool) Reset() { p.pool.Reset() }

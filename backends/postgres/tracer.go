@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,17 +15,51 @@ import (
 	"github.com/jackc/puddle/v2"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/backends/internal/sqlstore"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
 const (
-	acquireOperation = "acquire"
+	// sessionKey finds a connection's session in its custom data.
+	sessionKey = "nodehealth"
 	// hungDial is how long a dial must have taken for a caller's giving up on it to be the store's failure.
 	hungDial = time.Second
 )
 
 // tracer turns pgx's hooks into calls.
-type tracer struct{ *watch }
+type tracer struct{ watch *sqlstore.Watch }
+
+func sessionOf(conn *pgx.Conn) *sqlstore.Session {
+	s, _ := conn.PgConn().CustomData()[sessionKey].(*sqlstore.Session)
+	return s
+}
+
+func callOf(conn *pgx.Conn) (what sqlstore.Statement, open bool) {
+	if s := sessionOf(conn); s != nil {
+		return s.Call()
+	}
+	return sqlstore.Statement{}, false
+}
+
+func begin(ctx context.Context, conn *pgx.Conn, what sqlstore.Statement) {
+	// Neither of these reaches the server. The connection is closed at the deferred rollback after a cancelled query.
+	if s := sessionOf(conn); s != nil && !conn.IsClosed() && !conn.PgConn().IsBusy() {
+		s.Begin(ctx, what)
+	}
+}
+
+func end(ctx context.Context, conn *pgx.Conn, tag pgconn.CommandTag, err error) {
+	s := sessionOf(conn)
+	if s == nil || err != nil && pgconn.SafeToRetry(err) && conn.PgConn().IsBusy() { // a second call found it busy
+		return
+	}
+	result := sqlstore.Result{Err: err, Closed: conn.IsClosed(), Committed: tag.String() == "COMMIT"}
+	result.InTx = !result.Closed && conn.PgConn().TxStatus() != 'I'
+	if err != nil {
+		result.Fault = judge(err, result.Closed)
+	}
+	s.End(ctx, result)
+}
 
 // trace adds t to the tracer that config may have.
 func trace(config *pgx.ConnConfig, t pgx.QueryTracer) {
@@ -34,103 +69,105 @@ func trace(config *pgx.ConnConfig, t pgx.QueryTracer) {
 	config.Tracer = t
 }
 
-func (t tracer) TraceQueryStart(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryStartData) context.Context {
-	t.begin(ctx, conn, classify(data.SQL))
+func (tracer) TraceQueryStart(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryStartData) context.Context {
+	begin(ctx, conn, sqlstore.Classify(data.SQL))
 	return ctx
 }
 
-func (t tracer) TraceQueryEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryEndData) {
-	t.end(ctx, conn, data.CommandTag, data.Err)
+func (tracer) TraceQueryEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryEndData) {
+	end(ctx, conn, data.CommandTag, data.Err)
 }
 
-func (t tracer) TraceBatchStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceBatchStartData) context.Context {
-	t.begin(ctx, conn, statement{verb: "batch"})
+func (tracer) TraceBatchStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceBatchStartData) context.Context {
+	begin(ctx, conn, sqlstore.Statement{Verb: "batch"})
 	return ctx
 }
 
 func (tracer) TraceBatchQuery(context.Context, *pgx.Conn, pgx.TraceBatchQueryData) {}
 
-func (t tracer) TraceBatchEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceBatchEndData) {
-	t.end(ctx, conn, pgconn.CommandTag{}, data.Err)
+func (tracer) TraceBatchEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceBatchEndData) {
+	end(ctx, conn, pgconn.CommandTag{}, data.Err)
 }
 
-func (t tracer) TraceCopyFromStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceCopyFromStartData) context.Context {
-	t.begin(ctx, conn, statement{verb: "copy"})
+func (tracer) TraceCopyFromStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceCopyFromStartData) context.Context {
+	begin(ctx, conn, sqlstore.Statement{Verb: "copy"})
 	return ctx
 }
 
-func (t tracer) TraceCopyFromEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceCopyFromEndData) {
-	t.end(ctx, conn, data.CommandTag, data.Err)
+func (tracer) TraceCopyFromEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceCopyFromEndData) {
+	end(ctx, conn, data.CommandTag, data.Err)
 }
 
 // TracePrepareStart begins a call unless it is a step of one. To parse a statement waits for its tables' locks.
-func (t tracer) TracePrepareStart(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareStartData) context.Context {
-	if s := sessionOf(conn); s != nil && !s.call.open {
-		t.begin(ctx, conn, statement{verb: classify(data.SQL).verb, prepared: true})
+func (tracer) TracePrepareStart(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareStartData) context.Context {
+	if _, open := callOf(conn); !open {
+		begin(ctx, conn, sqlstore.Statement{Verb: sqlstore.Classify(data.SQL).Verb, Prepared: true})
 	}
 	return ctx
 }
 
 // TracePrepareEnd also ends the call that a failed step belongs to, which CopyFrom would leave open.
-func (t tracer) TracePrepareEnd(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareEndData) {
-	if s := sessionOf(conn); s != nil && (s.call.prepared || data.Err != nil) {
-		t.end(ctx, conn, pgconn.CommandTag{}, data.Err)
+func (tracer) TracePrepareEnd(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareEndData) {
+	if what, _ := callOf(conn); what.Prepared || data.Err != nil {
+		end(ctx, conn, pgconn.CommandTag{}, data.Err)
 	}
 }
 
 type dialKey struct{}
 
-// dial is a call too, or work that waits for one that hangs would pass for deadlocked.
 type dial struct {
-	session       *session
-	underWay      actors.Call
+	*sqlstore.Dial
 	config        *pgx.ConnConfig
 	buildFrontend pgconn.BuildFrontendFunc // the host's
 }
 
 // TraceConnectStart puts the meter in. The config is this connection's own copy.
 func (t tracer) TraceConnectStart(ctx context.Context, data pgx.TraceConnectStartData) context.Context {
-	d := &dial{t.sessions.dial(), t.store.Operation(acquireOperation).Begin(), data.ConnConfig, data.ConnConfig.BuildFrontend}
+	d := &dial{t.watch.Dial(), data.ConnConfig, data.ConnConfig.BuildFrontend}
 	d.config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
-		m := &meter{d.session, r, w}
+		m := d.Meter(r, w)
 		return d.buildFrontend(m, m)
 	}
 	return context.WithValue(ctx, dialKey{}, d)
 }
 
 func (t tracer) TraceConnectEnd(ctx context.Context, data pgx.TraceConnectEndData) {
-	if d, ok := ctx.Value(dialKey{}).(*dial); ok {
-		d.config.BuildFrontend = d.buildFrontend // the host may make other connections from Conn.Config
-		d.underWay.Discard()                     // the caller that wanted the connection records a failure
-		t.sessions.dialed(d.session, data.Conn, d.config.User)
+	d, ok := ctx.Value(dialKey{}).(*dial)
+	if !ok {
+		return
 	}
-}
-
-func (t tracer) acquireFailed(err error) {
-	operation := t.store.Operation(acquireOperation)
-	operation.Record(err)
-	t.unanswered.ChoreFailed(operation)
+	d.config.BuildFrontend = d.buildFrontend // the host may make other connections from Conn.Config
+	if data.Conn == nil {
+		d.Failed()
+		return
+	}
+	conn := data.Conn.PgConn()
+	conn.CustomData()[sessionKey] = d.Session
+	d.Succeeded(sqlstore.Identity{PID: uint64(conn.PID()), User: d.config.User}, conn.CleanupDone())
 }
 
 // poolTracer adds the hooks of pgxpool.
-type poolTracer struct{ tracer }
+type poolTracer struct {
+	tracer
+	acquiring atomic.Int32 // callers of the pool
+}
 
-func (t poolTracer) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
+func (t *poolTracer) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
 	t.acquiring.Add(1)
 	return ctx
 }
 
-func (t poolTracer) TraceAcquireEnd(ctx context.Context, _ *pgxpool.Pool, data pgxpool.TraceAcquireEndData) {
+func (t *poolTracer) TraceAcquireEnd(ctx context.Context, _ *pgxpool.Pool, data pgxpool.TraceAcquireEndData) {
 	t.acquiring.Add(-1)
 	switch {
 	case data.Err == nil:
 	case errors.Is(data.Err, puddle.ErrClosedPool):
-		t.acquireFailed(actors.NeedsRestart(data.Err))
+		t.watch.AcquireFailed(actors.NeedsRestart(data.Err))
 	case !wiring.Over(ctx):
-		t.acquireFailed(data.Err)
+		t.watch.AcquireFailed(data.Err)
 	default: // the caller's time ran out, which in the pool's queue is no fault of the store
-		if oldest, _ := t.sessions.dials(); oldest > hungDial {
-			t.acquireFailed(errHungDial)
+		if oldest, _ := t.watch.Dials(); oldest > hungDial {
+			t.watch.AcquireFailed(errHungDial)
 		}
 	}
 }

@@ -34,11 +34,14 @@ type Server struct {
 	stopped    []int
 }
 
-// New starts one, which ends with the test.
+// New starts one, which ends with the test. NODEHEALTH_POSTGRES may name the folder of the programs to use.
 func New(t testing.TB) *Server {
 	initdb := "initdb"
 	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(debian) > 0 { // not on PATH
 		initdb = debian[len(debian)-1]
+	}
+	if bin := os.Getenv("NODEHEALTH_POSTGRES"); bin != "" {
+		initdb = filepath.Join(bin, "initdb")
 	}
 	initdb = testkit.Program(t, initdb, "sudo apt-get install postgresql")
 	s := &Server{t: t, bin: filepath.Dir(initdb), Addr: testkit.FreeAddr(t)}

@@ -1,11 +1,8 @@
-package postgres
+package sqlstore
 
 import (
 	"context"
 	"time"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
@@ -14,7 +11,7 @@ import (
 
 // call is a statement under way. A connection has one at a time, so it lives in the session, and costs no allocation.
 type call struct {
-	statement
+	Statement
 	operation *actors.Operation
 	underWay  actors.Call // copied by whoever clears the session's flags, and so may end it
 	began     time.Duration
@@ -29,72 +26,95 @@ const (
 	callUnread // the server was seen to wait for its caller
 )
 
-// abandon ends a call that pgx never will.
-func (s *session) abandon() {
+// Result is how a call ended, and how it left its connection.
+type Result struct {
+	Err          error
+	Fault        Fault // what Err shows, unless Err is nil
+	Closed, InTx bool
+	Committed    bool // the call was a commit, and the server did not roll back instead
+}
+
+// Fault is what an error shows.
+type Fault struct {
+	Outcome       wiring.Outcome
+	Interrupted   bool // the driver ends a call with such an error when the call's context ends
+	ServerTimeout bool // the server's own limit on a statement, or on a wait for a lock, may have ended the call
+	ReadOnly      bool // a write was refused, because the server or the transaction is read-only
+}
+
+// Abandon ends a call that its driver never will.
+func (s *Session) Abandon() {
 	if s.flags.Load() != 0 && s.flags.Swap(0) != 0 {
 		underWay := s.call.underWay
 		underWay.Discard()
 	}
 }
 
-func (w *watch) begin(ctx context.Context, conn *pgx.Conn, what statement) {
-	s := sessionOf(conn)
-	// None of these reaches the server. The connection is closed at the deferred rollback after a cancelled query.
-	if s == nil || conn.IsClosed() || conn.PgConn().IsBusy() || wiring.Over(ctx) {
+// Call returns the statement of the call that has begun and not ended, if there is one.
+func (s *Session) Call() (what Statement, open bool) { return s.call.Statement, s.call.open }
+
+// Begin starts a call, unless its context has ended: such a call does not reach the server.
+func (s *Session) Begin(ctx context.Context, what Statement) {
+	s.Abandon()
+	if wiring.Over(ctx) {
+		s.call.open = false
 		return
 	}
-	s.abandon()
-	operation, flags := w.store.Operation(wiring.Operation(ctx, what.verb)), calling
-	if what.chore {
+	operation, flags := s.watch.Store.Operation(wiring.Operation(ctx, what.Verb)), calling
+	if what.Chore {
 		flags |= callIsChore
 	}
 	if (*store.Operation)(operation).Blocks() {
 		flags |= callBlocks
 	}
-	s.call = call{statement: what, operation: operation, underWay: operation.Begin(), began: now(), open: true}
+	s.call = call{Statement: what, operation: operation, underWay: operation.Begin(), began: now(), open: true}
 	s.beganAt.Store(int64(s.call.began))
 	s.flags.Store(flags)
 }
 
-func (w *watch) end(ctx context.Context, conn *pgx.Conn, tag pgconn.CommandTag, err error) {
-	s := sessionOf(conn)
-	if s == nil || !s.call.open || err != nil && pgconn.SafeToRetry(err) && conn.PgConn().IsBusy() { // a second call found it busy
-		return
+// End counts the call, if one has begun, and notes the state of the connection.
+func (s *Session) End(ctx context.Context, result Result) {
+	if result.InTx != s.inTx.Load() {
+		s.inTx.Store(result.InTx)
 	}
-	c, underWay, flags := &s.call, s.call.underWay, s.flags.Swap(0)
+	if s.call.open {
+		s.count(ctx, result)
+	}
+	if !result.InTx && !result.Closed {
+		s.tx.end(s.watch.answered)
+	}
+}
+
+func (s *Session) count(ctx context.Context, result Result) {
+	w, c, underWay, flags := s.watch, &s.call, s.call.underWay, s.flags.Swap(0)
 	if c.open = false; flags == 0 {
 		underWay = c.operation.Begin() // it was abandoned as its connection closed
 	}
-	closed := conn.IsClosed()
-	inTx := !closed && conn.PgConn().TxStatus() != 'I'
-	if closed {
+	if result.Closed {
 		s.closing.Store(true)
 	} else {
 		w.answeredAt.Store(s.movedAt.Load())
 	}
-	if inTx != s.inTx.Load() {
-		s.inTx.Store(inTx)
-	}
 
-	s.tx.readOnly = s.tx.readOnly || c.readOnly
+	s.tx.readOnly = s.tx.readOnly || c.ReadOnly
 	switch {
-	case err == nil:
-		w.succeeded(c, &underWay, &s.tx, inTx, tag)
-	case flags&callUnread != 0 && gaveUp(ctx, err):
-		wiring.Ruined.End(c.operation, &underWay, err)
+	case result.Err == nil:
+		w.succeeded(c, &underWay, &s.tx, result)
+	case flags&callUnread != 0 && gaveUp(ctx, result.Fault):
+		wiring.Ruined.End(c.operation, &underWay, result.Err)
 	default:
-		w.failed(ctx, c, &underWay, &s.tx, closed, err)
-	}
-	if !inTx && !closed {
-		s.tx.end(w.answered)
+		w.failed(ctx, c, &underWay, &s.tx, result.Fault, result.Err)
 	}
 }
 
-func (w *watch) succeeded(c *call, underWay *actors.Call, tx *transaction, inTx bool, tag pgconn.CommandTag) {
+// gaveUp reports whether a call ended because its context did.
+func gaveUp(ctx context.Context, fault Fault) bool { return fault.Interrupted && wiring.Over(ctx) }
+
+func (w *Watch) succeeded(c *call, underWay *actors.Call, tx *transaction, result Result) {
 	switch {
-	case c.prepared, c.chore && (!tx.worked || tag.String() != "COMMIT"):
+	case c.Prepared, c.Chore && (!tx.worked || !result.Committed):
 		underWay.Discard()
-	case inTx && c.began < time.Duration(w.troubledUntil.Load()):
+	case result.InTx && c.began < time.Duration(w.troubledUntil.Load()):
 		tx.withhold(c.operation)
 		underWay.Discard()
 	default:
@@ -104,20 +124,22 @@ func (w *watch) succeeded(c *call, underWay *actors.Call, tx *transaction, inTx 
 	}
 }
 
-func (w *watch) answered(operation *actors.Operation) {
+func (w *Watch) answered(operation *actors.Operation) {
 	if w.unanswered.Answered(operation) {
 		w.account.Store(nil)
 	}
 }
 
-func (w *watch) failed(ctx context.Context, c *call, underWay *actors.Call, tx *transaction, closed bool, err error) {
-	outcome := judge(err, closed, tx.readOnly)
+func (w *Watch) failed(ctx context.Context, c *call, underWay *actors.Call, tx *transaction, fault Fault, err error) {
+	outcome := fault.Outcome
 	switch {
-	case gaveUp(ctx, err):
+	case gaveUp(ctx, fault):
 		outcome, err = w.timedOut(ctx, c.operation, now()-c.began, err)
-	case timedOutInServer(err):
+	case fault.ServerTimeout:
 		w.noteTimeout(c.operation)
-	case outcome == wiring.Failure && hasCode(err, readOnlyTransaction):
+	case fault.ReadOnly && tx.readOnly:
+		outcome = wiring.Ruined
+	case fault.ReadOnly:
 		w.mend()
 	}
 	outcome.End(c.operation, underWay, err)
@@ -128,7 +150,7 @@ func (w *watch) failed(ctx context.Context, c *call, underWay *actors.Call, tx *
 	case wiring.Failure, wiring.Doubtful:
 		tx.failed = true
 		w.troubledUntil.Store(int64(now() + w.health.Options().StallTimeout))
-		if c.chore && wiring.Operation(ctx, c.verb) == c.verb {
+		if c.Chore && wiring.Operation(ctx, c.Verb) == c.Verb {
 			w.unanswered.ChoreFailed(c.operation)
 		}
 	}
@@ -136,7 +158,7 @@ func (w *watch) failed(ctx context.Context, c *call, underWay *actors.Call, tx *
 
 // timedOut judges a call whose caller's time ran out. From here a lock looks just like overload: in both,
 // calls get their connection with little time left, and all fail. So only the server's word tells them apart.
-func (w *watch) timedOut(ctx context.Context, operation *actors.Operation, ran time.Duration, err error) (wiring.Outcome, error) {
+func (w *Watch) timedOut(ctx context.Context, operation *actors.Operation, ran time.Duration, err error) (wiring.Outcome, error) {
 	w.noteTimeout(operation)
 	switch account := w.recentAccount(); {
 	case account.lock != nil:
@@ -150,7 +172,7 @@ func (w *watch) timedOut(ctx context.Context, operation *actors.Operation, ran t
 	}
 }
 
-func (w *watch) noteTimeout(operation *actors.Operation) {
+func (w *Watch) noteTimeout(operation *actors.Operation) {
 	w.timedOutAt.Store(int64(now()))
 	w.unanswered.TimedOut(operation)
 }

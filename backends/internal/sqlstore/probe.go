@@ -1,4 +1,4 @@
-package postgres
+package sqlstore
 
 import (
 	"context"
@@ -6,17 +6,16 @@ import (
 	"math"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/internal/probe"
-	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// ProbeDatabase has the probe connect to another database name than the host does. Behind PgBouncer, name
-// a second entry for the same database. The probe then has a pool of its own, and never queues behind calls.
-func ProbeDatabase(name string) backends.Option {
-	return func(c *wiring.Config) { c.ProbeDatabase = name }
+// Conn is the probe's connection, through any driver.
+type Conn interface {
+	probe.Conn
+	// Query is a [Query] that returns soon after its context ends.
+	Query(ctx context.Context, sql string) ([][]string, error)
+	// PID returns the process id that the connection was told. Behind a pooler it is not the real one.
+	PID() uint64
 }
 
 const (
@@ -29,13 +28,14 @@ const (
 )
 
 type probeConn struct {
-	*pgx.Conn
-	watch *watch
-	used  bool
-	login time.Duration // how long it took
+	Conn
+	watch  *Watch
+	used   bool
+	queued bool          // its ping was given up, which has spoilt it
+	login  time.Duration // how long it took
 }
 
-func (w *watch) dialProbe(ctx context.Context) (probe.Conn, error) {
+func (w *Watch) dialProbe(ctx context.Context) (probe.Conn, error) {
 	began := now()
 	conn, err := w.connect(ctx)
 	if err != nil {
@@ -45,10 +45,11 @@ func (w *watch) dialProbe(ctx context.Context) (probe.Conn, error) {
 	return &probeConn{Conn: conn, watch: w, login: now() - began}, nil
 }
 
-// Ping also passes when it is this node's own leak that keeps it from the server: see [watch.starver].
+// Ping also passes when it is this node's own leak that keeps it from the server: see [Watch.starver].
 func (c *probeConn) Ping(ctx context.Context) error {
 	w, began, fresh := c.watch, now(), !c.used
-	if c.used = true; c.IsClosed() {
+	c.used = true
+	if c.queued {
 		return errQueued
 	}
 	if _, starving := w.starver(); fresh && starving && w.sharesPooler {
@@ -59,6 +60,7 @@ func (c *probeConn) Ping(ctx context.Context) error {
 	err := c.Conn.Ping(ctx)
 	switch {
 	case err != nil && errors.Is(context.Cause(ctx), errQueued):
+		c.queued = true
 		w.starved.Store(true)
 		return nil
 	case err == nil || ctx.Err() == nil: // a refusal too shows that the ping was not just queued
@@ -75,7 +77,7 @@ var errQueued = errors.New("the probe's ping was left in a pooler's queue")
 // A pooler with none left lets the probe log in, and queues its ping, as it does for a server that is
 // frozen. But a leak stops all answers at the very moment at which a transaction is left open. At an
 // outage, a transaction was either left long before, or goes on to a statement that hangs.
-func (w *watch) starver() (last state, found bool) {
+func (w *Watch) starver() (last state, found bool) {
 	for _, s := range states(w.sessions.list()) {
 		if (s.inTx || s.calling) && s.leftSince(now()-skew) && s.movedAt > last.movedAt {
 			last, found = s, true
@@ -84,19 +86,16 @@ func (w *watch) starver() (last state, found bool) {
 	return last, found && last.movedAt+skew >= time.Duration(w.answeredAt.Load())
 }
 
-func (c *probeConn) Close() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = c.Conn.Close(ctx) // it only sends a goodbye
-	// After a cancelled ping, pgx would hold the socket until a frozen server replied.
-	_ = c.PgConn().Conn().Close()
+// Meet makes the probe's connection now, if there is none, and pings it.
+func (w *Watch) Meet(ctx context.Context) error {
+	return w.prober.Ask(ctx, w.dialProbe, func(ctx context.Context, conn probe.Conn) error { return conn.Ping(ctx) })
 }
 
 // mend resets the pool if a new connection can write, as after a failover that left the old primary up. It
 // tries at most once a tick, and never on the caller's time.
-func (w *watch) mend() {
-	after, pool := w.mendAfter.Load(), w.pool.Load()
-	if pool == nil || int64(now()) < after || !w.mendAfter.CompareAndSwap(after, math.MaxInt64) {
+func (w *Watch) mend() {
+	after, pool, dialect := w.mendAfter.Load(), w.pool.Load(), w.Dialect.Load()
+	if pool == nil || dialect == nil || int64(now()) < after || !w.mendAfter.CompareAndSwap(after, math.MaxInt64) {
 		return
 	}
 	go func() {
@@ -104,21 +103,18 @@ func (w *watch) mend() {
 		ctx, cancel := context.WithTimeout(context.Background(), mendTimeout)
 		defer cancel()
 		// The probe moves too, or it would go on asking the old server about the new connections.
-		if w.prober.AskAfresh(ctx, w.dialProbe, canWrite) == nil {
-			(*pool).reset()
+		if w.prober.AskAfresh(ctx, w.dialProbe, dialect.canWrite) == nil {
+			(*pool).Reset()
 		}
 	}()
 }
 
-func canWrite(ctx context.Context, conn probe.Conn) error {
-	var readOnly string
+func (d *Dialect) canWrite(ctx context.Context, conn probe.Conn) error {
 	c := conn.(*probeConn)
 	c.used = true
-	if err := c.QueryRow(ctx, "show transaction_read_only", pgx.QueryExecModeExec).Scan(&readOnly); err != nil {
-		return err
-	}
-	if readOnly != "off" {
+	readOnly, err := c.Query(ctx, d.readOnlyQuery)
+	if len(readOnly) > 0 {
 		return errors.New("a new connection is read-only too")
 	}
-	return nil
+	return err
 }

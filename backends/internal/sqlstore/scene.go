@@ -1,4 +1,4 @@
-package postgres
+package sqlstore
 
 import (
 	"cmp"
@@ -54,6 +54,11 @@ func (s scene) account(before account) account {
 		(before.forgotten == nil || before.stillForgotten()) {
 		return before
 	}
+	// Where the server names no transaction, only this node can say that its own has not ended.
+	unnamed := before.finding == messages.FindingUnclear || before.lock != nil && before.lock.Transaction == ""
+	if unnamed && before.stillForgotten() && before.forgotten.inTx {
+		return before
+	}
 	return account{finding: messages.FindingUnclear}
 }
 
@@ -63,6 +68,8 @@ func (s scene) accountsOf(c state) (accounts []account) {
 	}
 	for _, p := range s.candidates(c) {
 		switch {
+		case p.BlockersHidden && (p.LockType != "" || s.hangs(c)):
+			accounts = append(accounts, s.hiddenWait(c, p))
 		case p.LockType != "":
 			if a := s.lockWait(p); s.hangs(c) || a.lock != nil {
 				accounts = append(accounts, a)
@@ -85,23 +92,27 @@ func (s scene) candidates(c state) []process {
 		if !s.pooler {
 			return !s.serves(p, c)
 		}
-		return !c.calling || p.IsProbe || p.User != c.user || p.State != "active" || p.WaitType == "Client" ||
+		return !c.calling || p.IsProbe || p.User != c.User || p.State != "active" || p.WaitType == "Client" ||
 			p.QueryAge > s.answered-c.beganAt || p.LockType == "" && p.QueryAge < s.tick
 	})
 }
 
 // serves goes by the process id, which no other node's connection can share, whatever its user and
-// application_name. The age rules out the same id on another server.
+// application_name. The age rules out the same id on another server. A process that has moved since this node
+// left the connection has been passed on by a pooler.
 func (s scene) serves(p process, c state) bool {
 	slack := time.Second + p.Age/1000 // the two clocks drift
-	return p.PID == c.pid && p.User == c.user &&
+	passedOn := !c.calling && !c.waiting && p.StateAge >= 0 && p.StateAge+slack+p.StateAge/1000 < s.asked-max(c.movedAt, c.connectedAt)
+	return p.PID == c.PID && p.User == c.User && !passedOn &&
 		(p.Age < 0 || p.Age >= s.asked-c.connectedAt-slack && p.Age <= s.answered-c.dialedAt+slack)
 }
 
 func (s scene) otherWait(c state, p process) account {
-	waitsForNode := strings.HasPrefix(p.State, "idle") || p.WaitType == "Client"
+	idle := strings.HasPrefix(p.State, "idle")
+	waitsForNode := idle || p.WaitType == "Client"
 	switch {
-	case waitsForNode && c.movedAt <= s.asked-s.tick:
+	// With no meter on the socket, a large value that is on its way looks like a connection that carries nothing.
+	case waitsForNode && (idle || c.metered) && c.movedAt <= s.asked-s.tick:
 		return account{finding: messages.FindingInside, fact: fmt.Sprintf("process %d waits for this node, on a connection that carries nothing", p.PID)}
 	case waitsForNode, p.State != "active": // data is on its way, or the server keeps no track
 		return account{finding: messages.FindingUnclear}
@@ -110,6 +121,31 @@ func (s scene) otherWait(c state, p process) account {
 	default:
 		return account{finding: messages.FindingOutside, fact: "the server is still running them"}
 	}
+}
+
+// hiddenWait is for a process that may wait for a lock whose holder the server does not name.
+func (s scene) hiddenWait(c state, p process) account {
+	switch p.LockType {
+	case "":
+		return s.unlessOwnLock(s.otherWait(c, p))
+	case "advisory": // any connection may have kept it, even one that is back in the pool
+		return account{finding: messages.FindingUnclear, fact: "they wait for an advisory lock, whose holder the server does not name"}
+	default:
+		return s.unlessOwnLock(account{finding: messages.FindingOutside, fact: "they wait for " + p.lockName(), lock: &process{}})
+	}
+}
+
+// unlessOwnLock makes an account unclear if this node has left a transaction open. The server has not said
+// whose lock the calls wait for, so the lock may be that transaction's.
+func (s scene) unlessOwnLock(a account) account {
+	all := slices.Concat(s.own, s.siblings)
+	i := slices.IndexFunc(all, func(c state) bool { return c.inTx && s.left(c) })
+	if i < 0 {
+		return a
+	}
+	a.finding, a.forgotten = messages.FindingUnclear, &all[i]
+	a.fact = cmp.Or(a.fact, "they do not return") + "; a transaction that this node has left open may be in their way"
+	return a
 }
 
 // lockWait is inside only if a restart would free the lock: every chain of waiters ends at a connection
@@ -127,9 +163,11 @@ func (s scene) lockWait(p process) account {
 		case owner == nil && p.LockType == "advisory" && holder.TransactionAge < min(lastingLock, 2*s.tick) && s.isOwn(holder):
 			// It may have gone back to the pool with the lock, and be kept from idling by other calls.
 			return account{finding: messages.FindingUnclear, fact: found.fact + ", which is this node's"}
+		case owner == nil && holder.BlockersHidden:
+			return s.unlessOwnLock(found)
 		case owner == nil:
 			return found
-		case !sure:
+		case !sure, p.LockType == "tuple" && !owner.inTx: // only a transaction keeps a row locked
 			return account{finding: messages.FindingUnclear, fact: found.fact + ", which may be this node's"}
 		}
 		found.finding, found.forgotten = messages.FindingInside, owner
@@ -140,7 +178,7 @@ func (s scene) lockWait(p process) account {
 
 // holders follows the chains of waiters to their ends.
 func (s scene) holders(p process) (ends []process) {
-	seen := map[uint32]bool{p.PID: true}
+	seen := map[uint64]bool{p.PID: true}
 	for next := slices.Clone(p.BlockedBy); len(next) > 0; next = next[1:] {
 		if !seen[next[0]] {
 			blocker := s.process(next[0])
@@ -153,7 +191,7 @@ func (s scene) holders(p process) (ends []process) {
 	return ends
 }
 
-func (s scene) process(pid uint32) process {
+func (s scene) process(pid uint64) process {
 	if i := slices.IndexFunc(s.processes, func(p process) bool { return p.PID == pid }); i >= 0 {
 		return s.processes[i]
 	}
@@ -180,7 +218,7 @@ func (s scene) owner(p process) (owner *state, sure bool) {
 	ownerOf := func(p process) int {
 		return slices.IndexFunc(idle, func(c state) bool {
 			slack := time.Millisecond + p.StateAge/10000
-			return p.User == c.user && strings.HasPrefix(p.State, "idle in transaction") &&
+			return p.User == c.User && strings.HasPrefix(p.State, "idle in transaction") &&
 				p.StateAge >= s.asked-c.movedAt-slack && p.StateAge <= s.answered-c.beganAt+slack
 		})
 	}
@@ -194,6 +232,9 @@ func (s scene) owner(p process) (owner *state, sure bool) {
 func (p process) lockName() string {
 	switch p.LockType {
 	case "relation":
+		if p.LockMode == "" {
+			return "a lock on " + cmp.Or(p.Table, "a table")
+		}
 		return fmt.Sprintf("a lock on %s (%s)", p.Table, p.LockMode)
 	case "tuple", "transactionid":
 		return "a lock on a row of " + cmp.Or(p.Table, "some table")

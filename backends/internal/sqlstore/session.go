@@ -1,0 +1,200 @@
+package sqlstore
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodehealth/nodehealth/actors"
+)
+
+var epoch = time.Now()
+
+// now is monotonic time, in a form that fits an atomic.
+func now() time.Duration { return time.Since(epoch) }
+
+// Session is one of the host's connections. A driver's connection is for one goroutine at a time, so all
+// that the probe's goroutine must know of it is copied here.
+type Session struct {
+	identity
+	watch *Watch
+	gone  <-chan struct{} // closed with the socket
+
+	flags    atomic.Uint32 // of its call
+	beganAt  atomic.Int64  // when its latest call did
+	movedAt  atomic.Int64  // when a wait on it last ended
+	waiting  atomic.Int32  // reads and writes of its socket that are under way
+	presence atomic.Uint32 // where its holder is, if the socket cannot be seen
+	inTx     atomic.Bool
+	closing  atomic.Bool // the driver has given it up, and pgx may take 15s to let go of the socket
+
+	// For whoever holds the connection.
+	call call
+	tx   transaction
+}
+
+// identity never changes once the session is listed.
+type identity struct {
+	Identity
+	metered               bool // each read and write of its socket is seen
+	dialedAt, connectedAt time.Duration
+}
+
+// Where the holder of a connection is.
+const (
+	away       uint32 = iota // in the host's code
+	inDriver                 // in a method of the driver's
+	steppedOut               // in the host's code again, since a time that nobody has noted yet
+	lent                     // unknown: the host has the driver's own connection
+)
+
+// Enter notes that the host has called the driver, and so waits on the connection.
+func (s *Session) Enter() { s.presence.Store(inDriver) }
+
+// Leave notes that the driver has returned.
+func (s *Session) Leave() {
+	s.movedAt.Store(int64(now()))
+	s.presence.Store(away)
+}
+
+// StepOut is [Session.Leave] for each row of a query. It leaves reading the clock to whoever looks next.
+func (s *Session) StepOut() { s.presence.Store(steppedOut) }
+
+// Lend notes that the host uses the connection unseen. It counts as at work until the next [Session.Enter].
+func (s *Session) Lend() { s.presence.Store(lent) }
+
+func (s *Session) isGone() bool {
+	select {
+	case <-s.gone:
+		return true
+	default:
+		return false
+	}
+}
+
+// state is a session at one moment.
+type state struct {
+	identity
+	session          *Session
+	beganAt, movedAt time.Duration
+	calling, chore   bool
+	blocks           bool
+	waiting, inTx    bool
+}
+
+func (s *Session) state() state {
+	flags, presence := s.flags.Load(), s.presence.Load()
+	if presence == steppedOut || presence == lent {
+		s.movedAt.Store(int64(now()))
+		s.presence.CompareAndSwap(steppedOut, away)
+	}
+	return state{
+		identity: s.identity, session: s,
+		calling: flags != 0, chore: flags&callIsChore != 0, blocks: flags&callBlocks != 0,
+		waiting: s.waiting.Load() > 0 || presence == inDriver || presence == lent, inTx: s.inTx.Load(),
+		// After waiting, so that a read that has just returned shows in one or the other.
+		beganAt: time.Duration(s.beganAt.Load()), movedAt: time.Duration(s.movedAt.Load()),
+	}
+}
+
+// leftSince reports whether the node has neither used nor waited on the connection since a time.
+func (s state) leftSince(since time.Duration) bool {
+	return !s.waiting && max(s.beganAt, s.movedAt) <= since
+}
+
+// sessions are the connections of one pool.
+type sessions struct {
+	mu       sync.Mutex
+	open     []*Session
+	dialing  map[*Session]struct{}
+	dialTime time.Duration // of all the dials that succeeded
+}
+
+// Dial is a connection that is being made. It is a call too, or work that waits for a dial that hangs would
+// pass for deadlocked.
+type Dial struct {
+	Session  *Session
+	underWay actors.Call
+}
+
+// Dial begins a dial. [Dial.Succeeded] or [Dial.Failed] must follow.
+func (w *Watch) Dial() *Dial {
+	s := &Session{watch: w, identity: identity{dialedAt: now()}}
+	l := &w.sessions
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.dialing == nil {
+		l.dialing = map[*Session]struct{}{}
+	}
+	l.dialing[s] = struct{}{}
+	return &Dial{s, w.Store.Operation(AcquireOperation).Begin()}
+}
+
+// Failed ends the dial, and counts nothing: the caller that wanted the connection records the failure.
+func (d *Dial) Failed() {
+	d.underWay.Discard()
+	l := &d.Session.watch.sessions
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.dialing, d.Session)
+}
+
+// Succeeded ends the dial, and lists the session until gone is closed.
+func (d *Dial) Succeeded(id Identity, gone <-chan struct{}) {
+	d.underWay.Discard()
+	s, l := d.Session, &d.Session.watch.sessions
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.dialing, s)
+	s.Identity, s.connectedAt, s.gone = id, now(), gone
+	l.sweep()
+	l.open, l.dialTime = append(l.open, s), l.dialTime+s.connectedAt-s.dialedAt
+}
+
+// sweep forgets the closed ones. pgx never ends a call whose connection was closed with its rows open.
+func (l *sessions) sweep() {
+	l.open = slices.DeleteFunc(l.open, func(s *Session) bool {
+		gone := s.isGone()
+		if gone {
+			s.Abandon()
+		}
+		return gone
+	})
+}
+
+func (l *sessions) list() []*Session {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.sweep()
+	return slices.Clone(l.open)
+}
+
+// Dials returns how long the oldest dial under way has taken, and how long all that succeeded took.
+func (w *Watch) Dials() (oldest, total time.Duration) {
+	l := &w.sessions
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for s := range l.dialing {
+		oldest = max(oldest, now()-s.dialedAt)
+	}
+	return oldest, l.dialTime
+}
+
+func states(list []*Session) []state {
+	all := make([]state, len(list))
+	for i, s := range list {
+		all[i] = s.state()
+	}
+	return all
+}
+
+// withoutBlocking leaves out the calls that wait on purpose, as one for a leader's lock does, or they would excuse
+// all the others for ever. Where they are most of the pool, they are what the others wait for.
+func withoutBlocking(all []state) []state {
+	others := slices.DeleteFunc(slices.Clone(all), func(c state) bool { return c.blocks && c.waiting })
+	if 2*len(others) < len(all) {
+		return all
+	}
+	return others
+}

@@ -1,0 +1,81 @@
+package sqlstore
+
+import "strings"
+
+// Statement is what the watch makes of some SQL.
+type Statement struct {
+	Verb     string
+	Chore    bool // bookkeeping, which succeeds on a server that can do no work
+	ReadOnly bool // it makes its transaction so
+	Prepared bool // it is only being prepared
+	// It begins or ends a transaction, or MySQL's LOCK TABLES. These are for a driver that does not say.
+	Opens, Closes bool
+}
+
+// The verbs are a fixed list, so that no SQL gets into a report.
+var (
+	workVerbs  = []string{"select", "insert", "update", "delete", "merge", "with", "call", "copy", "replace"}
+	choreVerbs = []string{"begin", "commit", "rollback", "start", "end", "abort", "savepoint", "release", "set", "reset", "show", "discard", "deallocate"}
+)
+
+// Classify goes by the first word.
+func Classify(sql string) Statement {
+	word, rest := firstWord(sql)
+	if word == "" && rest == "" {
+		return Statement{Verb: "ping", Chore: true}
+	}
+	for _, verb := range workVerbs {
+		if word == verb || strings.EqualFold(word, verb) {
+			return Statement{Verb: verb}
+		}
+	}
+	for _, verb := range choreVerbs {
+		if strings.EqualFold(word, verb) {
+			// Work may follow in the same string, and "set_balance" is the name of a prepared statement.
+			_, more, _ := strings.Cut(rest, ";")
+			alone := skipBlanks(more) == "" && !strings.HasPrefix(rest, "_")
+			opens, closes := transactionEffect(sql)
+			return Statement{Verb: verb, Chore: alone, ReadOnly: strings.Contains(strings.ToLower(rest), "read only"), Opens: opens, Closes: closes}
+		}
+	}
+	return Statement{Verb: "statement", Opens: strings.EqualFold(word, "lock"), Closes: strings.EqualFold(word, "unlock")}
+}
+
+// transactionEffect goes by the last statement of the string that begins or ends a transaction.
+func transactionEffect(sql string) (opens, closes bool) {
+	for part := range strings.SplitSeq(strings.ToLower(sql), ";") {
+		switch word, rest := firstWord(part); {
+		case word == "begin", word == "start" && strings.Contains(rest, "transaction"):
+			opens, closes = true, false
+		case word == "commit", word == "end", word == "abort", word == "rollback" && !strings.Contains(rest, "to"):
+			opens, closes = false, true
+		}
+	}
+	return opens, closes
+}
+
+// firstWord and skipBlanks go byte by byte: the functions of package strings made up a fifth of a call's cost.
+func firstWord(sql string) (word, rest string) {
+	sql = skipBlanks(sql)
+	end := 0
+	for end < len(sql) && ('a' <= sql[end] && sql[end] <= 'z' || 'A' <= sql[end] && sql[end] <= 'Z') {
+		end++
+	}
+	return sql[:end], sql[end:]
+}
+
+func skipBlanks(sql string) string {
+	for sql != "" {
+		switch {
+		case sql[0] <= ' ', sql[0] == '(', sql[0] == ';':
+			sql = sql[1:]
+		case sql[0] == '#', strings.HasPrefix(sql, "--"):
+			_, sql, _ = strings.Cut(sql, "\n")
+		case strings.HasPrefix(sql, "/*"):
+			_, sql, _ = strings.Cut(sql, "*/")
+		default:
+			return sql
+		}
+	}
+	return ""
+}
