@@ -36,6 +36,7 @@ var links = map[string][]string{
 	"backends/grpcwatch":    {"grpc"},
 	"backends/httpwatch":    nil,
 	"backends/postgres":     {"pgx", "sql"},
+	"backends/sqlwatch":     {"sql"},
 	"backends/redis":        {"go-redis"},
 	"backends/etcd":         {"etcd", "grpc"},
 	"backends/kafka":        {"franz-go"},

@@ -4,12 +4,7 @@ package postgres_test
 
 import (
 	"fmt"
-	"net"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -113,34 +108,9 @@ func (i incident) stallsOnTime(kind messages.StallKind) messages.StallClock {
 	return clock
 }
 
-// behindPgBouncer starts one in transaction mode, with so many connections to the server. The database
-// "probe" is a second entry for the same one.
+// behindPgBouncer starts one, with so many connections to the server.
 func (i incident) behindPgBouncer(size int) incident {
-	program := "pgbouncer"
-	if _, err := os.Stat("/usr/sbin/pgbouncer"); err == nil { // not on an ordinary user's PATH
-		program = "/usr/sbin/pgbouncer"
-	}
-	program = testkit.Program(i.T, program, "sudo apt-get install pgbouncer")
-	addr := testkit.FreeAddr(i.T)
-	host, port, _ := net.SplitHostPort(addr)
-	_, serverPort, _ := net.SplitHostPort(i.server.Addr)
-	entry := fmt.Sprintf("host=%s port=%s dbname=postgres user=%s", host, serverPort, i.user)
-	ini := filepath.Join(i.server.Dir, i.user+".ini")
-	require.NoError(i.T, os.WriteFile(ini, fmt.Appendf(nil, `[databases]
-postgres = %s pool_size=%d
-probe = %[1]s pool_size=1
-[pgbouncer]
-listen_addr = %[3]s
-listen_port = %[4]s
-unix_socket_dir =
-auth_type = any
-pool_mode = transaction
-`, entry, size, host, port), 0o644))
-	drill.Serve(i.T, addr, func() *exec.Cmd {
-		cmd := exec.Command(program, ini)
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: i.server.Owner}
-		return cmd
-	})
+	addr := i.server.PgBouncer(i.T, i.user, size)
 	i.url = strings.Replace(i.url, i.server.Addr, addr, 1) + "&default_query_exec_mode=exec"
 	return i
 }

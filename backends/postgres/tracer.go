@@ -58,6 +58,9 @@ func end(ctx context.Context, conn *pgx.Conn, tag pgconn.CommandTag, err error) 
 	if err != nil {
 		result.Fault = judge(err, result.Closed)
 	}
+	if result.Closed {
+		s.Closing()
+	}
 	s.End(ctx, result)
 }
 
@@ -136,9 +139,9 @@ func (t tracer) TraceConnectEnd(ctx context.Context, data pgx.TraceConnectEndDat
 	if !ok {
 		return
 	}
+	defer d.End()
 	d.config.BuildFrontend = d.buildFrontend // the host may make other connections from Conn.Config
 	if data.Conn == nil {
-		d.Failed()
 		return
 	}
 	conn := data.Conn.PgConn()

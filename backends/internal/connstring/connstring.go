@@ -20,7 +20,7 @@ func Parse[Config any](s string, parse func(string) (Config, error)) (Config, er
 	if err == nil {
 		return config, nil
 	}
-	masked := text.Mask(mask(s))
+	masked := Mask(s)
 	cause := "the fault is in a masked part: check the port, and quote or percent-encode special characters in the password"
 	if _, err := parse(masked); err != nil {
 		cause = text.Printable(err.Error())
@@ -29,12 +29,17 @@ func Parse[Config any](s string, parse func(string) (Config, error)) (Config, er
 	return none, fmt.Errorf("connection string %q: %s", masked, cause)
 }
 
+// Mask returns a connection string with whatever may be secret in it hidden.
+func Mask(s string) string { return text.Mask(mask(s)) }
+
 var (
 	scheme = regexp.MustCompile(`^["']?[a-zA-Z][a-zA-Z0-9+.-]*://`)
 	// A key that is, or may be a misspelling or an encoding of, a secret's.
 	secretKey = regexp.MustCompile(`(?i)(pas|pw|secret|token|%)[\w%]*\s*=\s*|password\s*[:\s]\s*`)
 	// A secret with a stray space or "&" runs on, so only a well-known key ends it.
 	plainKey = regexp.MustCompile(`[\s&](host|port|dbname|db|user|sslmode|protocol|\w+_timeout|pool_\w+)=`)
+	// MySQL's form has no scheme, and starts with the user and the password.
+	userFirst = regexp.MustCompile(`^[^:=/\s]*:`)
 	// Host names and ports, up to the path or the query.
 	plainHosts = regexp.MustCompile(`^((\[[^\]]*\]|[^:/?,]*)(:\d+)?,?)*([/?]|$)`)
 )
@@ -64,7 +69,7 @@ func mask(s string) string {
 		hide(start, start+at)
 	case colon >= 0 && colon < at:
 		hide(start+colon+1, start+at)
-	case start > 0 && !plainHosts.MatchString(rest): // "user:password" that lost its "@"
+	case (start > 0 || userFirst.MatchString(s) && !strings.HasPrefix(s, "file:")) && !plainHosts.MatchString(rest): // "user:password" that lost its "@"
 		hide(start+colon+1, len(s))
 	}
 

@@ -18,6 +18,7 @@ func TestNoPieceOfAPasswordGetsOut(t *testing.T) {
 		"postgres:/app:%s@db", "postgres//app:%s@db", `"postgres://app:%s@db"`, "postgres://app:%s@[::1/x",
 		"postgres://db/x?password=%s&port=y", "postgres://db/x?pass%%77ord=%s", "postgres://a:b@db?sslpassword=%s",
 		"host=db password=%s port=y", "host=db password = '%s", "host=db pasword=%s", "host=db password: %s",
+		"app:%s@tcp(db:3306)/events",
 		"host=db password %s", "Server=db;Pwd=%s", "nats://a:%[1]s@one,nats://a:%[1]s@two",
 	}
 	for _, shape := range shapes {
@@ -28,8 +29,10 @@ func TestNoPieceOfAPasswordGetsOut(t *testing.T) {
 			require.NotRegexp(t, "QQ|ZZ", err.Error(), "from %q", s)
 		}
 	}
-	_, err := connstring.Parse("postgres://app:QQ/events", blab)
-	require.NotContains(t, err.Error(), "QQ")
+	for _, lostItsAt := range []string{"postgres://app:QQ/events", "app:QQtcp(db:3306)/events", "app:QQ"} {
+		_, err := connstring.Parse(lostItsAt, blab)
+		require.NotContains(t, err.Error(), "QQ")
+	}
 }
 
 func TestTheCauseIsNamed(t *testing.T) {

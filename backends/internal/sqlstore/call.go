@@ -50,14 +50,22 @@ func (s *Session) Abandon() {
 	}
 }
 
+// Discard ends the call, and counts it as nothing.
+func (s *Session) Discard() {
+	s.Abandon()
+	s.call.open = false
+}
+
+// Closing notes that the driver has given the connection up, and keeps its place in the pool until it has closed.
+func (s *Session) Closing() { s.closing.Store(true) }
+
 // Call returns the statement of the call that has begun and not ended, if there is one.
 func (s *Session) Call() (what Statement, open bool) { return s.call.Statement, s.call.open }
 
 // Begin starts a call, unless its context has ended: such a call does not reach the server.
 func (s *Session) Begin(ctx context.Context, what Statement) {
-	s.Abandon()
+	s.Discard()
 	if wiring.Over(ctx) {
-		s.call.open = false
 		return
 	}
 	operation, flags := s.watch.Store.Operation(wiring.Operation(ctx, what.Verb)), calling
@@ -90,9 +98,7 @@ func (s *Session) count(ctx context.Context, result Result) {
 	if c.open = false; flags == 0 {
 		underWay = c.operation.Begin() // it was abandoned as its connection closed
 	}
-	if result.Closed {
-		s.closing.Store(true)
-	} else {
+	if !result.Closed {
 		w.answeredAt.Store(s.movedAt.Load())
 	}
 

@@ -135,16 +135,16 @@ func (s scene) hiddenWait(c state, p process) account {
 	}
 }
 
-// unlessOwnLock makes an account unclear if this node has left a transaction open. The server has not said
-// whose lock the calls wait for, so the lock may be that transaction's.
+// unlessOwnLock makes an account unclear if this node has left a transaction or rows open. The server has
+// not said whose lock the calls wait for, so the lock may be theirs.
 func (s scene) unlessOwnLock(a account) account {
 	all := slices.Concat(s.own, s.siblings)
-	i := slices.IndexFunc(all, func(c state) bool { return c.inTx && s.left(c) })
+	i := slices.IndexFunc(all, func(c state) bool { return (c.inTx || c.calling) && s.left(c) })
 	if i < 0 {
 		return a
 	}
 	a.finding, a.forgotten = messages.FindingUnclear, &all[i]
-	a.fact = cmp.Or(a.fact, "they do not return") + "; a transaction that this node has left open may be in their way"
+	a.fact = cmp.Or(a.fact, "they do not return") + "; a transaction or rows that this node has left open may be in their way"
 	return a
 }
 

@@ -43,6 +43,10 @@ func TestAccounts(t *testing.T) {
 			hideBlockers(s)
 			s.own[1].inTx = false
 		}, messages.FindingOutside},
+		"the holder is not named, and the node has left rows open": {func(s *scene) {
+			hideBlockers(s)
+			s.own[1].inTx, s.own[1].calling = false, true
+		}, messages.FindingUnclear},
 		"the holder of a row has no transaction, so the server's list is stale": {func(s *scene) {
 			s.processes[0].LockType, s.own[1].inTx = "tuple", false
 		}, messages.FindingUnclear},

@@ -118,7 +118,7 @@ type Dial struct {
 	underWay actors.Call
 }
 
-// Dial begins a dial. [Dial.Succeeded] or [Dial.Failed] must follow.
+// Dial begins a dial. [Dial.End] must follow.
 func (w *Watch) Dial() *Dial {
 	s := &Session{watch: w, identity: identity{dialedAt: now()}}
 	l := &w.sessions
@@ -131,8 +131,8 @@ func (w *Watch) Dial() *Dial {
 	return &Dial{s, w.Store.Operation(AcquireOperation).Begin()}
 }
 
-// Failed ends the dial, and counts nothing: the caller that wanted the connection records the failure.
-func (d *Dial) Failed() {
+// End ends the dial, and counts nothing: the caller that wanted the connection records a failure.
+func (d *Dial) End() {
 	d.underWay.Discard()
 	l := &d.Session.watch.sessions
 	l.mu.Lock()
@@ -140,13 +140,11 @@ func (d *Dial) Failed() {
 	delete(l.dialing, d.Session)
 }
 
-// Succeeded ends the dial, and lists the session until gone is closed.
+// Succeeded lists the session until gone is closed.
 func (d *Dial) Succeeded(id Identity, gone <-chan struct{}) {
-	d.underWay.Discard()
 	s, l := d.Session, &d.Session.watch.sessions
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.dialing, s)
 	s.Identity, s.connectedAt, s.gone = id, now(), gone
 	l.sweep()
 	l.open, l.dialTime = append(l.open, s), l.dialTime+s.connectedAt-s.dialedAt

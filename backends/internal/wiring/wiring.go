@@ -3,6 +3,7 @@ package wiring
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"time"
@@ -21,6 +22,7 @@ type Config struct {
 	Secondary                  bool // an option has chosen that role
 	Store, Topic, Subscription []actors.ComponentOption
 	TopicPrefix, ProbeDatabase string
+	ProbeConnector             driver.Connector
 	// Probe is the host's own, for a dependency. It may be nil.
 	Probe func(context.Context) error
 	// Audit, if set, runs once the server has answered a probe, and its error fails that probe. It is for

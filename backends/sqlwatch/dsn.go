@@ -1,0 +1,127 @@
+package sqlwatch
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/nodehealth/nodehealth/backends/internal/connstring"
+)
+
+// openConnector returns the connector that [sql.Open] would use.
+func openConnector(driverName, dataSourceName string) (driver.Connector, error) {
+	if known := sql.Drivers(); !slices.Contains(known, driverName) {
+		// The name is masked, since the caller may have swapped it with the connection string.
+		return nil, fmt.Errorf("unknown driver %q: import its package, or use one of %q", connstring.Mask(driverName), known)
+	}
+	return connstring.Parse(dataSourceName, func(dsn string) (driver.Connector, error) {
+		db, err := sql.Open(driverName, dsn) // the only way to a registered driver
+		if err != nil {
+			return nil, err
+		}
+		d := db.Driver()
+		_ = db.Close() // it has made no connection
+		if err := checkDSN(d, dsn); err != nil {
+			return nil, err
+		}
+		if withConnector, ok := d.(driver.DriverContext); ok {
+			return withConnector.OpenConnector(dsn)
+		}
+		return dsnConnector{d, dsn}, nil
+	})
+}
+
+type dsnConnector struct {
+	driver driver.Driver
+	dsn    string
+}
+
+func (c dsnConnector) Connect(context.Context) (driver.Conn, error) { return c.driver.Open(c.dsn) }
+func (c dsnConnector) Driver() driver.Driver                        { return c.driver }
+
+// checkDSN finds a bad connection string for the drivers that parse it only as they connect. It calls no
+// server. A real connection would not do: its error does not say whether the string or the server is at fault.
+func checkDSN(d driver.Driver, dsn string) error {
+	switch from := typeOf(d).PkgPath(); {
+	case from == "github.com/lib/pq":
+		return checkForPq(d, dsn)
+	case strings.HasPrefix(from, "github.com/jackc/pgx/"):
+		return checkForPgx(d, dsn)
+	case strings.Contains(from, "sqlite"):
+		return checkForSQLite(d, dsn)
+	default:
+		return nil
+	}
+}
+
+// checkForPq adds a date style that lib/pq refuses after it has parsed the rest, and before it dials.
+func checkForPq(d driver.Driver, dsn string) error {
+	const refused = "nodehealth-check"
+	if !strings.HasPrefix(dsn, "postgres://") && !strings.HasPrefix(dsn, "postgresql://") {
+		// The second overrides the host's own. The first is for a last key with no value, which takes the second as its value.
+		dsn = "datestyle=" + refused + " " + dsn + " datestyle=" + refused
+	} else if address, err := url.Parse(dsn); err == nil {
+		query := address.Query()
+		query.Set("datestyle", refused)
+		address.RawQuery = query.Encode()
+		dsn = address.String()
+	}
+	conn, err := d.Open(dsn)
+	switch {
+	case err == nil:
+		return conn.Close()
+	case strings.Contains(err.Error(), "ISO, MDY"): // the date style that it demands
+		return nil
+	default:
+		return err
+	}
+}
+
+// checkForPgx connects with a context that has ended, which pgx notices after it has parsed the string.
+func checkForPgx(d driver.Driver, dsn string) error {
+	withConnector, ok := d.(driver.DriverContext)
+	if !ok {
+		return nil
+	}
+	connector, err := withConnector.OpenConnector(dsn)
+	if err != nil {
+		return err
+	}
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	conn, err := connector.Connect(ended)
+	switch {
+	case err == nil:
+		return conn.Close()
+	case strings.EqualFold(typeOf(err).Name(), "ParseConfigError"):
+		return err
+	default:
+		return nil
+	}
+}
+
+// checkForSQLite opens the file. An error of SQLite's own is about the file, which may yet appear.
+func checkForSQLite(d driver.Driver, dsn string) error {
+	conn, err := d.Open(dsn)
+	if err == nil {
+		return conn.Close()
+	}
+	if _, replied := judgeReply(err); replied {
+		return nil
+	}
+	return err
+}
+
+// typeOf returns the type of a value, or of what the value points to.
+func typeOf(value any) reflect.Type {
+	t := reflect.TypeOf(value)
+	if t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return t
+}

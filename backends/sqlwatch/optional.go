@@ -1,0 +1,140 @@
+package sqlwatch
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/nodehealth/nodehealth/backends/internal/sqlstore"
+)
+
+// withInterfacesOfBase returns the connection with the optional methods whose mere presence changes what
+// database/sql does. For any other method that the driver lacks, conn gives the answer that means "not supported".
+//
+//   - With an Exec or a Query, arguments are converted by the connection's rules before a statement's.
+//   - With both ResetSession and IsValid, a connection is kept when its transaction's context ends.
+//
+// The pool is watched through ResetSession, so that is added wherever it would not complete the pair.
+func (c *conn) withInterfacesOfBase() driver.Conn {
+	execs := is[driver.ExecerContext](c.base) || is[oldExecer](c.base)
+	queries := is[driver.QueryerContext](c.base) || is[oldQueryer](c.base)
+	validates := is[driver.Validator](c.base)
+	resets := is[driver.SessionResetter](c.base) || !validates
+
+	e, q, r, v := execer{c}, queryer{c}, resetter{c}, validator{c}
+	switch (shape{execs, queries, resets, validates}) {
+	case shape{execs: true, queries: true, resets: true, validates: true}:
+		return struct {
+			*conn
+			execer
+			queryer
+			resetter
+			validator
+		}{c, e, q, r, v}
+	case shape{execs: true, queries: true, resets: true}:
+		return struct {
+			*conn
+			execer
+			queryer
+			resetter
+		}{c, e, q, r}
+	case shape{execs: true, queries: true, validates: true}:
+		return struct {
+			*conn
+			execer
+			queryer
+			validator
+		}{c, e, q, v}
+	case shape{execs: true, resets: true, validates: true}:
+		return struct {
+			*conn
+			execer
+			resetter
+			validator
+		}{c, e, r, v}
+	case shape{execs: true, resets: true}:
+		return struct {
+			*conn
+			execer
+			resetter
+		}{c, e, r}
+	case shape{execs: true, validates: true}:
+		return struct {
+			*conn
+			execer
+			validator
+		}{c, e, v}
+	case shape{queries: true, resets: true, validates: true}:
+		return struct {
+			*conn
+			queryer
+			resetter
+			validator
+		}{c, q, r, v}
+	case shape{queries: true, resets: true}:
+		return struct {
+			*conn
+			queryer
+			resetter
+		}{c, q, r}
+	case shape{queries: true, validates: true}:
+		return struct {
+			*conn
+			queryer
+			validator
+		}{c, q, v}
+	case shape{resets: true, validates: true}:
+		return struct {
+			*conn
+			resetter
+			validator
+		}{c, r, v}
+	case shape{resets: true}:
+		return struct {
+			*conn
+			resetter
+		}{c, r}
+	default:
+		return struct {
+			*conn
+			validator
+		}{c, v}
+	}
+}
+
+type shape struct{ execs, queries, resets, validates bool }
+
+func is[Interface any](value any) bool {
+	_, ok := value.(Interface)
+	return ok
+}
+
+type (
+	execer    struct{ c *conn }
+	queryer   struct{ c *conn }
+	resetter  struct{ c *conn }
+	validator struct{ c *conn }
+)
+
+func (e execer) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	return call(ctx, e.c, sqlstore.Classify(query), func() (driver.Result, error) { return execConn(ctx, e.c.base, query, args) })
+}
+
+func (q queryer) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	return q.c.query(ctx, sqlstore.Classify(query), func() (driver.Rows, error) { return queryConn(ctx, q.c.base, query, args) })
+}
+
+func (r resetter) ResetSession(ctx context.Context) error {
+	if !r.c.reuse() {
+		return driver.ErrBadConn
+	}
+	r.c.session.Enter()
+	defer r.c.session.StepOut()
+	if base, ok := r.c.base.(driver.SessionResetter); ok {
+		return base.ResetSession(ctx)
+	}
+	return nil
+}
+
+func (v validator) IsValid() bool {
+	return v.c.base.(driver.Validator).IsValid() && (is[driver.SessionResetter](v.c.base) || v.c.reuse())
+}
