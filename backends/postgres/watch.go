@@ -28,13 +28,14 @@ func newWatch(h *actors.NodeHealth, name string, config *pgx.ConnConfig, wired w
 	if wired.ProbeDatabase != "" {
 		own.Database = wired.ProbeDatabase
 	}
+	sharesPool := own.Database == config.Database // if there is a pooler
 	w := sqlstore.NewWatch(h, func(ctx context.Context) (sqlstore.Conn, error) {
 		conn, err := connect(ctx, own.Copy())
 		if err != nil {
 			return nil, err
 		}
 		return probeConn{conn}, nil
-	}, own.Database == config.Database)
+	}, func() bool { return sharesPool })
 	w.Dialect.Store(sqlstore.Postgres)
 	if err := w.AddStore(name, wired); err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)

@@ -40,34 +40,60 @@ func (c *conn) query(ctx context.Context, what sqlstore.Statement, method func()
 	if err != nil {
 		return nil, err
 	}
-	c.reading = &rows{base: base, conn: c, ctx: ctx, what: what}
+	r := &c.firstRows
+	if c.openRows > 0 {
+		r = new(rows)
+	}
+	*r = rows{base: base, conn: c, ctx: ctx, what: what}
+	c.reading, c.reused, c.skipped = r, false, false
 	c.openRows++
-	c.reused = false
 	c.session.StepOut()
-	return c.reading.withInterfacesOfBase(), nil
+	return r.withInterfacesOfBase(), nil
+}
+
+// classify remembers its latest answer, since a connection often runs one statement many times.
+func (c *conn) classify(query string) sqlstore.Statement {
+	if query != c.lastQuery || query == "" {
+		c.lastQuery, c.lastStatement = query, sqlstore.Classify(query)
+	}
+	return c.lastStatement
 }
 
 func (c *conn) begin(ctx context.Context, what sqlstore.Statement) {
 	c.reading = nil
 	c.session.Enter()
-	c.session.Begin(ctx, what)
+	if !c.skipped {
+		c.session.Begin(ctx, what)
+	}
 }
 
+//nolint:errorlint // database/sql compares ErrSkip so
 func (c *conn) end(ctx context.Context, what sqlstore.Statement, err error) {
-	if err == driver.ErrSkip || err == errPanicked { //nolint:errorlint // database/sql compares them so
-		c.session.StepOut()
-		c.session.Discard()
+	c.session.StepOut()
+	switch {
+	case err == driver.ErrSkip, err == nil && c.skipped && what.Prepared:
+		c.skipped = true
+		return
+	case err == errPanicked:
+		c.dropCall()
 		return
 	}
-	c.session.Leave()
 	result := sqlstore.Result{Err: err, Committed: what.Verb == "commit"}
 	if err != nil {
 		result.Fault, result.Closed = c.judge(ctx, err)
 	}
 	c.inTx = (c.inTx || what.Opens && err == nil) && !what.Closes && !result.Closed
-	c.reused, c.spoilt = false, result.Closed
+	c.reused, c.skipped, c.spoilt = false, false, result.Closed
+	if c.inTx || c.server.pooled.Load() { // behind a pooler, the moment tells whose transaction a process has
+		c.session.Leave()
+	}
 	result.InTx = c.inTx
 	c.session.End(ctx, result)
+}
+
+func (c *conn) dropCall() {
+	c.skipped = false
+	c.session.Discard()
 }
 
 // judge says what a call's error shows, and whether the connection is of no more use.

@@ -17,11 +17,19 @@ type conn struct {
 	gone      chan struct{}
 	anonymous bool // it was made before the kind of server was known
 
-	inTx     bool
-	reused   bool  // it has come out of the pool, and has not been called since
-	spoilt   bool  // its latest call was cut off, after which a driver refuses further calls by itself
-	openRows int   // some drivers allow further calls while rows are open
-	reading  *rows // those whose query is the session's call
+	inTx   bool
+	reused bool // it has come out of the pool, and has not been called since
+	spoilt bool // its latest call was cut off, after which a driver refuses further calls by itself
+	// skipped says that the driver returned ErrSkip. The call then goes on, while database/sql prepares the
+	// statement, runs it and closes it.
+	skipped bool
+
+	openRows  int   // some drivers allow further calls while rows are open
+	reading   *rows // those whose query is the session's call
+	firstRows rows  // saves an allocation for each query
+
+	lastQuery     string
+	lastStatement sqlstore.Statement
 }
 
 func (c *conn) lend() driver.Conn {
@@ -45,7 +53,7 @@ func (c *conn) Prepare(query string) (driver.Stmt, error) {
 
 // PrepareContext is a call, since to parse a statement waits for the locks on its tables.
 func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
-	what := sqlstore.Classify(query)
+	what := c.classify(query)
 	prepared, err := call(ctx, c, sqlstore.Statement{Verb: what.Verb, Prepared: true}, func() (driver.Stmt, error) { return prepare(ctx, c.base, query) })
 	if err != nil {
 		return nil, err
@@ -83,6 +91,9 @@ func (c *conn) CheckNamedValue(value *driver.NamedValue) error {
 // identified is replaced, or the server could never say what its calls wait for.
 func (c *conn) reuse() bool {
 	c.reused, c.spoilt = true, false
+	if c.skipped {
+		c.dropCall()
+	}
 	return (!c.anonymous || c.server.watch.Dialect.Load() == nil) && c.pool.Reuse(c.session)
 }
 

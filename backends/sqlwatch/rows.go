@@ -54,6 +54,7 @@ func (r *rows) Close() error {
 		r.conn.session.Discard() // the server had answered, and the caller left its rows unread
 	}
 	r.conn.end(r.ctx, r.what, cmp.Or(r.err, err))
+	r.base, r.ctx = nil, nil // an idle connection must not keep a request alive
 	return err
 }
 

@@ -51,12 +51,14 @@ func OpenDB(h *actors.NodeHealth, name string, base driver.Connector, opts ...ba
 		return nil, fmt.Errorf("sqlwatch %q: the connector is nil", name)
 	}
 	wired := wiring.Apply(opts)
-	forProbe, sharesPooler := wired.ProbeConnector, wired.ProbeConnector == nil
-	if sharesPooler {
+	forProbe := wired.ProbeConnector
+	if forProbe == nil {
 		forProbe = base
 	}
 	s := newServer()
-	s.watch = sqlstore.NewWatch(h, func(ctx context.Context) (sqlstore.Conn, error) { return s.dialProbe(ctx, forProbe) }, sharesPooler)
+	s.watch = sqlstore.NewWatch(h,
+		func(ctx context.Context) (sqlstore.Conn, error) { return s.dialProbe(ctx, forProbe) },
+		func() bool { return wired.ProbeConnector == nil && s.pooled.Load() })
 	if err := s.watch.AddStore(name, wired); err != nil {
 		return nil, fmt.Errorf("sqlwatch: %w", err)
 	}

@@ -42,6 +42,9 @@ func (s *stmt) CheckNamedValue(value *driver.NamedValue) error {
 }
 
 func (s *stmt) Close() error {
+	if s.conn.skipped { // its arguments were refused, so it never ran
+		s.conn.dropCall()
+	}
 	s.conn.session.Enter()
 	defer s.conn.session.StepOut()
 	return s.Stmt.Close()

@@ -12,6 +12,7 @@ import (
 // call is a statement under way. A connection has one at a time, so it lives in the session, and costs no allocation.
 type call struct {
 	Statement
+	name      string // of its operation
 	operation *actors.Operation
 	underWay  actors.Call // copied by whoever clears the session's flags, and so may end it
 	began     time.Duration
@@ -68,14 +69,17 @@ func (s *Session) Begin(ctx context.Context, what Statement) {
 	if wiring.Over(ctx) {
 		return
 	}
-	operation, flags := s.watch.Store.Operation(wiring.Operation(ctx, what.Verb)), calling
+	name, operation, flags := wiring.Operation(ctx, what.Verb), s.call.operation, calling
+	if operation == nil || name != s.call.name {
+		operation = s.watch.Store.Operation(name)
+	}
 	if what.Chore {
 		flags |= callIsChore
 	}
 	if (*store.Operation)(operation).Blocks() {
 		flags |= callBlocks
 	}
-	s.call = call{Statement: what, operation: operation, underWay: operation.Begin(), began: now(), open: true}
+	s.call = call{Statement: what, name: name, operation: operation, underWay: operation.Begin(), began: now(), open: true}
 	s.beganAt.Store(int64(s.call.began))
 	s.flags.Store(flags)
 }
@@ -99,7 +103,7 @@ func (s *Session) count(ctx context.Context, result Result) {
 		underWay = c.operation.Begin() // it was abandoned as its connection closed
 	}
 	if !result.Closed {
-		w.answeredAt.Store(s.movedAt.Load())
+		w.noteAnswer(s.movedAt.Load())
 	}
 
 	s.tx.readOnly = s.tx.readOnly || c.ReadOnly
@@ -110,6 +114,12 @@ func (s *Session) count(ctx context.Context, result Result) {
 		wiring.Ruined.End(c.operation, &underWay, result.Err)
 	default:
 		w.failed(ctx, c, &underWay, &s.tx, result.Fault, result.Err)
+	}
+}
+
+func (w *Watch) noteAnswer(at int64) {
+	if at > w.answeredAt.Load() {
+		w.answeredAt.Store(at)
 	}
 }
 
@@ -156,7 +166,7 @@ func (w *Watch) failed(ctx context.Context, c *call, underWay *actors.Call, tx *
 	case wiring.Failure, wiring.Doubtful:
 		tx.failed = true
 		w.troubledUntil.Store(int64(now() + w.health.Options().StallTimeout))
-		if c.Chore && wiring.Operation(ctx, c.Verb) == c.Verb {
+		if c.Chore && c.name == c.Verb {
 			w.unanswered.ChoreFailed(c.operation)
 		}
 	}

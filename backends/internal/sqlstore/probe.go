@@ -52,7 +52,7 @@ func (c *probeConn) Ping(ctx context.Context) error {
 	if c.queued {
 		return errQueued
 	}
-	if _, starving := w.starver(); fresh && starving && w.sharesPooler {
+	if _, starving := w.starver(); fresh && starving && w.mayQueue() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, max(queuedAfter, c.login), errQueued)
 		defer cancel()
@@ -65,7 +65,7 @@ func (c *probeConn) Ping(ctx context.Context) error {
 		return nil
 	case err == nil || ctx.Err() == nil: // a refusal too shows that the ping was not just queued
 		w.starved.Store(false)
-		w.answeredAt.Store(max(int64(began), w.answeredAt.Load()))
+		w.noteAnswer(int64(began))
 	}
 	return err
 }

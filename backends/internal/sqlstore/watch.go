@@ -33,15 +33,15 @@ type Watch struct {
 	// Dialect is nil while the server is of no known kind, and so cannot be asked.
 	Dialect atomic.Pointer[Dialect]
 
-	health       *actors.NodeHealth
-	prober       *probe.Prober
-	connect      func(context.Context) (Conn, error) // for the probe
-	sharesPooler bool                                // if there is one, the probe queues in it with the calls
-	pool         atomic.Pointer[Pool]                // set last: the pool makes calls as it opens
-	gauge        *pooled.Gauge
-	ticks        *pooled.Watch
-	sessions     sessions
-	unanswered   *pooled.Unanswered
+	health     *actors.NodeHealth
+	prober     *probe.Prober
+	connect    func(context.Context) (Conn, error) // for the probe
+	mayQueue   func() bool
+	pool       atomic.Pointer[Pool] // set last: the pool makes calls as it opens
+	gauge      *pooled.Gauge
+	ticks      *pooled.Watch
+	sessions   sessions
+	unanswered *pooled.Unanswered
 
 	answeredAt    atomic.Int64 // the server's latest word, to a call or to the probe
 	timedOutAt    atomic.Int64
@@ -60,10 +60,10 @@ type Watch struct {
 // watches are the open ones, as a set. A transaction that a node forgot in one pool can block its others.
 var watches sync.Map
 
-// NewWatch returns a watch whose probe uses connect. sharesPooler says whether the probe would queue behind the
+// NewWatch returns a watch whose probe uses connect. mayQueue reports whether the probe may queue behind the
 // host's calls in a pooler. [Watch.AddStore] and [Watch.AddPool] must follow.
-func NewWatch(h *actors.NodeHealth, connect func(context.Context) (Conn, error), sharesPooler bool) *Watch {
-	w := &Watch{health: h, connect: connect, sharesPooler: sharesPooler, unanswered: pooled.NewUnanswered(h)}
+func NewWatch(h *actors.NodeHealth, connect func(context.Context) (Conn, error), mayQueue func() bool) *Watch {
+	w := &Watch{health: h, connect: connect, mayQueue: mayQueue, unanswered: pooled.NewUnanswered(h)}
 	w.prober = probe.New(func() []probe.Dial { return []probe.Dial{w.dialProbe} })
 	w.gauge = pooled.NewGauge(w.read)
 	return w
