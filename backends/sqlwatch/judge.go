@@ -58,7 +58,7 @@ func sqliteCode(err error) (code int, ok bool) {
 	if !strings.Contains(typeOf(err).PkgPath(), "sqlite") {
 		return 0, false
 	}
-	if reply, ok := err.(interface{ Code() int }); ok { //nolint:errorlint // the caller unwraps
+	if reply, ok := err.(interface{ Code() int }); ok {
 		return reply.Code() & 0xff, true
 	}
 	if f := fieldOf(err, "Code"); f.CanInt() {
