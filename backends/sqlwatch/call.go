@@ -51,14 +51,6 @@ func (c *conn) query(ctx context.Context, what sqlstore.Statement, method func()
 	return r.withInterfacesOfBase(), nil
 }
 
-// classify remembers its latest answer, since a connection often runs one statement many times.
-func (c *conn) classify(query string) sqlstore.Statement {
-	if query != c.lastQuery || query == "" {
-		c.lastQuery, c.lastStatement = query, sqlstore.Classify(query)
-	}
-	return c.lastStatement
-}
-
 func (c *conn) begin(ctx context.Context, what sqlstore.Statement) {
 	c.reading = nil
 	c.session.Enter()

@@ -27,9 +27,6 @@ type conn struct {
 	openRows  int   // some drivers allow further calls while rows are open
 	reading   *rows // those whose query is the session's call
 	firstRows rows  // saves an allocation for each query
-
-	lastQuery     string
-	lastStatement sqlstore.Statement
 }
 
 func (c *conn) lend() driver.Conn {
@@ -53,7 +50,7 @@ func (c *conn) Prepare(query string) (driver.Stmt, error) {
 
 // PrepareContext is a call, since to parse a statement waits for the locks on its tables.
 func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
-	what := c.classify(query)
+	what := sqlstore.Classify(query)
 	prepared, err := call(ctx, c, sqlstore.Statement{Verb: what.Verb, Prepared: true}, func() (driver.Stmt, error) { return prepare(ctx, c.base, query) })
 	if err != nil {
 		return nil, err

@@ -3,6 +3,8 @@ package sqlwatch
 import (
 	"context"
 	"database/sql/driver"
+
+	"github.com/nodehealth/nodehealth/backends/internal/sqlstore"
 )
 
 // withInterfacesOfBase returns the connection with the optional methods whose mere presence changes what
@@ -114,11 +116,11 @@ type (
 )
 
 func (e execer) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	return call(ctx, e.c, e.c.classify(query), func() (driver.Result, error) { return execConn(ctx, e.c.base, query, args) })
+	return call(ctx, e.c, sqlstore.Classify(query), func() (driver.Result, error) { return execConn(ctx, e.c.base, query, args) })
 }
 
 func (q queryer) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	return q.c.query(ctx, q.c.classify(query), func() (driver.Rows, error) { return queryConn(ctx, q.c.base, query, args) })
+	return q.c.query(ctx, sqlstore.Classify(query), func() (driver.Rows, error) { return queryConn(ctx, q.c.base, query, args) })
 }
 
 func (r resetter) ResetSession(ctx context.Context) error {

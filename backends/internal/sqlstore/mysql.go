@@ -9,13 +9,15 @@ import (
 
 // MySQL is the dialect of MySQL and MariaDB.
 var MySQL = &Dialect{
-	identityQuery: `select connection_id(), left(user(), char_length(user()) - locate('@', reverse(user()))), -1`,
+	identityQuery: `select connection_id(), left(user(), char_length(user()) - locate('@', reverse(user()))), ` + serverName + `, -1`,
 	readOnlyQuery: `show variables where variable_name in ('read_only', 'innodb_read_only', 'tx_read_only', 'transaction_read_only') and value <> 'OFF'`,
 	processes:     mysqlProcesses,
 }
 
+const serverName = `concat_ws(' ', @@hostname, @@port, @@server_id)`
+
 // processListQuery needs no grant. Without the privilege PROCESS it lists only the user's own connections.
-const processListQuery = `select id, id = connection_id(), user, command, state, coalesce(time, 0) * 1000000000 from information_schema.processlist`
+const processListQuery = `select id, id = connection_id(), user, ` + serverName + `, command, state, coalesce(time, 0) * 1000000000 from information_schema.processlist`
 
 // blockerQueries each select a waiting connection, a connection in its way, the kind of lock, and the table.
 // No server answers them all: each needs a version, a grant or a setting.
@@ -69,7 +71,7 @@ func mysqlProcesses(ctx context.Context, query Query, _ []uint64) (processes []p
 }
 
 func mysqlProcess(r *row) process {
-	p := process{PID: r.id(), IsProbe: r.flag(), User: r.text(), Age: -1, TransactionAge: -1}
+	p := process{PID: r.id(), IsProbe: r.flag(), User: r.text(), Server: r.text(), Age: -1, TransactionAge: -1}
 	command, state, age := r.text(), r.text(), r.age()
 	p.QueryAge, p.StateAge = age, age+time.Second // the server rounds down to seconds
 	if command == "Sleep" {

@@ -8,7 +8,7 @@ import (
 
 // Postgres is the dialect of PostgreSQL 13 and later.
 var Postgres = &Dialect{
-	identityQuery: `select pid::int8, session_user::text, coalesce(extract(epoch from clock_timestamp() - backend_start) * 1e9, -1)::int8
+	identityQuery: `select pid::int8, session_user::text, '', coalesce(extract(epoch from clock_timestamp() - backend_start) * 1e9, -1)::int8
 		from pg_catalog.pg_stat_get_activity(pg_catalog.pg_backend_pid())`,
 	readOnlyQuery: `select 1 where current_setting('transaction_read_only') <> 'off'`,
 	processes:     postgresProcesses,

@@ -103,7 +103,7 @@ func (s scene) candidates(c state) []process {
 func (s scene) serves(p process, c state) bool {
 	slack := time.Second + p.Age/1000 // the two clocks drift
 	passedOn := !c.calling && !c.waiting && p.StateAge >= 0 && p.StateAge+slack+p.StateAge/1000 < s.asked-max(c.movedAt, c.connectedAt)
-	return p.PID == c.PID && p.User == c.User && !passedOn &&
+	return p.PID == c.PID && p.User == c.User && p.Server == c.Server && !passedOn &&
 		(p.Age < 0 || p.Age >= s.asked-c.connectedAt-slack && p.Age <= s.answered-c.dialedAt+slack)
 }
 

@@ -21,6 +21,7 @@ func TestAccounts(t *testing.T) {
 		"nothing":                                         {func(*scene) {}, messages.FindingInside},
 		"the holder's id is on another server":            {func(s *scene) { s.processes[1].Age = time.Hour }, messages.FindingOutside},
 		"the waiter's is":                                 {func(s *scene) { s.processes[0].Age = time.Hour }, messages.FindingUnclear},
+		"that server has another name":                    {func(s *scene) { s.processes[1].Server = "replica" }, messages.FindingOutside},
 		"the holder has just been used":                   {func(s *scene) { s.own[1].movedAt = s.asked }, messages.FindingOutside},
 		"a prepared transaction holds it too":             {func(s *scene) { s.processes[0].BlockedBy = []uint64{2, 0} }, messages.FindingOutside},
 		"they are deadlocked":                             {func(s *scene) { s.processes[1].BlockedBy = []uint64{1} }, messages.FindingOutside},
@@ -58,8 +59,8 @@ func TestAccounts(t *testing.T) {
 		scene := scene{
 			asked: 100 * s, answered: 100 * s, tick: s,
 			own: []state{
-				{identity: identity{Identity: Identity{1, "app"}, metered: true}, calling: true, waiting: true, beganAt: 90 * s, movedAt: 90 * s},
-				{identity: identity{Identity: Identity{2, "app"}, metered: true}, inTx: true, beganAt: 80 * s, movedAt: 80 * s},
+				{identity: identity{Identity: Identity{PID: 1, User: "app"}, metered: true}, calling: true, waiting: true, beganAt: 90 * s, movedAt: 90 * s},
+				{identity: identity{Identity: Identity{PID: 2, User: "app"}, metered: true}, inTx: true, beganAt: 80 * s, movedAt: 80 * s},
 			},
 			processes: []process{
 				{PID: 1, User: "app", Age: 100 * s, State: "active", QueryAge: 10 * s, LockType: "relation", BlockedBy: []uint64{2}},

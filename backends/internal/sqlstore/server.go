@@ -13,7 +13,7 @@ type Query func(ctx context.Context, sql string) ([][]string, error)
 
 // Dialect is how one kind of server is asked about its connections.
 type Dialect struct {
-	// identityQuery selects the connection's process id, its user, and the process's age in nanoseconds or -1.
+	// identityQuery selects the connection's process id, its user, its server, and the process's age in nanoseconds or -1.
 	identityQuery string
 	// readOnlyQuery selects a row if the connection cannot write.
 	readOnlyQuery string
@@ -25,6 +25,8 @@ type Dialect struct {
 type Identity struct {
 	PID  uint64
 	User string
+	// Server tells the same id on two servers apart. It is empty where the age of the process does that.
+	Server string
 }
 
 // Identify asks a connection which of the server's processes it has, for a driver that does not say.
@@ -35,7 +37,7 @@ func (d *Dialect) Identify(ctx context.Context, query Query, dialedAt time.Time)
 		return Identity{}, false, err
 	}
 	var age time.Duration
-	err = eachRow(rows, func(r *row) { id, age = Identity{PID: r.id(), User: r.text()}, r.age() })
+	err = eachRow(rows, func(r *row) { id, age = Identity{PID: r.id(), User: r.text(), Server: r.text()}, r.age() })
 	return id, age > time.Since(dialedAt), err
 }
 
@@ -44,6 +46,7 @@ type process struct {
 	PID               uint64
 	IsProbe           bool
 	User, Application string
+	Server            string
 	State             string // "active", or one that starts with "idle"; empty where the server hides it
 	WaitType, Wait    string
 	// Each is negative where it is hidden, or there is none.
