@@ -52,7 +52,7 @@ func checkDSN(d driver.Driver, dsn string) error {
 		return checkForPq(d, dsn)
 	case strings.HasPrefix(from, "github.com/jackc/pgx/"):
 		return checkForPgx(d, dsn)
-	case strings.Contains(from, "sqlite"):
+	case from == "github.com/mattn/go-sqlite3":
 		return checkForSQLite(d, dsn)
 	default:
 		return nil
