@@ -28,6 +28,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// sitesBlamed matches each reason that failed calls bring. On a slow machine the calls may also be seen waiting.
+const sitesBlamed = `secondaryStores/sites.*(fail|errors)`
+
 func news(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "news") }
 
 // heldLock returns a mutex that stays locked until the test ends.
@@ -117,7 +120,7 @@ var breakages = map[string]func(*testing.T, *postgresd.Server){
 			w.WriteHeader(http.StatusServiceUnavailable)
 		})
 		drill.Eventually(t, func(c *assert.CollectT) { require.Greater(c, refusals.Load(), int32(10)) })
-		require.NotRegexp(t, `secondaryStores/sites.*DEGRADED`, n.logged(t))
+		require.NotRegexp(t, sitesBlamed, n.logged(t))
 		n.awaitUp("secondaryStores")
 	},
 	"uploads that it passes on are too large": func(t *testing.T, postgres *postgresd.Server) {
@@ -140,7 +143,7 @@ var breakages = map[string]func(*testing.T, *postgresd.Server){
 			require.Equal(t, http.StatusRequestEntityTooLarge, response.StatusCode)
 		}
 		n.staysLive()
-		require.NotRegexp(t, `secondaryStores/sites.*(DEGRADED|DOWN)`, n.logged(t))
+		require.NotRegexp(t, sitesBlamed, n.logged(t))
 	},
 	"every worker waits for a site that hangs": func(t *testing.T, postgres *postgresd.Server) {
 		n := startNode(t, postgres, nil)

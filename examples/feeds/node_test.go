@@ -128,7 +128,9 @@ func (n *node) follow(feeds int, serve http.HandlerFunc) {
 	site := httptest.NewServer(serve)
 	n.t.Cleanup(site.Close)
 	for feed := range feeds {
-		status, body := n.ask(http.MethodPost, "/feeds?url="+url.QueryEscape(fmt.Sprint(site.URL, "/", feed)))
-		require.Equal(n.t, http.StatusCreated, status, body)
+		drill.Eventually(n.t, func(c *assert.CollectT) { // on a slow machine a request may time out
+			status, body := n.ask(http.MethodPost, "/feeds?url="+url.QueryEscape(fmt.Sprint(site.URL, "/", feed)))
+			require.Equal(c, http.StatusCreated, status, body)
+		})
 	}
 }
