@@ -16,6 +16,9 @@ import (
 // until its driver does, and the runtime then probes less often.
 const maxAbandoned = 32
 
+// maxQueued bounds the pings that are left in a pooler's queue.
+const maxQueued = 4
+
 // probeConn implements [sqlstore.Conn].
 //
 // Some drivers do not return when a context ends: lib/pq asks the server to cancel the call, and waits for
@@ -100,6 +103,12 @@ func (c *probeConn) use(ctx context.Context, call func() error) error {
 // Ping uses a query if the driver cannot ping. If the server may not know that query either, only a new
 // connection shows that the server is there, so a kept one fails and the prober dials.
 func (c *probeConn) Ping(ctx context.Context) error {
+	// A ping has a deadline only when it is expected to queue in a pooler, and lib/pq cannot take it out of that
+	// queue again. While earlier pings are still there, another would prove nothing, and would use up maxAbandoned.
+	if _, expectsQueue := ctx.Deadline(); expectsQueue && c.server.pooled.Load() && len(c.server.abandoned) >= maxQueued {
+		<-ctx.Done()
+		return ctx.Err()
+	}
 	return c.use(ctx, func() error {
 		pinger, pings := c.base.(driver.Pinger)
 		switch {

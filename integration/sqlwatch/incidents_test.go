@@ -5,6 +5,7 @@ package sqlwatch_test
 import (
 	"context"
 	"database/sql"
+	"os"
 	"strings"
 	"time"
 
@@ -148,6 +149,10 @@ func behindPgBouncer(s *postgresd.Server) map[string]play {
 			r.forget(db, "select 1")
 			r.forget(db, "select 1")
 			r.StallClock(messages.StallDrivers)
+			if os.Getenv("NODEHEALTH_SOAK") != "" { // lib/pq leaves each probe's ping in the queue, and those must not pile up
+				r.Never("the probe failed", func(change messages.Change) bool { return !change.Ready })
+				r.Outlast(10 * drill.StallTimeout)
+			}
 		}},
 		"PgBouncer: a forgotten transaction blocks its own node and another": {"pq", func(r rig) {
 			r = through(r, 4)
