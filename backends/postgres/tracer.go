@@ -164,6 +164,9 @@ func (t *poolTracer) TraceAcquireEnd(ctx context.Context, _ *pgxpool.Pool, data 
 	t.acquiring.Add(-1)
 	switch {
 	case data.Err == nil:
+		if session := sessionOf(data.Conn); session != nil {
+			session.Taken()
+		}
 	case errors.Is(data.Err, puddle.ErrClosedPool):
 		t.watch.AcquireFailed(actors.NeedsRestart(data.Err))
 	case !wiring.Over(ctx):

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/internal/testkit/postgresd"
 )
@@ -169,6 +170,9 @@ func TestDrillTheServiceBrokenInEachWay(t *testing.T) {
 	tests := map[string]func(*testing.T){}
 	for name, breakage := range breakages {
 		tests[name] = func(t *testing.T) { breakage(t, postgres) }
+		if strings.Contains(name, "deadlock") { // the goroutines of the other nodes would be taken for its causes
+			tests[name] = func(t *testing.T) { testkit.Alone(t, func(t *testing.T) { breakage(t, postgres) }) }
+		}
 	}
 	for name, outage := range outages {
 		tests[name] = func(t *testing.T) {

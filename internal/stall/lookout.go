@@ -109,7 +109,7 @@ func (b *Board) GraphOf(film waitgraph.Film) *waitgraph.Graph {
 }
 
 func (b *Board) facts() waitgraph.Facts {
-	facts := waitgraph.Facts{Calls: b.tracer.openCalls(), Refused: map[uint64]bool{}}
+	facts := waitgraph.Facts{Calls: b.tracer.openCalls(), Refused: map[uint64]bool{}, Holders: map[string]waitgraph.Holders{}}
 	for _, source := range listed(b, &b.sources) {
 		if !source.busy.Load() {
 			continue
@@ -129,6 +129,11 @@ func (b *Board) facts() waitgraph.Facts {
 	for _, store := range factsOf(listed(b, &b.stores)) {
 		for _, failed := range store.Errors {
 			facts.Refused[failed.Goroutine] = true
+		}
+	}
+	for _, store := range listed(b, &b.stores) {
+		if holders, known := store.Holders(); known {
+			facts.Holders[store.Name()] = holders
 		}
 	}
 	return facts

@@ -16,6 +16,8 @@ type Store interface {
 	Class() component.StoreClass
 	// Facts is nil while it has nothing to say.
 	Facts() *waitgraph.Store
+	// Holders lists the goroutines that have its connections, if its backend knows them.
+	Holders() (holders waitgraph.Holders, known bool)
 	// Away reports whether its trouble is still going on, and so explains work that waits on it.
 	Away(now time.Duration) bool
 	State(now time.Duration) rules.StoreState

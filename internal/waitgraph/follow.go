@@ -154,6 +154,7 @@ type walk struct {
 	firstCame map[Place]time.Duration // when the first of the work's goroutines came to each of their waits
 	victims   *bool                   // nil until it is known
 	best      end
+	confirmed end // a store of the work's says that it waits for this node
 	calls     []string
 }
 
@@ -206,14 +207,14 @@ func (w *walk) vouches(s *step, found end) bool {
 	switch {
 	case s.trust == sure:
 		return true
-	case s.trust == possible, s.trust == plausible && found.idle:
+	case s.from == nil, s.trust == possible, s.trust == plausible && found.idle:
 		return false
 	case s.work != nil && s.trust == plausible:
 		return s.work.Began >= w.work.Began-w.Tick // so it may have begun on the work's behalf
 	case s.work != nil:
 		return true
-	case s.from != nil && !s.started && s.from.Stack.Wait != OnLock && !s.before.spans(w.Timeout):
-		return false
+	case !w.work.Sort.mayBeLong() && !s.started && s.from.Stack.Wait != OnLock && !s.before.spans(w.Timeout):
+		return false // short work seldom awaits a stranger, and in a young node any loop looks like a change
 	default:
 		return w.hasChanged(s) && w.graph.At-s.firstSeen >= w.Timeout/12 // it has stayed for longer than a passer-by
 	}
@@ -296,7 +297,7 @@ func (w *walk) finding() Finding {
 		// A heartbeat goes on beside the goroutine that the work is really waiting for.
 		w.best.kind = messages.FindingUnclear
 	case w.best.kind != "":
-	case root.Stack.Wait == Unseen:
+	case root.Stack.Wait == Unseen && w.confirmed.store == nil:
 		w.best = end{step: root, kind: messages.FindingUnknown}
 	default:
 		w.best = w.deadEnd()
@@ -330,8 +331,11 @@ func (w *walk) deadEnd() end {
 	case (wait == OnSelect || wait == OnReceive) && w.lately(w.graph.gapAt):
 		found.kind, found.doing = messages.FindingUnclear, last.Stack.doing()+", in a process too busy to watch closely"
 	}
-	if confirmed := w.storeEnd(last); confirmed.kind == messages.FindingInside {
+	switch confirmed := w.storeEnd(last); {
+	case confirmed.kind == messages.FindingInside:
 		found.doing, found.store = confirmed.doing, confirmed.store
+	case w.confirmed.store != nil && (w.steps[0].Stack.Wait == Unseen || w.steps[0].Stack.Wait == OnConnection):
+		found.step, found.doing, found.store = w.steps[0], w.confirmed.doing, w.confirmed.store
 	}
 	return found
 }

@@ -22,6 +22,7 @@ type Graph struct {
 	children   map[uint64][]*node
 	atPlace    map[Place]int
 	ownCallers int
+	holders    map[string]Holders
 	gapAt      time.Duration
 	unbroken   time.Duration // the films have followed each other without a break since then
 	turns      map[Place]turn
@@ -68,9 +69,10 @@ type turn struct{ at, waitedSince time.Duration }
 // Facts are what the runtime knows without a film.
 type Facts struct {
 	Work       []Work
-	Calls      map[uint64]string // the path of the store that each goroutine is calling
-	OwnCallers int               // the requests under way that the process has made to itself
-	Refused    map[uint64]bool   // the goroutines that a store has lately refused
+	Calls      map[uint64]string  // the path of the store that each goroutine is calling
+	OwnCallers int                // the requests under way that the process has made to itself
+	Holders    map[string]Holders // by the name of the store, if its backend knows them
+	Refused    map[uint64]bool    // the goroutines that a store has lately refused
 }
 
 // Next returns the graph of a film. The receiver is the graph of the film before, or nil.
@@ -79,7 +81,7 @@ func (g *Graph) Next(began, now time.Duration, film Film, facts Facts) *Graph {
 		g = &Graph{}
 	}
 	next := &Graph{
-		Began: began, At: now, ownCallers: facts.OwnCallers, Err: film.Err, gapAt: g.gapAt, goroutines: make([]Goroutine, 0, len(film.Goroutines)), nodes: make([]node, 0, len(film.Goroutines)),
+		Began: began, At: now, ownCallers: facts.OwnCallers, holders: facts.Holders, Err: film.Err, gapAt: g.gapAt, goroutines: make([]Goroutine, 0, len(film.Goroutines)), nodes: make([]node, 0, len(film.Goroutines)),
 		byID: make(map[uint64]*node, len(film.Goroutines)), byName: map[string]*node{}, children: map[uint64][]*node{}, atPlace: map[Place]int{},
 		turns: map[Place]turn{}, byPackage: map[string][]*node{}, startedFrom: map[string][]*node{},
 	}
@@ -305,10 +307,17 @@ func (g *Graph) index(refused map[uint64]bool) {
 }
 
 // starters lists the functions that may have started the goroutine: the one with its go statement, and those in
-// which the function that it runs is written.
+// which the function that it runs is written. A library such as errgroup may stand between the two.
 func (n *node) starters() (functions []string) {
 	if all := n.Stack.Functions; len(all) > 0 && n.work == nil {
-		functions = enclosing(all[len(all)-1])
+		outermost := len(all) - 1
+		functions = enclosing(all[outermost])
+		for i := outermost - 1; i >= 0; i-- {
+			if packageOf(all[i]) != packageOf(all[outermost]) {
+				functions = append(functions, enclosing(all[i])...)
+				break
+			}
+		}
 	}
 	if n.Creator.Function != "" && !slices.Contains(functions, n.Creator.Function) {
 		functions = append(functions, n.Creator.Function)

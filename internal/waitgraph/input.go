@@ -68,6 +68,7 @@ type Work struct {
 	Caller       string        // the address of a request's caller, while that caller waits
 	Streaming    bool          // it is a request whose response has begun
 	Overloaded   bool          // it is a queue that is long, and still gives out work
+	Pool         string        // the name of a pool, which a backend also gives to the store of that pool
 	Stores       []string      // the paths of the stores that it is declared to wait on, if it is a queue
 }
 
@@ -85,6 +86,12 @@ type Store struct {
 	Errors     []CallError     // of the operations that have not succeeded since
 	UnderWay   []time.Duration // when the calls that have not returned were first seen
 	Server     ServerWait
+}
+
+// Holders are the goroutines that have taken the connections of one store.
+type Holders struct {
+	Goroutines []uint64
+	Awaited    bool // the pool is full, or the server waits for this node, so other work may be waiting for them
 }
 
 // CallError is the latest error that one goroutine got from one operation.

@@ -2,6 +2,7 @@ package waitgraph
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -88,6 +89,9 @@ func (w *walk) linkFrom(s *step) {
 	if wait != OnLock && wait != Running {
 		w.linkStores(s, sort, onConnection)
 	}
+	if w.linkHolders(s, onConnection) {
+		return
+	}
 	if wait.onGoroutine() || onConnection {
 		w.linkStarted(s)
 		w.linkPackages(s)
@@ -102,6 +106,38 @@ func (w *walk) linkFrom(s *step) {
 	if wait == OnLock || wait.onChannel() || onConnection || sort == Queue && wait == Unseen {
 		w.linkAnywhere(s)
 	}
+}
+
+// linkHolders adds the goroutines that have the connections which a step waits for, and reports whether those are
+// known. A holder that has exited has leaked its connection, unless it left that to a goroutine which it started.
+func (w *walk) linkHolders(s *step, onConnection bool) (known bool) {
+	for _, store := range slices.Sorted(maps.Keys(w.graph.holders)) {
+		holders, isOwnPool := w.graph.holders[store], s.work != nil && s.work.Pool == store
+		if !isOwnPool && (!onConnection || !holders.Awaited) {
+			continue
+		}
+		known = true
+		for _, id := range holders.Goroutines {
+			suspects := w.graph.children[id]
+			if holder := w.graph.byID[id]; holder != nil {
+				suspects = []*node{holder}
+			}
+			for _, n := range suspects {
+				if w.mayHold(s, n) {
+					w.add(s, n, likely)
+				}
+			}
+		}
+	}
+	return known
+}
+
+// mayHold rules out a goroutine that took a connection, and has gone back to its usual business without returning it.
+func (w *walk) mayHold(s *step, n *node) bool {
+	if n.Stack.Main {
+		return w.mayLink(s, n)
+	}
+	return (n.Stack.HostCode || n.work != nil) && !n.Stack.Bystander && !w.isUsual(s, n)
 }
 
 // linkStarted adds the goroutines that a step has started.
@@ -279,8 +315,11 @@ func (w *walk) linkStores(s *step, sort Sort, onConnection bool) {
 			w.consider(s, w.inCallTo(store))
 		}
 		if (isDeclared || store.Dependency || onConnection) && store.hasCallBetween(earliest, latest) {
-			if found := w.inCallTo(store); found.kind != messages.FindingInside {
+			switch found := w.inCallTo(store); {
+			case found.kind != messages.FindingInside:
 				w.consider(s, found)
+			case s.from == nil && isDeclared:
+				w.confirmed = found
 			}
 		}
 		// A queue's workers are free again as soon as a call has failed.

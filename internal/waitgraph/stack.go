@@ -120,6 +120,11 @@ func owner(function string) string {
 	return function[:name] + strings.Join(parts[:min(len(parts), 2)], ".")
 }
 
+func packageOf(function string) string {
+	name := strings.LastIndexByte(function, '/') + 1
+	return function[:name+max(strings.IndexByte(function[name:], '.'), 0)]
+}
+
 // inMethod reports whether the goroutine waits in a method of a pointer type.
 func (s *Stack) inMethod() bool { return strings.HasSuffix(owner(s.Line.Function), ")") }
 

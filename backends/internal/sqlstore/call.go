@@ -66,6 +66,7 @@ func (s *Session) Call() (what Statement, open bool) { return s.call.Statement, 
 // Begin starts a call, unless its context has ended: such a call does not reach the server.
 func (s *Session) Begin(ctx context.Context, what Statement) {
 	s.Discard()
+	s.Taken()
 	if wiring.Over(ctx) {
 		return
 	}

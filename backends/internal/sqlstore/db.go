@@ -49,6 +49,9 @@ func (p *DBPool) Reuse(s *Session) bool {
 	if s != nil && s.dialedAt < time.Duration(p.resetAt.Load()) {
 		return false
 	}
+	if s != nil {
+		s.Taken()
+	}
 	p.handedOut.Add(1)
 	return true
 }

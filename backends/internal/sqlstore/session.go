@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/evidence"
 )
 
 var epoch = time.Now()
@@ -26,6 +27,7 @@ type Session struct {
 	movedAt  atomic.Int64  // when a wait on it last ended
 	waiting  atomic.Int32  // reads and writes of its socket that are under way
 	presence atomic.Uint32 // where its holder is, if the socket cannot be seen
+	holder   atomic.Uint64 // the goroutine that last took or used it
 	inTx     atomic.Bool
 	closing  atomic.Bool // the driver has given it up, and pgx may take 15s to let go of the socket
 
@@ -48,6 +50,13 @@ const (
 	steppedOut               // in the host's code again, since a time that nobody has noted yet
 	lent                     // unknown: the host has the driver's own connection
 )
+
+// Taken notes that the calling goroutine has the connection.
+func (s *Session) Taken() {
+	if id := evidence.GoroutineID(); id != s.holder.Load() {
+		s.holder.Store(id)
+	}
+}
 
 // Enter notes that the host has called the driver, and so waits on the connection.
 func (s *Session) Enter() { s.presence.Store(inDriver) }
@@ -146,6 +155,7 @@ func (d *Dial) Succeeded(id Identity, gone <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s.Identity, s.connectedAt, s.gone = id, now(), gone
+	s.Taken()
 	l.sweep()
 	l.open, l.dialTime = append(l.open, s), l.dialTime+s.connectedAt-s.dialedAt
 }

@@ -5,6 +5,7 @@ package sqlstore
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,9 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/pooled"
 	"github.com/nodehealth/nodehealth/backends/internal/probe"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
+	"github.com/nodehealth/nodehealth/internal/kinds/store"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // AcquireOperation has the failures to make a connection.
@@ -75,6 +79,7 @@ func (w *Watch) AddStore(name string, wired wiring.Config) (err error) {
 	if w.Store, err = wired.AddProbedStore(w.health, name, w.prober); err != nil {
 		return err
 	}
+	(*store.Operation)(w.Store.Operation(AcquireOperation)).AskForHolders(w.holders)
 	watches.Store(w, struct{}{})
 	return nil
 }
@@ -144,6 +149,21 @@ func (w *Watch) read() pooled.Reading {
 	}
 	r.Jammed = account.stillForgotten() && at-time.Duration(w.timedOutAt.Load()) < w.health.Options().StallTimeout*2/3
 	return r
+}
+
+// holders lists the goroutines whose connections other work may be waiting for: all of a pool that is full, and
+// otherwise those with rows or a transaction open. It leaves out the connections that wait on purpose.
+func (w *Watch) holders() (holders waitgraph.Holders) {
+	full, account := w.gauge.Read().Full, w.recentAccount()
+	holders.Awaited = full || account.finding == messages.FindingInside
+	for _, c := range states(slices.Concat(w.sessions.list(), w.siblings())) {
+		forgotten := account.forgotten != nil && account.forgotten.session == c.session
+		onPurpose := c.waiting && (c.blocks || !c.calling)
+		if forgotten || c.session.watch == w && !onPurpose && (full || c.calling || c.inTx) {
+			holders.Goroutines = append(holders.Goroutines, c.session.holder.Load())
+		}
+	}
+	return holders
 }
 
 // siblings lists the connections of the runtime's other pools.

@@ -50,6 +50,7 @@ type Store struct {
 	operations atomic.Pointer[[]*Operation] // replaced, never changed in place
 	unjudged   atomic.Bool                  // a call failed or was cancelled, and the cell was not woken for it
 	hosts      hosts
+	holders    atomic.Pointer[func() waitgraph.Holders]
 
 	// These are written under the cell's mutex, and read without it.
 	facts                 atomic.Pointer[waitgraph.Store]
@@ -203,6 +204,17 @@ func (s *Store) Class() component.StoreClass { return s.class }
 
 // Facts implements [stall.Store].
 func (s *Store) Facts() *waitgraph.Store { return s.facts.Load() }
+
+// Holders implements [stall.Store].
+func (s *Store) Holders() (waitgraph.Holders, bool) {
+	if holders := s.holders.Load(); holders != nil {
+		return (*holders)(), true
+	}
+	return waitgraph.Holders{}, false
+}
+
+// AskForHolders is for a backend that knows which goroutines have the connections of the operation's store.
+func (o *Operation) AskForHolders(holders func() waitgraph.Holders) { o.store.holders.Store(&holders) }
 
 // Record implements [stall.RecordedStore].
 func (s *Store) Record() (record rules.StoreRecord) {

@@ -81,6 +81,9 @@ func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings compon
 	w.cell, w.node, w.retryAt, w.restart = cell, cell.Node(), rules.Never, board.NewRestart(cell, settings.Options)
 	w.since.Store(int64(rules.Never))
 	w.board, w.work = board, waitgraph.Work{Title: "the " + noun + " " + settings.Name, Sort: waitgraph.Queue, Name: cell.Path()}
+	if w.isPool {
+		w.work.Pool = settings.Name
+	}
 	if w.node.ReadsStacks() {
 		w.crew = &evidence.Crew{}
 		w.work.Find = w.crew.Find

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -26,6 +27,16 @@ func Together(t *testing.T, atOnce int, tests map[string]func(*testing.T)) {
 		})
 	}
 	running.Wait()
+}
+
+// Apart is [Together] with each subtest in a process of its own. It is for tests whose verdicts would otherwise
+// take each other's goroutines for causes.
+func Apart(t *testing.T, atOnce int, tests map[string]func(*testing.T)) {
+	alone := map[string]func(*testing.T){}
+	for name, test := range tests {
+		alone[name] = func(t *testing.T) { testkit.Alone(t, test) }
+	}
+	Together(t, atOnce, alone)
 }
 
 // Crowded is for a node that shares the machine with many others, and whose probe may wait for a core.
