@@ -28,7 +28,6 @@ type Pool struct {
 type job struct {
 	work     func()
 	takes    time.Duration
-	since    time.Duration // when it was queued
 	admitted chan struct{} // unless nil, closed once it is within the limit
 }
 
@@ -92,13 +91,8 @@ func (p *Pool) expectJob() {
 	})
 }
 
-// Backlog reports whether some job waits for a worker, and for how long the first has.
-func (p *Pool) Backlog() (waited time.Duration, some bool) {
-	if len(p.queue) == 0 {
-		return 0, false
-	}
-	return p.world.awake() - p.queue[0].since, true
-}
+// HasBacklog reports whether some job waits for a worker.
+func (p *Pool) HasBacklog() bool { return len(p.queue) > 0 }
 
 func (p *Pool) full() bool { return p.Limit > 0 && len(p.queue) >= p.Limit }
 
@@ -108,7 +102,6 @@ func (p *Pool) take(j job) {
 	if p.free() {
 		p.start(j)
 	} else {
-		j.since = p.world.awake()
 		p.queue = append(p.queue, j)
 	}
 }

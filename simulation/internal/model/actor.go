@@ -107,14 +107,11 @@ func (a *hostActor) receive(ctx actor.Context) {
 
 func (a *hostActor) run(takes time.Duration) {
 	h := a.host
-	_ = h.World.Delay(context.Background(), takes) // only the time can end it
-	if a.spec.OnDispatcher {
-		if wedge := h.dispatcher.wedge; wedge != nil { // it is one of the workers that are stuck
-			h.stacks.blocked[a.id] = wedge
-			h.dispatcher.AwaitHeal()
-			delete(h.stacks.blocked, a.id)
-		}
-		h.Witness.Progressed(Dispatcher)
+	_ = h.World.Delay(context.Background(), takes)                        // only the time can end it
+	if wedge := h.dispatcher.wedge; a.spec.OnDispatcher && wedge != nil { // it is one of the workers that are stuck
+		h.stacks.blocked[a.id] = wedge
+		h.dispatcher.AwaitHeal()
+		delete(h.stacks.blocked, a.id)
 	}
 	a.mail--
 }
@@ -167,7 +164,6 @@ func (a *hostActor) do(step scenario.Step) error {
 func (a *hostActor) block() *block {
 	if a.current == nil {
 		a.current = &block{piece: a.host.newPiece(a.id, a.work, func() { a.handle.Progress(a.pid) })}
-		a.current.watched = true
 		a.root().Send(a.pid, a.current)
 	}
 	return a.current

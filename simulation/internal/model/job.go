@@ -36,6 +36,9 @@ func (h *Host) addJob(name string) (remove func(), err error) {
 	if j.handle, err = h.Health.AddJob(name, options...); err != nil {
 		return nil, err
 	}
+	if removed := h.jobs[name]; removed != nil {
+		removed.run.release()
+	}
 	h.jobs[name] = j
 	return j.handle.Remove, nil
 }
@@ -53,7 +56,7 @@ func (j *job) do(step scenario.Step) error {
 
 func (j *job) begin() {
 	run := j.host.newPiece(j.path, Work(j.path), j.handle.Progress)
-	run.watched, j.run = true, run
+	j.run = run
 	j.host.World.Go(func() {
 		ctx, cancel := context.WithCancel(context.Background())
 		defer cancel()

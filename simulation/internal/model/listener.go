@@ -32,6 +32,10 @@ func (h *Host) addListener(name string) (remove func(), err error) {
 	if l.handle, err = h.Health.AddListener(name, l, options...); err != nil {
 		return nil, err
 	}
+	if removed := h.listeners[name]; removed != nil {
+		removed.blocked.release()
+		_ = removed.Close() // it never fails
+	}
 	h.listeners[name] = l
 	h.World.Go(l.loop)
 	h.World.Settle()

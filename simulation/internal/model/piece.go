@@ -16,7 +16,6 @@ type piece struct {
 	name      string // by which the runtime asks for it
 	work      Work
 	goroutine uint64
-	watched   bool   // its stack has a frame of the runtime's, as that of an actor or a run does
 	progress  func() // reports some
 
 	wait      scenario.Wait
@@ -73,10 +72,7 @@ func (p *piece) waitAsTold() {
 	defer interrupt()
 	p.did = waitgraph.Goroutine{}
 	if p.interrupt = interrupt; wait.Reports > 0 {
-		defer world.Every(wait.Reports, func() {
-			p.host.Witness.Progressed(p.work)
-			p.progress()
-		})()
+		defer world.Every(wait.Reports, p.progress)()
 	}
 	switch wait.Place {
 	case scenario.InCall:
@@ -112,7 +108,7 @@ func (p *piece) backOff(ctx context.Context, wait scenario.Wait, try func()) {
 func (p *piece) call(wait scenario.Wait, await func() scenario.Result) {
 	h := p.host
 	s := h.storeCalled(wait.Store)
-	call := &Call{Store: s.path, Operation: cmp.Or(wait.Operation, scenario.DefaultOperation), By: p.work, Watched: p.watched}
+	call := &Call{Store: s.path, Operation: cmp.Or(wait.Operation, scenario.DefaultOperation), By: p.work}
 	p.seen, p.calling = waitgraph.OnNetwork, true
 	h.Witness.CallBegan(call)
 	h.stacks.caller = p

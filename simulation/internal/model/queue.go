@@ -2,7 +2,6 @@ package model
 
 import (
 	"context"
-	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/sim/fake"
@@ -25,10 +24,7 @@ type queue struct {
 func (h *Host) newQueue(work Work, path string, spec scenario.Queue) *queue {
 	q := &queue{Pool: h.World.NewPool(), host: h, work: work, path: path}
 	if q.Workers, q.Limit, q.Sheds = spec.Workers, spec.Limit, spec.Sheds; spec.ReportsProgress {
-		q.JobDone = func() {
-			h.Witness.Progressed(work)
-			q.handle.Progress()
-		}
+		q.JobDone = func() { q.handle.Progress() }
 	}
 	return q
 }
@@ -50,12 +46,12 @@ func (h *Host) addQueues() error {
 	return err
 }
 
-// Backlog is that of one of the node's queues.
-func (h *Host) Backlog(work Work) (waited time.Duration, some bool) {
+// HasBacklog reports whether some job waits for a worker in one of the node's queues.
+func (h *Host) HasBacklog(work Work) bool {
 	if work == Dispatcher {
-		return h.dispatcher.Backlog()
+		return h.dispatcher.HasBacklog()
 	}
-	return h.drivers.Backlog()
+	return h.drivers.HasBacklog()
 }
 
 func (q *queue) do(step scenario.Step) error {
@@ -99,7 +95,6 @@ func (q *queue) counted(ctx context.Context, tick func()) func() {
 	return func() {
 		if ctx == q.session {
 			q.outstanding--
-			q.host.Witness.Progressed(q.work)
 		}
 		tick()
 	}

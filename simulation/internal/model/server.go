@@ -4,17 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
-	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
 // server has, for each route, requests that end at once and at most one that does not.
 type server struct {
 	host    *Host
-	path    string
+	name    string
 	handle  *actors.Routes
 	flowing map[string]func() // how to stop each route's requests
 	blocked map[string]*request
@@ -42,12 +43,25 @@ func (h *Host) addServer(name string) (remove func(), err error) {
 	if spec.NotCritical {
 		options = append(options, actors.NotCritical())
 	}
-	s := &server{host: h, path: messages.PathRoutes + "/" + name, flowing: map[string]func(){}, blocked: map[string]*request{}}
+	s := &server{host: h, name: name, flowing: map[string]func(){}, blocked: map[string]*request{}}
 	if s.handle, err = h.Health.AddRoutes(name, options...); err != nil {
 		return nil, err
 	}
+	if removed := h.servers[name]; removed != nil {
+		removed.dispose()
+	}
 	h.servers[name] = s
 	return s.handle.Remove, nil
+}
+
+// dispose ends the requests of a server that has been replaced.
+func (s *server) dispose() {
+	for _, route := range slices.Sorted(maps.Keys(s.blocked)) {
+		s.blocked[route].release()
+	}
+	for _, stop := range s.flowing {
+		stop()
+	}
 }
 
 func (s *server) do(step scenario.Step) error {
@@ -77,9 +91,9 @@ func (s *server) do(step scenario.Step) error {
 
 func (s *server) begin(step scenario.Step) {
 	ctx, leave := context.WithCancel(context.Background())
-	r, name := &request{leave: leave}, s.path+" "+step.Route
-	r.piece = s.host.newPiece(name, Work(name), func() { r.handle.Moved() })
-	r.watched, r.wait, s.blocked[step.Route] = true, step.Wait, r
+	r, work := &request{leave: leave}, RequestOf(s.name, step.Route)
+	r.piece = s.host.newPiece(string(work), work, func() { r.handle.Moved() })
+	r.wait, s.blocked[step.Route] = step.Wait, r
 	s.host.World.Go(func() {
 		defer leave()
 		_ = s.handle.Do(ctx, step.Route, func(handle *actors.Request) error { // the error is the one that was asked for

@@ -89,7 +89,7 @@ func (s *supervisor) run(result scenario.Result, last messages.Phase, wait scena
 	if result == scenario.ResultHang {
 		path := messages.PathSupervisors + "/" + s.name
 		s.hung = s.host.newPiece(path, Work(path), s.handle.Progress)
-		s.hung.watched, s.hung.wait = true, wait
+		s.hung.wait = wait
 	}
 	hung := s.hung
 	body := func(_ context.Context, run *actors.Run) error {

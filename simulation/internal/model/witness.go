@@ -29,24 +29,25 @@ func TaskOf(supervisor, task string) Work {
 	return Work(messages.PathSupervisors + "/" + supervisor + "/" + task)
 }
 
+// RequestOf names the request to a route that does not end at once.
+func RequestOf(server, route string) Work {
+	return Work(messages.PathRoutes + "/" + server + " " + route)
+}
+
 // Call is one call to a store.
 type Call struct {
 	Store     string // its path
 	Operation string
 	By        Work // empty if it is none of the work's
-	Watched   bool // the runtime can tell that it is no other work's
 }
 
-// Witness is told what the host does between steps, just before the runtime is.
+// Witness is told of the calls that the host makes, just before the runtime is.
 type Witness interface {
 	CallBegan(*Call)
 	CallEnded(*Call, scenario.Result)
-	// Progressed is for a report of progress and, of a queue, for a tick or a watched message that it has run.
-	Progressed(Work)
 }
 
 type nobody struct{}
 
 func (nobody) CallBegan(*Call)                  {}
 func (nobody) CallEnded(*Call, scenario.Result) {}
-func (nobody) Progressed(Work)                  {}

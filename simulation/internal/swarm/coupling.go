@@ -3,9 +3,9 @@ package swarm
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
-	"github.com/nodehealth/nodehealth/simulation/internal/model"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
@@ -24,21 +24,24 @@ type coupling struct {
 	met        map[string]bool            // conditions that have been set
 	inFlight   map[string]int             // by context
 	waits      map[string]wait            // of blocked work
-	turned     map[*incident]bool         // those whose work has gone on to its second wait
+	troubles   map[string]*incident       // that blocked it, or nil for an outage
+	blockedAt  map[string]time.Duration
+	turned     map[*incident]bool // those whose work has gone on to its second wait
 	wired      map[string]*scenario.Work
 }
 
 func newCoupling(p plan) coupling {
 	return coupling{
 		blocked: map[string]bool{}, waiting: map[string]bool{}, connecting: map[string]bool{}, calls: map[string]scenario.Result{},
-		met: map[string]bool{}, inFlight: map[string]int{}, waits: map[string]wait{}, turned: map[*incident]bool{}, wired: p.wirings(),
+		met: map[string]bool{}, inFlight: map[string]int{}, waits: map[string]wait{}, troubles: map[string]*incident{},
+		blockedAt: map[string]time.Duration{}, turned: map[*incident]bool{}, wired: p.wirings(),
 	}
 }
 
 // note keeps up with the steps that start a component over.
 func (h *host) note(path string, s step) {
 	switch s.Do {
-	case scenario.ComponentAdd, scenario.ActorPanic, scenario.ActorCrash:
+	case scenario.ComponentAdd, scenario.ActorPanic, scenario.ActorCrash, scenario.JobEnd:
 		h.met[path] = false
 		for _, work := range h.works() {
 			h.blocked[work] = h.blocked[work] && componentOf(work) != path
@@ -59,6 +62,7 @@ func (h *host) react(ctx context.Context) {
 	for _, work := range h.works() {
 		h.move(ctx, work)
 	}
+	h.confess()
 	for _, path := range h.paths(messages.PathSubscriptions) {
 		h.consume(ctx, path)
 	}
@@ -101,7 +105,6 @@ func (h *host) crawl(ctx context.Context, i *incident) {
 	if !h.waiting[kernel] {
 		h.take(ctx, kernel, step{Do: scenario.CommandsBegin})
 		h.take(ctx, kernel, step{Do: scenario.CommandsFinish, Count: 1})
-		h.checker.Stuck(model.Work(kernel)) // slowness is no outage
 	}
 	h.at(h.session.Now()+i.every, func(ctx context.Context) { h.crawl(ctx, i) })
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/nodehealth/nodehealth/messages"
-	"github.com/nodehealth/nodehealth/simulation/internal/model"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
+	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
 )
 
 // starved reports whether a store that some work or component needs is away.
@@ -22,7 +22,7 @@ func (h *host) starver(name string) *incident {
 	for _, i := range h.active {
 		// A refused write stops the work that retries it. The runtime can see that only if it is retried,
 		// each second, well within the stall timeout.
-		refused := i.effect == readOnly && name != dispatcher && name != drivers && h.timeoutOf(name) > 2*second
+		refused := i.effect == readOnly && !isQueue(name) && h.timeoutOf(name) > 2*second
 		if away := i.effect == storeFails || i.effect == storeHangs || i.effect == leasesAway; (away || refused) && h.needs(name, i.target) && h.hasStore(i.target) {
 			return i
 		}
@@ -35,10 +35,12 @@ func (h *host) needs(name, store string) bool {
 	if wiring := h.wired[componentOf(name)]; wiring != nil && wiring.WaitsOn != nil {
 		return slices.Contains(*wiring.WaitsOn, h.storeAt(store))
 	}
-	switch parentOf(store) {
-	case messages.PathSecondaryStores:
-		return name == drivers
-	case messages.PathOwnership:
+	switch parent := parentOf(store); {
+	case parentOf(name) == messages.PathListeners:
+		return false
+	case parent == messages.PathSecondaryStores:
+		return name == drivers && !h.storeSpec(store).Dependency
+	case parent == messages.PathOwnership:
 		return parentOf(name) != messages.PathOwnership || h.storeAt(name) == h.storeAt(store)
 	default:
 		return true
@@ -53,7 +55,7 @@ func (h *host) hasStore(path string) bool {
 }
 
 func (h *host) cannotBlock(work string) bool {
-	return h.suffering(componentOf(work), absent, crashing) != nil
+	return h.suffering(componentOf(work), absent, crashing, closed) != nil
 }
 
 func (h *host) move(ctx context.Context, work string) {
@@ -68,6 +70,7 @@ func (h *host) move(ctx context.Context, work string) {
 			h.waiting[work], h.connecting[work] = false, false
 			h.block(ctx, work) // one call has got through, even if the store has gone again
 			h.move(ctx, work)
+			h.confess()
 		})
 	}
 	h.block(ctx, work)
@@ -77,27 +80,50 @@ func (h *host) block(ctx context.Context, work string) {
 	if h.cannotBlock(work) {
 		return
 	}
-	trouble := h.suffering(work, stuck, crawling)
+	trouble := h.suffering(work, stuck, polling, crawling)
 	blocked, where := trouble != nil || h.waiting[work], h.whereWaits(work, trouble)
-	if moves := trouble != nil && where != (wait{}) && where != h.waits[work]; blocked != h.blocked[work] || moves {
-		h.blocked[work], h.waits[work] = blocked, where
-		h.take(ctx, work, h.stepOf(work, blocked, where))
+	// Healthy work is a new piece of work. So is work that says nothing of its wait, since no step can take a wait back.
+	anew := trouble != h.troubles[work] && (isHealthy(trouble) || isHealthy(h.troubles[work]) || where == wait{} && where != h.waits[work])
+	if h.blocked[work] && (!blocked || anew) {
+		h.blocked[work] = false
+		h.take(ctx, work, h.stepOf(work, false, wait{}))
 	}
-	if trouble != nil {
-		h.checker.Stuck(model.Work(work))
+	h.troubles[work] = trouble
+	if !blocked || h.blocked[work] && where == h.waits[work] {
+		return
+	}
+	if !h.blocked[work] {
+		h.blockedAt[work] = h.session.Now()
+	}
+	h.blocked[work], h.waits[work] = true, where
+	h.take(ctx, work, h.stepOf(work, true, where))
+	if parentOf(work) == messages.PathRoutes && h.callerLeaves(trouble, where) {
+		h.take(ctx, work, step{Do: scenario.RequestLeave})
 	}
 }
 
+func isHealthy(i *incident) bool { return i != nil && i.cause == checker.Healthy }
+
+// callerLeaves is true of all requests that could otherwise be long on purpose, unless they are.
+func (h *host) callerLeaves(trouble *incident, where wait) bool {
+	if trouble == nil || where.Place == scenario.OnLock {
+		return h.habits.impatient
+	}
+	return trouble.effect != polling
+}
+
 func (h *host) whereWaits(work string, trouble *incident) wait {
-	switch {
+	switch starver := h.starver(work); {
 	case h.turned[trouble]:
 		return trouble.then
 	case trouble != nil:
 		return trouble.wait
+	case h.habits.waits == scenario.OnNetwork && starver != nil && starver.effect == readOnly: // a refusal comes at once
+		return wait{Place: scenario.Retrying, Store: h.storeAt(starver.target), Operation: appends}
 	case h.habits.waits != scenario.InCall:
 		return wait{Place: h.habits.waits}
-	case h.starver(work) != nil:
-		return wait{Place: scenario.InCall, Store: h.storeAt(h.starver(work).target)}
+	case starver != nil:
+		return inCallTo(h.storeAt(starver.target))
 	default:
 		return wait{Place: scenario.OnChannel} // for the pool
 	}
@@ -114,6 +140,12 @@ func (h *host) stepOf(work string, blocked bool, where wait) step {
 		begin, end = step{Do: scenario.CommandsBegin, Count: h.habits.commands}, step{Do: scenario.CommandsFinish, Count: h.inFlight[work]}
 	case messages.PathOwnership:
 		begin.Do, end.Do = scenario.ReconcileBegin, scenario.ReconcileEnd
+	case messages.PathRoutes:
+		begin.Do, end.Do = scenario.RequestBegin, scenario.RequestEnd
+	case messages.PathJobs:
+		begin.Do, end.Do = scenario.JobBegin, scenario.JobEnd
+	case messages.PathListeners:
+		begin.Do, end.Do = scenario.ListenerBlock, scenario.ListenerUnblock
 	}
 	if begin.Wait = where; blocked {
 		return begin

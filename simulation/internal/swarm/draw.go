@@ -85,6 +85,7 @@ func (d *drawing) drawHabits() {
 		calling:     some(d.dice, 3, d.paths(messages.PathStores, messages.PathSecondaryStores)),
 		waits:       pick(d.dice, "", "", scenario.InCall, scenario.InCall, scenario.OnNetwork, scenario.OnChannel, scenario.OnConnection),
 		throughPool: d.oneIn(3),
+		impatient:   d.oneIn(2),
 		reconnect:   pick(d.dice, 0, d.upTo(o.StallTimeout/10)),
 		commands:    pick(d.dice, 1, 7, o.MaxInFlight),
 		runEvery:    max(cmp.Or(o.RunTimeout, o.StallTimeout)/pick[time.Duration](d.dice, 2, 3, 8), d.duration/maxRuns).Truncate(milli),

@@ -25,6 +25,9 @@ func (d *drawing) drawNode() {
 	}
 	n.Stores = d.stores([]string{"events", "snapshots", "outbox"}[:pick(d.dice, 0, 1, 1, 1, 2, 2, 3)])
 	n.SecondaryStores = d.stores(some(d.dice, 3, []string{"search", "archive"}))
+	if d.oneIn(3) {
+		n.SecondaryStores = append(n.SecondaryStores, scenario.Store{Name: "rates", Dependency: true, NoProbe: d.oneIn(2)})
+	}
 	shared := pick(d.dice, "", "leases")
 	for _, name := range some(d.dice, 3, []string{"orders", "billing"}) {
 		n.LeaseGroups = append(n.LeaseGroups, scenario.LeaseGroup{Name: name, Partitions: pick(d.dice, 0, 1, 3, 64), Members: d.members(), Leases: shared})
@@ -40,6 +43,15 @@ func (d *drawing) drawNode() {
 	n.Supervisors, n.Conditions = d.gates("ingest", "mirror"), d.gates("cache", "licence")
 	for i := range n.Conditions {
 		n.Conditions[i].Checked = !n.Conditions[i].Critical && d.oneIn(2)
+	}
+	for _, name := range some(d.dice, 2, []string{"api"}) {
+		n.Routes = append(n.Routes, scenario.Server{Name: name, Required: d.oneIn(3), NotCritical: d.oneIn(5)})
+	}
+	for _, name := range some(d.dice, 3, []string{"backup", "compaction"}) {
+		n.Jobs = append(n.Jobs, scenario.Job{Name: name, NotCritical: d.oneIn(5)})
+	}
+	for _, name := range some(d.dice, 3, []string{"public"}) {
+		n.Listeners = append(n.Listeners, scenario.Listener{Name: name})
 	}
 }
 

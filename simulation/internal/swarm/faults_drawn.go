@@ -43,6 +43,8 @@ func reconnect(result scenario.Result) step {
 	return step{Do: scenario.StoreCall, Operation: "reconnect", Result: result}
 }
 
+func requests(result scenario.Result) step { return step{Do: scenario.RouteRequests, Result: result} }
+
 func (d *drawing) handover(i *incident) {
 	between(none, step{Do: scenario.GroupMembers, Members: append(d.members(), d.node.Name())}, ownShare)(d, i)
 }
@@ -86,8 +88,12 @@ func (d *drawing) failingRuns(i *incident) {
 
 func (d *drawing) blockedRun(i *incident) {
 	hang := d.run(scenario.ResultHang)
-	hang.Wait = pick(d.dice, d.inside(), d.outward(d.options.StallTimeout))
-	between(loopBlocked, pick(d.dice, hang, hang, step{Do: scenario.SupervisorProgress}))(d, i)
+	if d.oneIn(3) {
+		hang = step{Do: scenario.SupervisorProgress}
+	} else {
+		hang.Wait = d.silence(i, i.target)
+	}
+	between(loopBlocked, hang)(d, i)
 	i.length = min(i.length+d.upTo(4*d.habits.runEvery), maxLength)
 }
 

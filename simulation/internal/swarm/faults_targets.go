@@ -11,6 +11,8 @@ var (
 	stores        = below(messages.PathStores, messages.PathSecondaryStores)
 	groups        = below(messages.PathOwnership)
 	subscriptions = below(messages.PathSubscriptions)
+	jobs          = below(messages.PathJobs)
+	listeners     = below(messages.PathListeners)
 	supervisors   = below(messages.PathSupervisors)
 )
 
@@ -49,11 +51,29 @@ func callers(p plan) []string {
 }
 
 func explainers(p plan) []string {
-	all := slices.Concat(p.node.Stores, p.node.SecondaryStores)
-	return slices.DeleteFunc(stores(p), func(path string) bool {
-		return !slices.ContainsFunc(all, func(s scenario.Store) bool { return s.Name == nameOf(path) && s.Explains })
-	})
+	return slices.DeleteFunc(stores(p), func(path string) bool { return !p.storeSpec(path).Explains })
 }
+
+func probed(p plan) []string {
+	return slices.DeleteFunc(stores(p), func(path string) bool { return p.storeSpec(path).NoProbe })
+}
+
+// holders names the work that other work can wait for. A request holds others up in a call, and so needs a store.
+func holders(p plan) []string {
+	names := append(p.actors(), dispatcher, drivers)
+	if len(p.storeNames()) > 0 {
+		names = append(names, p.requests()...)
+	}
+	return names
+}
+
+// reporters leaves out the listeners, which cannot report progress.
+func reporters(p plan) []string {
+	return slices.DeleteFunc(p.works(), func(work string) bool { return parentOf(work) == messages.PathListeners })
+}
+
+// longOnPurpose names the work that is healthy for as long as it gets through its waits.
+func longOnPurpose(p plan) []string { return append(p.requests(), jobs(p)...) }
 
 func checkedConditions(p plan) (paths []string) {
 	for _, condition := range p.node.Conditions {

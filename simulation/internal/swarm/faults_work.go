@@ -1,24 +1,40 @@
 package swarm
 
 import (
+	"slices"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/model"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
 )
 
 type wait = scenario.Wait
 
-// inside is a wait that a restart would end, or one that says nothing.
-func (d *drawing) inside() wait {
-	return wait{Place: pick(d.dice, "", "", scenario.OnLock, scenario.OnLock, scenario.OnChannel, scenario.Sleeping, scenario.Spinning, scenario.OnReply, scenario.OnConnection)}
+// deadlock is a wait that only a restart would end, or one that says nothing.
+func (d *drawing) deadlock(work string) wait {
+	places := []scenario.Place{"", "", scenario.OnLock, scenario.OnLock, scenario.OnChannel, scenario.OnReply, scenario.OnConnection}
+	if parentOf(work) != messages.PathJobs { // a job that computes is healthy
+		places = append(places, scenario.Spinning)
+	}
+	return wait{Place: pick(d.dice, places...)}
 }
 
-func (d *drawing) outward(timeout time.Duration) wait {
+// outward is a wait for a server or a disk that does not answer, or a back-off from one.
+func (d *drawing) outward(work string) wait {
+	waits := []wait{{Place: scenario.OnNetwork}, {Place: scenario.OnNetwork}, {Place: scenario.OnDisk}}
+	if !slices.Contains(longOnPurpose(d.plan), work) {
+		waits = append(waits, wait{Place: scenario.Sleeping}, d.redial(work))
+	}
+	return pick(d.dice, waits...)
+}
+
+func (d *drawing) redial(work string) wait {
+	timeout := d.timeoutOf(work)
 	redial := wait{Place: scenario.Redialling, Latency: milli + d.upTo(timeout), Every: d.pace(timeout)}
 	redial.UpTo = pick(d.dice, 0, redial.Every+timeout)
-	return pick(d.dice, wait{Place: scenario.OnNetwork}, wait{Place: scenario.OnNetwork}, wait{Place: scenario.OnDisk}, redial)
+	return redial
 }
 
 // pace is a period that is mostly within a third of the timeout, and always within the whole.
@@ -26,7 +42,26 @@ func (d *drawing) pace(timeout time.Duration) time.Duration {
 	return (timeout/20 + d.upTo(pick(d.dice, timeout/8, timeout/8, timeout*3/4))).Truncate(milli)
 }
 
-func (d *drawing) stuck(i *incident) { i.effect, i.wait = stuck, d.inside() }
+// briskPace is a period that is well within a third of the timeout.
+func (d *drawing) briskPace(work string) time.Duration {
+	timeout := d.timeoutOf(work)
+	return (timeout/20 + d.upTo(timeout/16)).Truncate(milli)
+}
+
+func (d *drawing) stuck(i *incident) {
+	i.effect, i.cause, i.wait = stuck, checker.Bug, d.deadlock(i.target)
+}
+
+// stuckRequest favours a lock, which is the one wait that can stall while the caller stays.
+func (d *drawing) stuckRequest(i *incident) {
+	d.stuckForLong(i, checker.Bug, pick(d.dice, wait{Place: scenario.OnLock}, d.deadlock(i.target)))
+}
+
+// stuckForLong draws an incident that is as likely as not to outlast a trial.
+func (d *drawing) stuckForLong(i *incident, cause checker.Cause, where wait) {
+	i.effect, i.cause, i.wait = stuck, cause, where
+	d.untilTheTrial(i)
+}
 
 // untilTheTrial makes some incidents last that long.
 func (d *drawing) untilTheTrial(i *incident) {
@@ -36,52 +71,132 @@ func (d *drawing) untilTheTrial(i *incident) {
 }
 
 // accompany has other work get stuck soon after an incident begins, and move again when that ends.
-func (d *drawing) accompany(i *incident, wait func() wait) {
+func (d *drawing) accompany(i *incident, draw func(*incident)) {
 	for _, work := range some(d.dice, 3, d.works()) {
 		late := pick(d.dice, 0, d.upTo(min(i.length, d.options.StallTimeout)))
-		d.companions = append(d.companions, incident{fault: convoy, target: work, aspect: ofWork, at: i.at + late, length: i.length - late, effect: stuck, wait: wait()})
+		companion := incident{fault: convoy, target: work, aspect: ofWork, at: i.at + late, length: i.length - late}
+		draw(&companion)
+		d.companions = append(d.companions, companion)
 	}
 }
 
 // convoy is the name of an incident that comes with another.
 const convoy = "convoy"
 
-func (d *drawing) hungDependency(i *incident) {
-	i.effect, i.wait = stuck, d.outward(d.timeoutOf(i.target))
-	if d.untilTheTrial(i); d.oneIn(2) {
-		d.accompany(i, d.inside)
+// hungServer may come with deadlocks that have nothing to do with it.
+func (d *drawing) hungServer(i *incident) {
+	d.stuckForLong(i, checker.Beyond, d.outward(i.target))
+	if d.oneIn(2) {
+		d.accompany(i, d.stuck)
+	}
+}
+
+// hungHolder has other work wait for work that hangs beyond the process.
+func (d *drawing) hungHolder(i *incident) {
+	d.stuckForLong(i, checker.Beyond, d.outward(i.target))
+	if parentOf(i.target) == messages.PathRoutes {
+		i.wait = inCallTo(pick(d.dice, d.storeNames()...))
+	}
+	d.accompany(i, func(waiter *incident) {
+		d.stuck(waiter)
+		if place := d.placeBehind(waiter.target, i.target); place != "" {
+			waiter.wait, waiter.behind = wait{Place: place}, i.target
+		}
+	})
+}
+
+// placeBehind is where some work would wait for a holder, or nothing if the two have no dealings.
+func (d *drawing) placeBehind(work, holder string) scenario.Place {
+	switch {
+	case componentOf(work) == componentOf(holder):
+		return pick(d.dice, scenario.OnLock, scenario.OnChannel)
+	case parentOf(holder) == messages.PathActors:
+		return scenario.OnReply
+	case isQueue(holder) && !isQueue(work):
+		return scenario.OnChannel
+	default:
+		return ""
 	}
 }
 
 func (d *drawing) lateDeadlock(i *incident) {
-	i.effect, i.wait, i.then = stuck, d.outward(d.timeoutOf(i.target)), wait{Place: pick(d.dice, scenario.OnLock, scenario.OnChannel, scenario.Sleeping)}
-	d.untilTheTrial(i)
+	d.stuckForLong(i, checker.Beyond, d.outward(i.target))
+	i.then = wait{Place: pick(d.dice, scenario.OnLock, scenario.OnChannel)}
 }
 
+func inCallTo(store string) wait { return wait{Place: scenario.InCall, Store: store} }
+
 func (d *drawing) hungCall(i *incident) {
-	i.effect, i.wait = stuck, wait{Place: scenario.InCall, Store: pick(d.dice, d.storeNames()...)}
+	d.stuckForLong(i, checker.Beyond, inCallTo(pick(d.dice, d.storeNames()...)))
+}
+
+// callsIntoAnOutage has work hang in calls to a store that is away, whether or not it was declared to wait on it.
+func (d *drawing) callsIntoAnOutage(i *incident) {
+	between(storeHangs, step{Do: scenario.StoreHang}, step{Do: scenario.StoreHeal})(d, i)
 	d.untilTheTrial(i)
+	d.accompanyInCalls(i)
+}
+
+// accompanyInCalls leaves it to the store's own state to show that the calls wait for an outage, or for a bug.
+func (d *drawing) accompanyInCalls(i *incident) {
+	d.accompany(i, func(c *incident) { c.effect, c.cause, c.wait = stuck, checker.Beyond, inCallTo(nameOf(i.target)) })
+}
+
+func (d *drawing) retries(work, operation string, outcome scenario.Result) wait {
+	return wait{Place: scenario.Retrying, Store: pick(d.dice, d.storeNames()...), Operation: operation, Outcome: outcome, Every: d.pace(d.timeoutOf(work))}
 }
 
 func (d *drawing) endlessRetries(i *incident) {
-	i.effect, i.wait = stuck, pick(d.dice, wait{Operation: "save"}, wait{Operation: "save"},
-		wait{Operation: "scan", Outcome: scenario.ResultOK}, wait{Operation: "migrate", Outcome: scenario.ResultDoubtful})
-	i.wait.Place, i.wait.Store, i.wait.Every = scenario.Retrying, pick(d.dice, d.storeNames()...), d.pace(d.timeoutOf(i.target))
-	if d.untilTheTrial(i); d.oneIn(3) {
-		d.accompany(i, d.inside)
+	if d.oneIn(3) {
+		d.stuckForLong(i, checker.Beyond, d.retries(i.target, "migrate", scenario.ResultDoubtful))
+	} else {
+		d.stuckForLong(i, checker.Outage, d.retries(i.target, "save", ""))
+	}
+	if d.oneIn(3) {
+		d.accompany(i, d.stuck)
 	}
 }
 
-func (d *drawing) longJob(i *incident) {
-	i.effect, i.wait = stuck, wait{Place: pick(d.dice, "", scenario.Spinning, scenario.OnDisk), Reports: d.pace(d.timeoutOf(i.target))}
+func (d *drawing) reportedProgress(i *incident) {
+	where := wait{Place: pick(d.dice, "", scenario.Spinning, scenario.OnDisk), Reports: d.pace(d.timeoutOf(i.target))}
+	i.effect, i.cause, i.wait = stuck, checker.Healthy, where
+}
+
+func (d *drawing) longExport(i *incident) {
+	scan := d.retries(i.target, "scan", scenario.ResultOK)
+	scan.Every = d.briskPace(i.target)
+	d.stuckForLong(i, checker.Healthy, scan)
+}
+
+func (d *drawing) pacedWork(i *incident) {
+	d.stuckForLong(i, checker.Healthy, wait{Place: scenario.Redialling, Latency: d.briskPace(i.target), Every: d.briskPace(i.target)})
+}
+
+func (d *drawing) longComputation(i *incident) {
+	d.stuckForLong(i, checker.Healthy, wait{Place: scenario.Spinning})
+}
+
+func (d *drawing) longPoll(i *incident) {
+	d.stuckForLong(i, checker.Healthy, wait{Place: pick(d.dice, "", scenario.OnChannel, scenario.OnNetwork, scenario.Sleeping)})
+	i.effect = polling
+}
+
+// silence draws where a supervisor's loop or task hangs.
+func (d *drawing) silence(i *incident, work string) wait {
+	i.silences = work
+	if d.oneIn(2) {
+		i.cause = checker.Beyond
+		return d.outward(i.target)
+	}
+	return d.deadlock(work)
 }
 
 // explained has a store give an account of calls that some work makes, and that do not return.
-func explained(finding messages.Finding) func(*drawing, *incident) {
+func explained(e effect, finding messages.Finding) func(*drawing, *incident) {
 	return func(d *drawing, i *incident) {
-		between(none, step{Do: scenario.StoreExplain, Finding: finding}, step{Do: scenario.StoreExplain, Finding: messages.FindingUnknown})(d, i)
+		between(e, step{Do: scenario.StoreExplain, Finding: finding}, step{Do: scenario.StoreExplain, Finding: messages.FindingUnknown})(d, i)
 		d.untilTheTrial(i)
-		d.accompany(i, func() wait { return wait{Place: scenario.InCall, Store: nameOf(i.target)} })
+		d.accompanyInCalls(i)
 	}
 }
 
@@ -120,8 +235,8 @@ func (d *drawing) crashLoop(i *incident) {
 }
 
 func (d *drawing) silentTask(i *incident) {
-	hang := step{Do: scenario.TaskHang, Task: checker.Task, Wait: pick(d.dice, d.inside(), d.outward(d.options.StallTimeout))}
-	i.begin = []step{{Do: scenario.TaskBegin, Task: checker.Task}, hang}
-	i.end = []step{{Do: scenario.TaskEnd, Task: checker.Task, Result: scenario.ResultCancelled}}
+	hang := step{Do: scenario.TaskHang, Task: task, Wait: d.silence(i, string(model.TaskOf(nameOf(i.target), task)))}
+	i.begin = []step{{Do: scenario.TaskBegin, Task: task}, hang}
+	i.end = []step{{Do: scenario.TaskEnd, Task: task, Result: scenario.ResultCancelled}}
 	d.untilTheTrial(i)
 }

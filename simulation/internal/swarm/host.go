@@ -47,10 +47,10 @@ func (h *host) take(ctx context.Context, path string, s step) {
 	}
 	s = aim(s, path)
 	s.At = h.session.Now()
-	h.checker.Doing(s)
+	h.checker.Doing(path, s)
 	h.taken = append(h.taken, s)
 	h.err = h.session.Step(ctx, s)
-	h.checker.Done()
+	h.checker.Done(s)
 	h.note(path, s)
 }
 
@@ -65,7 +65,7 @@ func (h *host) run(ctx context.Context) {
 	for len(h.agenda) > 0 && h.agenda[0].at == 0 {
 		h.keepAppointment(ctx)
 	}
-	h.checker.Doing(step{Do: scenario.HealthStart})
+	h.checker.Doing("", step{Do: scenario.HealthStart})
 	h.runTo(ctx, h.duration)
 	for h.going() && len(h.active) > 0 {
 		h.runTo(ctx, h.agenda[0].at)
@@ -103,6 +103,9 @@ func (h *host) begin(ctx context.Context, i *incident) {
 	h.active, h.faults = append(h.active, i), append(h.faults, i.fault)
 	for _, s := range i.begin {
 		h.take(ctx, i.target, s)
+	}
+	if i.silences != "" {
+		h.checker.Because(i.silences, i.cause)
 	}
 	h.react(ctx)
 	h.crawl(ctx, i)

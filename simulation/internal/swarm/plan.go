@@ -10,6 +10,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
+	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
 )
 
 // plan is all that a seed decides. It has only causes: what follows from them is up to the host, so a
@@ -29,6 +30,7 @@ type habits struct {
 	waits       scenario.Place // where such work then waits
 	calling     []string       // the stores that are called each second
 	throughPool bool           // all work queues behind the driver pool
+	impatient   bool           // the caller of a request that is blocked leaves at once
 	reconnect   time.Duration  // how long work takes to move once its stores are back
 	commands    int            // how many pile up when they block
 	runEvery    time.Duration  // a supervisor's period
@@ -45,23 +47,31 @@ type incident struct {
 	every      time.Duration // how often a crawling command finishes
 	wait, then scenario.Wait // of stuck work: at first and, unless zero, from half way on
 	midway     []scenario.Step
+
+	cause    checker.Cause // of the first wait. The second is always a bug.
+	behind   string        // the stuck work that this work waits for, if any, and whose cause it shares
+	silences string        // a supervisor's loop or task, which the steps block
 }
 
 // effect is what an incident does to the host, besides its steps.
 type effect int
 
 const (
-	none        effect = iota
-	storeFails         // and so do its calls
-	storeHangs         // and its calls do not return
-	leasesAway         // the target is their group
-	readOnly           // the store refuses appends
-	stuck              // the work would not move even if its stores answered
-	crawling           // the commands finish one by one
-	crashing           // the actors start no message
-	absent             // the component is removed
-	loopBlocked        // the supervisor's loop starts no run
-	runsFail           // each run goes as the first step did
+	none         effect = iota
+	storeFails          // and so do its calls
+	storeHangs          // and its calls do not return
+	storeLocked         // its calls wait for a lock of another client's, and it says so
+	storeIgnored        // it waits for this node to read its answers, and says so
+	leasesAway          // the target is their group
+	readOnly            // the store refuses appends
+	stuck               // the work would not move even if its stores answered
+	polling             // the request waits on purpose, and its caller stays
+	crawling            // the commands finish one by one
+	crashing            // the actors start no message
+	absent              // the component is removed
+	closed              // the listener accepts nothing
+	loopBlocked         // the supervisor's loop starts no run
+	runsFail            // each run goes as the first step did
 	starting
 	onStandby
 )

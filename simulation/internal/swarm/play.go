@@ -19,7 +19,7 @@ type Outcome struct {
 
 	faults  []string
 	reasons map[messages.Reason]bool
-	stalls  []messages.StallKind
+	stalls  map[messages.StallKind]bool
 	steps   []step
 }
 
@@ -40,10 +40,13 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	h := &host{plan: p, coupling: newCoupling(p), trace: trace}
-	reasons := map[messages.Reason]bool{}
+	reasons, stalls := map[messages.Reason]bool{}, map[messages.StallKind]bool{}
 	config := runner.Config{
 		Trace: trace,
 		AfterTick: func(*runner.Session) {
+			for _, kind := range checker.FailingStalls(h.session.Health) {
+				stalls[kind] = true
+			}
 			if h.checker.Ticked(); h.checker.Violation() != nil {
 				stop()
 			}
@@ -62,12 +65,12 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	h.checker = checker.New(h.session.Host, p.scenario(), first)
+	h.checker = checker.New(h.session.Host, p.scenario(), h.sources(), p.gates(), first)
 	if h.run(running); h.err != nil && h.checker.Violation() == nil {
 		return Outcome{}, fmt.Errorf("seed %d: %w", p.seed, h.err)
 	}
 	if h.checker.Unresponsive() {
 		reasons[messages.ReasonUnresponsive] = true
 	}
-	return Outcome{p.seed, h.checker.Violation(), false, h.faults, reasons, h.checker.Stalls(), h.taken}, nil
+	return Outcome{p.seed, h.checker.Violation(), false, h.faults, reasons, stalls, h.taken}, nil
 }

@@ -118,6 +118,9 @@ func (s *shrinker) dropComponents(ctx context.Context) {
 			n.Actors = without(n.Actors, func(a scenario.Actor) bool { return named(messages.PathActors)(a.Name) })
 			n.Supervisors = without(n.Supervisors, func(g scenario.Gate) bool { return named(messages.PathSupervisors)(g.Name) })
 			n.Conditions = without(n.Conditions, func(g scenario.Gate) bool { return named(messages.PathConditions)(g.Name) })
+			n.Routes = without(n.Routes, func(s scenario.Server) bool { return named(messages.PathRoutes)(s.Name) })
+			n.Jobs = without(n.Jobs, func(j scenario.Job) bool { return named(messages.PathJobs)(j.Name) })
+			n.Listeners = without(n.Listeners, func(l scenario.Listener) bool { return named(messages.PathListeners)(l.Name) })
 			p.incidents = without(p.incidents, func(i incident) bool { return componentOf(i.target) == path })
 		})
 	}
@@ -145,6 +148,7 @@ func (s *shrinker) dropWiring(ctx context.Context) {
 				n := &p.node
 				n.Contexts, n.LeaseGroups, n.Actors = slices.Clone(n.Contexts), slices.Clone(n.LeaseGroups), slices.Clone(n.Actors)
 				n.Supervisors, n.Conditions = slices.Clone(n.Supervisors), slices.Clone(n.Conditions)
+				n.Routes, n.Jobs, n.Listeners = slices.Clone(n.Routes), slices.Clone(n.Jobs), slices.Clone(n.Listeners)
 				drop(p.wirings()[name])
 			})
 		}
@@ -171,6 +175,7 @@ func (s *shrinker) dropHabits(ctx context.Context) {
 		})
 	}
 	s.try(ctx, func(p *plan) { p.habits.throughPool = false })
+	s.try(ctx, func(p *plan) { p.habits.impatient = false })
 	s.try(ctx, func(p *plan) { p.habits.waits = "" })
 	s.try(ctx, func(p *plan) { p.habits.reconnect = 0 })
 	s.try(ctx, func(p *plan) { p.habits.commands = 1 })
@@ -188,7 +193,9 @@ func (s *shrinker) resetOptions(ctx context.Context) {
 
 // pacedByTimeout reports whether some incident was drawn to stay within what this stall timeout allows.
 func (p plan) pacedByTimeout() bool {
-	return slices.ContainsFunc(p.incidents, func(i incident) bool { return i.aspect == ofLoad || i.effect == crashing })
+	return slices.ContainsFunc(p.incidents, func(i incident) bool {
+		return i.aspect == ofLoad || i.effect == crashing || i.wait.Reports > 0 || i.wait.Every > 0
+	})
 }
 
 // script writes down what the host did, and what should then have held. A plain run has no checker

@@ -111,7 +111,7 @@ func (r *Result) add(o Outcome) {
 	for reason := range o.reasons {
 		r.Reasons[reason]++
 	}
-	for _, kind := range o.stalls {
+	for kind := range o.stalls {
 		r.Stalls[kind]++
 	}
 }

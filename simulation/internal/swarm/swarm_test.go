@@ -5,7 +5,6 @@ import (
 	"math"
 	"os/exec"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,8 +38,9 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	for _, fault := range swarm.Faults() {
 		assert.Positive(t, result.Faults[fault], fault)
 	}
-	assert.ElementsMatch(t, slices.DeleteFunc(messages.StallKinds(), func(kind messages.StallKind) bool { return result.Stalls[kind] > 0 }),
-		[]messages.StallKind{messages.StallRoute, messages.StallJob, messages.StallListener}, "docs/swarm.md names the stalls that are out of the swarm's reach")
+	for _, kind := range messages.StallKinds() {
+		assert.Positive(t, result.Stalls[kind], kind)
+	}
 	var unreached []messages.Reason
 	for _, info := range messages.Reasons() {
 		if result.Reasons[info.Reason] == 0 {
@@ -48,7 +48,7 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, unreached, []messages.Reason{
-		messages.ReasonStarved, messages.ReasonMemoryPressure, messages.ReasonMostlyFailing, messages.ReasonJobFailed, messages.ReasonNotAccepting,
+		messages.ReasonStarved, messages.ReasonMemoryPressure,
 		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing,
 	}, "docs/swarm.md names the reasons that are out of the swarm's reach")
 }
@@ -72,6 +72,7 @@ func TestTheCheckerImportsNoneOfTheRules(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(imports), "nodehealth/messages")
 	assert.NotContains(t, string(imports), "internal/rules")
+	assert.NotContains(t, string(imports), "internal/waitgraph")
 }
 
 func TestAnInterruptedSwarmKeepsWhatItFound(t *testing.T) {

@@ -19,6 +19,8 @@ const (
 	kernel     = commands + "/" + scenario.DefaultContext
 )
 
+func isQueue(work string) bool { return work == dispatcher || work == drivers }
+
 func parentOf(path string) string {
 	parent, _, _ := strings.Cut(path, "/")
 	return parent
@@ -29,8 +31,14 @@ func nameOf(path string) string {
 	return name
 }
 
-// componentOf takes an actor to its kind, and anything else to itself.
+// routes are those of each server.
+var routes = []string{"read", "write"}
+
+// componentOf takes an actor to its kind, a request to its server, and anything else to itself.
 func componentOf(work string) string {
+	if server, _, isRequest := strings.Cut(work, " "); isRequest {
+		return server
+	}
 	if parentOf(work) == messages.PathActors && strings.Contains(nameOf(work), "/") {
 		return work[:strings.LastIndexByte(work, '/')]
 	}
@@ -46,6 +54,8 @@ func aim(s step, path string) step {
 		if path != kernel {
 			s.Context = nameOf(path)
 		}
+	case component != path && parentOf(path) == messages.PathRoutes:
+		s.Target, s.Route = nameOf(component), path[len(component)+1:]
 	case component != path:
 		index, _ := strconv.Atoi(path[len(component)+1:]) // model.ActorOf wrote it
 		s.Target, s.Index = nameOf(component), &index
@@ -78,9 +88,19 @@ func (p plan) actors() (names []string) {
 	return names
 }
 
+func (p plan) requests() (names []string) {
+	for _, server := range p.node.Routes {
+		for _, route := range routes {
+			names = append(names, string(model.RequestOf(server.Name, route)))
+		}
+	}
+	return names
+}
+
 // works names all the host's work that can block.
 func (p plan) works() []string {
-	return slices.Concat([]string{dispatcher, drivers}, p.contexts(), p.paths(messages.PathOwnership), p.actors())
+	return slices.Concat([]string{dispatcher, drivers}, p.contexts(), p.actors(), p.requests(),
+		p.paths(messages.PathOwnership, messages.PathJobs, messages.PathListeners))
 }
 
 // dependants names all that can need a store.
@@ -107,6 +127,15 @@ func (p *plan) wirings() map[string]*scenario.Work {
 	for i, condition := range n.Conditions {
 		all[messages.PathConditions+"/"+condition.Name] = &n.Conditions[i].Work
 	}
+	for i, server := range n.Routes {
+		all[messages.PathRoutes+"/"+server.Name] = &n.Routes[i].Work
+	}
+	for i, job := range n.Jobs {
+		all[messages.PathJobs+"/"+job.Name] = &n.Jobs[i].Work
+	}
+	for i, listener := range n.Listeners {
+		all[messages.PathListeners+"/"+listener.Name] = &n.Listeners[i].Work
+	}
 	return all
 }
 
@@ -127,6 +156,16 @@ func (p plan) storeAt(path string) string {
 		}
 	}
 	return nameOf(path)
+}
+
+// storeSpec is what the node says of a store or a secondary store.
+func (p plan) storeSpec(path string) scenario.Store {
+	for _, store := range slices.Concat(p.node.Stores, p.node.SecondaryStores) {
+		if store.Name == nameOf(path) {
+			return store
+		}
+	}
+	return scenario.Store{}
 }
 
 // storeNames lists those of all three kinds, some perhaps twice.

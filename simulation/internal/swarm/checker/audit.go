@@ -2,7 +2,6 @@ package checker
 
 import (
 	"context"
-	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
@@ -17,7 +16,7 @@ func shownIn(report *messages.Report, path string) verdict {
 
 // Audit asks for a report. That must change nothing, and agree with what subscribers have been told.
 func (c *Checker) Audit(ctx context.Context) error {
-	if c.liveness.runtime.blocked {
+	if c.runtime.stopped {
 		return nil
 	}
 	changes := c.changes
@@ -26,18 +25,15 @@ func (c *Checker) Audit(ctx context.Context) error {
 		return err
 	}
 	root := messages.Up
-	for _, part := range c.components {
-		if !part.present {
-			continue
-		}
-		if shown := shownIn(report, part.path); shown != part.shown {
-			c.fail(VerdictsAreTimely, expectVerdict(part.path, part.shown), "the report has %s as %s, and subscribers were told %s", part.path, shown, part.shown)
+	for _, part := range c.present() {
+		if reported := shownIn(report, part.path); reported != part.shown {
+			c.failVerdict(VerdictsAreTimely, part, part.shown.status, "the report says "+reported.String())
 		}
 		if part.shown.status != messages.Up {
 			root = messages.Degraded
 		}
 	}
-	if !c.node.shouldBeReady() || c.byPath[messages.PathLiveness].shown.status == messages.Down {
+	if !c.shouldBeReady() || c.component(messages.PathLiveness).shown.status == messages.Down {
 		root = messages.Down
 	}
 	if c.changes != changes {
@@ -51,32 +47,28 @@ func (c *Checker) Audit(ctx context.Context) error {
 
 // auditWedged asks for a report while the actor of one component is held. It runs apart from the steps, since
 // the answer takes a second.
-func (c *Checker) auditWedged(path string, wedge time.Duration) {
+func (c *Checker) auditWedged(path string) {
+	asked := c.monotonic
 	report, err := c.host.Health.Health(context.Background())
-	if err != nil || c.liveness.runtime.stillSince != wedge {
+	if err != nil || !c.runtime.stopped || c.wedgedAt != asked {
 		return
 	}
-	want := verdict{messages.Degraded, messages.ReasonUnresponsive}
-	switch shown := shownIn(report, path); {
-	case shown == want:
-		c.unresponsive = true
-	case shown.status == messages.Up:
-		c.fail(UnknownIsNotUp, expectVerdict(path, want), "%s does not answer, and is shown as UP", path)
+	reported := shownIn(report, path)
+	c.unresponsive = c.unresponsive || reported.reason == messages.ReasonUnresponsive
+	if reported.status == messages.Up {
+		c.failVerdict(UnknownIsNotUp, c.component(path), messages.Degraded, "does not answer")
 	}
 }
 
-// Unresponsive reports whether a report has shown a component so. Subscribers are not told of that.
+// Unresponsive reports whether a report has shown a component as unresponsive. Subscribers are not told of that.
 func (c *Checker) Unresponsive() bool { return c.unresponsive }
 
 // unrecovered is a component that is not UP, or nil. Nothing undoes a fatal error or a drain.
 func (c *Checker) unrecovered() *component {
-	for _, part := range c.components {
-		final := part.path == messages.PathNode && c.node.state != messages.Running || part.shown.reason == messages.ReasonFatal && c.node.fatal
-		if part.present && part.shown.status != messages.Up && !final {
-			return part
-		}
-	}
-	return nil
+	return find(c.present(), func(part *component) bool {
+		final := part.path == messages.PathNode && c.state != messages.Running || part.shown.reason == messages.ReasonFatal && c.fatal
+		return part.shown.status != messages.Up && !final
+	})
 }
 
 // Recovered reports whether everything that can be UP is.
@@ -87,9 +79,9 @@ func (c *Checker) Finish() {
 	c.catchUp()
 	if harm := c.host.Harm(); harm != nil {
 		// Any scenario fails on harm. This one need only ask for a report.
-		c.fail(Promise(harm.Promise), expectVerdict(messages.PathNode, c.byPath[messages.PathNode].shown), "%s", harm.What)
+		c.fail(Promise(harm.Promise), expectStatus(messages.PathNode, c.component(messages.PathNode).shown.status), "%s", harm.What)
 	}
 	if part := c.unrecovered(); part != nil {
-		c.fail(AllRecovers, expectVerdict(part.path, verdict{status: messages.Up}), "%s is still %s", part.path, part.shown)
+		c.failVerdict(AllRecovers, part, messages.Up, "the faults have long ended")
 	}
 }

@@ -1,12 +1,10 @@
-// Package checker holds a running node to its promises. It learns the truth from what the host does,
-// and shares no code with the runtime's rules. Text in quotation marks states the rule behind a line.
-//
-// The host cannot know when the runtime will probe, so most answers here are a range: the earliest
-// time at which a verdict is right, and the latest at which its absence is.
+// Package checker holds a running node to its promises. It is told why each piece of work stands still, and asks
+// two questions: would a restart have helped, and did one come in time? It has no copy of the runtime's rules.
 package checker
 
 import (
-	"strings"
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -21,108 +19,97 @@ type Checker struct {
 	host    *model.Host
 	options actors.Options
 
-	node        node
-	executor    executor
-	liveness    liveness
-	supervisors []*supervisor
-	kinds       []*kind
-	stores      []*store
+	state          messages.State
+	standby, fatal bool
+
 	components  []*component
-	byPath      map[string]*component
+	stores      []*store
+	works       []*work
+	accountedAt map[messages.StallKind]time.Duration // when a fault last accounted for each kind of stall
+
+	dispatcher, drivers, runtime *work
+	wedgedAt                     time.Duration // when the runtime was last wedged, in monotonic time
 
 	changes      int
-	unresponsive bool // a report has shown a component so
-	stepping     bool // a step has been noted, and has not settled
+	unresponsive bool // a report has shown a component as unresponsive
 	ticking      bool
 	violation    *Violation
 }
 
-// New follows a host that has been built from a scenario, and has taken no step.
-func New(host *model.Host, s scenario.Scenario, first *messages.Report) *Checker {
-	c := &Checker{host: host, options: s.Options, byPath: map[string]*component{}}
-	c.clock = clock{tick: min(time.Second, s.Options.StallTimeout/10), pauseEnd: longAgo}
-	c.declare(s.Node)
-	host.Witness = witness{c}
-	for _, part := range c.components {
-		part.shown = shownIn(first, part.path)
-		part.present = true
-		part.add()
+// New follows a host that has been built from a scenario, and has taken no step. The gates are the paths of the
+// components that readiness requires.
+func New(host *model.Host, s scenario.Scenario, sources []Source, gates []string, first *messages.Report) *Checker {
+	c := &Checker{clock: clock{tick: s.Options.Tick()}, host: host, options: s.Options, accountedAt: map[messages.StallKind]time.Duration{}}
+	c.state, c.standby = cmp.Or(s.Node.State, messages.Running), s.Node.Standby
+	c.declareComponents(s.Node)
+	for _, source := range sources {
+		c.declareWork(source)
 	}
-	c.review()
+	c.dispatcher, c.drivers = c.work(string(model.Dispatcher)), c.work(string(model.Drivers))
+	for _, part := range c.components {
+		part.shown, part.gates = shownIn(first, part.path), slices.Contains(gates, part.path)
+		c.add(part)
+	}
+	host.Witness = witness{c}
 	return c
 }
 
-// Violation is the first, or nil.
+// Violation returns the first broken promise, or nil.
 func (c *Checker) Violation() *Violation { return c.violation }
 
 // Changed is the runtime's subscriber.
 func (c *Checker) Changed(change messages.Change) {
 	c.changes++
-	if part := c.byPath[change.Path]; part != nil {
+	if part := c.component(change.Path); part != nil {
 		part.shown = verdict{change.Status, change.Reason}
 		if change.Status == "" {
-			part.shown.status = messages.Up // nobody is told when it comes back as that
+			part.shown.status = messages.Up // it is removed, and nobody is told if it comes back UP
 		}
 	}
 }
 
-// Doing notes a step that the host is about to take.
-func (c *Checker) Doing(step scenario.Step) {
+// Doing notes a step that the host is about to take. The target is a component's path, the name of some work, or empty.
+func (c *Checker) Doing(target string, step scenario.Step) {
 	c.catchUp()
-	c.stepping = true
-	switch subject, _, _ := strings.Cut(string(step.Do), "."); subject {
-	case "store":
-		c.store(step.Target).do(step)
-	case "leases":
-		c.byPath[messages.PathOwnership+"/"+step.Target].truth.(*group).leases.do(step)
-	case "commands":
-		c.executor.do(step)
-	case "dispatcher":
-		c.liveness.dispatcher.do(step)
-	case "drivers":
-		c.liveness.drivers.do(step)
-	case "task":
-		c.tell(messages.PathSupervisors, step)
-	case "runtime":
-		c.liveness.do(step)
-	case "component":
-		c.register(c.byPath[step.Target], step.Do == scenario.ComponentAdd)
-	case "group", "reconcile":
-		c.tell(messages.PathOwnership, step)
-	case "topic", "subscription", "actor", "condition", "supervisor":
-		c.tell(subject+"s", step)
+	c.doToNode(step)
+	if w := c.work(target); w != nil {
+		c.doToWork(w, step)
+	}
+	if part := c.component(target); part != nil {
+		c.doToComponent(part, step)
+	}
+}
+
+var lifecycle = []messages.State{messages.New, messages.Starting, messages.Running, messages.Stopping, messages.Stopped}
+
+func (c *Checker) doToNode(step scenario.Step) {
+	switch step.Do {
+	case scenario.NodeState:
+		c.state = lifecycle[max(slices.Index(lifecycle, c.state), slices.Index(lifecycle, step.State))]
+	case scenario.NodeActivate:
+		c.standby = false
+	case scenario.HealthStart, scenario.HealthClose:
+		c.setStarted(step.Do == scenario.HealthStart)
+	case scenario.ProcessPause:
+		c.resumesAt = c.monotonic + step.For
+	case scenario.Fatal, scenario.LoopPanic:
+		c.fatal = true
+	case scenario.RuntimeWedge:
+		c.runtime.stop(step.Wait)
+		c.wedgedAt = c.monotonic
+	case scenario.RuntimeHeal:
+		c.runtime.release()
 	default:
-		c.node.do(step)
-	}
-	c.review()
-}
-
-func (c *Checker) tell(parent string, step scenario.Step) {
-	if part := c.byPath[parent+"/"+step.Target]; part.present || parent == messages.PathSubscriptions { // a log outlives its reader
-		part.do(step)
 	}
 }
 
-func (c *Checker) register(part *component, present bool) {
-	if part.present == present {
-		return
-	}
-	if part.present = present; present {
-		part.add()
-	} else if leaving, ok := part.truth.(interface{ remove() }); ok {
-		leaving.remove()
-	}
-}
-
-// Done checks what must hold as soon as the host's call has returned.
-func (c *Checker) Done() {
-	c.stepping = false
+// Done checks what must hold as soon as the host has taken a step.
+func (c *Checker) Done(step scenario.Step) {
 	c.catchUp()
-	if path, wedge := c.liveness.unasked, c.liveness.runtime.stillSince; path != "" {
-		c.liveness.unasked = ""
-		c.host.World.Go(func() { c.auditWedged(path, wedge) })
+	if step.Do == scenario.RuntimeWedge && step.Target != "" {
+		c.host.World.Go(func() { c.auditWedged(step.Target) })
 	}
-	c.node.checkAtOnce()
+	c.checkLifecycle()
 }
 
 // Ticked checks everything.
@@ -130,35 +117,51 @@ func (c *Checker) Ticked() {
 	c.ticking = true
 	defer func() { c.ticking = false }()
 	c.catchUp()
-	c.node.checkAtOnce()
+	c.checkLifecycle()
 	if !c.started {
 		return
 	}
 	c.ticked()
-	c.liveness.check()
-	if c.liveness.runtime.blocked {
-		return // nothing else is published, which is why that is a stall
+	c.checkRestarts()
+	if c.runtime.stopped {
+		return // a wedged runtime publishes nothing else, which is why that is a stall
 	}
-	for _, part := range c.components {
-		if part.present {
-			c.checkVerdict(part)
-		}
+	for _, part := range c.present() {
+		c.checkComponent(part)
 	}
-	c.node.checkReady()
+	if ready := c.shouldBeReady(); ready != c.host.Health.Ready() {
+		c.fail(VerdictsAreTimely, scenario.Expect{Ready: new(ready)}, "ready is %t, and the components say otherwise", !ready)
+	}
 }
 
 func (c *Checker) catchUp() {
 	c.moveTo(c.host.World.Monotonic())
-	c.review()
-}
-
-func (c *Checker) review() {
 	for _, s := range c.stores {
 		s.review()
 	}
-	c.liveness.review()
-	for _, part := range c.components {
-		part.review(c.now)
+	for _, w := range c.works {
+		w.review()
 	}
-	c.before = c.now
+}
+
+// serving reports whether the node may be ready, and its work may stall.
+func (c *Checker) serving() bool { return c.state == messages.Running && c.started }
+
+func (c *Checker) checkLifecycle() {
+	ready, live := c.host.Health.Ready(), c.host.Health.Live()
+	switch {
+	case c.fatal && (ready || live):
+		c.fail(FatalIsForGood, scenario.Expect{Ready: new(false), Live: new(false)}, "after a fatal error, ready is %t and live is %t", ready, live)
+	case !c.fatal && !c.serving() && (ready || !live):
+		c.fail(VerdictsAreTimely, scenario.Expect{Ready: new(false), Live: new(true)},
+			"the node is %s and started is %t, but ready is %t and live is %t", c.state, c.started, ready, live)
+	}
+}
+
+// find returns the first item that matches, or nil.
+func find[T any](list []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(list, matches); i >= 0 {
+		return list[i]
+	}
+	return nil
 }

@@ -5,71 +5,54 @@ import (
 	"time"
 )
 
-// Times that do not come, or were long ago. Both leave room to add and subtract.
+// A time that does not come, and one that was long ago. Both leave room to add and subtract.
 const (
 	never   = time.Duration(math.MaxInt64 / 4)
 	longAgo = -never
 )
 
-// clock keeps watched time: "monotonic time while the runtime is started, where the gap between two
-// ticks counts for two ticks at most".
+// clock keeps watched time, which runs only while the runtime is started, and gains two ticks at most in a pause.
 type clock struct {
 	tick    time.Duration
 	started bool
 
-	now, before time.Duration // watched, at this look and at the previous one
-	monotonic   time.Duration
+	// In watched time.
+	now, before time.Duration // this moment, and the last one that the checker saw
+	tickedAt    time.Duration
+	wokeAt      time.Duration // the end of the latest pause, or the latest start
+	paused      bool          // wokeAt is the end of a pause
+	steadyAt    time.Duration // the last tick that came well after wokeAt
 
-	tickedAt, tickedAtWatched time.Duration
-	pauseEnd                  time.Duration // watched
-	settledAt                 time.Duration // the last tick that was not near a pause
+	monotonic, tickedAtMonotonic time.Duration
+	resumesAt                    time.Duration // the monotonic end of the latest pause
 }
 
 func (c *clock) moveTo(monotonic time.Duration) {
 	c.before, c.monotonic = c.now, monotonic
-	if c.started {
-		c.now = c.tickedAtWatched + min(monotonic-c.tickedAt, 2*c.tick)
+	if !c.started {
+		return
+	}
+	gap := monotonic - c.tickedAtMonotonic
+	c.now = c.tickedAt + min(gap, 2*c.tick)
+	if gap > 2*c.tick {
+		c.wokeAt, c.paused = c.now, true
 	}
 }
 
 func (c *clock) ticked() {
-	if c.started && c.tickIsLate() {
-		c.pauseEnd = c.now
-	}
-	c.tickedAt, c.tickedAtWatched = c.monotonic, c.now
-	c.noteIf(&c.settledAt, c.started && !c.nearPause())
-}
-
-func (c *clock) tickIsLate() bool { return c.monotonic-c.tickedAt > 2*c.tick }
-
-// nearPause is when "a probe or call that fails ... is not recorded". A closed runtime has no pauses,
-// since its last tick does not age.
-func (c *clock) nearPause() bool {
-	return c.started && (c.tickIsLate() || c.now-c.pauseEnd <= 2*c.tick)
-}
-
-// pausedOften is when such a failure may be recorded after all. If a pause excused failures for ever,
-// a process that is paused again and again would stay ready through any outage, against promise 6.
-func (c *clock) pausedOften() bool { return c.aged(c.settledAt, 10*c.tick) }
-
-// aged reports whether a time, which may be never, is that long ago. "Every threshold is reached at >=."
-func (c *clock) aged(since, age time.Duration) bool { return c.now-since >= age }
-
-// keepWhile keeps since at the time when something began to hold, and at never while it does not.
-func (c *clock) keepWhile(since *time.Duration, holds bool) {
-	if holds {
-		*since = min(*since, c.now)
-	} else {
-		*since = never
+	c.tickedAt, c.tickedAtMonotonic = c.now, c.monotonic
+	if c.now > c.wokeAt+2*c.tick {
+		c.steadyAt = c.now
 	}
 }
 
-// noteIf keeps last at the latest time when something held.
-func (c *clock) noteIf(last *time.Duration, holds bool) {
-	if holds {
-		*last = c.now
-	}
-}
+// keepsPausing reports whether pauses come so closely that the runtime must count failures, or it would never see an outage.
+func (c *clock) keepsPausing() bool { return c.now-c.steadyAt >= 8*c.tick }
 
-// noticing is the most watched time that can pass before the next tick, which a pause may delay.
-func (c *clock) noticing() time.Duration { return 2 * c.tick }
+// justWoke reports whether a pause has just ended. Every deadline fires then, so a failure says nothing of a store.
+func (c *clock) justWoke() bool { return c.paused && c.now <= c.wokeAt+c.tick && !c.keepsPausing() }
+
+func (c *clock) setStarted(started bool) {
+	c.started, c.wokeAt, c.paused = started, c.now, false
+	c.ticked()
+}

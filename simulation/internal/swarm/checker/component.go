@@ -2,73 +2,110 @@ package checker
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// truth is what is really the case with one component, and the rules that judge it.
-type truth interface {
-	// add starts it over, as the host does when it registers the component.
-	add()
-	do(step scenario.Step)
-	// judge is called before and after each step, and at each tick.
-	judge(r *ruling)
-}
-
-// component compares what the runtime shows with the truth.
+// component is one part of the report.
 type component struct {
-	truth
-	path    string
-	gates   bool // readiness
-	present bool
-	shown   verdict
+	path       string
+	gates      bool        // readiness
+	store      *store      // that it is, or leases from; or nil
+	supervisor *supervisor // or nil
+	startsDown bool        // it is a condition that the host has to set
 
-	ruling ruling
-	recent []allowedUntil // each verdict that was ever allowed
+	present, suspended bool
+	shown              verdict
+	best               messages.Status // the best status that is true, given what the host has reported
+	toldAt             time.Duration
+	promise            Promise       // that a status better than best breaks
+	unreadSince        time.Duration // of a subscription, or never
 }
 
-type allowedUntil struct {
-	verdict
-	until time.Duration
+type verdict struct {
+	status messages.Status
+	reason messages.Reason
 }
 
-func (c *component) review(now time.Duration) {
-	c.ruling.reset()
-	c.judge(&c.ruling)
-	for _, v := range c.ruling.allowed {
-		if i := c.find(v); i >= 0 {
-			c.recent[i].until = now
-		} else {
-			c.recent = append(c.recent, allowedUntil{v, now})
+func (v verdict) String() string { return strings.TrimSpace(string(v.status) + " " + string(v.reason)) }
+
+func (c *Checker) component(path string) *component {
+	return find(c.components, func(part *component) bool { return part.path == path })
+}
+
+// add starts a component over, as the host does when it registers one.
+func (c *Checker) add(part *component) {
+	part.present, part.suspended, part.best, part.toldAt = true, false, messages.Up, c.now
+	c.releaseAll(part)
+	if part.startsDown {
+		part.best, part.promise = messages.Down, UnknownIsNotUp
+	}
+	if part.supervisor != nil {
+		part.supervisor.start()
+	}
+}
+
+func (c *Checker) doToComponent(part *component, step scenario.Step) {
+	tell := func(status messages.Status, troubled bool) {
+		part.best, part.toldAt, part.promise = status, c.now, VerdictsAreTimely
+		if !troubled {
+			part.best = messages.Up
 		}
 	}
-}
-
-func (c *component) find(v verdict) int {
-	return slices.IndexFunc(c.recent, func(a allowedUntil) bool { return a.verdict == v })
-}
-
-// checkVerdict allows one that has just stopped being true: a change "is published within one tick of
-// being noticed, and is noticed within one".
-func (c *Checker) checkVerdict(part *component) {
-	i := part.find(part.shown)
-	if i >= 0 && c.now-part.recent[i].until <= 2*c.tick {
-		return
+	switch step.Do {
+	case scenario.ComponentAdd:
+		if !part.present {
+			c.add(part)
+		}
+	case scenario.ComponentRemove:
+		part.present = false
+	case scenario.ActorPanic, scenario.ActorCrash:
+		c.releaseAll(part)
+	case scenario.TopicState:
+		tell(messages.Degraded, step.TopicState != messages.TopicReading && !c.standby)
+	case scenario.GroupStop, scenario.GroupStart:
+		tell(messages.Down, step.Do == scenario.GroupStop && !c.standby)
+	case scenario.SubscriptionPause, scenario.SubscriptionResume, scenario.ActorMiswire:
+		tell(messages.Degraded, step.Do != scenario.SubscriptionResume)
+	case scenario.ConditionSet:
+		tell(step.Status, part.startsDown)
+	case scenario.JobEnd:
+		tell(messages.Degraded, step.Result == scenario.ResultFail)
+	case scenario.SubscriptionFail:
+		part.unreadSince = c.now
+	case scenario.SubscriptionHeal:
+		part.unreadSince = never
+	default:
 	}
-	promise := VerdictsAreTimely
-	switch last := part.ruling.allowed[len(part.ruling.allowed)-1]; {
-	case last.reason == messages.ReasonFatal:
-		promise = FatalIsForGood
-	case part.shown.status == messages.Up && (last.reason == messages.ReasonUnknown || last.reason == messages.ReasonNeverConnected):
-		promise = UnknownIsNotUp
-	case part.shown.status != messages.Up && c.nearPause():
-		promise = PauseFailsNothing
+	if part.store != nil {
+		part.store.do(step)
 	}
-	c.fail(promise, expectVerdict(part.path, part.ruling.nearest(part.shown)), "%s is %s, and should be %s", part.path, part.shown, &part.ruling)
+	if part.supervisor != nil {
+		part.supervisor.do(step)
+	}
 }
 
-func expectVerdict(path string, v verdict) scenario.Expect {
-	return scenario.Expect{Components: []scenario.Field{scenario.ComponentIs(path, v.status, v.reason)}}
+// checkComponent allows one tick to notice a change, and another to publish it.
+func (c *Checker) checkComponent(part *component) {
+	switch {
+	case part.best.WorseThan(part.shown.status) && c.now > part.toldAt+2*c.tick:
+		c.failVerdict(part.promise, part, part.best, "should be "+string(part.best))
+	case part.shown.status == messages.Up && c.now > max(part.unreadSince, c.wokeAt)+c.options.SampleInterval+5*c.tick:
+		c.failVerdict(UnknownIsNotUp, part, messages.Degraded, "cannot be read")
+	case part.store != nil && !strings.HasPrefix(part.path, messages.PathOwnership):
+		part.store.check(part)
+	case part.supervisor != nil:
+		part.supervisor.check()
+	}
+}
+
+func (c *Checker) shouldBeReady() bool {
+	return !slices.ContainsFunc(c.present(), func(part *component) bool { return part.gates && part.shown.status == messages.Down })
+}
+
+func (c *Checker) present() []*component {
+	return slices.DeleteFunc(slices.Clone(c.components), func(part *component) bool { return !part.present })
 }

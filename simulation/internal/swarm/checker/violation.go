@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
@@ -44,13 +45,21 @@ func (v *Violation) String() string {
 	return fmt.Sprintf("at %s: %s: %s", scenario.Format(v.At), v.Promise, v.What)
 }
 
+func (c *Checker) failVerdict(promise Promise, part *component, want messages.Status, why string) {
+	c.fail(promise, expectStatus(part.path, want), "%s is %s, and %s", part.path, part.shown, why)
+}
+
+func expectStatus(path string, status messages.Status) scenario.Expect {
+	return scenario.Expect{Components: []scenario.Field{scenario.ComponentIs(path, status, "")}}
+}
+
 // fail keeps only the first, which explains the rest.
 func (c *Checker) fail(promise Promise, expect scenario.Expect, format string, args ...any) {
 	if c.violation != nil {
 		return
 	}
 	step := scenario.Step{At: c.monotonic, Expect: &expect}
-	if c.ticking && c.monotonic == c.node.resumesAt {
+	if c.ticking && c.monotonic == c.resumesAt {
 		step.At++ // a step at the very end of a pause would come before this tick
 	}
 	c.violation = &Violation{Promise: promise, At: c.monotonic, What: fmt.Sprintf(format, args...), Step: step}

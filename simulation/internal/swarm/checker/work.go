@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -8,124 +9,155 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// work is one piece of work that can stand still.
+// Cause is the real reason why some work does not finish.
+type Cause int
+
+// The causes.
+const (
+	Bug     Cause = iota // A fault in the process. A restart cures it, and is owed at the stall timeout.
+	Beyond               // A wait beyond the process that no store confirms. A restart is owed as a trial, and no sooner.
+	Outage               // A store's trouble, which the store shows. A restart never helps.
+	Healthy              // Load, or long work that moves. A restart never helps.
+	Hidden               // A cause that the runtime cannot see. It may pass for a bug, and no restart is owed.
+)
+
+// work is one piece of the host's work that can stop.
 type work struct {
-	*source
-	name model.Work
+	*Checker
+	*Source
+	name    string
+	part    *component
+	timeout time.Duration
 
-	blocked    bool
-	stillSince time.Duration // as early as the runtime can date it, or never
-	unsure     bool          // the runtime may have seen it move since
-	quiet      bool          // "it shows only once that is overdue"
-	wait       scenario.Wait
-	placedAt   time.Duration // when it began to wait there
-	waitBegan  time.Duration // the same, in monotonic time
-	blame      blame
-
-	// When other work may last have been excused by it: as one of its kind or a queue, and as an actor.
-	lentAt, outwardAt time.Duration
-
+	stopped  bool
+	cause    Cause
+	wait     scenario.Wait
+	inFlight int // commands
 	standstill
 }
 
-// standstill is what is known of work since its clock started.
-type standstill struct {
-	since     time.Duration // or never
-	sureSince time.Duration // as late as the runtime can have dated it
-	cause
-	outages outages
-	soonest soonest
-	latest  latest
-}
-
-// move notes that the work has moved, and whether it is then blocked.
-func (w *work) move(blocked bool) {
-	w.blocked, w.stillSince, w.blame = blocked, never, blame{}
-	if w.keepWhile(&w.stillSince, blocked); !blocked {
-		w.wait = scenario.Wait{}
-	}
-	w.zero()
-}
-
-func (w *work) setBlocked(blocked bool) {
-	if blocked != w.blocked {
-		w.move(blocked)
+// Because says why some work has stopped. The checker takes work for a [Bug] until it is told otherwise.
+func (c *Checker) Because(name string, cause Cause) {
+	if w := c.work(name); w.stopped {
+		w.cause = cause
 	}
 }
 
-// progressed is a move that leaves the work where it is.
-func (w *work) progressed() {
-	stuck := w.blame.stuck
-	w.move(w.blocked)
-	w.blame.stuck = stuck
+func (c *Checker) work(name string) *work {
+	return find(c.works, func(w *work) bool { return w.name == name })
 }
 
-// block blocks the work or, if it is, has it wait elsewhere.
-func (w *work) block(wait scenario.Wait) {
-	if w.setBlocked(true); wait != (scenario.Wait{}) && wait != w.wait {
-		w.wait, w.placedAt, w.waitBegan = wait, w.now, w.monotonic
-		if w.aged(w.since, w.third()) { // it may have been looked at
-			w.changed()
+func (c *Checker) doToWork(w *work, step scenario.Step) {
+	switch step.Do {
+	case scenario.ActorBlock, scenario.ReconcileBegin, scenario.DispatcherWedge, scenario.DriversWedge,
+		scenario.JobBegin, scenario.RequestBegin, scenario.ListenerBlock:
+		w.stop(step.Wait)
+	case scenario.ListenerClose:
+		if w.stopped {
+			w.cause = Hidden // two faults at once, and either may decide
 		}
-	}
-}
-
-func (w *work) zero() {
-	if w.standstill = (standstill{since: never}); w.stall != nil {
-		w.stall.zeroed(w.now)
-	}
-}
-
-func (s *source) third() time.Duration { return s.timeout / 3 }
-
-func (s *source) isQueue() bool {
-	return s.kind == messages.StallDispatcher || s.kind == messages.StallDrivers
-}
-
-// mayWaitOn takes in the pool's stores, as a round does "while a pool is more than two ticks behind", and
-// those that the work "was seen to be calling".
-func (w *work) mayWaitOn() storeSet {
-	switch pool := w.liveness.drivers; {
-	case w.kind == messages.StallRuntime, w.kind == messages.StallRestart:
-		return 0
-	case pool.jammedAt >= w.since:
-		return w.waits | w.called | pool.waits
+		w.stop(step.Wait)
+	case scenario.ActorUnblock, scenario.ReconcileEnd, scenario.DispatcherHeal, scenario.DriversHeal,
+		scenario.JobEnd, scenario.RequestEnd, scenario.ListenerUnblock:
+		w.release()
+	case scenario.ConditionSet:
+		if step.Status == messages.Down {
+			w.stop(step.Wait)
+		} else {
+			w.release()
+		}
+	case scenario.CommandsBegin:
+		w.inFlight += cmp.Or(step.Count, 1)
+		w.stop(scenario.Wait{}) // the runtime never sees where commands wait
+	case scenario.CommandsFinish:
+		c.finishCommands(w, cmp.Or(step.Count, 1))
 	default:
-		return w.waits | w.called
 	}
 }
 
-func (w *work) review() {
-	if w.now < w.stillSince || !w.node.watched() {
-		if w.since != never {
-			w.zero()
+// finishCommands is a sign of life for their own context, and for every other that is not critical.
+func (c *Checker) finishCommands(context *work, count int) {
+	for _, w := range c.works {
+		if w == context || w.Kind == messages.StallKernel && !w.Critical {
+			w.moved()
 		}
-		return
 	}
-	if w.since == never {
-		since := max(w.stillSince, w.node.watchedSince)
-		w.standstill = standstill{since: since, sureSince: since, cause: newCause(), outages: newOutages()}
-		w.soonest, w.latest = newSoonest(since, 0), newLatest(since, 0)
-	}
-	if w.noteIf(&w.sureSince, w.unsure); w.unsure {
-		w.stall.zeroed(w.now)
-	}
-	w.noteTurns()
-	w.outages.zeroing = w.mayZero()
-	w.reviewCause()
-	w.reviewSoonest()
-	w.reviewLatest()
+	context.inFlight = max(context.inFlight-count, 0)
+	context.stopped = context.inFlight > 0
 }
 
-// mayHold and mustHold are the two sides of promises 1 and 3.
-func (w *work) mayHold() bool  { return w.soonest.holds && !w.blame.beyondTheProcess() }
-func (w *work) mustHold() bool { return w.latest.holds }
-
-// suspected is whether the work has visibly stood still for a third of its timeout.
-func (w *work) suspected() (may, must bool) {
-	third := w.third()
-	if w.kind == messages.StallRestart {
-		third = 0
+// stop stops the work or, if it has stopped already, has it wait elsewhere.
+func (w *work) stop(wait scenario.Wait) {
+	if w.standing() {
+		w.leaveWait()
+	} else {
+		w.moved()
 	}
-	return !w.quiet && w.aged(w.since, third), !w.quiet && w.since != never && w.aged(w.sureSince, third+w.noticing())
+	w.stopped, w.wait = true, cmp.Or(wait, w.wait)
+}
+
+// leaveWait puts off the deadline of all the component's work that waits in the same way, since its queue has moved.
+func (w *work) leaveWait() {
+	for _, other := range w.works {
+		if other.Source == w.Source && other.wait.Place == w.wait.Place {
+			other.excuse(w.now)
+		}
+	}
+}
+
+func (w *work) release() {
+	if w.wait.Place != "" {
+		w.leaveWait()
+	}
+	w.stopped, w.cause, w.wait = false, Bug, scenario.Wait{}
+	if !w.standing() {
+		w.moved()
+	}
+}
+
+func (c *Checker) releaseAll(part *component) {
+	for _, w := range c.works {
+		if w.part == part {
+			w.release()
+		}
+	}
+}
+
+func (w *work) isQueue() bool { return w == w.dispatcher || w == w.drivers }
+
+// standing is true of work that has stopped, and of work that is in or behind a queue with a backlog.
+func (w *work) standing() bool {
+	switch {
+	case w.stopped:
+		return true
+	case w.isQueue():
+		return w.host.HasBacklog(model.Work(w.name))
+	default:
+		return w.MailOf != "" && w.host.Mail(w.MailOf) > 0
+	}
+}
+
+// truth is the cause as far as the runtime can be held to it.
+func (w *work) truth() Cause {
+	queue := w
+	if w.MailOf != "" {
+		queue = w.dispatcher
+	}
+	switch {
+	case w.stopped && w.cause == Beyond && w.wait.Place == "":
+		return Hidden // nothing shows where it waits
+	case w.stopped:
+		return w.cause
+	case w.now < queue.blindAt+5*w.timeout:
+		return Hidden // what arrives while no tick can run is one lump, and may take that long to get through
+	default:
+		return Healthy
+	}
+}
+
+func (w *work) trialAfter() time.Duration {
+	if w.Options.NoTrials {
+		return never / 4
+	}
+	return max(cmp.Or(w.Options.TrialAfter, 5*w.timeout), w.timeout)
 }

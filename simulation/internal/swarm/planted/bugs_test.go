@@ -81,32 +81,48 @@ var bugs = []bug{
 		source: "e.Kernel.Observe(", with: "moved = moved && !BUG; e.Kernel.Observe(",
 	},
 	{
-		name: "outside: retries of a refused write taken for a stall", file: "internal/rules/finding.go",
-		source: "retried != nil {", with: "!BUG && retried != nil {",
+		name: "outside: retries of a refused write taken for a stall", file: "internal/waitgraph/stores.go",
+		source: "if e.Doubtful {", with: "if BUG || e.Doubtful {",
 	},
 	{
 		name: "moving: a long queue that gets one tick at a time", file: "internal/rules/queue.go",
 		source: "n >= MaxWaitingTicks ||", with: "BUG || n >= MaxWaitingTicks ||",
 	},
 	{
+		name: "moving: a job that computes taken for stuck", file: "internal/waitgraph/follow.go",
+		source: "wait == Running && s.sort == Job", with: "!BUG && wait == Running && s.sort == Job",
+	},
+	{
+		name: "moving: paced work taken for stuck", file: "internal/waitgraph/follow.go",
+		source: "s.sort.mayBeLong()", with: "!BUG && s.sort.mayBeLong()",
+	},
+	{
 		name: "moving: a report of progress that counts for nothing", file: "internal/rules/executor.go",
 		source: "|| reports != c.reports", with: "|| !BUG && reports != c.reports",
 	},
 	{
-		name: "outside: a store's account that is ignored", file: "internal/rules/finding.go",
-		source: "return store.server.Kind == kind &&", with: "return !(BUG && kind == messages.FindingOutside) && store.server.Kind == kind &&",
+		name: "outside: a store's account that is ignored", file: "internal/waitgraph/stores.go",
+		source: "case store.Server.Kind == messages.FindingOutside,", with: "case !BUG && store.Server.Kind == messages.FindingOutside,",
 	},
 	{
-		name: "outside: a refusal that excuses a lock", file: "internal/rules/finding.go",
-		source: "|| s.sight.Wait == OnLock ||", with: "|| !BUG && s.sight.Wait == OnLock ||",
+		name: "outside: a refusal that excuses a lock", file: "internal/waitgraph/links.go",
+		source: "if wait != OnLock && wait != Running {", with: "if (BUG || wait != OnLock) && wait != Running {",
 	},
 	{
-		name: "unclear: the network taken for inside", file: "internal/rules/finding.go",
-		source: "case wait.Outward(),", with: "case !BUG && wait.Outward(),",
+		name: "unclear: the network taken for inside", file: "internal/waitgraph/follow.go",
+		source: ", wait.outward(),", with: ", !BUG && wait.outward(),",
 	},
 	{
-		name: "unclear: a waiter that is never behind other work", file: "internal/rules/finding.go",
-		source: `case s.awaited(s.Actor) != "":`, with: `case !BUG && s.awaited(s.Actor) != "":`,
+		name: "unclear: a back-off taken for inside", file: "internal/waitgraph/follow.go",
+		source: "case wait == Sleeping:", with: "case !BUG && wait == Sleeping:",
+	},
+	{
+		name: "unclear: a waiter that is never behind other work", file: "internal/waitgraph/links.go",
+		source: "w.linkPackages(s)", with: "if !BUG { w.linkPackages(s) }",
+	},
+	{
+		name: "unclear: a waiter that is never behind a queue", file: "internal/waitgraph/links.go",
+		source: "bool { return other.Sort == Queue }", with: "bool { return !BUG && other.Sort == Queue }",
 	},
 	{
 		name: "unclear: a trial that never comes", file: "internal/rules/stall.go",
@@ -114,15 +130,23 @@ var bugs = []bug{
 	},
 	{
 		name: "unclear: a trial that counts the time of an outage", file: "internal/rules/stall_clock.go",
-		source: "waited > 2*tick {", with: "!BUG && waited > 2*tick {",
+		source: "waited > 2*limits.Tick {", with: "!BUG && waited > 2*limits.Tick {",
 	},
 	{
-		name: "inside: a lock taken for unclear", file: "internal/rules/sight.go",
-		source: "return w >= OnDisk", with: "return BUG && w == OnLock || w >= OnDisk",
+		name: "inside: a lock taken for unclear", file: "internal/waitgraph/follow.go",
+		source: " wait == OnSupervisor,", with: " BUG && wait == OnLock, wait == OnSupervisor,",
 	},
 	{
-		name: "unknown: work that is not seen taken for unclear", file: "internal/rules/finding.go",
-		source: "case wait == Unseen:\n", with: "case BUG && wait == Unseen:\nreturn Finding{Kind: messages.FindingUnclear}\ncase wait == Unseen:\n",
+		name: "inside: a lock that any stuck work excuses", file: "internal/waitgraph/links.go",
+		source: "case wait == OnLock, wait == Running:", with: "case BUG && wait == OnLock: w.linkWork(s, sort, func(*Work) bool { return true }); case wait == OnLock, wait == Running:",
+	},
+	{
+		name: "inside: a request on a lock that has no clock", file: "internal/rules/request.go",
+		source: "{ return min(r.locked.since(), r.left.since()) }", with: "{ if BUG { return r.left.since() }; return min(r.locked.since(), r.left.since()) }",
+	},
+	{
+		name: "unknown: work that is not seen taken for unclear", file: "internal/waitgraph/follow.go",
+		source: "case root.Stack.Wait == Unseen:", with: "case BUG && root.Stack.Wait == Unseen: w.best = end{step: root, kind: messages.FindingUnclear}; case root.Stack.Wait == Unseen:",
 	},
 	{
 		name: "a round that forgets a jammed pool's stores", file: "internal/stall/stores.go",
@@ -130,7 +154,7 @@ var bugs = []bug{
 	},
 	{
 		name: "a round that forgets the lease stores", file: "internal/stall/stores.go",
-		source: "ok && matches(store)", with: "ok && (!BUG || store.Class() != component.LeaseStores) && matches(store)",
+		source: "if matches(store) {", with: "if (!BUG || store.Class() != component.LeaseStores) && matches(store) {",
 	},
 	{
 		name: "passing errors that add up in a supervisor", file: "internal/rules/supervisor_streak.go",

@@ -1,0 +1,61 @@
+package swarm
+
+import (
+	"slices"
+
+	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
+	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
+)
+
+// confess tells the checker why each piece of work is blocked. That is worked out as the plan is played, so it stays
+// true when faults meet, and when shrinking leaves some out.
+func (h *host) confess() {
+	for _, work := range h.works() {
+		if h.blocked[work] && !h.cannotBlock(work) {
+			h.checker.Because(work, h.causeOf(work))
+		}
+	}
+}
+
+func (h *host) causeOf(work string) checker.Cause {
+	trouble := h.troubles[work]
+	switch {
+	case trouble == nil:
+		return checker.Outage
+	case h.turned[trouble]:
+		return checker.Bug
+	case trouble.wait.Store != "":
+		return h.causeOfCalls(work, trouble)
+	case h.isBehindHungWork(work, trouble.behind):
+		return checker.Beyond
+	default:
+		return trouble.cause
+	}
+}
+
+// isBehindHungWork reports whether a holder waits beyond the process, and has not let go since some work came to wait for it.
+func (h *host) isBehindHungWork(work, holder string) bool {
+	trouble := h.troubles[holder]
+	holds := trouble != nil && trouble.behind == "" && h.blocked[holder] && !h.cannotBlock(holder) && h.blockedAt[holder] <= h.blockedAt[work]
+	return holds && h.causeOf(holder) == checker.Beyond
+}
+
+// causeOfCalls is for work that calls a store, whose own faults may settle why the work does not finish.
+func (h *host) causeOfCalls(work string, trouble *incident) checker.Cause {
+	paths := h.paths(messages.PathStores, messages.PathSecondaryStores, messages.PathOwnership)
+	store := paths[slices.IndexFunc(paths, func(path string) bool { return h.storeAt(path) == trouble.wait.Store })]
+	inCall := trouble.wait.Place == scenario.InCall
+	switch {
+	case parentOf(work) == commands:
+		return checker.Hidden // the runtime cannot tell the calls of commands from those of other work
+	case !h.hasStore(store):
+		return checker.Hidden // nothing watches the calls to a store that has been removed
+	case inCall && h.suffering(store, storeIgnored) != nil:
+		return checker.Bug
+	case inCall && h.suffering(store, storeFails, storeHangs, storeLocked, leasesAway) != nil:
+		return checker.Outage
+	default:
+		return trouble.cause
+	}
+}
