@@ -102,6 +102,8 @@ func (g *Graph) Next(began, now time.Duration, film Film, facts Facts) *Graph {
 func (g *Graph) add(goroutine Goroutine, earlier *Graph, call string) {
 	n := node{firstSeen: g.At}
 	before := earlier.byID[goroutine.ID]
+	// If no time has passed since the earlier film, a goroutine that is not in that film began in this one.
+	goroutine.Born = goroutine.Born || before == nil && earlier.At > 0 && earlier.At >= g.Began
 	switch {
 	case before != nil:
 		n = *before

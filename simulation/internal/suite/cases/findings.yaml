@@ -207,3 +207,13 @@ steps:
   - {at: 0s, do: job.begin, target: export, waits: retry, store: events, outcome: ok}
   - {at: 1s, until: 29m, expect: {status: UP}}
   - {at: 31m, until: 2h, expect: {live: true, components: {liveness: UP, jobs/digest: {reason: run_overdue}, jobs/poll: UP, jobs/export: UP}}}
+---
+name: a waiter is behind a holder that came in the same film
+node: {actors: [{name: accounts, count: 2, critical: true}]}
+steps:
+  # The dispatcher has the stacks watched without a break.
+  - {at: 5s, do: dispatcher.wedge, waits: sleep}
+  - {at: 50.2s, do: actor.block, target: accounts, index: 0, waits: disk}
+  - {at: 50.2s, do: actor.block, target: accounts, index: 1, waits: lock}
+  - {at: 51s, do: dispatcher.heal}
+  - {at: 52s, until: 15m, expect: {live: true}}
