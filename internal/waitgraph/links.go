@@ -246,6 +246,9 @@ func (w *walk) isUsual(s *step, n *node) bool {
 	if (woke || n.Stack.Wait == Sleeping) && n.networkedAt == 0 {
 		history = s.before // a loop that has always gone round within the process is no outage that began with the node
 	}
+	if n.work != nil && n.work.Sort == Message && n.work.Since <= w.work.Since {
+		return false // a message that does not move is in trouble, however long it has been so
+	}
 	if n.work != nil && (len(history) == 0 || n.work.Began > history[len(history)-1].At) {
 		return false // the censuses counted other pieces
 	}

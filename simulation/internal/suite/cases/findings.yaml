@@ -217,3 +217,10 @@ steps:
   - {at: 50.2s, do: actor.block, target: accounts, index: 1, waits: lock}
   - {at: 51s, do: dispatcher.heal}
   - {at: 52s, until: 15m, expect: {live: true}}
+---
+name: an actor that has hung for most of the node's life still owes its replies
+node: {actors: [mailer]}
+steps:
+  - {at: 5s, do: actor.block, target: mailer, waits: network}
+  - {at: 30m, do: drivers.wedge, waits: reply}
+  - {at: 30m, until: 44m, expect: {live: true}}
