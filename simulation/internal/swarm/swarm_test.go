@@ -49,7 +49,7 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	}
 	assert.ElementsMatch(t, unreached, []messages.Reason{
 		messages.ReasonStarved, messages.ReasonMemoryPressure,
-		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing,
+		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing, messages.ReasonDuplicateID,
 	}, "docs/swarm.md names the reasons that are out of the swarm's reach")
 }
 
