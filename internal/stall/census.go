@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// firstGap is the time to the first census. The gaps then double, so that even a young node has a history.
+	// firstGap is the time between the first two censuses. The gaps then double, so that even a young node has a history.
 	firstGap = 20 * time.Millisecond
 	// restPerCensus keeps the censuses of a large process within 0.2% of a core, as far as the timeout allows.
 	restPerCensus = 500
@@ -61,6 +61,9 @@ func (b *Board) TakeCensusIfDue() {
 	// A request that waits on a lock is found by a census, and must be found before its first checkpoint.
 	last := max(c.last, node.ArmedAt())
 	gap := max(min(max(last-node.ArmedAt(), firstGap), c.timeout/6), min(restPerCensus*c.cost, c.timeout/4))
+	if c.history.Load() == nil {
+		gap = 0
+	}
 	wait := last + gap - node.Watched()
 	if c.pending || wait >= node.Timeline().Tick {
 		return

@@ -279,8 +279,8 @@ func (w *walk) clientsAreVictims(s *step) bool {
 // step waits for.
 func (w *walk) isUsual(s *step, n *node) bool {
 	history, woke := s.healthy, n.wokeAt > w.work.Since
-	if (woke || n.Stack.Wait == Sleeping) && n.networkedAt == 0 {
-		history = s.before // a loop that has always gone round within the process is no outage that began with the node
+	if (woke || n.Stack.Wait == Sleeping) && n.networkedAt == 0 || n.succeededAt > w.work.Since {
+		history = s.before // a loop that stays in the process, or whose calls succeed, is no outage that began with the node
 	}
 	if n.work != nil && n.work.Sort == Message && n.work.Since <= w.work.Since {
 		return false // a message that does not move is in trouble, however long it has been so
