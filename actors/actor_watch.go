@@ -13,8 +13,8 @@ type Actors struct {
 	actors *watched.Actors
 }
 
-// AddActors adds a kind of actor. [Actors.Watch] then puts actors under it. The options are [Critical],
-// [WaitsOn], [Override] and [OnRemove].
+// AddActors adds a kind of actor. [Actors.Watch] then puts actors under it, one Props at a time. To watch all the
+// actors of a system, call [NodeHealth.WatchSystem]. The options are [Critical], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddActors(kind string, options ...ComponentOption) (*Actors, error) {
 	w, err := h.wire(watched.Kind, kind, options)
 	if err != nil {
@@ -28,7 +28,7 @@ func (h *NodeHealth) AddActors(kind string, options ...ComponentOption) (*Actors
 // with a mailbox of its own passes it through [WrapMailbox] and not through actor.WithMailbox. One that
 // does so after Watch makes the kind DEGRADED.
 func (a *Actors) Watch(options ...WatchOption) actor.PropsOption {
-	chosen := &watched.Watching{Mailbox: actor.Unbounded()}
+	chosen := &watched.Watching{Mailbox: actor.Unbounded(), Simulation: a.health.simulation}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(chosen)

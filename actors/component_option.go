@@ -32,6 +32,7 @@ type wiring struct {
 	startDelay, period time.Duration
 	dependency         bool
 	onRemove           []func()
+	kinds              []kindChoice
 }
 
 // Override changes the thresholds that judge one component. change gets a copy of the runtime's options,
@@ -56,7 +57,7 @@ func Critical() ComponentOption {
 	return ComponentOption{"Critical", component.Critical, func(w *wiring) error { w.Critical = true; return nil }}
 }
 
-// NotCritical says that the node is better off running without a job, or with a route that is stuck, than
+// NotCritical says that the node is better off running with a job, a route or an actor that is stuck, than
 // restarted for it. Such work is then only DEGRADED.
 func NotCritical() ComponentOption {
 	return ComponentOption{"NotCritical", component.NotCritical, func(w *wiring) error { w.Critical = false; return nil }}

@@ -21,6 +21,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/kinds/supervisor"
 	"github.com/nodehealth/nodehealth/internal/kinds/watched"
 	"github.com/nodehealth/nodehealth/internal/notify"
+	"github.com/nodehealth/nodehealth/internal/protoactor"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/runtime"
 	"github.com/nodehealth/nodehealth/internal/seam"
@@ -46,6 +47,8 @@ type NodeHealth struct {
 	executor *executor.Executor
 	node     *node.Node
 	remember func() // hands on how the run would end now
+
+	simulation protoactor.Simulation // nil on real time
 }
 
 // observer reads real stacks. It knows each kind's work by the frames in which that runs.
@@ -71,6 +74,7 @@ func New(id string, options ...Option) (*NodeHealth, error) {
 
 func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 	scheduler := chosen.scheduler()
+	h.simulation, _ = scheduler.(protoactor.Simulation)
 	calls := hostcall.NewCalls(scheduler.Go)
 	recorder := notify.NewTelemetry(calls, func() rules.Life { return h.runtime.Life() }, telemetry.Config{
 		Node: id, Logger: chosen.logger, TracerProvider: chosen.tracers, MeterProvider: chosen.meters,

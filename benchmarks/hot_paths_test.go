@@ -102,13 +102,14 @@ func BenchmarkMessage(b *testing.B) {
 	})
 }
 
+// batch is how many operations a benchmark does before it waits for them.
+const batch = 1000
+
 type deposit struct{ last bool }
 
 // sendAndReceive waits after each batch, so that the time is a message's and not a growing mailbox's.
 func sendAndReceive(b *testing.B, options ...actor.PropsOption) {
-	const batch = 1000
-	silent := actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) })
-	root, received := actor.NewActorSystem(silent).Root, make(chan struct{}, 1)
+	root, received := quietSystem().Root, make(chan struct{}, 1)
 	pid := root.Spawn(actor.PropsFromFunc(func(ctx actor.Context) {
 		if message, isDeposit := ctx.Message().(*deposit); isDeposit && message.last {
 			received <- struct{}{}
@@ -123,4 +124,9 @@ func sendAndReceive(b *testing.B, options ...actor.PropsOption) {
 		root.Send(pid, last)
 		<-received
 	}
+}
+
+func quietSystem(options ...actor.ConfigOption) *actor.ActorSystem {
+	silent := actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) })
+	return actor.NewActorSystem(append(options, silent)...)
 }

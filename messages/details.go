@@ -102,6 +102,15 @@ type ActorsDetails struct {
 	LastError      string  `json:"lastError,omitempty"`
 
 	GivenUp string `json:"givenUp,omitempty"` // the first few actors whose supervisors gave them up, with commas between
+
+	Backlog *Backlog `json:"backlog,omitempty"` // the worst
+
+	// The rest is known only of a system that is watched as a whole.
+	Requests    *ActorRequests   `json:"requests,omitempty"`
+	Unanswered  *Unanswered      `json:"unanswered,omitempty"`
+	Cycle       string           `json:"cycle,omitempty"`       // who awaits whom, if requests time out in a cycle
+	DeadLetters *DeadLetters     `json:"deadLetters,omitempty"` // only in the component of the system itself
+	Unwatched   *UnwatchedActors `json:"unwatched,omitempty"`   // likewise
 }
 
 // ConditionDetails describe a condition.

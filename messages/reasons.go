@@ -52,6 +52,9 @@ const (
 	ReasonOverloaded        Reason = "overloaded"
 	ReasonCrashLoop         Reason = "crash_loop"
 	ReasonUnwatched         Reason = "unwatched"
+	ReasonUnanswered        Reason = "unanswered"
+	ReasonRequestCycle      Reason = "request_cycle"
+	ReasonDeadLetters       Reason = "dead_letters"
 	ReasonMostlyFailing     Reason = "mostly_failing"
 	ReasonJobFailed         Reason = "job_failed"
 	ReasonNotAccepting      Reason = "not_accepting"
@@ -111,9 +114,12 @@ func Reasons() []ReasonInfo {
 		entry(ReasonPutOff, "A stall holds, and its restart is put off.", KindLiveness),
 		entry(ReasonHeld, "Work does not move, and a store that it waits on is the cause.", KindLiveness),
 		entry(ReasonUnclear, "Work does not move, and may be waiting for something beyond the process.", KindLiveness),
-		entry(ReasonOverloaded, "A queue is long, and still gives out work.", KindLiveness, KindActors),
+		entry(ReasonOverloaded, "A queue or a mailbox is long, and still gives out work.", KindLiveness, KindActors),
 		entry(ReasonCrashLoop, "A watched actor panics as it starts, or its supervisor has given it up.", KindActors),
-		entry(ReasonUnwatched, "An actor was spawned with a mailbox that replaced the watch.", KindActors),
+		entry(ReasonUnwatched, "An actor was spawned in a way that the watch does not see.", KindActors),
+		entry(ReasonUnanswered, "Most requests of one type to an actor have had no reply within failureWindow.", KindActors),
+		entry(ReasonRequestCycle, "Actors await each other's replies, so that their requests time out.", KindActors),
+		entry(ReasonDeadLetters, "Messages go on arriving for an actor that has stopped.", KindActors),
 		entry(ReasonSuspected, "Work has not moved for a third of stallTimeout.", KindLiveness),
 		entry(ReasonPanicked, "A watched actor panicked within failureWindow.", KindActors),
 		entry(ReasonUnmet, "The host says that the condition is not met, and gave no reason of its own.", KindCondition),

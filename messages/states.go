@@ -52,7 +52,7 @@ func StallKinds() []StallKind {
 	}
 }
 
-// Trend is the direction in which a subscription has moved over the last minute.
+// Trend is the direction in which a subscription, or the backlog of an actor, has lately moved.
 type Trend string
 
 // The trends. A subscription with fewer than two samples to compare has none.

@@ -9,11 +9,12 @@ import (
 // Pool stands in for a pool of workers or a dispatcher. It is also a Proto.Actor dispatcher, which
 // brings the host's own actors into the simulation.
 type Pool struct {
-	pool *fake.Pool
+	pool  *fake.Pool
+	world *fake.World
 }
 
 // NewPool returns a pool with no limit on its workers.
-func (s *Simulation) NewPool() *Pool { return &Pool{pool: s.world.NewPool()} }
+func (s *Simulation) NewPool() *Pool { return &Pool{pool: s.world.NewPool(), world: s.world} }
 
 // Submit takes work and never refuses it. It fits AddPool.
 func (p *Pool) Submit(ctx context.Context, work func()) error { return p.pool.Submit(ctx, work) }
@@ -22,7 +23,10 @@ func (p *Pool) Submit(ctx context.Context, work func()) error { return p.pool.Su
 func (p *Pool) Schedule(work func()) { p.pool.Schedule(work) }
 
 // Throughput completes Proto.Actor's Dispatcher.
-func (p *Pool) Throughput() int { return p.pool.Throughput() }
+func (p *Pool) Throughput() int {
+	p.world.GuardFutures() // only a mailbox asks, so the pool runs actors
+	return p.pool.Throughput()
+}
 
 // Wedge makes the pool start none of the work that it takes from now on.
 func (p *Pool) Wedge() { p.pool.Wedge() }

@@ -106,6 +106,7 @@ const (
 	NotCritical // a kind that accepts it is critical by default
 	Every
 	Dependency
+	ActorKinds
 )
 
 // Settings are what the options of one Add call came to, as far as kinds share them.

@@ -44,10 +44,14 @@ func (a account) stacks() []messages.Stack {
 }
 
 func waitingOn(s *waitgraph.Stack) string {
-	if s.Wait == waitgraph.OnNetwork {
+	switch s.Wait {
+	case waitgraph.OnNetwork:
 		return "the network"
+	case waitgraph.OnReply:
+		return "a reply"
+	default:
+		return s.On
 	}
-	return s.On
 }
 
 // namedLine is a line of the sentence, with the number of goroutines at it.

@@ -102,7 +102,7 @@ func (s *Suspects) follow(graph *waitgraph.Graph) (leads []lead) {
 		if suspect.Started {
 			add(suspect.Goroutine, started, suspect.Sure)
 		} else {
-			add(suspect.Goroutine, holder, false)
+			add(suspect.Goroutine, holder, suspect.Sure)
 		}
 	}
 	return leads

@@ -19,6 +19,12 @@ type Actors struct {
 	queued           moment // the actor that has waited longest for a dispatcher that moves
 	looping, givenUp Crash
 	unwatched        bool
+
+	Replies  Replies
+	cycle    string // the latest in which a request timed out
+	cycled   moment
+	backlog  *messages.Backlog // of an actor that is overloaded
+	awaiting string
 }
 
 // Stillest takes the actor that has not moved for longest. since is Never when they all move.
@@ -33,6 +39,7 @@ func (a *Actors) StillSince() time.Duration { return a.still.since() }
 type Crash struct {
 	PID   string
 	Place string // of its latest panic, such as "account.go:88"
+	Asked bool   // it had been working, has been given up, and messages go on arriving for it
 }
 
 func (c Crash) where() string {
@@ -47,6 +54,31 @@ func (a *Actors) Crashes(looping, givenUp Crash) { a.looping, a.givenUp = loopin
 
 // Unwatched notes that an actor was spawned with a mailbox that replaced the watch.
 func (a *Actors) Unwatched() { a.unwatched = true }
+
+// TimedOutInCycle records that a request has timed out, because of a cycle that reads "a awaits b, and b awaits a".
+func (a *Actors) TimedOutInCycle(now time.Duration, cycle string) { a.cycle, a.cycled = cycle, at(now) }
+
+// Cycle returns the cycle in which a request has timed out within the failure window, if any.
+func (a *Actors) Cycle(now time.Duration) string {
+	if !a.cycled.within(now, a.FailureWindow) {
+		return ""
+	}
+	return a.cycle
+}
+
+// Behind takes the worst backlog of any actor, and whether that overloads the actor.
+func (a *Actors) Behind(backlog *messages.Backlog, overloaded bool) {
+	a.backlog = nil
+	if overloaded {
+		a.backlog = backlog
+	}
+}
+
+// Awaiting takes the finding of an actor that has long awaited another which works and is behind, or nothing.
+func (a *Actors) Awaiting(fact string) { a.awaiting = fact }
+
+// OnlyAwaits reports whether the actors are slow only because another actor is.
+func (a *Actors) OnlyAwaits() bool { return a.awaiting != "" }
 
 // Queued takes since when an actor has waited for a dispatcher that still gives out work, or Never.
 func (a *Actors) Queued(since time.Duration) { a.queued = moment{at: since, set: since != Never} }
@@ -77,15 +109,26 @@ func (a *Actors) LatelyPanicked(now time.Duration) (pid string) {
 
 // Verdict judges the actors, given whether their stall holds.
 func (a *Actors) Verdict(now time.Duration, stalled bool) messages.Verdict {
+	unanswered, stillestIsGivenUp := a.Replies.Worst(), a.givenUp.Asked && a.stillPID == a.givenUp.PID
 	switch {
+	case stalled && stillestIsGivenUp:
+		return down(messages.ReasonStuck, "The critical actor %s was given up by its supervisor, and is still being asked.", a.givenUp.PID)
 	case stalled:
 		return down(messages.ReasonStuck, "The critical actor %s has not moved for at least %s, with no store to blame.", a.stillPID, a.StallTimeout)
-	case a.still.aged(now, a.StallTimeout/3):
+	case a.still.aged(now, a.StallTimeout/3) && !stillestIsGivenUp:
 		return degraded(messages.ReasonStuck, "The actor %s has work and has not moved for at least %s.", a.stillPID, third(a.StallTimeout))
+	case a.givenUp.Asked:
+		return degraded(messages.ReasonCrashLoop, "The actor %s panicked%s, and its supervisor has given it up. It is still being asked.", a.givenUp.PID, a.givenUp.where())
 	case a.givenUp.PID != "":
 		return degraded(messages.ReasonCrashLoop, "The actor %s was in a crash loop%s, and its supervisor has given it up.", a.givenUp.PID, a.givenUp.where())
 	case a.looping.PID != "":
 		return degraded(messages.ReasonCrashLoop, "The actor %s is in a crash loop: it panics as it starts%s.", a.looping.PID, a.looping.where())
+	case a.Cycle(now) != "":
+		return degraded(messages.ReasonRequestCycle, "Requests time out in a cycle: %s.", a.cycle)
+	case a.awaiting != "":
+		return degraded(messages.ReasonOverloaded, "The actor %s.", a.awaiting)
+	case a.backlog != nil:
+		return overloadedMailbox(a.backlog)
 	case a.unwatched:
 		return degraded(messages.ReasonUnwatched, "An actor is not watched, because actor.WithMailbox comes after Watch() in its Props: use Watch(actors.WrapMailbox(...)).")
 	case a.Overloaded(now):
@@ -94,6 +137,8 @@ func (a *Actors) Verdict(now time.Duration, stalled bool) messages.Verdict {
 		return degraded(messages.ReasonPanicked, "The actor %s panicked within the last %s%s, as it started.", a.panicker.PID, a.FailureWindow, a.panicker.where())
 	case a.panicked.within(now, a.FailureWindow):
 		return degraded(messages.ReasonPanicked, "The actor %s panicked within the last %s%s. Its message is dropped, and not retried.", a.panicker.PID, a.FailureWindow, a.panicker.where())
+	case unanswered != nil:
+		return unansweredRequests(unanswered)
 	default:
 		return up
 	}

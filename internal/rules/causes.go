@@ -76,6 +76,7 @@ const (
 	rankBlocking // anything else that makes the node unready
 	rankDown
 	rankStore // one that is failing, and not yet DOWN
+	rankCycle // it fills the mailboxes of its actors, and of those that ask them
 	rankWork
 	rankFront // where callers meet whatever is wrong behind it
 	rankMinor

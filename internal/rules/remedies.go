@@ -190,11 +190,27 @@ var remedies = []Remedy{
 		Step: "Read the panic with " + readErrors + ". If `restarts` keeps rising, one message is being sent again and again: set it aside.",
 	},
 	{
-		Reason: messages.ReasonUnwatched, Helps: no, rank: rankMinor, says: "An actor of {name} has been running unwatched since {since}.", impact: "a stall of that actor would be missed",
-		Step: "Fix the host: pass the mailbox of {name} as `Watch(actors.WrapMailbox(...))`, and not in `actor.WithMailbox`.",
+		Reason: messages.ReasonUnwatched, Helps: no, rank: rankMinor, says: "{detail} That has been so in {name} since {since}.", impact: "a stall of that actor would be missed",
+		Step: "Fix the host. Call `WatchSystem` before any actor is spawned, and spawn from `system.Root`. With `Watch`, pass a mailbox as `Watch(actors.WrapMailbox(...))`.",
 	},
 	{
-		Reason: messages.ReasonOverloaded, Helps: no, rank: rankWork, says: "The queue of {queue} has been long since {since}, and still gives out work.", impact: "work is slow",
+		Reason: messages.ReasonRequestCycle, Helps: no, rank: rankCycle, says: "{detail} That has been so since {since}.", impact: "those requests fail",
+		Step: "Fix the host: one actor of the cycle must not block on its request. Use `ReenterAfter` or `PipeTo` there. If it began with a release, roll that back.",
+	},
+	{
+		Reason: messages.ReasonUnanswered, Helps: unknown, rank: rankFront, says: "{detail} That has been so since {since}.", impact: "whoever asks {actor} times out",
+		Step: "Look for a path through the handler of that message which does not call `Respond`, and for a timeout that is shorter than the work. If {actor} is on another node, ask that node.",
+	},
+	{
+		Reason: messages.ReasonDeadLetters, Helps: unknown, rank: rankFront, says: "{detail} That has been so since {since}.", impact: "those messages are lost",
+		Step: "Find out why {actor} stopped. Spawn it again, or have its senders `Watch` it and drop its PID when it stops.",
+	},
+	{
+		Reason: messages.ReasonOverloaded, Kind: messages.KindActors, Helps: no, rank: rankWork, says: "{detail} That has been so in {name} since {since}.", impact: "the work of {name} is slow",
+		Step: "Spread the work of {name} over more actors or workers, make its handler faster, or shed load. A restart would only lose the queue.",
+	},
+	{
+		Reason: messages.ReasonOverloaded, Kind: messages.KindLiveness, Helps: no, rank: rankWork, says: "The queue of {queue} has been long since {since}, and still gives out work.", impact: "work is slow",
 		Step: "Add nodes, give {queue} more workers, or shed load. A restart would only lose the queue.",
 	},
 	{

@@ -64,11 +64,12 @@ type Board struct {
 	records records
 	kinds   atomic.Uint64 // a bit for each that the node has ever had
 
-	mu      sync.Mutex // guards the lists, whose items are never changed in place
-	gauges  []*Gauge
-	pools   []*Meter
-	sources []*Source
-	stores  []Store
+	mu       sync.Mutex // guards the lists, whose items are never changed in place
+	gauges   []*Gauge
+	pools    []*Meter
+	sources  []*Source
+	awaiters []Awaiter
+	stores   []Store
 }
 
 // Init is no constructor, since the parts in its Config refer to the board.

@@ -43,6 +43,8 @@ type Source struct {
 	askedIn      uint64           // the lookout's round
 	needsNoLook  bool             // a failed probe holds the work
 	overloadedAt time.Duration
+	behind       string // the latest finding of a piece that has long awaited an actor which is behind
+	behindKey    uint64
 }
 
 // mark is what the source remembers of a piece that has lasted.
@@ -181,6 +183,9 @@ func (s *Source) follow(now time.Duration, pieces []Piece) {
 		switch {
 		case found.Kind == messages.FindingMoving, starved && unproved:
 			p.Since, s.markOf(p.Key).movedAt = now, now
+			if found.Behind {
+				s.behind, s.behindKey = found.Fact, p.Key
+			}
 			if found.Overloaded || starved {
 				s.overloadedAt = now
 			}
@@ -197,6 +202,14 @@ func (s *Source) follow(now time.Duration, pieces []Piece) {
 
 func (s *Source) overloaded(now time.Duration) bool {
 	return s.overloadedAt > 0 && now-s.overloadedAt < s.timeout/2
+}
+
+// Overload returns the finding of a piece that awaits an actor which works and is far behind, or nothing.
+func (s *Source) Overload(now time.Duration) string {
+	if s.marks[s.behindKey] == nil || !s.overloaded(now) {
+		s.behind = ""
+	}
+	return s.behind
 }
 
 // Look asks for a new wait graph. The cell is woken when there is one.

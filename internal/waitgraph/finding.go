@@ -25,6 +25,7 @@ type Finding struct {
 
 	Queued     bool // the work is an actor that only waits for its dispatcher
 	Overloaded bool // the work moves as far as a shortage of cores or workers lets it
+	Behind     bool // that shortage is of one actor, which it awaits
 	OnTimer    bool // a longer watch may yet see the chain move
 	Missing    bool // the evidence could not be had
 
@@ -57,6 +58,7 @@ func (w *walk) describe(e end) Finding {
 	steps := e.step.chain()
 	root := steps[0]
 	found := Finding{Kind: e.kind, Calls: w.calls, Queued: root.Stack.Wait == OnWorker, Overloaded: e.overloaded, OnTimer: e.onTimer}
+	found.Behind = e.overloaded && e.step.via != nil
 	if root.trust == sure && root.Stack.Wait != Running { // work that runs is seen at any line
 		found.Place = FileAndLine(root.Stack.Line)
 	}
@@ -66,10 +68,26 @@ func (w *walk) describe(e end) Finding {
 		if s == e.step {
 			link.Doing = cmp.Or(e.doing, link.Doing)
 		}
+		await := s.closes
+		if s != e.step {
+			await = steps[i+1].via
+		}
+		if await != nil {
+			link.Doing = await.doing()
+			if e.kind != messages.FindingMoving {
+				link.Doing += " (" + await.Message + ")"
+			}
+		}
 		switch {
+		case i == 0 && await != nil && w.work.Actor != nil:
+			link.Who = w.work.Actor.Name
+			fact.WriteString(link.Who + " " + link.Doing)
 		case i == 0:
 			link.Who = w.work.Title
 			fact.WriteString("it " + link.Doing)
+		case s.via != nil:
+			link.Who = s.via.To.Name
+			fact.WriteString(", which " + link.Doing)
 		case link.Sure:
 			fact.WriteString(", for " + link.Who + " that " + link.Doing)
 		default:
@@ -77,7 +95,12 @@ func (w *walk) describe(e end) Finding {
 		}
 		if s.Stack.Line.File != "" {
 			link.Line = new(s.Stack.Line)
-			fact.WriteString(" at " + FileAndLine(s.Stack.Line))
+			if await == nil || e.kind != messages.FindingMoving { // no line is at fault in a queue that moves
+				fact.WriteString(" at " + FileAndLine(s.Stack.Line))
+			}
+		}
+		if s == e.step && await != nil {
+			fact.WriteString(", in a cycle")
 		}
 		found.Chain = append(found.Chain, link)
 	}
@@ -114,6 +137,12 @@ func (w *walk) likeliestChain() *step {
 
 // likeliestAfter returns the step that a waiter is most likely waiting for, or nil if none stands out.
 func (w *walk) likeliestAfter(waiter *step) (best *step) {
+	if len(w.awaitsOf(waiter.node)) > 0 {
+		if waiter.closes != nil {
+			return nil
+		}
+		return w.awaitedBy(waiter)
+	}
 	chain, most, nearest := waiter.chain(), 0, w.nearestOrphan(waiter)
 	for _, s := range w.steps {
 		if w.isOrphan(s) && s.from.node == waiter.node && s.Parent != nearest.Parent {
@@ -123,7 +152,7 @@ func (w *walk) likeliestAfter(waiter *step) (best *step) {
 		if s.from == nil || s.Stack.Line.File == "" || slices.ContainsFunc(chain, func(c *step) bool { return c.Stack.Line == s.Stack.Line }) {
 			continue
 		}
-		linked := &step{node: s.node, from: waiter, trust: min(s.trust, likely), sort: s.sort, inWork: s.inWork, healthy: s.healthy}
+		linked := &step{node: s.node, from: waiter, trust: min(s.trust, likely), sort: s.sort, inWork: s.inWork, healthy: s.healthy, closes: s.closes}
 		if s.from.node == waiter.node {
 			linked.trust, linked.started, linked.nested = s.trust, s.started, s.nested
 		}
@@ -236,7 +265,7 @@ func (q *Inquiry) Chain(work Work) (chain []Suspect) {
 		// The chain may have reached the goroutine by another way than its descent.
 		first := w.steps[slices.IndexFunc(w.steps, func(other *step) bool { return other.node == s.node })]
 		if s.Stack.Frames != nil {
-			chain = append(chain, Suspect{s.Goroutine, first.descends(), first.descends() && first.parentIsKnown(w.graph)})
+			chain = append(chain, Suspect{s.Goroutine, first.descends(), first.descends() && first.parentIsKnown(w.graph) || s.via != nil && s.trust == sure})
 		}
 	}
 	return chain

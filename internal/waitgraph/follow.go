@@ -59,7 +59,7 @@ func (q *Inquiry) Follow(work Work) Finding {
 		return Missing("its stack could not be read: " + q.graph.Err.Error())
 	}
 	n := q.graph.goroutineOf(&work)
-	if n == nil && (work.Find != nil || work.Goroutine != 0) {
+	if n == nil && (work.Find != nil || work.Goroutine != 0) || len(q.graph.awaits[cmp.Or(work.Sender, work.Goroutine)]) > 0 {
 		return q.walk(&work).finding()
 	}
 	key := asked{wait: work.Wait, began: work.Began, since: work.Since}
@@ -101,6 +101,9 @@ type step struct {
 	// Neither has a census in which watched work waited where a piece of this chain waits now: whatever holds that
 	// piece up today may have been at its place then.
 	healthy, before History
+
+	via    *Await // the known wait by which the step before it waits for this one
+	closes *Await // its own known wait for an actor that comes earlier in the chain
 }
 
 // end is where a chain stops, and what that means for the work.
@@ -180,7 +183,7 @@ func (q *Inquiry) walk(work *Work) *walk {
 		s := w.steps[i]
 		if found := w.endAt(s); found.kind != "" {
 			w.consider(s, found)
-		} else {
+		} else if !w.linkAwaits(s) {
 			w.linkFrom(s)
 		}
 	}
@@ -235,6 +238,8 @@ func (w *walk) endAt(s *step) end {
 		return inStore
 	case w.lately(s.succeededAt), !own && s.work != nil && s.trust > possible && w.lately(s.work.Progressed):
 		return end{kind: messages.FindingMoving, doing: "gets work done"}
+	case w.awaitsRoom(s):
+		return end{} // it spins, but only as a way to wait
 	case s.work != nil && s.work.Overloaded && !own:
 		return end{kind: messages.FindingMoving, doing: "has a long queue, and still gives out work", overloaded: true}
 	case w.queueMoved(s):
@@ -255,7 +260,7 @@ func (w *walk) endAt(s *step) end {
 		return end{} // it spins with a core to itself
 	case wait == Sleeping:
 		return end{kind: messages.FindingUnclear, onTimer: true}
-	case wait == Running, wait.outward(), wait == OnSupervisor, wait == NotUnderstood:
+	case wait == Running, wait.outward(), wait == OnSupervisor, wait == GivenUp, wait == NotUnderstood:
 		return end{kind: messages.FindingUnclear}
 	case wait == OnSelect && s.networkedAt > w.work.Began:
 		// Most looks at a loop that backs off find it in a select on a timer and its context.
@@ -297,7 +302,7 @@ func (w *walk) finding() Finding {
 		// A heartbeat goes on beside the goroutine that the work is really waiting for.
 		w.best.kind = messages.FindingUnclear
 	case w.best.kind != "":
-	case root.Stack.Wait == Unseen && w.confirmed.store == nil:
+	case root.Stack.Wait == Unseen && w.confirmed.store == nil && len(w.awaitsOf(root.node)) == 0:
 		w.best = end{step: root, kind: messages.FindingUnknown}
 	default:
 		w.best = w.deadEnd()

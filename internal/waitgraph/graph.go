@@ -33,6 +33,9 @@ type Graph struct {
 	startedFrom map[string][]*node // by the function that has their go statement, or their closure
 
 	pieces []*Work // one for each set that is alike
+
+	awaits  map[uint64][]*Await // by goroutine
+	byActor map[*Actor]*Work
 }
 
 // node is a goroutine, with what is remembered of it from earlier films.
@@ -73,6 +76,7 @@ type Facts struct {
 	OwnCallers int                // the requests under way that the process has made to itself
 	Holders    map[string]Holders // by the name of the store, if its backend knows them
 	Refused    map[uint64]bool    // the goroutines that a store has lately refused
+	Awaits     []Await
 }
 
 // Next returns the graph of a film. The receiver is the graph of the film before, or nil.
@@ -97,6 +101,7 @@ func (g *Graph) Next(began, now time.Duration, film Film, facts Facts) *Graph {
 	}
 	next.noteTurns(g)
 	next.addWork(facts.Work)
+	next.addAwaits(facts)
 	next.index(facts.Refused)
 	return next
 }

@@ -63,6 +63,11 @@ type Work struct {
 	// Wait stands in for a stack if the work has no goroutine.
 	Wait Wait
 
+	// Actor is set if the work is an actor's. Sender is the goroutine that runs it, even where no stacks are read.
+	// Only the awaits of that goroutine whose Order is above SentAfter are the work's.
+	Actor             *Actor
+	Sender, SentAfter uint64
+
 	Began, Since time.Duration // Since is when it last moved
 	Progressed   time.Duration // when it last reported progress, or a call of its own succeeded
 	Caller       string        // the address of a request's caller, while that caller waits

@@ -26,6 +26,7 @@ const (
 	OnConnection // from a driver's pool
 	OnWorker     // an actor has mail, and its dispatcher has not run it
 	OnSupervisor // an actor has panicked, and has been neither restarted nor stopped
+	GivenUp      // an actor has been stopped by its supervisor, and is still being asked
 	OnDisk       // or in any other system call
 	OnNetwork    // directly, or through the goroutines of a client library
 )
@@ -50,6 +51,7 @@ var waitWords = [...]string{
 	OnConnection:  "waits for a pooled connection",
 	OnWorker:      "waits for its dispatcher",
 	OnSupervisor:  "has panicked, and waits for its supervisor",
+	GivenUp:       "has been given up by its supervisor, and is still being asked",
 	OnDisk:        "waits on a disk or in another system call",
 	OnNetwork:     "waits on the network",
 }

@@ -2,6 +2,8 @@
 package watched
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -30,7 +32,7 @@ var Kind = &component.Kind{
 	Accepts: component.Critical | component.WaitsOn, Thresholds: rules.FailureThresholds | rules.StallThresholds,
 }
 
-// Actors is the component. At each tick it reads the counters of every actor of its kind.
+// Actors is the component. At each tick it reads the counters of every actor of its kind that is not at rest.
 type Actors struct {
 	cell  component.Cell
 	node  component.Node
@@ -41,14 +43,21 @@ type Actors struct {
 	news  news
 
 	pinging atomic.Bool
+	count   atomic.Int64 // of the actors that have not stopped
+
+	hasBounded atomic.Bool // some actor has had a bounded mailbox
+	senders    blockedSenders
 
 	// Under the cell's mutex.
 	source     *stall.Source
 	meter      *stall.Meter // nil unless the kind is critical
 	rule       rules.Actors
-	living     []*watchedActor
+	living     []*watchedActor         // but for those that rest
 	missing    map[string]missingActor // by id
 	givenUp    givenUp
+	asked      missingActor  // the given-up actor that has been asked for longest
+	lastStart  time.Duration // when a new actor was last seen to have started
+	behind     *watchedActor // the one with the worst backlog
 	stillest   *watchedActor
 	stillestID string          // even if it is missing
 	pieces     []stall.Piece   // reused
@@ -96,7 +105,8 @@ func (c *Actors) Dismiss(id string) {
 // Retire implements [component.Retiring].
 func (c *Actors) Retire() {
 	c.readNews(0)
-	c.living, c.stillest, c.recovering = nil, nil, nil
+	c.living, c.stillest, c.recovering, c.behind = nil, nil, nil, nil
+	c.board.RemoveAwaiter(c)
 	c.pieces, c.owners = nil, nil
 }
 
@@ -119,22 +129,29 @@ func (c *Actors) Advance(now rules.Stamp) {
 	}
 	c.observe(now.At, progressed)
 	c.findStillest(now.At)
+	c.rule.Replies.Judge(now.At, c.rule.FailureWindow, c.rule.StallTimeout)
+	c.rule.Behind(c.worstBacklog())
+	c.rule.Awaiting(c.source.Overload(now.At))
 	if c.meter != nil {
 		c.meter.Overloaded = c.rule.Overloaded(now.At)
 		c.meter.Track(now.At)
 	}
 }
 
-// observe reads every actor, and drops those that have stopped.
+// observe reads every actor, and drops those that have stopped or come to rest.
 func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 	var looping rules.Crash
 	var pinged []*watchedActor
 	mayPing := !c.pinging.Load()
+	c.behind = nil
 	c.living = slices.DeleteFunc(c.living, func(w *watchedActor) bool {
 		delete(c.missing, w.id)
 		if w.stopped.Load() {
 			c.miss(now, w)
-			c.givenUp.note(w)
+			if w.seenSystem < 2 && !w.suspended.Load() {
+				c.lastStart = now // it has lived between two ticks
+			}
+			c.givenUp.note(now, w)
 			return true
 		}
 		counts := w.counts()
@@ -151,7 +168,11 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 			looping = w.lastPanic.Load().crash(w.shownID)
 		case !counts.Looping && counts.System >= 2: // it has started
 			delete(c.givenUp, w.id)
+			if w.seenSystem < 2 {
+				c.lastStart = now
+			}
 		}
+		c.followBacklog(now, w, counts)
 		w.queued, w.inMessage = !counts.Inside() && !counts.Suspended, counts.Inside()
 		if counts.User/2 != w.seenUser/2 {
 			c.source.Finished = now
@@ -159,9 +180,14 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 		if counts.User != w.seenUser || counts.System != w.seenSystem {
 			w.began, w.seenUser, w.seenSystem = now, counts.User, counts.System
 		}
-		return false
+		return w.putToRest(counts)
 	})
-	c.rule.Crashes(looping, c.givenUp.first())
+	if len(c.living) < cap(c.living)/4 {
+		c.living = append([]*watchedActor(nil), c.living...)
+	}
+	givenUp, askedSince := c.givenUp.review(now, c.rule.FailureWindow, c.lastStart)
+	c.asked = missingActor{givenUp.PID, askedSince}
+	c.rule.Crashes(looping, givenUp)
 	c.ping(pinged)
 }
 
@@ -201,6 +227,13 @@ func (c *Actors) findStillest(now time.Duration) {
 	if first.since != rules.Never {
 		c.pieces, c.owners = append(c.pieces, stall.Piece{Work: waitgraph.Work{Title: c.title, Began: first.since, Since: first.since}}), append(c.owners, nil)
 	}
+	if c.asked.since != rules.Never {
+		work := waitgraph.Work{Title: c.title, Began: c.asked.since, Since: c.asked.since, Wait: waitgraph.GivenUp}
+		c.pieces, c.owners = append(c.pieces, stall.Piece{Work: work, Key: math.MaxUint64}), append(c.owners, nil)
+		if c.asked.since < first.since {
+			first = c.asked
+		}
+	}
 	c.source.Track(now, c.pieces)
 
 	oldest := c.source.StillSince()
@@ -226,6 +259,10 @@ func (c *Actors) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 // Details implements [component.Component].
 func (c *Actors) Details(now time.Duration) messages.Details {
 	details := &messages.ActorsDetails{Critical: c.meter != nil, Restarts: c.restarts, LastError: c.cell.Errors().Last(), GivenUp: strings.Join(c.givenUp.ids(), ", ")}
+	details.Count, details.Cycle = int(c.count.Load()), c.rule.Cycle(now)
+	details.Backlog, _ = c.worstBacklog()
+	describeReplies(details, &c.rule.Replies)
+	unanswering := details.WorstPID
 	c.news.mu.Lock()
 	newcomers := c.news.newcomers
 	c.news.mu.Unlock()
@@ -234,7 +271,6 @@ func (c *Actors) Details(now time.Duration) messages.Details {
 			if w.stopped.Load() {
 				continue
 			}
-			details.Count++
 			if mail := w.rule.Mail(w.mailbox.UserMessageCount()); mail > details.DeepestMailbox {
 				details.DeepestMailbox, details.WorstPID = mail, w.shownID
 			}
@@ -245,16 +281,19 @@ func (c *Actors) Details(now time.Duration) messages.Details {
 		if c.stillest != nil {
 			details.StuckMessage = c.stillest.inside()
 		}
-	} else if id := c.rule.LatelyPanicked(now); id != "" {
-		details.WorstPID = id
+	} else {
+		details.WorstPID = cmp.Or(c.rule.LatelyPanicked(now), unanswering, details.WorstPID)
 	}
 	return details
 }
 
 // IsSymptom implements [component.Component].
 func (c *Actors) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
-	return verdict.Status == messages.Degraded && verdict.Reason == messages.ReasonStuck &&
-		stall.AnyAway(c.board.StoresFor(now, c.waits), now)
+	if verdict.Reason == messages.ReasonOverloaded && c.rule.OnlyAwaits() {
+		return true
+	}
+	slowed := verdict.Reason == messages.ReasonStuck || verdict.Reason == messages.ReasonUnanswered || verdict.Reason == messages.ReasonOverloaded
+	return verdict.Status == messages.Degraded && slowed && stall.AnyAway(c.board.StoresFor(now, c.waits), now)
 }
 
 // pidText makes an actor's id fit to show. Hosts build ids from their users' input.

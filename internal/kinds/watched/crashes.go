@@ -1,11 +1,13 @@
 package watched
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/text"
@@ -42,26 +44,67 @@ func (p *actorPanic) explain(panicText string) string {
 	return panicText + ", " + facts
 }
 
-// givenUp are the actors that their supervisors stopped in a crash loop: by id.
-type givenUp map[string]rules.Crash
+// givenUp are the actors that their supervisors stopped after a panic: by id.
+type givenUp map[string]*givenUpActor
 
-// note looks at an actor that has stopped. One panic that its strategy answers with a stop is no loop.
-func (g givenUp) note(w *watchedActor) {
-	if last := w.lastPanic.Load(); last != nil && w.suspended.Load() && (last.atStart || last.count > 1) && len(g) < maxGivenUp {
-		g[w.id] = last.crash(w.shownID)
+type givenUpActor struct {
+	rules.Crash
+	at      time.Duration
+	looped  bool    // one panic that its strategy answers with a stop is no loop, and shows only while it is asked
+	worked  bool    // it had been working, so a new process may well run it again
+	watcher *System // nil unless its dead letters are known
+}
+
+// note looks at an actor that has stopped.
+func (g givenUp) note(now time.Duration, w *watchedActor) {
+	if !w.suspended.Load() {
+		return
+	}
+	// An actor that passes on the failure of a child is suspended without a panic of its own.
+	stopped, handled := &givenUpActor{Crash: rules.Crash{PID: w.shownID}, at: now, watcher: w.watcher}, int(w.user.Load()/2)
+	if last := w.lastPanic.Load(); last != nil {
+		stopped.Crash, stopped.looped, stopped.worked = last.crash(w.shownID), last.atStart || last.count > 1, !last.atStart && handled > last.count
+	} else {
+		stopped.worked = handled > 0 && !w.childFailsAtStart.Load()
+	}
+	if len(g) < maxGivenUp && (stopped.looped || stopped.worked && w.watcher != nil) {
+		g[w.id] = stopped
 	}
 }
+
+// review forgets the actors that no longer matter, and returns the one to show. That is the actor that has been
+// asked for longest, if any has, and askedSince is Never otherwise.
+func (g givenUp) review(now, failureWindow, lastStart time.Duration) (shown rules.Crash, askedSince time.Duration) {
+	askedSince, crowded := rules.Never, len(g) > maxGivenUp/2
+	for id, stopped := range g {
+		since := rules.Never
+		if stopped.watcher != nil {
+			since = stopped.watcher.dead.askedSince(id)
+		}
+		// No actor can be spawned again under a numbered id, so any later actor of the kind stands for its successor.
+		replaced := stopped.watcher != nil && endsInNumber(id) && lastStart >= stopped.at && now-stopped.at >= failureWindow
+		if since == rules.Never && (replaced || crowded && !stopped.looped) {
+			delete(g, id)
+			continue
+		}
+		if !stopped.worked {
+			since = rules.Never
+		}
+		stopped.Asked = since != rules.Never
+		if stopped.shows() && (shown.PID == "" || cmp.Or(cmp.Compare(since, askedSince), cmp.Compare(stopped.PID, shown.PID)) < 0) {
+			shown, askedSince = stopped.Crash, since
+		}
+	}
+	return shown, askedSince
+}
+
+func (a *givenUpActor) shows() bool { return a.looped || a.Asked }
 
 func (g givenUp) ids() (ids []string) {
-	for _, id := range slices.Sorted(maps.Keys(g))[:min(len(g), maxGivenUpShown)] {
-		ids = append(ids, g[id].PID)
+	for _, id := range slices.Sorted(maps.Keys(g)) {
+		if g[id].shows() && len(ids) < maxGivenUpShown {
+			ids = append(ids, g[id].PID)
+		}
 	}
 	return ids
-}
-
-func (g givenUp) first() rules.Crash {
-	if len(g) == 0 {
-		return rules.Crash{}
-	}
-	return g[slices.Min(slices.Collect(maps.Keys(g)))]
 }

@@ -44,16 +44,17 @@ func actorName(kind, id string) string {
 // piece describes an actor that has work and has not moved since a time.
 func (c *Actors) piece(w *watchedActor, since time.Duration) stall.Piece {
 	work := waitgraph.Work{Title: c.title, Began: min(w.began, since), Since: since}
+	work.Actor = w.inGraph()
 	switch {
 	case w.queued:
 		work.Wait = waitgraph.OnWorker
 	case w.inMessage:
-		work.Name = w.id
+		work.Name, work.Sender, work.SentAfter = w.id, w.goroutine.Load(), w.enteredAfter.Load()
 		if since > w.began {
 			work.Progressed = since
 		}
 		if c.node.ReadsStacks() {
-			work.Goroutine = w.goroutine.Load()
+			work.Goroutine = work.Sender
 		}
 	default:
 		work.Wait = waitgraph.OnSupervisor

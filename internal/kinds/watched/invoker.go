@@ -11,6 +11,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
 // MessageFrame starts the name of the frame that marks on a stack where an actor's message begins.
@@ -22,34 +23,49 @@ const labelKey = "nodehealth.actor"
 // watchedActor counts the messages of one of the host's actors. It runs on that actor's goroutine, and
 // so reads no clock and allocates nothing.
 type watchedActor struct {
+	// Senders read these. They come first and the counters last, so that the two lie in different cache lines.
+	mailbox  actor.Mailbox
+	watcher  *System // nil unless its whole system is watched
+	kind     *Actors // nil if it is left out
+	rest     atomic.Uint32
+	capacity int32 // zero unless the mailbox is bounded
+
+	actor.Context // a mailbox may expect its invoker to be one
+	settings      *Watching
+	id, shownID   string
+	queue         *stall.SharedQueue // nil if its dispatcher has none
+	label         *evidence.Label    // nil unless the host wants one
+	process       actor.Process      // nil until it is told to stop
+	graphActor    atomic.Pointer[waitgraph.Actor]
+
+	// Under the cell's mutex.
+	rule                 rules.Actor
+	backlog              *rules.Backlog // nil while its mailbox is short
+	key                  uint64         // among the actors of its kind
+	began                time.Duration  // when it was first seen in its present message
+	seenUser, seenSystem uint32
+
+	lastPanic    atomic.Pointer[actorPanic]
+	stopped      atomic.Bool
+	suspended    atomic.Bool
+	restarting   atomic.Bool // it has panicked, and not started since
+	pingAnswered atomic.Bool
+	doubted      atomic.Bool // it has left a request unanswered
+
+	childFailsAtStart atomic.Bool
+
+	queued, inMessage bool // under the cell's mutex; queued says that it may be waiting for its dispatcher
+
 	// Each goes up on entering a message and again on leaving it. A panic leaves through EscalateFailure.
 	user, system atomic.Uint32
 	invoker      actor.MessageInvoker
 	lastType     reflect.Type
-	messageType  atomic.Value // lastType, for other goroutines
-	stopped      atomic.Bool
-	suspended    atomic.Bool
-	restarting   atomic.Bool   // it has panicked, and not started since
+	messageType  atomic.Value  // lastType, for other goroutines
 	goroutine    atomic.Uint64 // that runs the latest message
-	pingAnswered atomic.Bool
-	lastPanic    atomic.Pointer[actorPanic]
-
-	actor.Context // a mailbox may expect its invoker to be one
-	kind          *Actors
-	settings      *Watching
-	mailbox       actor.Mailbox
-	id, shownID   string
-	process       actor.Process
-	queue         *stall.SharedQueue // nil if its dispatcher has none
-	label         *evidence.Label    // nil unless the host wants one
-
-	// Under the cell's mutex.
-	rule                 rules.Actor
-	key                  uint64        // among the actors of its kind
-	began                time.Duration // when it was first seen in its present message
-	seenUser, seenSystem uint32
-	queued               bool // it may be waiting for its dispatcher
-	inMessage            bool
+	cycle        atomic.Pointer[cycleMark]
+	// enteredAfter is the order of a request from before the latest message. A dispatcher's worker also runs other
+	// actors, so only the goroutine's later requests are this message's.
+	enteredAfter atomic.Uint64
 }
 
 // InvokeUserMessage counts a message, and notes the goroutine that runs it.
@@ -59,12 +75,14 @@ func (w *watchedActor) InvokeUserMessage(message any) {
 	w.noteType(message)
 	w.noteGoroutine()
 	w.user.Add(1)
+	w.rouse()
 	if w.label != nil {
 		w.withLabel(w.invoker.InvokeUserMessage, message)
 	} else {
 		w.invoker.InvokeUserMessage(message)
 	}
 	w.user.Add(1)
+	w.leaveCycle()
 }
 
 // InvokeSystemMessage is watched too, since Started and continuations run the host's code.
@@ -78,27 +96,46 @@ func (w *watchedActor) InvokeSystemMessage(message any) {
 	w.noteType(message)
 	w.noteGoroutine()
 	w.system.Add(1)
+	w.rouse()
+	w.noteSupervision(message)
 	if w.label != nil {
 		w.withLabel(w.invoker.InvokeSystemMessage, message)
 	} else {
 		w.invoker.InvokeSystemMessage(message)
 	}
 	w.system.Add(1)
+	w.leaveCycle()
 	if !w.suspended.Load() && w.restarting.Load() {
 		w.restarting.Store(false)
 	}
 	w.noteIfStopped()
 }
 
+func (w *watchedActor) leaveCycle() {
+	if w.cycle.Load() != nil {
+		w.cycle.Swap(nil).check()
+	}
+}
+
+func (w *watchedActor) isInside() bool { return (w.user.Load()|w.system.Load())&1 == 1 }
+
 func (w *watchedActor) withLabel(invoke func(any), message any) {
 	defer w.label.Add().Restore()
 	invoke(message)
 }
 
-// noteGoroutine writes only when the actor has a new goroutine, which is once for each batch of its mail.
+// noteGoroutine writes only what has changed, since an atomic write costs far more than a read. An actor has a new
+// goroutine once for each batch of its mail.
 func (w *watchedActor) noteGoroutine() {
-	if id := evidence.GoroutineID(); w.goroutine.Load() != id {
+	id := evidence.GoroutineID()
+	if w.goroutine.Load() != id {
 		w.goroutine.Store(id)
+	}
+	if w.watcher == nil {
+		return
+	}
+	if latest := w.watcher.requests.shards[id%shards].latest.Load(); w.enteredAfter.Load() != latest {
+		w.enteredAfter.Store(latest)
 	}
 }
 
@@ -116,6 +153,7 @@ func (w *watchedActor) EscalateFailure(reason, message any) {
 	w.restarting.Store(true)
 	w.user.Add(w.user.Load() & 1)
 	w.system.Add(w.system.Load() & 1)
+	w.leaveCycle()
 	w.kind.panicked(w, latest, reason)
 	w.invoker.EscalateFailure(reason, message)
 	w.noteIfStopped()
@@ -141,20 +179,36 @@ func (w *watchedActor) noteType(message any) {
 	}
 }
 
+// noteSupervision sees the system messages that bear on how the actor ends.
+func (w *watchedActor) noteSupervision(message any) {
+	switch message := message.(type) {
+	case *actor.Stop:
+		if w.process == nil && w.Context != nil {
+			w.process, _ = w.ActorSystem().ProcessRegistry.GetLocal(w.id)
+		}
+	case *actor.Failure: // of a child; the actor may pass it on to its own supervisor
+		_, starting := message.Message.(*actor.Started)
+		_, restarted := message.Message.(*actor.Restart)
+		w.childFailsAtStart.Store(starting || restarted)
+	}
+}
+
 // noteIfStopped asks the registry, since an actor with children stops some messages after its Stop.
 func (w *watchedActor) noteIfStopped() {
-	if w.Context == nil {
+	if w.process == nil {
 		return
 	}
-	if process, _ := w.ActorSystem().ProcessRegistry.GetLocal(w.id); process != w.process {
-		w.stopped.Store(true)
+	process, found := w.ActorSystem().ProcessRegistry.GetLocal(w.id)
+	if (!found || process != w.process) && !w.stopped.Swap(true) {
+		w.kind.count.Add(-1)
+		w.rouse()
 	}
 }
 
 // inside names the type of the message that the actor is in, or nothing.
 func (w *watchedActor) inside() string {
 	kind, known := w.messageType.Load().(reflect.Type)
-	if !known || (w.user.Load()|w.system.Load())&1 == 0 {
+	if !known || !w.isInside() {
 		return ""
 	}
 	return kind.String()

@@ -6,14 +6,18 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/protoactor"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/text"
 )
 
 // Watching is how the actors of one Props are watched.
 type Watching struct {
 	Mailbox                  actor.MailboxProducer
 	StuckIfStopped, Labelled bool
+	Simulation               protoactor.Simulation // nil on real time
 }
 
 // Watch sets a Props' mailbox to one that is watched.
@@ -23,7 +27,9 @@ func (c *Actors) Watch(props *actor.Props, settings *Watching) {
 	props.Configure(
 		actor.WithMailbox(func() actor.Mailbox {
 			made.Add(1)
-			return &watchedMailbox{Mailbox: settings.Mailbox(), actor: &watchedActor{kind: c, settings: settings}}
+			m := newMailbox(settings.Mailbox(), settings, true)
+			m.kind = c
+			return m
 		}),
 		actor.WithOnInit(func(actor.Context) {
 			if made.Add(-1) < 0 {
@@ -32,47 +38,106 @@ func (c *Actors) Watch(props *actor.Props, settings *Watching) {
 			}
 		}),
 	)
+	if settings.Simulation != nil {
+		props.Configure(actor.WithContextDecorator(protoactor.SimulateRequests(settings.Simulation)))
+	}
 }
 
 // watchedMailbox is the host's mailbox, with a watchedActor put between it and its actor.
-type watchedMailbox struct {
-	actor.Mailbox
-	actor *watchedActor
+type watchedMailbox struct{ watchedActor }
+
+func newMailbox(hosts actor.Mailbox, settings *Watching, mayBeBounded bool) *watchedMailbox {
+	m := &watchedMailbox{watchedActor{mailbox: hosts, settings: settings}}
+	if mayBeBounded {
+		m.capacity = int32(min(protoactor.Capacity(hosts), 1<<30))
+	}
+	return m
 }
 
+func (m *watchedMailbox) Start()                { m.mailbox.Start() }
+func (m *watchedMailbox) UserMessageCount() int { return m.mailbox.UserMessageCount() }
+
 func (m *watchedMailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatcher actor.Dispatcher) {
-	w := m.actor
-	w.invoker, w.mailbox = invoker, m.Mailbox
-	if ctx, ok := invoker.(actor.Context); ok {
+	w := &m.watchedActor
+	ctx, isContext := invoker.(actor.Context)
+	if isContext {
 		w.Context, w.id = ctx, ctx.Self().Id
-		if w.shownID = w.id; !isNumbered(w.id) {
-			w.shownID = pidText(w.kind.node.Scrub(w.id)) // here, since no cell may call the host's redactor
-		}
-		w.process, _ = ctx.ActorSystem().ProcessRegistry.GetLocal(w.id)
 	}
-	w.queue = w.kind.board.QueueOf(dispatcher)
+	if isContext && w.watcher != nil {
+		w.watcher.dead.forget(w.id)
+		if w.kind == nil {
+			w.kind = w.watcher.kinds.of(ctx.Actor())
+		}
+	}
+	if w.kind == nil { // it is left out
+		m.mailbox.RegisterHandlers(invoker, dispatcher)
+		return
+	}
+	w.invoker, w.shownID, w.queue = invoker, shown(w.kind.node, w.id), w.kind.board.QueueOf(dispatcher)
 	if w.settings.Labelled {
 		w.label = evidence.NewLabel(labelKey, actorName(w.kind.kind, w.shownID))
 	}
-	m.Mailbox.RegisterHandlers(w, dispatcher)
+	m.mailbox.RegisterHandlers(w, dispatcher)
+	if w.capacity > 0 && !w.kind.hasBounded.Swap(true) {
+		w.kind.board.AddAwaiter(w.kind)
+	}
+	w.kind.count.Add(1)
 	w.kind.welcome(w)
+}
+
+// PostUserMessage runs on the sender's goroutine, which is how the sender of a request is known.
+func (m *watchedMailbox) PostUserMessage(message any) {
+	m.rouse()
+	if envelope, ok := message.(*actor.MessageEnvelope); ok && m.watcher != nil && protoactor.IsFuture(envelope.Sender) {
+		m.watcher.posted(&m.watchedActor, envelope)
+	}
+	// The count lags behind the senders that have just got through, so half full may be full.
+	if m.capacity > 0 && m.kind != nil && m.mailbox.UserMessageCount() >= int(m.capacity/2) {
+		m.postToCrowded(message)
+		return
+	}
+	m.mailbox.PostUserMessage(message)
 }
 
 // PostSystemMessage sees what the invoker never does: that the mailbox is suspended, or resumed.
 func (m *watchedMailbox) PostSystemMessage(message any) {
 	switch message.(type) {
 	case *actor.SuspendMailbox:
-		m.actor.suspended.Store(true)
+		m.suspended.Store(true)
 	case *actor.ResumeMailbox:
-		m.actor.suspended.Store(false)
+		m.suspended.Store(false)
 	}
-	m.Mailbox.PostSystemMessage(message)
+	m.mailbox.PostSystemMessage(message)
 }
 
 // ping is a system message that shows whether a mailbox delivers. It never reaches the actor.
 type ping struct{}
 
-// isNumbered reports whether Proto.Actor made an id up, so that it has no text of the host's.
+// shown makes an id fit to show. It calls the host's redactor, so no cell may call it.
+func shown(node component.Node, id string) string {
+	if isNumbered(id) {
+		return id
+	}
+	return pidText(node.Scrub(id))
+}
+
+// isNumbered reports whether Proto.Actor made up an id and those of the actor's parents, so that it has no text of
+// the host's.
 func isNumbered(id string) bool {
-	return strings.HasPrefix(id, "$") && len(id) <= 12 && !strings.ContainsAny(id, "/ =:")
+	for part := range strings.SplitSeq(id, "/") {
+		if !strings.HasPrefix(part, "$") || len(part) > 12 || strings.ContainsFunc(part[1:], isNoDigit) {
+			return false
+		}
+	}
+	return len(id) <= text.MaxName
+}
+
+// isNoDigit knows the 64 digits in which Proto.Actor counts.
+func isNoDigit(r rune) bool {
+	return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && r != '~' && r != '+'
+}
+
+// endsInNumber reports whether Proto.Actor numbered the actor itself. No other actor will then ever have its id.
+func endsInNumber(id string) bool {
+	return strings.Contains(id[strings.LastIndexByte(id, '/')+1:], "$")
 }

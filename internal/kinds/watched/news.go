@@ -19,6 +19,8 @@ type news struct {
 	panickedAt uint32          // its count of user messages
 	progressed map[string]bool // by id, since the last pass
 	wokenAt    uint64          // the tick at which a panic last woke the cell
+	replies    replyCounts     // since the last pass
+	cycle      string          // in which a request has timed out since the last pass
 }
 
 func (c *Actors) welcome(w *watchedActor) {
@@ -59,6 +61,13 @@ func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
 		c.rule.Panicked(now, last.crash(n.panicker.shownID), last.atStart)
 		c.restarts, c.recovering, c.recoveringFrom, n.panicker = n.panics, n.panicker, n.panickedAt, nil
 	}
+	for _, count := range n.replies.list {
+		c.rule.Replies.Count(now, c.rule.FailureWindow, count.asked(), count.answered, count.unanswered)
+	}
+	if n.cycle != "" {
+		c.rule.TimedOutInCycle(now, n.cycle)
+	}
+	n.replies, n.cycle = replyCounts{}, ""
 	progressed, n.progressed = n.progressed, nil
 	return progressed
 }

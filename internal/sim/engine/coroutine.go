@@ -5,15 +5,18 @@ import (
 	"iter"
 	"runtime"
 	"runtime/debug"
+
+	"github.com/nodehealth/nodehealth/internal/evidence"
 )
 
 // coroutine runs one piece of work after another, and only while the driver waits for it.
 type coroutine struct {
-	next  func() (struct{}, bool)
-	stop  func()
-	yield func(struct{}) bool
-	work  func()
-	wait  wait // while it is parked
+	next      func() (struct{}, bool)
+	stop      func()
+	yield     func(struct{}) bool
+	work      func()
+	wait      wait // while it is parked
+	goroutine uint64
 }
 
 // Go implements [seam.Scheduler]. As in a real process, a panic that fn lets out ends everything: it
@@ -34,7 +37,8 @@ func (e *Engine) coroutineFor(work func()) *coroutine {
 	} else {
 		c = &coroutine{}
 		c.next, c.stop = iter.Pull(func(yield func(struct{}) bool) {
-			c.yield = yield
+			c.yield, c.goroutine = yield, evidence.GoroutineID()
+			e.running.Store(c.goroutine)
 			e.serve(c)
 		})
 		e.all = append(e.all, c)
@@ -65,7 +69,12 @@ func (e *Engine) serve(c *coroutine) {
 
 func (e *Engine) switchTo(c *coroutine) {
 	e.current = c
-	defer func() { e.current = nil }()
+	e.running.Store(c.goroutine)
+	e.switches.Add(1)
+	defer func() {
+		e.current = nil
+		e.running.Store(0)
+	}()
 	c.next()
 }
 

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/benbjohnson/clock"
@@ -31,15 +32,19 @@ type Engine struct {
 	elapsed    atomic.Int64
 	wallOffset atomic.Int64
 	mock       atomic.Pointer[clock.Mock] // nil until the host asks for a timer that has a channel
+	running    atomic.Uint64              // the goroutine of the current coroutine, or zero
+	switches   atomic.Uint64              // to a coroutine, so far
+	guarded    atomic.Bool
 
-	mu        sync.Mutex
-	random    *rand.Rand
-	ready     []turn
-	timers    timerHeap
-	created   uint64 // timers so far
-	mailboxes []*mailbox
-	folders   map[string]rules.Memory
-	closed    bool
+	mu         sync.Mutex
+	random     *rand.Rand
+	ready      []turn
+	timers     timerHeap
+	created    uint64 // timers so far
+	mailboxes  []*mailbox
+	folders    map[string]rules.Memory
+	closed     bool
+	guardTimer *time.Timer // nil unless futures are guarded
 
 	// The driver's own, and the running coroutine's.
 	busy    bool       // the driver is inside a timer or a turn
@@ -139,6 +144,9 @@ func (e *Engine) Close() {
 	e.mu.Lock()
 	closed, mailboxes := e.closed, e.mailboxes
 	e.closed, e.mailboxes, e.ready = true, nil, nil
+	if e.guardTimer != nil {
+		e.guardTimer.Stop()
+	}
 	for len(e.timers) > 0 {
 		e.disarm(e.timers[0])
 	}

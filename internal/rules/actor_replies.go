@@ -1,0 +1,101 @@
+package rules
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// maxReplyTallies bounds the types of request that are judged for one kind, and so too the actors that are judged alone.
+const maxReplyTallies = 1024
+
+// Asked names an actor, and the type of some requests to it.
+type Asked struct{ PID, Address, Message string }
+
+// Replies judges some actors by whether they answer requests.
+//
+// Each type of request is judged over all the actors, which finds a fault in actors that live for one request. An
+// actor that leaves a request unanswered is then also judged alone, which finds one bad actor among many.
+type Replies struct {
+	messages.ActorRequests
+	byType, byActor map[Asked]*replyTally
+	worst           *messages.Unanswered
+}
+
+type replyTally struct {
+	ended, unanswered window
+	first             time.Duration // when it was made
+	latest            Asked         // of the requests that went unanswered
+}
+
+// Count takes requests that have ended. The PID is empty if they count only for their type.
+func (r *Replies) Count(now, failureWindow time.Duration, asked Asked, answered, unanswered int64) {
+	r.Answered += uint64(answered)
+	r.Unanswered += uint64(unanswered)
+	if r.byType == nil {
+		r.byType, r.byActor = map[Asked]*replyTally{}, map[Asked]*replyTally{}
+	}
+	count := func(tallies map[Asked]*replyTally, key Asked, begin bool) {
+		if tallies[key] == nil && begin && len(tallies) < maxReplyTallies {
+			tallies[key] = &replyTally{first: now}
+		}
+		if t := tallies[key]; t != nil {
+			t.ended.addMany(now, failureWindow, answered+unanswered)
+			if unanswered > 0 {
+				t.unanswered.addMany(now, failureWindow, unanswered)
+				t.latest = Asked{cmp.Or(asked.PID, t.latest.PID), asked.Address, asked.Message}
+			}
+		}
+	}
+	count(r.byType, Asked{Address: asked.Address, Message: asked.Message}, true)
+	count(r.byActor, asked, unanswered > 0 && asked.PID != "")
+}
+
+// Judge finds the requests that fare worst, and forgets those of which nothing is left in the window.
+func (r *Replies) Judge(now, failureWindow, stallTimeout time.Duration) {
+	r.worst = nil
+	for key, t := range r.byType {
+		if t.ended.latest().within(now, failureWindow) {
+			r.consider(now, failureWindow, t)
+		} else {
+			delete(r.byType, key)
+		}
+	}
+	for key, t := range r.byActor {
+		// The tally lacks the replies from before its first timeout, so a hiccup would look like a total failure.
+		switch latest := t.unanswered.latest(); {
+		case !latest.within(now, failureWindow):
+			delete(r.byActor, key)
+		case latest.at-t.first >= min(failureWindow/6, stallTimeout/12):
+			r.consider(now, failureWindow, t)
+		}
+	}
+}
+
+func (r *Replies) consider(now, failureWindow time.Duration, t *replyTally) {
+	unanswered := t.unanswered.count(now, failureWindow)
+	if unanswered < leastFailures {
+		return
+	}
+	found := messages.Unanswered{
+		PID: t.latest.PID, Address: t.latest.Address, Message: t.latest.Message,
+		FailureShare: float64(unanswered) / float64(max(t.ended.count(now, failureWindow), unanswered)),
+	}
+	// The names break a tie, since a map has no order of its own.
+	if w := r.worst; found.FailureShare > 0.5 && (w == nil || cmp.Or(cmp.Compare(w.FailureShare, found.FailureShare),
+		cmp.Compare(found.PID, w.PID), cmp.Compare(found.Message, w.Message), cmp.Compare(found.Address, w.Address)) < 0) {
+		r.worst = &found
+	}
+}
+
+// Worst returns the requests that [Replies.Judge] found to be mostly unanswered, or nil.
+func (r *Replies) Worst() *messages.Unanswered { return r.worst }
+
+func unansweredRequests(u *messages.Unanswered) messages.Verdict {
+	actor := cmp.Or(u.PID, "that was asked")
+	if u.Address != "" {
+		actor += " on " + u.Address
+	}
+	return degraded(messages.ReasonUnanswered, "The actor %s has left %.0f%% of the recent %s requests unanswered.", actor, 100*u.FailureShare, u.Message)
+}
