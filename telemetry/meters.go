@@ -14,16 +14,17 @@ type meters struct {
 	registration metric.Registration // nil unless they are being observed
 
 	serviceMeters
+	actorMeters
 	transitions   metric.Int64Counter
 	probeDuration metric.Float64Histogram
 
-	ready, live, status, fatalErrors     metric.Int64Observable
-	storeCalls, partitions, lag, parked  metric.Int64Observable
-	inFlight, mailboxDepth, stallFinding metric.Int64Observable
-	supervisorStatus, supervisorErrors   metric.Int64Observable
-	peers, digestsDropped                metric.Int64Observable
-	putOff, putOffs                      metric.Int64Observable
-	pauseTime, stallAge                  metric.Float64Observable
+	ready, live, status, fatalErrors    metric.Int64Observable
+	storeCalls, partitions, lag, parked metric.Int64Observable
+	inFlight, stallFinding              metric.Int64Observable
+	supervisorStatus, supervisorErrors  metric.Int64Observable
+	peers, digestsDropped               metric.Int64Observable
+	putOff, putOffs                     metric.Int64Observable
+	pauseTime, stallAge                 metric.Float64Observable
 }
 
 func newMeters(meter metric.Meter) *meters {
@@ -44,10 +45,10 @@ func newMeters(meter metric.Meter) *meters {
 	m.lag = m.level("nodehealth.subscription.lag", "{entry}", "Entries that a subscription has yet to handle on this node.")
 	m.parked = m.level("nodehealth.subscription.parked", "{entry}", "Entries that a subscription has set aside after failing.")
 	m.inFlight = m.level("nodehealth.executor.in_flight", "{command}", "Commands that have begun and not ended.")
-	m.mailboxDepth = m.gauge("nodehealth.actor.mailbox.depth", "{message}", "The deepest mailbox among the watched actors of a kind.")
 	m.supervisorStatus = m.level("nodehealth.supervisor.status", "{supervisor}", "1 for the state that a supervisor is in, and 0 for the others.")
 	m.supervisorErrors = m.counter("nodehealth.supervisor.errors", "{error}", "Errors of a supervisor's runs and tasks.")
 	m.serviceMeters = m.newServiceMeters()
+	m.actorMeters = m.newActorMeters()
 
 	m.pauseTime = usable(meter.Float64ObservableCounter("nodehealth.pause.time", metric.WithUnit("s"),
 		metric.WithDescription("Time lost to pauses of the whole process.")))

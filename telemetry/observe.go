@@ -114,7 +114,7 @@ func (c collection) details(component attribute.KeyValue, details messages.Detai
 			c.put(c.digestsDropped, count, keyReason.String(reason))
 		}
 	case *messages.ActorsDetails:
-		c.put(c.mailboxDepth, int64(d.DeepestMailbox), component)
+		c.actorDetails(component, d)
 	case *messages.SupervisorDetails:
 		c.put(c.supervisorErrors, d.ErrorsTotal, component)
 		for _, state := range messages.SupervisorStates() {

@@ -71,6 +71,7 @@ type stores struct{ events, leases, balances *actors.Store }
 
 // workings are the parts of the ledger that the runtime looks at, or calls.
 type workings struct {
+	system     *actor.ActorSystem
 	dispatcher actor.Dispatcher
 	submit     func(ctx context.Context, job func()) error
 	readLag    func(context.Context) (messages.SubscriptionReading, error)
@@ -87,10 +88,9 @@ func watchWork(health *actors.NodeHealth, stores stores, ledger workings) (repor
 	// The bank marks each command's beginning and end.
 	commands, commandsErr := health.AddCommands("accounts")
 
-	// One stuck account would hide behind the others' commands, so each actor is watched too.
-	// Labelled lets a CPU profile be split by account.
-	accounts, accountsErr := health.AddActors("accounts", actors.Critical())
-	directory, directoryErr := health.AddActors("directory", actors.Critical())
+	// One stuck account would hide behind the others' commands, so every actor is watched too.
+	// Kind only gives a shorter name. Actors of any other type are watched as well.
+	_, systemErr := health.WatchSystem(ledger.system, actors.Kind("accounts", bank.AccountActor), actors.Kind("directory", bank.DirectoryActor))
 
 	// The group reports its members, its partitions and its reconciles. When one of those hangs,
 	// the ledger leaves its partitions to the others long before it is restarted.
@@ -114,16 +114,14 @@ func watchWork(health *actors.NodeHealth, stores stores, ledger workings) (repor
 	// Pauses, starvation and memory pressure explain much else.
 	_, processErr := health.AddProcess()
 
-	if err := errors.Join(dispatcherErr, poolErr, commandsErr, accountsErr, directoryErr, groupErr, projectionErr, supervisorErr, exportErr, processErr); err != nil {
+	if err := errors.Join(dispatcherErr, poolErr, commandsErr, systemErr, groupErr, projectionErr, supervisorErr, exportErr, processErr); err != nil {
 		return reporters{}, err
 	}
 	return reporters{
-		commands:  commands,
-		account:   []actor.PropsOption{accounts.Watch(actors.Labelled())},
-		directory: []actor.PropsOption{directory.Watch(actors.Labelled())},
-		group:     group,
-		ingest:    supervisor,
-		export:    export.Do,
+		commands: commands,
+		group:    group,
+		ingest:   supervisor,
+		export:   export.Do,
 		// A node without one of its loops is broken for good, so a panic in one is fatal.
 		guard: func(name string, loop func()) { health.Guard(messages.Origin{Part: "ledger", Task: name}, loop) },
 	}, nil

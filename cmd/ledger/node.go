@@ -35,6 +35,7 @@ type node struct {
 	faults  *faults.Faults
 	options func() actors.Options // those in force
 
+	system     *actor.ActorSystem
 	dispatcher *work.Dispatcher
 	pool       *work.Pool
 	store      *store.Store
@@ -48,17 +49,17 @@ type node struct {
 
 // reporters are how the ledger's parts say what they do.
 type reporters struct {
-	commands           bank.Commands
-	account, directory []actor.PropsOption
-	group              ownership.Observer
-	ingest             *actors.Supervisor
-	export             func(context.Context, func(context.Context) error) error
-	guard              func(name string, loop func())
+	commands bank.Commands
+	group    ownership.Observer
+	ingest   *actors.Supervisor
+	export   func(context.Context, func(context.Context) error) error
+	guard    func(name string, loop func())
 }
 
 func newNode(flags flags, logger *slog.Logger) *node {
 	return &node{
 		flags: flags, logger: logger, faults: faults.New(), options: func() actors.Options { return flags.options },
+		system:     actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return logger })),
 		dispatcher: work.NewDispatcher(dispatcherWorkers),
 		pool:       work.NewPool(poolWorkers, poolPatience),
 	}
@@ -81,6 +82,7 @@ func (n *node) assembleWatched(health *actors.NodeHealth, client *natshealth.Cli
 		return err
 	}
 	reporters, err := watchWork(health, stores, workings{
+		system:     n.system,
 		dispatcher: n.dispatcher,
 		submit:     n.pool.Submit,
 		readLag:    client.Lag(store.EventStream, func() map[int]string { return store.ProjectionConsumers(n.group.Owned()) }),
@@ -115,13 +117,12 @@ func (n *node) assemble(conn *nats.Conn, clients store.Clients, report reporters
 	}), report.group, func() time.Duration { return n.options().StallTimeout * 2 / 3 })
 	n.projection = projection.New(n.store, n.faults.Projection(n.store.Project), n.logger)
 	if n.bank, err = bank.New(bank.Config{
-		Journal:          n.faults.Journal(n.store),
-		Commands:         report.commands,
-		MaxInFlight:      func() int { return n.options().MaxInFlight },
-		Screen:           n.faults.Screen,
-		AccountOptions:   append(report.account, actor.WithDispatcher(n.dispatcher)),
-		DirectoryOptions: append(report.directory, actor.WithDispatcher(n.dispatcher)),
-		Logger:           n.logger,
+		Journal:     n.faults.Journal(n.store),
+		Commands:    report.commands,
+		MaxInFlight: func() int { return n.options().MaxInFlight },
+		Screen:      n.faults.Screen,
+		System:      n.system,
+		Dispatcher:  n.dispatcher,
 	}); err != nil {
 		return err
 	}

@@ -8,6 +8,9 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,7 +21,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/testkit"
 )
 
-// fleet is etcd and three members. They are child processes built without -race, which the cluster's providers fail.
+// fleet is etcd and its members. They are child processes built without -race, which the cluster's providers fail.
 type fleet struct {
 	etcd    *testkit.Process
 	client  *clientv3.Client
@@ -26,7 +29,7 @@ type fleet struct {
 	addrs   []string
 }
 
-func startFleet(t *testing.T, flags ...string) (f fleet) {
+func startFleet(t *testing.T, members int, flags ...string) (f fleet) {
 	program, err := testkit.Build(".")
 	require.NoError(t, err)
 	endpoint, peer := testkit.FreeAddr(t), "http://"+testkit.FreeAddr(t)
@@ -37,7 +40,7 @@ func startFleet(t *testing.T, flags ...string) (f fleet) {
 	require.NoError(t, err)
 	t.Cleanup(func() { f.client.Close() })
 
-	for range 3 {
+	for range members {
 		addr := testkit.FreeAddr(t)
 		f.members = append(f.members, testkit.Start(t, exec.Command(program, append(flags, "-etcd", endpoint, "-http", addr)...)))
 		f.addrs = append(f.addrs, addr)
@@ -70,7 +73,7 @@ func (f fleet) stayLive(t *testing.T, d time.Duration) {
 
 func TestDrillEvictionIsFatalOnThatMemberAlone(t *testing.T) {
 	t.Parallel()
-	f := startFleet(t, "-lease", "6s")
+	f := startFleet(t, 3, "-lease", "6s")
 
 	// A pause past its lease in etcd has the others drop a member. It learns of that when it wakes.
 	f.members[0].Pause()
@@ -87,7 +90,7 @@ func TestDrillEvictionIsFatalOnThatMemberAlone(t *testing.T) {
 
 func TestDrillEtcdIsFrozenForEightSeconds(t *testing.T) {
 	t.Parallel()
-	f := startFleet(t)
+	f := startFleet(t, 3)
 	f.etcd.Pause()
 	f.stayLive(t, 8*time.Second)
 	f.etcd.Resume()
@@ -102,7 +105,7 @@ func TestDrillEtcdIsFrozenForEightSeconds(t *testing.T) {
 
 func TestDrillEtcdIsFrozenForLongerThanTheLeases(t *testing.T) {
 	t.Parallel()
-	f := startFleet(t, "-lease", "3s")
+	f := startFleet(t, 3, "-lease", "3s")
 	f.etcd.Pause()
 	f.stayLive(t, 4*time.Second)
 	f.etcd.Resume()
@@ -114,6 +117,39 @@ func TestDrillEtcdIsFrozenForLongerThanTheLeases(t *testing.T) {
 		await(t, "GET", addr+"/readyz", http.StatusServiceUnavailable, "evicted")
 	}
 	f.stayLive(t, time.Second) // each goes later, at a time of its own
+}
+
+func TestDrillAGrainIsBroken(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 2, "-stall-timeout", "3s")
+	const counters, system = "/health/actors/main.counter", "/health/actors/system"
+	for _, addr := range f.addrs {
+		await(t, "GET", addr+system, http.StatusOK, `"UP"`) // the cluster's own actors raise no alarm
+	}
+
+	await(t, "POST", f.addrs[0]+"/counters/visits/faults/mute", http.StatusOK, "")
+	var visitors sync.WaitGroup
+	for _, addr := range slices.Repeat(f.addrs, 4) {
+		visitors.Go(func() {
+			status, _ := ask(t.Context(), t, "POST", addr+"/counters/visits")
+			assert.Equal(t, http.StatusServiceUnavailable, status)
+		})
+	}
+	visitors.Wait()
+	owner, other := f.addrs[0], f.addrs[1]
+	require.Eventually(t, func() bool {
+		owner, other = other, owner
+		_, body := ask(t.Context(), t, "GET", owner+counters)
+		return strings.Contains(body, "unanswered")
+	}, time.Minute, 50*time.Millisecond)
+	await(t, "GET", other+system, http.StatusOK, "unanswered")
+	f.stayLive(t, time.Second)
+
+	await(t, "POST", other+"/counters/visits/faults/deadlock", http.StatusOK, "")
+	visitors.Go(func() { ask(t.Context(), t, "POST", other+"/counters/visits") })
+	await(t, "GET", owner+"/livez/actor", http.StatusServiceUnavailable, "")
+	visitors.Wait()
+	await(t, "GET", other+"/livez", http.StatusOK, "")
 }
 
 func ask(ctx context.Context, t require.TestingT, method, url string) (status int, body string) {

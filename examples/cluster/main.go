@@ -4,6 +4,10 @@
 //	go run . -etcd 127.0.0.1:2379 -http 127.0.0.1:8081
 //	curl -X POST 127.0.0.1:8081/counters/visits
 //	curl 127.0.0.1:8081/readyz
+//
+// To break a counter, give it the fault "mute" or "deadlock". The fault "none" mends one that is mute.
+//
+//	curl -X POST 127.0.0.1:8081/counters/visits/faults/mute
 package main
 
 import (
@@ -26,6 +30,7 @@ import (
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -36,11 +41,28 @@ import (
 	"github.com/nodehealth/nodehealth/probes"
 )
 
-type counter struct{ total int64 }
+type counter struct {
+	total int64
+	fault string
+}
 
 func (c *counter) Receive(ctx actor.Context) {
-	if add, ok := ctx.Message().(*wrapperspb.Int64Value); ok {
-		c.total += add.Value
+	switch message := ctx.Message().(type) {
+	case *wrapperspb.Int64Value:
+		c.add(ctx, message.Value)
+	case *wrapperspb.StringValue:
+		c.fault = message.Value
+		ctx.Respond(wrapperspb.Int64(c.total))
+	}
+}
+
+func (c *counter) add(ctx actor.Context, amount int64) {
+	switch c.fault {
+	case "mute":
+	case "deadlock":
+		_ = ctx.RequestFuture(ctx.Self(), wrapperspb.Int64(amount), time.Hour).Wait()
+	default:
+		c.total += amount
 		ctx.Respond(wrapperspb.Int64(c.total))
 	}
 }
@@ -49,13 +71,15 @@ func main() {
 	endpoint := flag.String("etcd", "127.0.0.1:2379", "the address of etcd")
 	addr := flag.String("http", "127.0.0.1:8081", "where to serve the counters and the probes")
 	lease := flag.Duration("lease", 15*time.Second, "how long etcd keeps a member that it does not hear from")
+	options := actors.DefaultOptions()
+	flag.DurationVar(&options.StallTimeout, "stall-timeout", options.StallTimeout, "how long an actor may stand still")
 	flag.Parse()
-	if err := run(*endpoint, *addr, *lease); err != nil {
+	if err := run(*endpoint, *addr, *lease, options); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(endpoint, addr string, lease time.Duration) error {
+func run(endpoint, addr string, lease time.Duration, options actors.Options) error {
 	if lease < 3*time.Second {
 		return fmt.Errorf("-lease is %s, and must be 3s or more", lease)
 	}
@@ -63,7 +87,6 @@ func run(endpoint, addr string, lease time.Duration) error {
 	defer stop()
 
 	// An outage of etcd that can evict a member must show in a probe first.
-	options := actors.DefaultOptions()
 	options.SampleInterval = lease / 10
 	health, err := actors.New(addr, actors.WithOptions(options))
 	if err != nil {
@@ -77,18 +100,18 @@ func run(endpoint, addr string, lease time.Duration) error {
 	}
 	defer registry.Close()
 
-	// A counter that stays inside one message fails liveness.
-	counters, err := health.AddActors("counter", actors.Critical())
-	if err != nil {
+	// Every actor is watched, and so is each grain. One that is deadlocked fails liveness.
+	system := actor.NewActorSystem()
+	if _, err := health.WatchSystem(system); err != nil {
 		return err
 	}
-	kind := cluster.NewKind("counter", actor.PropsFromProducer(func() actor.Actor { return &counter{} }, counters.Watch()))
+	kind := cluster.NewKind("counter", actor.PropsFromProducer(func() actor.Actor { return &counter{} }))
 
 	provider, err := etcd.NewWithConfig("/protoactor", clientv3.Config{Endpoints: []string{endpoint}, DialOptions: []grpc.DialOption{leasesOf(lease)}})
 	if err != nil {
 		return err
 	}
-	c := cluster.New(actor.NewActorSystem(),
+	c := cluster.New(system,
 		cluster.Configure("counters", provider, disthash.New(), remote.Configure("127.0.0.1", 0), cluster.WithKinds(kind)))
 
 	// The member is ready once it has joined, and asks for a restart if it is evicted, but not while etcd is away.
@@ -104,7 +127,7 @@ func run(endpoint, addr string, lease time.Duration) error {
 		return err
 	}
 	mux := http.NewServeMux()
-	mux.Handle("/", probes.Handler(health))
+	mux.Handle("/", probes.Handler(health, probes.WithComponentNames()))
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 5 * time.Second}
 	go func() { log.Print(server.Serve(listener)) }()
 	defer server.Close()
@@ -113,7 +136,12 @@ func run(endpoint, addr string, lease time.Duration) error {
 	defer health.Close()
 	c.StartMember()
 	defer c.Shutdown(true)
-	mux.HandleFunc("POST /counters/{name}", count(c))
+	mux.HandleFunc("POST /counters/{name}", func(w http.ResponseWriter, r *http.Request) {
+		askCounter(c, w, r.PathValue("name"), wrapperspb.Int64(1))
+	})
+	mux.HandleFunc("POST /counters/{name}/faults/{fault}", func(w http.ResponseWriter, r *http.Request) {
+		askCounter(c, w, r.PathValue("name"), wrapperspb.String(r.PathValue("fault")))
+	})
 	health.SetState(messages.Running)
 
 	<-ctx.Done()
@@ -133,14 +161,12 @@ func leasesOf(length time.Duration) grpc.DialOption {
 	})
 }
 
-func count(c *cluster.Cluster) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		reply, err := c.Request(r.PathValue("name"), "counter", wrapperspb.Int64(1))
-		total, ok := reply.(*wrapperspb.Int64Value)
-		if err != nil || !ok {
-			http.Error(w, "the counter did not answer", http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, total.Value)
+func askCounter(c *cluster.Cluster, w http.ResponseWriter, name string, message proto.Message) {
+	reply, err := c.Request(name, "counter", message)
+	total, ok := reply.(*wrapperspb.Int64Value)
+	if err != nil || !ok {
+		http.Error(w, "the counter did not answer", http.StatusServiceUnavailable)
+		return
 	}
+	fmt.Fprintln(w, total.Value)
 }

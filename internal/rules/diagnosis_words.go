@@ -75,10 +75,7 @@ func (c *diagnosed) general(word string) string {
 		}
 		return "a restart"
 	case "queue":
-		if c.Kind == messages.KindLiveness {
-			return inWords(c.liveness.Overloaded)
-		}
-		return c.name()
+		return inWords(c.liveness.Overloaded)
 	default:
 		return ""
 	}

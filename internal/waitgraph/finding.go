@@ -58,7 +58,7 @@ func (w *walk) describe(e end) Finding {
 	steps := e.step.chain()
 	root := steps[0]
 	found := Finding{Kind: e.kind, Calls: w.calls, Queued: root.Stack.Wait == OnWorker, Overloaded: e.overloaded, OnTimer: e.onTimer}
-	found.Behind = e.overloaded && e.step.via != nil
+	found.Behind = e.overloaded && e.step.via != nil && steps[1].via != nil
 	if root.trust == sure && root.Stack.Wait != Running { // work that runs is seen at any line
 		found.Place = FileAndLine(root.Stack.Line)
 	}

@@ -14,7 +14,7 @@ func (s *System) AppendAwaits(awaits []waitgraph.Await) []waitgraph.Await {
 	for _, r := range s.requests.awaited() {
 		await := waitgraph.Await{From: r.from, Order: r.order, Message: messageName(r.message), To: r.remote}
 		switch {
-		case r.sentAt >= lastTick, r.to != nil && r.to.kind == nil:
+		case r.sentAt >= lastTick, r.to != nil && (r.to.kind == nil || r.to.kind.cell.Removed()):
 			continue
 		case r.to != nil:
 			served := (r.to.user.Load() - 2*r.finished) / 2

@@ -14,8 +14,12 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// maxDeadTargets bounds the actors whose dead letters are followed.
-const maxDeadTargets = 4096
+const (
+	// maxDeadTargets bounds the actors whose dead letters are followed.
+	maxDeadTargets = 4096
+	// leastDeadTicks is the shortest window in which letters can be seen to go on arriving.
+	leastDeadTicks = 4
+)
 
 // deadLetters follows the messages for actors that do not exist.
 type deadLetters struct {

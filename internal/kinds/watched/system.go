@@ -182,7 +182,7 @@ func (s *System) Advance(now rules.Stamp) {
 	}
 	s.settleRequests(now.At)
 	s.rule.Remote.Judge(now.At, s.options.FailureWindow, s.options.StallTimeout)
-	s.rule.DeadLetters = s.dead.judge(now.At, s.options.FailureWindow)
+	s.rule.DeadLetters = s.dead.judge(now.At, max(s.options.FailureWindow, leastDeadTicks*s.node.Timeline().Tick))
 	s.rule.Unwatched = s.searchUnwatched(now.At)
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync/atomic"
 	"time"
 
@@ -29,19 +28,18 @@ type Config struct {
 	Commands    Commands
 	MaxInFlight func() int
 	// Screen, unless nil, is shown each deposit by its account's actor, which waits for it.
-	Screen           func(Deposit)
-	AccountOptions   []actor.PropsOption
-	DirectoryOptions []actor.PropsOption
-	Logger           *slog.Logger
+	Screen     func(Deposit)
+	System     *actor.ActorSystem
+	Dispatcher actor.Dispatcher // of its actors
 }
 
 // Bank makes deposits. Two banks on one journal are safe, only slower, since their appends conflict.
 type Bank struct {
-	journal        Journal
-	commands       Commands
-	maxInFlight    func() int
-	screen         func(Deposit)
-	accountOptions []actor.PropsOption
+	journal     Journal
+	commands    Commands
+	maxInFlight func() int
+	screen      func(Deposit)
+	dispatcher  actor.Dispatcher
 
 	system    *actor.ActorSystem
 	directory *actor.PID
@@ -68,24 +66,30 @@ type freezeRequest struct {
 func (r *depositRequest) accountID() string { return r.Account }
 func (r *freezeRequest) accountID() string  { return r.id }
 
-// New starts a bank in an actor system of its own.
+// AccountActor and DirectoryActor are samples of the bank's two kinds of actor.
+var AccountActor, DirectoryActor actor.Actor = &account{}, &directory{}
+
+// New starts a bank.
 func New(config Config) (*Bank, error) {
 	b := &Bank{
-		journal:        config.Journal,
-		commands:       config.Commands,
-		screen:         config.Screen,
-		accountOptions: config.AccountOptions,
-		system:         actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return config.Logger })),
-		maxInFlight:    config.MaxInFlight,
+		journal:     config.Journal,
+		commands:    config.Commands,
+		screen:      config.Screen,
+		dispatcher:  config.Dispatcher,
+		system:      config.System,
+		maxInFlight: config.MaxInFlight,
 	}
 	accounts := &directory{bank: b, accounts: map[string]*listing{}}
-	props := actor.PropsFromProducer(func() actor.Actor { return accounts }, config.DirectoryOptions...)
+	props := actor.PropsFromProducer(func() actor.Actor { return accounts }, actor.WithDispatcher(b.dispatcher))
 	var err error
 	if b.directory, err = b.system.Root.SpawnNamed(props, "accounts"); err != nil {
 		return nil, fmt.Errorf("start the accounts: %w", err)
 	}
 	return b, nil
 }
+
+// System returns the actor system in which the bank runs.
+func (b *Bank) System() *actor.ActorSystem { return b.system }
 
 // Deposit makes a deposit. After an error that is no Refusal it may still be made.
 func (b *Bank) Deposit(ctx context.Context, deposit Deposit) (Receipt, error) {

@@ -53,7 +53,7 @@ func (d *directory) deliver(c actor.Context, message addressed) {
 	listed := d.accounts[id]
 	if listed == nil {
 		listed = &listing{account: &account{bank: d.bank}}
-		props := actor.PropsFromProducer(func() actor.Actor { return listed.account }, d.bank.accountOptions...)
+		props := actor.PropsFromProducer(func() actor.Actor { return listed.account }, actor.WithDispatcher(d.bank.dispatcher))
 		var err error
 		if listed.pid, err = c.SpawnNamed(props, id); err != nil {
 			panic(err) // a name is in use only while it is listed

@@ -53,6 +53,18 @@ var catalogue = []fault{{
 	set:   always((*Faults).deadlockAccount),
 	clear: always(func(f *Faults) { f.lock.Open() }),
 }, {
+	name: "request-cycle", effect: "Two actors ask each other, so that their requests time out.", verdict: "DEGRADED request_cycle, ready and live.",
+	set:   (*Faults).askInACycle,
+	clear: always(func(f *Faults) { f.cycle.open() }),
+}, {
+	name: "lost-replies", effect: "An actor takes requests and never replies.", verdict: "DEGRADED unanswered, ready and live.",
+	set:   (*Faults).loseReplies,
+	clear: always(func(f *Faults) { f.replies.open() }),
+}, {
+	name: "growing-mailbox", effect: "An actor gets four times the mail that it can handle.", verdict: "DEGRADED overloaded, ready and live.",
+	set:   (*Faults).growAMailbox,
+	clear: always(func(f *Faults) { f.backlog.open() }),
+}, {
 	name: "overload", effect: "The dispatcher gets more work than it can do.", verdict: "DEGRADED overloaded, ready and live.",
 	set:   always((*Faults).overload),
 	clear: always(func(f *Faults) { f.load.Open() }),

@@ -44,6 +44,8 @@ type Faults struct {
 	review                                                                   *dependency
 	panicking                                                                atomic.Bool
 
+	cycle, replies, backlog desks
+
 	changing sync.Mutex
 	active   map[string]bool
 }

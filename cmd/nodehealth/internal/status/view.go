@@ -207,6 +207,8 @@ func (v view) remark(component messages.Component) string {
 		fact = fmt.Sprintf("%s, %d in flight", terminal.Count(len(d.Routes), "route"), d.InFlight)
 	case *messages.StoreDetails:
 		fact = hostsFact(d.FailingHosts)
+	case *messages.ActorsDetails:
+		fact = actorsFact(d)
 	case *messages.JobDetails:
 		fact = jobFact(d, v.health.At)
 	case *messages.ListenerDetails:
