@@ -75,6 +75,9 @@ func TestTheRuntimesMetricsTellWhatHappened(t *testing.T) {
 		"subscription.parked":   {"subscriptions/accounts/balances node-1": 2},
 		"executor.in_flight":    {"node-1": 3},
 		"actor.mailbox.depth":   {"actors/accounts node-1": 3},
+		"actors":                {"actors/mute node-1": 1},
+		"actor.requests":        {"actors/mute node-1 unanswered": 3, "actors/mute node-1 answered": 0},
+		"actor.dead_letters":    {"actors/system node-1": 1},
 		"supervisor.status":     {"supervisors/ingest node-1 DISCOVERING_INITIAL_TASKS": 1, "supervisors/ingest node-1 RUNNING": 0},
 		"supervisor.errors":     {"supervisors/ingest node-1": 1},
 		"stall.age":             {"node-1 dispatcher": 0},
@@ -118,6 +121,7 @@ func TestTheRuntimeEmitsTheSpansOfTheManual(t *testing.T) {
 	const store = "stores/events [recent_failures lost_contact recent_failures UP] recovered"
 	const group = "ownership/accounts [lease_store_failing lease_store_down lease_store_failing UP] recovered"
 	require.Subset(t, keys(incidents), []string{store, group, "liveness [suspected stalled] interrupted", "liveness [fatal] interrupted"})
+	assert.Contains(t, incidents, "actors/mute [unanswered UP] recovered")
 	assert.Equal(t, incidents[store], incidents[group], "an outage is one trace")
 }
 

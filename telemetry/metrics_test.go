@@ -39,7 +39,7 @@ func oneOfEach() *messages.Report {
 		}),
 		parent("supervisors", up, leaf("ingest", messages.KindSupervisor, up,
 			&messages.SupervisorDetails{State: messages.SupervisorRunning, ErrorsTotal: 5})),
-		parent("actors", up, leaf("accounts", messages.KindActors, up, &messages.ActorsDetails{DeepestMailbox: 12})),
+		parent("actors", up, leaf("accounts", messages.KindActors, up, &messages.ActorsDetails{Count: 5, DeepestMailbox: 12, Backlog: &messages.Backlog{Wait: 3}})),
 	}}
 }
 
@@ -84,6 +84,8 @@ func TestEveryMetric(t *testing.T) {
 		"nodehealth.subscription.parked": {"subscriptions/views/balances node-1": 3},
 		"nodehealth.executor.in_flight":  {"node-1": 9},
 		"nodehealth.actor.mailbox.depth": {"actors/accounts node-1": 12},
+		"nodehealth.actor.mailbox.wait":  {"actors/accounts node-1": 3},
+		"nodehealth.actors":              {"actors/accounts node-1": 5},
 		"nodehealth.supervisor.errors":   {"supervisors/ingest node-1": 5},
 	}, got)
 }

@@ -40,6 +40,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func mute(actor.Context) {}
+
 // live takes a runtime through an outage, a pause, a stall and a fatal, and leaves it running.
 func live(t *testing.T) *life {
 	sim := simulation.New(1)
@@ -64,6 +66,14 @@ func live(t *testing.T) *life {
 	health.Start()
 	health.SetState(messages.Running)
 	sim.Advance(time.Second)
+
+	system := sim.NewActorSystem()
+	must(health.WatchSystem(system, actors.Kind("mute", actor.ReceiveFunc(mute))))
+	asked := system.Root.Spawn(actor.PropsFromFunc(mute))
+	for range 3 {
+		sim.RequestFuture(system, asked, "balance", time.Second)
+	}
+	system.Root.Send(system.NewLocalPID("gone"), "balance")
 
 	appends.Record(nil)
 	appends.Record(nil)

@@ -17,6 +17,7 @@ import (
 type kind struct {
 	host    *Host
 	spec    scenario.Actor
+	system  *actor.ActorSystem
 	handle  *actors.Actors
 	members []*hostActor
 }
@@ -28,6 +29,7 @@ type hostActor struct {
 	pid     *actor.PID
 	current *block // the message that it is inside, or will be, if it is blocked
 	mail    int    // the errands that it has not finished
+	flow    *flow  // of requests to it, or nil
 	crash
 }
 
@@ -37,14 +39,22 @@ type block struct {
 	panics bool
 }
 
+// lastStraw is a message after whose panic the supervisor gives the actor up.
+type lastStraw struct{}
+
 // errand is a message that takes some time.
 type errand time.Duration
 
 func (h *Host) addActor(name string) (remove func(), err error) {
-	k := &kind{host: h}
-	if k.spec, err = declared(h.node.Actors, name, func(a scenario.Actor) string { return a.Name }); err != nil {
+	spec, err := declared(h.node.Actors, name, func(a scenario.Actor) string { return a.Name })
+	if err != nil {
 		return nil, err
 	}
+	return h.addKind(spec, h.World.System())
+}
+
+func (h *Host) addKind(spec scenario.Actor, system *actor.ActorSystem) (remove func(), err error) {
+	k, name := &kind{host: h, spec: spec, system: system}, spec.Name
 	options, err := h.wiring(k.spec.Work)
 	if err != nil {
 		return nil, err
@@ -80,7 +90,7 @@ func (a *hostActor) spawn() (err error) {
 	return err
 }
 
-func (k *kind) root() *actor.RootContext { return k.host.World.System().Root }
+func (k *kind) root() *actor.RootContext { return k.system.Root }
 
 // dispatchedMailbox keeps its turns on the dispatcher from being counted as ticks.
 type dispatchedMailbox struct {
@@ -100,6 +110,10 @@ func (a *hostActor) receive(ctx actor.Context) {
 		if message.hold(); message.panics {
 			a.panic()
 		}
+	case question:
+		a.answer(ctx, message)
+	case lastStraw:
+		panic(failure{a})
 	case errand:
 		a.run(time.Duration(message))
 	}
@@ -151,6 +165,16 @@ func (a *hostActor) do(step scenario.Step) error {
 		a.backOff, a.broken = step.BackOff, a.broken || step.Do == scenario.ActorCrash
 		a.block()
 		a.release(true)
+	case scenario.ActorRequests:
+		a.keepAsking(step)
+	case scenario.ActorStop:
+		a.givenUp = true
+		a.release(false)
+		a.root().Stop(a.pid)
+	case scenario.ActorGiveUp:
+		a.restarts, a.backOff = maxRestarts, 0
+		a.release(false)
+		a.root().Send(a.pid, lastStraw{})
 	case scenario.ActorMend:
 		return a.mend()
 	case scenario.ActorDismiss:
@@ -181,7 +205,7 @@ func (a *hostActor) release(panics bool) {
 func (k *kind) miswire() error {
 	props := actor.PropsFromFunc(func(actor.Context) {}, actor.WithDispatcher(k.host.World.Engine), k.handle.Watch(), actor.WithMailbox(actor.Unbounded()))
 	pid, err := k.root().SpawnNamed(props, "host/"+k.spec.Name+"/miswired")
-	k.host.World.System().ProcessRegistry.Remove(pid)
+	k.system.ProcessRegistry.Remove(pid)
 	return err
 }
 
@@ -190,6 +214,6 @@ func (k *kind) dispose() {
 	for _, a := range k.members {
 		a.release(false)
 		a.cancelRestart()
-		k.host.World.System().ProcessRegistry.Remove(a.pid)
+		k.system.ProcessRegistry.Remove(a.pid)
 	}
 }

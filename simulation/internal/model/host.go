@@ -95,7 +95,7 @@ func (h *Host) build() error {
 			return err
 		}
 	}
-	return nil
+	return h.addSystem()
 }
 
 // add registers a declared component as it was at time zero, unless it is there. What is outside the

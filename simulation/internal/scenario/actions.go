@@ -53,6 +53,9 @@ const (
 	ActorCrash         Action = "actor.crash"
 	ActorMend          Action = "actor.mend"
 	ActorDismiss       Action = "actor.dismiss"
+	ActorRequests      Action = "actor.requests"
+	ActorStop          Action = "actor.stop"
+	ActorGiveUp        Action = "actor.giveUp"
 	ActorMiswire       Action = "actor.miswire"
 	ConditionSet       Action = "condition.set"
 	ConditionFail      Action = "condition.fail"
@@ -139,6 +142,9 @@ var grammar = map[Action][]argument{
 	ActorCrash:         {actor, index, backOff},
 	ActorMend:          {actor, index},
 	ActorDismiss:       {actor, index},
+	ActorRequests:      {actor, index, result(ResultOK, ResultLost, ResultNone), via, commandCount, every, takes, requestTimeout},
+	ActorStop:          {actor, index},
+	ActorGiveUp:        {actor, index},
 	ActorMiswire:       {actor},
 	ConditionSet:       {condition, status},
 	ConditionFail:      {condition},

@@ -61,7 +61,7 @@ func checkLength(file *yamlfile.File, s Scenario) {
 		now = max(now, step.At) + step.For
 		paused += step.For
 		repeats += step.Times
-		if step.Do == ActorSend && step.Index == nil {
+		if (step.Do == ActorSend || step.Do == ActorRequests) && step.Index == nil {
 			repeats += max(step.Count, 1) * s.Node.actorsOf(step.Target)
 		} else if step.Do != SubscriptionParked {
 			repeats += step.Count

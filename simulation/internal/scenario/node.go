@@ -28,6 +28,7 @@ type Node struct {
 	Topics          []string       `yaml:"topics,omitempty"`
 	Subscriptions   []string       `yaml:"subscriptions,omitempty"` // each is "group/name"
 	Actors          []Actor        `yaml:"actors,omitempty"`
+	System          []Actor        `yaml:"system,omitempty"` // the kinds of an actor system that is watched as a whole
 	Supervisors     []Gate         `yaml:"supervisors,omitempty"`
 	Conditions      []Gate         `yaml:"conditions,omitempty"`
 	Routes          []Server       `yaml:"routes,omitempty"`
@@ -208,7 +209,7 @@ func (n Node) tree() map[string]reflect.Type {
 	if n.Process {
 		tree[messages.PathProcess] = reflect.TypeFor[messages.ProcessDetails]()
 	}
-	for _, path := range n.Components() {
+	for _, path := range append(n.Components(), n.SystemPaths()...) {
 		top, _, _ := strings.Cut(path, "/")
 		tree[top], tree[path[:strings.LastIndexByte(path, '/')]], tree[path] = parent, parent, detailsBelow[top]
 	}

@@ -44,14 +44,16 @@ func readNode(v yamlfile.Value, options actors.Options) (n Node) {
 		"topics":          func(v yamlfile.Value) { n.Topics = yamlfile.List(v, r.list().name) },
 		"subscriptions":   func(v yamlfile.Value) { n.Subscriptions = yamlfile.List(v, r.list().subscription) },
 		"actors":          func(v yamlfile.Value) { n.Actors = yamlfile.List(v, r.list().actor) },
+		"system":          func(v yamlfile.Value) { n.System = yamlfile.List(v, r.list().actor) },
 		"supervisors":     func(v yamlfile.Value) { n.Supervisors = yamlfile.List(v, r.list().supervisor) },
 		"conditions":      func(v yamlfile.Value) { n.Conditions = yamlfile.List(v, r.list().condition) },
 		"routes":          func(v yamlfile.Value) { n.Routes = yamlfile.List(v, r.list().server) },
 		"jobs":            func(v yamlfile.Value) { n.Jobs = yamlfile.List(v, r.list().job) },
 		"listeners":       func(v yamlfile.Value) { n.Listeners = yamlfile.List(v, r.list().listener) },
 	})
-	count, stores := len(n.Components())+len(n.Contexts), n.StorePaths()
-	for _, kind := range n.Actors {
+	checkSystem(v, n)
+	count, stores := len(n.Components())+len(n.System)+len(n.Contexts), n.StorePaths()
+	for _, kind := range slices.Concat(n.Actors, n.System) {
 		count += kind.Size() - 1
 	}
 	if count > MaxComponents {

@@ -62,6 +62,7 @@ func (r stepReader) read(v yamlfile.Value) Step {
 	}
 	r.checkAble(v, step)
 	r.checkService(v, step)
+	r.checkRequests(v, step)
 	return step
 }
 
@@ -85,8 +86,10 @@ func (r stepReader) checkAble(v yamlfile.Value, step Step) {
 }
 
 func (n Node) actorsOf(kind string) int {
-	if i := slices.IndexFunc(n.Actors, func(a Actor) bool { return a.Name == kind }); i >= 0 {
-		return n.Actors[i].Size()
+	for _, a := range slices.Concat(n.Actors, n.System) {
+		if a.Name == kind {
+			return a.Size()
+		}
 	}
 	return 0
 }
@@ -102,7 +105,8 @@ func (r stepReader) checkTarget(v yamlfile.Value, parents []string, action Actio
 		return
 	}
 	homes := slices.DeleteFunc(slices.Clone(parents), func(parent string) bool {
-		return r.tree[parent+"/"+v.Text()] != detailsBelow[parent]
+		path := parent + "/" + v.Text()
+		return r.tree[path] != detailsBelow[parent] || path == SystemPath && len(r.node.System) > 0
 	})
 	if len(homes) > 1 {
 		v.Fail("the target %q is in both %s: rename one", v.Text(), strings.Join(homes, " and "))

@@ -60,6 +60,8 @@ type Step struct {
 	Rate       float64       // of jobs, a second
 	Takes      time.Duration // each job or message
 	BackOff    time.Duration // before an actor is restarted
+	Via        []string      // the kinds of actor through which a request goes, after the target
+	Timeout    time.Duration // of each request
 
 	Options     Overrides          // laid over those in force
 	Maintenance actors.Maintenance // with no reason

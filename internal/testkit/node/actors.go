@@ -1,0 +1,36 @@
+package node
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+type (
+	muteActor struct{}
+	quote     struct{}
+)
+
+func (muteActor) Receive(actor.Context) {}
+
+// AddFailingActors watches an actor system in which the actor "pricer", of the kind "prices", has left requests
+// unanswered, and one message has gone to the dead letters. It returns once all that shows.
+func (n *Node) AddFailingActors() {
+	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
+	_, err := n.WatchSystem(system, actors.Kind("prices", muteActor{}), actors.Override(func(o *actors.Options) { o.FailureWindow = time.Hour }))
+	require.NoError(n.t, err)
+	pricer, err := system.Root.SpawnNamed(actor.PropsFromProducer(func() actor.Actor { return muteActor{} }), "pricer")
+	require.NoError(n.t, err)
+	system.Root.Send(system.NewLocalPID("gone"), quote{})
+	for range 3 {
+		require.ErrorIs(n.t, system.Root.RequestFuture(pricer, quote{}, 20*time.Millisecond).Wait(), actor.ErrTimeout)
+	}
+	n.Until(func(r *messages.Report) bool {
+		return r.Find("actors/prices").Status != messages.Up && r.Find("actors/system").Details.(*messages.ActorsDetails).DeadLetters.Total > 0
+	})
+}
