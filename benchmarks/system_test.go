@@ -4,8 +4,9 @@ package benchmarks
 
 import (
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"runtime"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -78,37 +79,39 @@ var workloads = []struct {
 	}},
 }
 
-// BenchmarkSystem gives the cost of a watched system, and of Proto.Actor's own metrics, as ratios to a bare system.
-// The three take turns, and each ratio is the median over the turns, so that a noisy machine treats them alike.
+// BenchmarkSystem gives the cost of a watched system, and of Proto.Actor's own metrics, as a ratio to a bare system.
+// The two sides take turns, so that a noisy machine treats them alike. The cost is the CPU time of the whole process,
+// which includes the collector's and the runtime's own.
 func BenchmarkSystem(b *testing.B) {
-	for _, workload := range workloads {
-		b.Run("of="+workload.name, func(b *testing.B) {
-			names := [...]string{"bare", "nodehealth", "metrics"}
-			var turns [len(names)]func()
-			for i, system := range [...]*actor.ActorSystem{quietSystem(), watchedSystem(b), meteredSystem(b)} {
-				turns[i] = workload.prepare(b, system.Root)
-			}
-			var times [len(names)][]float64
-			for b.Loop() {
-				for i, turn := range turns {
-					began := time.Now()
-					turn()
-					times[i] = append(times[i], float64(time.Since(began))/batch)
-				}
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(times[0]), "bare-ns")
-			for i, name := range names {
-				if i > 0 {
-					b.ReportMetric(median(times[i])/median(times[0]), name+"/bare")
-				}
-				b.ReportMetric(testing.AllocsPerRun(3, turns[i])/batch, name+"-allocs")
-			}
-		})
+	// The metrics come last, since they keep every actor that was ever spawned, and so slow the collector down.
+	for _, side := range []struct {
+		name string
+		make func(*testing.B) *actor.ActorSystem
+	}{{"nodehealth", watchedSystem}, {"metrics", meteredSystem}} {
+		for _, workload := range workloads {
+			b.Run("of="+workload.name+"/with="+side.name, func(b *testing.B) {
+				compareTurns(b, workload.prepare(b, quietSystem().Root), workload.prepare(b, side.make(b).Root))
+			})
+		}
 	}
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func compareTurns(b *testing.B, bare, other func()) {
+	turns := [...]func(){bare, other}
+	var spent [len(turns)]time.Duration
+	for b.Loop() {
+		first := rand.IntN(2)
+		for _, side := range [...]int{first, 1 - first} {
+			before := cpuTime(b)
+			turns[side]()
+			spent[side] += cpuTime(b) - before
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(spent[0])/float64(b.N*batch), "bare-cpu-ns")
+	b.ReportMetric(float64(spent[1])/float64(spent[0]), "times-bare")
+	b.ReportMetric(math.Round((testing.AllocsPerRun(5, other)-testing.AllocsPerRun(5, bare))/batch), "more-allocs")
+}
 
 // BenchmarkIdleActors gives the share of a core that a process with idle actors uses, and the bytes of each actor.
 func BenchmarkIdleActors(b *testing.B) {
