@@ -28,7 +28,7 @@ func (h *NodeHealth) AddActors(kind string, options ...ComponentOption) (*Actors
 // with a mailbox of its own passes it through [WrapMailbox] and not through actor.WithMailbox. One that
 // does so after Watch makes the kind DEGRADED.
 func (a *Actors) Watch(options ...WatchOption) actor.PropsOption {
-	chosen := &watched.Watching{Mailbox: actor.Unbounded(), Simulation: a.health.simulation}
+	chosen := &watched.Watching{Simulation: a.health.simulation}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(chosen)
@@ -54,11 +54,7 @@ type WatchOption struct {
 // WrapMailbox watches a mailbox of the host's choice in place of Proto.Actor's unbounded one. Its
 // UserMessageCount is called at each tick, and must neither block nor panic.
 func WrapMailbox(producer actor.MailboxProducer) WatchOption {
-	return WatchOption{func(w *watched.Watching) {
-		if producer != nil {
-			w.Mailbox = producer
-		}
-	}}
+	return WatchOption{func(w *watched.Watching) { w.Mailbox = producer }}
 }
 
 // StuckIfStopped is for an actor that the node cannot do without. Once it has stopped, for whatever

@@ -2,6 +2,8 @@ package protoactor
 
 import (
 	"slices"
+	"sync/atomic"
+	"unsafe"
 
 	"github.com/asynkron/protoactor-go/actor"
 )
@@ -10,7 +12,10 @@ import (
 // descendants. change gets a copy of the Props, after the host's own spawn middleware has seen them.
 //
 // Like any change to system.Root, OnSpawn must not run while another goroutine spawns from that context.
-func OnSpawn(system *actor.ActorSystem, change func(*actor.Props)) {
+//
+// The changed copy of Props that are used again and again is kept. forget drops those copies, so that change is
+// called anew, and so that what the Props refer to can be collected.
+func OnSpawn(system *actor.ActorSystem, change func(*actor.Props)) (forget func()) {
 	h := &spawnHook{change: change}
 	h.chain = h.spawn
 	h.middleware = []actor.SpawnMiddleware{func(next actor.SpawnFunc) actor.SpawnFunc {
@@ -24,6 +29,7 @@ func OnSpawn(system *actor.ActorSystem, change func(*actor.Props)) {
 	} else {
 		*rootChain.in(system.Root) = h.chain
 	}
+	return h.forget
 }
 
 type spawnHook struct {
@@ -31,10 +37,48 @@ type spawnHook struct {
 	// These are made once, so that a spawn does not allocate them.
 	middleware []actor.SpawnMiddleware
 	chain      actor.SpawnFunc
+
+	recent [16]struct { // by the address of the host's Props
+		address atomic.Uintptr
+		copy    atomic.Pointer[adopted]
+	}
 }
 
-// adopt returns a changed copy of the Props, which passes the hook on to the actor's children.
+type adopted struct {
+	original actor.Props // as they were then, since the host may configure them further
+	changed  *actor.Props
+}
+
+// adopt returns a changed copy of the Props. Actors share a copy if they can, since it is as large as all else that
+// is kept of an actor. Props that are made for one spawn are not worth remembering.
 func (h *spawnHook) adopt(hosts *actor.Props) *actor.Props {
+	address := uintptr(unsafe.Pointer(hosts))
+	slot := &h.recent[address/unsafe.Sizeof(*hosts)%uintptr(len(h.recent))]
+	if known := slot.copy.Load(); known != nil && bytesOf(&known.original) == bytesOf(hosts) {
+		return known.changed
+	}
+	changed := h.changedCopy(hosts)
+	if slot.address.Swap(address) == address {
+		slot.copy.Store(&adopted{*hosts, changed})
+	}
+	return changed
+}
+
+// bytesOf lets Props be compared, which have functions and slices in them.
+func bytesOf(props *actor.Props) string {
+	return unsafe.String((*byte)(unsafe.Pointer(props)), unsafe.Sizeof(*props))
+}
+
+func (h *spawnHook) forget() {
+	for i := range h.recent {
+		if h.recent[i].copy.Load() != nil {
+			h.recent[i].copy.Store(nil)
+		}
+	}
+}
+
+// changedCopy also passes the hook on to the actor's children.
+func (h *spawnHook) changedCopy(hosts *actor.Props) *actor.Props {
 	props := *hosts
 	if middleware := propsMiddleware.in(&props); len(*middleware) == 0 {
 		*middleware, *propsChain.in(&props) = h.middleware, h.chain

@@ -148,9 +148,6 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 		delete(c.missing, w.id)
 		if w.stopped.Load() {
 			c.miss(now, w)
-			if w.seenSystem < 2 && !w.suspended.Load() {
-				c.lastStart = now // it has lived between two ticks
-			}
 			c.givenUp.note(now, w)
 			return true
 		}
@@ -264,14 +261,18 @@ func (c *Actors) Details(now time.Duration) messages.Details {
 	describeReplies(details, &c.rule.Replies)
 	unanswering := details.WorstPID
 	c.news.mu.Lock()
-	newcomers := c.news.newcomers
+	newcomers := slices.Clone(c.news.newcomers)
 	c.news.mu.Unlock()
 	for _, some := range [...][]*watchedActor{c.living, newcomers} {
 		for _, w := range some {
 			if w.stopped.Load() {
 				continue
 			}
-			if mail := w.rule.Mail(w.mailbox.UserMessageCount()); mail > details.DeepestMailbox {
+			mail := w.mailbox.UserMessageCount()
+			if w.reading != nil {
+				mail = w.rule.Mail(mail)
+			}
+			if mail > details.DeepestMailbox {
 				details.DeepestMailbox, details.WorstPID = mail, w.shownID
 			}
 		}

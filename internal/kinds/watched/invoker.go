@@ -33,17 +33,12 @@ type watchedActor struct {
 	actor.Context // a mailbox may expect its invoker to be one
 	settings      *Watching
 	id, shownID   string
-	queue         *stall.SharedQueue // nil if its dispatcher has none
-	label         *evidence.Label    // nil unless the host wants one
-	process       actor.Process      // nil until it is told to stop
+	queue         *stall.SharedQueue  // nil if its dispatcher has none
+	label         *evidence.Label     // nil unless the host wants one
+	process       *actor.ActorProcess // nil until it is told to stop
 	graphActor    atomic.Pointer[waitgraph.Actor]
 
-	// Under the cell's mutex.
-	rule                 rules.Actor
-	backlog              *rules.Backlog // nil while its mailbox is short
-	key                  uint64         // among the actors of its kind
-	began                time.Duration  // when it was first seen in its present message
-	seenUser, seenSystem uint32
+	*reading // under the cell's mutex; nil until the cell first reads it
 
 	lastPanic    atomic.Pointer[actorPanic]
 	stopped      atomic.Bool
@@ -54,13 +49,13 @@ type watchedActor struct {
 
 	childFailsAtStart atomic.Bool
 
-	queued, inMessage bool // under the cell's mutex; queued says that it may be waiting for its dispatcher
+	position int32 // among the newcomers, under their mutex
+	drains   bool  // its mailbox goes straight on to the next message, if there is one
 
 	// Each goes up on entering a message and again on leaving it. A panic leaves through EscalateFailure.
 	user, system atomic.Uint32
 	invoker      actor.MessageInvoker
-	lastType     reflect.Type
-	messageType  atomic.Value  // lastType, for other goroutines
+	messageType  atomic.Value  // of the latest message
 	goroutine    atomic.Uint64 // that runs the latest message
 	cycle        atomic.Pointer[cycleMark]
 	// enteredAfter is the order of a request from before the latest message. A dispatcher's worker also runs other
@@ -68,27 +63,54 @@ type watchedActor struct {
 	enteredAfter atomic.Uint64
 }
 
+// reading is what the cell keeps of an actor. An actor that lives between two ticks never has one.
+type reading struct {
+	rule                 rules.Actor
+	backlog              *rules.Backlog // nil while its mailbox is short
+	key                  uint64         // among the actors of its kind
+	began                time.Duration  // when it was first seen in its present message
+	seenUser, seenSystem uint32
+	queued               bool // it may be waiting for its dispatcher
+	inMessage            bool
+}
+
 // InvokeUserMessage counts a message, and notes the goroutine that runs it.
 //
 //go:noinline
 func (w *watchedActor) InvokeUserMessage(message any) {
 	w.noteType(message)
-	w.noteGoroutine()
-	w.user.Add(1)
-	w.rouse()
+	if w.user.Load()&1 == 1 { // it comes straight from the message before
+		w.noteRequests(w.goroutine.Load())
+		w.user.Add(2)
+	} else {
+		w.noteGoroutine()
+		w.user.Add(1)
+		w.rouse()
+	}
 	if w.label != nil {
 		w.withLabel(w.invoker.InvokeUserMessage, message)
 	} else {
 		w.invoker.InvokeUserMessage(message)
 	}
-	w.user.Add(1)
+	// The atomic adds are most of the cost of watching, so one add leaves this message and enters the next.
+	if !w.drains || w.mailbox.UserMessageCount() <= 0 || w.suspended.Load() {
+		w.user.Add(1)
+	}
 	w.leaveCycle()
+}
+
+// leaveUserMessage ends a message that was left open for the next, or that has panicked.
+func (w *watchedActor) leaveUserMessage() {
+	if w.user.Load()&1 == 1 {
+		w.user.Add(1)
+	}
 }
 
 // InvokeSystemMessage is watched too, since Started and continuations run the host's code.
 //
 //go:noinline
 func (w *watchedActor) InvokeSystemMessage(message any) {
+	w.leaveUserMessage()
 	if _, isPing := message.(ping); isPing {
 		w.pingAnswered.Store(true)
 		return
@@ -131,10 +153,14 @@ func (w *watchedActor) noteGoroutine() {
 	if w.goroutine.Load() != id {
 		w.goroutine.Store(id)
 	}
+	w.noteRequests(id)
+}
+
+func (w *watchedActor) noteRequests(goroutine uint64) {
 	if w.watcher == nil {
 		return
 	}
-	if latest := w.watcher.requests.shards[id%shards].latest.Load(); w.enteredAfter.Load() != latest {
+	if latest := w.watcher.requests.shards[goroutine%shards].latest.Load(); w.enteredAfter.Load() != latest {
 		w.enteredAfter.Store(latest)
 	}
 }
@@ -151,7 +177,7 @@ func (w *watchedActor) EscalateFailure(reason, message any) {
 	}
 	w.lastPanic.Store(latest)
 	w.restarting.Store(true)
-	w.user.Add(w.user.Load() & 1)
+	w.leaveUserMessage()
 	w.system.Add(w.system.Load() & 1)
 	w.leaveCycle()
 	w.kind.panicked(w, latest, reason)
@@ -173,8 +199,7 @@ func typeOf(message any) reflect.Type {
 }
 
 func (w *watchedActor) noteType(message any) {
-	if kind := typeOf(message); kind != w.lastType && kind != nil {
-		w.lastType = kind
+	if kind := typeOf(message); any(kind) != w.messageType.Load() && kind != nil {
 		w.messageType.Store(kind)
 	}
 }
@@ -184,7 +209,7 @@ func (w *watchedActor) noteSupervision(message any) {
 	switch message := message.(type) {
 	case *actor.Stop:
 		if w.process == nil && w.Context != nil {
-			w.process, _ = w.ActorSystem().ProcessRegistry.GetLocal(w.id)
+			w.process = w.registered()
 		}
 	case *actor.Failure: // of a child; the actor may pass it on to its own supervisor
 		_, starting := message.Message.(*actor.Started)
@@ -198,11 +223,16 @@ func (w *watchedActor) noteIfStopped() {
 	if w.process == nil {
 		return
 	}
-	process, found := w.ActorSystem().ProcessRegistry.GetLocal(w.id)
-	if (!found || process != w.process) && !w.stopped.Swap(true) {
-		w.kind.count.Add(-1)
-		w.rouse()
+	if w.registered() != w.process && !w.stopped.Swap(true) {
+		w.kind.farewell(w)
 	}
+}
+
+// registered returns the process that has the actor's id now, or nil.
+func (w *watchedActor) registered() *actor.ActorProcess {
+	process, _ := w.ActorSystem().ProcessRegistry.GetLocal(w.id)
+	ofActor, _ := process.(*actor.ActorProcess)
+	return ofActor
 }
 
 // inside names the type of the message that the actor is in, or nothing.

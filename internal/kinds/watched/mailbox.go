@@ -15,7 +15,7 @@ import (
 
 // Watching is how the actors of one Props are watched.
 type Watching struct {
-	Mailbox                  actor.MailboxProducer
+	Mailbox                  actor.MailboxProducer // nil for the default
 	StuckIfStopped, Labelled bool
 	Simulation               protoactor.Simulation // nil on real time
 }
@@ -27,7 +27,7 @@ func (c *Actors) Watch(props *actor.Props, settings *Watching) {
 	props.Configure(
 		actor.WithMailbox(func() actor.Mailbox {
 			made.Add(1)
-			m := newMailbox(settings.Mailbox(), settings, true)
+			m := newMailbox(settings.Mailbox, settings)
 			m.kind = c
 			return m
 		}),
@@ -46,12 +46,18 @@ func (c *Actors) Watch(props *actor.Props, settings *Watching) {
 // watchedMailbox is the host's mailbox, with a watchedActor put between it and its actor.
 type watchedMailbox struct{ watchedActor }
 
-func newMailbox(hosts actor.Mailbox, settings *Watching, mayBeBounded bool) *watchedMailbox {
-	m := &watchedMailbox{watchedActor{mailbox: hosts, settings: settings}}
-	if mayBeBounded {
-		m.capacity = int32(min(protoactor.Capacity(hosts), 1<<30))
+var defaultMailbox = actor.Unbounded()
+
+// newMailbox takes nil for the default mailbox. A mailbox that is watched already is not wrapped again.
+func newMailbox(producer actor.MailboxProducer, settings *Watching) *watchedMailbox {
+	if producer == nil {
+		return &watchedMailbox{watchedActor{mailbox: defaultMailbox(), settings: settings, drains: true}}
 	}
-	return m
+	hosts := producer()
+	if m, watched := hosts.(*watchedMailbox); watched {
+		return m
+	}
+	return &watchedMailbox{watchedActor{mailbox: hosts, settings: settings, capacity: int32(min(protoactor.Capacity(hosts), 1<<30))}}
 }
 
 func (m *watchedMailbox) Start()                { m.mailbox.Start() }

@@ -11,16 +11,17 @@ import (
 // news is what the host's actors leave for the cell. It has a mutex of its own, so that a spawn
 // never waits for a pass over all the actors.
 type news struct {
-	mu         sync.Mutex
-	newcomers  []*watchedActor
-	known      int // actors at the last pass
-	panics     int64
-	panicker   *watchedActor
-	panickedAt uint32          // its count of user messages
-	progressed map[string]bool // by id, since the last pass
-	wokenAt    uint64          // the tick at which a panic last woke the cell
-	replies    replyCounts     // since the last pass
-	cycle      string          // in which a request has timed out since the last pass
+	mu          sync.Mutex
+	newcomers   []*watchedActor
+	known       int // actors at the last pass
+	panics      int64
+	panicker    *watchedActor
+	panickedAt  uint32          // its count of user messages
+	progressed  map[string]bool // by id, since the last pass
+	wokenAt     uint64          // the tick at which a panic last woke the cell
+	replies     replyCounts     // since the last pass
+	cycle       string          // in which a request has timed out since the last pass
+	cameAndWent bool            // an actor has, since the last pass
 }
 
 func (c *Actors) welcome(w *watchedActor) {
@@ -30,8 +31,27 @@ func (c *Actors) welcome(w *watchedActor) {
 	if c.cell.Removed() {
 		return
 	}
-	if n.newcomers = append(n.newcomers, w); len(n.newcomers) >= max(minNewcomers, n.known) {
+	w.position, n.newcomers = int32(len(n.newcomers)), append(n.newcomers, w)
+	if len(n.newcomers) >= max(minNewcomers, n.known) {
 		c.cell.Wake()
+	}
+}
+
+// farewell takes an actor that has stopped. If the cell has never read the actor and need not, it is dropped at once.
+func (c *Actors) farewell(w *watchedActor) {
+	c.count.Add(-1)
+	w.rouse()
+	if w.suspended.Load() || w.settings.StuckIfStopped {
+		return
+	}
+	n := &c.news
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if last := len(n.newcomers) - 1; int(w.position) <= last && n.newcomers[w.position] == w {
+		moved := n.newcomers[last]
+		n.newcomers[w.position], moved.position = moved, w.position
+		n.newcomers[last] = nil
+		n.newcomers, n.cameAndWent = n.newcomers[:last], true
 	}
 }
 
@@ -54,6 +74,11 @@ func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
 	n := &c.news
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	for _, w := range n.newcomers {
+		if w.reading == nil {
+			w.reading = &reading{}
+		}
+	}
 	c.living = append(c.living, n.newcomers...)
 	n.known, n.newcomers = len(c.living)-len(n.newcomers), nil
 	if n.panicker != nil {
@@ -67,7 +92,10 @@ func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
 	if n.cycle != "" {
 		c.rule.TimedOutInCycle(now, n.cycle)
 	}
-	n.replies, n.cycle = replyCounts{}, ""
+	if n.cameAndWent {
+		c.lastStart = now
+	}
+	n.replies, n.cycle, n.cameAndWent = replyCounts{}, "", false
 	progressed, n.progressed = n.progressed, nil
 	return progressed
 }

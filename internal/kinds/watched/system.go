@@ -32,6 +32,7 @@ type System struct {
 
 	// Attach sets these.
 	system       *actor.ActorSystem
+	hooks        *hooks
 	kinds        *Kinds
 	simulation   protoactor.Simulation // nil on real time
 	subscription *eventstream.Subscription
@@ -55,7 +56,10 @@ func NewSystem(cell component.Cell, board *stall.Board, settings component.Setti
 }
 
 // hooks are put into an actor system once, and stay there, since taking them out would race with the host's spawns.
-type hooks struct{ watcher atomic.Pointer[System] }
+type hooks struct {
+	watcher     atomic.Pointer[System]
+	forgetProps func()
+}
 
 var (
 	hooksID = extensions.NextExtensionID()
@@ -70,7 +74,7 @@ func hooksOf(system *actor.ActorSystem) *hooks {
 	}
 	h := &hooks{}
 	system.Extensions.Register(h)
-	protoactor.OnSpawn(system, func(props *actor.Props) {
+	h.forgetProps = protoactor.OnSpawn(system, func(props *actor.Props) {
 		if s := h.current(); s != nil {
 			s.watch(props)
 		}
@@ -108,12 +112,13 @@ func (s *System) Attach(system *actor.ActorSystem, kinds *Kinds, simulation prot
 		return errors.New("it is watched already")
 	}
 	s.system, s.kinds, s.simulation, s.requests.futures = system, kinds, simulation, futures
-	s.unbounded = s.watching(actor.Unbounded(), false)
+	s.hooks, s.unbounded = h, s.watching(nil)
 	s.search.noteEarlier(system)
 	s.subscription = system.EventStream.Subscribe(s.published)
 	s.attached.Store(true)
 	s.board.AddAwaiter(s)
 	h.watcher.Store(s)
+	h.forgetProps()
 	return nil
 }
 
@@ -121,7 +126,7 @@ func (s *System) Attach(system *actor.ActorSystem, kinds *Kinds, simulation prot
 func (s *System) watch(props *actor.Props) {
 	producer := s.unbounded
 	if hosts := protoactor.MailboxOf(props); hosts != nil {
-		producer = s.watching(hosts, true)
+		producer = s.watching(hosts)
 	}
 	actor.WithMailbox(producer)(props)
 	if s.simulation != nil {
@@ -132,13 +137,10 @@ func (s *System) watch(props *actor.Props) {
 // ofSystem is how an actor is watched that has no Watch of its own.
 var ofSystem Watching
 
-func (s *System) watching(producer actor.MailboxProducer, mayBeBounded bool) actor.MailboxProducer {
+// watching takes nil for the default mailbox.
+func (s *System) watching(hosts actor.MailboxProducer) actor.MailboxProducer {
 	return func() actor.Mailbox {
-		inner := producer()
-		m, watched := inner.(*watchedMailbox)
-		if !watched {
-			m = newMailbox(inner, &ofSystem, mayBeBounded)
-		}
+		m := newMailbox(hosts, &ofSystem)
 		m.watcher = s
 		return m
 	}
@@ -166,6 +168,7 @@ func (s *System) Detach() {
 		s.board.RemoveAwaiter(s)
 		s.requests.clear()
 		s.dead.clear()
+		s.hooks.forgetProps()
 	}
 }
 
@@ -180,6 +183,7 @@ func (s *System) Advance(now rules.Stamp) {
 	if !s.attached.Load() {
 		return
 	}
+	s.hooks.forgetProps()
 	s.settleRequests(now.At)
 	s.rule.Remote.Judge(now.At, s.options.FailureWindow, s.options.StallTimeout)
 	s.rule.DeadLetters = s.dead.judge(now.At, max(s.options.FailureWindow, leastDeadTicks*s.node.Timeline().Tick))
