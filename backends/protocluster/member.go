@@ -2,7 +2,7 @@
 //
 // It adds two conditions. "membership" says whether the member is in its own
 // topology, and "gossip" whether its gossip actor answers. Grains are actors:
-// give their props the option from [actors.NodeHealth.AddActors].
+// [actors.NodeHealth.WatchSystem] watches them.
 //
 // The cluster's types are type parameters here, so this package links neither
 // Proto.Actor's cluster nor gRPC.

@@ -14,13 +14,14 @@ import (
 // ours are the runtime, its handles that are no driver's, and its packages.
 var ours = []string{"health", "billing", "actors", "backends", "httpwatch", "messages", "postgres", "probes", "redishealth"}
 
-func TestTheWiringIsTenStatementsAndTheREADMEsFirstExample(t *testing.T) {
+func TestTheWiringIsTenStatementsAndInTheREADME(t *testing.T) {
 	statements := manual.StatementsThatName(t, ours...)
 	assert.LessOrEqual(t, len(statements), 10)
 
 	readme, err := os.ReadFile("../../README.md")
 	require.NoError(t, err)
-	_, example, _ := strings.Cut(string(readme), "```go\n")
+	_, example, _ := strings.Cut(string(readme), "(examples/service/main.go)")
+	_, example, _ = strings.Cut(example, "```go\n")
 	example, _, _ = strings.Cut(example, "```")
 	var shown []string
 	for line := range strings.Lines(example) {
