@@ -67,8 +67,19 @@ var workloads = []struct {
 			}
 		}
 	}},
-	{"spawn", func(b *testing.B, root *actor.RootContext) func() {
-		props := actor.PropsFromFunc(func(actor.Context) {})
+	{"spawn", spawning(func(ctx actor.Context) {
+		if _, stopped := ctx.Message().(*actor.Stopped); stopped {
+			counter.Add(1)
+		}
+	})},
+	// A bare actor that does not even read its messages stops within the first stack of its goroutine, with no byte to
+	// spare. Any frame on top of that, the watch's or the actor's own, has Go grow the stack.
+	{"emptySpawn", spawning(func(actor.Context) {})},
+}
+
+func spawning(receive actor.ReceiveFunc) func(*testing.B, *actor.RootContext) func() {
+	return func(b *testing.B, root *actor.RootContext) func() {
+		props := actor.PropsFromFunc(receive)
 		return func() {
 			for range batch {
 				if err := root.StopFuture(root.Spawn(props)).Wait(); err != nil {
@@ -76,7 +87,7 @@ var workloads = []struct {
 				}
 			}
 		}
-	}},
+	}
 }
 
 // BenchmarkSystem gives the cost of a watched system, and of Proto.Actor's own metrics, as a ratio to a bare system.

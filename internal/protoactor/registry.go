@@ -59,30 +59,6 @@ func (p *remoteProcess) SendUserMessage(pid *actor.PID, message any) {
 	p.Process.SendUserMessage(pid, message)
 }
 
-// Capacity returns the size of a mailbox that actor.Bounded made. For any other mailbox it returns zero.
-func Capacity(mailbox actor.Mailbox) int {
-	queue := privateField(reflect.ValueOf(mailbox), "userMailbox")
-	mask, dropping := privateField(privateField(queue, "userMailbox"), "mask"), privateField(queue, "dropping")
-	if dropping.Kind() != reflect.Bool || dropping.Bool() || !mask.CanUint() {
-		return 0
-	}
-	return int(mask.Uint()) + 1
-}
-
-// privateField follows pointers and interfaces to a struct. It returns the zero Value if there is no such field.
-func privateField(value reflect.Value, name string) reflect.Value {
-	for value.Kind() == reflect.Pointer || value.Kind() == reflect.Interface {
-		value = value.Elem()
-	}
-	if value.Kind() != reflect.Struct {
-		return reflect.Value{}
-	}
-	if found, has := value.Type().FieldByName(name); has && len(found.Index) == 1 {
-		return value.Field(found.Index[0])
-	}
-	return reflect.Value{}
-}
-
 // Owns reports whether a package, or a function's full name, is part of Proto.Actor.
 func Owns(name string) bool { return strings.HasPrefix(name, "github.com/asynkron/protoactor-go/") }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -34,7 +35,6 @@ type watchedActor struct {
 	settings      *Watching
 	id, shownID   string
 	queue         *stall.SharedQueue  // nil if its dispatcher has none
-	label         *evidence.Label     // nil unless the host wants one
 	process       *actor.ActorProcess // nil until it is told to stop
 	graphActor    atomic.Pointer[waitgraph.Actor]
 
@@ -50,11 +50,12 @@ type watchedActor struct {
 	childFailsAtStart atomic.Bool
 
 	position int32 // among the newcomers, under their mutex
-	drains   bool  // its mailbox goes straight on to the next message, if there is one
 
 	// Each goes up on entering a message and again on leaving it. A panic leaves through EscalateFailure.
 	user, system atomic.Uint32
 	invoker      actor.MessageInvoker
+	mail         *atomic.Int32 // the length of the default mailbox, which goes straight on to its next message; else nil
+	typeWord     uintptr
 	messageType  atomic.Value  // of the latest message
 	goroutine    atomic.Uint64 // that runs the latest message
 	cycle        atomic.Pointer[cycleMark]
@@ -87,13 +88,9 @@ func (w *watchedActor) InvokeUserMessage(message any) {
 		w.user.Add(1)
 		w.rouse()
 	}
-	if w.label != nil {
-		w.withLabel(w.invoker.InvokeUserMessage, message)
-	} else {
-		w.invoker.InvokeUserMessage(message)
-	}
+	w.invoker.InvokeUserMessage(message)
 	// The atomic adds are most of the cost of watching, so one add leaves this message and enters the next.
-	if !w.drains || w.mailbox.UserMessageCount() <= 0 || w.suspended.Load() {
+	if w.mail == nil || w.mail.Load() <= 0 || w.suspended.Load() {
 		w.user.Add(1)
 	}
 	w.leaveCycle()
@@ -110,21 +107,28 @@ func (w *watchedActor) leaveUserMessage() {
 //
 //go:noinline
 func (w *watchedActor) InvokeSystemMessage(message any) {
+	if invoker := w.enterSystemMessage(message); invoker != nil {
+		invoker.InvokeSystemMessage(message)
+		w.leaveSystemMessage()
+	}
+}
+
+// enterSystemMessage returns nil for a message that is not the actor's.
+func (w *watchedActor) enterSystemMessage(message any) actor.MessageInvoker {
 	w.leaveUserMessage()
 	if _, isPing := message.(ping); isPing {
 		w.pingAnswered.Store(true)
-		return
+		return nil
 	}
 	w.noteType(message)
 	w.noteGoroutine()
 	w.system.Add(1)
 	w.rouse()
 	w.noteSupervision(message)
-	if w.label != nil {
-		w.withLabel(w.invoker.InvokeSystemMessage, message)
-	} else {
-		w.invoker.InvokeSystemMessage(message)
-	}
+	return w.invoker
+}
+
+func (w *watchedActor) leaveSystemMessage() {
 	w.system.Add(1)
 	w.leaveCycle()
 	if !w.suspended.Load() && w.restarting.Load() {
@@ -135,15 +139,31 @@ func (w *watchedActor) InvokeSystemMessage(message any) {
 
 func (w *watchedActor) leaveCycle() {
 	if w.cycle.Load() != nil {
-		w.cycle.Swap(nil).check()
+		w.checkCycle()
 	}
 }
 
+// checkCycle is kept out of line, so that leaveCycle is small enough to be inlined.
+//
+//go:noinline
+func (w *watchedActor) checkCycle() { w.cycle.Swap(nil).check() }
+
 func (w *watchedActor) isInside() bool { return (w.user.Load()|w.system.Load())&1 == 1 }
 
-func (w *watchedActor) withLabel(invoke func(any), message any) {
-	defer w.label.Add().Restore()
-	invoke(message)
+// labelled gives the actor's goroutine a pprof label during each message.
+type labelled struct {
+	actor.MessageInvoker
+	label *evidence.Label
+}
+
+func (l *labelled) InvokeUserMessage(message any) {
+	defer l.label.Add().Restore()
+	l.MessageInvoker.InvokeUserMessage(message)
+}
+
+func (l *labelled) InvokeSystemMessage(message any) {
+	defer l.label.Add().Restore()
+	l.MessageInvoker.InvokeSystemMessage(message)
 }
 
 // noteGoroutine writes only what has changed, since an atomic write costs far more than a read. An actor has a new
@@ -198,9 +218,19 @@ func typeOf(message any) reflect.Type {
 	return reflect.TypeOf(message)
 }
 
+// noteType compares only the word that holds the type, since a comparison of two reflect.Types takes two calls.
 func (w *watchedActor) noteType(message any) {
-	if kind := typeOf(message); any(kind) != w.messageType.Load() && kind != nil {
-		w.messageType.Store(kind)
+	if typeWord(message) != w.typeWord {
+		w.noteNewType(message)
+	}
+}
+
+func typeWord(message any) uintptr { return *(*uintptr)(unsafe.Pointer(&message)) }
+
+func (w *watchedActor) noteNewType(message any) {
+	if message = actor.UnwrapEnvelopeMessage(message); typeWord(message) != w.typeWord && message != nil {
+		w.typeWord = typeWord(message)
+		w.messageType.Store(reflect.TypeOf(message))
 	}
 }
 
@@ -208,6 +238,7 @@ func (w *watchedActor) noteType(message any) {
 func (w *watchedActor) noteSupervision(message any) {
 	switch message := message.(type) {
 	case *actor.Stop:
+		growStack(0)
 		if w.process == nil && w.Context != nil {
 			w.process = w.registered()
 		}
@@ -216,6 +247,16 @@ func (w *watchedActor) noteSupervision(message any) {
 		_, restarted := message.Message.(*actor.Restart)
 		w.childFailsAtStart.Store(starting || restarted)
 	}
+}
+
+// growStack has Go grow the first stack of a goroutine now. An actor that stops outgrows that stack anyway, and the
+// growth takes longer for each frame that is on the stack by then.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [1024]byte
+	frame[i] = 1
+	return frame[i/2]
 }
 
 // noteIfStopped asks the registry, since an actor with children stops some messages after its Stop.

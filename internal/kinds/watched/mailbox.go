@@ -46,12 +46,11 @@ func (c *Actors) Watch(props *actor.Props, settings *Watching) {
 // watchedMailbox is the host's mailbox, with a watchedActor put between it and its actor.
 type watchedMailbox struct{ watchedActor }
 
-var defaultMailbox = actor.Unbounded()
-
 // newMailbox takes nil for the default mailbox. A mailbox that is watched already is not wrapped again.
 func newMailbox(producer actor.MailboxProducer, settings *Watching) *watchedMailbox {
 	if producer == nil {
-		return &watchedMailbox{watchedActor{mailbox: defaultMailbox(), settings: settings, drains: true}}
+		mailbox, mail := protoactor.NewDefaultMailbox()
+		return &watchedMailbox{watchedActor{mailbox: mailbox, settings: settings, mail: mail}}
 	}
 	hosts := producer()
 	if m, watched := hosts.(*watchedMailbox); watched {
@@ -81,7 +80,7 @@ func (m *watchedMailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatch
 	}
 	w.invoker, w.shownID, w.queue = invoker, shown(w.kind.node, w.id), w.kind.board.QueueOf(dispatcher)
 	if w.settings.Labelled {
-		w.label = evidence.NewLabel(labelKey, actorName(w.kind.kind, w.shownID))
+		w.invoker = &labelled{invoker, evidence.NewLabel(labelKey, actorName(w.kind.kind, w.shownID))}
 	}
 	m.mailbox.RegisterHandlers(w, dispatcher)
 	if w.capacity > 0 && !w.kind.hasBounded.Swap(true) {

@@ -17,6 +17,9 @@ func (w *watchedActor) rouse() {
 	}
 }
 
+// wake is kept out of line, so that rouse is small enough to be inlined.
+//
+//go:noinline
 func (w *watchedActor) wake() {
 	if w.rest.Swap(awake) == resting {
 		w.kind.welcome(w)
