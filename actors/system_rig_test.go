@@ -2,7 +2,6 @@ package actors_test
 
 import (
 	"context"
-	"log/slog"
 	"testing"
 	"time"
 
@@ -57,10 +56,6 @@ func pricerProps(do func(actor.Context), options ...actor.PropsOption) *actor.Pr
 
 func reply(ctx actor.Context) { ctx.Respond("done") }
 func ignore(actor.Context)    {}
-
-func quietSystem() *actor.ActorSystem {
-	return actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
-}
 
 // stage is a node whose actor system is watched.
 type stage struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -55,6 +56,17 @@ func TestActorsAreGroupedIntoKinds(t *testing.T) {
 	assert.Equal(t, messages.Up, s.at("actors/prices").Status, "by its own failureWindow")
 }
 
+func TestPropsThatAreChangedBetweenSpawnsTakeEffect(t *testing.T) {
+	s := newRealStage(t, time.Hour)
+	s.begin()
+	props := clerkProps(reply)
+	for range 5 {
+		s.system.Root.Spawn(props)
+	}
+	s.system.Root.Spawn(props.Configure(actor.WithFunc(ignore)))
+	assert.Equal(t, map[string]int{"system": 0, "actors_test.clerk": 5, "actors_test.ignore": 1}, s.kinds())
+}
+
 func TestWatchSystemRefusesBadInput(t *testing.T) {
 	s := newSimStage(t)
 	_, err := s.WatchSystem(nil)
@@ -64,7 +76,7 @@ func TestWatchSystemRefusesBadInput(t *testing.T) {
 	_, err = realNode(t).WatchSystem(s.system)
 	require.ErrorContains(t, err, "watched already")
 
-	other := quietSystem()
+	other := seam.NewSystem()
 	for problem, options := range map[string][]actors.ComponentOption{
 		"Required does not apply":      {actors.Required()},
 		"LeaveOut has a nil sample":    {actors.LeaveOut(nil)},
@@ -116,7 +128,7 @@ func TestASystemTakesProgressAndDismissals(t *testing.T) {
 // newRealStage runs on real goroutines. Call begin once the system is set up.
 func newRealStage(t *testing.T, stallTimeout time.Duration) *stage {
 	node := realNode(t, changed(func(o *actors.Options) { o.StallTimeout = stallTimeout }))
-	return &stage{t: t, NodeHealth: node, system: quietSystem()}
+	return &stage{t: t, NodeHealth: node, system: seam.NewSystem()}
 }
 
 func TestActorsThatAreNotWatchedAreShown(t *testing.T) {
@@ -203,7 +215,7 @@ func TestTheHostsActorsBehaveAsBefore(t *testing.T) {
 		return c.calls
 	}
 	for _, rootMiddleware := range []bool{false, true} {
-		bare, watched := play(&stage{system: quietSystem()}, rootMiddleware, func() {}), newRealStage(t, time.Minute)
+		bare, watched := play(&stage{system: seam.NewSystem()}, rootMiddleware, func() {}), newRealStage(t, time.Minute)
 		assert.Equal(t, 2, bare["supervisor"])
 		assert.Equal(t, bare, play(watched, rootMiddleware, func() { watched.begin() }))
 		assert.Equal(t, 2, watched.details(clerks).Count)

@@ -1,12 +1,12 @@
 package simulation
 
 import (
-	"log/slog"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/nodehealth/nodehealth/internal/protoactor"
+	"github.com/nodehealth/nodehealth/internal/seam"
 )
 
 // NewActorSystem returns an actor system that runs in the simulation. That holds for every actor that is spawned
@@ -20,8 +20,7 @@ func (s *Simulation) NewActorSystem(options ...actor.ConfigOption) *actor.ActorS
 	if err := protoactor.Supported(); err != nil {
 		panic(err)
 	}
-	silent := actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) })
-	system := actor.NewActorSystem(append([]actor.ConfigOption{silent}, options...)...)
+	system := seam.NewSystem(options...)
 	s.world.GuardFutures()
 	protoactor.OnSpawn(system, func(props *actor.Props) {
 		protoactor.DefaultDispatcher(props, s.world.Engine)

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/simulation"
 )
 
@@ -62,10 +63,6 @@ func askOnAPool(sim *simulation.Simulation, system *actor.ActorSystem, options .
 	return err
 }
 
-func silentSystem() *actor.ActorSystem {
-	return actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
-}
-
 func TestWatchedActorsOnAPoolCanAskEachOther(t *testing.T) {
 	sim := simulation.New(1)
 	defer sim.Close()
@@ -73,9 +70,9 @@ func TestWatchedActorsOnAPoolCanAskEachOther(t *testing.T) {
 	require.NoError(t, err)
 	kind, err := health.AddActors("kind")
 	require.NoError(t, err)
-	assert.NoError(t, askOnAPool(sim, silentSystem(), kind.Watch()))
+	assert.NoError(t, askOnAPool(sim, seam.NewSystem(), kind.Watch()))
 
-	system := silentSystem()
+	system := seam.NewSystem()
 	_, err = health.WatchSystem(system)
 	require.NoError(t, err)
 	assert.NoError(t, askOnAPool(sim, system))
@@ -84,7 +81,7 @@ func TestWatchedActorsOnAPoolCanAskEachOther(t *testing.T) {
 func TestAnActorThatBlocksOnARealFutureEndsTheTestWithAdvice(t *testing.T) {
 	const inChild = "NODEHEALTH_TEST_REAL_FUTURE"
 	if os.Getenv(inChild) != "" {
-		_ = askOnAPool(simulation.New(1), silentSystem())
+		_ = askOnAPool(simulation.New(1), seam.NewSystem())
 		return
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run", "^"+t.Name()+"$", "-test.timeout", "1m")

@@ -26,12 +26,12 @@ func NewReal(c clock.Clock) *Real {
 }
 
 // NewSystem returns an actor system that prints nothing.
-func NewSystem() *actor.ActorSystem {
-	return actor.NewActorSystem(
+func NewSystem(options ...actor.ConfigOption) *actor.ActorSystem {
+	return actor.NewActorSystem(append([]actor.ConfigOption{
 		actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }),
 		// A dead letter starts a goroutine that sleeps this long, and would outlive Close.
 		actor.WithDeadLetterThrottleInterval(time.Nanosecond),
-	)
+	}, options...)...)
 }
 
 // Monotonic implements [Scheduler].

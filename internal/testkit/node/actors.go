@@ -1,13 +1,13 @@
 package node
 
 import (
-	"log/slog"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -21,7 +21,7 @@ func (muteActor) Receive(actor.Context) {}
 // AddFailingActors watches an actor system in which the actor "pricer", of the kind "prices", has left requests
 // unanswered, and one message has gone to the dead letters. It returns once all that shows.
 func (n *Node) AddFailingActors() {
-	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
+	system := seam.NewSystem()
 	_, err := n.WatchSystem(system, actors.Kind("prices", muteActor{}), actors.Override(func(o *actors.Options) { o.FailureWindow = time.Hour }))
 	require.NoError(n.t, err)
 	pricer, err := system.Root.SpawnNamed(actor.PropsFromProducer(func() actor.Actor { return muteActor{} }), "pricer")

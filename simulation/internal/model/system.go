@@ -3,13 +3,13 @@ package model
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/nodehealth/nodehealth/internal/protoactor"
+	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
@@ -35,7 +35,7 @@ func (h *Host) addSystem() error {
 	if len(h.node.System) == 0 {
 		return nil
 	}
-	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
+	system := seam.NewSystem(actor.WithDeadLetterRequestLogging(false))
 	if _, err := h.Health.WatchSystem(system); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (a *hostActor) answer(ctx actor.Context, q question) {
 		q.open = slices.DeleteFunc(q.open, func(other *actor.Future) bool { return other == future })
 	case q.step.Result == scenario.ResultLost:
 		return
-	default:
+	case q.step.Takes > 0:
 		_ = a.host.World.Delay(context.Background(), q.step.Takes) // only the time can end it
 	}
 	ctx.Respond(struct{}{})
