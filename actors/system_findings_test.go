@@ -13,10 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
-
-// These tests read real stacks.
 
 // endFutures ends those that the test's actors still wait for.
 func (s *stage) endFutures() {
@@ -39,30 +38,36 @@ func (s *stage) awaitFinding(finding messages.Finding, fact string) {
 }
 
 func TestARealCycleIsNamedWithEachMessageAndLine(t *testing.T) {
-	s := newRealStage(t, time.Second)
-	s.begin()
-	defer s.endFutures()
-	s.system.Root.Send(s.askEachOther(time.Hour), &order{})
-	eventually(t, func() bool { return !s.Live() }, "a restart")
-	assert.False(t, s.clock().Trial)
-	const line = `system_verdicts_test.go:\d+`
-	s.awaitFinding(messages.FindingInside, `^\w+ awaits \w+ \(actors_test.\w+\) at `+line+`, which awaits \w+ \(actors_test.\w+\) at `+line+`, in a cycle$`)
-	assert.Len(t, s.clock().Chain, 2)
-	assert.Contains(t, s.report().Diagnosis.Summary, "in a cycle")
+	t.Parallel()
+	testkit.Alone(t, func(t *testing.T) {
+		s := newRealStage(t, time.Second)
+		s.begin()
+		defer s.endFutures()
+		s.system.Root.Send(s.askEachOther(time.Hour), &order{})
+		eventually(t, func() bool { return !s.Live() }, "a restart")
+		assert.False(t, s.clock().Trial)
+		const line = `system_verdicts_test.go:\d+`
+		s.awaitFinding(messages.FindingInside, `^\w+ awaits \w+ \(actors_test.\w+\) at `+line+`, which awaits \w+ \(actors_test.\w+\) at `+line+`, in a cycle$`)
+		assert.Len(t, s.clock().Chain, 2)
+		assert.Contains(t, s.report().Diagnosis.Summary, "in a cycle")
+	})
 }
 
 func TestAChildWithNoOptionsDeadlocks(t *testing.T) {
-	s := newRealStage(t, time.Second)
-	s.begin()
-	var held sync.Mutex
-	held.Lock()
-	defer held.Unlock()
-	s.system.Root.Send(s.spawn("manager", clerkProps(func(ctx actor.Context) {
-		ctx.Forward(must(ctx.SpawnNamed(pricerProps(func(actor.Context) { held.Lock() }), "child")))
-	})), &order{})
-	eventually(t, func() bool { return !s.Live() && len(s.report().Evidence) > 0 }, "a restart")
-	assert.False(t, s.clock().Trial)
-	assert.Regexp(t, `manager/child .* at system_findings_test.go:\d+, waiting on a mutex`, s.report().Diagnosis.Summary)
+	t.Parallel()
+	testkit.Alone(t, func(t *testing.T) {
+		s := newRealStage(t, time.Second)
+		s.begin()
+		var held sync.Mutex
+		held.Lock()
+		defer held.Unlock()
+		s.system.Root.Send(s.spawn("manager", clerkProps(func(ctx actor.Context) {
+			ctx.Forward(must(ctx.SpawnNamed(pricerProps(func(actor.Context) { held.Lock() }), "child")))
+		})), &order{})
+		eventually(t, func() bool { return !s.Live() && len(s.report().Evidence) > 0 }, "a restart")
+		assert.False(t, s.clock().Trial)
+		assert.Regexp(t, `manager/child .* at system_findings_test.go:\d+, waiting on a mutex`, s.report().Diagnosis.Summary)
+	})
 }
 
 // hungConnection returns a connection from which nothing can be read until the test ends.
@@ -88,18 +93,17 @@ func TestASenderToAFullMailboxSharesTheFindingOfItsOwner(t *testing.T) {
 	}
 	const waits = `^orders waits for room in the full mailbox of pricer \(actors_test.quote\) at system_findings_test.go:\d+, which `
 
-	t.Run("on the network", func(t *testing.T) {
+	testkit.EachAlone(t, map[string]func(*testing.T){"on the network": func(t *testing.T) {
 		s, conn := newRealStage(t, time.Second), hungConnection(t)
 		flood(s, func(actor.Context) { _, _ = io.Copy(io.Discard, conn) })
 		s.awaitFinding(messages.FindingUnclear, waits+`waits on the network`)
-	})
-	t.Run("deadlocked", func(t *testing.T) {
+	}, "deadlocked": func(t *testing.T) {
 		s, released := newRealStage(t, time.Second), make(chan struct{})
 		defer close(released)
 		flood(s, func(actor.Context) { <-released })
 		eventually(t, func() bool { return !s.Live() }, "a restart")
 		s.awaitFinding(messages.FindingInside, waits+`waits on a channel receive`)
-	})
+	}}, func(t *testing.T, test func(*testing.T)) { test(t) })
 }
 
 // farAway stands for the actors of another node, which take messages and never reply.
@@ -113,12 +117,15 @@ func reachFarAway(system *actor.ActorSystem) *actor.PID {
 }
 
 func TestAnActorThatAwaitsAnotherNodeWaitsOnTheNetwork(t *testing.T) {
-	s := newRealStage(t, time.Second)
-	far := reachFarAway(s.system)
-	s.begin()
-	defer s.endFutures()
-	s.system.Root.Send(s.spawn("orders", clerkProps(func(ctx actor.Context) { _ = ctx.RequestFuture(far, &quote{}, time.Hour).Wait() })), &order{})
-	s.awaitFinding(messages.FindingUnclear, `^orders awaits pricer \(actors_test.quote\) at system_findings_test.go:\d+, which is across the network, on node-2:7000$`)
+	t.Parallel()
+	testkit.Alone(t, func(t *testing.T) {
+		s := newRealStage(t, time.Second)
+		far := reachFarAway(s.system)
+		s.begin()
+		defer s.endFutures()
+		s.system.Root.Send(s.spawn("orders", clerkProps(func(ctx actor.Context) { _ = ctx.RequestFuture(far, &quote{}, time.Hour).Wait() })), &order{})
+		s.awaitFinding(messages.FindingUnclear, `^orders awaits pricer \(actors_test.quote\) at system_findings_test.go:\d+, which is across the network, on node-2:7000$`)
+	})
 }
 
 func TestRequestsBetweenNodesAreFollowed(t *testing.T) {
