@@ -105,6 +105,7 @@ func TestKnownWaitsBetweenActors(t *testing.T) {
 			for _, a := range test.actors {
 				id := ids[a.actor]
 				stack := &waitgraph.Stack{Wait: a.wait, Place: waitgraph.Place(id), Line: messages.Frame{File: a.actor.Name + ".go", Line: int(id)}}
+				stack.Frames = []messages.Frame{stack.Line}
 				// A sender to a full mailbox yields its core again and again, and so looks starved.
 				film.Goroutines = append(film.Goroutines, waitgraph.Goroutine{ID: id, Stack: stack, Queued: time.Second})
 				facts.Work = append(facts.Work, waitgraph.Work{
@@ -112,9 +113,13 @@ func TestKnownWaitsBetweenActors(t *testing.T) {
 				})
 			}
 			graph := (*waitgraph.Graph)(nil).Next(now, now, film, facts)
-			found := graph.Ask(waitgraph.Question{Now: now, Timeout: 3 * time.Minute, Tick: time.Second}).Follow(facts.Work[0])
+			inquiry := graph.Ask(waitgraph.Question{Now: now, Timeout: 3 * time.Minute, Tick: time.Second})
+			found := inquiry.Follow(facts.Work[0])
 			assert.Equal(t, test.kind, found.Kind)
 			assert.Equal(t, test.fact, found.Fact)
+			for _, suspect := range inquiry.Chain(facts.Work[0]) {
+				assert.True(t, suspect.Sure)
+			}
 		})
 	}
 }

@@ -262,11 +262,12 @@ func (q *Inquiry) Chain(work Work) (chain []Suspect) {
 		}
 	}
 	for _, s := range slices.Concat(w.likeliestChain().chain()[1:], w.best.step.chain()[1:]) {
+		if s.Stack.Frames == nil {
+			continue // it stands in for work or an actor that has no goroutine here
+		}
 		// The chain may have reached the goroutine by another way than its descent.
 		first := w.steps[slices.IndexFunc(w.steps, func(other *step) bool { return other.node == s.node })]
-		if s.Stack.Frames != nil {
-			chain = append(chain, Suspect{s.Goroutine, first.descends(), first.descends() && first.parentIsKnown(w.graph) || s.via != nil && s.trust == sure})
-		}
+		chain = append(chain, Suspect{s.Goroutine, first.descends(), first.descends() && first.parentIsKnown(w.graph) || s.via != nil && s.trust == sure})
 	}
 	return chain
 }

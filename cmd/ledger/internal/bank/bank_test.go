@@ -1,10 +1,11 @@
 package bank
 
 import (
-	"log/slog"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/nodehealth/nodehealth/internal/seam"
 )
 
 type uncounted struct{}
@@ -15,7 +16,7 @@ func (uncounted) AppendQueued() {}
 func (uncounted) AppendDone()   {}
 
 func TestAnAccountThatIsSweptIsRebuiltForItsNextDeposit(t *testing.T) {
-	b, err := New(Config{Journal: &journal{}, Commands: uncounted{}, MaxInFlight: func() int { return 1 }, Logger: slog.New(slog.DiscardHandler)})
+	b, err := New(Config{Journal: &journal{}, Commands: uncounted{}, MaxInFlight: func() int { return 1 }, System: seam.NewSystem()})
 	require.NoError(t, err)
 	for n := range 200 {
 		receipt, err := b.Deposit(t.Context(), Deposit{Account: "alice", Amount: 1})
