@@ -34,6 +34,7 @@ func draw(seed uint64, duration time.Duration) plan {
 	d.drawWiring()
 	d.drawHabits()
 	d.drawIncidents()
+	d.drawConversations()
 	return d.plan
 }
 

@@ -112,6 +112,9 @@ func Faults() (names []string) {
 	for _, f := range faults {
 		names = append(names, f.name)
 	}
+	for _, c := range conversations {
+		names = append(names, c.name)
+	}
 	return append(names, convoy)
 }
 

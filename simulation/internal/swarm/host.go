@@ -104,6 +104,7 @@ func (h *host) begin(ctx context.Context, i *incident) {
 	for _, s := range i.begin {
 		h.take(ctx, i.target, s)
 	}
+	h.checker.Begun(i.target, i.sign)
 	if i.silences != "" {
 		h.checker.Because(i.silences, i.cause)
 	}
@@ -131,6 +132,7 @@ func (h *host) end(ctx context.Context, i *incident) {
 		h.announce("over", i)
 	}
 	h.active = slices.DeleteFunc(h.active, func(other *incident) bool { return other == i })
+	h.checker.Ended(i.target, i.sign)
 	for _, s := range i.end {
 		h.take(ctx, i.target, s)
 	}

@@ -50,6 +50,7 @@ type incident struct {
 
 	cause    checker.Cause // of the first wait. The second is always a bug.
 	behind   string        // the stuck work that this work waits for, if any, and whose cause it shares
+	sign     checker.Sign  // of a fault between actors
 	silences string        // a supervisor's loop or task, which the steps block
 }
 

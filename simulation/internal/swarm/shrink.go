@@ -102,6 +102,12 @@ func (s *shrinker) hasten(ctx context.Context) {
 }
 
 func (s *shrinker) dropComponents(ctx context.Context) {
+	if len(s.best.node.System) > 0 {
+		s.try(ctx, func(p *plan) {
+			p.incidents = without(p.incidents, func(i incident) bool { return slices.Contains(p.node.SystemPaths(), i.target) })
+			p.node.System = nil
+		})
+	}
 	for _, path := range slices.Concat(s.best.node.Components(), s.best.contexts()[1:], process(s.best)) {
 		s.try(ctx, func(p *plan) {
 			n := &p.node

@@ -43,7 +43,7 @@ func (h *host) sources() (sources []checker.Source) {
 		}
 		sources = append(sources, source)
 	}
-	return sources
+	return append(sources, h.systemSources()...)
 }
 
 // canStall reports whether the work of a component can fail liveness.

@@ -29,6 +29,7 @@ type Checker struct {
 
 	dispatcher, drivers, runtime *work
 	wedgedAt                     time.Duration // when the runtime was last wedged, in monotonic time
+	healedAt                     time.Duration // from that, in watched time
 
 	changes      int
 	unresponsive bool // a report has shown a component as unresponsive
@@ -99,6 +100,7 @@ func (c *Checker) doToNode(step scenario.Step) {
 		c.wedgedAt = c.monotonic
 	case scenario.RuntimeHeal:
 		c.runtime.release()
+		c.healedAt = c.now
 	default:
 	}
 }
@@ -128,6 +130,7 @@ func (c *Checker) Ticked() {
 	}
 	for _, part := range c.present() {
 		c.checkComponent(part)
+		c.checkSign(part)
 	}
 	if ready := c.shouldBeReady(); ready != c.host.Health.Ready() {
 		c.fail(VerdictsAreTimely, scenario.Expect{Ready: new(ready)}, "ready is %t, and the components say otherwise", !ready)

@@ -23,6 +23,7 @@ type component struct {
 	toldAt             time.Duration
 	promise            Promise       // that a status better than best breaks
 	unreadSince        time.Duration // of a subscription, or never
+	owed, owedFrom     time.Duration // it must leave UP within so long from then, unless owed is zero
 }
 
 type verdict struct {

@@ -20,6 +20,7 @@ type Source struct {
 
 func (c *Checker) declareComponents(n scenario.Node) {
 	paths := append(n.Components(), messages.PathNode, messages.PathExecutor, messages.PathLiveness)
+	paths = append(paths, n.SystemPaths()...)
 	if n.Process {
 		paths = append(paths, messages.PathProcess)
 	}

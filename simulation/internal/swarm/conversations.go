@@ -1,0 +1,112 @@
+package swarm
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
+	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
+)
+
+// The two actors of a watched system. The first asks the second.
+const (
+	asker, answerer         = "asker", "answerer"
+	askerPath, answererPath = messages.PathActors + "/" + asker, messages.PathActors + "/" + answerer
+)
+
+// endless is a timeout that no run outlasts.
+const endless = 7 * 24 * time.Hour
+
+// conversation is a fault of the requests between those two actors.
+type conversation struct {
+	name, target string
+	draw         func(*drawing, *incident)
+}
+
+var conversations = []conversation{
+	{"requests between actors", askerPath, func(d *drawing, i *incident) {
+		i.begin = []step{d.asking(step{Via: []string{answerer}, Takes: d.upTo(d.options.Tick() / 2)})}
+	}},
+	{"deadlock of actors", askerPath, func(_ *drawing, i *incident) {
+		i.begin = []step{{Do: scenario.ActorRequests, Result: scenario.ResultOK, Via: []string{answerer, asker}, Timeout: endless}}
+		i.sign = checker.Sign{Stops: true, Cause: checker.Bug}
+	}},
+	{"cycle of timeouts", askerPath, func(d *drawing, i *incident) {
+		i.begin = []step{d.asking(step{Via: []string{answerer, asker}, Timeout: max(d.upTo(d.options.Tick()/2), milli)})}
+		i.sign = d.shownWhileRecent(askerPath)
+	}},
+	{"lost replies", answererPath, func(d *drawing, i *incident) {
+		i.begin = []step{d.asking(step{Result: scenario.ResultLost, Timeout: d.options.Tick()})}
+		i.sign = d.shownWhileRecent(answererPath)
+	}},
+	{"growing mailbox", answererPath, func(d *drawing, i *incident) {
+		i.begin = []step{d.asking(step{Takes: 2 * d.options.Tick(), Timeout: endless})}
+		i.sign = checker.Sign{ShownAt: answererPath, Within: d.options.StallTimeout + 15*d.options.Tick()}
+	}},
+	{"wait behind a backlog", askerPath, func(d *drawing, i *incident) {
+		const ahead = 40
+		errands := step{Do: scenario.ActorSend, Count: ahead, Takes: min(i.length/ahead, d.options.StallTimeout/10).Truncate(milli)}
+		d.incidents = append(d.incidents, incident{fault: i.fault, target: answererPath, at: i.at, length: i.length, begin: []step{errands}})
+		i.begin = []step{{Do: scenario.ActorRequests, Result: scenario.ResultOK, Via: []string{answerer}, Timeout: endless}}
+	}},
+	{"stopped actor", answererPath, func(d *drawing, i *incident) {
+		i.begin, i.end = []step{d.asking(step{}), {Do: scenario.ActorStop}}, []step{{Do: scenario.ActorMend}}
+		i.sign = checker.Sign{ShownAt: scenario.SystemPath, Within: 8 * d.options.Tick()}
+	}},
+	{"actor given up", answererPath, func(d *drawing, i *incident) {
+		i.begin, i.end = []step{d.asking(step{}), {Do: scenario.ActorGiveUp}}, []step{{Do: scenario.ActorMend}}
+		i.sign = checker.Sign{Stops: true, Cause: checker.Beyond, ShownAt: answererPath, Within: 8 * d.options.Tick()}
+	}},
+}
+
+// asking completes a step that sends a request at each tick.
+func (d *drawing) asking(s step) step {
+	s.Do, s.Result, s.Every = scenario.ActorRequests, cmp.Or(s.Result, scenario.ResultOK), d.options.Tick()
+	return s
+}
+
+// shownWhileRecent is for failures that are held against a component only for failureWindow, which may be too short
+// for several to meet.
+func (d *drawing) shownWhileRecent(path string) checker.Sign {
+	if d.options.FailureWindow < 10*d.options.Tick() {
+		return checker.Sign{}
+	}
+	// The answers of the conversation before count for as long.
+	return checker.Sign{ShownAt: path, Within: d.options.FailureWindow + 10*d.options.Tick()}
+}
+
+// drawConversations gives some nodes an actor system. Its faults come one at a time, and meet those of the rest of
+// the node. They have dice of their own, and so leave the rest of a seed's plan alone.
+func (d *drawing) drawConversations() {
+	d.dice = dice{rand.New(rand.NewPCG(d.seed, 2))}
+	if !d.oneIn(5) {
+		return
+	}
+	wiring := scenario.Work{Critical: true, WaitsOn: &[]string{}}
+	d.node.System = []scenario.Actor{{Name: asker, Work: wiring}, {Name: answerer, Work: wiring}}
+	var drawn []incident
+	for range 8 {
+		c, gap := pick(d.dice, conversations...), d.options.StallTimeout
+		i := incident{fault: c.name, target: c.target, at: max(d.moment(), milli), length: min(d.length()*pick[time.Duration](d.dice, 1, 1, 3), maxLength)}
+		meets := func(other incident) bool { return other.at <= i.over()+gap && i.at <= other.over()+gap }
+		if i.over() <= d.duration && !slices.ContainsFunc(drawn, meets) {
+			c.draw(d, &i)
+			i.end = append([]step{{Do: scenario.ActorRequests, Result: scenario.ResultNone}}, i.end...)
+			drawn = append(drawn, i)
+		}
+	}
+	d.incidents = append(d.incidents, drawn...)
+	slices.SortStableFunc(d.incidents, func(a, b incident) int { return cmp.Compare(a.at, b.at) })
+}
+
+// systemSources tells the checker how the actors of the watched system are wired.
+func (p plan) systemSources() (sources []checker.Source) {
+	for _, kind := range p.node.System {
+		path := messages.PathActors + "/" + kind.Name
+		sources = append(sources, checker.Source{Path: path, Kind: messages.StallActor, Works: []string{path}, Options: p.options, CanStall: true})
+	}
+	return sources
+}
