@@ -55,15 +55,15 @@ var catalogue = []fault{{
 }, {
 	name: "request-cycle", effect: "Two actors ask each other, so that their requests time out.", verdict: "DEGRADED request_cycle, ready and live.",
 	set:   (*Faults).askInACycle,
-	clear: always(func(f *Faults) { f.cycle.open() }),
+	clear: always(func(f *Faults) { f.cycle.Open() }),
 }, {
 	name: "lost-replies", effect: "An actor takes requests and never replies.", verdict: "DEGRADED unanswered, ready and live.",
 	set:   (*Faults).loseReplies,
-	clear: always(func(f *Faults) { f.replies.open() }),
+	clear: always(func(f *Faults) { f.replies.Open() }),
 }, {
 	name: "growing-mailbox", effect: "An actor gets four times the mail that it can handle.", verdict: "DEGRADED overloaded, ready and live.",
 	set:   (*Faults).growAMailbox,
-	clear: always(func(f *Faults) { f.backlog.open() }),
+	clear: always(func(f *Faults) { f.backlog.Open() }),
 }, {
 	name: "overload", effect: "The dispatcher gets more work than it can do.", verdict: "DEGRADED overloaded, ready and live.",
 	set:   always((*Faults).overload),

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/nodehealth/nodehealth/cmd/ledger/internal/gate"
 )
 
 // The bank's own actors never block on each other. So the faults of requests between actors add two that do, to
@@ -20,7 +22,7 @@ const (
 
 // desks are those of one fault. They run while its gate is shut.
 type desks struct {
-	gate
+	gate.Gate
 	running sync.WaitGroup
 }
 
@@ -82,8 +84,8 @@ func (f *Faults) openDesks(until *desks, name string, lookUp func(actor.Context)
 	if err := errors.Join(ratesErr, feesErr); err != nil {
 		return err
 	}
-	until.shut()
-	cleared := until.opened()
+	until.Shut()
+	cleared := until.Opened()
 	until.running.Go(func() {
 		customers := time.NewTicker(customerGap)
 		defer customers.Stop()
