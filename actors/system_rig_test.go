@@ -16,7 +16,7 @@ import (
 
 // The messages of the tests of a whole system. The text of each stands for content, which must never be shown.
 type (
-	order struct{ text string }
+	order struct{}
 	quote struct{ text string }
 	stock struct{ text string }
 	crash struct{}

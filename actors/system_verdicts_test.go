@@ -389,7 +389,8 @@ func TestHealthyPatternsStayUp(t *testing.T) {
 			pid := s.spawn("pricer", pricerProps(s.taking(100*time.Millisecond)))
 			for range 30 {
 				s.sim.Go(func() {
-					for s.sim.RequestFuture(s.system, pid, &quote{}, 5*time.Second).Wait() == nil {
+					for err := error(nil); err == nil; {
+						err = s.sim.RequestFuture(s.system, pid, &quote{}, 5*time.Second).Wait()
 					}
 				})
 			}

@@ -66,8 +66,11 @@ type freezeRequest struct {
 func (r *depositRequest) accountID() string { return r.Account }
 func (r *freezeRequest) accountID() string  { return r.id }
 
-// AccountActor and DirectoryActor are samples of the bank's two kinds of actor.
-var AccountActor, DirectoryActor actor.Actor = &account{}, &directory{}
+// Samples of the bank's two kinds of actor.
+var (
+	AccountActor   actor.Actor = &account{}
+	DirectoryActor actor.Actor = &directory{}
+)
 
 // New starts a bank.
 func New(config Config) (*Bank, error) {
