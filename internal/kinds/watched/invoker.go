@@ -5,12 +5,14 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
 // MessageFrame starts the name of the frame that marks on a stack where an actor's message begins.
@@ -22,31 +24,52 @@ const labelKey = "nodehealth.actor"
 // watchedActor counts the messages of one of the host's actors. It runs on that actor's goroutine, and
 // so reads no clock and allocates nothing.
 type watchedActor struct {
+	// Senders read these. They come first and the counters last, so that the two lie in different cache lines.
+	mailbox  actor.Mailbox
+	watcher  *System // nil unless its whole system is watched
+	kind     *Actors // nil if it is left out
+	rest     atomic.Uint32
+	capacity int32 // zero unless the mailbox is bounded
+
+	actor.Context // a mailbox may expect its invoker to be one
+	settings      *Watching
+	id, shownID   string
+	queue         *stall.SharedQueue  // nil if its dispatcher has none
+	process       *actor.ActorProcess // nil until it is told to stop
+	graphActor    atomic.Pointer[waitgraph.Actor]
+
+	*reading // under the cell's mutex; nil until the cell first reads it
+
+	lastPanic    atomic.Pointer[actorPanic]
+	stopped      atomic.Bool
+	suspended    atomic.Bool
+	restarting   atomic.Bool // it has panicked, and not started since
+	pingAnswered atomic.Bool
+	doubted      atomic.Bool // it has left a request unanswered
+
+	childFailsAtStart atomic.Bool
+
+	position int32 // among the newcomers, under their mutex
+
 	// Each goes up on entering a message and again on leaving it. A panic leaves through EscalateFailure.
 	user, system atomic.Uint32
 	invoker      actor.MessageInvoker
-	lastType     reflect.Type
-	messageType  atomic.Value // lastType, for other goroutines
-	stopped      atomic.Bool
-	suspended    atomic.Bool
-	restarting   atomic.Bool   // it has panicked, and not started since
+	mail         *atomic.Int32 // the length of the default mailbox, which goes straight on to its next message; else nil
+	typeWord     uintptr
+	messageType  atomic.Value  // of the latest message
 	goroutine    atomic.Uint64 // that runs the latest message
-	pingAnswered atomic.Bool
-	lastPanic    atomic.Pointer[actorPanic]
+	cycle        atomic.Pointer[cycleMark]
+	// enteredAfter is the order of a request from before the latest message. A dispatcher's worker also runs other
+	// actors, so only the goroutine's later requests are this message's.
+	enteredAfter atomic.Uint64
+}
 
-	actor.Context // a mailbox may expect its invoker to be one
-	kind          *Actors
-	settings      *Watching
-	mailbox       actor.Mailbox
-	id, shownID   string
-	process       actor.Process
-	queue         *stall.SharedQueue // nil if its dispatcher has none
-	label         *evidence.Label    // nil unless the host wants one
-
-	// Under the cell's mutex.
+// reading is what the cell keeps of an actor. An actor that lives between two ticks never has one.
+type reading struct {
 	rule                 rules.Actor
-	key                  uint64        // among the actors of its kind
-	began                time.Duration // when it was first seen in its present message
+	backlog              *rules.Backlog // nil while its mailbox is short
+	key                  uint64         // among the actors of its kind
+	began                time.Duration  // when it was first seen in its present message
 	seenUser, seenSystem uint32
 	queued               bool // it may be waiting for its dispatcher
 	inMessage            bool
@@ -57,48 +80,108 @@ type watchedActor struct {
 //go:noinline
 func (w *watchedActor) InvokeUserMessage(message any) {
 	w.noteType(message)
-	w.noteGoroutine()
-	w.user.Add(1)
-	if w.label != nil {
-		w.withLabel(w.invoker.InvokeUserMessage, message)
+	if w.user.Load()&1 == 1 { // it comes straight from the message before
+		w.noteRequests(w.goroutine.Load())
+		w.user.Add(2)
 	} else {
-		w.invoker.InvokeUserMessage(message)
+		w.noteGoroutine()
+		w.user.Add(1)
+		w.rouse()
 	}
-	w.user.Add(1)
+	w.invoker.InvokeUserMessage(message)
+	// The atomic adds are most of the cost of watching, so one add leaves this message and enters the next.
+	if w.mail == nil || w.mail.Load() <= 0 || w.suspended.Load() {
+		w.user.Add(1)
+	}
+	w.leaveCycle()
+}
+
+// leaveUserMessage ends a message that was left open for the next, or that has panicked.
+func (w *watchedActor) leaveUserMessage() {
+	if w.user.Load()&1 == 1 {
+		w.user.Add(1)
+	}
 }
 
 // InvokeSystemMessage is watched too, since Started and continuations run the host's code.
 //
 //go:noinline
 func (w *watchedActor) InvokeSystemMessage(message any) {
+	if invoker := w.enterSystemMessage(message); invoker != nil {
+		invoker.InvokeSystemMessage(message)
+		w.leaveSystemMessage()
+	}
+}
+
+// enterSystemMessage returns nil for a message that is not the actor's.
+func (w *watchedActor) enterSystemMessage(message any) actor.MessageInvoker {
+	w.leaveUserMessage()
 	if _, isPing := message.(ping); isPing {
 		w.pingAnswered.Store(true)
-		return
+		return nil
 	}
 	w.noteType(message)
 	w.noteGoroutine()
 	w.system.Add(1)
-	if w.label != nil {
-		w.withLabel(w.invoker.InvokeSystemMessage, message)
-	} else {
-		w.invoker.InvokeSystemMessage(message)
-	}
+	w.rouse()
+	w.noteSupervision(message)
+	return w.invoker
+}
+
+func (w *watchedActor) leaveSystemMessage() {
 	w.system.Add(1)
+	w.leaveCycle()
 	if !w.suspended.Load() && w.restarting.Load() {
 		w.restarting.Store(false)
 	}
 	w.noteIfStopped()
 }
 
-func (w *watchedActor) withLabel(invoke func(any), message any) {
-	defer w.label.Add().Restore()
-	invoke(message)
+func (w *watchedActor) leaveCycle() {
+	if w.cycle.Load() != nil {
+		w.checkCycle()
+	}
 }
 
-// noteGoroutine writes only when the actor has a new goroutine, which is once for each batch of its mail.
+// checkCycle is kept out of line, so that leaveCycle is small enough to be inlined.
+//
+//go:noinline
+func (w *watchedActor) checkCycle() { w.cycle.Swap(nil).check() }
+
+func (w *watchedActor) isInside() bool { return (w.user.Load()|w.system.Load())&1 == 1 }
+
+// labelled gives the actor's goroutine a pprof label during each message.
+type labelled struct {
+	actor.MessageInvoker
+	label *evidence.Label
+}
+
+func (l *labelled) InvokeUserMessage(message any) {
+	defer l.label.Add().Restore()
+	l.MessageInvoker.InvokeUserMessage(message)
+}
+
+func (l *labelled) InvokeSystemMessage(message any) {
+	defer l.label.Add().Restore()
+	l.MessageInvoker.InvokeSystemMessage(message)
+}
+
+// noteGoroutine writes only what has changed, since an atomic write costs far more than a read. An actor has a new
+// goroutine once for each batch of its mail.
 func (w *watchedActor) noteGoroutine() {
-	if id := evidence.GoroutineID(); w.goroutine.Load() != id {
+	id := evidence.GoroutineID()
+	if w.goroutine.Load() != id {
 		w.goroutine.Store(id)
+	}
+	w.noteRequests(id)
+}
+
+func (w *watchedActor) noteRequests(goroutine uint64) {
+	if w.watcher == nil {
+		return
+	}
+	if latest := w.watcher.requests.shards[goroutine%shards].latest.Load(); w.enteredAfter.Load() != latest {
+		w.enteredAfter.Store(latest)
 	}
 }
 
@@ -114,8 +197,9 @@ func (w *watchedActor) EscalateFailure(reason, message any) {
 	}
 	w.lastPanic.Store(latest)
 	w.restarting.Store(true)
-	w.user.Add(w.user.Load() & 1)
+	w.leaveUserMessage()
 	w.system.Add(w.system.Load() & 1)
+	w.leaveCycle()
 	w.kind.panicked(w, latest, reason)
 	w.invoker.EscalateFailure(reason, message)
 	w.noteIfStopped()
@@ -134,27 +218,68 @@ func typeOf(message any) reflect.Type {
 	return reflect.TypeOf(message)
 }
 
+// noteType compares only the word that holds the type, since a comparison of two reflect.Types takes two calls.
 func (w *watchedActor) noteType(message any) {
-	if kind := typeOf(message); kind != w.lastType && kind != nil {
-		w.lastType = kind
-		w.messageType.Store(kind)
+	if typeWord(message) != w.typeWord {
+		w.noteNewType(message)
 	}
+}
+
+func typeWord(message any) uintptr { return *(*uintptr)(unsafe.Pointer(&message)) }
+
+func (w *watchedActor) noteNewType(message any) {
+	if message = actor.UnwrapEnvelopeMessage(message); typeWord(message) != w.typeWord && message != nil {
+		w.typeWord = typeWord(message)
+		w.messageType.Store(reflect.TypeOf(message))
+	}
+}
+
+// noteSupervision sees the system messages that bear on how the actor ends.
+func (w *watchedActor) noteSupervision(message any) {
+	switch message := message.(type) {
+	case *actor.Stop:
+		growStack(0)
+		if w.process == nil && w.Context != nil {
+			w.process = w.registered()
+		}
+	case *actor.Failure: // of a child; the actor may pass it on to its own supervisor
+		_, starting := message.Message.(*actor.Started)
+		_, restarted := message.Message.(*actor.Restart)
+		w.childFailsAtStart.Store(starting || restarted)
+	}
+}
+
+// growStack has Go grow the first stack of a goroutine now. An actor that stops outgrows that stack anyway, and the
+// growth takes longer for each frame that is on the stack by then.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [1024]byte
+	frame[i] = 1
+	return frame[i/2]
 }
 
 // noteIfStopped asks the registry, since an actor with children stops some messages after its Stop.
 func (w *watchedActor) noteIfStopped() {
-	if w.Context == nil {
+	if w.process == nil {
 		return
 	}
-	if process, _ := w.ActorSystem().ProcessRegistry.GetLocal(w.id); process != w.process {
-		w.stopped.Store(true)
+	if w.registered() != w.process && !w.stopped.Swap(true) {
+		w.kind.farewell(w)
 	}
+}
+
+// registered returns the process that has the actor's id now, or nil.
+func (w *watchedActor) registered() *actor.ActorProcess {
+	process, _ := w.ActorSystem().ProcessRegistry.GetLocal(w.id)
+	ofActor, _ := process.(*actor.ActorProcess)
+	return ofActor
 }
 
 // inside names the type of the message that the actor is in, or nothing.
 func (w *watchedActor) inside() string {
 	kind, known := w.messageType.Load().(reflect.Type)
-	if !known || (w.user.Load()|w.system.Load())&1 == 0 {
+	if !known || !w.isInside() {
 		return ""
 	}
 	return kind.String()
