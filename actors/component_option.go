@@ -51,7 +51,8 @@ func Required() ComponentOption {
 
 // Critical says that the node cannot do without this work, so that its standing still for StallTimeout
 // fails liveness. That is one actor of a kind; one context of commands, whatever the others finish; a
-// supervisor that is overdue; or a condition that is DOWN.
+// supervisor that is overdue; a condition that is DOWN; or, for the process, any goroutine on a mutex. A subscription
+// with a stuck partition fails liveness only as a trial, after TrialAfter.
 func Critical() ComponentOption {
 	return ComponentOption{"Critical", component.Critical, func(w *wiring) error { w.Critical = true; return nil }}
 }
@@ -63,6 +64,7 @@ func NotCritical() ComponentOption {
 }
 
 // Every says how often a job is meant to run. It is overdue once it has been idle for half as long again.
+// If the job has run before and stays overdue for TrialAfter, a restart is tried, unless the job is [NotCritical].
 func Every(period time.Duration) ComponentOption {
 	return ComponentOption{"Every", component.Every, func(w *wiring) error {
 		if w.period = period; period <= 0 {

@@ -91,6 +91,7 @@ func (h *NodeHealth) Fatal(origin messages.Origin, err error) {
 
 // Guard runs one of the node's own loops, on the caller's goroutine. If the loop panics or calls
 // runtime.Goexit, that is a fatal error. The panic goes no further, so that the node lives to explain itself.
+// A loop that returns is no trouble. Use [NodeHealth.Loop] for a loop that must not return.
 func (h *NodeHealth) Guard(origin messages.Origin, loop func()) {
 	hostcall.Contain(func() error { loop(); return nil }, func(err error) {
 		if err != nil {

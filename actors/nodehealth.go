@@ -15,6 +15,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/kinds/executor"
 	"github.com/nodehealth/nodehealth/internal/kinds/job"
 	"github.com/nodehealth/nodehealth/internal/kinds/liveness"
+	"github.com/nodehealth/nodehealth/internal/kinds/loop"
 	"github.com/nodehealth/nodehealth/internal/kinds/node"
 	"github.com/nodehealth/nodehealth/internal/kinds/routes"
 	"github.com/nodehealth/nodehealth/internal/kinds/store"
@@ -37,6 +38,7 @@ type NodeHealth struct {
 	tree     tree.Tree
 	board    stall.Board
 	liveness liveness.Liveness
+	loops    loops
 
 	// New sets these, and they never change.
 	errors   *errlog.Budget
@@ -62,7 +64,7 @@ func New(id string, options ...Option) (*NodeHealth, error) {
 	if err := errors.Join(checkName("node", id), chosen.options.Validate()); err != nil {
 		return nil, err
 	}
-	h := &NodeHealth{remember: func() {}}
+	h := &NodeHealth{remember: func() {}, loops: loops{byName: map[string]*loop.Loop{}}}
 	h.wireRuntime(id, chosen)
 	err := h.addFixedComponents()
 	h.wireMemory(chosen)

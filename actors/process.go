@@ -14,7 +14,10 @@ type Process struct{ handle }
 // before the process runs out: on Linux of file descriptors and of its cgroup's memory, and anywhere of
 // goroutines that only ever grow, with the line where they pile up.
 //
-// It is never DOWN. In a simulation it sees only pauses. The options are [Override] and [OnRemove].
+// It is also DEGRADED while a goroutine that runs no watched work has waited on a mutex for StallTimeout. That fails
+// no probe by default. With [Critical], the wait is judged like any other work, and can fail liveness.
+//
+// The other options are [WaitsOn], [Override] and [OnRemove]. In a simulation it does not see the real process.
 func (h *NodeHealth) AddProcess(options ...ComponentOption) (*Process, error) {
 	w, err := h.wire(process.Kind, messages.PathProcess, options)
 	if err != nil {

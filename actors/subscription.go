@@ -9,15 +9,16 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Subscription is a reader of a log, such as a projection. It is never DOWN: neither a restart nor
-// taking the node out would shorten its lag.
+// Subscription is a reader of a log, such as a projection. Its lag fails no probe: neither a restart nor
+// taking the node out would shorten it.
 type Subscription struct {
 	handle
 	subscription *subscription.Subscription
 }
 
 // AddSubscription adds a subscription under a group, such as "projections". Each sample calls read, bounded
-// as a store's probe is. The options are [WaitsOn], [Override] and [OnRemove].
+// as a store's probe is. With [Critical], a partition that stays stuck while the stores answer leads to a trial restart.
+// The other options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddSubscription(group, name string, read func(context.Context) (messages.SubscriptionReading, error), options ...ComponentOption) (*Subscription, error) {
 	w, err := h.wire(subscription.Kind, name, options)
 	if err := errors.Join(checkName("subscription group", group), err); err != nil {

@@ -19,6 +19,7 @@ const (
 	KindRoutes       Kind = "routes"
 	KindJob          Kind = "job"
 	KindListener     Kind = "listener"
+	KindLoop         Kind = "loop"
 	KindPeers        Kind = "peers"
 )
 
@@ -41,13 +42,14 @@ func (*ProcessDetails) kind() Kind      { return KindProcess }
 func (*RoutesDetails) kind() Kind       { return KindRoutes }
 func (*JobDetails) kind() Kind          { return KindJob }
 func (*ListenerDetails) kind() Kind     { return KindListener }
+func (*LoopDetails) kind() Kind         { return KindLoop }
 func (*PeersDetails) kind() Kind        { return KindPeers }
 
 func emptyDetails(kind Kind) Details {
 	for _, details := range []Details{
 		&NodeDetails{}, &StoreDetails{}, &LeaseGroupDetails{}, &TopicDetails{}, &SubscriptionDetails{},
 		&ExecutorDetails{}, &LivenessDetails{}, &SupervisorDetails{}, &ActorsDetails{},
-		&ConditionDetails{}, &ProcessDetails{}, &RoutesDetails{}, &JobDetails{}, &ListenerDetails{}, &PeersDetails{},
+		&ConditionDetails{}, &ProcessDetails{}, &RoutesDetails{}, &JobDetails{}, &ListenerDetails{}, &LoopDetails{}, &PeersDetails{},
 	} {
 		if details.kind() == kind {
 			return details

@@ -16,4 +16,13 @@ type ProcessDetails struct {
 	MemoryLimitBytes int64  `json:"memoryLimitBytes,omitempty"`
 	Goroutines       int    `json:"goroutines,omitempty"`
 	PileUp           string `json:"pileUp,omitempty"` // the line at which they only ever grow
+
+	MutexWait *MutexWait `json:"mutexWait,omitempty"` // the oldest, once it has lasted for stallTimeout
+}
+
+// MutexWait describes goroutines that wait on a mutex at one place, and do not get through.
+type MutexWait struct {
+	Line       string `json:"line,omitempty"` // such as "account.go:88"
+	Goroutines int    `json:"goroutines"`
+	Chain      []Link `json:"chain,omitempty"` // from the goroutine that has waited longest to the likely holder
 }

@@ -55,6 +55,7 @@ const (
 	ReasonMostlyFailing     Reason = "mostly_failing"
 	ReasonJobFailed         Reason = "job_failed"
 	ReasonNotAccepting      Reason = "not_accepting"
+	ReasonLoopEnded         Reason = "loop_ended"
 	ReasonPutOff            Reason = "put_off"
 	ReasonMaintenance       Reason = "maintenance"
 	ReasonDescriptorsLow    Reason = "descriptors_low"
@@ -102,7 +103,7 @@ func Reasons() []ReasonInfo {
 		entry(ReasonStopped, "The node has stopped reading the topic.", KindTopic),
 		entry(ReasonPaused, "The host paused a partition, or the whole process was paused.", KindSubscription, KindProcess),
 		entry(ReasonUnknown, "Nothing is known: the subscription cannot be read, or the condition was never set.", KindSubscription, KindCondition),
-		entry(ReasonStuck, "A partition with lag, an actor with work, a request or a job does not move; or a stall holds, and unreadyWhenStuck is set.", KindNode, KindSubscription, KindActors, KindRoutes, KindJob),
+		entry(ReasonStuck, "A partition with lag, an actor with work, a request, a job or a goroutine on a mutex does not move; or a stall holds, and unreadyWhenStuck is set.", KindNode, KindSubscription, KindActors, KindRoutes, KindJob, KindProcess),
 		entry(ReasonLagging, "The subscription's lag is at lagDegradedAt.", KindSubscription),
 		entry(ReasonParked, "Parked entries are at parkedDegradedAt, or grew lately.", KindSubscription),
 		entry(ReasonSaturated, "Commands in flight are near maxInFlight.", KindExecutor),
@@ -132,6 +133,7 @@ func Reasons() []ReasonInfo {
 		entry(ReasonMostlyFailing, "Most of a route's requests, a context's commands, or the calls of a client of many hosts have failed within failureWindow.", KindRoutes, KindExecutor, KindStore),
 		entry(ReasonJobFailed, "The job's latest run failed.", KindJob),
 		entry(ReasonNotAccepting, "Nothing accepts the listener's connections.", KindListener),
+		entry(ReasonLoopEnded, "A loop that must last as long as the node has returned.", KindLoop),
 		entry(ReasonIsolated, "The node's peers cannot reach it, or it can reach none of them.", KindPeers),
 		entry(ReasonDuplicateID, "Another running node has this node's id.", KindPeers),
 		entry(ReasonFailsHere, "A store is DOWN on this node alone, and works for its peers.", KindPeers),

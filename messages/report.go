@@ -23,6 +23,7 @@ const (
 	PathRoutes          = "routes"
 	PathJobs            = "jobs"
 	PathListeners       = "listeners"
+	PathLoops           = "loops"
 	PathPeers           = "peers"
 )
 

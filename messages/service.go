@@ -37,3 +37,10 @@ type ListenerDetails struct {
 	Accepted  uint64 `json:"accepted"`
 	LastError string `json:"lastError,omitempty"`
 }
+
+// LoopDetails describe a loop that must last as long as the node.
+type LoopDetails struct {
+	Running   int    `json:"running"` // the calls of Loop with this name that have not returned
+	Ended     uint64 `json:"ended"`   // the calls that have returned
+	LastError string `json:"lastError,omitempty"`
+}

@@ -42,6 +42,11 @@ const (
 	StallRoute      StallKind = "route"      // a request waits on a lock, or goes on after its caller has left
 	StallJob        StallKind = "job"        // a run of a job does not move
 	StallListener   StallKind = "listener"   // nothing accepts its connections
+
+	StallLoop         StallKind = "loop"         // a loop that must last as long as the node has ended
+	StallSchedule     StallKind = "schedule"     // a job that has run before is no longer started
+	StallSubscription StallKind = "subscription" // a partition of a critical subscription does not move
+	StallMutex        StallKind = "mutex"        // a goroutine that nothing else watches waits on a mutex, in a critical process
 )
 
 // StallKinds returns the stall kinds in their order.
@@ -49,6 +54,7 @@ func StallKinds() []StallKind {
 	return []StallKind{
 		StallDispatcher, StallDrivers, StallReconcile, StallKernel, StallActor, StallRuntime,
 		StallSupervisor, StallCondition, StallRestart, StallRoute, StallJob, StallListener,
+		StallLoop, StallSchedule, StallSubscription, StallMutex,
 	}
 }
 

@@ -41,6 +41,9 @@ func (o Observer) Census() waitgraph.Census {
 	census := waitgraph.Census{Counts: map[waitgraph.Place]int{}}
 	for _, p := range o.readProfile() {
 		census.Counts[p.stack.Place] += p.count
+		if p.stack.Locked && !p.stack.Bystander {
+			census.OnMutex = append(census.OnMutex, p.stack.Place)
+		}
 		census.RequestOnLock = census.RequestOnLock || p.stack.Locked && (p.stack.InRequest || p.cut || RunsTimedHandler(p.stack))
 	}
 	return census

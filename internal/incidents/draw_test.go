@@ -76,6 +76,10 @@ func draw(seed int, stallTimeout time.Duration) plan.Plan {
 	if p.Work == plan.Request {
 		p.Callers = d.callers(p)
 	}
+	if d.percent(4) {
+		p.Work, p.Ending = oneOf(d, []plan.Work{plan.Loop, plan.Job}), plan.StopsComing
+		p.Links, p.Callers = nil, plan.Callers{}
+	}
 	return p
 }
 

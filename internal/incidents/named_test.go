@@ -44,6 +44,30 @@ var (
 
 var namedIncidents = []named{
 	{
+		name:  "the channel of a loop is closed",
+		works: []plan.Work{plan.Loop},
+		plan:  plan.Plan{Ending: plan.StopsComing},
+		want:  []check{restartsOnTime},
+	},
+	{
+		name:  "the scheduler of a job dies",
+		works: aJob,
+		plan:  plan.Plan{Ending: plan.StopsComing},
+		want:  []check{causedBy("jobs/work")},
+	},
+	{
+		name:  "unwired code takes two locks in opposite orders",
+		works: []plan.Work{plan.Goroutine},
+		plan:  plan.Plan{Ending: plan.LockOrder},
+		want:  []check{restartsOnTime},
+	},
+	{
+		name:  "unwired code waits for a mutex that is held during a call that hangs",
+		works: []plan.Work{plan.Goroutine},
+		plan:  plan.Plan{Links: heldByWorker, Ending: plan.HungHTTP},
+		want:  []check{unclear, namesTheEnding},
+	},
+	{
 		name:  "a mutex is held during a call that hangs",
 		works: requestFirst,
 		plan:  plan.Plan{Links: heldByWorker, Ending: plan.HungHTTP, Callers: patientCaller},

@@ -23,6 +23,7 @@ type group struct {
 }
 
 var (
+	stopsComing = group{"stops coming", func(p plan.Plan) bool { return natureOf(p.Ending) == stops }}
 	endsInBug   = group{"ends in a bug", func(p plan.Plan) bool { return natureOf(p.Ending) == bug }}
 	endsOutside = group{"ends outside", func(p plan.Plan) bool { return natureOf(p.Ending) > bug && natureOf(p.Ending) < finishes }}
 	moves       = group{"moves", func(p plan.Plan) bool { return natureOf(p.Ending) >= finishes }}
@@ -38,7 +39,7 @@ var traits = []group{
 }
 
 func groups() []group {
-	var all []group
+	all := []group{stopsComing}
 	for _, class := range []group{endsInBug, endsOutside, moves} {
 		all = append(all, class)
 		within := func(part group) {

@@ -13,18 +13,21 @@ import (
 type nature int
 
 const (
-	bug        nature = iota
-	hangs             // on something outside, of which nothing says that it is down
-	backsOff          // between the refusals of a server that the runtime was not told of
-	storeFails        // a store or a dependency that the runtime knows of fails or refuses
-	finishes          // each piece of work ends, however slow it is
-	progresses        // for good, with calls that succeed or with reports of progress
-	flows             // for good, as other goroutines take its items or give it its turn
-	ticks             // for good, woken only by a timer, or by nothing
+	stops nature = iota // the work no longer comes, so nothing waits
+	bug
+	hangs      // on something outside, of which nothing says that it is down
+	backsOff   // between the refusals of a server that the runtime was not told of
+	storeFails // a store or a dependency that the runtime knows of fails or refuses
+	finishes   // each piece of work ends, however slow it is
+	progresses // for good, with calls that succeed or with reports of progress
+	flows      // for good, as other goroutines take its items or give it its turn
+	ticks      // for good, woken only by a timer, or by nothing
 )
 
 // endings has the truth about each ending, and its share of the drawn incidents. One with no share is only in a named incident.
 var endings = []endingRow{
+	{plan.StopsComing, stops, 0}, // it has no chain, so it is drawn apart
+
 	{plan.LeakedLock, bug, 6},
 	{plan.LockOrder, bug, 5},
 	{plan.NestedRead, bug, 3},
@@ -88,6 +91,11 @@ func (r restart) String() string {
 func owed(p plan.Plan) (earliest, latest restart) {
 	last, ownGoroutine := lastWatched(p)
 	switch natureOf(p.Ending) {
+	case stops:
+		if p.Work == plan.Loop {
+			return onTime, onTime
+		}
+		return byTrial, byTrial
 	case bug:
 		return onTime, byTrial
 	case hangs:
@@ -189,7 +197,7 @@ func flaw(p plan.Plan, o plan.Outcome) string {
 		return "the work never reached the fault"
 	case nature >= finishes && o.Moves == 0:
 		return "the ending did not move"
-	case nature == finishes:
+	case nature == finishes, nature == stops:
 		return ""
 	case o.Returned > 0 || o.StoodFor == 0:
 		return "the work got past the fault"

@@ -74,7 +74,7 @@ var bodies = []any{
 	messages.SubscriptionDetails{}, messages.ExecutorDetails{}, messages.LivenessDetails{}, messages.SupervisorDetails{},
 	messages.ActorsDetails{}, messages.ConditionDetails{}, messages.ProcessDetails{},
 	wire.MaintenanceRequest{}, wire.Maintenance{}, messages.Advice{},
-	messages.RoutesDetails{}, messages.JobDetails{}, messages.ListenerDetails{}, messages.PeersDetails{},
+	messages.RoutesDetails{}, messages.JobDetails{}, messages.ListenerDetails{}, messages.LoopDetails{}, messages.PeersDetails{},
 }
 
 // addFields goes by the types, since an answer leaves out what is empty.

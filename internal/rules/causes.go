@@ -149,7 +149,7 @@ func (t Trouble) stallRank(details *messages.LivenessDetails) rank {
 		return rankEnding
 	case clock.Kind == messages.StallRestart && len(clock.HeldBy) == 0:
 		return rankBroken
-	case clock.Kind == messages.StallCondition || clock.Kind == messages.StallListener: // which say more themselves
+	case clock.Kind == messages.StallCondition || clock.Kind == messages.StallListener || hasStoppedComing(clock.Kind): // which say more themselves
 		return rankSymptom
 	case clock.Finding == messages.FindingInside, !t.Symptom && len(clock.HeldBy) == 0:
 		return rankSuspected
@@ -183,7 +183,13 @@ func (t Trouble) store() (*messages.StoreDetails, messages.Reason) {
 // byBlame orders the kinds of stall so that each comes before those that it tends to bring about.
 var byBlame = []messages.StallKind{
 	messages.StallRestart, messages.StallDrivers, messages.StallDispatcher, messages.StallActor, messages.StallReconcile,
-	messages.StallSupervisor, messages.StallJob, messages.StallRoute, messages.StallListener, messages.StallKernel, messages.StallCondition, messages.StallRuntime,
+	messages.StallSupervisor, messages.StallJob, messages.StallRoute, messages.StallListener, messages.StallKernel,
+	messages.StallMutex, messages.StallLoop, messages.StallSchedule, messages.StallSubscription, messages.StallCondition, messages.StallRuntime,
+}
+
+// hasStoppedComing reports whether a kind of stall is of work that no longer starts. No goroutine waits in such work.
+func hasStoppedComing(kind messages.StallKind) bool {
+	return kind == messages.StallLoop || kind == messages.StallSchedule || kind == messages.StallSubscription
 }
 
 // Blame is lower for the kind of stall that is the likelier cause of the other.

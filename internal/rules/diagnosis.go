@@ -119,6 +119,8 @@ func (c *diagnosed) ofStall() messages.Diagnosis {
 		d.Summary += " The finding is {finding}."
 	}
 	switch {
+	case c.clock.Trial && hasStoppedComing(c.clock.Kind):
+		d.NextStep, d.RestartHelps = StallStep(c.clock.Kind), unknown
 	case c.clock.Trial:
 		d.NextStep, d.RestartHelps = remedyFor(c.Kind, messages.ReasonUnclear).Step, unknown
 	case c.clock.TrialIn > 0:
@@ -191,7 +193,7 @@ func (c *diagnosed) ofComponent() messages.Diagnosis {
 }
 
 var stallOf = map[messages.Kind]messages.StallKind{
-	messages.KindActors: messages.StallActor, messages.KindJob: messages.StallJob,
+	messages.KindActors: messages.StallActor, messages.KindJob: messages.StallJob, messages.KindProcess: messages.StallMutex,
 	messages.KindSupervisor: messages.StallSupervisor, messages.KindLeaseGroup: messages.StallReconcile,
 }
 

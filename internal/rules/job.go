@@ -52,9 +52,22 @@ func (j *Job) overrunAfter() time.Duration {
 // overdueAfter leaves room for a schedule that is a little late.
 func (j *Job) overdueAfter() time.Duration { return later(j.Period, max(j.Period/2, 2*j.Tick)) }
 
-// Verdict judges the job, given whether its stall holds.
-func (j *Job) Verdict(now time.Duration, stalled bool) messages.Verdict {
+// UnscheduledFrom is the time from which the job's scheduler counts as lost, or Never. It may be in the future.
+//
+// A restart would not start a job that has never run. An outage may have cost the job a run, so the scheduler gets
+// a whole period after the latest outage.
+func (j *Job) UnscheduledFrom(latestOutage time.Duration) time.Duration {
+	if !j.idle.set || j.runs == 0 {
+		return Never
+	}
+	return later(max(j.idle.at, latestOutage), j.overdueAfter())
+}
+
+// Verdict judges the job, given whether the stall of a run holds, and whether the stall of its schedule does.
+func (j *Job) Verdict(now time.Duration, stalled, unscheduled bool) messages.Verdict {
 	switch {
+	case unscheduled:
+		return down(messages.ReasonRunOverdue, "It is meant to run every %s, and is no longer started, with no store to blame.", j.Period)
 	case stalled:
 		return down(messages.ReasonStuck, "A run has not moved for at least %s, with no store to blame.", j.StallTimeout)
 	case j.still.aged(now, j.StallTimeout/checkpoints):

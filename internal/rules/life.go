@@ -40,6 +40,9 @@ func (l Life) Epoch() uint64 { return uint64(l >> EpochShift) }
 // Armed reports whether the stall clocks run.
 func (l Life) Armed() bool { return l&(stateMask|Started) == running|Started }
 
+// Draining reports whether the node is STOPPING or STOPPED.
+func (l Life) Draining() bool { return l&stateMask > running }
+
 // With sets or clears a flag.
 func (l Life) With(flag Life, set bool) Life {
 	if set {

@@ -173,6 +173,14 @@ func (r StallReport) describe() string {
 		return "a run of the job " + r.Source + " has not moved"
 	case messages.StallListener:
 		return "the listener " + r.Source + " has not been accepting"
+	case messages.StallLoop:
+		return "the loop " + r.Source + " has not been running"
+	case messages.StallSchedule:
+		return "the job " + r.Source + " has been overdue"
+	case messages.StallSubscription:
+		return "a partition of the subscription " + r.Source + " has not moved"
+	case messages.StallMutex:
+		return "a goroutine has been waiting on a mutex"
 	case messages.StallRestart:
 		return r.Source + " has needed a restart"
 	default:

@@ -32,7 +32,7 @@ func (s Supply) Share() float64 {
 	return float64(s.Used) / float64(s.Limit)
 }
 
-// Process judges the process as a whole. It is never DOWN.
+// Process judges the process as a whole.
 type Process struct {
 	failureWindow time.Duration
 

@@ -207,7 +207,7 @@ var remedies = []Remedy{
 	},
 	{
 		Reason: messages.ReasonRunOverdue, Kind: messages.KindJob, Helps: unknown, rank: rankWork, says: "The job {name} has been overdue since {since}.", impact: "the work of {name} is not getting done",
-		Step: "Look at what schedules {name}.",
+		Step: "Look at what schedules {name}. If {name} has run before and is critical, the stall `schedule` follows.",
 	},
 	{
 		Reason: messages.ReasonJobFailed, Helps: no, rank: rankMinor, says: "The job {name} has been failing since {since}.", impact: "the work of {name} is not getting done",
@@ -216,6 +216,10 @@ var remedies = []Remedy{
 	{
 		Reason: messages.ReasonNotAccepting, Helps: unknown, rank: rankWork, says: "The listener {name} has not been accepting connections since {since}.", impact: "no new client can reach {name}",
 		Step: "The loop of the server on {name} has ended or is stuck: its log, or " + readErrors + ", says why. The stall `listener` follows.",
+	},
+	{
+		Reason: messages.ReasonLoopEnded, Helps: unknown, rank: rankWork, says: "The loop {name} has not been running since {since}.", impact: "the work of {name} is not getting done",
+		Step: "Read why {name} ended with " + readErrors + ". Unless the host runs the loop again, the stall `loop` follows.",
 	},
 
 	// Supervisors
@@ -277,6 +281,11 @@ var remedies = []Remedy{
 	{
 		Reason: messages.ReasonMemoryLow, Helps: unknown, rank: rankWork, says: "The process's cgroup has been near its memory limit since {since}.", impact: "the kernel may soon kill it",
 		Step: "Take a heap profile now. Set `GOMEMLIMIT` below nine tenths of `memoryLimitBytes`, and remember that a tmpfs and other processes in the cgroup count too.",
+	},
+	{
+		Reason: messages.ReasonStuck, Kind: messages.KindProcess, Helps: unknown, rank: rankFront, says: "The process has had stuck goroutines since before {since}. {detail}",
+		impact: "whatever needs that mutex hangs",
+		Step:   "Look at {line} for a mutex that is never released. Unless the process is critical, liveness does not fail for it, so restart the node yourself if it is deadlocked.",
 	},
 	{
 		Reason: messages.ReasonGoroutinesGrowing, Helps: no, rank: rankMinor, says: "The process has seemed to leak since {since}. {detail}", impact: "its memory grows with them",
@@ -380,6 +389,14 @@ func StallStep(kind messages.StallKind) string {
 		return "Look at {line} for a lock or a channel that a run of {source} waits on."
 	case messages.StallListener:
 		return "Look for a server on {source} that returned an error which nobody read, or for file descriptors that ran out."
+	case messages.StallLoop:
+		return "Read why the loop ended: `nodehealth errors URL loops/{source}`. Have the loop reconnect by itself."
+	case messages.StallSchedule:
+		return "Look for a scheduler of {source} that has died, or a schedule that was lost. If another node may take the job over, add it with `NotCritical()`."
+	case messages.StallSubscription:
+		return "Look for a consumer of {source} that has stopped reading a partition, or for an entry that its handler retries without end."
+	case messages.StallMutex:
+		return "Look at {line} for a mutex that is never released, or two that are taken in opposite orders."
 	default:
 		return "This is a bug in nodehealth: report it, with the post-mortem."
 	}

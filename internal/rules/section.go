@@ -22,6 +22,7 @@ const (
 	SectionRoutes
 	SectionJobs
 	SectionListeners
+	SectionLoops
 	SectionPeers
 	// Sections is the length of an array that has a place for each.
 	Sections
@@ -61,6 +62,7 @@ var sections = [Sections]SectionInfo{
 	SectionRoutes:          {Name: messages.PathRoutes, Readiness: SomeRequired},
 	SectionJobs:            {Name: messages.PathJobs},
 	SectionListeners:       {Name: messages.PathListeners},
+	SectionLoops:           {Name: messages.PathLoops},
 	SectionPeers:           {Name: messages.PathPeers, Single: true},
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Subscription judges a subscription by its samples. It is never down: a restart would not shorten a lag.
+// Subscription judges a subscription by its samples. Lag never takes it down, since a restart would not shorten a lag.
 type Subscription struct {
 	LagDegradedAt, ParkedDegradedAt int64
 	StuckAfter, FailureWindow       time.Duration
@@ -23,6 +23,8 @@ type Subscription struct {
 	parkedGrew moment
 	trend      trend
 	departed   departed
+	unread     Progress
+	oldest     time.Duration // since when the partition that unread times has been still
 }
 
 // snapshot is one good read.
@@ -108,6 +110,25 @@ func (s *Subscription) stuckPartitions() []int {
 		}
 	}
 	return stuck
+}
+
+// UnreadSince takes whether the node is expected to read. It returns the time since which a partition has been stuck
+// with no excuse, or Never. A read that fails starts that time over, since the broker may be away.
+func (s *Subscription) UnreadSince(now time.Duration, expected bool) time.Duration {
+	oldest := Never
+	for _, p := range s.latest.partitions {
+		if _, paused := s.paused[p.Partition]; !paused && p.still.aged(s.latest.at, s.StuckAfter) {
+			oldest = min(oldest, p.still.at)
+		}
+	}
+	s.unread.Observe(now, expected && !s.readFailed && oldest != Never, oldest != s.oldest)
+	s.oldest = oldest
+	return s.unread.StillSince()
+}
+
+// Stalled is the verdict of a critical subscription whose stall holds.
+func (*Subscription) Stalled() messages.Verdict {
+	return down(messages.ReasonStuck, "A partition has lag and has long stood still, with no store to blame.")
 }
 
 // Verdict judges the subscription.

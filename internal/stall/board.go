@@ -62,6 +62,7 @@ type Board struct {
 	cores   cores
 	queues  sharedQueues
 	records records
+	outages outages
 	kinds   atomic.Uint64 // a bit for each that the node has ever had
 
 	mu      sync.Mutex // guards the lists, whose items are never changed in place
@@ -80,6 +81,7 @@ func (b *Board) Init(config Config) {
 // Ticked is called by the runtime's ticker, and takes no cell's mutex.
 func (b *Board) Ticked(now time.Duration) {
 	b.measureCores(now)
+	b.noteOutages(now)
 	b.forgetGraph(now)
 	b.TakeCensusIfDue()
 }

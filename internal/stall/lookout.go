@@ -111,7 +111,7 @@ func (b *Board) GraphOf(film waitgraph.Film) *waitgraph.Graph {
 func (b *Board) facts() waitgraph.Facts {
 	facts := waitgraph.Facts{Calls: b.tracer.openCalls(), Refused: map[uint64]bool{}, Holders: map[string]waitgraph.Holders{}}
 	for _, source := range listed(b, &b.sources) {
-		if !source.busy.Load() {
+		if !source.busy.Load() || source.Unlisted {
 			continue
 		}
 		source.mu.Lock()

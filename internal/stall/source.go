@@ -26,6 +26,9 @@ type Piece struct {
 type Source struct {
 	// Waits returns the stores that the work is declared to wait on. It runs under the cell's mutex, except for a pool.
 	Waits func() []component.Waits
+	// Unlisted keeps the pieces out of the graph's list of watched work. Other work then takes their goroutines for
+	// ordinary ones. It is set before the cell is enrolled.
+	Unlisted bool
 
 	board *Board
 	cell  component.Cell

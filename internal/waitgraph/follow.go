@@ -297,6 +297,8 @@ func (w *walk) finding() Finding {
 		// A heartbeat goes on beside the goroutine that the work is really waiting for.
 		w.best.kind = messages.FindingUnclear
 	case w.best.kind != "":
+	case w.work.Doubt != "":
+		w.best = end{step: root, kind: messages.FindingUnclear, doing: w.work.Doubt}
 	case root.Stack.Wait == Unseen && w.confirmed.store == nil:
 		w.best = end{step: root, kind: messages.FindingUnknown}
 	default:

@@ -12,7 +12,8 @@ const maxCensuses, keptNewest = 32, 4
 type Census struct {
 	At            time.Duration
 	Counts        map[Place]int
-	RequestOnLock bool // some watched request may be waiting on a mutex
+	RequestOnLock bool    // some watched request may be waiting on a mutex
+	OnMutex       []Place // the places at which goroutines of the host wait on a mutex
 }
 
 // History is the censuses of a node, oldest first. It shows where goroutines usually are. It is never changed in place.

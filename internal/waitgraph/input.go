@@ -62,6 +62,9 @@ type Work struct {
 	Name      string
 	// Wait stands in for a stack if the work has no goroutine.
 	Wait Wait
+	// Doubt is set for work that no evidence can prove stuck, such as a job that is not started. It describes the
+	// work, as in "has not been started". Such work is unclear where other work would be unknown.
+	Doubt string
 
 	Began, Since time.Duration // Since is when it last moved
 	Progressed   time.Duration // when it last reported progress, or a call of its own succeeded

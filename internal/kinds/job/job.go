@@ -45,13 +45,16 @@ type Job struct {
 	changed     atomic.Bool // a run has begun or ended since then
 
 	// Under the cell's mutex.
-	rule    rules.Job
-	meter   *stall.Meter // nil unless it is critical
-	source  *stall.Source
-	restart stall.Restart
-	runs    list.List // of *stall.Piece, oldest first
-	begun   uint64
-	pieces  []stall.Piece // reused
+	rule     rules.Job
+	meter    *stall.Meter // nil unless it is critical
+	source   *stall.Source
+	schedule *stall.Absence // nil unless it is critical and has a period
+	restart  stall.Restart
+	runs     list.List // of *stall.Piece, oldest first
+	begun    uint64
+	pieces   []stall.Piece // reused
+
+	unscheduledFrom time.Duration
 }
 
 // New returns a job that is idle.
@@ -64,6 +67,12 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, p
 	board.WantCensuses()
 	if settings.Critical {
 		j.meter = board.NewMeter(cell, settings.Options, stall.Work{Kind: messages.StallJob, Name: j.name, Source: j.source, Describe: j.describe})
+	}
+	if settings.Critical && period > 0 {
+		board.WantOutages()
+		settings.Waits = component.Waits{} // the stores of a run are not those of its scheduler
+		work := waitgraph.Work{Title: "the job " + j.name, Doubt: "has run before, and is no longer started"}
+		j.schedule = board.NewAbsence(cell, settings, messages.StallSchedule, work, "has been overdue")
 	}
 	j.Tune(0, settings.Options)
 	board.WatchLapses(cell, j.lapse, j.describe)
@@ -163,6 +172,7 @@ func (j *Job) Tune(now time.Duration, o rules.Options) {
 	j.restart.Tune(now, o)
 	j.source.Tune(o)
 	j.meter.Tune(now, o)
+	j.schedule.Tune(now, o)
 }
 
 // Moved implements [component.Component].
@@ -184,11 +194,21 @@ func (j *Job) Advance(now rules.Stamp) {
 	j.meter.Track(now.At)
 	life := j.cell.Node().Life()
 	j.rule.Observe(now.At, life.Armed() && !life.Has(rules.Standby), began, j.source.StillSince())
+	j.unscheduledFrom = j.rule.UnscheduledFrom(j.board.LatestOutage())
+	if j.unscheduledFrom <= now.At {
+		j.schedule.Track(now.At, j.unscheduledFrom)
+	} else {
+		j.schedule.Track(now.At, rules.Never)
+	}
 }
 
 // Judge implements [component.Component].
 func (j *Job) Judge(now time.Duration) (messages.Verdict, time.Duration) {
-	return j.rule.Verdict(now, j.meter.Holds()), j.rule.Deadline(now)
+	deadline := j.rule.Deadline(now)
+	if j.unscheduledFrom > now {
+		deadline = min(deadline, j.unscheduledFrom)
+	}
+	return j.rule.Verdict(now, j.meter.Holds(), j.schedule.Holds()), deadline
 }
 
 // Details implements [component.Component].

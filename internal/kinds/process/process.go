@@ -1,4 +1,5 @@
-// Package process is the component that says when the process as a whole has struggled, or is about to run out.
+// Package process is the component that says when the process as a whole has struggled, is about to run out, or has
+// goroutines that are stuck on a mutex.
 package process
 
 import (
@@ -14,7 +15,10 @@ import (
 )
 
 // Kind is that of the component.
-var Kind = &component.Kind{Noun: "component", Section: rules.SectionProcess, Reports: messages.KindProcess, Thresholds: rules.FailureThresholds}
+var Kind = &component.Kind{
+	Noun: "component", Section: rules.SectionProcess, Reports: messages.KindProcess,
+	Accepts: component.Critical | component.WaitsOn, Thresholds: rules.FailureThresholds | rules.StallThresholds,
+}
 
 // Process is the component.
 type Process struct {
@@ -30,13 +34,14 @@ type Process struct {
 	sampleInterval time.Duration
 	reading        reading
 	search         search
+	mutexes        *mutexes
 }
 
 // New returns one to which what has already happened is no news.
 func New(cell component.Cell, board *stall.Board, settings component.Settings) *Process {
 	p := &Process{
 		cell: cell, board: board, node: cell.Node(), watching: cell.Node().Life().Has(rules.Started),
-		cgroup: cgroup{root: os.DirFS("/")}, sampleInterval: settings.Options.SampleInterval,
+		cgroup: cgroup{root: os.DirFS("/")}, sampleInterval: settings.Options.SampleInterval, mutexes: newMutexes(cell, board, settings),
 		samples: [...]metrics.Sample{{Name: "/sched/latencies:seconds"}, {Name: "/gc/limiter/last-enabled:gc-cycle"}},
 	}
 	p.rule = rules.NewProcess(settings.Options.FailureWindow, p.vitals())
@@ -60,7 +65,8 @@ func (p *Process) vitals() rules.Vitals {
 }
 
 // Tune implements [component.Component].
-func (p *Process) Tune(_ time.Duration, o rules.Options) {
+func (p *Process) Tune(now time.Duration, o rules.Options) {
+	p.mutexes.tune(now, o)
 	p.sampleInterval = o.SampleInterval
 	p.rule.Tune(o.FailureWindow)
 }
@@ -70,6 +76,7 @@ func (*Process) Moved() bool { return true }
 
 // Advance implements [component.Component].
 func (p *Process) Advance(now rules.Stamp) {
+	p.mutexes.advance(now.At)
 	vitals := p.vitals()
 	if !p.watching {
 		p.rule.Overlook(vitals)
@@ -84,11 +91,18 @@ func (p *Process) Advance(now rules.Stamp) {
 
 // Judge implements [component.Component].
 func (p *Process) Judge(now time.Duration) (messages.Verdict, time.Duration) {
+	if wait := p.mutexes.wait(now); wait != nil {
+		return rules.StuckOnMutex(*wait, p.mutexes.timeout, p.mutexes.meter.Holds()), rules.Never
+	}
 	return p.rule.Verdict(now), p.rule.Deadline(now)
 }
 
 // Details implements [component.Component].
-func (p *Process) Details(time.Duration) messages.Details { return p.rule.Details() }
+func (p *Process) Details(now time.Duration) messages.Details {
+	details := p.rule.Details()
+	details.MutexWait = p.mutexes.wait(now)
+	return details
+}
 
 // IsSymptom implements [component.Component].
 func (*Process) IsSymptom(time.Duration, messages.Verdict) bool { return false }

@@ -10,6 +10,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/internal/text"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -21,7 +22,7 @@ const (
 // Kind is that of the component.
 var Kind = &component.Kind{
 	Noun: "subscription", Section: rules.SectionSubscriptions, Reports: messages.KindSubscription, Lasting: true,
-	Accepts: component.WaitsOn, Thresholds: rules.SubscriptionThresholds | rules.FailureThresholds | rules.ProbeThresholds,
+	Accepts: component.WaitsOn | component.Critical, Thresholds: rules.SubscriptionThresholds | rules.FailureThresholds | rules.ProbeThresholds,
 }
 
 // Subscription is the component.
@@ -36,6 +37,7 @@ type Subscription struct {
 	rule    rules.Subscription
 	prober  probe.Prober[messages.SubscriptionReading]
 	restart stall.Restart
+	absence *stall.Absence // nil unless it is critical
 }
 
 // New returns one that has not been read yet.
@@ -43,6 +45,10 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, r
 	o := settings.Options
 	s := &Subscription{cell: cell, board: board, waits: settings.Waits, read: read, restart: board.NewRestart(cell, o)}
 	s.prober.Init(cell, s, "the reader", &s.restart, o)
+	if settings.Critical {
+		work := waitgraph.Work{Title: "a partition of the subscription " + settings.Name, Doubt: "has lag, and is not being read"}
+		s.absence = board.NewAbsence(cell, settings, messages.StallSubscription, work, "has been stuck")
+	}
 	s.Tune(0, o)
 	return s
 }
@@ -64,17 +70,28 @@ func (s *Subscription) Tune(now time.Duration, o rules.Options) {
 	s.rule.StuckAfter, s.rule.FailureWindow = o.SubscriptionStuckAfter, o.FailureWindow
 	s.prober.Tune(now, o)
 	s.restart.Tune(now, o)
+	s.absence.Tune(now, o)
 }
 
 // Moved implements [component.Component].
 func (s *Subscription) Moved() bool { return s.prober.Moved() }
 
 // Advance implements [component.Component].
-func (s *Subscription) Advance(now rules.Stamp) { s.prober.Advance(now) }
+func (s *Subscription) Advance(now rules.Stamp) {
+	s.prober.Advance(now)
+	if s.absence != nil {
+		life := s.cell.Node().Life()
+		s.absence.Track(now.At, s.rule.UnreadSince(now.At, life.Armed() && !life.Has(rules.Standby)))
+	}
+}
 
 // Judge implements [component.Component].
 func (s *Subscription) Judge(now time.Duration) (messages.Verdict, time.Duration) {
-	return s.rule.Verdict(now), min(s.rule.Deadline(now), s.prober.Deadline(now))
+	verdict := s.rule.Verdict(now)
+	if s.absence.Holds() {
+		verdict = s.rule.Stalled()
+	}
+	return verdict, min(s.rule.Deadline(now), s.prober.Deadline(now))
 }
 
 // Details implements [component.Component].

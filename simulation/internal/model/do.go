@@ -47,6 +47,14 @@ func (h *Host) Do(step scenario.Step) error {
 		return on(h.jobs, step.Target, step, (*job).do)
 	case "listener":
 		return on(h.listeners, step.Target, step, (*listener).do)
+	case "loop":
+		if step.Do == scenario.LoopPanic {
+			return h.doToNode(step)
+		}
+		return on(h.loops, step.Target, step, (*loop).do)
+	case "goroutine":
+		h.doToGoroutine(step)
+		return nil
 	default:
 		return h.doToNode(step)
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	metricnoop "go.opentelemetry.io/otel/metric/noop"
@@ -43,6 +44,8 @@ type Host struct {
 	servers       map[string]*server
 	jobs          map[string]*job
 	listeners     map[string]*listener
+	loops         map[string]*loop
+	unwired       *piece // a goroutine that nothing watches, while it waits on a mutex
 }
 
 // New builds a scenario's node. Close it.
@@ -64,7 +67,7 @@ func New(s scenario.Scenario, extra ...actors.Option) (*Host, error) {
 		present: map[string]func(){}, stores: map[string]*store{}, groups: map[string]*group{},
 		topics: map[string]*actors.Topic{}, subscriptions: map[string]*subscription{}, contexts: map[string]*commands{},
 		actors: map[string]*kind{}, conditions: map[string]*condition{}, supervisors: map[string]*supervisor{},
-		servers: map[string]*server{}, jobs: map[string]*job{}, listeners: map[string]*listener{},
+		servers: map[string]*server{}, jobs: map[string]*job{}, listeners: map[string]*listener{}, loops: map[string]*loop{},
 	}
 	world.Model(&h.stacks)
 	if err := h.build(); err != nil {
@@ -86,7 +89,7 @@ func (h *Host) build() error {
 		}
 	}
 	if h.node.Process {
-		if _, err := h.Health.AddProcess(); err != nil {
+		if _, err := h.Health.AddProcess(h.criticalIfListed(messages.PathProcess)); err != nil {
 			return err
 		}
 	}
@@ -130,6 +133,8 @@ func (h *Host) add(path string) (err error) {
 		remove, err = h.addJob(name)
 	case messages.PathListeners:
 		remove, err = h.addListener(name)
+	case messages.PathLoops:
+		remove, err = h.addLoop(name)
 	default:
 		err = fmt.Errorf("unknown target %q", path)
 	}
@@ -161,6 +166,13 @@ func (h *Host) wiring(work scenario.Work) (options []actors.ComponentOption, err
 		stores = append(stores, h.storeCalled(name).handle)
 	}
 	return append(options, actors.WaitsOn(stores...)), nil
+}
+
+func (h *Host) criticalIfListed(path string) actors.ComponentOption {
+	if slices.Contains(h.node.Critical, path) {
+		return actors.Critical()
+	}
+	return actors.ComponentOption{}
 }
 
 func (h *Host) remove(path string) {

@@ -82,6 +82,9 @@ func (s *stacks) Census() waitgraph.Census {
 		if p.seen != waitgraph.Unseen {
 			stack := p.stack()
 			census.Counts[stack.Place]++
+			if p.name == unwiredName {
+				census.OnMutex = append(census.OnMutex, stack.Place)
+			}
 			census.RequestOnLock = census.RequestOnLock || stack.InRequest && stack.Locked
 		}
 	}

@@ -85,6 +85,10 @@ const (
 	ListenerBlock      Action = "listener.block"
 	ListenerUnblock    Action = "listener.unblock"
 	ListenerClose      Action = "listener.close"
+	LoopEnd            Action = "loop.end"
+	LoopRun            Action = "loop.run"
+	GoroutineBlock     Action = "goroutine.block"
+	GoroutineUnblock   Action = "goroutine.unblock"
 )
 
 var callResults = []Result{ResultOK, ResultFail, ResultConflict, ResultCancelled, ResultTimeout, ResultDoubtful, ResultNeedsRestart}
@@ -171,4 +175,8 @@ var grammar = map[Action][]argument{
 	ListenerBlock:      blocking(listener),
 	ListenerUnblock:    {listener},
 	ListenerClose:      {listener},
+	LoopEnd:            {loop, loopResult},
+	LoopRun:            {loop},
+	GoroutineBlock:     {},
+	GoroutineUnblock:   {},
 }

@@ -33,7 +33,9 @@ type Node struct {
 	Routes          []Server       `yaml:"routes,omitempty"`
 	Jobs            []Job          `yaml:"jobs,omitempty"`
 	Listeners       []Listener     `yaml:"listeners,omitempty"`
+	Loops           []Loop         `yaml:"loops,omitempty"`
 	Process         bool           `yaml:"process,omitempty"`
+	Critical        []string       `yaml:"critical,omitempty"` // the paths of subscriptions, or of the process
 }
 
 // Overrides are the thresholds of one component that differ from the node's.
@@ -177,6 +179,9 @@ func (n Node) Components() (paths []string) {
 	for _, listener := range n.Listeners {
 		add(messages.PathListeners, listener.Name)
 	}
+	for _, loop := range n.Loops {
+		add(messages.PathLoops, loop.Name)
+	}
 	return paths
 }
 
@@ -193,6 +198,7 @@ var detailsBelow = map[string]reflect.Type{
 	messages.PathRoutes:          reflect.TypeFor[messages.RoutesDetails](),
 	messages.PathJobs:            reflect.TypeFor[messages.JobDetails](),
 	messages.PathListeners:       reflect.TypeFor[messages.ListenerDetails](),
+	messages.PathLoops:           reflect.TypeFor[messages.LoopDetails](),
 }
 
 // tree maps every path of the node's report to the type of its details.

@@ -30,6 +30,7 @@ type nodeReader struct {
 
 func readNode(v yamlfile.Value, options actors.Options) (n Node) {
 	r := &nodeReader{options: options}
+	var critical []yamlfile.Value
 	v.Read(yamlfile.Readers{
 		"id":              func(v yamlfile.Value) { n.ID = readName(v) },
 		"state":           func(v yamlfile.Value) { n.State = readState(v) },
@@ -49,6 +50,10 @@ func readNode(v yamlfile.Value, options actors.Options) (n Node) {
 		"routes":          func(v yamlfile.Value) { n.Routes = yamlfile.List(v, r.list().server) },
 		"jobs":            func(v yamlfile.Value) { n.Jobs = yamlfile.List(v, r.list().job) },
 		"listeners":       func(v yamlfile.Value) { n.Listeners = yamlfile.List(v, r.list().listener) },
+		"loops":           func(v yamlfile.Value) { n.Loops = yamlfile.List(v, r.list().loop) },
+		"critical": func(v yamlfile.Value) {
+			critical = yamlfile.List(v, func(path yamlfile.Value) yamlfile.Value { return path })
+		},
 	})
 	count, stores := len(n.Components())+len(n.Contexts), n.StorePaths()
 	for _, kind := range n.Actors {
@@ -59,6 +64,10 @@ func readNode(v yamlfile.Value, options actors.Options) (n Node) {
 	}
 	for _, name := range r.awaited {
 		checkStore(name, stores)
+	}
+	for _, path := range critical {
+		n.checkCritical(path)
+		n.Critical = append(n.Critical, path.Text())
 	}
 	return n
 }

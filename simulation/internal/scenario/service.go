@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/yamlfile"
@@ -30,13 +31,22 @@ type Listener struct {
 	Work `yaml:",inline"`
 }
 
+// Loop is one that must last as long as the node.
+type Loop struct {
+	Name string `yaml:"name"`
+	Work `yaml:",inline"`
+}
+
 var (
 	server   = target(messages.PathRoutes)
 	job      = target(messages.PathJobs)
 	listener = target(messages.PathListeners)
+	loop     = target(messages.PathLoops)
 
 	route  = required("route", func(s *Step) *string { return &s.Route }, yamlfile.Value.Text)
 	ending = optional("result", func(s *Step) *Result { return &s.Result }, oneOf("result", ResultOK, ResultFail, ResultCancelled, ResultNeedsRestart))
+
+	loopResult = optional("result", func(s *Step) *Result { return &s.Result }, oneOf("result", ResultOK, ResultFail))
 )
 
 func (s siblings) server(v yamlfile.Value) (server Server) {
@@ -60,6 +70,25 @@ func (s siblings) listener(v yamlfile.Value) (listener Listener) {
 	return listener
 }
 
+func (s siblings) loop(v yamlfile.Value) (loop Loop) {
+	loop.Name = s.named(v, s.work(&loop.Work, yamlfile.Readers{}, ofWork))
+	return loop
+}
+
+// checkCritical refuses a path in the node's list of critical components that is neither the process nor a subscription.
+func (n Node) checkCritical(path yamlfile.Value) {
+	var valid []string
+	if n.Process {
+		valid = append(valid, messages.PathProcess)
+	}
+	for _, name := range n.Subscriptions {
+		valid = append(valid, messages.PathSubscriptions+"/"+name)
+	}
+	if !slices.Contains(valid, path.Text()) {
+		path.Unknown("component", valid)
+	}
+}
+
 // checkService refuses what the host would otherwise ignore.
 func (r stepReader) checkService(v yamlfile.Value, step Step) {
 	unprobed := func(s Store) bool { return s.Name == step.Target && s.NoProbe }
@@ -67,6 +96,10 @@ func (r stepReader) checkService(v yamlfile.Value, step Step) {
 	case StoreFail, StoreHang, StoreSlow, StoreHeal:
 		if slices.ContainsFunc(slices.Concat(r.node.Stores, r.node.SecondaryStores), unprobed) {
 			v.Fail("%s changes a store's probe, and %s has none: use store.calls", step.Do, step.Target)
+		}
+	case ComponentRemove:
+		if strings.HasPrefix(step.Target, messages.PathLoops+"/") {
+			v.Fail("a loop cannot be removed: use loop.end")
 		}
 	case ListenerBlock:
 		if step.Wait.Reports > 0 {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,8 +39,9 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	for _, fault := range swarm.Faults() {
 		assert.Positive(t, result.Faults[fault], fault)
 	}
+	undrawn := []messages.StallKind{messages.StallLoop, messages.StallSchedule, messages.StallSubscription, messages.StallMutex}
 	for _, kind := range messages.StallKinds() {
-		assert.Positive(t, result.Stalls[kind], kind)
+		assert.Equal(t, slices.Contains(undrawn, kind), result.Stalls[kind] == 0, "docs/swarm.md says whether the swarm reaches the stall %s", kind)
 	}
 	var unreached []messages.Reason
 	for _, info := range messages.Reasons() {
@@ -49,7 +51,7 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	}
 	assert.ElementsMatch(t, unreached, []messages.Reason{
 		messages.ReasonStarved, messages.ReasonMemoryPressure,
-		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing, messages.ReasonDuplicateID,
+		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing, messages.ReasonDuplicateID, messages.ReasonLoopEnded,
 	}, "docs/swarm.md names the reasons that are out of the swarm's reach")
 }
 

@@ -119,6 +119,8 @@ func lastError(details messages.Details) string {
 		return d.LastError
 	case *messages.ListenerDetails:
 		return d.LastError
+	case *messages.LoopDetails:
+		return d.LastError
 	}
 	return ""
 }

@@ -65,7 +65,11 @@ func startNode(s *stage.Scene) {
 	options.StallTimeout, options.TrialAfter = s.StallTimeout, s.TrialAfter()
 	options.NoStacks, options.ObserveOnly = s.NoStacks, s.ObserveOnly
 	s.Health = stage.Must(actors.New("shop-1", actors.WithOptions(options), actors.WithLogger(logger)))
-	stage.Must(s.Health.AddProcess())
+	var critical actors.ComponentOption
+	if s.Work == plan.Goroutine {
+		critical = actors.Critical()
+	}
+	stage.Must(s.Health.AddProcess(critical))
 	s.System = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return logger }))
 	s.Health.Start()
 }

@@ -70,9 +70,11 @@ func report(s *stage.Scene) *messages.Report {
 }
 
 var stallOf = map[plan.Work]messages.StallKind{
-	plan.Actor:   messages.StallActor,
-	plan.Job:     messages.StallJob,
-	plan.Request: messages.StallRoute,
+	plan.Actor:     messages.StallActor,
+	plan.Job:       messages.StallJob,
+	plan.Request:   messages.StallRoute,
+	plan.Loop:      messages.StallLoop,
+	plan.Goroutine: messages.StallMutex,
 }
 
 func note(s *stage.Scene, o *plan.Outcome, r *messages.Report) {

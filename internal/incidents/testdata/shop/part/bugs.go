@@ -24,6 +24,7 @@ var bugs = endings{
 	plan.LostSignal:    lostSignal,
 	plan.LeakedPermits: leakedPermits,
 	plan.UnclosedPipe:  unclosedPipe,
+	plan.StopsComing:   stopsComing,
 }
 
 // leakedLock skips an Unlock on its error path.
@@ -210,5 +211,15 @@ func unclosedPipe(*stage.Scene) ending {
 			}
 		}()
 		stage.Must(io.ReadAll(reader))
+	}
+}
+
+// stopsComing cuts off whatever brings the work. The work that never comes counts as a piece under way.
+func stopsComing(s *stage.Scene) ending {
+	return func(_ stage.Piece, faulty bool) {
+		if faulty {
+			s.Stopped.Store(true)
+			s.Begin()
+		}
 	}
 }

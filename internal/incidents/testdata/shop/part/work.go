@@ -32,6 +32,10 @@ func (part) Work(s *stage.Scene, chain stage.Step) (address string) {
 		startActor(s, work)
 	case plan.Job:
 		startJob(s, work)
+	case plan.Loop:
+		go func() { stage.Check(s.Health.Loop("work", func() error { runUnwatched(s, work); return nil })) }()
+	case plan.Goroutine:
+		go runUnwatched(s, work)
 	default:
 		return startServer(s, work)
 	}
@@ -68,12 +72,24 @@ func pieceOfActor(kind *actors.Actors, pid *actor.PID) stage.Piece {
 }
 
 func startJob(s *stage.Scene, work stage.Step) {
-	job := stage.Must(s.Health.AddJob("work"))
+	var period actors.ComponentOption
+	if s.Ending == plan.StopsComing {
+		period = actors.Every(s.Beat())
+	}
+	job := stage.Must(s.Health.AddJob("work", period))
 	go func() {
-		for range time.Tick(s.Beat()) {
+		for beats := time.Tick(s.Beat()); !s.Stopped.Load(); {
+			<-beats
 			runJob(job, work)
 		}
 	}()
+}
+
+func runUnwatched(s *stage.Scene, work stage.Step) {
+	for beats := time.Tick(s.Beat()); !s.Stopped.Load(); {
+		<-beats
+		work(stage.Piece{Ctx: context.Background(), Progress: func() {}})
+	}
 }
 
 func runJob(job *actors.Job, work stage.Step) {

@@ -51,6 +51,9 @@ const (
 	Actor     Work = "actor"
 	Job       Work = "job"
 	Request   Work = "request"
+	Loop      Work = "loop" // only for StopsComing
+	// Goroutine is work that nobody wired, in a process that is critical. Only its waits on a mutex can be seen.
+	Goroutine Work = "goroutine"
 )
 
 // Callers are the clients of the shop's HTTP server. Each sends one request at a time.
@@ -145,6 +148,9 @@ const (
 	LeakedPermits Ending = "permits never returned"
 	UnclosedPipe  Ending = "pipe never closed"
 )
+
+// StopsComing is the ending in which nothing waits. The channel of a loop is closed, or the scheduler of a job dies.
+const StopsComing Ending = "work stops coming"
 
 // These endings are outside the process.
 const (

@@ -54,6 +54,7 @@ type Scene struct {
 	WorkLock sync.Mutex // see [plan.Plan.HoldsLock]
 
 	Faulty, Over             atomic.Bool
+	Stopped                  atomic.Bool  // no further work is to come
 	Entered, Returned, Moves atomic.Int64 // see [plan.Outcome]
 
 	underWay sync.Map // the keys are each a *time.Time at which a piece began

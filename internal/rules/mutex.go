@@ -1,0 +1,28 @@
+package rules
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+// StuckOnMutex is the verdict of a process in which goroutines have waited on a mutex for the stall timeout.
+func StuckOnMutex(wait messages.MutexWait, timeout time.Duration, stalled bool) messages.Verdict {
+	verdict, where := degraded, ""
+	if stalled {
+		verdict = down
+	}
+	if wait.Line != "" {
+		where = " at " + wait.Line
+	}
+	return verdict(messages.ReasonStuck, "%s stuck on a mutex%s, where the longest wait has lasted at least %s.", GoroutinesAre(wait.Goroutines, "is", "are"), where, timeout)
+}
+
+// GoroutinesAre counts goroutines as the subject of a verb, as in "3 goroutines are".
+func GoroutinesAre(count int, singular, plural string) string {
+	if count == 1 {
+		return "1 goroutine " + singular
+	}
+	return fmt.Sprintf("%d goroutines %s", count, plural)
+}

@@ -1,0 +1,29 @@
+package stall
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+// outages dates the latest outage of any store, for work that has no clock running while it is idle.
+type outages struct {
+	wanted atomic.Bool
+	latest atomic.Int64
+}
+
+// WantOutages has [Board.LatestOutage] kept up to date from now on.
+func (b *Board) WantOutages() { b.outages.wanted.Store(true) }
+
+// LatestOutage is the latest tick at which some store was DOWN or failed its probe. It is zero if there was none.
+func (b *Board) LatestOutage() time.Duration { return time.Duration(b.outages.latest.Load()) }
+
+func (b *Board) noteOutages(now time.Duration) {
+	isOut := func(store Store) bool {
+		facts := store.Facts()
+		return facts != nil && facts.Failing || store.State(now).Down
+	}
+	if b.outages.wanted.Load() && slices.ContainsFunc(listed(b, &b.stores), isOut) {
+		b.outages.latest.Store(int64(now))
+	}
+}
