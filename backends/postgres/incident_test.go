@@ -108,6 +108,13 @@ func (i incident) stallsOnTime(kind messages.StallKind) messages.StallClock {
 	return clock
 }
 
+func (i incident) namesHolder(p pool, pattern string) {
+	i.Helper()
+	drill.Callers(i.T, 2, drill.Within(300*time.Millisecond, p.does(insert)))
+	i.StallClock(messages.StallDrivers)
+	drill.Eventually(i.T, func(c *assert.CollectT) { require.Regexp(c, pattern, i.Report(c).Diagnosis.Summary) })
+}
+
 // behindPgBouncer starts one, with so many connections to the server.
 func (i incident) behindPgBouncer(size int) incident {
 	addr := i.server.PgBouncer(i.T, i.user, size)

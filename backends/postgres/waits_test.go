@@ -81,6 +81,18 @@ func (i incident) retriesOnALock(others int, call func(context.Context) error) {
 
 // leaks are the node's own, so a restart would.
 var leaks = map[string]func(incident){
+	"the line that leaked rows is named": func(i incident) {
+		p := i.open(2)
+		p.query("select generate_series(1, 1000)")
+		p.query("select generate_series(1, 1000)")
+		i.namesHolder(p, `pools_test\.go:\d+ took 2 of its connections and has left rows open, after .select generate_series\( \.\.\.`)
+	},
+	"the line that leaked transactions is named": func(i incident) {
+		p := i.open(2)
+		p.forget("select id from events")
+		p.forget("select id from events")
+		i.namesHolder(p, `pools_test\.go:\d+ took 2 of its connections and has left a transaction open, after .select id from events`)
+	},
 	"connections are never released": func(i incident) {
 		p := i.open(2)
 		p.take()

@@ -45,7 +45,7 @@ func newWatch(h *actors.NodeHealth, name string, opts []backends.Option, client 
 
 	var err error
 	if w.store, err = wired.AddStore(h, name, func() []probe.Dial { return routes }); err == nil {
-		if w.ticks, err = pooled.NewWatch(h, name, w.gauges); err != nil {
+		if w.ticks, err = pooled.NewWatch(h, name, w.gauges, nil); err != nil {
 			w.store.Remove()
 		}
 	}

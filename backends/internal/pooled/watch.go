@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/kinds/watchdog"
 )
 
 const (
@@ -25,6 +26,7 @@ const (
 // until then whatever moves is reported as progress.
 type Watch struct {
 	gauges   func() []*Gauge
+	holders  func() string
 	health   *actors.NodeHealth
 	watchdog atomic.Pointer[actors.Watchdog]
 	waiting  singleflight.Group // so that however many ticks wait, one of them reads the gauges
@@ -33,13 +35,14 @@ type Watch struct {
 }
 
 // NewWatch adds the pools to the runtime. Work stands still in them while it does in any one.
-func NewWatch(h *actors.NodeHealth, name string, gauges func() []*Gauge) (*Watch, error) {
-	w := &Watch{gauges: gauges, health: h, removed: make(chan struct{})}
-	watchdog, err := h.AddPool(name, w.submit)
+// holders says who keeps the connections, for the evidence of a stall. It must not block, and may be nil.
+func NewWatch(h *actors.NodeHealth, name string, gauges func() []*Gauge, holders func() string) (*Watch, error) {
+	w := &Watch{gauges: gauges, holders: holders, health: h, removed: make(chan struct{})}
+	pool, err := h.AddPool(name, w.submit)
 	if err != nil {
 		return nil, err
 	}
-	w.watchdog.Store(watchdog)
+	w.watchdog.Store(pool)
 	return w, nil
 }
 
@@ -50,6 +53,7 @@ func (w *Watch) Remove() {
 }
 
 func (w *Watch) submit(ctx context.Context, tick func()) error {
+	watchdog.NameHolders(ctx, w.holders)
 	_, err, _ := w.waiting.Do("", func() (any, error) { return nil, w.awaitRoom(ctx) })
 	if err == nil {
 		tick()
@@ -72,8 +76,8 @@ func (w *Watch) awaitRoom(ctx context.Context) error {
 		if room {
 			return nil
 		}
-		if watchdog := w.watchdog.Load(); moved && watchdog != nil {
-			watchdog.Progress()
+		if pool := w.watchdog.Load(); moved && pool != nil {
+			pool.Progress()
 			for _, t := range trails {
 				t.moved = false
 			}

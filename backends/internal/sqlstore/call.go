@@ -81,6 +81,7 @@ func (s *Session) Begin(ctx context.Context, what Statement) {
 		flags |= callBlocks
 	}
 	s.call = call{Statement: what, name: name, operation: operation, underWay: operation.Begin(), began: now(), open: true}
+	s.origin.note(what.SQL, s.inTx.Load())
 	s.beganAt.Store(int64(s.call.began))
 	s.flags.Store(flags)
 }

@@ -30,6 +30,7 @@ type Session struct {
 	holder   atomic.Uint64 // the goroutine that last took or used it
 	inTx     atomic.Bool
 	closing  atomic.Bool // the driver has given it up, and pgx may take 15s to let go of the socket
+	origin   origin
 
 	// For whoever holds the connection.
 	call call

@@ -4,6 +4,7 @@ import "strings"
 
 // Statement is what the watch makes of some SQL.
 type Statement struct {
+	SQL      string // empty if the driver does not give it
 	Verb     string
 	Chore    bool // bookkeeping, which succeeds on a server that can do no work
 	ReadOnly bool // it makes its transaction so
@@ -12,7 +13,7 @@ type Statement struct {
 	Opens, Closes bool
 }
 
-// The verbs are a fixed list, so that no SQL gets into a report.
+// The verbs are a fixed list, so that no SQL gets into the name of an operation.
 var (
 	workVerbs  = []string{"select", "insert", "update", "delete", "merge", "with", "call", "copy", "replace"}
 	choreVerbs = []string{"begin", "commit", "rollback", "start", "end", "abort", "savepoint", "release", "set", "reset", "show", "discard", "deallocate"}
@@ -20,6 +21,12 @@ var (
 
 // Classify goes by the first word.
 func Classify(sql string) Statement {
+	what := classify(sql)
+	what.SQL = sql
+	return what
+}
+
+func classify(sql string) Statement {
 	word, rest := firstWord(sql)
 	if word == "" && rest == "" {
 		return Statement{Verb: "ping", Chore: true}

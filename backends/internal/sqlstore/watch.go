@@ -88,7 +88,7 @@ func (w *Watch) AddStore(name string, wired wiring.Config) (err error) {
 func (w *Watch) AddPool(name string, pool Pool) (err error) {
 	w.pool.Store(&pool)
 	gauges := []*pooled.Gauge{w.gauge}
-	if w.ticks, err = pooled.NewWatch(w.health, name, func() []*pooled.Gauge { return gauges }); err != nil {
+	if w.ticks, err = pooled.NewWatch(w.health, name, func() []*pooled.Gauge { return gauges }, w.leaker); err != nil {
 		w.Store.Remove()
 	}
 	return err

@@ -44,6 +44,7 @@ type Watchdog struct {
 	// The host's workers write these.
 	latest       atomic.Uint64 // the highest number among the ticks that have run
 	ran, reports atomic.Bool
+	holders      atomic.Pointer[func() string]
 	// The cell writes this, for other work.
 	since atomic.Int64 // since when the oldest tick has waited, or Never
 
@@ -92,7 +93,7 @@ func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings compon
 	board.WantCensuses()
 	work.Name, work.Source = settings.Name, w.source
 	work.Describe = func(age string) (string, *evidence.Suspects) {
-		return fmt.Sprintf("%s has run nothing for %s", w.work.Title, age), w.source.Suspects()
+		return fmt.Sprintf("%s has run nothing for %s%s", w.work.Title, age, w.aboutHolders()), w.source.Suspects()
 	}
 	w.meter = board.NewMeter(cell, settings.Options, work)
 	w.Tune(0, settings.Options)
@@ -193,7 +194,7 @@ func (w *Watchdog) offer(now time.Duration) {
 		return
 	}
 	w.submitting++
-	ctx, isRetry := w.session, w.retries > 0
+	ctx, isRetry := context.WithValue(w.session, watchdogKey{}, w), w.retries > 0
 	w.cell.Go("the hand-over", func() {
 		hostcall.Contain(func() error { return w.submit(ctx, func() { w.runTick(number) }) }, func(err error) {
 			if ctx.Err() == nil && err != nil && !isRetry {
