@@ -53,6 +53,7 @@ var observer = evidence.Observer{
 	Work:    []string{watched.MessageFrame, supervisor.RunFrame, routes.RequestFrame, job.RunFrame},
 	Request: routes.RequestFrame,
 	Call:    store.DoFrame,
+	Probe:   store.ProbeFrame,
 }
 
 // New returns the runtime of the node with this id, in the state NEW and not started. Among the members

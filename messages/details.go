@@ -25,6 +25,9 @@ type StoreDetails struct {
 	DoubtfulOperations []string `json:"doubtfulOperations,omitempty"`
 	// ServerWait is the store's own account of this node's calls that do not return.
 	ServerWait string `json:"serverWait,omitempty"`
+	// Unconfirmed says that calls time out or hang, while neither a probe nor the store itself confirms any trouble.
+	// The fault may then be this node's.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 
 	// FailureShare is the share of the calls within failureWindow that failed. It is given only for an HTTP client
 	// that has called more than one host.

@@ -42,13 +42,14 @@ const (
 	StallRoute      StallKind = "route"      // a request waits on a lock, or goes on after its caller has left
 	StallJob        StallKind = "job"        // a run of a job does not move
 	StallListener   StallKind = "listener"   // nothing accepts its connections
+	StallStore      StallKind = "store"      // a store's probe, or each call to it, waits for something in this process
 )
 
 // StallKinds returns the stall kinds in their order.
 func StallKinds() []StallKind {
 	return []StallKind{
 		StallDispatcher, StallDrivers, StallReconcile, StallKernel, StallActor, StallRuntime,
-		StallSupervisor, StallCondition, StallRestart, StallRoute, StallJob, StallListener,
+		StallSupervisor, StallCondition, StallRestart, StallRoute, StallJob, StallListener, StallStore,
 	}
 }
 

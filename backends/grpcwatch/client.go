@@ -18,6 +18,7 @@ import (
 // Dependency is a service that the node calls.
 type Dependency struct {
 	// DialOptions are for each connection to it. Give them after your own interceptors, and each retry is seen.
+	// They turn keep-alives on, at the pace that every server allows. To set another pace, give your own option after them.
 	DialOptions []grpc.DialOption
 	// Store is for [actors.WaitsOn], and for marking an operation as required or as meant to block.
 	Store *actors.Store
@@ -31,11 +32,17 @@ func Client(health *actors.NodeHealth, name string, options ...backends.Option) 
 	if err != nil {
 		return nil, err
 	}
-	c := client{store}
-	return &Dependency{[]grpc.DialOption{grpc.WithChainUnaryInterceptor(c.unary), grpc.WithChainStreamInterceptor(c.stream)}, store}, nil
+	c := client{store, &pulse{health: health}}
+	dialOptions := []grpc.DialOption{
+		grpc.WithChainUnaryInterceptor(c.unary), grpc.WithChainStreamInterceptor(c.stream), grpc.WithKeepaliveParams(keepAlive),
+	}
+	return &Dependency{dialOptions, store}, nil
 }
 
-type client struct{ store *actors.Store }
+type client struct {
+	store *actors.Store
+	pulse *pulse
+}
 
 // operation takes the slashes out, which no name may have.
 func (c client) operation(ctx context.Context, method string) *actors.Operation {
@@ -52,7 +59,7 @@ func (c client) unary(ctx context.Context, method string, request, reply any, co
 		if reached.Addr == nil && isRefusal(err) {
 			return wiring.ErrRuined
 		}
-		return judgeCalled(ctx, err)
+		return c.pulse.explain(conn, judgeCalled(ctx, err))
 	})
 	return err
 }
@@ -70,10 +77,10 @@ func (c client) stream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.Cl
 		call.End(wiring.ErrRuined)
 		return nil, err
 	case err != nil:
-		call.End(judgeCalled(ctx, err))
+		call.End(c.pulse.explain(conn, judgeCalled(ctx, err)))
 		return nil, err
 	}
-	return &clientStream{ClientStream: stream, ctx: ctx, operation: operation, oneReply: !desc.ServerStreams}, nil
+	return &clientStream{ClientStream: stream, ctx: ctx, operation: operation, oneReply: !desc.ServerStreams, pulse: c.pulse, conn: conn}, nil
 }
 
 // clientStream counts each message that comes as a success, and then how the stream ends.
@@ -81,6 +88,8 @@ type clientStream struct {
 	grpc.ClientStream
 	ctx       context.Context // the caller's, since the stream's own ends with the stream
 	operation *actors.Operation
+	pulse     *pulse
+	conn      *grpc.ClientConn
 	oneReply  bool
 	ended     bool // only RecvMsg uses it, which is for one goroutine at a time
 }
@@ -101,7 +110,7 @@ func (s *clientStream) RecvMsg(message any) error {
 		call := s.operation.Begin()
 		defer call.Discard()
 		err := s.ClientStream.RecvMsg(message)
-		call.End(judgeCalled(s.ctx, err))
+		call.End(s.pulse.explain(s.conn, judgeCalled(s.ctx, err)))
 		return err
 	}
 	// This wait is on purpose. So it is no call under way, and a caller that ends it has seen no failure.

@@ -57,6 +57,7 @@ type rig struct {
 	testpb.TestServiceClient
 	t    *testing.T
 	ctx  context.Context
+	addr string // of the server
 	conn *grpc.ClientConn
 	lock sync.Mutex // held until the test ends
 	work sync.WaitGroup
@@ -82,7 +83,8 @@ func (r *rig) connect(work func(context.Context) error, serverOptions []grpc.Ser
 	grpchealth.Register(server, r.NodeHealth)
 	r.work.Go(func() { _ = server.Serve(listener) })
 	r.t.Cleanup(server.Stop)
-	r.conn, err = grpc.NewClient("passthrough:///"+listener.Addr().String(), append(dialOptions, grpc.WithTransportCredentials(insecure.NewCredentials()))...)
+	r.addr = listener.Addr().String()
+	r.conn, err = grpc.NewClient("passthrough:///"+r.addr, append(dialOptions, grpc.WithTransportCredentials(insecure.NewCredentials()))...)
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { _ = r.conn.Close() })
 	r.TestServiceClient = testpb.NewTestServiceClient(r.conn)

@@ -81,6 +81,7 @@ type Observer struct {
 	Work    []string // that run a piece of the host's work
 	Request string   // the one of those that serves a request
 	Call    string   // that makes a call to a store
+	Probe   string   // that runs a store's probe
 }
 
 // read works out what a stack says. state is a traceback's, or one of the constants above.
@@ -104,7 +105,7 @@ func (o Observer) read(frames []messages.Frame, state string) *waitgraph.Stack {
 	if has(frames, protoActor+"/actor.(*defaultMailbox)") {
 		s.Runs = append(s.Runs, actorCode)
 	}
-	s.InRequest, s.InCall = has(frames, o.Request), has(frames, o.Call)
+	s.InRequest, s.InCall, s.InProbe = has(frames, o.Request), has(frames, o.Call), has(frames, o.Probe)
 	s.Dialling = has(frames, "net.(*Dialer).") || has(frames, "net/http.(*Transport).getConn")
 	s.Uploading = s.InRequest && has(frames, "net/http.(*body).Read") && !has(frames, "net/http.(*bodyEOFSignal)")
 	s.Main = len(work) == len(frames) && (has(frames, "runtime.main") || has(frames, "testing.tRunner") || outermost(frames) == "main.main")

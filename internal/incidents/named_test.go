@@ -90,6 +90,18 @@ var namedIncidents = []named{
 		want:  []check{held},
 	},
 	{
+		name:  "an embedded store deadlocks, and its probe too",
+		works: actorFirst,
+		plan:  plan.Plan{Ending: plan.DeadEngine},
+		want:  []check{restartsOnTime},
+	},
+	{
+		name:  "a store is away, and its probe waits for the driver's lock",
+		works: actorFirst,
+		plan:  plan.Plan{Ending: plan.ParkedInDriver},
+		want:  []check{held},
+	},
+	{
 		name:  "a long export whose store calls succeed",
 		works: jobFirst,
 		plan:  plan.Plan{Ending: plan.Export, Callers: patientCaller},

@@ -23,9 +23,10 @@ type group struct {
 }
 
 var (
-	endsInBug   = group{"ends in a bug", func(p plan.Plan) bool { return natureOf(p.Ending) == bug }}
-	endsOutside = group{"ends outside", func(p plan.Plan) bool { return natureOf(p.Ending) > bug && natureOf(p.Ending) < finishes }}
-	moves       = group{"moves", func(p plan.Plan) bool { return natureOf(p.Ending) >= finishes }}
+	endsInBug      = group{"ends in a bug", func(p plan.Plan) bool { return natureOf(p.Ending) == bug }}
+	endsInTimeouts = group{"ends in timeouts", func(p plan.Plan) bool { return natureOf(p.Ending) == timesOut }}
+	endsOutside    = group{"ends outside", func(p plan.Plan) bool { return natureOf(p.Ending) > timesOut && natureOf(p.Ending) < finishes }}
+	moves          = group{"moves", func(p plan.Plan) bool { return natureOf(p.Ending) >= finishes }}
 )
 
 // traits are what tends to make a verdict hard.
@@ -39,7 +40,7 @@ var traits = []group{
 
 func groups() []group {
 	var all []group
-	for _, class := range []group{endsInBug, endsOutside, moves} {
+	for _, class := range []group{endsInBug, endsInTimeouts, endsOutside, moves} {
 		all = append(all, class)
 		within := func(part group) {
 			all = append(all, group{"  " + part.name, func(p plan.Plan) bool { return class.has(p) && part.has(p) }})

@@ -14,6 +14,7 @@ type nature int
 
 const (
 	bug        nature = iota
+	timesOut          // in each call to a store that is well, because of a bug
 	hangs             // on something outside, of which nothing says that it is down
 	backsOff          // between the refusals of a server that the runtime was not told of
 	storeFails        // a store or a dependency that the runtime knows of fails or refuses
@@ -36,6 +37,8 @@ var endings = []endingRow{
 	{plan.LostSignal, bug, 4},
 	{plan.LeakedPermits, bug, 3},
 	{plan.UnclosedPipe, bug, 3},
+	{plan.DeadEngine, bug, 3},
+	{plan.EmptyPool, timesOut, 3},
 
 	{plan.HungHTTP, hangs, 7},
 	{plan.HungSocket, hangs, 4},
@@ -46,6 +49,7 @@ var endings = []endingRow{
 	{plan.Refused, backsOff, 5},
 	{plan.RefusingDependency, storeFails, 3},
 	{plan.StoreAway, storeFails, 3},
+	{plan.ParkedInDriver, storeFails, 3},
 
 	{plan.NoFault, finishes, 0},
 	{plan.SlowServer, finishes, 3},
@@ -89,7 +93,12 @@ func owed(p plan.Plan) (earliest, latest restart) {
 	last, ownGoroutine := lastWatched(p)
 	switch natureOf(p.Ending) {
 	case bug:
+		if p.Ending == plan.DeadEngine && p.HealthyFor == 0 && len(p.Bystanders) > 0 {
+			return onTime, never // with no history, a bystander may be a driver that holds the lock through an outage
+		}
 		return onTime, byTrial
+	case timesOut:
+		return byTrial, byTrial
 	case hangs:
 		if p.Work == plan.Request && !p.Callers.Leave {
 			return byTrial, never // a request whose caller still waits may be a long poll

@@ -94,6 +94,9 @@ func (p *Prober[R]) Moved() bool { return p.deferred.Load() }
 // Deadline is the running probe's timeout, or the end of a back-off.
 func (p *Prober[R]) Deadline(now time.Duration) time.Duration { return p.pacer.Deadline(now) }
 
+// Ignored reports whether some probe that was abandoned has gone on regardless, for over a tick.
+func (p *Prober[R]) Ignored() bool { return p.pacer.Ignored(p.node.Watched(), p.node.Timeline().Tick) }
+
 // Demand asks for a probe that starts after this call, even if one is running.
 func (p *Prober[R]) Demand() { p.wanted = true }
 

@@ -67,7 +67,7 @@ const (
 	rankUnset     rank = iota
 	rankEnding         // a fatal error, or a stall that holds
 	rankUnwatched      // a runtime that is not started
-	rankBroken         // the host has said that only a restart will help
+	rankBroken         // the host has said that only a restart will help, or a store only seems to be away
 	rankPrimaryDown
 	rankLeasesDown
 	rankHolding    // a store that holds work up
@@ -147,7 +147,7 @@ func (t Trouble) stallRank(details *messages.LivenessDetails) rank {
 	switch clock := blamedClock(details); {
 	case t.Status == messages.Down || t.Reason == messages.ReasonPutOff:
 		return rankEnding
-	case clock.Kind == messages.StallRestart && len(clock.HeldBy) == 0:
+	case clock.Kind == messages.StallRestart && len(clock.HeldBy) == 0, clock.Kind == messages.StallStore:
 		return rankBroken
 	case clock.Kind == messages.StallCondition || clock.Kind == messages.StallListener: // which say more themselves
 		return rankSymptom
@@ -182,7 +182,7 @@ func (t Trouble) store() (*messages.StoreDetails, messages.Reason) {
 
 // byBlame orders the kinds of stall so that each comes before those that it tends to bring about.
 var byBlame = []messages.StallKind{
-	messages.StallRestart, messages.StallDrivers, messages.StallDispatcher, messages.StallActor, messages.StallReconcile,
+	messages.StallRestart, messages.StallDrivers, messages.StallStore, messages.StallDispatcher, messages.StallActor, messages.StallReconcile,
 	messages.StallSupervisor, messages.StallJob, messages.StallRoute, messages.StallListener, messages.StallKernel, messages.StallCondition, messages.StallRuntime,
 }
 

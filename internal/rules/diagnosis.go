@@ -119,6 +119,8 @@ func (c *diagnosed) ofStall() messages.Diagnosis {
 		d.Summary += " The finding is {finding}."
 	}
 	switch {
+	case c.clock.Kind == messages.StallStore && c.clock.Finding == messages.FindingUnclear:
+		d.NextStep, d.RestartHelps = StallStep(c.clock.Kind)+" A restart is tried after `trialAfter`.", unknown
 	case c.clock.Trial:
 		d.NextStep, d.RestartHelps = remedyFor(c.Kind, messages.ReasonUnclear).Step, unknown
 	case c.clock.TrialIn > 0:
@@ -174,6 +176,9 @@ func (c *diagnosed) ofComponent() messages.Diagnosis {
 		c.remedy = answersAgain
 	}
 	d := messages.Diagnosis{Summary: c.remedy.says, NextStep: c.remedy.Step, RestartHelps: c.remedy.Helps}
+	if store, _ := c.store(); store != nil && store.Unconfirmed && c.remedy != answersAgain {
+		d.RestartHelps = unknown
+	}
 	if c.evidence.Summary != "" {
 		d.Summary += " {evidence}"
 		if slices.ContainsFunc(c.evidence.Stacks, func(s messages.Stack) bool { return s.Leaked }) && c.evidence.Sure {

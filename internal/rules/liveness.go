@@ -73,7 +73,7 @@ func Liveness(fatal *messages.Fatal, stalls []StallReport, decision Decision, ti
 		return down(messages.ReasonStalled, "A restart is worth a trial, since it has long been unclear why %s.", described(stalled)), details
 	case len(stalled) > 0:
 		return down(messages.ReasonStalled, "For at least %s, with no store to blame, %s.", shortest(stalled), described(stalled)), details
-	case len(held) > 0:
+	case len(held) > 0 && !slices.Contains(details.Suspected, messages.StallStore): // a store may only seem to be away
 		return degraded(messages.ReasonHeld, "A restart would not help: %s, but the work waits on %s.", described(held), inWords(details.HeldBy)), details
 	case len(unclear) > 0:
 		return degraded(messages.ReasonUnclear, "It is unclear whether a restart would help: %s.", described(unclear)), details
@@ -173,6 +173,8 @@ func (r StallReport) describe() string {
 		return "a run of the job " + r.Source + " has not moved"
 	case messages.StallListener:
 		return "the listener " + r.Source + " has not been accepting"
+	case messages.StallStore:
+		return "this node has had no answer from " + r.Source
 	case messages.StallRestart:
 		return r.Source + " has needed a restart"
 	default:

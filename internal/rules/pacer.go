@@ -21,7 +21,8 @@ type Pacer struct {
 	Timeout time.Duration
 
 	running   moment
-	abandoned int // that have not returned
+	abandoned int    // that have not returned
+	outSince  moment // since when some of those have been out, without a break
 	backOff   time.Duration
 	lastLost  moment // when the latest probe was abandoned, if that began a back-off
 }
@@ -48,6 +49,7 @@ func (p *Pacer) Overdue(now time.Duration) bool { return p.running.aged(now, p.T
 func (p *Pacer) Abandon(now time.Duration) {
 	p.running = moment{}
 	p.abandoned++
+	p.outSince.keepWhile(true, now)
 	if p.abandoned >= backOffAtAbandoned {
 		p.backOff = min(max(2*p.backOff, p.Timeout), maxBackOff)
 		p.lastLost = at(now)
@@ -57,9 +59,15 @@ func (p *Pacer) Abandon(now time.Duration) {
 	}
 }
 
+// Ignored reports whether abandoned probes have failed to return for a length of time.
+func (p *Pacer) Ignored(now, length time.Duration) bool { return p.outSince.aged(now, length) }
+
 // AbandonedReturned notes that an abandoned probe has come back at last.
 func (p *Pacer) AbandonedReturned() {
 	p.abandoned--
+	if p.abandoned == 0 {
+		p.outSince = moment{}
+	}
 	// One that returns has made room for another, so a store that once leaked is not probed hourly for ever.
 	if p.abandoned < backOffAtAbandoned || p.backOff == crawlingBackOff {
 		p.backOff, p.lastLost = 0, moment{}

@@ -39,11 +39,11 @@ var remedies = []Remedy{
 		Step: "Restart the node, since nothing else clears it. `nodehealth postmortem` has the error and the stack. If it follows a partition from node to node, look at that partition's data.",
 	},
 	{
-		Reason: messages.ReasonNotRunning, Kind: messages.KindNode, Helps: no, says: "The node has been {state} since {since}.",
+		Reason: messages.ReasonNotRunning, Kind: messages.KindNode, Helps: unknown, says: "The node has been {state} since {since}.",
 		Step: "Nothing, while it starts or drains. If it stays {state}, see in the host's log what it waits for, and that the host calls `SetState`.",
 	},
 	{
-		Reason: messages.ReasonNotWatched, Helps: no, says: "The health runtime has not been running since {since}.",
+		Reason: messages.ReasonNotWatched, Helps: unknown, says: "The health runtime has not been running since {since}.",
 		Step: "Fix the host: it has not called `Start`, or has called `Close` and runs on.",
 	},
 	{
@@ -94,7 +94,7 @@ var remedies = []Remedy{
 		Step: "See `failingHosts` in the details of {name}. If the hosts have nothing in common, check this node's network, its DNS and its proxy.",
 	},
 	{
-		Reason: messages.ReasonSlowProbe, Helps: no, rank: rankStore, says: "The store {name} has been slow to answer its probe since {since}.", impact: "work that needs {name} may be slow",
+		Reason: messages.ReasonSlowProbe, Helps: unknown, rank: rankStore, says: "The store {name} has been slow to answer its probe since {since}.", impact: "work that needs {name} may be slow",
 		Step: "Check the load and the locks of {name}, and the way to it. `lost_contact` may follow.",
 	},
 
@@ -166,7 +166,7 @@ var remedies = []Remedy{
 
 	// Commands, actors, routes, jobs and listeners
 	{
-		Reason: messages.ReasonSaturated, Helps: no, rank: rankFront, says: "Commands in flight have been near their limit since {since}.", impact: "commands may be slow or refused",
+		Reason: messages.ReasonSaturated, Helps: unknown, rank: rankFront, says: "Commands in flight have been near their limit since {since}.", impact: "commands may be slow or refused",
 		Step: "If a store is slow, start there. Otherwise add nodes or shed load. The detail `contexts` shows where the commands are.",
 	},
 	{
@@ -174,7 +174,7 @@ var remedies = []Remedy{
 		Step: "Check the stores of {context}, and then {line}. Unless it is critical, liveness passes while other contexts finish commands, so restart the node yourself if it is deadlocked.",
 	},
 	{
-		Reason: messages.ReasonMostlyFailing, Helps: no, rank: rankFront, says: "{detail} That has been so in {path} since {since}.", impact: "those callers get errors",
+		Reason: messages.ReasonMostlyFailing, Helps: unknown, rank: rankFront, says: "{detail} That has been so in {path} since {since}.", impact: "those callers get errors",
 		Step: "Read the failures with " + readErrors + ", or in the host's log. If they began with a release, roll that back.",
 	},
 	{
@@ -210,7 +210,7 @@ var remedies = []Remedy{
 		Step: "Look at what schedules {name}.",
 	},
 	{
-		Reason: messages.ReasonJobFailed, Helps: no, rank: rankMinor, says: "The job {name} has been failing since {since}.", impact: "the work of {name} is not getting done",
+		Reason: messages.ReasonJobFailed, Helps: unknown, rank: rankMinor, says: "The job {name} has been failing since {since}.", impact: "the work of {name} is not getting done",
 		Step: "Read the error with " + readErrors + ". It clears at the next run that succeeds.",
 	},
 	{
@@ -228,11 +228,11 @@ var remedies = []Remedy{
 		Step: "Look at {line}. Give the calls of {tasks} deadlines, and have it report the polls that find nothing.",
 	},
 	{
-		Reason: messages.ReasonRunsFailing, Helps: no, says: "The supervisor {name} has been failing since {since}. {detail}", impact: notIngested,
+		Reason: messages.ReasonRunsFailing, Helps: unknown, says: "The supervisor {name} has been failing since {since}. {detail}", impact: notIngested,
 		Step: readErrors + " says why. If the stream was never reached, check the configuration; if it was lost, the brokers. With `needsOperator`, retries will not help either.",
 	},
 	{
-		Reason: messages.ReasonTasksFailing, Helps: no, says: "The tasks of the supervisor {name} have been failing since {since}.", impact: notIngested,
+		Reason: messages.ReasonTasksFailing, Helps: unknown, says: "The tasks of the supervisor {name} have been failing since {since}.", impact: notIngested,
 		Step: "`nodehealth errors URL {name}` groups the failures by kind. Look at the input, and at the store that the tasks write to.",
 	},
 	{
@@ -240,7 +240,7 @@ var remedies = []Remedy{
 		Step: "Nothing, just after a start. If it lasts, " + readErrors + " says why no run succeeds.",
 	},
 	{
-		Reason: messages.ReasonRetrying, Helps: no, rank: rankMinor, says: "The supervisor {name} has been retrying since {since}.", impact: "what {name} supervises is late",
+		Reason: messages.ReasonRetrying, Helps: unknown, rank: rankMinor, says: "The supervisor {name} has been retrying since {since}.", impact: "what {name} supervises is late",
 		Step: "Nothing yet. If the runs of {name} go on failing, `runs_failing` follows.",
 	},
 
@@ -263,7 +263,7 @@ var remedies = []Remedy{
 		Step: "If it happens again, look for a frozen container, a moved virtual machine, swapping or a debugger.",
 	},
 	{
-		Reason: messages.ReasonStarved, Helps: no, rank: rankMinor, says: "The process has been short of CPU since {since}.", impact: "all that it does may be slow",
+		Reason: messages.ReasonStarved, Helps: unknown, rank: rankMinor, says: "The process has been short of CPU since {since}.", impact: "all that it does may be slow",
 		Step: "Check CPU throttling and limits, and take a CPU profile to find a busy loop.",
 	},
 	{
@@ -279,7 +279,7 @@ var remedies = []Remedy{
 		Step: "Take a heap profile now. Set `GOMEMLIMIT` below nine tenths of `memoryLimitBytes`, and remember that a tmpfs and other processes in the cgroup count too.",
 	},
 	{
-		Reason: messages.ReasonGoroutinesGrowing, Helps: no, rank: rankMinor, says: "The process has seemed to leak since {since}. {detail}", impact: "its memory grows with them",
+		Reason: messages.ReasonGoroutinesGrowing, Helps: unknown, rank: rankMinor, says: "The process has seemed to leak since {since}. {detail}", impact: "its memory grows with them",
 		Step: "Give the wait at `pileUp` a way to end. If it is where connections are served, and those have risen as steadily, nothing leaks.",
 	},
 
@@ -290,7 +290,7 @@ var remedies = []Remedy{
 		Step:   "Give each node an id of its own in `actors.New`, such as the name of its pod or its host.",
 	},
 	{
-		Reason: messages.ReasonIsolated, Helps: no, rank: rankWork, says: "The node has been cut off from its peers since {since}. {detail}",
+		Reason: messages.ReasonIsolated, Helps: unknown, rank: rankWork, says: "The node has been cut off from its peers since {since}. {detail}",
 		impact: "requests that pass between nodes may fail, and it decides on restarts alone",
 		Step:   "Check this node's network, any policy on the gossip's port for both UDP and TCP, and that all have one key. " + readErrors + " says why joining fails.",
 	},
@@ -374,6 +374,8 @@ func StallStep(kind messages.StallKind) string {
 		return "Read the message of the condition {source}."
 	case messages.StallRestart:
 		return "Read the error that was marked `NeedsRestart`: `nodehealth errors URL {source}`."
+	case messages.StallStore:
+		return "Look at {line} for a lock that is never released, a pool that has lost its connections, or a connection to {source} that has died."
 	case messages.StallRoute:
 		return "Look at {line} for a lock that is never released, or a wait that ignores the request's context."
 	case messages.StallJob:

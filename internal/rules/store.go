@@ -27,6 +27,7 @@ type Store struct {
 	failures    window
 	outages     Outages
 	hosts       hosts
+	silence     silence
 
 	run        failedRun    // of all the calls together
 	operations []*operation // those that have failed, or are required; by name
@@ -63,6 +64,7 @@ func (s *Store) CallSucceeded(now Stamp, operation string) {
 	s.succeeded(now)
 	s.proven = true
 	s.run.end()
+	s.silence.endForCalls()
 	if i, found := s.find(operation); found {
 		s.operations[i].succeed()
 	}
@@ -126,6 +128,7 @@ func (s *Store) Lapse(now time.Duration) {
 func (s *Store) ServerSaid(wait waitgraph.ServerWait) {
 	if len(s.underWay) > 0 {
 		s.server = wait
+		s.silence.confirmed = s.silence.confirmed || wait.Kind == messages.FindingOutside
 	}
 }
 
@@ -138,6 +141,7 @@ func (s *Store) ProbeStarted(now Stamp) {
 func (s *Store) ProbeSucceeded(now Stamp) {
 	s.succeeded(now)
 	s.probe = moment{}
+	s.silence.probes, s.silence.probePassed = moment{}, true
 	s.run.probeSucceeded(now.At, s.DownAfter, s.SampleInterval)
 	for _, o := range s.operations {
 		o.run.probeSucceeded(now.At, s.DownAfter, s.SampleInterval)
@@ -152,6 +156,7 @@ func (s *Store) ProbeFailed(now time.Duration, atCheckpoint bool) {
 		s.failedProbes++
 	}
 	s.run.probeFailed()
+	s.silence.endForCalls()
 	for _, o := range s.operations {
 		o.run.probeFailed()
 	}
@@ -330,6 +335,7 @@ func (s *Store) Details(now time.Duration) messages.StoreDetails {
 		FailingOperations:  append([]string{}, failing...),
 		DoubtfulOperations: s.doubtful(now),
 		ServerWait:         s.server.Fact,
+		Unconfirmed:        s.unconfirmed(now),
 		FailureShare:       s.failureShare(now),
 		FailingHosts:       s.failingHosts(now),
 	}

@@ -20,6 +20,8 @@ type Work struct {
 	Describe Describe
 	// Jammed reports, from atomics alone, whether this is a pool behind which other work may be queued. It may be nil.
 	Jammed func(now time.Duration) bool
+	// Find gives the findings of work that no store's probe can excuse. If it is nil, the source gives them.
+	Find rules.Finder
 }
 
 // Meter measures one source of work. It implements [component.Clock].
@@ -141,12 +143,18 @@ func (m *Meter) checkpoint(now time.Duration) {
 }
 
 func (m *Meter) listStores(now time.Duration) {
+	if m.work.Find != nil {
+		return
+	}
 	m.stores = m.board.StoresFor(now, append(m.work.Source.Waits(), component.Waits{Paths: m.called})...)
 	m.storesAt = m.cell.Node().Samples()
 }
 
 func (m *Meter) decide(now time.Duration) {
-	find := m.work.Source.finder(now)
+	find := m.work.Find
+	if find == nil {
+		find = m.work.Source.finder(now)
+	}
 	m.rule.Decide(now, func(since, notBefore time.Duration) (waitgraph.Finding, bool) {
 		found, ok := find(since, notBefore)
 		for _, path := range found.Calls {

@@ -178,9 +178,12 @@ func (q *Inquiry) walk(work *Work) *walk {
 	}
 	for i := 0; i < len(w.steps); i++ {
 		s := w.steps[i]
-		if found := w.endAt(s); found.kind != "" {
+		found := w.endAt(s)
+		if found.kind != "" {
 			w.consider(s, found)
-		} else {
+		}
+		// A call that wakes at its deadline has not got through its wait.
+		if found.kind == "" || work.Sort == Calls && s.from == nil && s.Stack.Wait.onGoroutine() {
 			w.linkFrom(s)
 		}
 	}

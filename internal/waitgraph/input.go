@@ -42,11 +42,14 @@ type Sort uint8
 
 // The sorts of work.
 const (
-	Message  Sort = iota // or a reconcile, or a supervisor's run: it is meant to be short
-	Request              // it may be long on purpose
-	Job                  // it may be long on purpose, and may compute or sleep for long
-	Queue                // a pool or a dispatcher: it moves if any of its workers finishes
-	Commands             // they are only counted, and any other work may be running them
+	Message   Sort = iota // or a reconcile, or a supervisor's run: it is meant to be short
+	Request               // it may be long on purpose
+	Job                   // it may be long on purpose, and may compute or sleep for long
+	Queue                 // a pool or a dispatcher: it moves if any of its workers finishes
+	Commands              // they are only counted, and any other work may be running them
+	Condition             // it is only a verdict of the host's, and makes no calls
+	Probes                // those of one store that do not return
+	Calls                 // those to one store that time out, one after another
 )
 
 func (s Sort) mayBeLong() bool { return s == Request || s == Job }
@@ -70,6 +73,9 @@ type Work struct {
 	Overloaded   bool          // it is a queue that is long, and still gives out work
 	Pool         string        // the name of a pool, which a backend also gives to the store of that pool
 	Stores       []string      // the paths of the stores that it is declared to wait on, if it is a queue
+	Store        string        // the path of the store whose probes or calls it is
+	Abandoned    bool          // it is a probe that goes on although its context has ended
+	ProbePasses  bool          // it is the calls to a store that has passed a probe meanwhile
 }
 
 // Match is a goroutine that may be running some work.

@@ -73,6 +73,14 @@ func (w *walk) addWork(from *step, work *Work, level trust) {
 			}
 		}
 	}
+	if work.Sort == Calls {
+		for _, n := range w.graph.distinct {
+			if n.call == work.Store && n.Stack.InCall {
+				found = true
+				add(n, true)
+			}
+		}
+	}
 	if !found || from != nil && work.Overloaded {
 		add(&node{Goroutine: &Goroutine{ID: work.Goroutine, Stack: &Stack{Wait: work.Wait}}, work: work}, true)
 	}
@@ -313,6 +321,9 @@ func (w *walk) linkStores(s *step, sort Sort, onConnection bool) {
 		earliest = 0 // a pool may take any time to fill
 	}
 	for _, store := range w.Stores {
+		if sort == Condition && store.Dependency && !store.Failing {
+			continue // its calls may fail for the very reason that the condition gives, so only its probe can tell
+		}
 		isDeclared := slices.Contains(declared, store.Path)
 		if isDeclared && store.Failing && s.from != nil {
 			w.consider(s, w.inCallTo(store))

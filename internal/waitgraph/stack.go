@@ -81,6 +81,7 @@ type Stack struct {
 	Uploading bool // it reads the body of the request that it serves
 	InRequest bool // it serves a watched request
 	InCall    bool // it is inside Operation.Do
+	InProbe   bool // it runs a store's probe
 }
 
 // FileAndLine names a frame for a sentence, as in "account.go:88". It returns nothing for the zero frame.

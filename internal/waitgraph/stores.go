@@ -18,6 +18,9 @@ func (w *walk) storeEnd(s *step) (found end) {
 			return found
 		}
 	}
+	if w.work.Store != "" && (s.call == w.work.Store || s.call == "") {
+		return found // this walk is to find out where such calls really wait
+	}
 	// A call that a driver's hook began stays open while the host reads its rows, and the host may deadlock meanwhile.
 	if !s.Stack.InCall && !wait.outward() {
 		return found

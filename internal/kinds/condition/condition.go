@@ -104,7 +104,7 @@ func (c *Condition) Advance(now rules.Stamp) {
 		c.prober.Advance(now)
 	}
 	if c.meter != nil {
-		c.source.TrackOne(now.At, waitgraph.Work{Title: c.cell.Path()}, c.down.StillSince())
+		c.source.TrackOne(now.At, waitgraph.Work{Title: c.cell.Path(), Sort: waitgraph.Condition}, c.down.StillSince())
 		c.meter.Track(now.At)
 	}
 }

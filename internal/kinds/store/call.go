@@ -9,6 +9,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/errchain"
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
@@ -18,6 +19,9 @@ const patience = time.Second
 // ErrRuined is the outcome of a call that the caller's own input ruined. Unlike a
 // cancellation, it counts as nothing however long the call took.
 var ErrRuined = fmt.Errorf("the caller's input ruined the call: %w", context.Canceled)
+
+// ErrDeadConnection is the outcome of a call that timed out on a connection which is known to carry nothing.
+var ErrDeadConnection = fmt.Errorf("nothing comes back on the connection: %w", context.DeadlineExceeded)
 
 // DoFrame starts the name of the frame by which a call is known in a stack.
 var DoFrame = evidence.MethodsOf[Operation]() + "Do"
@@ -50,7 +54,7 @@ func (o *Operation) Do(ctx context.Context, call func(context.Context) error) er
 }
 
 func (c *Call) endUnder(ctx context.Context, doomed bool, err error) {
-	c.host = hostOf(ctx)
+	c.host, c.expired = hostOf(ctx), errors.Is(ctx.Err(), context.DeadlineExceeded)
 	switch o := c.operation; {
 	case component.NeedsRestart(err):
 		c.End(err)
@@ -70,6 +74,7 @@ type Call struct {
 	began     time.Duration   // at the latest
 	open      *stall.OpenCall // nil unless the call's goroutine is recorded
 	host      string          // empty unless the store has hosts
+	expired   bool            // its context's deadline has passed
 }
 
 // date reads the clock and records the caller. In a flood, most calls do without.
@@ -110,8 +115,8 @@ func (c *Call) End(err error) {
 	case errchain.Is(err, ErrRuined), o.blocking.Load() && errchain.Is(err, context.DeadlineExceeded):
 		o.countCancelled()
 	case !o.blocking.Load() && errchain.Is(err, context.Canceled) && waited()-c.began > patience:
-		o.store.callFailed(o.name, c.host, errchain.Typed(gaveUpError{}), component.NeedsRestart(err))
-	case o.judge(err, c.host):
+		o.store.callFailed(o.name, c.host, errchain.Typed(gaveUpError{}), rules.GivenUp, component.NeedsRestart(err))
+	case o.judge(err, c.host, c.expired || waited()-c.began >= o.store.longWait()):
 		c.succeed()
 	}
 }

@@ -74,7 +74,7 @@ func (o *Operation) Blocks() bool { return o.blocking.Load() }
 
 // Record counts a call that has ended.
 func (o *Operation) Record(err error) {
-	if err != nil && !o.judge(err, "") {
+	if err != nil && !o.judge(err, "", false) {
 		return
 	}
 	o.recorded.Add(1)
@@ -84,10 +84,10 @@ func (o *Operation) Record(err error) {
 }
 
 // judge counts an error, unless it is an answer: then the caller must count a success.
-func (o *Operation) judge(err error, host string) (isAnswer bool) {
+func (o *Operation) judge(err error, host string, waitedLong bool) (isAnswer bool) {
 	switch {
 	case component.NeedsRestart(err):
-		o.store.callFailed(o.name, host, errchain.Typed(err), true)
+		o.store.callFailed(o.name, host, errchain.Typed(err), rules.Refused, true)
 	case errchain.Is(err, component.ErrDoubtful) && !o.store.isAnswer(err): // the host knows better than a backend
 		o.store.callDoubted(o.name, errchain.Typed(err))
 	case errchain.Is(err, context.Canceled):
@@ -95,9 +95,20 @@ func (o *Operation) judge(err error, host string) (isAnswer bool) {
 	case o.store.isAnswer(err):
 		return true
 	default:
-		o.store.callFailed(o.name, host, errchain.Typed(err), false)
+		o.store.callFailed(o.name, host, errchain.Typed(err), endingOf(err, waitedLong), false)
 	}
 	return false
+}
+
+func endingOf(err error, waitedLong bool) rules.CallEnding {
+	switch {
+	case errchain.Is(err, ErrDeadConnection):
+		return rules.ConnectionDead
+	case waitedLong, errchain.Is(err, context.DeadlineExceeded):
+		return rules.TimedOut
+	default:
+		return rules.Refused
+	}
 }
 
 func (o *Operation) countCancelled() {
@@ -112,7 +123,7 @@ func (o *Operation) moved() bool { return o.succeeded() != o.folded.Load() || o.
 
 func (s *Store) isAnswer(err error) bool { return hostcall.Matches(s.host.Answers, err) }
 
-func (s *Store) callFailed(operation, host string, err error, needsRestart bool) {
+func (s *Store) callFailed(operation, host string, err error, ending rules.CallEnding, needsRestart bool) {
 	host = s.shownHost(host)
 	by := s.tracer.Caller()
 	s.callEnded(func(now rules.Stamp) {
@@ -126,6 +137,7 @@ func (s *Store) callFailed(operation, host string, err error, needsRestart bool)
 		}
 		s.cell.StoreError(err, operation, !s.rule.Answered())
 		s.rule.CallFailed(now, operation, by)
+		s.rule.CallEnded(now.At, ending)
 		s.rule.HostFailed(now.At, host)
 	})
 }

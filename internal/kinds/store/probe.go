@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/hostcall"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
@@ -16,9 +17,13 @@ const (
 	maxFact          = 512
 )
 
+// ProbeFrame starts the name of the frame by which a probe is known in a stack.
+var ProbeFrame = evidence.MethodsOf[Store]() + "Call"
+
 // Call implements [probe.Owner]. It returns the store's account of the calls that do not return, if it was asked for one.
 func (s *Store) Call(ctx context.Context) (account *waitgraph.ServerWait, err error) {
 	asksWhy := s.asksWhy.Load()
+	s.latestProbe.Store(s.tracer.Caller())
 	if err := s.host.Probe(ctx); err != nil || !asksWhy {
 		return nil, err
 	}
@@ -50,6 +55,7 @@ func (s *Store) Failing() bool { return s.rule.Failing() }
 func (s *Store) ProbeStarted(now rules.Stamp) {
 	s.foldSuccesses(now)
 	s.rule.ProbeStarted(now)
+	s.probing.Store(true)
 	s.publish(now.At)
 	s.answering, s.requests = s.requests, nil
 	tick := s.node.Timeline().Ticks
@@ -62,11 +68,13 @@ func (s *Store) ProbeStarted(now rules.Stamp) {
 // ProbeEnded implements [probe.Owner].
 func (s *Store) ProbeEnded(now rules.Stamp, account *waitgraph.ServerWait, err error) {
 	s.foldSuccesses(now)
+	s.probing.Store(false)
 	if err == nil {
 		s.rule.ProbeSucceeded(now)
 		s.cell.Errors().Clear(rules.ProbeOperation)
 	} else {
 		s.cell.StoreError(err, rules.ProbeOperation, !s.rule.Answered())
+		s.rule.ProbeEnding(now.At, s.longWait())
 		s.rule.ProbeFailed(now.At, len(s.answering) > 0)
 	}
 	if account != nil {
@@ -82,6 +90,7 @@ func (s *Store) ProbeEnded(now rules.Stamp, account *waitgraph.ServerWait, err e
 // ProbeDropped implements [probe.Owner].
 func (s *Store) ProbeDropped() {
 	s.rule.ProbeDropped()
+	s.probing.Store(false)
 	s.publish(s.node.Watched())
 	s.readInbox(false) // first, to keep the requests in the order in which they came
 	for _, request := range s.answering {

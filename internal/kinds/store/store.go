@@ -56,15 +56,20 @@ type Store struct {
 	facts                 atomic.Pointer[waitgraph.Store]
 	awayUntil             atomic.Int64
 	succeededAt, failedAt atomic.Int64
-	asksWhy               atomic.Bool            // the probe that is starting must also ask why calls wait
+	asksWhy               atomic.Bool // the probe that is starting must also ask why calls wait
+	probing               atomic.Bool
 	leases                atomic.Pointer[Leases] // nil unless a group uses it
 
-	inbox inbox
+	inbox       inbox
+	latestProbe atomic.Uint64 // its goroutine
 
 	// Under the cell's mutex.
 	rule                rules.Store
 	prober              probe.Prober[*waitgraph.ServerWait]
 	restart             stall.Restart
+	blame               stall.Blame
+	firstProbe          uint64 // the goroutine of the first in a row that did not return
+	stallTimeout        time.Duration
 	requests, answering stall.Requests // for the next probe, and for the one that is running
 	failed, doubted     uint64         // calls
 	hanging             bool           // some call has been under way for a second
@@ -83,6 +88,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, c
 	if s.rule.Unprobed = host.Probe == nil; s.rule.Unprobed {
 		s.prober.Disable()
 	}
+	s.blame.Init(board, cell, settings.Name)
 	s.Tune(0, o)
 	return s
 }
@@ -96,12 +102,14 @@ func (s *Store) Tune(now time.Duration, o rules.Options) {
 	}
 	s.prober.Tune(now, o)
 	s.restart.Tune(now, o)
+	s.blame.Tune(now, o)
+	s.stallTimeout = o.StallTimeout
 	s.publish(now)
 }
 
 // Moved implements [component.Component].
 func (s *Store) Moved() bool {
-	return s.unjudged.Load() || s.hosts.aging.Load() || s.Facts().HasCallsUnderWay() || s.prober.Moved() || slices.ContainsFunc(s.allOperations(), (*Operation).moved)
+	return s.unjudged.Load() || s.blame.Busy() || s.probing.Load() || s.hosts.aging.Load() || s.Facts().HasCallsUnderWay() || s.prober.Moved() || slices.ContainsFunc(s.allOperations(), (*Operation).moved)
 }
 
 // Advance implements [component.Component].
@@ -117,6 +125,7 @@ func (s *Store) Advance(now rules.Stamp) {
 	}
 	s.prober.Advance(now)
 	s.publishFacts(now.At)
+	s.trackSilence(now.At)
 }
 
 func (s *Store) countCallsUnderWay(now time.Duration) {

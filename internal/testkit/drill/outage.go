@@ -60,6 +60,9 @@ func Outages(t *testing.T, server Server, open func(*testing.T, *Node) []Client)
 			node.AwaitReady(false)
 			node.Await(messages.PathLiveness, messages.Degraded, messages.ReasonHeld)
 			node.Outlast(StallTimeout*3/2 - time.Since(began)) // a stall is due five ticks past its timeout
+			// The wait of a probe or a call must be seen to leave the process, or a trial would follow.
+			liveness := Details[*messages.LivenessDetails](t, node, messages.PathLiveness)
+			require.NotContains(t, liveness.Suspected, messages.StallStore, "%+v", liveness.Clocks)
 			require.False(t, node.Ready())
 			require.True(t, node.Live())
 

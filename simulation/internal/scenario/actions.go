@@ -87,7 +87,7 @@ const (
 	ListenerClose      Action = "listener.close"
 )
 
-var callResults = []Result{ResultOK, ResultFail, ResultConflict, ResultCancelled, ResultTimeout, ResultDoubtful, ResultNeedsRestart}
+var callResults = []Result{ResultOK, ResultFail, ResultConflict, ResultCancelled, ResultTimeout, ResultDeadConnection, ResultDoubtful, ResultNeedsRestart}
 
 // grammar has the arguments of each action.
 var grammar = map[Action][]argument{
@@ -99,11 +99,11 @@ var grammar = map[Action][]argument{
 	MaintenanceBegin:   {maintenanceLength, unready, noRestart},
 	MaintenanceEnd:     {},
 	StoreFail:          {store},
-	StoreHang:          {store, leak},
+	StoreHang:          {store, leak, storeWaits},
 	StoreSlow:          {store, latency},
 	StoreHeal:          {store},
 	StoreCall:          {store, operation, result(callResults...), callLatency},
-	StoreCalls:         {store, operation, result(append(callResults, ResultNone)...), callLatency, every, whileReady},
+	StoreCalls:         {store, operation, result(append(callResults, ResultNone)...), callLatency, every, whileReady, storeWaits},
 	StoreExplain:       {store, finding},
 	LeasesFail:         {group},
 	LeasesHang:         {group, leak},

@@ -53,6 +53,9 @@ var (
 	reports       = optional("reports", func(s *Step) *time.Duration { return &s.Wait.Reports }, readPeriod)
 )
 
+// storeWaits says where a store's probe, or a call to the store, really waits.
+var storeWaits = optional("waits", func(s *Step) *Place { return &s.Wait.Place }, oneOf("wait", OnLock, OnChannel, Sleeping, OnNetwork, OnDisk))
+
 // blocking adds the arguments of every action that blocks some work.
 func blocking(own ...argument) []argument {
 	return append(own, waitPlace, waitStore, waitOperation, waitOutcome, waitLatency, waitEvery, waitUpTo, reports)
@@ -74,6 +77,12 @@ var placesOf = []struct {
 // checkWait refuses what the host would otherwise ignore.
 func (r stepReader) checkWait(v yamlfile.Value, step Step) {
 	w := step.Wait
+	if step.Do == StoreCalls { // its operation, latency and period are its own
+		if w.Place != "" && step.Latency == 0 {
+			v.Fail("calls that wait need a latency")
+		}
+		return
+	}
 	for _, a := range placesOf {
 		if given, found := v.Get(a.key); found && !slices.Contains(a.places, w.Place) {
 			given.Fail("%s goes only with waits: %s", a.key, either(a.places))

@@ -30,6 +30,7 @@ var faults = []fault{
 	{name: "store outage", targets: probed, draw: between(storeFails, step{Do: scenario.StoreFail}, step{Do: scenario.StoreHeal})},
 	{name: "store hang", targets: probed, draw: between(storeHangs, step{Do: scenario.StoreHang}, step{Do: scenario.StoreHeal})},
 	{name: "store leak", targets: probed, rarity: 2, draw: between(storeHangs, step{Do: scenario.StoreHang, Leak: true}, step{Do: scenario.StoreHeal})},
+	{name: "deadlocked store", targets: probed, rarity: 2, draw: between(storeHangs, step{Do: scenario.StoreHang, Wait: wait{Place: scenario.OnLock}}, step{Do: scenario.StoreHeal})},
 	{name: "store flap", targets: probed, repeats: 5, draw: (*drawing).flap},
 	{name: "slow store", targets: probed, draw: (*drawing).slowStore},
 	{name: "read-only store", targets: stores, aspect: "calls", draw: having(readOnly)},

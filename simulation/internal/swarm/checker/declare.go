@@ -48,6 +48,7 @@ func (c *Checker) declareStore(path string, spec scenario.Store) {
 		s = newStore(c, spec)
 		client := Source{Path: messages.PathNode, Kind: messages.StallRestart, Works: []string{"the client of " + s.name}, Options: s.options, CanStall: true}
 		client.Options.StallTimeout = s.options.StoreDownAfter
+		s.probe = c.declareWork(Source{Path: messages.PathNode, Kind: messages.StallStore, Works: []string{"the probe of " + s.name}, Options: s.options, CanStall: true})[0]
 		s.client, c.stores = c.declareWork(client)[0], append(c.stores, s)
 	}
 	part.store, s.users = s, append(s.users, part)

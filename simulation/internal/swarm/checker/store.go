@@ -21,7 +21,9 @@ type store struct {
 	options actors.Options
 	users   []*component // its own component, or the groups that lease from it
 	client  *work        // which stops at an error that needs a restart
+	probe   *work        // which stops while the store is deadlocked
 
+	deadlocked           bool          // its probes wait on a lock of this process
 	awaySince            time.Duration // or never
 	latency              time.Duration
 	hasLeaked            bool          // a probe
@@ -64,8 +66,9 @@ func (s *store) do(step scenario.Step) {
 	switch step.Do {
 	case scenario.StoreFail, scenario.StoreHang, scenario.LeasesFail, scenario.LeasesHang:
 		s.awaySince, s.latency, s.hasLeaked = min(s.awaySince, s.now), 0, s.hasLeaked || step.Leak
+		s.deadlocked = step.Wait.Place == scenario.OnLock
 	case scenario.StoreSlow, scenario.StoreHeal, scenario.LeasesHeal:
-		s.awaySince, s.latency = never, step.Latency
+		s.awaySince, s.latency, s.deadlocked = never, step.Latency, false
 	case scenario.StoreExplain:
 		s.confirms = step.Finding == messages.FindingOutside
 	case scenario.ComponentAdd, scenario.ComponentRemove:
@@ -78,6 +81,13 @@ func (s *store) do(step scenario.Step) {
 		return
 	}
 	s.unsettledUntil = s.now + s.noticing()
+	switch stuck := s.deadlocked && s.present(); {
+	case !stuck:
+		s.probe.release()
+	case !s.probe.stopped:
+		s.probe.stop(scenario.Wait{Place: scenario.OnLock})
+		s.probe.excuse(s.unsettledUntil)
+	}
 }
 
 func (s *store) review() {
@@ -93,6 +103,7 @@ func (s *store) review() {
 	}
 	if s.underWay > 0 {
 		s.busyAt = s.now
+		s.probe.excuse(s.now) // the model's calls wait on the network, and one of them may hold the lock
 	}
 	if s.underWay > 0 && s.confirms {
 		s.confirmedAt = s.now + s.noticing()

@@ -3,6 +3,7 @@ package part
 import (
 	"context"
 	"io"
+	"runtime"
 	"sync"
 	"time"
 
@@ -24,6 +25,8 @@ var bugs = endings{
 	plan.LostSignal:    lostSignal,
 	plan.LeakedPermits: leakedPermits,
 	plan.UnclosedPipe:  unclosedPipe,
+	plan.DeadEngine:    deadEngine,
+	plan.EmptyPool:     emptyPool,
 }
 
 // leakedLock skips an Unlock on its error path.
@@ -210,5 +213,54 @@ func unclosedPipe(*stage.Scene) ending {
 			}
 		}()
 		stage.Must(io.ReadAll(reader))
+	}
+}
+
+// deadEngine is a store within the process. A write takes its mutex twice, and its probe needs that mutex too.
+func deadEngine(s *stage.Scene) ending {
+	var lock sync.Mutex
+	read := func(context.Context) error {
+		lock.Lock()
+		defer lock.Unlock()
+		return nil
+	}
+	write := stage.Must(s.Health.AddStore("engine", read)).Operation("write")
+	return func(piece stage.Piece, faulty bool) {
+		stage.Check(write.Do(piece.Ctx, func(ctx context.Context) error {
+			lock.Lock()
+			defer lock.Unlock()
+			if faulty {
+				return read(ctx)
+			}
+			return nil
+		}))
+	}
+}
+
+// emptyPool does not give its one connection back on an error path.
+func emptyPool(s *stage.Scene) ending {
+	pool := make(chan struct{}, 1)
+	pool <- struct{}{}
+	query := stage.Must(s.Health.AddStore("database", probe(s))).Operation("query")
+	try := func(ctx context.Context, faulty bool) error {
+		ctx, cancel := context.WithTimeout(ctx, 4*s.Beat())
+		defer cancel()
+		return query.Do(ctx, func(ctx context.Context) error {
+			select {
+			case <-pool:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+			if faulty {
+				return io.ErrUnexpectedEOF
+			}
+			pool <- struct{}{}
+			return nil
+		})
+	}
+	return func(piece stage.Piece, faulty bool) {
+		for try(piece.Ctx, faulty) != nil {
+			runtime.Gosched()
+		}
 	}
 }

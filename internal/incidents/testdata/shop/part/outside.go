@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -28,6 +29,7 @@ var outside = endings{
 	plan.RefusingDependency: func(s *stage.Scene) ending { return retriesOnTimer(s, dependency(s)) },
 	plan.Refused:            redialsAfterSleep,
 	plan.StoreAway:          storeAway,
+	plan.ParkedInDriver:     parkedInDriver,
 }
 
 func dependency(s *stage.Scene) *http.Client {
@@ -121,6 +123,35 @@ func storeAway(s *stage.Scene) ending {
 		stage.Check(get.Do(piece.Ctx, func(ctx context.Context) error {
 			return finish(client.Do(newGet(ctx, url(s, okUnless(faulty, "/hang")))))
 		}))
+	}
+}
+
+// parkedInDriver has a driver that holds its lock while it reconnects. The calls and the probe wait on that lock.
+func parkedInDriver(s *stage.Scene) ending {
+	var lock sync.Mutex
+	reconnect, lost := redialsAfterSleep(s), make(chan struct{})
+	go func() {
+		<-lost
+		lock.Lock()
+		defer lock.Unlock()
+		lost <- struct{}{}
+		reconnect(stage.Piece{}, true)
+	}()
+	loseConnection := sync.OnceFunc(func() {
+		lost <- struct{}{}
+		<-lost
+	})
+	send := func(context.Context) error {
+		lock.Lock()
+		defer lock.Unlock()
+		return nil
+	}
+	publish := stage.Must(s.Health.AddStore("broker", send)).Operation("publish")
+	return func(piece stage.Piece, faulty bool) {
+		if faulty {
+			loseConnection()
+		}
+		stage.Check(publish.Do(piece.Ctx, send))
 	}
 }
 

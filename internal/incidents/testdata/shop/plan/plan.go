@@ -144,7 +144,11 @@ const (
 	LostSignal    Ending = "lost signal"
 	LeakedPermits Ending = "permits never returned"
 	UnclosedPipe  Ending = "pipe never closed"
+	DeadEngine    Ending = "embedded store deadlocks"
 )
+
+// EmptyPool is a bug that looks like an outage: each call to a store times out, and is retried.
+const EmptyPool Ending = "own pool has lost its connections"
 
 // These endings are outside the process.
 const (
@@ -157,6 +161,7 @@ const (
 	Refused            Ending = "refused, with back-off"
 	RefusingDependency Ending = "refusing dependency"
 	StoreAway          Ending = "store away"
+	ParkedInDriver     Ending = "store away, behind its driver's lock"
 )
 
 // These endings move.
