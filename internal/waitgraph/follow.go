@@ -315,7 +315,9 @@ func (w *walk) finding() Finding {
 
 // workersReplaced reports whether a queue that starts a goroutine for each job has finished all the jobs that it had.
 func (w *walk) workersReplaced() bool {
-	return w.work.Sort == Queue && !slices.ContainsFunc(w.steps, func(s *step) bool { return s.from == nil && !w.lately(s.bornAfter) })
+	// bornAfter is an instant past a film. If the work stopped at that film, as across Close and Start, the worker is not new.
+	isOld := func(s *step) bool { return s.from == nil && !w.lately(s.bornAfter-1) }
+	return w.work.Sort == Queue && !slices.ContainsFunc(w.steps, isOld)
 }
 
 func (w *walk) isStuckChild(s *step) bool {

@@ -224,3 +224,13 @@ steps:
   - {at: 5s, do: actor.block, target: mailer, waits: network}
   - {at: 30m, do: drivers.wedge, waits: reply}
   - {at: 30m, until: 44m, expect: {live: true}}
+---
+name: a pool that wedged while the runtime was closed has no new workers
+node: {jobs: [{name: backup}]}
+steps:
+  - {at: 7.797s, do: job.begin, target: backup, waits: connection}
+  - {at: 2m10s, do: health.close}
+  - {at: 4m, do: job.end, target: backup}
+  - {at: 5m, do: drivers.wedge, waits: lock}
+  - {at: 6m, do: health.start}
+  - {at: 9m5s, expect: {stalls: [drivers]}}
