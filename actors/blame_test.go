@@ -33,7 +33,7 @@ func (f *field) expectRestart(kind messages.StallKind, trial bool) *messages.Dia
 func (f *field) expectOutage(path string) {
 	f.t.Helper()
 	eventually(f.t, func() bool { return must(f.Health(f.ctx)).Find(path).Status == messages.Down }, "the store is DOWN")
-	require.Never(f.t, func() bool { return !f.Live() }, 3*f.Options().TrialAfter, 10*time.Millisecond)
+	testkit.Stays(f.t, f.Live, 3*f.Options().TrialAfter, 10*time.Millisecond, "the node is live")
 }
 
 // keepCalling makes calls with a deadline from a few goroutines, until the test ends.

@@ -76,7 +76,7 @@ func (b *Blame) Track(now time.Duration, silence rules.Silence, probes [2]uint64
 	case silence.ConnectionDead:
 		b.found, b.seenAt = deadConnection, now
 	default:
-		b.follow(now, waiting)
+		b.follow(now, waiting, silence.Abandoned)
 	}
 	b.measure(now)
 }
@@ -88,7 +88,7 @@ func (b *Blame) workOf(silence rules.Silence, probes [2]uint64) waitgraph.Work {
 		ProbePasses: silence.ProbePasses,
 	}
 	if silence.OfProbes {
-		work.Title, work.Sort, work.Name, work.Abandoned = "the probe of "+b.name, waitgraph.Probes, path, silence.Abandoned
+		work.Title, work.Sort, work.Name = "the probe of "+b.name, waitgraph.Probes, path
 		work.Find = func(goroutines []waitgraph.Goroutine) (matches []waitgraph.Match) {
 			for i := range goroutines {
 				if slices.Contains(probes[:], goroutines[i].ID) {
@@ -103,7 +103,7 @@ func (b *Blame) workOf(silence rules.Silence, probes [2]uint64) waitgraph.Work {
 
 // follow reads each new graph, and asks for the next. A finding stands until a later graph shows the work again,
 // because calls come and go, and an unready node may get none.
-func (b *Blame) follow(now time.Duration, waiting bool) {
+func (b *Blame) follow(now time.Duration, waiting, abandoned bool) {
 	s, every := &b.source, b.options.StallTimeout/6
 	s.board.lookout.neededAt.Store(int64(now))
 	graph := s.board.Graph()
@@ -113,7 +113,7 @@ func (b *Blame) follow(now time.Duration, waiting bool) {
 		b.take(now, found, seen)
 	}
 	rest := every / 3 // a short wait is easily missed
-	if b.work.Abandoned {
+	if abandoned {
 		rest = every
 	}
 	if waiting && now-max(b.seenAt, b.work.Since) >= every && (graph == nil || now-graph.At >= rest) {

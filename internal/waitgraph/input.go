@@ -74,7 +74,6 @@ type Work struct {
 	Pool         string        // the name of a pool, which a backend also gives to the store of that pool
 	Stores       []string      // the paths of the stores that it is declared to wait on, if it is a queue
 	Store        string        // the path of the store whose probes or calls it is
-	Abandoned    bool          // it is a probe that goes on although its context has ended
 	ProbePasses  bool          // it is the calls to a store that has passed a probe meanwhile
 }
 

@@ -51,23 +51,16 @@ func (w *walk) blameForProbes(last *step) messages.Finding {
 			return messages.FindingOutside
 		}
 	}
-	onMutex := slices.ContainsFunc(last.chain(), func(s *step) bool { return s.Stack.Locked })
 	switch {
-	case onMutex && w.best.kind == "":
-		return messages.FindingInside
-	case onMutex, w.work.Abandoned && !w.packageReadsASocket(last):
+	case !slices.ContainsFunc(last.chain(), func(s *step) bool { return s.Stack.Locked }):
+		// A driver's reader hands replies over on a channel. It is in the same place whether or not the server
+		// answers, so no walk takes it for a link.
+		return messages.FindingOutside
+	case w.best.kind != "":
 		return messages.FindingUnclear
 	default:
-		return messages.FindingOutside
+		return messages.FindingInside
 	}
-}
-
-// packageReadsASocket reports whether a step may be waiting for a reply that a driver's reader hands over. Such a
-// reader is in the same place whether or not the server answers, so no walk takes it for a link.
-func (w *walk) packageReadsASocket(s *step) bool {
-	return slices.ContainsFunc(s.Stack.Shares, func(name string) bool {
-		return slices.ContainsFunc(w.graph.byPackage[name], func(n *node) bool { return n.Stack.Wait == OnNetwork })
-	})
 }
 
 // mayHoldCallsUp reports whether a step explains calls that time out: a call that backs off, or a goroutine that has

@@ -16,13 +16,12 @@ steps:
   - {at: 5s, do: store.hang, target: events, waits: network}
   - {at: 5s, until: 7m, expect: {components: {liveness: {status: UP}}}}
 ---
-name: a probe that ignores its context on a channel is given a trial
+name: a probe that ignores its context on a channel restarts nothing
 options: {trialAfter: 5m}
 node: {stores: [engine]}
 steps:
   - {at: 5s, do: store.hang, target: engine, waits: channel}
-  - {at: 5s, until: 5m, expect: {live: true}}
-  - {at: 11m30s, expect: {components: {liveness: {stalls: [store], trial: true}}}}
+  - {at: 5s, until: 12m, expect: {components: {liveness: {status: UP}}}}
 ---
 name: calls that time out in the host's own pool are given a trial, though an unready node gets none
 options: {trialAfter: 5m}
