@@ -41,7 +41,6 @@ type Blame struct {
 func (b *Blame) Init(board *Board, cell component.Cell, name string) {
 	b.name, b.source.board, b.source.cell = name, board, cell
 	b.source.Waits = func() []component.Waits { return nil }
-	board.WantCensuses()
 }
 
 // Tune implements [component.Tunable].

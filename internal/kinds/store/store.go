@@ -90,6 +90,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, c
 	}
 	s.blame.Init(board, cell, settings.Name)
 	s.Tune(0, o)
+	board.WantCensuses() // after Tune, since the stall timeout paces them
 	return s
 }
 
