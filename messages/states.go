@@ -42,6 +42,7 @@ const (
 	StallRoute      StallKind = "route"      // a request waits on a lock, or goes on after its caller has left
 	StallJob        StallKind = "job"        // a run of a job does not move
 	StallListener   StallKind = "listener"   // nothing accepts its connections
+	StallStore      StallKind = "store"      // a store's probe, or each call to it, waits for something in this process
 
 	StallLoop         StallKind = "loop"         // a loop that must last as long as the node has ended
 	StallSchedule     StallKind = "schedule"     // a job that has run before is no longer started
@@ -53,7 +54,7 @@ const (
 func StallKinds() []StallKind {
 	return []StallKind{
 		StallDispatcher, StallDrivers, StallReconcile, StallKernel, StallActor, StallRuntime,
-		StallSupervisor, StallCondition, StallRestart, StallRoute, StallJob, StallListener,
+		StallSupervisor, StallCondition, StallRestart, StallRoute, StallJob, StallListener, StallStore,
 		StallLoop, StallSchedule, StallSubscription, StallMutex,
 	}
 }

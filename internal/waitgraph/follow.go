@@ -181,9 +181,12 @@ func (q *Inquiry) walk(work *Work) *walk {
 	}
 	for i := 0; i < len(w.steps); i++ {
 		s := w.steps[i]
-		if found := w.endAt(s); found.kind != "" {
+		found := w.endAt(s)
+		if found.kind != "" {
 			w.consider(s, found)
-		} else if !w.linkAwaits(s) {
+		}
+		// A call that wakes at its deadline has not got through its wait.
+		if found.kind == "" && !w.linkAwaits(s) || work.Sort == Calls && s.from == nil && s.Stack.Wait.onGoroutine() {
 			w.linkFrom(s)
 		}
 	}
@@ -319,7 +322,9 @@ func (w *walk) finding() Finding {
 
 // workersReplaced reports whether a queue that starts a goroutine for each job has finished all the jobs that it had.
 func (w *walk) workersReplaced() bool {
-	return w.work.Sort == Queue && !slices.ContainsFunc(w.steps, func(s *step) bool { return s.from == nil && !w.lately(s.bornAfter) })
+	// bornAfter is an instant past a film. If the work stopped at that film, as across Close and Start, the worker is not new.
+	isOld := func(s *step) bool { return s.from == nil && !w.lately(s.bornAfter-1) }
+	return w.work.Sort == Queue && !slices.ContainsFunc(w.steps, isOld)
 }
 
 func (w *walk) isStuckChild(s *step) bool {

@@ -3,6 +3,7 @@ package part
 import (
 	"context"
 	"io"
+	"runtime"
 	"sync"
 	"time"
 
@@ -25,6 +26,8 @@ var bugs = endings{
 	plan.LeakedPermits: leakedPermits,
 	plan.UnclosedPipe:  unclosedPipe,
 	plan.StopsComing:   stopsComing,
+	plan.DeadEngine:    deadEngine,
+	plan.EmptyPool:     emptyPool,
 }
 
 // leakedLock skips an Unlock on its error path.
@@ -220,6 +223,55 @@ func stopsComing(s *stage.Scene) ending {
 		if faulty {
 			s.Stopped.Store(true)
 			s.Begin()
+		}
+	}
+}
+
+// deadEngine is a store within the process. A write takes its mutex twice, and its probe needs that mutex too.
+func deadEngine(s *stage.Scene) ending {
+	var lock sync.Mutex
+	read := func(context.Context) error {
+		lock.Lock()
+		defer lock.Unlock()
+		return nil
+	}
+	write := stage.Must(s.Health.AddStore("engine", read)).Operation("write")
+	return func(piece stage.Piece, faulty bool) {
+		stage.Check(write.Do(piece.Ctx, func(ctx context.Context) error {
+			lock.Lock()
+			defer lock.Unlock()
+			if faulty {
+				return read(ctx)
+			}
+			return nil
+		}))
+	}
+}
+
+// emptyPool does not give its one connection back on an error path.
+func emptyPool(s *stage.Scene) ending {
+	pool := make(chan struct{}, 1)
+	pool <- struct{}{}
+	query := stage.Must(s.Health.AddStore("database", probe(s))).Operation("query")
+	try := func(ctx context.Context, faulty bool) error {
+		ctx, cancel := context.WithTimeout(ctx, 4*s.Beat())
+		defer cancel()
+		return query.Do(ctx, func(ctx context.Context) error {
+			select {
+			case <-pool:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+			if faulty {
+				return io.ErrUnexpectedEOF
+			}
+			pool <- struct{}{}
+			return nil
+		})
+	}
+	return func(piece stage.Piece, faulty bool) {
+		for try(piece.Ctx, faulty) != nil {
+			runtime.Gosched()
 		}
 	}
 }

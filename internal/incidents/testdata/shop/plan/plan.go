@@ -147,10 +147,14 @@ const (
 	LostSignal    Ending = "lost signal"
 	LeakedPermits Ending = "permits never returned"
 	UnclosedPipe  Ending = "pipe never closed"
+	DeadEngine    Ending = "embedded store deadlocks"
 )
 
 // StopsComing is the ending in which nothing waits. The channel of a loop is closed, or the scheduler of a job dies.
 const StopsComing Ending = "work stops coming"
+
+// EmptyPool is a bug that looks like an outage: each call to a store times out, and is retried.
+const EmptyPool Ending = "own pool has lost its connections"
 
 // These endings are outside the process.
 const (
@@ -163,6 +167,7 @@ const (
 	Refused            Ending = "refused, with back-off"
 	RefusingDependency Ending = "refusing dependency"
 	StoreAway          Ending = "store away"
+	ParkedInDriver     Ending = "store away, behind its driver's lock"
 )
 
 // These endings move.
