@@ -35,7 +35,8 @@ func enrol[C component.Component](h *NodeHealth, kind *component.Kind, w *wiring
 	built := build(cell.Handle())
 	err := cell.Enrol(built)
 	if err == nil {
-		if err = cell.Follow(built, w.overrides(kind), w.base); err != nil {
+		err = cell.Follow(built, w.overrides(kind), w.base)
+		if err != nil {
 			cell.Remove()
 		}
 	}

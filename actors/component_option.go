@@ -68,7 +68,8 @@ func NotCritical() ComponentOption {
 // If the job has run before and stays overdue for TrialAfter, a restart is tried, unless the job is [NotCritical].
 func Every(period time.Duration) ComponentOption {
 	return ComponentOption{"Every", component.Every, func(w *wiring) error {
-		if w.period = period; period <= 0 {
+		w.period = period
+		if period <= 0 {
 			return fmt.Errorf("the period of Every is %s, and must be > 0", period)
 		}
 		return nil

@@ -84,7 +84,8 @@ func (f *field) webServer(http2 bool) (get func(path string)) {
 			<-f.ctx.Done()
 		}
 	}))
-	if server.EnableHTTP2 = http2; http2 {
+	server.EnableHTTP2 = http2
+	if http2 {
 		server.StartTLS()
 	} else {
 		server.Start()
@@ -130,7 +131,8 @@ func (f *field) settles(kind messages.StallKind) (clock messages.StallClock) {
 	f.t.Helper()
 	heldFor := 0
 	require.Eventually(f.t, func() bool {
-		if clock = f.clock(kind); len(clock.HeldBy) > 0 {
+		clock = f.clock(kind)
+		if len(clock.HeldBy) > 0 {
 			heldFor++
 		}
 		return clock.Checkpoints == 3 || clock.Age.Duration() > f.Options().StallTimeout*3/2 || heldFor > 50

@@ -70,7 +70,8 @@ type throttled struct{ *field }
 func (d throttled) Schedule(run func()) { go run() }
 
 func (d throttled) Throughput() int {
-	if time.Sleep(time.Millisecond); d.ctx.Err() != nil {
+	time.Sleep(time.Millisecond)
+	if d.ctx.Err() != nil {
 		runtime.Goexit()
 	}
 	return 300

@@ -25,7 +25,8 @@ func (s *starved) Watch(ctx context.Context, length time.Duration, more func() b
 }
 
 func (s *starved) AwaitBriefly(done <-chan struct{}) bool {
-	if s.waits--; s.waits == 0 {
+	s.waits--
+	if s.waits == 0 {
 		close(s.ended)
 	}
 	return s.Engine.AwaitBriefly(done)

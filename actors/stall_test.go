@@ -131,7 +131,8 @@ func TestABusyPoolThatTakesATickNowAndThenIsNotStuck(t *testing.T) {
 	w := newWorld(t)
 	offers := 0
 	must(w.AddPool("drivers", func(_ context.Context, tick func()) error {
-		if offers++; offers%50 != 0 {
+		offers++
+		if offers%50 != 0 {
 			return errRefused
 		}
 		tick()

@@ -198,7 +198,8 @@ type moodyError struct {
 func (*moodyError) Error() string { return "moody" }
 
 func (e *moodyError) Unwrap() error {
-	if e.calls++; e.calls >= e.from {
+	e.calls++
+	if e.calls >= e.from {
 		e.block()
 	}
 	return nil

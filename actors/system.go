@@ -42,7 +42,8 @@ func (h *NodeHealth) WatchSystem(system *actor.ActorSystem, options ...Component
 	s := &System{options: slices.Clone(options)}
 	var wired *wiring
 	err := withFreeName("system", func(name string) (err error) {
-		if wired, err = h.wire(watched.SystemKind, name, options); err != nil {
+		wired, err = h.wire(watched.SystemKind, name, options)
+		if err != nil {
 			return err
 		}
 		s.handle, s.system, err = enrol(h, watched.SystemKind, wired, func(cell component.Cell) *watched.System {
@@ -54,7 +55,8 @@ func (h *NodeHealth) WatchSystem(system *actor.ActorSystem, options ...Component
 		return nil, err
 	}
 	kinds := &watched.Kinds{Add: s.addFoundKind}
-	if err = s.addChosenKinds(kinds, wired.kinds); err == nil {
+	err = s.addChosenKinds(kinds, wired.kinds)
+	if err == nil {
 		err = s.system.Attach(system, kinds, h.simulation)
 	}
 	if err != nil {
@@ -79,7 +81,8 @@ func (s *System) addChosenKinds(kinds *watched.Kinds, choices []kindChoice) erro
 		var kind *watched.Actors
 		if !choice.leftOut {
 			var err error
-			if kind, err = s.addKind(choice.name, choice.options); err != nil {
+			kind, err = s.addKind(choice.name, choice.options)
+			if err != nil {
 				return err
 			}
 		}

@@ -67,7 +67,8 @@ func TestUnansweredRequestsAreFoundAmongHealthyOnes(t *testing.T) {
 		"a routee": {pid: "pool/router/", play: func(s *simStage) {
 			made := 0
 			s.askEvery(time.Second, s.spawn("pool", router.NewRoundRobinPool(3, actor.WithProducer(func() actor.Actor {
-				if made++; made == 2 {
+				made++
+				if made == 2 {
 					return &pricer{behaviour{ignore}}
 				}
 				return &pricer{behaviour{reply}}
@@ -347,7 +348,8 @@ func TestHealthyPatternsStayUp(t *testing.T) {
 		"a hiccup in which some requests time out": func(s *simStage) {
 			asked := 0
 			s.askEvery(100*time.Millisecond, s.spawn("pricer", pricerProps(func(ctx actor.Context) {
-				if asked++; asked == 1000 {
+				asked++
+				if asked == 1000 {
 					_ = s.sim.Sleep(context.Background(), 8*time.Second)
 				}
 				reply(ctx)

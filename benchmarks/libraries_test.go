@@ -47,7 +47,8 @@ func newNodeOfStores(b *testing.B, count int, sampleInterval time.Duration) (*ac
 	require.NoError(b, err)
 	stores := make([]*actors.Store, count)
 	for i := range stores {
-		if stores[i], err = node.AddStore(checkName(i), func(context.Context) error { return nil }); err != nil {
+		stores[i], err = node.AddStore(checkName(i), func(context.Context) error { return nil })
+		if err != nil {
 			b.Fatal(err)
 		}
 	}

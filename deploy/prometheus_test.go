@@ -100,7 +100,8 @@ func (p prometheus) query(query string) ([]sample, error) {
 		Error string
 		Data  struct{ Result []sample }
 	}
-	if err = json.NewDecoder(response.Body).Decode(&answer); answer.Error != "" {
+	err = json.NewDecoder(response.Body).Decode(&answer)
+	if answer.Error != "" {
 		err = errors.New(answer.Error)
 	}
 	return answer.Data.Result, err

@@ -30,7 +30,8 @@ func newCopies() copies {
 func (c copies) send(w http.ResponseWriter, r *http.Request, build func() answer) {
 	made, ok := c.makeInTurn(r.Context(), build)
 	if size := int64(min(len(made.body), maxHeld)); ok && size >= largeBody {
-		if ok = c.held.TryAcquire(size); ok {
+		ok = c.held.TryAcquire(size)
+		if ok {
 			defer c.held.Release(size)
 		}
 	}

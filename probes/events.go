@@ -95,7 +95,8 @@ func writeEvent[Data any](out *eventWriter, name string, data Data) {
 		return
 	}
 	var encoded []byte
-	if encoded, out.err = json.Marshal(data); out.err == nil {
+	encoded, out.err = json.Marshal(data)
+	if out.err == nil {
 		_, out.err = fmt.Fprintf(out.to, "event: %s\ndata: %s\n\n", name, encoded)
 	}
 }

@@ -131,7 +131,8 @@ func (in *incident) add(change messages.Change, over bool) {
 		in.worst = change
 	}
 	if !over && !mayEndProcess(change) {
-		if in.changes++; in.changes > maxEvents {
+		in.changes++
+		if in.changes > maxEvents {
 			return
 		}
 	}

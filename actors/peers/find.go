@@ -74,7 +74,8 @@ func (g *Gossip) makeRounds() func() {
 			g.knockAt(present[rand.IntN(len(present)):][:1], 1, 1)
 		}
 		g.knockAt(departed, 1, len(present))
-		if silence++; g.members.heard.Swap(false) || len(present) == 0 {
+		silence++
+		if g.members.heard.Swap(false) || len(present) == 0 {
 			silence = 0
 		}
 		g.members.component.SetReach(silence >= deafAfter, g.joinFails.Load())
@@ -107,7 +108,8 @@ func (g *Gossip) joinSeeds(seeds []seed) func() {
 	rounds := 0
 	return func() {
 		present, _ := g.members.addresses()
-		if rounds++; len(present) > 0 && rounds%seedsEvery != 1 {
+		rounds++
+		if len(present) > 0 && rounds%seedsEvery != 1 {
 			g.joinFails.Store(false)
 			return
 		}
@@ -117,7 +119,8 @@ func (g *Gossip) joinSeeds(seeds []seed) func() {
 		for _, address := range strangers[:min(len(strangers), seedsAtOnce)] {
 			err = errors.Join(err, g.join(address))
 		}
-		if present, _ = g.members.addresses(); len(present) > 0 || g.open.Err() != nil {
+		present, _ = g.members.addresses()
+		if len(present) > 0 || g.open.Err() != nil {
 			err = nil
 		}
 		if failed := g.joinFails.Swap(err != nil); err == nil || !failed || rounds%seedsEvery == 1 {

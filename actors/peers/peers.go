@@ -76,7 +76,8 @@ func start(health *actors.NodeHealth, config Config, adjust func(*memberlist.Con
 			g.remove()
 		}
 	}()
-	if g.address, err = advertised(network, s); err != nil {
+	g.address, err = advertised(network, s)
+	if err != nil {
 		return nil, err
 	}
 	changed := make(chan struct{}, 1)
@@ -97,7 +98,8 @@ func start(health *actors.NodeHealth, config Config, adjust func(*memberlist.Con
 	g.members = &members{self: health.ID(), address: g.address, component: component, knocks: make(chan knock, 1), present: map[string]netip.AddrPort{}}
 	c := g.configure(network, s)
 	adjust(c)
-	if g.list, err = memberlist.Create(c); err != nil {
+	g.list, err = memberlist.Create(c)
+	if err != nil {
 		return nil, fmt.Errorf("gossip: %w", err)
 	}
 	// On a timer too: memberlist drops an update that races with its refuting a rumour of the node's death.

@@ -71,7 +71,8 @@ func (c probeConn) Ping(ctx context.Context) error {
 	_, err := etcdserverpb.NewKVClient(c.client.ActiveConnection()).
 		Range(clientv3.WithRequireLeader(ctx), &etcdserverpb.RangeRequest{Key: []byte("health"), CountOnly: true})
 	// Permission is checked after the quorum has agreed to the read.
-	if err = clientv3.ContextError(ctx, err); err != nil && !errors.Is(err, rpctypes.ErrPermissionDenied) {
+	err = clientv3.ContextError(ctx, err)
+	if err != nil && !errors.Is(err, rpctypes.ErrPermissionDenied) {
 		return err
 	}
 	// After a long outage gRPC waits up to two minutes between dials. Work that

@@ -115,7 +115,8 @@ func (s *clientStream) RecvMsg(message any) error {
 	}
 	// This wait is on purpose. So it is no call under way, and a caller that ends it has seen no failure.
 	err := s.ClientStream.RecvMsg(message)
-	switch s.ended = err != nil; {
+	s.ended = err != nil
+	switch {
 	case err == nil, errors.Is(err, io.EOF):
 		s.operation.Record(nil)
 	case !wiring.Over(s.ctx):

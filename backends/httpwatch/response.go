@@ -43,7 +43,8 @@ func (r *response) write(length int) {
 	r.begin(http.StatusOK)
 	r.request.Moved()
 	if r.written < buffered && !r.heldBack {
-		if r.written += length; r.written >= buffered {
+		r.written += length
+		if r.written >= buffered {
 			r.request.Streaming()
 		}
 	}

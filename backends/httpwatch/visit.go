@@ -70,7 +70,8 @@ func (v *visit) refine(route string, r *http.Request) {
 		return
 	}
 	// A mux leaves its own catch-all pattern in the request, which says less than a longer one from behind it.
-	if route = under(v.strippedFrom(r), route); !isCatchAll(route) || len(route) > len(v.route) {
+	route = under(v.strippedFrom(r), route)
+	if !isCatchAll(route) || len(route) > len(v.route) {
 		v.route = route
 		v.request.SetRoute(route)
 	}

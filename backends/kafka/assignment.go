@@ -35,7 +35,8 @@ func (a *assignment) of(ctx context.Context, client, host *kgo.Client, group str
 		return latest.partitions, nil
 	}
 	groups, err := kadm.NewClient(client).DescribeGroups(ctx, group)
-	if err = cmp.Or(err, groups.Error()); err != nil {
+	err = cmp.Or(err, groups.Error())
+	if err != nil {
 		return nil, err
 	}
 	if groups[group].State != "Stable" { // no assignments are shown meanwhile

@@ -30,7 +30,8 @@ func (l *lag) read(ctx context.Context) (reading messages.SubscriptionReading, e
 	}
 	admin := kadm.NewClient(client)
 	topics, err := admin.ListTopics(ctx, l.topic)
-	if err = cmp.Or(err, topics.Error()); err != nil {
+	err = cmp.Or(err, topics.Error())
+	if err != nil {
 		return reading, fmt.Errorf("describe the topic: %w", err)
 	}
 	assigned, err := l.group.assignment.of(ctx, client, l.group.cluster.host, l.group.group, topics[l.topic])

@@ -86,7 +86,8 @@ func (p *producer) take(record *kgo.Record) (waited pendingRecord) {
 		return pendingRecord{lane: lane{record.Topic, p.operation(record.Context)}}
 	}
 	delete(p.pending, record)
-	if p.lanes[waited.lane]--; p.lanes[waited.lane] == 0 {
+	p.lanes[waited.lane]--
+	if p.lanes[waited.lane] == 0 {
 		delete(p.lanes, waited.lane)
 	}
 	return waited

@@ -41,7 +41,8 @@ func open[Driver any](h *actors.NodeHealth, name, brokers string, driverOpts []k
 	w := &watch{cluster: newCluster(seeds)}
 	w.produce = newProducer(w.cluster)
 	wired.Store, wired.Audit = slices.Insert(wired.Store, 0, actors.ExplainedBy(w.produce.explain)), w.produce.id.audit
-	if w.store, err = wired.AddStore(h, name, w.cluster.routes); err != nil {
+	w.store, err = wired.AddStore(h, name, w.cluster.routes)
+	if err != nil {
 		return nil, nil, err
 	}
 	w.produce.store, w.fetch = w.store, w.store.Operation("fetch")

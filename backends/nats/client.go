@@ -50,7 +50,8 @@ func Open(h *actors.NodeHealth, url string, opts ...nats.Option) (*Client, error
 	config := nats.GetDefaultOptions()
 	config.RetryOnFailedConnect, config.IgnoreAuthErrorAbort, config.MaxReconnect = true, true, -1
 	var err error
-	if config.Servers, err = connstring.Parse(url, parseServers); err != nil {
+	config.Servers, err = connstring.Parse(url, parseServers)
+	if err != nil {
 		return nil, fmt.Errorf("nats: %w", err)
 	}
 	for _, opt := range opts {
@@ -117,7 +118,8 @@ func (c *Client) Close() {
 // parseServers refuses now what the driver would try to reach for ever.
 func parseServers(list string) (servers []string, err error) {
 	for server := range strings.SplitSeq(list, ",") {
-		if server = strings.TrimSpace(server); server == "" {
+		server = strings.TrimSpace(server)
+		if server == "" {
 			continue
 		}
 		parsed, err := parseServer(server)

@@ -85,7 +85,8 @@ func (d *handshakeDialer) Dial(network, address string) (conn net.Conn, err erro
 	} else {
 		conn, err = cmp.Or(d.config.Dialer, &net.Dialer{Timeout: d.config.Timeout}).DialContext(d.ctx, network, address)
 	}
-	if d.failure = err; err == nil {
+	d.failure = err
+	if err == nil {
 		d.release()
 		d.stop = context.AfterFunc(d.ctx, func() { conn.Close() })
 	}

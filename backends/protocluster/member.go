@@ -111,7 +111,8 @@ func Watch[T Topology[M], M Peer, State any](h *actors.NodeHealth, system *actor
 	}
 	m := &Member{health: h, system: system, fatal: c.fatal, provider: c.provider}
 	var err error
-	if m.membership, err = h.AddCondition("membership", c.membership...); err != nil {
+	m.membership, err = h.AddCondition("membership", c.membership...)
+	if err != nil {
 		return nil, fmt.Errorf("protocluster: %w", err)
 	}
 	m.gossip, err = h.AddCondition("gossip", actors.CheckedBy(func(context.Context) (messages.Verdict, error) {

@@ -49,7 +49,8 @@ func (m *Member) stall() (err error) {
 	if m.provider != nil {
 		options = append(options, actors.WaitsOn(m.provider))
 	}
-	if m.rejoin, err = m.health.AddCondition("rejoin", options...); err != nil {
+	m.rejoin, err = m.health.AddCondition("rejoin", options...)
+	if err != nil {
 		return err
 	}
 	return m.rejoin.Set(down(ReasonEvicted, "The member was evicted while a store was in trouble. It asks for a restart once that store answers."))

@@ -129,11 +129,13 @@ func (w *watch) end(ctx context.Context, c *call, err error) {
 	switch {
 	case outcome == wiring.Ruined:
 	case outcome != wiring.Answer:
-		if w.troubled.Store(true); isChore && !named {
+		w.troubled.Store(true)
+		if isChore && !named {
 			w.unanswered.ChoreFailed(c.operation)
 		}
 	case !isChore:
-		if w.unanswered.Answered(c.operation); w.troubled.Load() {
+		w.unanswered.Answered(c.operation)
+		if w.troubled.Load() {
 			w.troubled.Store(false)
 		}
 	// A chore shows contact, but must end no run of failures, nor spare a cluster the probe of its state.

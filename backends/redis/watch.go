@@ -44,8 +44,10 @@ func newWatch(h *actors.NodeHealth, name string, opts []backends.Option, client 
 	wired.Store = append([]actors.ComponentOption{actors.ExplainedBy(w.explain)}, wired.Store...)
 
 	var err error
-	if w.store, err = wired.AddStore(h, name, func() []probe.Dial { return routes }); err == nil {
-		if w.ticks, err = pooled.NewWatch(h, name, w.gauges, nil); err != nil {
+	w.store, err = wired.AddStore(h, name, func() []probe.Dial { return routes })
+	if err == nil {
+		w.ticks, err = pooled.NewWatch(h, name, w.gauges, nil)
+		if err != nil {
 			w.store.Remove()
 		}
 	}

@@ -162,7 +162,8 @@ func queryOn(conn driver.Conn) sqlstore.Query {
 		rows, err := queryConn(ctx, conn, sql, nil)
 		if errors.Is(err, driver.ErrSkip) {
 			var prepared driver.Stmt
-			if prepared, err = prepare(ctx, conn, sql); err != nil {
+			prepared, err = prepare(ctx, conn, sql)
+			if err != nil {
 				return nil, err
 			}
 			defer prepared.Close()

@@ -91,7 +91,8 @@ func runMember(ctx context.Context, program string, member flags, given *pflag.F
 	}
 	cmd.Cancel, cmd.WaitDelay = stdin.Close, member.drainDelay+memberPatience
 	reloads := hangUps()
-	if err = cmd.Start(); err == nil {
+	err = cmd.Start()
+	if err == nil {
 		go atEach(ctx, reloads, func() { _ = cmd.Process.Signal(syscall.SIGHUP) }) // a member that has ended needs none
 		err = cmd.Wait()
 	}

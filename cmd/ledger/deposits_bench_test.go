@@ -50,7 +50,8 @@ func takeTurn(b *testing.B, n *node) {
 		turn.Go(func() (err error) {
 			var receipt bank.Receipt
 			for range depositsEach {
-				if receipt, err = n.teller.Deposit(ctx, bank.Deposit{Account: "bench-" + strconv.Itoa(depositor), Amount: 1}); err != nil {
+				receipt, err = n.teller.Deposit(ctx, bank.Deposit{Account: "bench-" + strconv.Itoa(depositor), Amount: 1})
+				if err != nil {
 					return err
 				}
 			}

@@ -106,7 +106,8 @@ func (n *node) assembleWatched(health *actors.NodeHealth, client *natshealth.Cli
 }
 
 func (n *node) assemble(conn *nats.Conn, clients store.Clients, report reporters) (err error) {
-	if clients.Payments, err = jetstream.New(conn); err != nil {
+	clients.Payments, err = jetstream.New(conn)
+	if err != nil {
 		return err
 	}
 	n.guard = report.guard
@@ -116,14 +117,15 @@ func (n *node) assemble(conn *nats.Conn, clients store.Clients, report reporters
 		return actors.Share(n.flags.id, members, bank.Partitions)
 	}), report.group, func() time.Duration { return n.options().StallTimeout * 2 / 3 })
 	n.projection = projection.New(n.store, n.faults.Projection(n.store.Project), n.logger)
-	if n.bank, err = bank.New(bank.Config{
+	n.bank, err = bank.New(bank.Config{
 		Journal:     n.faults.Journal(n.store),
 		Commands:    report.commands,
 		MaxInFlight: func() int { return n.options().MaxInFlight },
 		Screen:      n.faults.Screen,
 		System:      n.system,
 		Dispatcher:  n.dispatcher,
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	n.faults.Target = faults.Target{

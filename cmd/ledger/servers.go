@@ -31,13 +31,15 @@ type servers struct {
 // listen takes the ports before anything else starts, so that a taken one is the first thing said.
 func listen(flags flags) (s *servers, err error) {
 	s = &servers{grpc: grpc.NewServer()}
-	if s.httpListener, err = net.Listen("tcp", flags.listen); err != nil {
+	s.httpListener, err = net.Listen("tcp", flags.listen)
+	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	if flags.grpc == "" {
 		return s, nil
 	}
-	if s.grpcListener, err = net.Listen("tcp", flags.grpc); err != nil {
+	s.grpcListener, err = net.Listen("tcp", flags.grpc)
+	if err != nil {
 		s.httpListener.Close()
 		return nil, fmt.Errorf("%w; choose another address with --grpc", err)
 	}

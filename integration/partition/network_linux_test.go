@@ -81,7 +81,8 @@ func (n *network) host(host int) ledger.Host {
 			go func() {
 				defer close(dialled)
 				runtime.LockOSThread() // and never unlocked, so that the thread ends with the goroutine
-				if err = enter(name); err == nil {
+				err = enter(name)
+				if err == nil {
 					conn, err = new(net.Dialer).DialContext(ctx, protocol, address)
 				}
 			}()

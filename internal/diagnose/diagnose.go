@@ -120,7 +120,8 @@ func stuckIn(report rules.StallReport) evidence.Stuck {
 // HandedOver implements [stall.Witness]. Slow pieces that overlap are suspected without end, so only a stall that
 // holds, or held, has its evidence taken again.
 func (r *Recorder) HandedOver(before, now rules.StallReport, describe stall.Describe) {
-	if r.Moved(stuckIn(before)); r == nil || !before.Holds() {
+	r.Moved(stuckIn(before))
+	if r == nil || !before.Holds() {
 		return
 	}
 	if now.Holds() {
@@ -182,7 +183,8 @@ func (r *Recorder) Changed(change messages.Change) {
 		r.disks.folder.Change(change)
 		r.disks.reportIsStale.Store(true)
 	}
-	if r.teller.changed(change); change.Path == messages.PathLiveness || change.Path == messages.PathNode {
+	r.teller.changed(change)
+	if change.Path == messages.PathLiveness || change.Path == messages.PathNode {
 		r.Review()
 	}
 }
@@ -224,7 +226,8 @@ func (r *Recorder) Made(report *messages.Report, diagnosis *rules.Diagnosis) {
 	if r == nil {
 		return
 	}
-	if r.tellOfReport(diagnosis); r.disks.folder == nil {
+	r.tellOfReport(diagnosis)
+	if r.disks.folder == nil {
 		return
 	}
 	// After a drain has ended a stall, the report to keep is the one that shows the stall.

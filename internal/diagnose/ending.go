@@ -79,7 +79,8 @@ func (e *ending) review(diagnose func(failure) messages.Diagnosis, tell func(pos
 	defer e.mu.Unlock()
 	e.dropHealed()
 	var diagnosis messages.Diagnosis
-	if e.followFailure(); e.failure != nil {
+	e.followFailure()
+	if e.failure != nil {
 		diagnosis = diagnose(*e.failure)
 	}
 	standing, decided := postmortem.Standing{State: e.node.Life().State()}, e.liveness.Ending()

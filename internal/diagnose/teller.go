@@ -20,7 +20,8 @@ func (t *teller) changed(change messages.Change) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if change.Path == "" {
-		if t.troubled = change.Status != messages.Up; !t.troubled {
+		t.troubled = change.Status != messages.Up
+		if !t.troubled {
 			t.last = rules.Subject{}
 		}
 	}

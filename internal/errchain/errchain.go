@@ -80,7 +80,8 @@ func Endless(err error) bool {
 }
 
 func deeperThan(err error, depth int, visits *int) bool {
-	if *visits--; err == nil || *visits < 0 {
+	*visits--
+	if err == nil || *visits < 0 {
 		return false
 	}
 	inner, joined := unwrap(err)

@@ -55,7 +55,8 @@ func holdsState(err error, visits *int) bool {
 	if err == nil || slices.Contains(preformatted, reflect.TypeOf(err)) {
 		return false
 	}
-	if *visits--; *visits < 0 || hostvalue.HoldsState(err) {
+	*visits--
+	if *visits < 0 || hostvalue.HoldsState(err) {
 		return true
 	}
 	inner, joined := unwrap(err)

@@ -26,7 +26,8 @@ func holdings(err error, visits *int) hostvalue.Holdings {
 	case *settled, *typed, *panicked: // which read nothing that may change
 		return 0
 	}
-	if *visits--; *visits < 0 {
+	*visits--
+	if *visits < 0 {
 		return hostvalue.MayWait
 	}
 	inner, joined := unwrap(err)

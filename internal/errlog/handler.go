@@ -117,7 +117,8 @@ func format(value slog.Value) string {
 func formatAny(value any) (formatted string) {
 	defer func() {
 		if failure := recover(); failure != nil {
-			if formatted = hostvalue.Describe(value); formatted != "<nil>" {
+			formatted = hostvalue.Describe(value)
+			if formatted != "<nil>" {
 				formatted += " panicked: " + hostvalue.Describe(failure)
 			}
 		}

@@ -41,7 +41,8 @@ func (l *Log) classify(e *entry, of errchain.Kind) {
 		if k.Wording.Words != of.Wording.Words || k.Type != of.Type || k.episode.operation != e.Operation {
 			continue
 		}
-		if relatives = k.family; k.Kind == of {
+		relatives = k.family
+		if k.Kind == of {
 			e.kind, l.kinds = k, slices.Delete(l.kinds, i, i+1)
 			break
 		}

@@ -61,7 +61,8 @@ func (s *Starts) Note(ended uint64) {
 	at := slices.IndexFunc(s.recent[:], func(old start) bool { return old.goroutine == id })
 	if at < 0 {
 		// The first to be stuck is the likeliest cause, so those that pile up behind it do not push it out.
-		if at = s.noted % maxStarts; s.recent[at].goroutine != 0 && s.recent[at].ended == ended {
+		at = s.noted % maxStarts
+		if s.recent[at].goroutine != 0 && s.recent[at].ended == ended {
 			return
 		}
 		s.noted++

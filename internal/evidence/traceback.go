@@ -76,7 +76,8 @@ func bubbleOfCaller() string { return thisGoroutine().bubble }
 //		/src/main.go:12 +0x4f
 func parseGoroutine(stack string) (g traced, ok bool) {
 	heading, calls, _ := strings.Cut(stack, "\n")
-	if g, ok = parseHeading(heading); !ok {
+	g, ok = parseHeading(heading)
+	if !ok {
 		return g, false
 	}
 	call := ""
@@ -113,7 +114,8 @@ func parseHeading(heading string) (g traced, ok bool) {
 	id, _, _ := strings.Cut(rest, " ")
 	_, state, hasState := strings.Cut(rest, "[")
 	var err error
-	if g.ID, err = strconv.ParseUint(id, 10, 64); err != nil || !isHeading || !hasState {
+	g.ID, err = strconv.ParseUint(id, 10, 64)
+	if err != nil || !isHeading || !hasState {
 		return g, false
 	}
 	state, _, _ = strings.Cut(state, " labels:{") // which GODEBUG can add

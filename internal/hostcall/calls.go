@@ -61,7 +61,8 @@ func (c *Calls) enter(name Name) {
 func (c *Calls) leave(name Name) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.running[name]--; c.running[name] == 0 {
+	c.running[name]--
+	if c.running[name] == 0 {
 		delete(c.running, name)
 	}
 	if len(c.running) == 0 && c.waiting != nil {

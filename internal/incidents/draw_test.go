@@ -13,7 +13,7 @@ import (
 const crowd = 5000
 
 var (
-	works = []plan.Work{plan.Actor, plan.Job, plan.Request}
+	works = []plan.Sort{plan.Actor, plan.Job, plan.Request}
 	locks = []plan.Wait{plan.Mutex, plan.ReadLock, plan.WriteLock}
 	// The waits that are most common in real code are listed twice.
 	waits = []plan.Wait{
@@ -77,7 +77,7 @@ func draw(seed int, stallTimeout time.Duration) plan.Plan {
 		p.Callers = d.callers(p)
 	}
 	if d.percent(4) {
-		p.Work, p.Ending = oneOf(d, []plan.Work{plan.Loop, plan.Job}), plan.StopsComing
+		p.Work, p.Ending = oneOf(d, []plan.Sort{plan.Loop, plan.Job}), plan.StopsComing
 		p.Links, p.Callers = nil, plan.Callers{}
 	}
 	return p
@@ -98,7 +98,7 @@ func (d dice) link(caller plan.Package) plan.Link {
 		link.OtherPackage = oneOf(d, plan.Packages)
 	}
 	if d.percent(30) {
-		link.Watched = oneOf(d, []plan.Work{plan.Actor, plan.Job})
+		link.Watched = oneOf(d, []plan.Sort{plan.Actor, plan.Job})
 	}
 	switch {
 	case link.Wait == plan.Errgroup:

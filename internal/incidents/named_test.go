@@ -19,7 +19,7 @@ import (
 type named struct {
 	name string
 	// works are the kinds of work in which the incident makes sense. Outside the soak only the first is tried.
-	works []plan.Work
+	works []plan.Sort
 	// plan is all in package orders, unless it says otherwise. A request has one caller, which leaves.
 	plan plan.Plan
 	want []check
@@ -31,12 +31,12 @@ type named struct {
 }
 
 var (
-	actorFirst   = []plan.Work{plan.Actor, plan.Job, plan.Request}
-	jobFirst     = []plan.Work{plan.Job, plan.Request, plan.Actor}
-	requestFirst = []plan.Work{plan.Request, plan.Actor, plan.Job}
-	anActor      = []plan.Work{plan.Actor}
-	aJob         = []plan.Work{plan.Job}
-	aRequest     = []plan.Work{plan.Request}
+	actorFirst   = []plan.Sort{plan.Actor, plan.Job, plan.Request}
+	jobFirst     = []plan.Sort{plan.Job, plan.Request, plan.Actor}
+	requestFirst = []plan.Sort{plan.Request, plan.Actor, plan.Job}
+	anActor      = []plan.Sort{plan.Actor}
+	aJob         = []plan.Sort{plan.Job}
+	aRequest     = []plan.Sort{plan.Request}
 
 	patientCaller = plan.Callers{Count: 1}
 	heldByWorker  = []plan.Link{{Wait: plan.Mutex, Start: plan.Worker}}
@@ -45,7 +45,7 @@ var (
 var namedIncidents = []named{
 	{
 		name:  "the channel of a loop is closed",
-		works: []plan.Work{plan.Loop},
+		works: []plan.Sort{plan.Loop},
 		plan:  plan.Plan{Ending: plan.StopsComing},
 		want:  []check{restartsOnTime},
 	},
@@ -57,13 +57,13 @@ var namedIncidents = []named{
 	},
 	{
 		name:  "unwired code takes two locks in opposite orders",
-		works: []plan.Work{plan.Goroutine},
+		works: []plan.Sort{plan.Goroutine},
 		plan:  plan.Plan{Ending: plan.LockOrder},
 		want:  []check{restartsOnTime},
 	},
 	{
 		name:  "unwired code waits for a mutex that is held during a call that hangs",
-		works: []plan.Work{plan.Goroutine},
+		works: []plan.Sort{plan.Goroutine},
 		plan:  plan.Plan{Links: heldByWorker, Ending: plan.HungHTTP},
 		want:  []check{unclear, namesTheEnding},
 	},
@@ -139,7 +139,7 @@ var namedIncidents = []named{
 	},
 	{
 		name:  "a busy mutex is taken for each item",
-		works: []plan.Work{plan.Request, plan.Job},
+		works: []plan.Sort{plan.Request, plan.Job},
 		plan:  plan.Plan{Ending: plan.BusyMutex, Callers: patientCaller},
 		want:  []check{up},
 	},

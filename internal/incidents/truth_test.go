@@ -131,7 +131,7 @@ func owed(p plan.Plan) (earliest, latest restart) {
 
 // lastWatched returns the watched work that is nearest to the ending, and whether the ending runs on that work's
 // goroutine or on a descendant of it.
-func lastWatched(p plan.Plan) (last plan.Work, ownGoroutine bool) {
+func lastWatched(p plan.Plan) (last plan.Sort, ownGoroutine bool) {
 	last, ownGoroutine = p.Work, true
 	for _, link := range p.Links {
 		if link.Watched != plan.Unwatched {

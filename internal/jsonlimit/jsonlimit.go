@@ -47,7 +47,8 @@ func check(data []byte) error {
 	var open []container
 	var token, previous []byte
 	for rest, records := data, 0; ; previous = token {
-		if token, rest = next(rest); len(token) == 0 {
+		token, rest = next(rest)
+		if len(token) == 0 {
 			return nil
 		}
 		first := token[0]
@@ -66,7 +67,8 @@ func check(data []byte) error {
 			if first == '{' || len(open) > 0 && open[len(open)-1].isList {
 				records++
 			}
-			if open = append(open, container{isList: first == '['}); len(open) > maxDepth {
+			open = append(open, container{isList: first == '['})
+			if len(open) > maxDepth {
 				return Error(fmt.Sprintf("is nested deeper than the limit of %d levels", maxDepth))
 			}
 		default:

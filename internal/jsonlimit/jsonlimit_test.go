@@ -50,7 +50,8 @@ func FuzzTokens(f *testing.F) {
 	f.Add([]byte(`{"a\"":[1, -2e3,null,{"\\":"]"}]}`))
 	f.Add([]byte(`]}"\`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _ = check(data); !json.Valid(data) {
+		_ = check(data)
+		if !json.Valid(data) {
 			return
 		}
 		decoder := json.NewDecoder(strings.NewReader(string(data)))

@@ -23,7 +23,8 @@ type Moves struct {
 func (m *Moves) Add(move messages.Move) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.kept = append(m.kept, move); len(m.kept) > movesKept {
+	m.kept = append(m.kept, move)
+	if len(m.kept) > movesKept {
 		m.kept = slices.Delete(m.kept, 0, 1)
 	}
 	m.Log(move)

@@ -46,7 +46,8 @@ func (t *Telemetry) Follow(running func() bool) {
 		if running() == t.observing {
 			return
 		}
-		if t.observing = !t.observing; t.observing {
+		t.observing = !t.observing
+		if t.observing {
 			t.recorder.Start()
 		} else {
 			t.recorder.Stop()

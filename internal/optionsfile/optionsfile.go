@@ -41,7 +41,8 @@ func Decode[O Options](value yamlfile.Value, defaults O) O {
 	for name, field := range fields(&options) {
 		readers[name] = func(v yamlfile.Value) {
 			read := reflect.New(field.Type()).Elem()
-			if set(read, v); !v.Failed() { // or its zero would be refused as well
+			set(read, v)
+			if !v.Failed() { // or its zero would be refused as well
 				field.Set(read)
 			}
 		}

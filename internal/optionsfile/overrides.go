@@ -18,7 +18,8 @@ func DecodeOverrides[O Options](value yamlfile.Value, base O, allowed []string) 
 			continue
 		}
 		readers[name] = func(v yamlfile.Value) {
-			if set(field, v); overrides == nil {
+			set(field, v)
+			if overrides == nil {
 				overrides = Overrides[O]{}
 			}
 			overrides[name] = field.Interface()

@@ -60,7 +60,8 @@ func fairShare[T any](items []T, budget int, key func(T) string, size func(T) in
 
 	var chosen []int
 	for _, i := range newestFirst {
-		if budget -= size(items[i]); budget < 0 {
+		budget -= size(items[i])
+		if budget < 0 {
 			break
 		}
 		chosen = append(chosen, i)

@@ -144,7 +144,8 @@ func (d *disk) open(previous *messages.PreviousRun, memory rules.Memory) error {
 		h.RestartsBefore = previous.Restarts
 	}
 	// The memory comes before the header, which makes this the run that the next one recalls.
-	if err = d.folder.writeMemory(memory); err == nil {
+	err = d.folder.writeMemory(memory)
+	if err == nil {
 		err = d.folder.writeHeader(h)
 	}
 	if err == nil {

@@ -116,7 +116,8 @@ func (r *Run) readRecords(folder runFolder) error {
 	reports, errs[3] = readFrom[*messages.Report](folder.path, reportJournal, &r.Damaged)
 	r.Evidence = []messages.Evidence{}
 	for _, e := range captures {
-		if r.Evidence = evidence.Supersede(r.Evidence, e); len(r.Evidence) > maxEvidence {
+		r.Evidence = evidence.Supersede(r.Evidence, e)
+		if len(r.Evidence) > maxEvidence {
 			r.Evidence, r.Damaged = r.Evidence[1:], r.Damaged+1
 		}
 	}

@@ -93,7 +93,8 @@ func overwrite(path, message string) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.WriteString(message); err == nil {
+	_, err = file.WriteString(message)
+	if err == nil {
 		err = file.Truncate(int64(len(message)))
 	}
 	return errors.Join(err, file.Close())

@@ -43,7 +43,8 @@ func (b *Backlog) Observe(now, stallTimeout, tick time.Duration, c ActorCounts, 
 		return // a stride lasts until a slow actor has finished a message
 	}
 	// A mailbox that drops messages goes on counting them, so only an actor that is busy can be behind.
-	if b.length, b.wait = length, 0; s.busy {
+	b.length, b.wait = length, 0
+	if s.busy {
 		b.wait = time.Duration(min(float64(now-s.began.at)*float64(length)/float64(taken), float64(Never/2)))
 	}
 	switch {
@@ -101,7 +102,8 @@ var trendWords = map[messages.Trend]string{
 
 func overloadedMailbox(b *messages.Backlog) messages.Verdict {
 	wait := time.Duration(float64(b.Wait) * float64(time.Second))
-	if wait = wait.Round(time.Millisecond); wait >= 10*time.Second {
+	wait = wait.Round(time.Millisecond)
+	if wait >= 10*time.Second {
 		wait = wait.Round(time.Second)
 	}
 	return degraded(messages.ReasonOverloaded, "The actor %s is working, but its mailbox has %d messages and %s. A message waits about %s.", b.PID, b.Length, trendWords[b.Trend], wait)

@@ -21,14 +21,14 @@ const (
 	leastStoreDownAfter = 5 * time.Second
 )
 
-// Standstills are the longest that one source of work has come through.
-type Standstills struct {
+// LongestStill holds the longest times for which one source of work stood still, and then moved again.
+type LongestStill struct {
 	Plain, Unclear time.Duration
 }
 
 // Longer keeps the longer of each.
-func (s Standstills) Longer(other Standstills) Standstills {
-	return Standstills{max(s.Plain, other.Plain), max(s.Unclear, other.Unclear)}
+func (s LongestStill) Longer(other LongestStill) LongestStill {
+	return LongestStill{max(s.Plain, other.Plain), max(s.Unclear, other.Unclear)}
 }
 
 // Outages are the longest that one store has come through.
@@ -37,7 +37,8 @@ type Outages struct {
 }
 
 func (o *Outages) note(length time.Duration) {
-	if o.Longest = max(o.Longest, length); length <= briefOutage {
+	o.Longest = max(o.Longest, length)
+	if length <= briefOutage {
 		o.Brief = max(o.Brief, length)
 	}
 }
@@ -46,14 +47,14 @@ func (o *Outages) note(length time.Duration) {
 type WorkRecord struct {
 	Kind   messages.StallKind
 	Source string
-	Standstills
+	LongestStill
 	// Its timeout and its trialAfter, with no share, where those are its own. Else zero.
 	OwnTimeout, OwnTrialAfter time.Duration
 }
 
 // NewWorkRecord tells the limits that are some work's own from the node's.
-func NewWorkRecord(kind messages.StallKind, source string, longest Standstills, limits StallLimits, node Options) WorkRecord {
-	record := WorkRecord{Kind: kind, Source: source, Standstills: longest}
+func NewWorkRecord(kind messages.StallKind, source string, longest LongestStill, limits StallLimits, node Options) WorkRecord {
+	record := WorkRecord{Kind: kind, Source: source, LongestStill: longest}
 	if limits.Timeout != node.StallTimeout {
 		record.OwnTimeout = limits.Timeout
 	}
@@ -110,7 +111,8 @@ func Advise(o Options, watched time.Duration, work []WorkRecord, stores []StoreR
 		if longest == 0 {
 			why = "there has been no " + what
 		}
-		switch least = min(least, s.current); {
+		least = min(least, s.current)
+		switch {
 		case value < s.current && least < s.current && watched < lowerAfter:
 			value, why = s.current, why+"; it is lowered only after a day's watching"
 		case value < least:

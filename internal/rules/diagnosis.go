@@ -142,7 +142,8 @@ func (c *diagnosed) weighRestarts(d *messages.Diagnosis) {
 	c.weighPeers(d)
 	if c.restartsTried() > 0 {
 		d.Summary += " It has come back after {restarts} for it."
-		if d.RestartHelps = unknown; putOff.By != "" {
+		d.RestartHelps = unknown
+		if putOff.By != "" {
 			d.RestartHelps = no
 		}
 	}

@@ -26,7 +26,8 @@ func (t Trouble) older() Trouble   { t.Since -= time.Hour; return t }
 func stall(reason messages.Reason, clocks ...messages.StallClock) Trouble {
 	details, status := &messages.LivenessDetails{Clocks: clocks}, messages.Degraded
 	for _, c := range clocks {
-		if details.HeldBy = append(details.HeldBy, c.HeldBy...); reason == messages.ReasonStalled || reason == messages.ReasonPutOff {
+		details.HeldBy = append(details.HeldBy, c.HeldBy...)
+		if reason == messages.ReasonStalled || reason == messages.ReasonPutOff {
 			details.Stalls = append(details.Stalls, c.Kind)
 		} else {
 			details.Suspected = append(details.Suspected, c.Kind)

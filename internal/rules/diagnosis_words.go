@@ -18,7 +18,8 @@ func (c *diagnosed) fill(text string) string {
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "{")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		var word string

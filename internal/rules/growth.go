@@ -60,7 +60,8 @@ func (f *floors) observe(now, span time.Duration, count int) {
 	if !f.began.set {
 		f.began, f.least = at(now), count
 	}
-	if f.least = min(f.least, count); count <= f.base {
+	f.least = min(f.least, count)
+	if count <= f.base {
 		f.rise = Steady
 	}
 }

@@ -34,8 +34,10 @@ func TestOnlyACountThatKeepsRisingIsGrowing(t *testing.T) {
 		var growth rules.Growth
 		from, until := 0, 0
 		for second := range 2*day + 1 {
-			if growth.Observe(time.Duration(second)*time.Second, time.Minute, c.count(second)); growth.Rise() == rules.Growing {
-				if until = (second + 1) / minute; from == 0 {
+			growth.Observe(time.Duration(second)*time.Second, time.Minute, c.count(second))
+			if growth.Rise() == rules.Growing {
+				until = (second + 1) / minute
+				if from == 0 {
 					from = until
 				}
 			}

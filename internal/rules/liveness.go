@@ -109,7 +109,8 @@ func furthestOf(kind messages.StallKind, stalls []StallReport) (furthest StallRe
 func (r StallReport) furtherThan(other StallReport) bool {
 	rank := func(r StallReport) (rank int) {
 		for _, feature := range [...]bool{r.Holds() && !r.Trial, r.Holds(), r.Suspected, r.Overloaded} {
-			if rank *= 2; feature {
+			rank *= 2
+			if feature {
 				rank++
 			}
 		}
@@ -141,7 +142,8 @@ func shortest(reports []StallReport) time.Duration {
 func described(reports []StallReport) string {
 	words := make([]string, len(reports))
 	for i, r := range reports {
-		if words[i] = r.describe(); r.Finding.Kind != "" && r.Finding.Kind != messages.FindingUnknown {
+		words[i] = r.describe()
+		if r.Finding.Kind != "" && r.Finding.Kind != messages.FindingUnknown {
 			words[i] += fmt.Sprintf(" (%s: %s)", r.Finding.Kind, r.Finding.Fact)
 		}
 	}

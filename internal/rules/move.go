@@ -51,7 +51,8 @@ func inRuns(partitions []int) string {
 		if from < i {
 			run += "-" + strconv.Itoa(partitions[i])
 		}
-		if runs, from = append(runs, run), i+1; len(runs) == most && from < len(partitions) {
+		runs, from = append(runs, run), i+1
+		if len(runs) == most && from < len(partitions) {
 			return fmt.Sprintf("partitions %s and %d more", strings.Join(runs, ", "), len(partitions)-from)
 		}
 	}

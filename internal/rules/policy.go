@@ -105,7 +105,8 @@ func (p *Policy) Decide(now Stamp, s Situation) Decision {
 		p.putOff(now, &d, own)
 	}
 	if s.Life.Armed() {
-		if d.Ending = (Ending{d.Restart, d.remembered}); d.Restart {
+		d.Ending = (Ending{d.Restart, d.remembered})
+		if d.Restart {
 			d.Ending.Memory = d.remembered.afterRestart(s.Stalls)
 		}
 	}
@@ -158,12 +159,14 @@ func (p *Policy) putOff(now Stamp, d *Decision, longest delay) {
 		d.Restart = true
 		return
 	}
-	if d.PutOff.Since = p.last.PutOff.Since; d.PutOff.By == p.last.PutOff.By {
+	d.PutOff.Since = p.last.PutOff.Since
+	if d.PutOff.By == p.last.PutOff.By {
 		return
 	}
 	d.PutOff.Since, d.putOffs = now.Wall, map[messages.PutOffBy]int64{}
 	maps.Copy(d.putOffs, p.last.putOffs)
-	if d.putOffs[d.PutOff.By]++; d.PutOff.By == messages.ByObserveOnly {
+	d.putOffs[d.PutOff.By]++
+	if d.PutOff.By == messages.ByObserveOnly {
 		d.wouldHaveRestarted = now.Wall
 	}
 }

@@ -90,7 +90,8 @@ func (p *Process) Supplied(now time.Duration, descriptors, memory Supply) {
 // CountGoroutines takes their number.
 func (p *Process) CountGoroutines(now time.Duration, count int) {
 	p.details.Goroutines = count
-	if p.goroutines.Observe(now, p.failureWindow, count); p.Rise() != Growing {
+	p.goroutines.Observe(now, p.failureWindow, count)
+	if p.Rise() != Growing {
 		p.pileUp, p.details.PileUp = false, ""
 	}
 }

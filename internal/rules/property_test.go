@@ -47,7 +47,8 @@ func timedRules(random *rand.Rand) map[string]timed {
 		"store": {func(now time.Duration) { randomStoreEvent(random, store, now) }, store.Verdict, store.Deadline},
 		"group": {func(now time.Duration) {
 			group.Report(now, GroupFacts{Running: random.IntN(5) > 0, Owned: some(), Share: some()})
-			if group.EndReconcile(reconcile); random.IntN(2) == 0 {
+			group.EndReconcile(reconcile)
+			if random.IntN(2) == 0 {
 				reconcile = group.BeginReconcile(now, "")
 			}
 		}, func(now time.Duration) messages.Verdict { return group.Verdict(now, false, messages.Up) }, group.Deadline},
@@ -103,7 +104,8 @@ func TestNoVerdictChangesBeforeItsDeadline(t *testing.T) {
 					require.Greater(t, deadline, now, name)
 					require.Equal(t, verdict, rule.verdict(min(deadline-1, now+time.Hour)), name)
 					require.Equal(t, verdict.Status == messages.Up, verdict.Reason == "" && verdict.Message == "", name)
-					if now = min(deadline, wake); now == wake {
+					now = min(deadline, wake)
+					if now == wake {
 						break
 					}
 				}
@@ -172,7 +174,8 @@ func TestAStallHoldsOnlyAfterItsTimeoutAndThreeRoundsThatPassed(t *testing.T) {
 				ok := random.IntN(4) > 0
 				stall.Answer(now, samples, round-1, waiting[0], true) // a stale answer counts for nothing
 				stall.Answer(now, samples, round, waiting[0], ok)
-				if waiting, clean = waiting[1:], clean && ok; len(waiting) == 0 && clean {
+				waiting, clean = waiting[1:], clean && ok
+				if len(waiting) == 0 && clean {
 					passed++
 				}
 			}

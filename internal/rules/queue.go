@@ -40,7 +40,8 @@ type offer struct {
 // Offer returns the number of a tick to hand over now, or zero if none is due. Call it at each of the
 // runtime's ticks, with the number of hand-overs that have not returned.
 func (q *Queue) Offer(now time.Duration, handingOver int) (number uint64) {
-	if q.still.keepWhile(true, now); handingOver >= MaxWaitingTicks {
+	q.still.keepWhile(true, now)
+	if handingOver >= MaxWaitingTicks {
 		return 0
 	}
 	if n := len(q.waiting); n > 0 {
@@ -74,7 +75,8 @@ func (q *Queue) Taken(now, waited time.Duration) {
 // Ran notes that a tick has been run. Those before it are waited for no longer: a pool that sheds its
 // oldest work has dropped them.
 func (q *Queue) Ran(now time.Duration, number uint64) {
-	if q.prompt++; q.late {
+	q.prompt++
+	if q.late {
 		q.prompt, q.late = 0, false
 	}
 	q.waiting = slices.DeleteFunc(q.waiting, func(o offer) bool { return o.number <= number })

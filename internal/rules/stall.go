@@ -56,7 +56,7 @@ type Stall[S comparable] struct {
 	clocks []stallClock // by the time since which their work has been still
 	spare  []stallClock // so that Track, which runs every tick, allocates nothing
 	round  round[S]
-	ended  Standstills // since the last TakeEnded
+	ended  LongestStill // since the last TakeEnded
 }
 
 // Track moves the clocks to now. still lists, in ascending order and without repeats, the times since
@@ -98,9 +98,9 @@ func (s *Stall[S]) end(now time.Duration, c *stallClock) {
 }
 
 // TakeEnded returns the longest standstills that have ended since the last call.
-func (s *Stall[S]) TakeEnded() Standstills {
+func (s *Stall[S]) TakeEnded() LongestStill {
 	ended := s.ended
-	s.ended = Standstills{}
+	s.ended = LongestStill{}
 	return ended
 }
 

@@ -32,7 +32,8 @@ func (s *Stall[S]) Redate(now, from, to time.Duration) {
 }
 
 func (c *stallClock) tune(now, oldTimeout time.Duration, limits StallLimits) {
-	if c.redated = false; c.zeroed {
+	c.redated = false
+	if c.zeroed {
 		return // it has yet to start, and will under the new limits
 	}
 	third, age, oldNext := limits.Timeout/checkpoints, c.ageAt(now), c.nextCheckpoint(oldTimeout)

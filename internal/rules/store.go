@@ -84,7 +84,8 @@ func (s *Store) CallFailed(now Stamp, operation string, caller uint64) {
 	s.recheck.keepWhile(true, now.At)
 	o := s.operation(operation)
 	o.note(waitgraph.CallError{Goroutine: caller, At: now.At, Operation: operation})
-	if o.failed = at(now.At); o.required {
+	o.failed = at(now.At)
+	if o.required {
 		o.run.fail(now.At)
 	}
 }
@@ -99,7 +100,8 @@ func (s *Store) CallDoubted(now time.Duration, operation string, caller uint64) 
 // CallsUnderWay takes the times at which the calls that have not returned were first seen. With none,
 // the server's account of them is stale.
 func (s *Store) CallsUnderWay(seen []time.Duration) {
-	if s.underWay = seen; len(seen) == 0 {
+	s.underWay = seen
+	if len(seen) == 0 {
 		s.server = waitgraph.ServerWait{}
 	}
 }
@@ -152,7 +154,8 @@ func (s *Store) ProbeSucceeded(now Stamp) {
 func (s *Store) ProbeFailed(now time.Duration, atCheckpoint bool) {
 	s.recordFailure(now)
 	s.hosts.probes.add(now, s.FailureWindow)
-	if s.failedProbes++; atCheckpoint {
+	s.failedProbes++
+	if atCheckpoint {
 		s.failedProbes++
 	}
 	s.run.probeFailed()

@@ -53,7 +53,8 @@ func (q *silence) endForCalls() {
 // CallEnded records how a failed call ended. It follows [Store.CallFailed].
 func (s *Store) CallEnded(now time.Duration, ending CallEnding) {
 	q := &s.silence
-	if q.ending = ending; ending == Refused {
+	q.ending = ending
+	if ending == Refused {
 		return
 	}
 	if !q.calls.set {

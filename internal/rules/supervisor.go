@@ -183,7 +183,8 @@ func (s *Supervisor) SilentSince(slack time.Duration) (loop, task time.Duration,
 	if s.expected() {
 		loop = later(s.countedTo, -min(s.silentFor, 0)) - max(s.silentFor, 0)
 	}
-	if stillest = s.named.stillest(); stillest != nil {
+	stillest = s.named.stillest()
+	if stillest != nil {
 		task = stillest.heard
 	}
 	return later(loop, slack), later(task, slack), stillest

@@ -37,7 +37,8 @@ type namedTasks struct {
 // TaskBegan starts a named task, in place of any other with that name. It returns nil past [MaxTasks].
 func (s *Supervisor) TaskBegan(now time.Duration, name string) *Task {
 	n := &s.named
-	if s.TaskGone(n.byName[name]); len(n.byName) >= MaxTasks {
+	s.TaskGone(n.byName[name])
+	if len(n.byName) >= MaxTasks {
 		return nil
 	}
 	if n.byName == nil {

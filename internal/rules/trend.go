@@ -33,7 +33,8 @@ func (t *trend) remember(sample snapshot, now time.Duration) {
 // the partition, has samples without it.
 func (t *trend) first(number int) (before partition, at time.Duration, found bool) {
 	for _, sample := range t.earlier {
-		if before, found = sample.find(number); found {
+		before, found = sample.find(number)
+		if found {
 			return before, sample.at, true
 		}
 	}

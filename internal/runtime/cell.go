@@ -149,7 +149,8 @@ func (c *Cell) AddClock(clock component.Clock) {
 	if c.Removed() {
 		return
 	}
-	if c.clocks.Store(new(append(slices.Clip(c.allClocks()), clock))); c.enrolled {
+	c.clocks.Store(new(append(slices.Clip(c.allClocks()), clock)))
+	if c.enrolled {
 		clock.Start()
 	}
 }

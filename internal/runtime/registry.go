@@ -47,7 +47,8 @@ func (c *Cell) Enrol(runs component.Component) error {
 	for _, clock := range c.allClocks() {
 		clock.Start()
 	}
-	if c.entry.Join(); c.runtime.Running() {
+	c.entry.Join()
+	if c.runtime.Running() {
 		c.Wake()
 	}
 	return nil

@@ -14,7 +14,8 @@ func (r *Runtime) takeSample(hand func(*Cell, *component.Sample)) {
 	start := r.Wall()
 	s := component.NewSample(func(probes []telemetry.Probe) {
 		taken := messages.Sample{Start: start, End: r.Wall()}
-		if r.config.Sampled(taken); r.Tracing() {
+		r.config.Sampled(taken)
+		if r.Tracing() {
 			r.Span(1+len(probes), func(recorder *telemetry.Recorder) { recorder.Sample(taken, probes) })
 		}
 	})

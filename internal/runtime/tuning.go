@@ -56,7 +56,8 @@ func (c *Cell) tune(part component.Tunable, options rules.Options) {
 		if c.Removed() {
 			return
 		}
-		if part.Tune(now.At, options); part == component.Tunable(c.component) {
+		part.Tune(now.At, options)
+		if part == component.Tunable(c.component) {
 			c.errors.Resize(options.ErrorsStored)
 		}
 	})
@@ -99,7 +100,8 @@ func (r *Runtime) setPace(next rules.Options) {
 		if r.Running() {
 			current.stopTicks() // the ticker owns the timeline until then
 		}
-		if r.timeline.Store(new(r.Timeline().Paced(r.Monotonic(), tick))); r.Running() {
+		r.timeline.Store(new(r.Timeline().Paced(r.Monotonic(), tick)))
+		if r.Running() {
 			r.tick()
 			r.startTicks(current)
 		}

@@ -48,7 +48,8 @@ func (r *relay) take(arriving bool) (task func()) {
 		return nil
 	}
 	task = r.tasks[r.next]
-	if r.next++; r.next >= len(r.tasks)-r.next {
+	r.next++
+	if r.next >= len(r.tasks)-r.next {
 		waiting := copy(r.tasks, r.tasks[r.next:])
 		clear(r.tasks[waiting:])
 		r.tasks, r.next = r.tasks[:waiting], 0

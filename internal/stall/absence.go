@@ -26,7 +26,7 @@ func (b *Board) NewAbsence(cell component.Cell, settings component.Settings, kin
 	source := b.NewSource(cell, settings.Options, settings.Waits.Or(component.EveryStore))
 	source.Unlisted = true
 	describe := func(age string) (string, *evidence.Suspects) { return work.Title + " " + state + " for " + age, nil }
-	return &Absence{work, source, b.NewMeter(cell, settings.Options, Work{Kind: kind, Name: settings.Name, Source: source, Describe: describe})}
+	return &Absence{work, source, b.NewMeter(cell, settings.Options, Metered{Kind: kind, Name: settings.Name, Source: source, Describe: describe})}
 }
 
 // Tune implements [component.Tunable].

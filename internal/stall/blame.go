@@ -150,7 +150,7 @@ func (b *Blame) measure(now time.Duration) {
 		return
 	}
 	if b.meter == nil {
-		work := Work{Kind: messages.StallStore, Name: b.name, Source: &b.source, Describe: b.describe, Find: b.find}
+		work := Metered{Kind: messages.StallStore, Name: b.name, Source: &b.source, Describe: b.describe, Find: b.find}
 		b.meter = b.source.board.NewMeter(b.source.cell, b.options, work)
 	}
 	piece := Piece{Work: b.work}

@@ -61,7 +61,8 @@ func (w *lapseWatch) Step(now time.Duration) (deadline time.Duration) {
 	if lapse.Reason == w.told.Reason && lapse.Source == w.told.Source && lapse.Since == w.told.Since {
 		return rules.Never
 	}
-	if w.Stop(); lapse.Reason == "" || lapse.Since == rules.Never {
+	w.Stop()
+	if lapse.Reason == "" || lapse.Since == rules.Never {
 		return rules.Never
 	}
 	// Where slow pieces overlap without end, each is the oldest for a moment. That must not keep the camera running.

@@ -10,9 +10,9 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Work is one source of work, as its component describes it. Its functions run under the cell's mutex, but
+// Metered describes the source of work that a [Meter] measures. Its functions run under the cell's mutex, but
 // for Jammed.
-type Work struct {
+type Metered struct {
 	Kind   messages.StallKind
 	Name   string
 	Source *Source
@@ -29,7 +29,7 @@ type Meter struct {
 	Gauge
 	board *Board
 	cell  component.Cell
-	work  Work
+	work  Metered
 
 	// Under the cell's mutex. The component sets the first three before it calls Track.
 	Overloaded bool
@@ -46,7 +46,7 @@ type Meter struct {
 }
 
 // NewMeter adds a stall to a cell.
-func (b *Board) NewMeter(cell component.Cell, options rules.Options, work Work) *Meter {
+func (b *Board) NewMeter(cell component.Cell, options rules.Options, work Metered) *Meter {
 	m := &Meter{board: b, cell: cell, work: work, deadline: rules.Never}
 	m.Tune(0, options)
 	cell.AddClock(m)
@@ -106,7 +106,7 @@ func (m *Meter) Track(now time.Duration) {
 		m.times = source.appendTimes(m.times)
 	}
 	m.rule.Track(now, m.times)
-	if ended := m.rule.TakeEnded(); ended != (rules.Standstills{}) {
+	if ended := m.rule.TakeEnded(); ended != (rules.LongestStill{}) {
 		m.board.noteEnded(m, ended)
 	}
 	if m.called != nil && (len(m.times) == 0 || m.times[0] != m.latest().oldest) {

@@ -17,13 +17,13 @@ type records struct {
 	work []rules.WorkRecord
 }
 
-func (b *Board) noteEnded(m *Meter, ended rules.Standstills) {
+func (b *Board) noteEnded(m *Meter, ended rules.LongestStill) {
 	r := &b.records
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	record := rules.NewWorkRecord(m.work.Kind, m.work.Name, ended, m.rule.StallLimits, *b.config.Options())
 	if i := slices.IndexFunc(r.work, func(w rules.WorkRecord) bool { return w.Kind == record.Kind && w.Source == record.Source }); i >= 0 {
-		record.Standstills = ended.Longer(r.work[i].Standstills)
+		record.LongestStill = ended.Longer(r.work[i].LongestStill)
 		r.work[i] = record
 	} else if len(r.work) < maxRecords {
 		r.work = append(r.work, record)

@@ -31,7 +31,8 @@ func (r *Restart) Tune(now time.Duration, options rules.Options) {
 
 // Failed notes such an error. The caller wakes the cell.
 func (r *Restart) Failed(now time.Duration, operation string) {
-	if r.rule.Failed(now, operation); r.gauge == nil {
+	r.rule.Failed(now, operation)
+	if r.gauge == nil {
 		r.gauge = &Gauge{}
 		r.cell.AddClock(r)
 	}
@@ -65,7 +66,8 @@ func (r *Restart) Stop() { r.board.remove(r.gauge) }
 func (r *Restart) Step(now time.Duration) (deadline time.Duration) {
 	life := r.cell.Node().Life()
 	reading := Reading{Epoch: life.Epoch(), StallReport: rules.StallReport{Kind: messages.StallRestart, Source: r.cell.Path(), Timeout: r.rule.After.Length}}
-	if deadline = rules.Never; life.Armed() {
+	deadline = rules.Never
+	if life.Armed() {
 		reading.StallReading, deadline = r.rule.Reading(now, r.cell.Node().ArmedAt())
 	}
 	r.board.publish(r.gauge, reading, func(age string) (string, *evidence.Suspects) {

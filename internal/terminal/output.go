@@ -102,7 +102,8 @@ func (p *Page) fit(width, height int) {
 		for _, span := range line {
 			length += utf8.RuneCountInString(span.text)
 		}
-		if room -= max((length+width-1)/width, 1); room < 0 {
+		room -= max((length+width-1)/width, 1)
+		if room < 0 {
 			p.lines = append(p.lines[:i], []Span{Faint.Textf("(%s more)", Count(len(p.lines)-i, "line"))})
 			return
 		}

@@ -24,7 +24,8 @@ func FreeAddr(t testing.TB) string {
 	var err error
 	for range 100 {
 		addr := net.JoinHostPort("127.0.0.1", strconv.Itoa(firstPort+rand.IntN(portCount)))
-		if err = reserve(t, addr); err == nil {
+		err = reserve(t, addr)
+		if err == nil {
 			return addr
 		}
 	}

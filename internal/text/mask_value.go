@@ -91,7 +91,8 @@ func valueSpan(s string, meant meaning) (from, to int) {
 			return len(quote), len(quote) + quotedLength(s[len(quote):], quote)
 		}
 	}
-	if from = len(goType.FindString(s)); from == 0 && (strings.HasPrefix(s, "{") || strings.HasPrefix(s, "[")) {
+	from = len(goType.FindString(s))
+	if from == 0 && (strings.HasPrefix(s, "{") || strings.HasPrefix(s, "[")) {
 		from = 1
 	}
 	switch {

@@ -17,7 +17,8 @@ func WordingOf(s string) Wording {
 	w := Wording{Hash: fnvOffset}
 	for s = s[:min(len(s), MaxEntry)]; s != "" && w.Words < maxWords; {
 		var word string
-		if word, s = nextWord(s); word == "" || isID(word) {
+		word, s = nextWord(s)
+		if word == "" || isID(word) {
 			continue
 		}
 		w.Words++

@@ -43,7 +43,8 @@ func (t *Tree) beginPoll() {
 	turn, stride := t.polls, 1+t.leaves/(spotChecks+1)
 	for _, top := range t.sections {
 		top.eachLeaf(func(leaf *node) {
-			if turn++; turn%stride == 0 || !leaf.entry.member.Unchanged() {
+			turn++
+			if turn%stride == 0 || !leaf.entry.member.Unchanged() {
 				t.ask(leaf)
 			} else if p.Answered != nil && !leaf.asked {
 				p.Answered[leaf.entry.section.Info().Name] = t.config.Runtime.Wall()

@@ -33,7 +33,8 @@ func (t *Tree) report() (report *messages.Report, components int) {
 	}
 	t.config.Complete(report)
 	diagnosis := rules.Diagnose(report, r.troubles)
-	if report.Causes = []string{}; diagnosis != nil {
+	report.Causes = []string{}
+	if diagnosis != nil {
 		report.Diagnosis, report.Causes = &diagnosis.Diagnosis, rules.Causes(r.troubles, diagnosis.About.Path)
 	}
 	t.config.Made(report, diagnosis)
@@ -48,7 +49,8 @@ func (r *reporter) component(n *node) messages.Component {
 	} else if children := n.inOrder(); len(children) > 0 {
 		shown.Components = make(messages.Components, len(children))
 		for i, child := range children {
-			if shown.Components[i] = r.component(child); shown.Components[i].Status.WorseThan(shown.Status) {
+			shown.Components[i] = r.component(child)
+			if shown.Components[i].Status.WorseThan(shown.Status) {
 				shown.Verdict = rules.Inherited(child.name, shown.Components[i].Verdict)
 			}
 		}
@@ -66,7 +68,8 @@ func (r *reporter) leaf(n *node, shown *messages.Component) {
 		if direct := n.entry.member.Direct(); direct != nil {
 			shown.Verdict, shown.Details = direct.Read()
 		}
-		if shown.Verdict = rules.Unanswered(shown.Verdict); shown.Status != n.verdict.Status {
+		shown.Verdict = rules.Unanswered(shown.Verdict)
+		if shown.Status != n.verdict.Status {
 			since, began = r.now.At, r.now.Wall
 		}
 	}

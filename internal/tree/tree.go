@@ -142,7 +142,8 @@ func (t *Tree) attach(e *Entry, first datedVerdict) {
 		leaf.parent.add(leaf)
 	}
 	t.leaves++
-	if e.leaf = leaf; e.gated {
+	e.leaf = leaf
+	if e.gated {
 		t.members[e.section]++
 	}
 	t.update(leaf, first.Verdict, first.at)
@@ -172,7 +173,8 @@ func (t *Tree) detach(e *Entry, now rules.Stamp) {
 	t.update(leaf, messages.Verdict{}, now)
 	t.stopAwaiting(leaf)
 	t.leaves--
-	if e.leaf = nil; e.gated {
+	e.leaf = nil
+	if e.gated {
 		t.members[e.section]--
 	}
 	if leaf.parent == nil {

@@ -104,7 +104,8 @@ func (w *walk) describe(e end) Finding {
 		}
 		found.Chain = append(found.Chain, link)
 	}
-	if found.Fact = fact.String(); e.kind == messages.FindingUnknown {
+	found.Fact = fact.String()
+	if e.kind == messages.FindingUnknown {
 		found.Fact, found.Chain = "nothing is known of where it waits", nil
 	}
 	if e.store != nil {

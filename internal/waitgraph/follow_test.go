@@ -75,7 +75,8 @@ func (in incident) follow() Finding {
 	work := Work{Title: "the work", Sort: in.sort, Goroutine: 1, Began: stopped, Since: stopped}
 	number := func(from uint64, goroutines ...Goroutine) (numbered []Goroutine) {
 		for i, g := range goroutines {
-			if g.ID = from + uint64(i); g.Stack != nil {
+			g.ID = from + uint64(i)
+			if g.Stack != nil {
 				numbered = append(numbered, g)
 			}
 		}

@@ -14,7 +14,8 @@ func (w *walk) storeEnd(s *step) (found end) {
 	failed, hasFailed := w.errors[s.ID]
 	// Code that retries does not wait on a lock in between, and an error from before the work began is not the work's.
 	if hasFailed && s.ID != 0 && wait != OnLock && (s.work == nil || failed.At >= s.work.Began-2*w.Tick) {
-		if found = failed.end(); found.kind == messages.FindingOutside {
+		found = failed.end()
+		if found.kind == messages.FindingOutside {
 			return found
 		}
 	}

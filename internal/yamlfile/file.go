@@ -85,7 +85,8 @@ func explain(err error, data []byte) string {
 
 // overflow returns the line at which a tree passes a limit, or zero.
 func overflow(node *yaml.Node, depth int, budget *int) (line int) {
-	if *budget -= 1 + len(node.Value)/bytesPerValue; *budget < 0 || depth == 0 {
+	*budget -= 1 + len(node.Value)/bytesPerValue
+	if *budget < 0 || depth == 0 {
 		return node.Line
 	}
 	if node.Alias != nil && overflow(node.Alias, depth-1, budget) > 0 {

@@ -50,7 +50,8 @@ func (v Value) is(kind yaml.Kind, wanted string) bool {
 func List[T any](v Value, read func(Value) T) (items []T) {
 	if v.is(yaml.SequenceNode, "a list, such as [a, b]") {
 		for _, item := range v.node.Content {
-			if items = append(items, read(v.file.value("an item of "+v.name, item))); v.file.err != nil {
+			items = append(items, read(v.file.value("an item of "+v.name, item)))
+			if v.file.err != nil {
 				return nil
 			}
 		}

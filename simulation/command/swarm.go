@@ -50,7 +50,8 @@ The exit code is 0 when all seeds pass, 1 when one fails, and 2 for a bad flag o
 			printCoverage(out, result)
 			saveErr := printFailures(ctx, out, result.Failures, config.Duration, folder)
 			verdict := conclude(out, result.Passed, len(result.Failures))
-			if err = errors.Join(err, saveErr); err != nil {
+			err = errors.Join(err, saveErr)
+			if err != nil {
 				return err
 			}
 			return verdict

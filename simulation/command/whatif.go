@@ -32,7 +32,8 @@ Then show what becomes of a fleet whose nodes all stall at once, with peers and 
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			options := actors.DefaultOptions()
 			if command.Flags().Changed("options") {
-				if options, err = optionsfile.Load(path, actors.DefaultOptions()); err != nil {
+				options, err = optionsfile.Load(path, actors.DefaultOptions())
+				if err != nil {
 					return err
 				}
 			}

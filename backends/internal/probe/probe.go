@@ -111,7 +111,8 @@ func (p *Prober) attempt(ctx context.Context, dial Dial, use Question) (err erro
 			conn.Close()
 		}
 	}()
-	if conn, err = dial(ctx); err != nil {
+	conn, err = dial(ctx)
+	if err != nil {
 		return err
 	}
 	return use(ctx, conn)

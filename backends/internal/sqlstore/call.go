@@ -101,7 +101,8 @@ func (s *Session) End(ctx context.Context, result Result) {
 
 func (s *Session) count(ctx context.Context, result Result) {
 	w, c, underWay, flags := s.watch, &s.call, s.call.underWay, s.flags.Swap(0)
-	if c.open = false; flags == 0 {
+	c.open = false
+	if flags == 0 {
 		underWay = c.operation.Begin() // it was abandoned as its connection closed
 	}
 	if !result.Closed {

@@ -26,7 +26,8 @@ type origin struct {
 func (o *origin) note(sql string, inTx bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.sql = sql; !inTx {
+	o.sql = sql
+	if !inTx {
 		o.depth = runtime.Callers(3, o.stack[:])
 	}
 }

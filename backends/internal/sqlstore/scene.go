@@ -182,7 +182,8 @@ func (s scene) holders(p process) (ends []process) {
 	for next := slices.Clone(p.BlockedBy); len(next) > 0; next = next[1:] {
 		if !seen[next[0]] {
 			blocker := s.process(next[0])
-			if seen[blocker.PID] = true; len(blocker.BlockedBy) == 0 {
+			seen[blocker.PID] = true
+			if len(blocker.BlockedBy) == 0 {
 				ends = append(ends, blocker)
 			}
 			next = append(next, blocker.BlockedBy...)

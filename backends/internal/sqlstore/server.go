@@ -67,7 +67,8 @@ type row struct {
 func eachRow(rows [][]string, read func(*row)) error {
 	for _, columns := range rows {
 		r := row{columns: columns}
-		if read(&r); r.err != nil {
+		read(&r)
+		if r.err != nil {
 			return fmt.Errorf("read the server's reply: %w", r.err)
 		}
 	}

@@ -76,7 +76,8 @@ func NewWatch(h *actors.NodeHealth, connect func(context.Context) (Conn, error),
 // AddStore adds the store to the runtime, which may probe it at once.
 func (w *Watch) AddStore(name string, wired wiring.Config) (err error) {
 	wired.Store = append([]actors.ComponentOption{actors.ExplainedBy(w.explain), actors.OnRemove(func() { watches.Delete(w) })}, wired.Store...)
-	if w.Store, err = wired.AddProbedStore(w.health, name, w.prober); err != nil {
+	w.Store, err = wired.AddProbedStore(w.health, name, w.prober)
+	if err != nil {
 		return err
 	}
 	(*store.Operation)(w.Store.Operation(AcquireOperation)).AskForHolders(w.holders)
@@ -88,7 +89,8 @@ func (w *Watch) AddStore(name string, wired wiring.Config) (err error) {
 func (w *Watch) AddPool(name string, pool Pool) (err error) {
 	w.pool.Store(&pool)
 	gauges := []*pooled.Gauge{w.gauge}
-	if w.ticks, err = pooled.NewWatch(w.health, name, func() []*pooled.Gauge { return gauges }, w.leaker); err != nil {
+	w.ticks, err = pooled.NewWatch(w.health, name, func() []*pooled.Gauge { return gauges }, w.leaker)
+	if err != nil {
 		w.Store.Remove()
 	}
 	return err

@@ -232,7 +232,8 @@ func readBugs(t *testing.T) (bugs []bug) {
 		}
 		for n := b.start; n <= len(lines); n++ {
 			place := fmt.Sprint(b.file, ":", n)
-			if b.lines[place] = lines[n-1]; strings.HasSuffix(lines[n-1], "// stuck: both") {
+			b.lines[place] = lines[n-1]
+			if strings.HasSuffix(lines[n-1], "// stuck: both") {
 				b.pair = append(b.pair, place)
 			}
 		}

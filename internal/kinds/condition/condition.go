@@ -53,7 +53,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, c
 	}
 	if settings.Critical {
 		c.source = board.NewSource(cell, settings.Options, settings.Waits.Or(component.WritePath))
-		c.meter = board.NewMeter(cell, settings.Options, stall.Work{
+		c.meter = board.NewMeter(cell, settings.Options, stall.Metered{
 			Kind: messages.StallCondition, Name: settings.Name, Source: c.source,
 			Describe: func(age string) (string, *evidence.Suspects) {
 				return fmt.Sprintf("the condition %s has been DOWN for %s", settings.Name, age), nil

@@ -63,7 +63,8 @@ func (e *Executor) Add(c *Context, settings component.Settings, answers []func(e
 func (e *Executor) Remove(c *Context) (removed bool) {
 	e.cell.Update(func(rules.Stamp) {
 		i := slices.Index(e.contexts, c)
-		if removed = i >= 0; !removed {
+		removed = i >= 0
+		if !removed {
 			return
 		}
 		e.cell.RemoveClock(c.lapses)

@@ -54,7 +54,7 @@ func (e *Executor) newClock(options rules.Options, name, subject string, among f
 	k := &clock{among: among, work: waitgraph.Work{Title: "a command", Sort: waitgraph.Commands}}
 	k.source = e.board.NewSource(e.cell, options, component.Waits{})
 	k.source.Waits = func() []component.Waits { return e.waits(among) }
-	k.meter = e.board.NewMeter(e.cell, options, stall.Work{
+	k.meter = e.board.NewMeter(e.cell, options, stall.Metered{
 		Kind: messages.StallKernel, Name: name, Source: k.source,
 		Describe: func(age string) (string, *evidence.Suspects) {
 			return subject + " has finished for " + age, e.suspects(among)

@@ -66,7 +66,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, p
 	j.source = board.NewSource(cell, settings.Options, j.waits)
 	board.WantCensuses()
 	if settings.Critical {
-		j.meter = board.NewMeter(cell, settings.Options, stall.Work{Kind: messages.StallJob, Name: j.name, Source: j.source, Describe: j.describe})
+		j.meter = board.NewMeter(cell, settings.Options, stall.Metered{Kind: messages.StallJob, Name: j.name, Source: j.source, Describe: j.describe})
 	}
 	if settings.Critical && period > 0 {
 		board.WantOutages()

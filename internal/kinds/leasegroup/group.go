@@ -74,7 +74,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, p
 	g.told = g.rule.Facts()
 	g.source = board.NewSource(cell, settings.Options, g.waits)
 	board.WantCensuses()
-	g.meter = board.NewMeter(cell, settings.Options, stall.Work{
+	g.meter = board.NewMeter(cell, settings.Options, stall.Metered{
 		Kind: messages.StallReconcile, Name: settings.Name, Source: g.source,
 		Describe: func(age string) (string, *evidence.Suspects) {
 			return fmt.Sprintf("a reconcile of %s has been running for %s", settings.Name, age), g.source.Suspects()

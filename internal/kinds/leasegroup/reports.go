@@ -21,7 +21,8 @@ func (g *Group) SetMembers(members []string) {
 	members = slices.Compact(members)
 	share := rules.Share(g.node.ID(), members, g.partitions) // outside the mutex: it hashes every partition
 	g.report(func(facts *rules.GroupFacts) {
-		if facts.Members = members; !g.assigned {
+		facts.Members = members
+		if !g.assigned {
 			facts.Share = share
 		}
 	})

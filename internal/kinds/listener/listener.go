@@ -49,7 +49,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, i
 	l := &Listener{cell: cell, board: board, waits: settings.Waits, inner: inner, title: "the accept loop of " + settings.Name}
 	l.source = board.NewSource(cell, settings.Options, settings.Waits)
 	board.WantCensuses()
-	l.meter = board.NewMeter(cell, settings.Options, stall.Work{
+	l.meter = board.NewMeter(cell, settings.Options, stall.Metered{
 		Kind: messages.StallListener, Name: settings.Name, Source: l.source,
 		Describe: func(age string) (string, *evidence.Suspects) {
 			suspects := l.source.Suspects()

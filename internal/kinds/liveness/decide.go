@@ -103,10 +103,12 @@ func (l *Liveness) decide(change func(now rules.Stamp)) (verdict messages.Verdic
 			next.failing |= stall.Bit(s.Kind)
 		}
 	}
-	if isNews = !next.equal(l.published.Load()); isNews {
+	isNews = !next.equal(l.published.Load())
+	if isNews {
 		l.published.Store(new(next))
 	}
-	if verdict = rules.Up; len(situation.Stalls) > 0 || life.Has(rules.Failed) {
+	verdict = rules.Up
+	if len(situation.Stalls) > 0 || life.Has(rules.Failed) {
 		verdict, _ = l.assess(life, situation, decision)
 	}
 	return verdict, decision.Deadline

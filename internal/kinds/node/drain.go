@@ -41,7 +41,8 @@ func (n *Node) noteDrain(waiting int) {
 		starts = append(starts, evidence.StartHere())
 	}
 	n.cell.Update(func(now rules.Stamp) {
-		if n.drain.since, n.drain.waiting = now.At, n.drain.waiting+waiting; starts != nil {
+		n.drain.since, n.drain.waiting = now.At, n.drain.waiting+waiting
+		if starts != nil {
 			n.drain.starts = starts
 		}
 	})

@@ -54,7 +54,8 @@ func (p *Peers) locked(use func(now time.Duration)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	before := p.fleet.Digest()
-	if use(p.node.Watched()); p.fleet.Digest() != before {
+	use(p.node.Watched())
+	if p.fleet.Digest() != before {
 		p.config.Changed()
 	}
 }

@@ -108,7 +108,8 @@ func (c *cgroup) locate() error {
 		return err
 	}
 	own, isVersion1 := membership(string(memberships))
-	if c.controller = version2; isVersion1 {
+	c.controller = version2
+	if isVersion1 {
 		c.controller = version1
 	}
 	for line := range strings.Lines(string(mounts)) {

@@ -50,7 +50,7 @@ func newMutexes(cell component.Cell, board *stall.Board, settings component.Sett
 	m.source = board.NewSource(cell, settings.Options, settings.Waits.Or(component.WritePath))
 	m.source.Unlisted = true // adding the process must not change the verdict of any other work
 	if settings.Critical {
-		m.meter = board.NewMeter(cell, settings.Options, stall.Work{Kind: messages.StallMutex, Name: settings.Name, Source: m.source, Describe: m.describe})
+		m.meter = board.NewMeter(cell, settings.Options, stall.Metered{Kind: messages.StallMutex, Name: settings.Name, Source: m.source, Describe: m.describe})
 	} else {
 		board.WatchLapses(cell, m.lapse, m.describe)
 	}

@@ -82,7 +82,8 @@ func (p *Process) Advance(now rules.Stamp) {
 		p.rule.Overlook(vitals)
 	}
 	p.rule.Observe(now, vitals)
-	if p.watching = p.node.Life().Has(rules.Started); p.watching && !p.node.Simulated() {
+	p.watching = p.node.Life().Has(rules.Started)
+	if p.watching && !p.node.Simulated() {
 		p.rule.CountGoroutines(now.At, runtime.NumGoroutine())
 		p.searchIfDue()
 		p.readSuppliesIfDue(now.At)

@@ -19,7 +19,8 @@ func (p *Process) searchIfDue() {
 	switch {
 	case p.search.underWay:
 	case rise <= p.search.rise:
-		if p.search.rise = rise; rise == rules.Steady {
+		p.search.rise = rise
+		if rise == rules.Steady {
 			p.search.earlier = nil
 		}
 	case !p.node.ReadsStacks():
@@ -31,7 +32,8 @@ func (p *Process) searchIfDue() {
 			piles := evidence.CountPiles()
 			line := piles.GrownSince(earlier)
 			p.cell.Update(func(rules.Stamp) {
-				if p.search = (search{rise: rise, earlier: piles}); rise == rules.Growing {
+				p.search = (search{rise: rise, earlier: piles})
+				if rise == rules.Growing {
 					p.rule.PileUpAt(line)
 				}
 			})

@@ -47,7 +47,7 @@ func (s *Routes) track(now time.Duration, r *route) {
 	if r.source == nil && len(r.standing) > 0 {
 		r.source = s.board.NewSource(s.cell, s.options, s.waits)
 		if s.critical {
-			r.meter = s.board.NewMeter(s.cell, s.options, stall.Work{
+			r.meter = s.board.NewMeter(s.cell, s.options, stall.Metered{
 				Kind: messages.StallRoute, Name: r.rule.Name + " of " + s.name, Source: r.source,
 				Describe: func(age string) (string, *evidence.Suspects) { return s.describe(r, age) },
 			})

@@ -60,7 +60,8 @@ type shard struct {
 
 func (s *shard) add(r *Request) {
 	s.mu.Lock()
-	if r.next = s.first; r.next != nil {
+	r.next = s.first
+	if r.next != nil {
 		r.next.previous = r
 	}
 	s.first = r

@@ -239,7 +239,8 @@ func (s *Routes) Details(now time.Duration) messages.Details {
 	details := &messages.RoutesDetails{InFlight: int64(len(s.underWay())), Routes: map[string]messages.RouteDetails{}, LastError: s.cell.Errors().Last()}
 	for _, r := range s.table.Load().sorted {
 		shown := messages.RouteDetails{Verdict: r.rule.Verdict(now, r.meter.Holds()), Failed: r.failed.Load(), Requests: r.ended.Load()} // in this order, so that no more have failed than ended
-		if shown.FailureShare, _ = r.rule.Outcomes.Failing(now); shown.Reason == messages.ReasonStuck {
+		shown.FailureShare, _ = r.rule.Outcomes.Failing(now)
+		if shown.Reason == messages.ReasonStuck {
 			shown.StuckFor = messages.Seconds((now - r.rule.StillSince).Seconds())
 		}
 		if shown.Requests > 0 || shown.Status != messages.Up {

@@ -35,7 +35,8 @@ func (o *Operation) Do(ctx context.Context, call func(context.Context) error) er
 	}
 	// This is Begin and End, spelt out: a call more would cost as much as an add.
 	c := Call{operation: o, cohort: o.calls.current.Load()}
-	if c.began = c.cohort.begin(); c.began == untimed {
+	c.began = c.cohort.begin()
+	if c.began == untimed {
 		c.date()
 	}
 	defer c.Discard()
@@ -96,7 +97,8 @@ func (c *Call) close() {
 // Begin starts a call.
 func (o *Operation) Begin() Call {
 	c := Call{operation: o, cohort: o.calls.current.Load()}
-	if c.began = c.cohort.begin(); c.began == untimed {
+	c.began = c.cohort.begin()
+	if c.began == untimed {
 		c.date()
 	}
 	return c

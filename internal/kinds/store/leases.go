@@ -90,7 +90,8 @@ func (l *Leases) found(status messages.Status) {
 	l.mu.Lock()
 	isNews := status != l.told
 	l.told = status
-	if l.mu.Unlock(); isNews {
+	l.mu.Unlock()
+	if isNews {
 		l.wakeGroups()
 	}
 }

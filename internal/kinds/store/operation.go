@@ -112,7 +112,8 @@ func endingOf(err error, waitedLong bool) rules.CallEnding {
 }
 
 func (o *Operation) countCancelled() {
-	if o.cancelled.Add(1); !o.store.unjudged.Load() {
+	o.cancelled.Add(1)
+	if !o.store.unjudged.Load() {
 		o.store.unjudged.Store(true)
 	}
 }

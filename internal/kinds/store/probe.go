@@ -60,7 +60,8 @@ func (s *Store) ProbeStarted(now rules.Stamp) {
 	s.answering, s.requests = s.requests, nil
 	tick := s.node.Timeline().Ticks
 	waiting := s.hanging || len(s.answering) > 0 && s.facts.Load().HasCallsUnderWay()
-	if s.asksWhy.Store(waiting && s.host.Explain != nil && tick != s.askedAt); s.asksWhy.Load() {
+	s.asksWhy.Store(waiting && s.host.Explain != nil && tick != s.askedAt)
+	if s.asksWhy.Load() {
 		s.askedAt = tick
 	}
 }

@@ -85,7 +85,8 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, c
 		board: board, path: cell.Path(),
 	}
 	s.prober.Init(cell, s, "the probe", &s.restart, o)
-	if s.rule.Unprobed = host.Probe == nil; s.rule.Unprobed {
+	s.rule.Unprobed = host.Probe == nil
+	if s.rule.Unprobed {
 		s.prober.Disable()
 	}
 	s.blame.Init(board, cell, settings.Name)
@@ -161,7 +162,8 @@ func (s *Store) publish(now time.Duration) {
 }
 
 func (s *Store) publishFacts(now time.Duration) {
-	if s.publish(now); !s.cell.Removed() {
+	s.publish(now)
+	if !s.cell.Removed() {
 		s.facts.Store(s.rule.Facts(s.name, s.path, s.host.Dependency))
 	}
 }

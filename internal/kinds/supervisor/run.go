@@ -55,7 +55,8 @@ func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) er
 		returned = true
 		return outcome
 	}, func(outcome error) {
-		if err = outcome; !returned {
+		err = outcome
+		if !returned {
 			err = hostcall.LocatePanic(outcome)
 		}
 		r.end(ctx, err, returned)
@@ -116,7 +117,8 @@ func (r *Run) reach(now rules.Stamp, phase messages.Phase) {
 func (r *Run) end(ctx context.Context, err error, returned bool) {
 	s := r.supervisor
 	s.cell.Locked(func(now rules.Stamp) {
-		if r.ended = true; s.latestRun == r {
+		r.ended = true
+		if s.latestRun == r {
 			s.latestRun = nil
 		}
 		if err == nil {

@@ -54,7 +54,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, s
 	s.followNode(s.node.Watched()) // the first verdict depends on standby
 	if settings.Critical {
 		s.source = board.NewSource(cell, o, settings.Waits.Or(component.WritePath))
-		s.meter = board.NewMeter(cell, o, stall.Work{Kind: messages.StallSupervisor, Name: s.name, Source: s.source, Describe: s.describe})
+		s.meter = board.NewMeter(cell, o, stall.Metered{Kind: messages.StallSupervisor, Name: s.name, Source: s.source, Describe: s.describe})
 		board.WantCensuses()
 	}
 	board.WatchLapses(cell, s.lapse, s.describe)

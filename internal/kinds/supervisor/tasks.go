@@ -41,7 +41,8 @@ func (s *Supervisor) BeginTask(name string) *Task {
 	t := &Task{supervisor: s}
 	goroutine := s.board.Tracer().Caller()
 	s.report(func(now rules.Stamp) {
-		if t.rule = s.rule.TaskBegan(now.At, name); t.rule != nil {
+		t.rule = s.rule.TaskBegan(now.At, name)
+		if t.rule != nil {
 			t.rule.Goroutine = goroutine
 		}
 	})
@@ -64,7 +65,8 @@ func (t *Task) Progress() {
 // End counts only the first time.
 func (t *Task) End(err error) {
 	s, wasThere := t.supervisor, false
-	if s.report(func(rules.Stamp) { wasThere = s.rule.TaskGone(t.rule) }); wasThere {
+	s.report(func(rules.Stamp) { wasThere = s.rule.TaskGone(t.rule) })
+	if wasThere {
 		s.TaskEnded(err)
 	}
 }

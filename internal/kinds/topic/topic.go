@@ -53,7 +53,8 @@ func (t *Topic) JoinFailed(err error) {
 		t.rule.JoinFailed()
 		during.State, during.InitialConnection = string(t.rule.State()), !t.rule.EverRead()
 	})
-	if t.cell.Errors().Add(err, during); err != nil {
+	t.cell.Errors().Add(err, during)
+	if err != nil {
 		t.restart.Note(joinOperation, err)
 	}
 }

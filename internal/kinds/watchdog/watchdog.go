@@ -68,17 +68,17 @@ func NewDispatcher(cell component.Cell, board *stall.Board, settings component.S
 		return nil
 	}}
 	settings.Waits = settings.Waits.Or(component.WritePath)
-	return w.init(cell, board, settings, Dispatcher.Noun, stall.Work{Kind: messages.StallDispatcher})
+	return w.init(cell, board, settings, Dispatcher.Noun, stall.Metered{Kind: messages.StallDispatcher})
 }
 
 // NewPool returns the watchdog of a pool.
 func NewPool(cell component.Cell, board *stall.Board, settings component.Settings, submit func(context.Context, func()) error) *Watchdog {
 	w := &Watchdog{isPool: true, submit: submit}
 	settings.Waits = settings.Waits.Or(component.EveryStore)
-	return w.init(cell, board, settings, Pool.Noun, stall.Work{Kind: messages.StallDrivers, Jammed: w.jammed})
+	return w.init(cell, board, settings, Pool.Noun, stall.Metered{Kind: messages.StallDrivers, Jammed: w.jammed})
 }
 
-func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings component.Settings, noun string, work stall.Work) *Watchdog {
+func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings component.Settings, noun string, work stall.Metered) *Watchdog {
 	w.cell, w.node, w.retryAt, w.restart = cell, cell.Node(), rules.Never, board.NewRestart(cell, settings.Options)
 	w.since.Store(int64(rules.Never))
 	w.board, w.work = board, waitgraph.Work{Title: "the " + noun + " " + settings.Name, Sort: waitgraph.Queue, Name: cell.Path()}
@@ -207,7 +207,8 @@ func (w *Watchdog) offer(now time.Duration) {
 }
 
 func (w *Watchdog) handedOver(now, waited time.Duration, number uint64, taken bool) {
-	if w.submitting--; taken {
+	w.submitting--
+	if taken {
 		w.rule.Taken(now, waited)
 		return
 	}

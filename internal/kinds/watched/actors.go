@@ -84,7 +84,7 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings) *
 	c.title, c.source = "an actor of "+c.kind, board.NewSource(cell, settings.Options, c.waits)
 	board.WantCensuses()
 	if settings.Critical {
-		c.meter = board.NewMeter(cell, settings.Options, stall.Work{Kind: messages.StallActor, Name: c.kind, Source: c.source, Describe: c.describe})
+		c.meter = board.NewMeter(cell, settings.Options, stall.Metered{Kind: messages.StallActor, Name: c.kind, Source: c.source, Describe: c.describe})
 	}
 	c.Tune(0, settings.Options)
 	board.WatchLapses(cell, c.lapse, c.describe)

@@ -228,7 +228,8 @@ func (w *watchedActor) noteType(message any) {
 func typeWord(message any) uintptr { return *(*uintptr)(unsafe.Pointer(&message)) }
 
 func (w *watchedActor) noteNewType(message any) {
-	if message = actor.UnwrapEnvelopeMessage(message); typeWord(message) != w.typeWord && message != nil {
+	message = actor.UnwrapEnvelopeMessage(message)
+	if typeWord(message) != w.typeWord && message != nil {
 		w.typeWord = typeWord(message)
 		w.messageType.Store(reflect.TypeOf(message))
 	}

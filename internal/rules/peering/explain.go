@@ -31,7 +31,8 @@ func (f *Fleet) explain(now rules.Stamp, q queue, mayGo bool) rules.Turn {
 	if shared.Outcome != "" {
 		shared.First = f.nameOf(q.trial.Node)
 	}
-	if turn.Shared = shared; mayGo {
+	turn.Shared = shared
+	if mayGo {
 		return turn
 	}
 	if now.At < q.nextTrial {

@@ -55,7 +55,8 @@ func (f *Fleet) replace(now time.Duration, gone *peer, newcomers []*peer, after 
 	}
 	heir, r := newcomers[i], gone.restart
 	f.forget(gone)
-	if heir.arrived = rules.Never; r != nil && r.stage == away {
+	heir.arrived = rules.Never
+	if r != nil && r.stage == away {
 		f.watch(heir, r)
 		f.follow(now, heir, heir.digest)
 	}

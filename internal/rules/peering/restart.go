@@ -128,7 +128,8 @@ func (f *Fleet) beginRestart(now time.Duration, p *peer, last *Digest) {
 }
 
 func (f *Fleet) watch(p *peer, r *restart) {
-	if p.restart = r; !slices.Contains(f.restarting, p) {
+	p.restart = r
+	if !slices.Contains(f.restarting, p) {
 		f.restarting = append(f.restarting, p)
 	}
 }

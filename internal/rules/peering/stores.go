@@ -46,10 +46,12 @@ func (f *Fleet) CompareStores(now time.Duration, own []rules.StoreState) {
 			if s.FailedAt == 0 { // it has yet to be probed, as every store has at a start
 				continue
 			}
-			if next.failing = append(next.failing, store); failsElsewhere || !vouched[store] {
+			next.failing = append(next.failing, store)
+			if failsElsewhere || !vouched[store] {
 				continue
 			}
-			if next.answered[store] = earliest(before.answered, store, now); s.FailedAt > next.answered[store] {
+			next.answered[store] = earliest(before.answered, store, now)
+			if s.FailedAt > next.answered[store] {
 				next.failingHere = append(next.failingHere, s.Path)
 			}
 		case failsElsewhere && !s.Away && s.SucceededAt > asked:

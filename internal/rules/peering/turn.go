@@ -29,7 +29,8 @@ func (f *Fleet) Turn(now rules.Stamp, s rules.Standing) rules.Turn {
 			present.lead = stalls[0]
 			present.lead.holds = slices.ContainsFunc(s.Stalls, func(r rules.StallReport) bool { return r.Holds() })
 		}
-		if again = f.news || now.At >= f.deadline || present != f.own.situation; again {
+		again = f.news || now.At >= f.deadline || present != f.own.situation
+		if again {
 			f.news, f.deadline, f.own.situation = false, rules.Never, present
 			f.step(now, present)
 			f.own.turn.Deadline = f.deadline
@@ -107,12 +108,14 @@ func (f *Fleet) queue(now time.Duration, lead ownStall) (q queue) {
 		}
 		switch flags := p.digest.Flags; {
 		case flags.has(Asks) && !f.lasted(now, p.asked, f.patience(failing, theirs.Timeout)):
-			if q.asking = append(q.asking, p); p.before(&f.self) {
+			q.asking = append(q.asking, p)
+			if p.before(&f.self) {
 				q.askingAhead++
 			}
 		case flags.has(Passes | Asks | Takes):
 		case theirs.Holds && !lead.holds || theirs.Holds == lead.holds && p.before(&f.self):
-			if q.ahead++; q.next == nil || p.before(q.next) {
+			q.ahead++
+			if q.next == nil || p.before(q.next) {
 				q.next = p
 			}
 		}
@@ -130,7 +133,8 @@ func (f *Fleet) queue(now time.Duration, lead ownStall) (q queue) {
 			q.relapsing = &f.self
 		}
 	}
-	if q.turns = 1; q.trial.Outcome == cured {
+	q.turns = 1
+	if q.trial.Outcome == cured {
 		q.turns = max(size/4, 1)
 	}
 	return q

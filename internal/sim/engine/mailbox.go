@@ -164,7 +164,8 @@ func (q *queue) push(item any) { q.items = append(q.items, item) }
 func (q *queue) pop() any {
 	item := q.items[q.head]
 	q.items[q.head] = nil
-	if q.head++; q.head == len(q.items) {
+	q.head++
+	if q.head == len(q.items) {
 		q.items, q.head = q.items[:0], 0
 	}
 	return item

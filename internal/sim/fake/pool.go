@@ -84,7 +84,8 @@ func (p *Pool) expectJob() {
 		return
 	}
 	a.stop = p.world.Once(a.gap-(p.world.Monotonic()-a.since)%a.gap, func() {
-		if a.stop = nil; !p.full() {
+		a.stop = nil
+		if !p.full() {
 			p.take(job{takes: a.takes})
 		}
 		p.expectJob()
@@ -107,7 +108,8 @@ func (p *Pool) take(j job) {
 }
 
 func (p *Pool) start(j job) {
-	if p.busy++; j.work == nil {
+	p.busy++
+	if j.work == nil {
 		p.world.Once(j.takes, p.endJob)
 		return
 	}
@@ -123,7 +125,8 @@ func (p *Pool) endJob() {
 		p.frozen++
 		return
 	}
-	if p.busy--; p.JobDone != nil {
+	p.busy--
+	if p.JobDone != nil {
 		p.JobDone()
 	}
 	p.drain()

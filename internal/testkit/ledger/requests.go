@@ -71,7 +71,8 @@ func (l *Ledger) AwaitStatus(path string, want int) {
 func (l *Ledger) AwaitReport(what string, check func(*messages.Report) bool) (report *messages.Report) {
 	l.t.Helper()
 	l.await(what, func() (string, bool) {
-		if report = l.Report(); check(report) {
+		report = l.Report()
+		if check(report) {
 			return "", true
 		}
 		seen, _ := json.Marshal(report)

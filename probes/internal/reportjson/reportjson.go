@@ -42,7 +42,8 @@ func (e *Encoder) Encode(report *messages.Report) ([]byte, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	w := writer{last: e, spans: e.spare}
-	if e.spare = nil; w.spans == nil {
+	e.spare = nil
+	if w.spans == nil {
 		w.spans = make(spans, len(e.spans))
 	}
 	w.json = json.NewEncoder(&w.out)

@@ -51,7 +51,8 @@ func (n *node) hasNews() {
 	}
 	n.sending = true
 	n.world.engine.Once(0, func() {
-		if n.sending = false; n.process != nil {
+		n.sending = false
+		if n.process != nil {
 			n.said++
 			n.send(n.latest())
 		}

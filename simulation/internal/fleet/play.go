@@ -139,7 +139,8 @@ func (n *node) start(startUp time.Duration) {
 	n.inThisRun(startUp, func() {
 		n.serving = true
 		n.note(Serves, "")
-		if n.process.serve(); w.ComesBack && n.stalled {
+		n.process.serve()
+		if w.ComesBack && n.stalled {
 			n.inThisRun(w.BackAfter, func() {
 				if n.serving {
 					n.stall()
@@ -181,7 +182,8 @@ func (n *node) end() {
 	p.end()
 	n.note(Ends, "")
 	n.fallSilent()
-	if w.lost++; w.lost > w.Lost {
+	w.lost++
+	if w.lost > w.Lost {
 		w.engine.Once(w.Kubelet.Down, func() { n.start(w.Kubelet.StartUp) })
 	}
 }

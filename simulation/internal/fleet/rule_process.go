@@ -39,7 +39,8 @@ func newRuleProcess(n *node, config peering.Config) *ruleProcess {
 	p.life = p.life.With(rules.Started, true).Entering(messages.Starting)
 	p.policy.Node, p.policy.Options = n.name, rules.Options(n.world.Options)
 	p.policy.Options.ObserveOnly = p.policy.Options.ObserveOnly || n.ObserveOnly
-	if p.policy.Recall(n.folder.memory); n.world.Network != nil {
+	p.policy.Recall(n.folder.memory)
+	if n.world.Network != nil {
 		if n.runs == 1 { // the fleet has long been running, which spares a thousand nodes a round of news
 			p.began -= n.world.Options.StallTimeout
 		}
@@ -127,7 +128,8 @@ func (p *ruleProcess) lose(name string) { p.hear(&message{name: name}) }
 
 func (p *ruleProcess) hear(m *message) {
 	now := p.node.world.now() - p.began
-	if p.inbox = append(p.inbox, news{now, m}); p.attentive {
+	p.inbox = append(p.inbox, news{now, m})
+	if p.attentive {
 		p.wakeBy(now + p.gather())
 	}
 }

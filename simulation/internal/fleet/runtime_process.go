@@ -29,7 +29,8 @@ type runtimeProcess struct {
 func newRuntimeProcess(n *node, config peering.Config) (process, error) {
 	w := n.world
 	options, folder := w.Options, Name(n.index)
-	if options.ObserveOnly = options.ObserveOnly || n.ObserveOnly; n.Forgets {
+	options.ObserveOnly = options.ObserveOnly || n.ObserveOnly
+	if n.Forgets {
 		folder = ""
 	}
 	health, err := actors.New(n.name, actors.WithOptions(options), actors.WithClock(w.engine), actors.WithPostMortem(folder),

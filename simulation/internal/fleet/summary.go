@@ -24,8 +24,10 @@ func Summarise(plan Plan, events []Event) Summary {
 			down[e.Node] = true
 			s.Restarts, s.LeastServing = s.Restarts+1, min(s.LeastServing, len(plan.Nodes)-len(down))
 		case Serves:
-			if delete(down, e.Node); unwell[e.Node] && !plan.ComesBack {
-				if delete(unwell, e.Node); len(unwell) == 0 {
+			delete(down, e.Node)
+			if unwell[e.Node] && !plan.ComesBack {
+				delete(unwell, e.Node)
+				if len(unwell) == 0 {
 					s.AllCured = e.At
 				}
 			}

@@ -24,7 +24,7 @@ type kind struct {
 
 type hostActor struct {
 	*kind
-	work    Work
+	work    WorkName
 	id      string
 	pid     *actor.PID
 	current *block // the message that it is inside, or will be, if it is blocked
@@ -55,11 +55,12 @@ func (h *Host) addActor(name string) (remove func(), err error) {
 
 func (h *Host) addKind(spec scenario.Actor, system *actor.ActorSystem) (remove func(), err error) {
 	k, name := &kind{host: h, spec: spec, system: system}, spec.Name
-	options, err := h.wiring(k.spec.Work)
+	options, err := h.wiring(k.spec.Wiring)
 	if err != nil {
 		return nil, err
 	}
-	if k.handle, err = h.Health.AddActors(name, options...); err != nil {
+	k.handle, err = h.Health.AddActors(name, options...)
+	if err != nil {
 		return nil, err
 	}
 	if removed := h.actors[name]; removed != nil {
@@ -107,7 +108,8 @@ func (a *hostActor) receive(ctx actor.Context) {
 	case *actor.Started:
 		a.start()
 	case *block:
-		if message.hold(); message.panics {
+		message.hold()
+		if message.panics {
 			a.panic()
 		}
 	case question:

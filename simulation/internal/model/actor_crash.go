@@ -74,7 +74,8 @@ func (a *hostActor) cancelRestart() {
 
 // mend ends a crash loop at once.
 func (a *hostActor) mend() error {
-	if a.broken = false; a.restart != nil {
+	a.broken = false
+	if a.restart != nil {
 		a.restart()
 	}
 	if !a.givenUp {

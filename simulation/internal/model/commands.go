@@ -20,7 +20,7 @@ type commands struct {
 func (h *Host) commands(context string) (*commands, error) {
 	if h.contexts[context] == nil {
 		spec, _ := declared(h.node.Contexts, context, func(c scenario.Context) string { return c.Name }) // it need not be
-		options, err := h.wiring(spec.Work)
+		options, err := h.wiring(spec.Wiring)
 		if err != nil {
 			return nil, err
 		}

@@ -17,7 +17,7 @@ func (h *Host) gate(gates []scenario.Gate, name string) (scenario.Gate, []actors
 	if err != nil {
 		return spec, nil, err
 	}
-	options, err := h.wiring(spec.Work)
+	options, err := h.wiring(spec.Wiring)
 	if spec.Required {
 		options = append(options, actors.Required())
 	}
@@ -40,7 +40,8 @@ func (h *Host) addCondition(name string) (remove func(), err error) {
 	if c.checked {
 		options = append(options, actors.CheckedBy(c.check))
 	}
-	if c.handle, err = h.Health.AddCondition(name, options...); err != nil {
+	c.handle, err = h.Health.AddCondition(name, options...)
+	if err != nil {
 		return nil, err
 	}
 	h.conditions[name] = c

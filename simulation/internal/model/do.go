@@ -117,7 +117,8 @@ func (h *Host) doToNode(step scenario.Step) error {
 }
 
 func (h *Host) hold(path string, held bool) {
-	if delete(h.wedged, path); h.World.Hold(path, held) && held {
+	delete(h.wedged, path)
+	if h.World.Hold(path, held) && held {
 		h.wedged[path] = true
 	}
 }

@@ -36,7 +36,7 @@ func (h *Host) addGroup(name string) (remove func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := h.wiring(spec.Work)
+	options, err := h.wiring(spec.Wiring)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,8 @@ func (h *Host) addGroup(name string) (remove func(), err error) {
 	}
 	return func() {
 		handle.Remove()
-		if leases.groups--; leases.groups == 0 {
+		leases.groups--
+		if leases.groups == 0 {
 			h.remove(leases.path)
 		}
 	}, err
@@ -93,7 +94,7 @@ func (g *group) do(step scenario.Step) error {
 	case scenario.ReconcileBegin:
 		if g.reconcile == nil {
 			g.endReconcile = g.handle.BeginReconcile()
-			g.reconcile = g.host.newPiece(g.path, Work(g.path), g.handle.Progress).started()
+			g.reconcile = g.host.newPiece(g.path, WorkName(g.path), g.handle.Progress).started()
 		}
 		g.reconcile.change(step.Wait)
 	case scenario.ReconcileEnd:

@@ -65,7 +65,8 @@ func (h *Host) watchProbes(path string, probe func(context.Context) error) func(
 	out := 0
 	return func(ctx context.Context) error {
 		h.probes++
-		if out++; out > maxProbesOut+int(h.World.Monotonic()/time.Hour) {
+		out++
+		if out > maxProbesOut+int(h.World.Monotonic()/time.Hour) {
 			h.suffer(8, "%d probes of %s have not returned", out, path)
 		}
 		defer func() { out-- }()

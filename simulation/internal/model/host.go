@@ -143,7 +143,7 @@ func (h *Host) add(path string) (err error) {
 }
 
 // wiring gives the options of some work. It adds the stores that those name, if their turn has not come yet.
-func (h *Host) wiring(work scenario.Work) (options []actors.ComponentOption, err error) {
+func (h *Host) wiring(work scenario.Wiring) (options []actors.ComponentOption, err error) {
 	if len(work.Options) > 0 { // even one that changes nothing gives a context a clock of its own
 		options = append(options, actors.Override(work.Options.Apply))
 	}

@@ -22,7 +22,7 @@ func (h *Host) addJob(name string) (remove func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := h.wiring(spec.Work)
+	options, err := h.wiring(spec.Wiring)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,8 @@ func (h *Host) addJob(name string) (remove func(), err error) {
 		options = append(options, actors.NotCritical())
 	}
 	j := &job{host: h, path: messages.PathJobs + "/" + name}
-	if j.handle, err = h.Health.AddJob(name, options...); err != nil {
+	j.handle, err = h.Health.AddJob(name, options...)
+	if err != nil {
 		return nil, err
 	}
 	if removed := h.jobs[name]; removed != nil {
@@ -47,7 +48,8 @@ func (j *job) do(step scenario.Step) error {
 	if j.run == nil {
 		j.begin()
 	}
-	if j.run.change(step.Wait); step.Do == scenario.JobEnd {
+	j.run.change(step.Wait)
+	if step.Do == scenario.JobEnd {
 		j.run.release()
 		j.run, j.result = nil, step.Result
 	}
@@ -55,13 +57,14 @@ func (j *job) do(step scenario.Step) error {
 }
 
 func (j *job) begin() {
-	run := j.host.newPiece(j.path, Work(j.path), j.handle.Progress)
+	run := j.host.newPiece(j.path, WorkName(j.path), j.handle.Progress)
 	j.run = run
 	j.host.World.Go(func() {
 		ctx, cancel := context.WithCancel(context.Background())
 		defer cancel()
 		_ = j.handle.Do(ctx, func(context.Context) error { // the error is the one that was asked for
-			if run.hold(); j.result == scenario.ResultCancelled {
+			run.hold()
+			if j.result == scenario.ResultCancelled {
 				cancel()
 			}
 			return callErrors[j.result]

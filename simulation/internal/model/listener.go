@@ -24,12 +24,13 @@ func (h *Host) addListener(name string) (remove func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := h.wiring(spec.Work)
+	options, err := h.wiring(spec.Wiring)
 	if err != nil {
 		return nil, err
 	}
 	l := &listener{host: h, path: messages.PathListeners + "/" + name}
-	if l.handle, err = h.Health.AddListener(name, l, options...); err != nil {
+	l.handle, err = h.Health.AddListener(name, l, options...)
+	if err != nil {
 		return nil, err
 	}
 	if removed := h.listeners[name]; removed != nil {
@@ -73,7 +74,7 @@ func (l *listener) do(step scenario.Step) error {
 	switch step.Do {
 	case scenario.ListenerBlock:
 		if l.blocked == nil {
-			l.blocked = l.host.newPiece(l.path, Work(l.path), func() {})
+			l.blocked = l.host.newPiece(l.path, WorkName(l.path), func() {})
 			l.wake()
 		}
 		l.blocked.change(step.Wait)

@@ -22,7 +22,8 @@ func (h *Host) addLoop(name string) (remove func(), err error) {
 		return nil, err
 	}
 	l := &loop{host: h, name: name}
-	if l.options, err = h.wiring(spec.Work); err != nil {
+	l.options, err = h.wiring(spec.Wiring)
+	if err != nil {
 		return nil, err
 	}
 	h.loops[name] = l

@@ -14,7 +14,7 @@ import (
 type piece struct {
 	host      *Host
 	name      string // by which the runtime asks for it
-	work      Work
+	work      WorkName
 	goroutine uint64
 	progress  func() // reports some
 
@@ -27,7 +27,7 @@ type piece struct {
 	did     waitgraph.Goroutine // since the last film
 }
 
-func (h *Host) newPiece(name string, work Work, progress func()) *piece {
+func (h *Host) newPiece(name string, work WorkName, progress func()) *piece {
 	h.stacks.goroutines++
 	return &piece{host: h, name: name, work: work, goroutine: h.stacks.goroutines, progress: progress, interrupt: func() {}}
 }
@@ -71,7 +71,8 @@ func (p *piece) waitAsTold() {
 	ctx, interrupt := context.WithCancel(context.Background())
 	defer interrupt()
 	p.did = waitgraph.Goroutine{}
-	if p.interrupt = interrupt; wait.Reports > 0 {
+	p.interrupt = interrupt
+	if wait.Reports > 0 {
 		defer world.Every(wait.Reports, p.progress)()
 	}
 	switch wait.Place {

@@ -12,7 +12,7 @@ import (
 type queue struct {
 	*fake.Pool
 	host   *Host
-	work   Work
+	work   WorkName
 	path   string
 	handle *actors.Watchdog
 	wedge  *piece // its workers, while they are stuck
@@ -21,9 +21,10 @@ type queue struct {
 	outstanding int             // ticks of that session
 }
 
-func (h *Host) newQueue(work Work, path string, spec scenario.Queue) *queue {
+func (h *Host) newQueue(work WorkName, path string, spec scenario.Queue) *queue {
 	q := &queue{Pool: h.World.NewPool(), host: h, work: work, path: path}
-	if q.Workers, q.Limit, q.Sheds = spec.Workers, spec.Limit, spec.Sheds; spec.ReportsProgress {
+	q.Workers, q.Limit, q.Sheds = spec.Workers, spec.Limit, spec.Sheds
+	if spec.ReportsProgress {
 		q.JobDone = func() { q.handle.Progress() }
 	}
 	return q
@@ -32,14 +33,16 @@ func (h *Host) newQueue(work Work, path string, spec scenario.Queue) *queue {
 func (h *Host) addQueues() error {
 	h.dispatcher = h.newQueue(Dispatcher, "dispatchers/main", h.node.Dispatcher)
 	h.drivers = h.newQueue(Drivers, "pools/drivers", h.node.Drivers)
-	options, err := h.wiring(h.node.Dispatcher.Work)
+	options, err := h.wiring(h.node.Dispatcher.Wiring)
 	if err != nil {
 		return err
 	}
-	if h.dispatcher.handle, err = h.Health.AddDispatcher("main", h.dispatcher, options...); err != nil {
+	h.dispatcher.handle, err = h.Health.AddDispatcher("main", h.dispatcher, options...)
+	if err != nil {
 		return err
 	}
-	if options, err = h.wiring(h.node.Drivers.Work); err != nil {
+	options, err = h.wiring(h.node.Drivers.Wiring)
+	if err != nil {
 		return err
 	}
 	h.drivers.handle, err = h.Health.AddPool("drivers", h.drivers.submitTick, options...)
@@ -47,7 +50,7 @@ func (h *Host) addQueues() error {
 }
 
 // HasBacklog reports whether some job waits for a worker in one of the node's queues.
-func (h *Host) HasBacklog(work Work) bool {
+func (h *Host) HasBacklog(work WorkName) bool {
 	if work == Dispatcher {
 		return h.dispatcher.HasBacklog()
 	}
@@ -57,7 +60,8 @@ func (h *Host) HasBacklog(work Work) bool {
 func (q *queue) do(step scenario.Step) error {
 	switch step.Do {
 	case scenario.DispatcherWedge, scenario.DriversWedge:
-		if q.Wedge(); q.wedge == nil {
+		q.Wedge()
+		if q.wedge == nil {
 			q.wedge = q.host.newPiece(q.path, q.work, q.handle.Progress).started()
 		}
 		q.wedge.change(step.Wait)
@@ -89,7 +93,8 @@ func (q *queue) counted(ctx context.Context, tick func()) func() {
 	if ctx != q.session {
 		q.session, q.outstanding = ctx, 0
 	}
-	if q.outstanding++; q.outstanding > maxTicksOut {
+	q.outstanding++
+	if q.outstanding > maxTicksOut {
 		q.host.suffer(8, "a pool has %d ticks that it has not run", q.outstanding)
 	}
 	return func() {

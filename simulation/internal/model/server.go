@@ -33,7 +33,7 @@ func (h *Host) addServer(name string) (remove func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := h.wiring(spec.Work)
+	options, err := h.wiring(spec.Wiring)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,8 @@ func (h *Host) addServer(name string) (remove func(), err error) {
 		options = append(options, actors.NotCritical())
 	}
 	s := &server{host: h, name: name, flowing: map[string]func(){}, blocked: map[string]*request{}}
-	if s.handle, err = h.Health.AddRoutes(name, options...); err != nil {
+	s.handle, err = h.Health.AddRoutes(name, options...)
+	if err != nil {
 		return nil, err
 	}
 	if removed := h.servers[name]; removed != nil {

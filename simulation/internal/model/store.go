@@ -74,7 +74,8 @@ func (h *Host) addStore(path, name string, among []scenario.Store, add storeAdde
 	if spec.NoProbe {
 		probe = nil
 	}
-	if s.handle, err = add(name, probe, options...); err != nil {
+	s.handle, err = add(name, probe, options...)
+	if err != nil {
 		return nil, err
 	}
 	for _, operation := range spec.Required {

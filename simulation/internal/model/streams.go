@@ -38,7 +38,8 @@ func (h *Host) addSubscription(groupAndName string) (remove func(), err error) {
 		h.subscriptions[groupAndName] = s
 	}
 	group, name, _ := strings.Cut(groupAndName, "/")
-	if s.handle, err = h.Health.AddSubscription(group, name, s.log.Read, h.criticalIfListed(messages.PathSubscriptions+"/"+groupAndName)); err != nil {
+	s.handle, err = h.Health.AddSubscription(group, name, s.log.Read, h.criticalIfListed(messages.PathSubscriptions+"/"+groupAndName))
+	if err != nil {
 		return nil, err
 	}
 	return s.handle.Remove, nil

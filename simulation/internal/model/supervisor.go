@@ -88,7 +88,7 @@ func (s *supervisor) run(result scenario.Result, last messages.Phase, wait scena
 	}
 	if result == scenario.ResultHang {
 		path := messages.PathSupervisors + "/" + s.name
-		s.hung = s.host.newPiece(path, Work(path), s.handle.Progress)
+		s.hung = s.host.newPiece(path, WorkName(path), s.handle.Progress)
 		s.hung.wait = wait
 	}
 	hung := s.hung

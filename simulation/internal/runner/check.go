@@ -12,7 +12,8 @@ func (s *Session) check(ctx context.Context, step scenario.Step) (held bool, err
 	ready, live := s.Health.Ready(), s.Health.Live()
 	var report *messages.Report
 	if step.Expect.NeedsReport() {
-		if report, err = s.Report(ctx); err != nil {
+		report, err = s.Report(ctx)
+		if err != nil {
 			return false, fmt.Errorf("ask for the report: %w", err)
 		}
 	}

@@ -104,7 +104,8 @@ func checkWedges(file *yamlfile.File, s Scenario) {
 		switch {
 		case step.Target != "": // the report does without a component's actor
 		case step.Do == RuntimeWedge:
-			if wedge = &step; longest != nil && longest.Until > step.At {
+			wedge = &step
+			if longest != nil && longest.Until > step.At {
 				file.Fail(longest.Line, message, wedge.Line)
 			}
 		case step.Do == RuntimeHeal:

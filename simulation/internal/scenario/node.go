@@ -42,8 +42,8 @@ type Node struct {
 // Overrides are the thresholds of one component that differ from the node's.
 type Overrides = optionsfile.Overrides[actors.Options]
 
-// Work is how the host wires something that can stall.
-type Work struct {
+// Wiring is how the host wires something that can stall.
+type Wiring struct {
 	Critical bool      `yaml:"critical,omitempty"`
 	WaitsOn  *[]string `yaml:"waitsOn,omitempty"` // the names of stores; nil means the default
 	Options  Overrides `yaml:"options,omitempty"`
@@ -55,13 +55,13 @@ type Queue struct {
 	Limit           int  `yaml:"limit,omitempty"`   // of the jobs that wait; zero means none
 	Sheds           bool `yaml:"sheds,omitempty"`   // at the limit it refuses a tick, where another pool has it wait
 	ReportsProgress bool `yaml:"reportsProgress,omitempty"`
-	Work            `yaml:",inline"`
+	Wiring          `yaml:",inline"`
 }
 
 // Context is one of commands.
 type Context struct {
-	Name string `yaml:"name"`
-	Work `yaml:",inline"`
+	Name   string `yaml:"name"`
+	Wiring `yaml:",inline"`
 }
 
 // Store is a store or a secondary store.
@@ -90,7 +90,7 @@ type LeaseGroup struct {
 	Partitions int      `yaml:"partitions,omitempty"` // zero means 16
 	Members    []string `yaml:"members,omitempty"`    // the node is always among them
 	Leases     string   `yaml:"leases,omitempty"`     // its lease store; empty means the group's name
-	Work       `yaml:",inline"`
+	Wiring     `yaml:",inline"`
 }
 
 // Actor is a kind of host actor.
@@ -98,7 +98,7 @@ type Actor struct {
 	Name         string `yaml:"name"`
 	Count        int    `yaml:"count,omitempty"` // zero means one
 	OnDispatcher bool   `yaml:"onDispatcher,omitempty"`
-	Work         `yaml:",inline"`
+	Wiring       `yaml:",inline"`
 }
 
 // Gate is a supervisor or a condition, which readiness may require.
@@ -106,7 +106,7 @@ type Gate struct {
 	Name     string `yaml:"name"`
 	Required bool   `yaml:"required,omitempty"`
 	Checked  bool   `yaml:"checked,omitempty"` // a condition that is asked at each sample
-	Work     `yaml:",inline"`
+	Wiring   `yaml:",inline"`
 }
 
 // LeaseStores is the parent in the paths of lease stores, which are not in the report.

@@ -98,7 +98,7 @@ func (r *nodeReader) overrides(field *Overrides, allowed ...[]string) func(yamlf
 }
 
 // work adds the keys that all work has.
-func (r *nodeReader) work(w *Work, readers yamlfile.Readers, overridable ...[]string) yamlfile.Readers {
+func (r *nodeReader) wiring(w *Wiring, readers yamlfile.Readers, overridable ...[]string) yamlfile.Readers {
 	readers["options"] = r.overrides(&w.Options, overridable...)
 	readers["waitsOn"] = func(v yamlfile.Value) {
 		w.WaitsOn = new(yamlfile.List(v, func(name yamlfile.Value) string {
@@ -113,7 +113,8 @@ func (r *nodeReader) queue(v yamlfile.Value, q *Queue, readers yamlfile.Readers)
 	readers["workers"] = into(&q.Workers, whole(1, MaxWorkers))
 	readers["limit"] = into(&q.Limit, whole(1, MaxTicks))
 	readers["reportsProgress"] = into(&q.ReportsProgress, yamlfile.Value.Bool)
-	if v.Read(r.work(&q.Work, readers, ofWork)); q.Sheds && q.Limit == 0 {
+	v.Read(r.wiring(&q.Wiring, readers, ofWork))
+	if q.Sheds && q.Limit == 0 {
 		v.Fail("a pool that sheds needs a limit")
 	}
 }
@@ -174,12 +175,12 @@ func (s siblings) store(v yamlfile.Value) (store Store) {
 }
 
 func (s siblings) context(v yamlfile.Value) (c Context) {
-	c.Name = s.named(v, s.work(&c.Work, yamlfile.Readers{"critical": into(&c.Critical, yamlfile.Value.Bool)}, ofWork))
+	c.Name = s.named(v, s.wiring(&c.Wiring, yamlfile.Readers{"critical": into(&c.Critical, yamlfile.Value.Bool)}, ofWork))
 	return c
 }
 
 func (s siblings) leaseGroup(v yamlfile.Value) (g LeaseGroup) {
-	g.Name = s.named(v, s.work(&g.Work, yamlfile.Readers{
+	g.Name = s.named(v, s.wiring(&g.Wiring, yamlfile.Readers{
 		"partitions": into(&g.Partitions, whole(1, MaxPartitions)),
 		"members":    into(&g.Members, readMembers),
 		"leases":     into(&g.Leases, readName),
@@ -188,7 +189,7 @@ func (s siblings) leaseGroup(v yamlfile.Value) (g LeaseGroup) {
 }
 
 func (s siblings) actor(v yamlfile.Value) (a Actor) {
-	a.Name = s.named(v, s.work(&a.Work, yamlfile.Readers{
+	a.Name = s.named(v, s.wiring(&a.Wiring, yamlfile.Readers{
 		"critical":     into(&a.Critical, yamlfile.Value.Bool),
 		"count":        into(&a.Count, whole(1, MaxComponents)),
 		"onDispatcher": into(&a.OnDispatcher, yamlfile.Value.Bool),
@@ -199,7 +200,7 @@ func (s siblings) actor(v yamlfile.Value) (a Actor) {
 // gate has the thresholds of work only if it is critical.
 func (s siblings) gate(v yamlfile.Value, g *Gate, readers yamlfile.Readers, overridable []string) {
 	readers["required"], readers["critical"] = into(&g.Required, yamlfile.Value.Bool), into(&g.Critical, yamlfile.Value.Bool)
-	g.Name = s.named(v, s.work(&g.Work, readers, overridable, ofWork))
+	g.Name = s.named(v, s.wiring(&g.Wiring, readers, overridable, ofWork))
 	for _, option := range ofWork {
 		if _, given := g.Options[option]; given && !g.Critical {
 			v.Fail("%s can be overridden only for one that is critical", option)
@@ -213,7 +214,8 @@ func (s siblings) condition(v yamlfile.Value) (g Gate) {
 }
 
 func (s siblings) supervisor(v yamlfile.Value) (g Gate) {
-	if s.gate(v, &g, yamlfile.Readers{}, ofSupervisor); g.Name == "errors" {
+	s.gate(v, &g, yamlfile.Readers{}, ofSupervisor)
+	if g.Name == "errors" {
 		v.Fail(`a supervisor may not be called "errors"`)
 	}
 	return g

@@ -38,7 +38,8 @@ func (r stepReader) read(v yamlfile.Value) Step {
 	needed := []string{"at"}
 	for _, a := range grammar[step.Do] {
 		readers[a.key] = func(v yamlfile.Value) {
-			if a.read(v, &step); a.key == component.key {
+			a.read(v, &step)
+			if a.key == component.key {
 				r.checkTarget(v, a.parents, step.Do)
 			}
 		}

@@ -48,7 +48,8 @@ func (p Pattern) matches(v reflect.Value) bool {
 
 // child is what stands under a key in the JSON form of v, or the zero Value.
 func child(v reflect.Value, key string) reflect.Value {
-	switch v = reflect.Indirect(v); v.Kind() {
+	v = reflect.Indirect(v)
+	switch v.Kind() {
 	case reflect.Map:
 		return v.MapIndex(reflect.ValueOf(key))
 	case reflect.Struct:
@@ -62,7 +63,8 @@ func child(v reflect.Value, key string) reflect.Value {
 // describe returns the pattern that says all there is to say of v.
 func describe(v reflect.Value) (p Pattern) {
 	var keys []string
-	switch v = reflect.Indirect(v); v.Kind() {
+	v = reflect.Indirect(v)
+	switch v.Kind() {
 	case reflect.Invalid:
 	case reflect.String:
 		p.Text = v.String()

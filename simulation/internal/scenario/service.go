@@ -14,7 +14,7 @@ type Server struct {
 	Name        string `yaml:"name"`
 	Required    bool   `yaml:"required,omitempty"`
 	NotCritical bool   `yaml:"notCritical,omitempty"`
-	Work        `yaml:",inline"`
+	Wiring      `yaml:",inline"`
 }
 
 // Job is a piece of background work, which only steps run.
@@ -22,19 +22,19 @@ type Job struct {
 	Name        string        `yaml:"name"`
 	Every       time.Duration `yaml:"every,omitempty"` // how often it is meant to run
 	NotCritical bool          `yaml:"notCritical,omitempty"`
-	Work        `yaml:",inline"`
+	Wiring      `yaml:",inline"`
 }
 
 // Listener is one with an accept loop.
 type Listener struct {
-	Name string `yaml:"name"`
-	Work `yaml:",inline"`
+	Name   string `yaml:"name"`
+	Wiring `yaml:",inline"`
 }
 
 // Loop is one that must last as long as the node.
 type Loop struct {
-	Name string `yaml:"name"`
-	Work `yaml:",inline"`
+	Name   string `yaml:"name"`
+	Wiring `yaml:",inline"`
 }
 
 var (
@@ -50,7 +50,7 @@ var (
 )
 
 func (s siblings) server(v yamlfile.Value) (server Server) {
-	server.Name = s.named(v, s.work(&server.Work, yamlfile.Readers{
+	server.Name = s.named(v, s.wiring(&server.Wiring, yamlfile.Readers{
 		"required":    into(&server.Required, yamlfile.Value.Bool),
 		"notCritical": into(&server.NotCritical, yamlfile.Value.Bool),
 	}, ofServer, ofWork))
@@ -58,7 +58,7 @@ func (s siblings) server(v yamlfile.Value) (server Server) {
 }
 
 func (s siblings) job(v yamlfile.Value) (job Job) {
-	job.Name = s.named(v, s.work(&job.Work, yamlfile.Readers{
+	job.Name = s.named(v, s.wiring(&job.Wiring, yamlfile.Readers{
 		"every":       into(&job.Every, readPeriod),
 		"notCritical": into(&job.NotCritical, yamlfile.Value.Bool),
 	}, ofWork))
@@ -66,12 +66,12 @@ func (s siblings) job(v yamlfile.Value) (job Job) {
 }
 
 func (s siblings) listener(v yamlfile.Value) (listener Listener) {
-	listener.Name = s.named(v, s.work(&listener.Work, yamlfile.Readers{}, ofWork))
+	listener.Name = s.named(v, s.wiring(&listener.Wiring, yamlfile.Readers{}, ofWork))
 	return listener
 }
 
 func (s siblings) loop(v yamlfile.Value) (loop Loop) {
-	loop.Name = s.named(v, s.work(&loop.Work, yamlfile.Readers{}, ofWork))
+	loop.Name = s.named(v, s.wiring(&loop.Wiring, yamlfile.Readers{}, ofWork))
 	return loop
 }
 

@@ -85,8 +85,8 @@ func (d *drawing) drawConversations() {
 	if !d.oneIn(5) {
 		return
 	}
-	wiring := scenario.Work{Critical: true, WaitsOn: &[]string{}}
-	d.node.System = []scenario.Actor{{Name: asker, Work: wiring}, {Name: answerer, Work: wiring}}
+	wiring := scenario.Wiring{Critical: true, WaitsOn: &[]string{}}
+	d.node.System = []scenario.Actor{{Name: asker, Wiring: wiring}, {Name: answerer, Wiring: wiring}}
 	var drawn []incident
 	for range 8 {
 		c, gap := pick(d.dice, conversations...), d.options.StallTimeout

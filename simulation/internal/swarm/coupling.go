@@ -27,7 +27,7 @@ type coupling struct {
 	troubles   map[string]*incident       // that blocked it, or nil for an outage
 	blockedAt  map[string]time.Duration
 	turned     map[*incident]bool // those whose work has gone on to its second wait
-	wired      map[string]*scenario.Work
+	wired      map[string]*scenario.Wiring
 }
 
 func newCoupling(p plan) coupling {

@@ -147,7 +147,8 @@ func (h *host) stepOf(work string, blocked bool, where wait) step {
 	case messages.PathListeners:
 		begin.Do, end.Do = scenario.ListenerBlock, scenario.ListenerUnblock
 	}
-	if begin.Wait = where; blocked {
+	begin.Wait = where
+	if blocked {
 		return begin
 	}
 	return end

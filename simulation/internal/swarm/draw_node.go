@@ -21,7 +21,7 @@ func (d *drawing) drawNode() {
 	n.Dispatcher, n.Drivers = d.queue(), d.queue()
 	n.Drivers.Sheds = n.Drivers.Limit > 0 && d.oneIn(2)
 	for _, name := range some(d.dice, 3, []string{"export"}) {
-		n.Contexts = append(n.Contexts, scenario.Context{Name: name, Work: scenario.Work{Critical: d.oneIn(2)}})
+		n.Contexts = append(n.Contexts, scenario.Context{Name: name, Wiring: scenario.Wiring{Critical: d.oneIn(2)}})
 	}
 	n.Stores = d.stores([]string{"events", "snapshots", "outbox"}[:pick(d.dice, 0, 1, 1, 1, 2, 2, 3)])
 	n.SecondaryStores = d.stores(some(d.dice, 3, []string{"search", "archive"}))
@@ -35,10 +35,10 @@ func (d *drawing) drawNode() {
 	n.Topics = some(d.dice, 3, []string{"payments", "refunds"})
 	n.Subscriptions = some(d.dice, 3, []string{"views/balances", "views/audit"})
 	for _, name := range some(d.dice, 2, []string{"writer", "mailer"}) {
-		n.Actors = append(n.Actors, scenario.Actor{Name: name, Count: pick(d.dice, 0, 0, 2, 3), Work: scenario.Work{Critical: !d.oneIn(3)}})
+		n.Actors = append(n.Actors, scenario.Actor{Name: name, Count: pick(d.dice, 0, 0, 2, 3), Wiring: scenario.Wiring{Critical: !d.oneIn(3)}})
 	}
 	if n.Dispatcher.Workers > 0 && d.oneIn(2) {
-		n.Actors = append(n.Actors, scenario.Actor{Name: "clerks", Count: 6, OnDispatcher: true, Work: scenario.Work{Critical: true}})
+		n.Actors = append(n.Actors, scenario.Actor{Name: "clerks", Count: 6, OnDispatcher: true, Wiring: scenario.Wiring{Critical: true}})
 	}
 	n.Supervisors, n.Conditions = d.gates("ingest", "mirror"), d.gates("cache", "licence")
 	for i := range n.Conditions {
@@ -79,7 +79,7 @@ func (d *drawing) stores(names []string) (stores []scenario.Store) {
 
 func (d *drawing) gates(names ...string) (gates []scenario.Gate) {
 	for _, name := range some(d.dice, 4, names) {
-		gates = append(gates, scenario.Gate{Name: name, Required: d.oneIn(2), Work: scenario.Work{Critical: d.oneIn(2)}})
+		gates = append(gates, scenario.Gate{Name: name, Required: d.oneIn(2), Wiring: scenario.Wiring{Critical: d.oneIn(2)}})
 	}
 	return gates
 }

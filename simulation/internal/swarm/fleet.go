@@ -31,7 +31,8 @@ func playSeed(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 		if outcome.InFleet && e.At > outcome.Violation.At {
 			break
 		}
-		if outcome.reasons[messages.Reason(e.Detail)] = true; trace != nil && e.At > 0 {
+		outcome.reasons[messages.Reason(e.Detail)] = true
+		if trace != nil && e.At > 0 {
 			fmt.Fprintf(trace, "%10s  %s\n", scenario.Format(e.At), e)
 		}
 	}

@@ -83,7 +83,8 @@ func (h *host) run(ctx context.Context) {
 
 func (h *host) runTo(ctx context.Context, end time.Duration) {
 	for h.going() && len(h.agenda) > 0 && h.agenda[0].at <= end {
-		if h.err = h.session.AdvanceTo(ctx, h.agenda[0].at); h.going() {
+		h.err = h.session.AdvanceTo(ctx, h.agenda[0].at)
+		if h.going() {
 			h.keepAppointment(ctx)
 		}
 	}

@@ -85,7 +85,8 @@ func (p plan) scenario() scenario.Scenario {
 	has := func(e effect) bool {
 		return slices.ContainsFunc(p.incidents, func(i incident) bool { return i.effect == e })
 	}
-	if s.Node.Standby = has(onStandby); has(starting) {
+	s.Node.Standby = has(onStandby)
+	if has(starting) {
 		s.Node.State = messages.Starting
 	}
 	return s

@@ -47,7 +47,8 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 			for _, kind := range checker.FailingStalls(h.session.Health) {
 				stalls[kind] = true
 			}
-			if h.checker.Ticked(); h.checker.Violation() != nil {
+			h.checker.Ticked()
+			if h.checker.Violation() != nil {
 				stop()
 			}
 		},
@@ -57,7 +58,8 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 		},
 	}
 	var err error
-	if h.session, err = runner.Open(p.scenario(), config); err != nil {
+	h.session, err = runner.Open(p.scenario(), config)
+	if err != nil {
 		return Outcome{}, fmt.Errorf("seed %d: %w", p.seed, err)
 	}
 	defer h.session.Close()
@@ -66,7 +68,8 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 		return Outcome{}, err
 	}
 	h.checker = checker.New(h.session.Host, p.scenario(), h.sources(), p.gates(), first)
-	if h.run(running); h.err != nil && h.checker.Violation() == nil {
+	h.run(running)
+	if h.err != nil && h.checker.Violation() == nil {
 		return Outcome{}, fmt.Errorf("seed %d: %w", p.seed, h.err)
 	}
 	if h.checker.Unresponsive() {

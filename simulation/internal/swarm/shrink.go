@@ -28,7 +28,8 @@ type shrinker struct {
 // Shrink turns a seed that fails into a short scenario that fails, in the same way, under [runner.Run].
 func Shrink(ctx context.Context, seed uint64, duration time.Duration) (scenario.Scenario, error) {
 	s := &shrinker{best: draw(seed, duration)}
-	if s.outcome, s.err = play(ctx, s.best, nil); s.err == nil && s.outcome.Violation == nil {
+	s.outcome, s.err = play(ctx, s.best, nil)
+	if s.err == nil && s.outcome.Violation == nil {
 		return scenario.Scenario{}, errors.New("the seed does not fail")
 	}
 	for s.shrank = true; s.shrank && s.err == nil; {
@@ -52,12 +53,14 @@ func (s *shrinker) try(ctx context.Context, change func(*plan)) bool {
 		return false
 	}
 	p := s.best
-	if change(&p); reflect.DeepEqual(p, s.best) || !p.valid() {
+	change(&p)
+	if reflect.DeepEqual(p, s.best) || !p.valid() {
 		return false
 	}
 	p.duration = min(p.duration, s.outcome.Violation.At)
 	var outcome Outcome
-	if outcome, s.err = play(ctx, p, nil); outcome.Violation == nil || outcome.Violation.Promise != s.outcome.Violation.Promise {
+	outcome, s.err = play(ctx, p, nil)
+	if outcome.Violation == nil || outcome.Violation.Promise != s.outcome.Violation.Promise {
 		return false
 	}
 	s.best, s.outcome, s.shrank = p, outcome, true
@@ -149,7 +152,7 @@ func (p *plan) valid() bool {
 
 func (s *shrinker) dropWiring(ctx context.Context) {
 	for _, name := range slices.Sorted(maps.Keys(s.best.wirings())) {
-		for _, drop := range []func(*scenario.Work){func(w *scenario.Work) { w.WaitsOn = nil }, func(w *scenario.Work) { w.Options = nil }} {
+		for _, drop := range []func(*scenario.Wiring){func(w *scenario.Wiring) { w.WaitsOn = nil }, func(w *scenario.Wiring) { w.Options = nil }} {
 			s.try(ctx, func(p *plan) {
 				n := &p.node
 				n.Contexts, n.LeaseGroups, n.Actors = slices.Clone(n.Contexts), slices.Clone(n.LeaseGroups), slices.Clone(n.Actors)
@@ -165,9 +168,9 @@ func (s *shrinker) dropWiring(ctx context.Context) {
 			switch {
 			case slices.ContainsFunc(p.incidents, func(i incident) bool { return i.target == work && i.aspect == ofLoad }):
 			case work == drivers:
-				p.node.Drivers = scenario.Queue{Work: p.node.Drivers.Work}
+				p.node.Drivers = scenario.Queue{Wiring: p.node.Drivers.Wiring}
 			case len(kinds(true)(*p)) == 0:
-				p.node.Dispatcher = scenario.Queue{Work: p.node.Dispatcher.Work}
+				p.node.Dispatcher = scenario.Queue{Wiring: p.node.Dispatcher.Wiring}
 			}
 		})
 	}

@@ -84,7 +84,8 @@ func Run(ctx context.Context, config Config) (Result, error) {
 					return err
 				}
 				mu.Lock()
-				if result.add(outcome); config.Progress != nil {
+				result.add(outcome)
+				if config.Progress != nil {
 					config.Progress(result.Passed, len(result.Failures))
 				}
 				mu.Unlock()

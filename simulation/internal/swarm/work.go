@@ -109,32 +109,32 @@ func (p plan) dependants() []string {
 }
 
 // wirings maps each component that can have work to how that is wired.
-func (p *plan) wirings() map[string]*scenario.Work {
+func (p *plan) wirings() map[string]*scenario.Wiring {
 	n := &p.node
-	all := map[string]*scenario.Work{dispatcher: &n.Dispatcher.Work, drivers: &n.Drivers.Work, kernel: {}}
+	all := map[string]*scenario.Wiring{dispatcher: &n.Dispatcher.Wiring, drivers: &n.Drivers.Wiring, kernel: {}}
 	for i, context := range n.Contexts {
-		all[commands+"/"+context.Name] = &n.Contexts[i].Work
+		all[commands+"/"+context.Name] = &n.Contexts[i].Wiring
 	}
 	for i, group := range n.LeaseGroups {
-		all[messages.PathOwnership+"/"+group.Name] = &n.LeaseGroups[i].Work
+		all[messages.PathOwnership+"/"+group.Name] = &n.LeaseGroups[i].Wiring
 	}
 	for i, kind := range n.Actors {
-		all[messages.PathActors+"/"+kind.Name] = &n.Actors[i].Work
+		all[messages.PathActors+"/"+kind.Name] = &n.Actors[i].Wiring
 	}
 	for i, supervisor := range n.Supervisors {
-		all[messages.PathSupervisors+"/"+supervisor.Name] = &n.Supervisors[i].Work
+		all[messages.PathSupervisors+"/"+supervisor.Name] = &n.Supervisors[i].Wiring
 	}
 	for i, condition := range n.Conditions {
-		all[messages.PathConditions+"/"+condition.Name] = &n.Conditions[i].Work
+		all[messages.PathConditions+"/"+condition.Name] = &n.Conditions[i].Wiring
 	}
 	for i, server := range n.Routes {
-		all[messages.PathRoutes+"/"+server.Name] = &n.Routes[i].Work
+		all[messages.PathRoutes+"/"+server.Name] = &n.Routes[i].Wiring
 	}
 	for i, job := range n.Jobs {
-		all[messages.PathJobs+"/"+job.Name] = &n.Jobs[i].Work
+		all[messages.PathJobs+"/"+job.Name] = &n.Jobs[i].Wiring
 	}
 	for i, listener := range n.Listeners {
-		all[messages.PathListeners+"/"+listener.Name] = &n.Listeners[i].Work
+		all[messages.PathListeners+"/"+listener.Name] = &n.Listeners[i].Wiring
 	}
 	return all
 }

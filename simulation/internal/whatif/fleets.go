@@ -36,7 +36,8 @@ type FleetRow struct {
 func CheckFleets(sizes []int) error {
 	total := 0
 	for _, size := range sizes {
-		if total += min(size, MaxNodes+1); size < 1 || total > MaxNodes {
+		total += min(size, MaxNodes+1)
+		if size < 1 || total > MaxNodes {
 			return fmt.Errorf("a fleet has 1 node or more, and all together have %d at most, not %v", MaxNodes, sizes)
 		}
 	}
@@ -61,7 +62,8 @@ func Fleets(ctx context.Context, options actors.Options, kubelet Kubelet, sizes 
 			group.Go(func() error {
 				plan := fleetPlan(options, kubelet, row.Nodes, row.Curable, network)
 				events, err := fleet.Play(ctx, plan)
-				if *into = fleet.Summarise(plan, events); into.AllCured != fleet.Never {
+				*into = fleet.Summarise(plan, events)
+				if into.AllCured != fleet.Never {
 					into.AllCured = (into.AllCured - stallsAt).Round(time.Second)
 				}
 				return err

@@ -19,7 +19,7 @@ var node = scenario.Node{
 	Stores:      []scenario.Store{{Name: storeName}},
 	LeaseGroups: []scenario.LeaseGroup{{Name: groupName, Members: []string{"node-1", "node-2", "node-3"}}},
 	Topics:      []string{topicName},
-	Actors:      []scenario.Actor{{Name: actorName, Work: scenario.Work{Critical: true}}},
+	Actors:      []scenario.Actor{{Name: actorName, Wiring: scenario.Wiring{Critical: true}}},
 }
 
 // incident is a fault that ends after a time or, with none, only with the process.

@@ -85,7 +85,8 @@ func New(config Config) (*Bank, error) {
 	accounts := &directory{bank: b, accounts: map[string]*listing{}}
 	props := actor.PropsFromProducer(func() actor.Actor { return accounts }, actor.WithDispatcher(b.dispatcher))
 	var err error
-	if b.directory, err = b.system.Root.SpawnNamed(props, "accounts"); err != nil {
+	b.directory, err = b.system.Root.SpawnNamed(props, "accounts")
+	if err != nil {
 		return nil, fmt.Errorf("start the accounts: %w", err)
 	}
 	return b, nil

@@ -34,7 +34,8 @@ func (b *book) deposit(ctx context.Context, journal Journal, deposit Deposit) (R
 
 		event := Event{Deposit: deposit, Balance: b.balance + deposit.Amount}
 		var err error
-		if event.Sequence, err = journal.Append(ctx, event, b.sequence); err == nil {
+		event.Sequence, err = journal.Append(ctx, event, b.sequence)
+		if err == nil {
 			b.apply(event)
 			return Receipt{Account: deposit.Account, Balance: b.balance}, nil
 		}

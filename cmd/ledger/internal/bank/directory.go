@@ -55,7 +55,8 @@ func (d *directory) deliver(c actor.Context, message addressed) {
 		listed = &listing{account: &account{bank: d.bank}}
 		props := actor.PropsFromProducer(func() actor.Actor { return listed.account }, actor.WithDispatcher(d.bank.dispatcher))
 		var err error
-		if listed.pid, err = c.SpawnNamed(props, id); err != nil {
+		listed.pid, err = c.SpawnNamed(props, id)
+		if err != nil {
 			panic(err) // a name is in use only while it is listed
 		}
 		d.accounts[id] = listed

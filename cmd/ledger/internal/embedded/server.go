@@ -43,7 +43,8 @@ func Start(dir string) (*Server, error) {
 	nats.SetLogger(&log, false, false)
 	nats.Start()
 	s := &Server{nats: nats, lock: lock}
-	if err = log.first(); err == nil && !nats.ReadyForConnections(startTimeout) {
+	err = log.first()
+	if err == nil && !nats.ReadyForConnections(startTimeout) {
 		err = fmt.Errorf("not ready after %s", startTimeout)
 	}
 	if err != nil {

@@ -81,22 +81,26 @@ func (s *Store) Open(ctx context.Context) (err error) {
 	defer cancel()
 
 	var opened handles
-	if opened.events, err = openStream(ctx, s.clients.Events, jetstream.StreamConfig{
+	opened.events, err = openStream(ctx, s.clients.Events, jetstream.StreamConfig{
 		Name: EventStream, Subjects: []string{eventSubjects + ".>"}, Metadata: map[string]string{FormatKey: Format},
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	if found := opened.events.CachedInfo().Config.Metadata[FormatKey]; found != Format {
 		return fmt.Errorf("%w: stream %s has format %q, and this ledger knows only %q", ErrFormat, EventStream, found, Format)
 	}
 	// The TTL is the bucket's, since an update drops that of a key.
-	if opened.leases, err = openBucket(ctx, s.clients.Leases, jetstream.KeyValueConfig{Bucket: LeaseBucket, TTL: LeaseTTL}); err != nil {
+	opened.leases, err = openBucket(ctx, s.clients.Leases, jetstream.KeyValueConfig{Bucket: LeaseBucket, TTL: LeaseTTL})
+	if err != nil {
 		return err
 	}
-	if opened.leaseStream, err = s.clients.Leases.Stream(ctx, "KV_"+LeaseBucket); err != nil {
+	opened.leaseStream, err = s.clients.Leases.Stream(ctx, "KV_"+LeaseBucket)
+	if err != nil {
 		return fmt.Errorf("open bucket %s: %w", LeaseBucket, err)
 	}
-	if opened.balances, err = openBucket(ctx, s.clients.Balances, jetstream.KeyValueConfig{Bucket: BalanceBucket}); err != nil {
+	opened.balances, err = openBucket(ctx, s.clients.Balances, jetstream.KeyValueConfig{Bucket: BalanceBucket})
+	if err != nil {
 		return err
 	}
 	// The projection's consumers are all there from the start, so that their lag can be read.
@@ -113,7 +117,8 @@ func (s *Store) Open(ctx context.Context) (err error) {
 }
 
 func openStream(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (stream jetstream.Stream, err error) {
-	if _, err = js.CreateStream(ctx, config); err == nil || errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+	_, err = js.CreateStream(ctx, config)
+	if err == nil || errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		stream, err = js.Stream(ctx, config.Name)
 	}
 	if err != nil {
@@ -123,7 +128,8 @@ func openStream(ctx context.Context, js jetstream.JetStream, config jetstream.St
 }
 
 func openBucket(ctx context.Context, js jetstream.JetStream, config jetstream.KeyValueConfig) (bucket jetstream.KeyValue, err error) {
-	if _, err = js.CreateKeyValue(ctx, config); err == nil || errors.Is(err, jetstream.ErrBucketExists) {
+	_, err = js.CreateKeyValue(ctx, config)
+	if err == nil || errors.Is(err, jetstream.ErrBucketExists) {
 		bucket, err = js.KeyValue(ctx, config.Bucket)
 	}
 	if err != nil {

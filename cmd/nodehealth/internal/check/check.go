@@ -138,7 +138,8 @@ func verdict(adjective string, failed []messages.Check) []terminal.Span {
 	}
 	causes := make([]string, len(failed))
 	for i, check := range failed {
-		if causes[i] = check.Name; check.Name != string(check.Reason) {
+		causes[i] = check.Name
+		if check.Name != string(check.Reason) {
 			causes[i] += " " + string(check.Reason)
 		}
 		causes[i] += glosses[messages.StallKind(check.Name)]

@@ -31,7 +31,8 @@ func ParseAddress(typed string) (Address, error) {
 	if err != nil {
 		return Address{}, err
 	}
-	if scheme = strings.ToLower(scheme); scheme != "http" && scheme != "https" {
+	scheme = strings.ToLower(scheme)
+	if scheme != "http" && scheme != "https" {
 		return Address{}, fmt.Errorf("the URL's scheme is %q; use http or https", scheme)
 	}
 	rest, query, _ := strings.Cut(rest, "?")

@@ -50,7 +50,8 @@ func operate[T any](ctx context.Context, c *Client, address Address, method, rou
 		if answer.status == http.StatusBadRequest && json.Unmarshal(answer.body, &problem) == nil && problem.Error != "" {
 			return decoded, errors.New(problem.Error)
 		}
-		if err = m.refusal(answer); err == nil {
+		err = m.refusal(answer)
+		if err == nil {
 			err = decode(answer, &decoded, func() bool { return isNodes(&decoded) })
 		}
 		if isUnexpected(err) {

@@ -58,7 +58,8 @@ func newNode(address string, health *client.Health) node {
 		}
 		if group, ok := component.Details.(*messages.LeaseGroupDetails); ok {
 			n.groups[component.Name] = group
-			if partitions += min(max(group.Partitions, 0), maxPartitions+1); partitions > maxPartitions {
+			partitions += min(max(group.Partitions, 0), maxPartitions+1)
+			if partitions > maxPartitions {
 				return unreachable(address, fmt.Sprintf("its groups have more partitions than the limit of %d", maxPartitions))
 			}
 		}

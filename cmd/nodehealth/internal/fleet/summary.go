@@ -39,7 +39,8 @@ func summarise(nodes []node) summary {
 		if n.Live {
 			s.Live++
 		}
-		if addresses[n.ID]++; n.ID != "" && addresses[n.ID] == 2 {
+		addresses[n.ID]++
+		if n.ID != "" && addresses[n.ID] == 2 {
 			s.RepeatedIDs = append(s.RepeatedIDs, n.ID)
 		}
 	}

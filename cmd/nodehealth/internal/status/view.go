@@ -194,7 +194,8 @@ func (v view) remark(component messages.Component) string {
 	var fact string
 	switch d := component.Details.(type) {
 	case *messages.NodeDetails:
-		if fact = string(d.State); d.Standby {
+		fact = string(d.State)
+		if d.Standby {
 			fact += ", on standby"
 		}
 	case *messages.LeaseGroupDetails:

@@ -69,7 +69,7 @@ func report(s *stage.Scene) *messages.Report {
 	return stage.Must(s.Health.Health(context.Background()))
 }
 
-var stallOf = map[plan.Work]messages.StallKind{
+var stallOf = map[plan.Sort]messages.StallKind{
 	plan.Actor:     messages.StallActor,
 	plan.Job:       messages.StallJob,
 	plan.Request:   messages.StallRoute,

@@ -131,7 +131,7 @@ func (w *work) standing() bool {
 	case w.stopped:
 		return true
 	case w.isQueue():
-		return w.host.HasBacklog(model.Work(w.name))
+		return w.host.HasBacklog(model.WorkName(w.name))
 	default:
 		return w.MailOf != "" && w.host.Mail(w.MailOf) > 0
 	}

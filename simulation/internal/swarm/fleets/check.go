@@ -63,12 +63,14 @@ func (c *check) follow(e fleet.Event) {
 	case fleet.MeetsFatal:
 		r.fatal = e.At
 	case fleet.Fails:
-		if r.fails = e.At; r.fatal == never {
+		r.fails = e.At
+		if r.fatal == never {
 			c.checkCause(r)
 			c.checkTurn(r)
 		}
 	case fleet.LivesAgain:
-		if r.fails = never; !c.Nodes[r.node].NoRestart.Has(e.At) {
+		r.fails = never
+		if !c.Nodes[r.node].NoRestart.Has(e.At) {
 			c.fail(checker.StallIsCaughtOnTime, e.At, r, "is live again, though its stall holds")
 		}
 	case fleet.Ends:

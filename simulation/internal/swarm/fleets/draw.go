@@ -66,7 +66,8 @@ func drawNodes(d dice, p *fleet.Plan, size int) {
 	p.Nodes = make([]fleet.Node, size)
 	for i := range p.Nodes {
 		n := &p.Nodes[i]
-		if n.Forgets = d.IntN(100) < forgetful; i == 0 || d.IntN(100) >= spared {
+		n.Forgets = d.IntN(100) < forgetful
+		if i == 0 || d.IntN(100) >= spared {
 			n.StallsAt = timeout + d.upTo(spread)
 		}
 	}

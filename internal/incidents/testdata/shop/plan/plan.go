@@ -5,7 +5,7 @@ import "time"
 
 // Plan describes one incident: some work, the chain of waits below it, and how that chain ends.
 type Plan struct {
-	Work    Work
+	Work    Sort
 	Package Package // of the work
 	// HoldsLock has the work hold a mutex all the while, so that other requests queue behind the first.
 	HoldsLock bool
@@ -42,18 +42,18 @@ func (p Plan) Beat() time.Duration { return p.StallTimeout / 30 }
 // Patience is how long a caller that leaves waits first.
 func (p Plan) Patience() time.Duration { return p.StallTimeout / 6 }
 
-// Work is a kind of watched work.
-type Work string
+// Sort is a kind of watched work.
+type Sort string
 
 // The kinds of work.
 const (
-	Unwatched Work = ""
-	Actor     Work = "actor"
-	Job       Work = "job"
-	Request   Work = "request"
-	Loop      Work = "loop" // only for StopsComing
+	Unwatched Sort = ""
+	Actor     Sort = "actor"
+	Job       Sort = "job"
+	Request   Sort = "request"
+	Loop      Sort = "loop" // only for StopsComing
 	// Goroutine is work that nobody wired, in a process that is critical. Only its waits on a mutex can be seen.
-	Goroutine Work = "goroutine"
+	Goroutine Sort = "goroutine"
 )
 
 // Callers are the clients of the shop's HTTP server. Each sends one request at a time.
@@ -87,7 +87,7 @@ type Link struct {
 	// OtherPackage is whose code ends the wait. It differs from Package where two packages share a lock or a channel.
 	OtherPackage Package
 	Start        Start
-	Watched      Work // what the runtime knows the other goroutine as; never a request
+	Watched      Sort // what the runtime knows the other goroutine as; never a request
 }
 
 // Wait is a way in which Go code waits for other code.
