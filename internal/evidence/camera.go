@@ -24,7 +24,7 @@ const (
 	bytesPerGoroutine = 64
 	// trialShare is the part of a film that is recorded first, to learn how busy the process is.
 	trialShare = 0.1
-	// rateLasts is how long that is believed.
+	// rateLasts is how long a measurement of how busy the process is stays valid.
 	rateLasts = 10 * time.Second
 )
 
@@ -63,8 +63,8 @@ func (Camera) Succeeded() {
 	}
 }
 
-// Watch films the process for about length, and shows the result. It goes on without a break for as long as more,
-// which it asks just before each showing, returns true. It returns early if ctx ends.
+// Watch films the process for about length, and passes the film to show. Just before that it calls more. If more
+// returns true, Watch takes the next film without a break. Watch returns early if ctx ends.
 func (c Camera) Watch(ctx context.Context, length time.Duration, more func() bool, show func(waitgraph.Film)) {
 	if bubble := bubbleOfCaller(); bubble != "" {
 		c.watchBubble(ctx, bubble, length, more, show)
@@ -119,7 +119,8 @@ func (c Camera) watchBubble(ctx context.Context, bubble string, length time.Dura
 	}
 }
 
-// pause ends by whichever clock is faster, since a test may move a mock clock quickly or not at all.
+// pause waits on both the runtime's clock and the real one, and ends with the first. A test may move a mock clock
+// quickly or not at all.
 func (c Camera) pause(ctx context.Context, length time.Duration) bool {
 	runtimes, real := c.Clock.Timer(length), time.NewTimer(min(length, longestFilm))
 	defer runtimes.Stop()
@@ -171,7 +172,7 @@ func (c Camera) cut(v *viewer, length time.Duration, goOn bool) waitgraph.Film {
 }
 
 // takeFilm gives every viewer the film so far. It starts the next recording before it reads this one, so that no
-// wake-up is missed in between. In a very busy process the reading would then fall ever further behind.
+// wake-up is missed in between. A very busy process gets a gap instead, or the reading would fall ever further behind.
 func (c Camera) takeFilm(goOn bool) {
 	affordable := bytesPerSecond * max(time.Since(studio.began), 20*time.Millisecond).Seconds()
 	recorded, err := stopRecording()

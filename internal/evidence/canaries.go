@@ -64,7 +64,7 @@ func (c *canaries) tick() {
 	}
 }
 
-// stop may be called on nil.
+// stop ends the goroutines. It may be called on nil.
 func (c *canaries) stop() {
 	if c != nil {
 		c.lock.Unlock()

@@ -15,7 +15,7 @@ type pile struct {
 	cut   bool // the stack is deeper than the profile records
 }
 
-// readProfile stops the world only for a moment at its start and at its end.
+// readProfile groups the goroutine profile by stack. The profile stops the world only briefly, at any size.
 func (o Observer) readProfile() (piles []pile) {
 	var records []runtime.StackRecord
 	n, fits := runtime.NumGoroutine(), false
@@ -36,7 +36,7 @@ func (o Observer) readProfile() (piles []pile) {
 	return piles
 }
 
-// Census counts the goroutines at each place. The caller dates it.
+// Census counts the goroutines at each place. The caller sets the time of the result.
 func (o Observer) Census() waitgraph.Census {
 	census := waitgraph.Census{Counts: map[waitgraph.Place]int{}}
 	for _, p := range o.readProfile() {
@@ -52,7 +52,7 @@ func (o Observer) Census() waitgraph.Census {
 // Piles counts the goroutines by the line at which they are, such as "account.go:88".
 type Piles map[string]int
 
-// CountPiles reads the goroutine profile.
+// CountPiles counts the goroutines of the process by their lines.
 func CountPiles() Piles {
 	piles := Piles{}
 	for _, p := range (Observer{}).readProfile() {

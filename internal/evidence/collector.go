@@ -59,8 +59,8 @@ type Collector struct {
 }
 
 // NewCollector returns a stopped collector. With a nil camera, the evidence of a stall is only its subject.
-// graphOf adds the runtime's work to a film. captured is told of each piece of evidence, and again when that has
-// ended. It must neither block nor call the collector.
+// graphOf adds the runtime's work to a film. captured is called with each piece of evidence, and again when the
+// trouble has ended. captured must neither block nor call the collector.
 func NewCollector(camera *Camera, graphOf func(waitgraph.Film) *waitgraph.Graph, captured func(messages.Evidence)) *Collector {
 	c := &Collector{camera: camera, graphOf: graphOf, captured: captured, limiter: rate.NewLimiter(rate.Every(captureEvery), captureBurst)}
 	c.loop = background.NewLoop(captureEvery, c.capture)
@@ -70,10 +70,10 @@ func NewCollector(camera *Camera, graphOf func(waitgraph.Film) *waitgraph.Graph,
 // Start starts capturing.
 func (c *Collector) Start() { c.loop.Start() }
 
-// Stop captures what is still asked for, and reports whether that ended in time.
+// Stop serves the requests that are still pending, and reports whether it finished in time.
 func (c *Collector) Stop() bool { return c.loop.Stop(patience) }
 
-// Ask never blocks. Requests that wait for the rate limit share one capture.
+// Ask requests evidence, and never blocks. Requests that wait for the rate limit share one capture.
 func (c *Collector) Ask(request Request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -86,8 +86,8 @@ func (c *Collector) Ask(request Request) {
 	c.loop.Wake()
 }
 
-// End dates the evidence of the work that matches, which has moved on. It drops the requests for it, since a capture
-// would now blame the wrong line.
+// End marks the evidence of the matching work as ended, because that work has moved on. It also drops the pending
+// requests for that work, since a capture would now blame the wrong line.
 func (c *Collector) End(at time.Time, matches func(Stuck) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -120,8 +120,8 @@ func (c *Collector) Fatal(at time.Time, subject string, trace Trace) {
 	c.keep(e)
 }
 
-// Evidence returns what is kept, oldest first. It must not be changed. It takes no lock, so that whoever is told
-// of a capture may call it.
+// Evidence returns the kept evidence, oldest first. The caller must not change the slice. Evidence takes no lock,
+// so the captured function may call it.
 func (c *Collector) Evidence() []messages.Evidence {
 	if kept := c.kept.Load(); kept != nil {
 		return *kept
@@ -195,7 +195,8 @@ func (c *Collector) deliver(e messages.Evidence) {
 	}
 }
 
-// keep tells of evidence under the mutex, so that its end never overtakes it.
+// keep stores evidence and announces it. The caller holds the mutex, so the end of some evidence is never announced
+// before the evidence is.
 func (c *Collector) keep(e messages.Evidence) {
 	c.kept.Store(new(Supersede(c.Evidence(), e)))
 	c.captured(e)

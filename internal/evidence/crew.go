@@ -49,7 +49,8 @@ func (c *Crew) Find(goroutines []waitgraph.Goroutine) (matches []waitgraph.Match
 		case c.workers[g.ID], lasting && c.parents[g.Parent]:
 			matches = append(matches, waitgraph.Match{Index: i, Sure: true})
 		case !lasting || g.Parent == 0:
-			// One that is parked can only delay a restart. One that moves could hide a stall, if it is another pool's.
+			// The goroutine may belong to another pool. If it is parked, that mistake only delays a restart. If it
+			// moves, the mistake could hide a stall.
 			matches = append(matches, waitgraph.Match{Index: i, Sure: !g.Woke && g.Stack.Wait != waitgraph.Running})
 		}
 	}

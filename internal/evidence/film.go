@@ -82,7 +82,8 @@ func (d *developer) read(recorded []byte) error {
 	return err
 }
 
-// noteSuccess credits the parent too, since a goroutine that makes one call for it is gone by the end of the film.
+// noteSuccess credits a goroutine and its parent with a successful call. A goroutine that is started for one call is
+// gone by the end of the film.
 func (d *developer) noteSuccess(id trace.GoID) {
 	if g := d.goroutines[id]; g != nil {
 		g.Succeeded = true
@@ -134,7 +135,7 @@ func (d *developer) transition(event *trace.Event) {
 	}
 }
 
-// status takes the state of a goroutine that has done nothing yet in this second of the trace.
+// status records the state of a goroutine that has done nothing yet in this second of the trace.
 func (g *filmed) status(state trace.GoState, stack trace.Stack) {
 	if g.last.stack != trace.NoStack {
 		return
@@ -159,7 +160,7 @@ var programWaits = map[string]string{
 	"sleep": stateParked, "network": "IO wait", "forever": "select (no cases)", "": stateParked,
 }
 
-// stop takes a goroutine's leaving its core.
+// stop records that the goroutine has left its core, and why.
 func (g *filmed) stop(to trace.GoState, change trace.StateTransition) {
 	state, waiting := programWaits[change.Reason]
 	switch {

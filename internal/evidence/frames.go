@@ -19,7 +19,7 @@ const (
 	maxName = 256 // bytes of a function's or a file's name
 )
 
-// frame drops a generic function's type arguments, which a profile spells out and a traceback does not.
+// frame builds a frame. It drops a generic function's type arguments, which a profile spells out and a traceback does not.
 func frame(function, file string, line int) messages.Frame {
 	if open, end := strings.Index(function, "["), strings.LastIndex(function, "]"); open >= 0 && end > open {
 		function = function[:open] + "[...]" + function[end+1:]
@@ -31,7 +31,7 @@ func frame(function, file string, line int) messages.Frame {
 // paths with spaces between them.
 type Module string
 
-// MainModule returns this program's.
+// MainModule returns the modules that hold this program's own code.
 var MainModule = sync.OnceValue(func() Module {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		return mainModuleOf(info)
@@ -39,9 +39,11 @@ var MainModule = sync.OnceValue(func() Module {
 	return ""
 })
 
-// mainModuleOf also looks among the dependencies. "go build main.go" lists the main module there, with no version.
-// A module that is built from a local folder, through go.work or a replacement, is the host's too. And one whose
-// path has no domain can only be the host's, though its functions look like Go's own.
+// mainModuleOf returns the main module, and the dependencies that are really the host's own code:
+//
+//   - "go build main.go" lists the main module as a dependency with no version.
+//   - go.work and replacements build a module from a local folder.
+//   - A module path with no domain can only be the host's, although its functions look like Go's own.
 func mainModuleOf(info *debug.BuildInfo) Module {
 	paths := strings.Fields(info.Main.Path)
 	for _, module := range info.Deps {
@@ -63,7 +65,7 @@ func (m Module) has(function string) bool {
 	return false
 }
 
-// author is whose code a frame is. A later one is a better place to point a person to.
+// author says who wrote a frame's code. The higher the author, the more useful the frame is to show a person.
 type author int
 
 const (

@@ -9,7 +9,7 @@ import (
 // maxAtOnce bounds the evidence that is kept for one trigger and kind of stall.
 const maxAtOnce = 4
 
-// Stuck names some work: by its stall or, if it has none, by its component.
+// Stuck identifies stuck work by its kind of stall. Work that has no stall is identified by its component.
 type Stuck struct {
 	Stall             messages.StallKind
 	Component, Source string
@@ -17,8 +17,9 @@ type Stuck struct {
 
 func stuckIn(e messages.Evidence) Stuck { return Stuck{e.Stall, e.Component, e.Source} }
 
-// Supersede returns a list with e in it. That replaces what its trigger and kind of stall have brought of the same
-// work, or of work that has moved on. So a suspicion that comes and goes pushes nothing graver out.
+// Supersede returns a copy of the list with e in it. Older evidence with the same trigger and kind of stall is
+// dropped if it is of the same work, or if its work has moved on. Other evidence stays, so a suspicion that comes and
+// goes never pushes graver evidence out.
 func Supersede(list []messages.Evidence, e messages.Evidence) []messages.Evidence {
 	list = slices.Clone(list)
 	alike := func(old messages.Evidence) bool { return old.Trigger == e.Trigger && old.Stall == e.Stall }

@@ -33,11 +33,11 @@ func NewLabel(key, value string) *Label {
 	return &Label{set: set, alone: alone, merged: alone}
 }
 
-// Labels are those of a goroutine at some time.
+// Labels is a saved copy of a goroutine's pprof labels.
 type Labels struct{ saved unsafe.Pointer }
 
-// Add gives the calling goroutine the label, and returns the labels that it had. It allocates only if those are
-// not the ones that it found the last time.
+// Add gives the calling goroutine the label, and returns the labels that the goroutine had before. Add allocates
+// only if those labels differ from the ones that its previous call found.
 func (l *Label) Add() (before Labels) {
 	before.saved = goroutineLabels()
 	if before.saved != l.found {

@@ -36,7 +36,8 @@ var lineage struct {
 	earnedAt time.Time
 }
 
-// WantLineage has a traceback taken with the next film for which there is credit.
+// WantLineage asks for a traceback, which tells who started each goroutine. The traceback is taken with the next
+// film at which the process can afford to stop.
 func WantLineage() {
 	lineage.mu.Lock()
 	defer lineage.mu.Unlock()
@@ -75,7 +76,7 @@ func (o Observer) fallbackFilm() (film waitgraph.Film, taken bool) {
 	return o.rationedTraceback()
 }
 
-// rationedTraceback takes one if there is credit for it. The caller holds the lineage's mutex.
+// rationedTraceback takes a traceback if there is credit for it. The caller holds the lineage's mutex.
 func (o Observer) rationedTraceback() (film waitgraph.Film, taken bool) {
 	now, goroutines := time.Now(), runtime.NumGoroutine()
 	if !lineage.earnedAt.IsZero() {

@@ -10,23 +10,25 @@ import (
 )
 
 const (
-	// siteDepth is how many calls are kept of where work began: this library's, the host's, and its wrappers.
+	// siteDepth is how many frames are kept of the place where work began.
 	siteDepth = 8
-	// maxWrappers is how many of the host's functions may have returned since, as one that only marks the start does.
+	// maxWrappers is how many of those frames may have returned while the work goes on. A host often has a helper
+	// function that only marks the start.
 	maxWrappers = 2
 
 	maxSites  = 16
 	maxStarts = 64
 )
 
-// Start is where a goroutine began some work that it marks only by a call, as a command or a drain.
+// Start is the place at which a goroutine began a command or a drain. The host marks such work only by a call, so the
+// work's goroutine must be found again by its stack.
 type Start struct {
 	Goroutine uint64 // zero if only the code is known
 	Trace     Trace
 	Open      bool // that very work has not ended
 }
 
-// StartHere is the caller's, and open.
+// StartHere returns the start of work that the caller begins now.
 func StartHere() Start { return Start{GoroutineID(), Here(), true} }
 
 // Starts remembers some of the starts of work that is only counted. The zero value is empty.
@@ -47,7 +49,8 @@ type start struct {
 	handedOn  bool // the goroutine began another piece while this one was open, so it does not run them itself
 }
 
-// Note takes the caller for a goroutine that has just begun a piece, when so many have ended. It allocates nothing.
+// Note records that the calling goroutine has just begun a piece of work. ended is the number of pieces that have
+// ended so far. Note allocates nothing.
 func (s *Starts) Note(ended uint64) {
 	var here site
 	runtime.Callers(2, here[:])
@@ -71,7 +74,8 @@ func (s *Starts) Note(ended uint64) {
 	s.recent[at] = start{id, here, ended, earlier.goroutine == id && earlier.ended == ended}
 }
 
-// List returns what is known, given how many pieces have ended by now. A start with no end after it is open.
+// List returns the known starts. ended is the number of pieces that have ended so far. A start is open if no piece
+// has ended since.
 func (s *Starts) List(ended uint64) (starts []Start) {
 	trace := func(of site) Trace { return slices.DeleteFunc(of[:], func(pc uintptr) bool { return pc == 0 }) }
 	s.mu.Lock()
@@ -86,7 +90,7 @@ func (s *Starts) List(ended uint64) (starts []Start) {
 	return starts
 }
 
-// foreign are the frames of a trace from the host's call of this library outwards.
+// foreign returns the frames of the host and of its dependencies.
 func (t Trace) foreign() []messages.Frame {
 	return slices.DeleteFunc(t.frames(), func(f messages.Frame) bool { return !isForeign(f) })
 }
@@ -122,8 +126,9 @@ func originsOf(starts []Start) (origins []origin) {
 	return origins
 }
 
-// Begun finds the goroutines of some pieces of work of which only a few starts are known. The same code may run
-// other work too. So a goroutine is sure only if its piece is still open, or if no more are found than there are pieces.
+// Begun finds the goroutines that run a number of pieces of work, given some of their starts. The same code may run
+// other work too. So a match is sure only if the goroutine's piece is still open, or if there are no more matches
+// than pieces.
 func Begun(goroutines []waitgraph.Goroutine, starts []Start, pieces int) []waitgraph.Match {
 	var open, inside, beyond, started []waitgraph.Match
 	origins := originsOf(starts)

@@ -13,7 +13,7 @@ type Suspects struct {
 	// Work lists the stuck pieces. The sentence is about the first, and follows its wait.
 	Work     []waitgraph.Work
 	Question waitgraph.Question
-	// Inside picks the goroutines that are in a function whose name starts with it, in place of Work.
+	// Inside is the start of a function's name. If Work finds no goroutine, those in that function are shown.
 	Inside string
 	// OrOthers shows the likeliest of all other goroutines if none of the work's is found.
 	OrOthers bool
@@ -46,7 +46,7 @@ type account struct {
 	captured bool
 }
 
-// account may be called on nil.
+// account finds the suspects in a graph. It may be called on nil.
 func (s *Suspects) account(graph *waitgraph.Graph) account {
 	if s == nil {
 		return account{}

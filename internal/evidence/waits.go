@@ -76,7 +76,7 @@ var meanings = []struct {
 	{"os/exec.", waitgraph.OnDisk, ""},
 }
 
-// Observer knows a runtime's own frames. Each field holds the starts of the names of functions.
+// Observer reads stacks. Its fields name the runtime's own functions, each by the start of its name.
 type Observer struct {
 	Work    []string // that run a piece of the host's work
 	Request string   // the one of those that serves a request
@@ -204,8 +204,8 @@ func markClients(stacks []*waitgraph.Stack) {
 
 var placeSeed = maphash.MakeSeed()
 
-// placesOf identifies a stack by its innermost calls outside Go's own code, since each source of stacks records
-// another depth. A goroutine that computes is at another line each time, so it is known by the function that it runs.
+// placesOf identifies a stack by its five innermost calls outside Go's own code, because each source of stacks records
+// a different depth. A goroutine that computes is at a different line each time, so its place is its outermost function.
 func placesOf(s *waitgraph.Stack) (place, busy waitgraph.Place) {
 	var calls [5]messages.Frame
 	foreign := slices.DeleteFunc(slices.Clone(s.Frames), func(f messages.Frame) bool { return !isForeign(f) })

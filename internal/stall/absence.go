@@ -18,7 +18,7 @@ type Absence struct {
 	meter  *Meter
 }
 
-// NewAbsence adds the stall to a cell. The work's title starts the sentence of evidence, and state goes on with it,
+// NewAbsence adds the stall to a cell. The sentence of evidence is the work's title followed by state,
 // as in "the job billing" and "has been overdue". If the work has a doubt, it fails liveness only as a trial.
 //
 // By default the work waits on every store, since nothing shows which store brings the work.

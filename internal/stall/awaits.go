@@ -9,13 +9,13 @@ type Awaiter interface {
 }
 
 // AddAwaiter puts exact waits into the wait graph.
-func (b *Board) AddAwaiter(a Awaiter) { enlist(b, &b.awaiters, a) }
+func (b *Board) AddAwaiter(a Awaiter) { b.awaiters.add(a) }
 
 // RemoveAwaiter undoes [Board.AddAwaiter].
-func (b *Board) RemoveAwaiter(a Awaiter) { delist(b, &b.awaiters, a) }
+func (b *Board) RemoveAwaiter(a Awaiter) { b.awaiters.remove(a) }
 
 func (b *Board) awaits() (awaits []waitgraph.Await) {
-	for _, a := range listed(b, &b.awaiters) {
+	for _, a := range b.awaiters.all() {
 		awaits = a.AppendAwaits(awaits)
 	}
 	return awaits

@@ -19,9 +19,9 @@ var deadConnection = waitgraph.Finding{
 	Fact: "its connection carries nothing, while the probe passes",
 }
 
-// Blame finds out whose fault it is that a store's probes or calls get no answer. It follows them as a piece of
-// work. That work has a clock only while its wait stays within the process, so an outage shows no stall.
-// The cell's mutex guards all but [Blame.Busy].
+// Blame finds out whose fault it is that a store's probes or calls get no answer. It follows the probes or calls
+// as a piece of work. That work has a clock only while its wait stays within the process, so an outage shows no stall.
+// The caller of each method but [Blame.Busy] holds the cell's mutex.
 type Blame struct {
 	name    string
 	options rules.Options
@@ -37,7 +37,7 @@ type Blame struct {
 	blamedAt   time.Duration     // when a graph other than the first found the process at fault
 }
 
-// Init is no constructor, so that a store which answers allocates nothing for it.
+// Init sets up a zero Blame in place, so that a healthy store allocates nothing for its Blame.
 func (b *Blame) Init(board *Board, cell component.Cell, name string) {
 	b.name, b.source.board, b.source.cell = name, board, cell
 	b.source.Waits = func() []component.Waits { return nil }
@@ -56,8 +56,8 @@ func (b *Blame) Busy() bool { return b.busy.Load() }
 // OnProcess reports whether the wait has been found to stay within the process.
 func (b *Blame) OnProcess() bool { return b.found.Kind != "" }
 
-// Track takes the store's silence, the goroutines of the probes that may be out, and whether a probe or a call is
-// there to be seen now.
+// Track brings the blame up to date with the store's silence. probes holds the ids of the goroutines whose probes
+// may not have returned. waiting says whether a probe or a call is under way now, so that a look could see it.
 func (b *Blame) Track(now time.Duration, silence rules.Silence, probes [2]uint64, waiting bool) {
 	if !b.source.cell.Node().Life().Armed() {
 		silence.Since = rules.Never

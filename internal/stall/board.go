@@ -1,11 +1,10 @@
-// Package stall runs the clocks of work that has stopped: the probes and the looks at their checkpoints. The
-// decisions are in package rules. Kinds of component meet here, through interfaces, and nowhere else.
+// Package stall runs the clocks of work that has stopped. At each checkpoint it probes the work's stores and builds
+// the wait graph. Package rules decides what the results mean. Kinds of component meet only here, through interfaces.
 package stall
 
 import (
 	"iter"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,23 +15,23 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Components finds those of a runtime.
+// Components finds the components of a runtime.
 type Components interface {
 	Components() iter.Seq[component.Component]
 	Component(path string) component.Component
 }
 
-// Describe says what is stuck, given for how long in words, and which goroutines show it. It runs under the
-// mutex of the work's cell.
+// Describe says what work is stuck, and which goroutines to show for it. The age is in words, such as "3m".
+// Describe runs under the mutex of the work's cell.
 type Describe func(age string) (subject string, suspects *evidence.Suspects)
 
 // Witness is where evidence is asked for.
 type Witness interface {
-	// Lapsed is told of a lapse, once it has lasted.
+	// Lapsed is called once a [Lapse] has lasted long enough to deserve evidence.
 	Lapsed(work evidence.Stuck, reason messages.Reason, age time.Duration, describe Describe)
-	// Moved is told that such work has, or that any has been removed.
+	// Moved is called when the work of a lapse moves again, and when any stuck work is removed.
 	Moved(work evidence.Stuck)
-	// HandedOver is told that the oldest piece of a suspected stall has moved, and how the rest stands.
+	// HandedOver is called when the oldest piece of a suspected stall has moved, while other pieces are still stuck.
 	HandedOver(before, now rules.StallReport, describe Describe)
 }
 
@@ -47,7 +46,7 @@ type Config struct {
 	Capture func(fn func())
 	// Entered is told when a stall has entered another phase.
 	Entered func(before, now rules.StallReport, describe Describe)
-	// Witness is told of what else bears on the evidence.
+	// Witness is told when evidence must be taken or has become outdated.
 	Witness Witness
 	// Changed is called after Entered, and when a stall has left the node.
 	Changed func()
@@ -63,23 +62,22 @@ type Board struct {
 	queues  sharedQueues
 	records records
 	outages outages
-	kinds   atomic.Uint64 // a bit for each that the node has ever had
+	kinds   atomic.Uint64 // a bit for each kind of stall that the node has ever had
 
-	mu       sync.Mutex // guards the lists, whose items are never changed in place
-	gauges   []*Gauge
-	pools    []*Meter
-	sources  []*Source
-	awaiters []Awaiter
-	stores   []Store
+	gauges   roster[*Gauge]
+	pools    roster[*Meter]
+	sources  roster[*Source]
+	awaiters roster[Awaiter]
+	stores   roster[Store]
 }
 
-// Init is no constructor, since the parts in its Config refer to the board.
+// Init sets up a zero Board. There is no constructor, because the parts in the Config need the board's address first.
 func (b *Board) Init(config Config) {
 	b.config = config
 	b.tracer.node, b.tracer.stacks = config.Node, config.Stacks
 }
 
-// Ticked is called by the runtime's ticker, and takes no cell's mutex.
+// Ticked does the board's work for one tick. The runtime's ticker calls it, so it takes no cell's mutex.
 func (b *Board) Ticked(now time.Duration) {
 	b.measureCores(now)
 	b.noteOutages(now)
@@ -87,21 +85,21 @@ func (b *Board) Ticked(now time.Duration) {
 	b.TakeCensusIfDue()
 }
 
-// Tracer is told of the calls to stores.
+// Tracer returns the tracer that stores report their calls to.
 func (b *Board) Tracer() *Tracer { return &b.tracer }
 
 var kinds = messages.StallKinds()
 
-// Bit stands for a kind of stall in a set of them.
+// Bit returns the bit that stands for a kind of stall in a set of kinds.
 func Bit(kind messages.StallKind) uint64 { return 1 << slices.Index(kinds, kind) }
 
-// KindsInUse has the bit of each kind that the node has ever had.
+// KindsInUse returns the set of the kinds of stall that the node has ever had. See [Bit].
 func (b *Board) KindsInUse() uint64 { return b.kinds.Load() }
 
-// Readings yields what each stall shows, unless that is nothing or from an earlier epoch.
+// Readings yields the reading of each stall that has something to show in the node's current epoch.
 func (b *Board) Readings(life rules.Life) iter.Seq[Reading] {
 	return func(yield func(Reading) bool) {
-		for _, gauge := range listed(b, &b.gauges) {
+		for _, gauge := range b.gauges.all() {
 			if reading, current := gauge.Read(life); current && !yield(reading) {
 				return
 			}
@@ -109,25 +107,7 @@ func (b *Board) Readings(life rules.Life) iter.Seq[Reading] {
 	}
 }
 
-// clockStart is the time of the clock of work that has been still since a time.
+// clockStart returns when the clock of still work begins. No clock runs before the node does.
 func (b *Board) clockStart(since time.Duration) time.Duration {
 	return max(since, b.config.Node.ArmedAt())
-}
-
-func listed[T any](b *Board, list *[]T) []T {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return *list
-}
-
-func enlist[T any](b *Board, list *[]T, item T) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	*list = append(*list, item) // a reader of the shorter list does not see the new item
-}
-
-func delist[T comparable](b *Board, list *[]T, item T) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	*list = slices.DeleteFunc(slices.Clone(*list), func(other T) bool { return other == item })
 }

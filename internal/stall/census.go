@@ -13,6 +13,8 @@ const (
 	firstGap = 20 * time.Millisecond
 	// restPerCensus keeps the censuses of a large process within 0.2% of a core, as far as the timeout allows.
 	restPerCensus = 500
+	// firstCredit is what the first censuses may cost with no rest. A young node needs a history most.
+	firstCredit = 200 * time.Millisecond
 )
 
 // censusTaker learns where the goroutines of a running node usually are.
@@ -24,7 +26,8 @@ type censusTaker struct {
 	timeout time.Duration // the shortest stall timeout that any work has had
 	pending bool          // a census is under way, or a timer is set for one
 	last    time.Duration
-	cost    time.Duration
+	cost    time.Duration // of the last census
+	spent   time.Duration // on all of them
 }
 
 func (c *censusTaker) serve(timeout time.Duration) {
@@ -60,9 +63,12 @@ func (b *Board) TakeCensusIfDue() {
 	defer c.mu.Unlock()
 	// A request that waits on a lock is found by a census, and must be found before its first checkpoint.
 	last := max(c.last, node.ArmedAt())
-	gap := max(min(max(last-node.ArmedAt(), firstGap), c.timeout/6), min(restPerCensus*c.cost, c.timeout/4))
-	if c.history.Load() == nil {
+	gap := min(max(last-node.ArmedAt(), firstGap), c.timeout/6)
+	switch {
+	case c.history.Load() == nil:
 		gap = 0
+	case c.spent > firstCredit:
+		gap = max(gap, min(restPerCensus*c.cost, c.timeout/4))
 	}
 	wait := last + gap - node.Watched()
 	if c.pending || wait >= node.Timeline().Tick {
@@ -78,6 +84,7 @@ func (b *Board) takeCensus() {
 	defer func() {
 		c.mu.Lock()
 		c.pending, c.last, c.cost = false, began, node.Watched()-began
+		c.spent += c.cost
 		c.mu.Unlock()
 		b.TakeCensusIfDue()
 	}()

@@ -19,7 +19,7 @@ type Reading struct {
 	oldest time.Duration // since when its stillest piece has not moved
 }
 
-// Gauge is where others read a stall, without the mutex of its cell.
+// Gauge lets other cells read a stall without taking the mutex of the stall's own cell.
 type Gauge struct {
 	running atomic.Bool
 
@@ -30,7 +30,7 @@ type Gauge struct {
 // Running implements part of [component.Clock].
 func (g *Gauge) Running() bool { return g.running.Load() }
 
-// Read returns the reading, and whether it shows anything in this epoch.
+// Read returns the latest reading, and whether that reading shows anything in the node's current epoch.
 func (g *Gauge) Read(life rules.Life) (reading Reading, current bool) {
 	reading = g.latest()
 	return reading, (reading.Running || reading.Overloaded) && reading.Epoch == life.Epoch()
@@ -42,7 +42,8 @@ func (g *Gauge) latest() Reading {
 	return g.reading
 }
 
-// Set reports whether the stall has entered another phase, and not only aged.
+// Set replaces the reading. It returns the report before, and whether the stall has entered another phase. A stall
+// that has only aged has not.
 func (g *Gauge) Set(next Reading) (before rules.StallReport, entered bool) {
 	g.running.Store(next.Running)
 	g.mu.Lock()
@@ -53,12 +54,12 @@ func (g *Gauge) Set(next Reading) (before rules.StallReport, entered bool) {
 }
 
 func (b *Board) add(g *Gauge, kind messages.StallKind) {
-	enlist(b, &b.gauges, g)
+	b.gauges.add(g)
 	b.kinds.Or(Bit(kind))
 }
 
 func (b *Board) remove(g *Gauge) {
-	delist(b, &b.gauges, g)
+	b.gauges.remove(g)
 	if last := g.latest(); last.Suspected {
 		b.config.Witness.Moved(evidence.Stuck{Stall: last.Kind, Source: last.Source})
 	}

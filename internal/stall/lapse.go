@@ -9,12 +9,13 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Lapse is a standstill that no stall measures, and that deserves evidence all the same. The zero value is none.
+// Lapse is stuck work that cannot fail liveness, such as an actor that is not critical. A lapse has no stall clock,
+// but evidence is still taken of it. The zero value means that there is no lapse.
 type Lapse struct {
-	Reason messages.Reason // that the component gives for it
+	Reason messages.Reason // the reason that the component shows
 	Source string
 	Since  time.Duration
-	After  time.Duration // how long it must last
+	After  time.Duration // how long the lapse must last before evidence is taken
 }
 
 // lapseWatch has evidence taken once for each lapse. It implements [component.Clock].
@@ -29,8 +30,8 @@ type lapseWatch struct {
 	notBefore time.Duration
 }
 
-// WatchLapses has evidence taken of the lapses that current gives after each of the cell's steps. The cell's
-// RemoveClock undoes it.
+// WatchLapses calls current after each of the cell's steps, and has evidence taken of each lapse that it returns.
+// Pass the result to the cell's RemoveClock to stop that.
 func (b *Board) WatchLapses(cell component.Cell, current func(now time.Duration) Lapse, describe Describe) component.Clock {
 	w := &lapseWatch{witness: b.config.Witness, cell: cell, current: current, describe: describe}
 	if !cell.Node().Simulated() {

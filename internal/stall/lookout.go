@@ -49,7 +49,8 @@ func (b *Board) forgetGraph(now time.Duration) {
 	}
 }
 
-// askForLook has a cell woken at the next graph. It takes and returns the round in which the caller last asked.
+// askForLook has a cell woken when the next graph is ready. The caller passes the result of its previous call as
+// askedIn, so that the cell is listed only once for each graph.
 func (b *Board) askForLook(now time.Duration, cell component.Cell, askedIn uint64, closely bool) (round uint64) {
 	l := &b.lookout
 	l.mu.Lock()
@@ -110,7 +111,7 @@ func (b *Board) GraphOf(film waitgraph.Film) *waitgraph.Graph {
 
 func (b *Board) facts() waitgraph.Facts {
 	facts := waitgraph.Facts{Calls: b.tracer.openCalls(), Refused: map[uint64]bool{}, Holders: map[string]waitgraph.Holders{}, Awaits: b.awaits()}
-	for _, source := range listed(b, &b.sources) {
+	for _, source := range b.sources.all() {
 		if !source.busy.Load() || source.Unlisted {
 			continue
 		}
@@ -126,12 +127,12 @@ func (b *Board) facts() waitgraph.Facts {
 			facts.OwnCallers++
 		}
 	}
-	for _, store := range factsOf(listed(b, &b.stores)) {
+	for _, store := range factsOf(b.stores.all()) {
 		for _, failed := range store.Errors {
 			facts.Refused[failed.Goroutine] = true
 		}
 	}
-	for _, store := range listed(b, &b.stores) {
+	for _, store := range b.stores.all() {
 		if holders, known := store.Holders(); known {
 			facts.Holders[store.Name()] = holders
 		}
@@ -142,6 +143,6 @@ func (b *Board) facts() waitgraph.Facts {
 // Question returns what all inquiries into the wait graph have in common.
 func (b *Board) Question(now, timeout time.Duration) waitgraph.Question {
 	return waitgraph.Question{
-		Now: now, Timeout: timeout, Tick: b.config.Node.Timeline().Tick, History: b.History(), Stores: factsOf(listed(b, &b.stores)),
+		Now: now, Timeout: timeout, Tick: b.config.Node.Timeline().Tick, History: b.History(), Stores: factsOf(b.stores.all()),
 	}
 }

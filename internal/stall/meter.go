@@ -10,8 +10,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Metered describes the source of work that a [Meter] measures. Its functions run under the cell's mutex, but
-// for Jammed.
+// Metered describes the source of work that a [Meter] measures. Each function but Jammed runs under
+// the cell's mutex.
 type Metered struct {
 	Kind   messages.StallKind
 	Name   string
@@ -24,7 +24,7 @@ type Metered struct {
 	Find rules.Finder
 }
 
-// Meter measures one source of work. It implements [component.Clock].
+// Meter runs the stall clocks of one source of work. It implements [component.Clock].
 type Meter struct {
 	Gauge
 	board *Board
@@ -34,7 +34,7 @@ type Meter struct {
 	// Under the cell's mutex. The component sets the first three before it calls Track.
 	Overloaded bool
 	Quiet      bool          // the work may be this slow, so nothing shows until the stall holds
-	Slack      time.Duration // by which the times given to Track are later than the work stopped
+	Slack      time.Duration // how much earlier the work really stopped than the source says
 	rule       rules.Stall[Store]
 	epoch      uint64
 	stores     []Store         // that the work waits on
@@ -60,8 +60,8 @@ func (m *Meter) Tune(now time.Duration, options rules.Options) {
 	}
 }
 
-// Redate keeps the clock of work that new thresholds make still since another time. [Meter.Tune] must follow.
-// It may be called on nil.
+// Redate moves the start of a clock, and keeps its checkpoints. New thresholds can change the time from which work
+// counts as still. [Meter.Tune] must follow. Redate may be called on nil.
 func (m *Meter) Redate(now, from, to time.Duration) {
 	if m != nil {
 		m.rule.Redate(now, m.board.clockStart(from), m.board.clockStart(to))
@@ -72,14 +72,14 @@ func (m *Meter) Redate(now, from, to time.Duration) {
 func (m *Meter) Start() {
 	m.board.add(&m.Gauge, m.work.Kind)
 	if m.work.Jammed != nil {
-		enlist(m.board, &m.board.pools, m)
+		m.board.pools.add(m)
 	}
 }
 
 // Stop implements [component.Clock].
 func (m *Meter) Stop() {
 	if m.work.Jammed != nil {
-		delist(m.board, &m.board.pools, m)
+		m.board.pools.remove(m)
 	}
 	m.board.remove(&m.Gauge)
 }
@@ -90,7 +90,7 @@ func (m *Meter) Step(time.Duration) (deadline time.Duration) { return m.deadline
 // Holds reports whether the stall held at the last call of Track. It may be called on nil, which is the meter of work that is not critical.
 func (m *Meter) Holds() bool { return m != nil && m.holds }
 
-// Track moves the clocks. [Source.Track] comes first. It may be called on nil.
+// Track moves the clocks on. Call [Source.Track] first. Track may be called on nil.
 func (m *Meter) Track(now time.Duration) {
 	if m == nil {
 		return

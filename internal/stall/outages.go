@@ -15,7 +15,7 @@ type outages struct {
 // WantOutages has [Board.LatestOutage] kept up to date from now on.
 func (b *Board) WantOutages() { b.outages.wanted.Store(true) }
 
-// LatestOutage is the latest tick at which some store was DOWN or failed its probe. It is zero if there was none.
+// LatestOutage returns the latest tick at which some store was DOWN or failed its probe, or zero if none ever did.
 func (b *Board) LatestOutage() time.Duration { return time.Duration(b.outages.latest.Load()) }
 
 func (b *Board) noteOutages(now time.Duration) {
@@ -23,7 +23,7 @@ func (b *Board) noteOutages(now time.Duration) {
 		facts := store.Facts()
 		return facts != nil && facts.Failing || store.State(now).Down
 	}
-	if b.outages.wanted.Load() && slices.ContainsFunc(listed(b, &b.stores), isOut) {
+	if b.outages.wanted.Load() && slices.ContainsFunc(b.stores.all(), isOut) {
 		b.outages.latest.Store(int64(now))
 	}
 }

@@ -9,18 +9,18 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 )
 
-// Dispatcher is all that the runtime asks of one.
+// Dispatcher is the part of a Proto.Actor dispatcher that the runtime uses.
 type Dispatcher interface{ Schedule(func()) }
 
 // SharedQueue is one of the host's dispatchers, as its watchdog and the watched actors on it see it. A busy
 // actor keeps its worker until its mailbox is empty, so only they can tell that the dispatcher still works.
 type SharedQueue struct {
-	ActorMovedAt atomic.Int64 // when an actor on it last did
-	GaveOutAt    atomic.Int64 // the same, or when a tick last came out
+	ActorMovedAt atomic.Int64 // when an actor on the dispatcher last moved
+	GaveOutAt    atomic.Int64 // when an actor last moved or a tick last came out
 	CaughtUpAt   atomic.Int64 // when a tick last came straight back, so that nothing was waiting
 }
 
-// sharedQueues finds them by dispatcher. One goes when nothing that is watched uses it any more.
+// sharedQueues finds the SharedQueue of a dispatcher. A queue is dropped once nothing that is watched uses it.
 type sharedQueues struct {
 	mu           sync.Mutex // guards the rest
 	byDispatcher map[Dispatcher]weak.Pointer[SharedQueue]
@@ -30,7 +30,7 @@ type sharedQueues struct {
 // unqueued are Proto.Actor's own dispatchers, which run each task at once.
 var unqueued = [...]reflect.Type{reflect.TypeOf(actor.NewDefaultDispatcher(1)), reflect.TypeOf(actor.NewSynchronizedDispatcher(1))}
 
-// QueueOf returns nil for a dispatcher that has no queue.
+// QueueOf returns the shared state of a dispatcher's queue. It returns nil for a dispatcher that has no queue.
 func (b *Board) QueueOf(d Dispatcher) *SharedQueue {
 	q := &b.queues
 	if kind := reflect.TypeOf(d); kind == unqueued[0] || kind == unqueued[1] || d == nil {

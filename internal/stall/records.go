@@ -11,7 +11,7 @@ import (
 // maxRecords bounds the sources of work whose longest standstills are kept.
 const maxRecords = 1024
 
-// records outlive the meters, some of which exist only while their work stands still.
+// records keeps the longest standstills for the advice. The meters cannot, since some exist only while work stands still.
 type records struct {
 	mu   sync.Mutex // guards work
 	work []rules.WorkRecord
@@ -30,9 +30,9 @@ func (b *Board) noteEnded(m *Meter, ended rules.LongestStill) {
 	}
 }
 
-// RecordedStore is a store that knows what it has come through.
+// RecordedStore is a store that remembers its longest outage.
 type RecordedStore interface {
-	// Record takes the mutex of its cell.
+	// Record returns what the store remembers. It takes the mutex of the store's cell.
 	Record() rules.StoreRecord
 }
 

@@ -19,7 +19,7 @@ type Restart struct {
 	gauge *Gauge // nil until there has been such an error, as for nearly every cell
 }
 
-// NewRestart returns one that costs the cell nothing until it has an error.
+// NewRestart returns a Restart. It costs the cell nothing until the first error.
 func (b *Board) NewRestart(cell component.Cell, options rules.Options) Restart {
 	return Restart{board: b, cell: cell, rule: rules.Restart{After: rules.Timeout{Length: options.StoreDownAfter}}}
 }
@@ -29,7 +29,7 @@ func (r *Restart) Tune(now time.Duration, options rules.Options) {
 	r.rule.After.Tune(now, options.StoreDownAfter, r.gauge != nil && r.gauge.latest().Holds())
 }
 
-// Failed notes such an error. The caller wakes the cell.
+// Failed notes an error that only a restart cures. The caller wakes the cell.
 func (r *Restart) Failed(now time.Duration, operation string) {
 	r.rule.Failed(now, operation)
 	if r.gauge == nil {
@@ -38,10 +38,10 @@ func (r *Restart) Failed(now time.Duration, operation string) {
 	}
 }
 
-// Succeeded clears the error. While its clock runs the cell is woken at each tick, so the caller need not.
+// Succeeded clears the error. The caller need not wake the cell, because a running clock does that at each tick.
 func (r *Restart) Succeeded() { r.rule.Succeeded() }
 
-// SucceededAt clears it if it came from this operation.
+// SucceededAt clears the error if that error came from this operation.
 func (r *Restart) SucceededAt(operation string) { r.rule.SucceededAt(operation) }
 
 // Note takes any outcome of an operation. The caller does not hold the cell's mutex.

@@ -77,14 +77,14 @@ func (s *Source) Tune(options rules.Options) {
 func (s *Source) Running() bool { return s.busy.Load() }
 
 // Start implements [component.Clock].
-func (s *Source) Start() { enlist(s.board, &s.board.sources, s) }
+func (s *Source) Start() { s.board.sources.add(s) }
 
 // Stop implements [component.Clock].
 func (s *Source) Stop() {
 	s.List(nil)
 	s.passes++
 	s.dropMarks()
-	delist(s.board, &s.board.sources, s)
+	s.board.sources.remove(s)
 }
 
 // Step implements [component.Clock].
@@ -264,7 +264,7 @@ func (s *Source) finder(now time.Duration) rules.Finder {
 	}
 }
 
-// StillSince is since when the stillest piece has not moved, or Never.
+// StillSince returns when the stillest piece last moved. It returns Never if there is no piece.
 func (s *Source) StillSince() time.Duration {
 	if len(s.pieces) == 0 {
 		return rules.Never

@@ -14,18 +14,18 @@ type Store interface {
 	Name() string
 	Path() string
 	Class() component.StoreClass
-	// Facts is nil while it has nothing to say.
+	// Facts returns what the wait graph must know of the store, or nil if there is nothing.
 	Facts() *waitgraph.Store
-	// Holders lists the goroutines that have its connections, if its backend knows them.
+	// Holders lists the goroutines that have the store's connections, if the backend knows them.
 	Holders() (holders waitgraph.Holders, known bool)
-	// Away reports whether its trouble is still going on, and so explains work that waits on it.
+	// Away reports whether the store is in trouble now. Such trouble explains work that waits on the store.
 	Away(now time.Duration) bool
 	State(now time.Duration) rules.StoreState
 	// ProbeFor answers a request with a probe that starts after this call.
 	ProbeFor(Request)
 }
 
-// Request is one round's question to one store.
+// Request asks one store for a fresh probe, on behalf of one checkpoint.
 type Request struct {
 	meter *Meter
 	round uint64
@@ -40,7 +40,8 @@ func (r Request) Answer(store Store, ok bool) {
 // Requests wait for a store's next probe.
 type Requests []Request
 
-// Add keeps only each stall's latest round, so that a store that is seldom probed holds a bounded list.
+// Add adds a request. It keeps only the latest request of each stall, so the list stays bounded even if the store
+// is seldom probed.
 func (r *Requests) Add(request Request) {
 	*r = slices.DeleteFunc(*r, func(other Request) bool { return other.meter.cell.Removed() })
 	i := slices.IndexFunc(*r, func(other Request) bool { return other.meter == request.meter })
@@ -51,10 +52,10 @@ func (r *Requests) Add(request Request) {
 	}
 }
 
-// StoresFor lists, once each, the stores that some work waits on now. Those of a pool that is jammed
-// are among them, since any work may be queued behind it.
+// StoresFor lists the stores that some work waits on now. The list includes the stores of each jammed pool, because
+// any work may be queued in that pool.
 func (b *Board) StoresFor(now time.Duration, all ...component.Waits) []Store {
-	for _, pool := range listed(b, &b.pools) {
+	for _, pool := range b.pools.all() {
 		if pool.work.Jammed(now) {
 			all = append(all, pool.work.Source.Waits()...)
 		}
@@ -78,7 +79,7 @@ func (b *Board) storesIn(all []component.Waits) []Store {
 }
 
 func (b *Board) storesWhere(matches func(Store) bool) (stores []Store) {
-	for _, store := range listed(b, &b.stores) {
+	for _, store := range b.stores.all() {
 		if matches(store) {
 			stores = append(stores, store)
 		}
@@ -88,7 +89,7 @@ func (b *Board) storesWhere(matches func(Store) bool) (stores []Store) {
 
 // StoreStates returns the current state of each store.
 func (b *Board) StoreStates(now time.Duration) (states []rules.StoreState) {
-	for _, store := range listed(b, &b.stores) {
+	for _, store := range b.stores.all() {
 		states = append(states, store.State(now))
 	}
 	return states
@@ -102,7 +103,7 @@ func (b *Board) NamedAway(now time.Duration, waits component.Waits) bool {
 	})
 }
 
-// AnyAway reports whether one of these stores is.
+// AnyAway reports whether one of these stores is in trouble now.
 func AnyAway(stores []Store, now time.Duration) bool {
 	return slices.ContainsFunc(stores, func(s Store) bool { return s.Away(now) })
 }
@@ -124,7 +125,7 @@ func pathsOf(stores []Store) (paths []string) {
 }
 
 // AddStore lets work wait on a store.
-func (b *Board) AddStore(store Store) { enlist(b, &b.stores, store) }
+func (b *Board) AddStore(store Store) { b.stores.add(store) }
 
 // RemoveStore undoes [Board.AddStore].
-func (b *Board) RemoveStore(store Store) { delist(b, &b.stores, store) }
+func (b *Board) RemoveStore(store Store) { b.stores.remove(store) }

@@ -19,7 +19,7 @@ const (
 type Tracer struct {
 	node   component.Node
 	stacks seam.Stacks
-	wanted atomic.Int32 // by so many goroutines that are followed, and films that are being taken
+	wanted atomic.Int32 // counts the goroutines that are followed and the films that are being taken
 	open   atomic.Pointer[[maxOpenCalls]OpenCall]
 
 	// buckets count the followed goroutines by their ids, so that the calls of all others take no lock.
@@ -35,7 +35,7 @@ type caller struct {
 	followers int // under the tracer's mutex
 }
 
-// succeededAt may be called on nil.
+// succeededAt returns when a call of the goroutine last succeeded. It returns zero for a nil caller.
 func (c *caller) succeededAt() time.Duration {
 	if c == nil {
 		return 0
@@ -81,7 +81,7 @@ func (t *Tracer) tellStacks() (stop func()) {
 	return func() { t.wanted.Add(-1) }
 }
 
-// On reports whether [Tracer.Succeeded] must be called. It is all that a call costs while no work has lasted.
+// On reports whether [Tracer.Succeeded] must be called. While no work is slow, this check is all that a call costs.
 func (t *Tracer) On() bool { return t.wanted.Load() > 0 }
 
 // Succeeded notes a call that has just succeeded on the caller's goroutine.

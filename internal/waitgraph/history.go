@@ -53,16 +53,26 @@ func (h History) without(place Place) History {
 	return slices.DeleteFunc(slices.Clone(h), func(c Census) bool { return c.Counts[place] > 0 })
 }
 
+// settled drops the first quarter of the history, because a node takes some time to start its background goroutines.
+func (h History) settled() History {
+	if len(h) == 0 {
+		return nil
+	}
+	from := h[0].At + (h[len(h)-1].At-h[0].At)/4
+	return h[slices.IndexFunc(h, func(c Census) bool { return c.At >= from }):]
+}
+
+// afterStart drops the first census. That one is taken as the node starts, so a place that is empty in it may only
+// be empty so far.
+func (h History) afterStart() History { return h[min(len(h), 1):] }
+
 // usually returns how many goroutines were nearly always at these places.
 //
-// It must be nearly always. A busy worker is in its network call most of the time, and is the cause when that call hangs.
+// A majority of the censuses would not do. A busy worker is in its network call most of the time, and is the cause when that call hangs.
 func (h History) usually(places []Place) int {
 	var counts []int
-	for _, census := range h {
-		// A node starts its background goroutines over some time, so the start of the history does not count.
-		if 4*(census.At-h[0].At) >= h[len(h)-1].At-h[0].At {
-			counts = append(counts, census.count(places))
-		}
+	for _, census := range h.settled() {
+		counts = append(counts, census.count(places))
 	}
 	if len(counts) == 0 {
 		return 0
@@ -73,15 +83,16 @@ func (h History) usually(places []Place) int {
 
 // mostly reports whether some goroutine was at a place in over half of the censuses.
 func (h History) mostly(place Place) bool {
-	occupied := 0
-	for _, census := range h {
+	settled, occupied := h.settled(), 0
+	for _, census := range settled {
 		occupied += min(census.Counts[place], 1)
 	}
-	return 2*occupied > len(h)
+	return 2*occupied > len(settled)
 }
 
 // latelyEmpty reports whether one of the newest censuses found no goroutine at these places.
 func (h History) latelyEmpty(places []Place) bool {
+	h = h.afterStart()
 	return slices.ContainsFunc(h[max(len(h)-keptNewest, 0):], func(c Census) bool { return c.count(places) == 0 })
 }
 

@@ -70,11 +70,11 @@ type Work struct {
 	Doubt string
 
 	// Actor is set if the work is an actor's. Sender is the goroutine that runs it, even where no stacks are read.
-	// Only the awaits of that goroutine whose Order is above SentAfter are the work's.
+	// An await of that goroutine belongs to the work only if its Order is above SentAfter.
 	Actor             *Actor
 	Sender, SentAfter uint64
 
-	Began, Since time.Duration // Since is when it last moved
+	Began, Since time.Duration // when the work began, and when it last moved
 	Progressed   time.Duration // when it last reported progress, or a call of its own succeeded
 	Caller       string        // the address of a request's caller, while that caller waits
 	Streaming    bool          // it is a request whose response has begun

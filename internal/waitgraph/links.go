@@ -206,7 +206,7 @@ func (w *walk) linkPackages(s *step) {
 // linkAnywhere adds the host's goroutines in other packages, since locks and channels are sometimes shared. With no
 // history to rule out the bystanders, it would add all of them, and so it adds none.
 func (w *walk) linkAnywhere(s *step) {
-	if len(s.before) == 0 && s.Stack.Wait != Unseen || !w.firstTime(s, "") {
+	if len(s.before.afterStart()) == 0 && s.Stack.Wait != Unseen || !w.firstTime(s, "") {
 		return
 	}
 	for _, n := range w.graph.distinct {
