@@ -85,11 +85,14 @@ func (c Camera) expose(ctx context.Context, length time.Duration) bool {
 	if first >= min(length, longestFilm) {
 		return c.pause(ctx, length)
 	}
+	began := time.Now()
 	if !c.pause(ctx, first) {
 		return false
 	}
 	studio.mu.Lock()
-	c.takeFilm(true)
+	if studio.lastCut.Before(began) { // one cut serves all viewers, or each would wait for the cuts of all the others
+		c.takeFilm(true)
+	}
 	studio.mu.Unlock()
 	return c.pause(ctx, min(length, longestFilm)-first)
 }
