@@ -31,7 +31,7 @@ const inOwnProcess = "NODEHEALTH_CORPUS"
 // A setting starts some work on a node, and does not wait for it.
 type setting func(t *testing.T, h *actors.NodeHealth, work func())
 
-var system = sync.OnceValue(seam.NewSystem)
+var system = sync.OnceValue(func() *actor.ActorSystem { return seam.NewSystem() })
 
 func inActor(option actors.WatchOption) setting {
 	return func(t *testing.T, h *actors.NodeHealth, work func()) {
