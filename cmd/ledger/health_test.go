@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
+	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation"
 )
@@ -39,7 +40,7 @@ func simulate(t *testing.T) *simulated {
 	balances, err := s.health.AddSecondaryStore("balances", s.nats.Call)
 	require.NoError(t, err)
 	report, err := watchWork(s.health, stores{events, leases, balances}, workings{
-		dispatcher: s.dispatcher, submit: s.pool.Submit, stepAside: func() { s.stepsAside++ },
+		system: seam.NewSystem(), dispatcher: s.dispatcher, submit: s.pool.Submit, stepAside: func() { s.stepsAside++ },
 		readLag: func(ctx context.Context) (messages.SubscriptionReading, error) {
 			return messages.SubscriptionReading{}, s.nats.Call(ctx)
 		},

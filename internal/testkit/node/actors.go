@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -27,10 +28,9 @@ func (n *Node) AddFailingActors() {
 	pricer, err := system.Root.SpawnNamed(actor.PropsFromProducer(func() actor.Actor { return muteActor{} }), "pricer")
 	require.NoError(n.t, err)
 	system.Root.Send(system.NewLocalPID("gone"), quote{})
-	for range 3 {
-		require.ErrorIs(n.t, system.Root.RequestFuture(pricer, quote{}, 20*time.Millisecond).Wait(), actor.ErrTimeout)
-	}
 	n.Until(func(r *messages.Report) bool {
+		// On a busy machine a request may time out before it is sent, and then does not count. So no number is enough.
+		assert.ErrorIs(n.t, system.Root.RequestFuture(pricer, quote{}, 20*time.Millisecond).Wait(), actor.ErrTimeout)
 		return r.Find("actors/prices").Status != messages.Up && r.Find("actors/system").Details.(*messages.ActorsDetails).DeadLetters.Total > 0
 	})
 }
