@@ -13,8 +13,11 @@ type Actors struct {
 	actors *watched.Actors
 }
 
-// AddActors adds a kind of actor. [Actors.Watch] then puts actors under it, one Props at a time. To watch all the
-// actors of a system, call [NodeHealth.WatchSystem]. The options are [Critical], [WaitsOn], [Override] and [OnRemove].
+// AddActors adds a kind of actor. Put actors under the kind by giving [Actors.Watch] to their Props. A stuck actor
+// makes the kind DEGRADED, and fails liveness only if the kind is [Critical]. To watch every actor of a system, call
+// [NodeHealth.WatchSystem] instead.
+//
+// The options are [Critical], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddActors(kind string, options ...ComponentOption) (*Actors, error) {
 	w, err := h.wire(watched.Kind, kind, options)
 	if err != nil {
@@ -24,9 +27,9 @@ func (h *NodeHealth) AddActors(kind string, options ...ComponentOption) (*Actors
 	return orNil(&Actors{added, a}, err)
 }
 
-// Watch returns the option that watches every actor spawned from a Props. It sets the mailbox, so a host
-// with a mailbox of its own passes it through [WrapMailbox] and not through actor.WithMailbox. One that
-// does so after Watch makes the kind DEGRADED.
+// Watch returns the option that watches every actor spawned from a Props. The option sets the Props' mailbox. To use a
+// mailbox of your own, pass it through [WrapMailbox]. An actor.WithMailbox that comes after Watch replaces the watch,
+// and makes the kind DEGRADED.
 func (a *Actors) Watch(options ...WatchOption) actor.PropsOption {
 	chosen := &watched.Watching{Simulation: a.health.simulation}
 	for _, option := range options {
@@ -37,10 +40,12 @@ func (a *Actors) Watch(options ...WatchOption) actor.PropsOption {
 	return func(props *actor.Props) { a.actors.Watch(props, chosen) }
 }
 
-// Progress reports that an actor is getting on with a long message, which starts its time over.
+// Progress reports that an actor is making progress within a long message. The time for which the actor counts as stuck
+// starts again from zero.
 func (a *Actors) Progress(pid *actor.PID) { a.actors.Progress(pid.GetId()) }
 
-// Dismiss stops showing an actor that its supervisor gave up, or that counts as stuck since it has stopped.
+// Dismiss stops reporting an actor that its supervisor has stopped for good, or that has stopped under
+// [StuckIfStopped].
 func (a *Actors) Dismiss(pid *actor.PID) { a.actors.Dismiss(pid.GetId()) }
 
 // Remove takes the kind out of the node. Its actors go on, unwatched.
@@ -51,15 +56,15 @@ type WatchOption struct {
 	apply func(*watched.Watching)
 }
 
-// WrapMailbox watches a mailbox of the host's choice in place of Proto.Actor's unbounded one. Its
-// UserMessageCount is called at each tick, and must neither block nor panic.
+// WrapMailbox watches a mailbox of the host's choice, in place of Proto.Actor's unbounded mailbox. The runtime calls
+// the mailbox's UserMessageCount at each tick, so that method must neither block nor panic.
 func WrapMailbox(producer actor.MailboxProducer) WatchOption {
 	return WatchOption{func(w *watched.Watching) { w.Mailbox = producer }}
 }
 
-// StuckIfStopped is for an actor that the node cannot do without. Once it has stopped, for whatever
-// reason, it counts as stuck until one with the same PID is spawned under the same kind. So it is not
-// for actors that come and go, as with partitions. Up to 65,536 stopped actors are remembered.
+// StuckIfStopped is for an actor that the node cannot do without. Once the actor has stopped, for any reason, it counts
+// as stuck until an actor with the same PID is spawned under the same kind. Do not use the option for actors that come
+// and go, such as one actor for each partition. Up to 65,536 stopped actors are remembered.
 func StuckIfStopped() WatchOption {
 	return WatchOption{func(w *watched.Watching) { w.StuckIfStopped = true }}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
-// handle is what every component's handle has.
+// handle is embedded in the handle of every component.
 type handle struct {
 	health   *NodeHealth
 	cell     *runtime.Cell
@@ -77,7 +77,7 @@ func (h *NodeHealth) wire(kind *component.Kind, name string, options []Component
 	return w, nil
 }
 
-// overrides does again, for new options of the runtime, what the component's calls of [Override] did.
+// overrides returns a function that repeats the component's calls of [Override] on new options of the runtime.
 func (w *wiring) overrides(kind *component.Kind) runtime.Overrides {
 	if !w.Overridden {
 		return nil

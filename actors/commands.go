@@ -6,7 +6,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Commands counts the commands of one context. Each of its counting methods is one atomic add.
+// Commands counts one named group of commands. A command is a short unit of work, such as a write. Each counting method
+// costs one atomic add.
 type Commands struct {
 	context  executor.Context
 	executor *executor.Executor
@@ -14,9 +15,11 @@ type Commands struct {
 	onRemove []func()
 }
 
-// AddCommands adds a context whose commands the node runs. While commands are in flight and none
-// finishes, in any context, the clock of the kernel stall runs. The options are [Critical], [Answers], [WaitsOn],
-// [Override] and [OnRemove].
+// AddCommands adds a named group of commands. By default, liveness fails only if commands are in flight and no group
+// finishes any for StallTimeout. That is the stall "kernel". Mark a group [Critical] to judge that group alone. The
+// report calls a group a context, as in [messages.ContextDetails].
+//
+// The options are [Critical], [Answers], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddCommands(context string, options ...ComponentOption) (*Commands, error) {
 	w, err := h.wire(executor.ContextKind, context, options)
 	if err != nil {
@@ -33,28 +36,31 @@ func (h *NodeHealth) AddCommands(context string, options ...ComponentOption) (*C
 	return c, nil
 }
 
-// Begin marks the start of a command. Now and then it also notes its caller, so that the evidence of a stall can
-// name the line at which a command is stuck. So call it from the function that runs the command.
+// Begin marks the start of a command. [Commands.End] or [Commands.EndWith] must follow. Call Begin from the function
+// that runs the command: Begin sometimes records its caller, so that the runtime can find the goroutine of a stuck
+// command.
 func (c *Commands) Begin() { c.context.Begin() }
 
 // End marks the end of a command's work. Do not call it just because the command's caller gave up: that
 // would hide a stall.
 func (c *Commands) End() { c.context.Ended.Add(1) }
 
-// EndWith is [Commands.End] for a host that knows how the command ended. A context whose commands mostly fail is
-// DEGRADED. Nil, a cancellation and an error that [Answers] marks are no failures.
+// EndWith is [Commands.End] for a host that knows how the command ended. If most commands of a group fail, the executor
+// is DEGRADED. Nil, a cancellation and an error that [Answers] marks are not failures.
 func (c *Commands) EndWith(err error) { c.executor.End(&c.context, err) }
 
-// Progress reports that a long command is getting on. It counts as one that has finished.
+// Progress reports that a long command is making progress. The report resets the stall's clock, as a finished command
+// does.
 func (c *Commands) Progress() { c.context.Reports.Add(1) }
 
-// AppendQueued marks an append that waits for its store.
+// AppendQueued marks the start of an append's wait for its store. The count shows in the report, and changes no
+// verdict.
 func (c *Commands) AppendQueued() { c.context.Queued.Add(1) }
 
-// AppendDone marks the end of that wait.
+// AppendDone marks the end of a wait that [Commands.AppendQueued] began.
 func (c *Commands) AppendDone() { c.context.Queued.Add(-1) }
 
-// Remove takes the context, and its commands in flight, out of the node.
+// Remove takes the group, and its commands in flight, out of the node.
 func (c *Commands) Remove() {
 	if c.executor.Remove(&c.context) {
 		c.cell.Unfollow(&c.context)

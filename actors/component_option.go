@@ -11,19 +11,19 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// ComponentOption is an argument of an Add method. One that does not apply to that kind of component is
-// an error from the call. The zero value does nothing.
+// ComponentOption is an argument of an Add method, such as [NodeHealth.AddStore]. The method returns an error if the
+// option does not apply to its kind of component. The zero value does nothing.
 type ComponentOption struct {
 	name  string
-	only  component.Option // the kinds that accept it; none for an option of every kind
+	only  component.Option // the bit that a kind must accept; zero if every kind accepts the option
 	apply func(*wiring) error
 }
 
-// wiring is what the options of one Add call came to.
+// wiring collects the options of one Add call.
 type wiring struct {
 	component.Settings
 	health             *NodeHealth
-	base               *rules.Options // the runtime's, at the time
+	base               *rules.Options // the runtime's options at the time of the call
 	changes            []func(*Options)
 	answers            []func(error) bool
 	check              func(context.Context) (messages.Verdict, error)
@@ -35,9 +35,9 @@ type wiring struct {
 	kinds              []kindChoice
 }
 
-// Override changes the thresholds that judge one component. change gets a copy of the runtime's options,
-// now and at each [NodeHealth.SetOptions], and should do nothing but change that. Changing an option that does
-// not judge this kind of component is an error.
+// Override changes the thresholds that judge one component. The function change gets a copy of the runtime's options,
+// now and at each [NodeHealth.SetOptions], and should do nothing but edit that copy. It is an error to change an option
+// that does not apply to this kind of component.
 func Override(change func(*Options)) ComponentOption {
 	return withFunction("Override", 0, change == nil, func(w *wiring) {
 		change((*Options)(&w.Options))
@@ -45,27 +45,32 @@ func Override(change func(*Options)) ComponentOption {
 	})
 }
 
-// Required makes a condition, a supervisor or a server's routes part of readiness.
+// Required makes the node unready while a condition, a supervisor or a server's routes are DOWN.
 func Required() ComponentOption {
 	return ComponentOption{"Required", component.Required, func(w *wiring) error { w.Required = true; return nil }}
 }
 
-// Critical says that the node cannot do without this work, so that its standing still for StallTimeout
-// fails liveness. That is one actor of a kind; one context of commands, whatever the others finish; a
-// supervisor that is overdue; a condition that is DOWN; or, for the process, any goroutine on a mutex. A subscription
-// with a stuck partition fails liveness only as a trial, after TrialAfter.
+// Critical says that the node cannot do without some work. Liveness then fails once the work has stood still for
+// StallTimeout. What counts as standing still depends on the component:
+//
+//   - A kind of actor: any one actor does not move.
+//   - A group of commands: no command of the group finishes, whatever other groups finish.
+//   - A supervisor: its loop or a named task is overdue.
+//   - A condition: it is DOWN.
+//   - The process: a goroutine that runs no watched work waits on a mutex.
+//   - A subscription: a partition is stuck. Liveness fails only after TrialAfter, as a trial.
 func Critical() ComponentOption {
 	return ComponentOption{"Critical", component.Critical, func(w *wiring) error { w.Critical = true; return nil }}
 }
 
-// NotCritical says that the node is better off running with a job, a route or an actor that is stuck, than
-// restarted for it. Such work is then only DEGRADED.
+// NotCritical says that a stuck job, route or actor is not worth a restart. Such work then only makes its component
+// DEGRADED.
 func NotCritical() ComponentOption {
 	return ComponentOption{"NotCritical", component.NotCritical, func(w *wiring) error { w.Critical = false; return nil }}
 }
 
-// Every says how often a job is meant to run. It is overdue once it has been idle for half as long again.
-// If the job has run before and stays overdue for TrialAfter, a restart is tried, unless the job is [NotCritical].
+// Every says how often a job is meant to run. The job is overdue once it has been idle for one and a half periods. If
+// the job has run before and stays overdue for TrialAfter, a restart is tried, unless the job is [NotCritical].
 func Every(period time.Duration) ComponentOption {
 	return ComponentOption{"Every", component.Every, func(w *wiring) error {
 		w.period = period
@@ -76,17 +81,19 @@ func Every(period time.Duration) ComponentOption {
 	}}
 }
 
-// Dependency says that a store is another service, which any work may call. It counts for the work that is
-// found to be calling it, with no [WaitsOn], and a call to it that does not return makes it DEGRADED.
+// Dependency says that a store is another service, which any work may call. The dependency needs no [WaitsOn]: its
+// trouble excuses just the work that is found to be calling it. A call that does not return makes the dependency
+// DEGRADED.
 //
-// Its probe may be nil. It is then no trouble before its first call, and its failures lapse after FailureWindow.
+// A dependency's probe may be nil. The dependency is then UP before its first call, and its failures are forgotten
+// after FailureWindow.
 func Dependency() ComponentOption {
 	return ComponentOption{"Dependency", component.Dependency, func(w *wiring) error { w.dependency = true; return nil }}
 }
 
-// WaitsOn names the stores that some work needs, in place of the default for its kind. While one of them
-// is away, that work standing still is no stall, and is not listed among the causes. With no store, the
-// work waits on nothing.
+// WaitsOn names the stores that some work needs, in place of the default for its kind. While one of these stores is
+// failing, the work may stand still without failing liveness, and the report does not list the work among its causes.
+// With no argument, the work is declared to need no store.
 func WaitsOn(stores ...*Store) ComponentOption {
 	return ComponentOption{"WaitsOn", component.WaitsOn, func(w *wiring) error {
 		w.Waits.Named = true
@@ -103,33 +110,37 @@ func WaitsOn(stores ...*Store) ComponentOption {
 	}}
 }
 
-// Answers marks the errors of a store's calls, or of commands, that are answers, such as a conflict or "not found". They
-// count as successes. isAnswer runs on the caller's goroutine. The option may be given several times.
+// Answers says which errors are ordinary answers, such as a conflict or "not found". Such an error from a store's call,
+// or from a command, counts as a success. The function isAnswer runs on the caller's goroutine. The option may be given
+// several times.
 func Answers(isAnswer func(error) bool) ComponentOption {
 	return withFunction("Answers", component.Answers, isAnswer == nil, func(w *wiring) { w.answers = append(w.answers, isAnswer) })
 }
 
-// ExplainedBy lets a store say what this node's calls wait for. explain is called after a probe has passed,
-// under the same context, only while calls do not return, and at most once a tick. It returns
-// [messages.FindingOutside] if they wait within the store, [messages.FindingInside] if the store waits for this
-// node, and anything else if it cannot tell. The fact is a clause, such as "they wait for a lock on events".
+// ExplainedBy lets a store say why this node's calls do not return. The runtime calls explain only while calls hang,
+// and at most once a tick. It does so just after a probe has passed, with that probe's context.
+//
+// The function returns [messages.FindingOutside] if the calls wait within the store, [messages.FindingInside] if the
+// store waits for this node, and anything else if it cannot tell. The fact is a clause, such as "they wait for a lock
+// on events".
 func ExplainedBy(explain func(context.Context) (finding messages.Finding, fact string, err error)) ComponentOption {
 	return withFunction("ExplainedBy", component.ExplainedBy, explain == nil, func(w *wiring) { w.explain = explain })
 }
 
-// CheckedBy has each sample call check for a condition's verdict, bounded as a store's probe is. An
-// error, a panic or a timeout makes the condition DOWN.
+// CheckedBy has the runtime call check at each sample, to get a condition's verdict. The check has the same timeout as
+// a store's probe. An error, a panic or a timeout makes the condition DOWN.
 func CheckedBy(check func(context.Context) (messages.Verdict, error)) ComponentOption {
 	return withFunction("CheckedBy", component.CheckedBy, check == nil, func(w *wiring) { w.check = check })
 }
 
-// OnReconcileOverdue tells the host that a reconcile of its lease group has run for ReconcileTimeout, so
-// that it can leave the group and let the others run its partitions. The context ends at Close.
+// OnReconcileOverdue has tell called when a reconcile of the lease group has run for ReconcileTimeout. The host can
+// then leave the group, so that other nodes take its partitions. The context ends at [NodeHealth.Close].
 func OnReconcileOverdue(tell func(context.Context)) ComponentOption {
 	return withFunction("OnReconcileOverdue", component.OnReconcileOverdue, tell == nil, func(w *wiring) { w.onOverdue = tell })
 }
 
-// StartDelay is how long a supervisor is meant to wait before its first run.
+// StartDelay says how long a supervisor is meant to wait before its first run. That time does not count towards
+// RunTimeout.
 func StartDelay(delay time.Duration) ComponentOption {
 	return ComponentOption{"StartDelay", component.StartDelay, func(w *wiring) error {
 		if delay < 0 {
@@ -140,9 +151,8 @@ func StartDelay(delay time.Duration) ComponentOption {
 	}}
 }
 
-// OnRemove has the component's Remove call release, say to close the connection of its probe. A
-// probe that was in flight has been cancelled by then, but may not have ended, or even begun. The option
-// may be given several times.
+// OnRemove has release called when the component is removed, for example to close the connection of its probe. A probe
+// in flight has been cancelled by then, but may not have ended, or even begun. The option may be given several times.
 func OnRemove(release func()) ComponentOption {
 	return withFunction("OnRemove", 0, release == nil, func(w *wiring) { w.onRemove = append(w.onRemove, release) })
 }

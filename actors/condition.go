@@ -6,8 +6,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Condition is anything else that the host knows: a cache that warms, a certificate, a membership. It is
-// part of readiness only when required, and of liveness only when critical.
+// Condition is a component whose verdict the host gives, such as a cache that is warming or a certificate that may
+// expire. A condition affects readiness only if it is [Required], and liveness only if it is [Critical].
 type Condition struct {
 	handle
 	condition *condition.Condition
@@ -26,8 +26,9 @@ func (h *NodeHealth) AddCondition(name string, options ...ComponentOption) (*Con
 	return orNil(&Condition{added, c}, err)
 }
 
-// Set reports the condition's verdict. A reason shows on the open port, so it must be a code of 1 to 64 of
-// a-z, 0-9 and _; text goes in the message. Both may be left out. An invalid verdict changes nothing.
+// Set reports the condition's verdict. The reason and the message are optional. The reason is shown without
+// authentication, so it must be a code of 1 to 64 characters from a-z, 0-9 and _. Put any other text in the message. If
+// the verdict is invalid, Set returns an error and changes nothing.
 func (c *Condition) Set(verdict messages.Verdict) error { return c.condition.Set(verdict) }
 
 // Remove takes the condition out of the node.

@@ -8,9 +8,9 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Subscribe has tell called with every sample and every status change, in order and one at a time, until
-// unsubscribe is called. A subscriber that falls 1,024 events behind loses the oldest, and the next event
-// says how many. One that blocks or panics harms nobody else.
+// Subscribe has tell called with every sample and every status change, in order and one at a time, until unsubscribe is
+// called. A subscriber that falls 1,024 events behind loses the oldest events, and the next event says how many were
+// lost. A subscriber that blocks or panics does not affect other subscribers.
 func (h *NodeHealth) Subscribe(tell func(messages.Event)) (unsubscribe func()) {
 	return h.events.Subscribe(tell)
 }
@@ -42,7 +42,8 @@ func (h *NodeHealth) ErrorsOf(path string) (history messages.ErrorHistory, exist
 	return h.errorHistory(cell), true
 }
 
-// errorHistory puts a supervisor's errors from earlier runs before this run's, as far as there is room.
+// errorHistory puts a supervisor's errors from earlier runs of the process before the errors of this run, as far as
+// there is room.
 func (h *NodeHealth) errorHistory(cell *runtime.Cell) messages.ErrorHistory {
 	history := cell.Errors().History()
 	if earlier := h.evidence.EarlierErrors(cell.Path()); len(earlier) > 0 {

@@ -14,8 +14,10 @@ type Job struct {
 	job *job.Job
 }
 
-// AddJob adds a job. A run that is deadlocked fails liveness. A run may be as long as it likes while it computes,
-// gets through its waits or makes calls that succeed. The options are [Every], [NotCritical], [WaitsOn], [Override] and [OnRemove].
+// AddJob adds a job. A run that is deadlocked fails liveness. A run may take any length of time, as long as it
+// computes, gets through its waits or makes store calls that succeed.
+//
+// The options are [Every], [NotCritical], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddJob(name string, options ...ComponentOption) (*Job, error) {
 	w, err := h.wire(job.Kind, name, options)
 	if err != nil {
@@ -25,10 +27,10 @@ func (h *NodeHealth) AddJob(name string, options ...ComponentOption) (*Job, erro
 	return orNil(&Job{added, j}, err)
 }
 
-// Do calls run once, on the caller's goroutine, and returns its error. A panic is a failed run, and comes back
-// as an error that names the line. [context.Canceled], once ctx is cancelled, is no failure. Runs may overlap.
+// Do calls run once, on the caller's goroutine, and returns its error. A panic is a failed run, and comes back as an
+// error that names the line. If ctx is cancelled, [context.Canceled] is not a failure. Runs may overlap.
 //
-// Wrap each pass of a loop, and not the loop: the wait between two is no part of a run.
+// In a loop, call Do for each pass and not for the whole loop. The wait between two passes is not part of a run.
 func (j *Job) Do(ctx context.Context, run func(context.Context) error) error {
 	if run == nil {
 		return refuse(job.Kind, j.cell.Path(), component.ErrNilFunction)
@@ -36,7 +38,7 @@ func (j *Job) Do(ctx context.Context, run func(context.Context) error) error {
 	return j.job.Do(ctx, run)
 }
 
-// Progress reports that the runs under way are getting on, which starts their time over.
+// Progress reports that the job is making progress. The time for which its runs count as stuck starts again from zero.
 func (j *Job) Progress() { j.job.Progress() }
 
 // Remove takes the job out of the node. It can still be run, unwatched.

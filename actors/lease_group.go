@@ -15,9 +15,11 @@ type LeaseGroup struct {
 	group *leasegroup.Group
 }
 
-// AddLeaseGroup adds a group of 1 to 65,536 partitions, numbered from zero, whose leases are in the given
-// store. It starts as not running, with the node as its only member. The options are [WaitsOn],
-// [OnReconcileOverdue], [Override] and [OnRemove].
+// AddLeaseGroup adds a group of 1 to 65,536 partitions, numbered from zero, whose leases are in the given store. The
+// group starts as not running, with this node as its only member. The node is unready until it runs the group, unless
+// it is on standby.
+//
+// The options are [WaitsOn], [OnReconcileOverdue], [Override] and [OnRemove].
 func (h *NodeHealth) AddLeaseGroup(name string, partitions int, leases *Store, options ...ComponentOption) (*LeaseGroup, error) {
 	w, err := h.wire(leasegroup.Kind, name, options)
 	switch {
@@ -43,8 +45,8 @@ func (h *NodeHealth) AddLeaseGroup(name string, partitions int, leases *Store, o
 // SetRunning reports whether the node runs the group.
 func (g *LeaseGroup) SetRunning(running bool) { g.group.SetRunning(running) }
 
-// SetMembers reports the group's members. The node is always counted among them. Its share follows by
-// rendezvous hashing, unless [LeaseGroup.SetShare] has been called.
+// SetMembers reports the group's members. This node is always counted among them. The node's share of the partitions is
+// then worked out with [Share], unless [LeaseGroup.SetShare] has been called.
 func (g *LeaseGroup) SetMembers(members []string) { g.group.SetMembers(members) }
 
 // SetOwned reports the partitions whose leases the node holds. A number out of range is an error, and
@@ -58,12 +60,14 @@ func (g *LeaseGroup) SetShare(partitions []int) error { return g.group.SetShare(
 // Share returns, in order, the partitions that the node should own.
 func (g *LeaseGroup) Share() (share []int) { return g.group.Share() }
 
-// BeginReconcile reports the start of a reconcile, and returns the function that reports its end:
+// BeginReconcile reports the start of a reconcile, in which the host takes and releases leases to match its share. A
+// reconcile that is deadlocked fails liveness. Call BeginReconcile on the goroutine that does the work. It returns the
+// function that reports the end:
 //
 //	defer group.BeginReconcile()()
 func (g *LeaseGroup) BeginReconcile() (end func()) { return g.group.BeginReconcile() }
 
-// Progress reports that the reconciles under way are getting on, and starts their time over.
+// Progress reports that the reconciles under way are making progress. Their time starts again from zero.
 func (g *LeaseGroup) Progress() { g.group.Progress() }
 
 // Remove takes the group out of the node. Its lease store stays.

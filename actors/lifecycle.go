@@ -18,19 +18,19 @@ var ErrNotRunning = errors.New("the health runtime is not started")
 // Start starts the ticks and the sampling, and takes a sample at once. A second Start does nothing.
 func (h *NodeHealth) Start() { h.runtime.Start() }
 
-// Close stops the ticks and the sampling, and drops the probes in flight without counting them as
-// failures. It leaves no goroutine but those inside a callback of the host that ignores its context. It
-// gives those a second, and returns an error that names them. Its own captures of stacks get longer.
+// Close stops the ticks and the sampling. It cancels the probes in flight, and does not count them as failures. Close
+// waits a second for callbacks of the host that ignore their context, and then returns an error that names them. It
+// waits longer for the runtime's own reading of stacks. No other goroutine is left.
 //
-// A closed runtime still answers, as unready. Start starts it again.
+// A closed runtime still answers, and says that the node is unready. [NodeHealth.Start] starts it again.
 func (h *NodeHealth) Close() error { return errors.Join(h.runtime.Close(), h.evidence.Stop()) }
 
 // Running reports whether the runtime is started and not closed.
 func (h *NodeHealth) Running() bool { return h.runtime.Running() }
 
-// Sample takes one sample now: it probes the stores, reads the subscriptions and checks the conditions,
-// each on its own. It returns when their verdicts are published, or when ctx ends. A probe that is already
-// running is waited for, and not repeated.
+// Sample takes one sample now: it probes the stores, reads the subscriptions and checks the conditions, all
+// concurrently. It returns when their verdicts are published, or when ctx ends. A probe that is already running is
+// waited for, and not repeated.
 func (h *NodeHealth) Sample(ctx context.Context) error {
 	running, err := h.runtime.Sample(ctx)
 	if !running {
@@ -39,8 +39,9 @@ func (h *NodeHealth) Sample(ctx context.Context) error {
 	return err
 }
 
-// SetState moves the node's lifecycle forward. Every reader sees the new state once it has returned. An
-// earlier state does nothing, so a late RUNNING cannot undo STOPPING.
+// SetState moves the node's lifecycle forward. Every reader sees the new state once SetState has returned. A state
+// earlier than the current one is ignored, so a late RUNNING cannot undo STOPPING. A node is ready, and can stall, only
+// while it is RUNNING.
 func (h *NodeHealth) SetState(state messages.State) {
 	if !slices.Contains(rules.States[:], state) {
 		h.noteOwnOutcome("SetState", fmt.Errorf("state %.64q is none of %s", state, rules.States))
@@ -55,16 +56,17 @@ func (h *NodeHealth) SetState(state messages.State) {
 // State returns the node's lifecycle state.
 func (h *NodeHealth) State() messages.State { return h.runtime.Life().State() }
 
-// SetStandby says whether the node is on standby: it serves reads, and need run no lease group and read
-// no topic. To activate a node with no gap in its readiness, report those as running first.
+// SetStandby says whether the node is on standby. A node on standby serves reads, and is ready without running its
+// lease groups or reading its topics. To leave standby with no gap in readiness, first report the groups as running and
+// the topics as READING.
 func (h *NodeHealth) SetStandby(onStandby bool) { h.runtime.SetStandby(onStandby) }
 
 // Standby reports whether the node is on standby.
 func (h *NodeHealth) Standby() bool { return h.runtime.Life().Has(rules.Standby) }
 
-// Drain sets STOPPING, waits for delay so that load balancers notice, and then ends the open watches and
-// event streams, so that the host's servers can shut down. If ctx ends first, it ends them then and
-// returns the context's error.
+// Drain sets the state STOPPING, and waits for delay so that load balancers notice. It then ends the open health
+// watches and event streams, so that the host's servers can shut down. If ctx ends during the wait, Drain ends the
+// streams at once and returns the context's error.
 func (h *NodeHealth) Drain(ctx context.Context, delay time.Duration) error {
 	defer h.node.Draining()()
 	return h.runtime.Drain(ctx, delay)
@@ -76,22 +78,22 @@ func (h *NodeHealth) RunUntil(ctx context.Context, drainDelay time.Duration) {
 	h.Start()
 	h.SetState(messages.Running)
 	h.runtime.AwaitEnd(ctx)
-	_ = h.Drain(context.WithoutCancel(ctx), drainDelay) // which fails only with its context
+	_ = h.Drain(context.WithoutCancel(ctx), drainDelay) // Drain fails only if its context ends
 }
 
-// Drained is closed at the end of [NodeHealth.Drain].
+// Drained returns a channel that is closed at the end of [NodeHealth.Drain].
 func (h *NodeHealth) Drained() <-chan struct{} { return h.runtime.Drained() }
 
-// Fatal declares an error after which only a restart will help. Once it has returned the node is neither
-// ready nor live, for good. The first one is shown, and the rest are counted.
+// Fatal declares an error that only a restart can cure. Once Fatal has returned, the node is neither ready nor live
+// until the process ends. The report shows the first fatal error, and counts the later ones.
 func (h *NodeHealth) Fatal(origin messages.Origin, err error) {
 	h.liveness.Fatal(origin, err, h.evidence.FirstFatal)
 	h.runtime.Fail()
 }
 
-// Guard runs one of the node's own loops, on the caller's goroutine. If the loop panics or calls
-// runtime.Goexit, that is a fatal error. The panic goes no further, so that the node lives to explain itself.
-// A loop that returns is no trouble. Use [NodeHealth.Loop] for a loop that must not return.
+// Guard runs one of the node's own loops, on the caller's goroutine. If the loop panics or calls runtime.Goexit, that
+// is a fatal error. The panic goes no further, so that the node lives to explain itself. A loop that returns changes no
+// verdict. Use [NodeHealth.Loop] for a loop that must not return.
 func (h *NodeHealth) Guard(origin messages.Origin, loop func()) {
 	hostcall.Contain(func() error { loop(); return nil }, func(err error) {
 		if err != nil {

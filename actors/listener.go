@@ -14,9 +14,12 @@ type Listener struct {
 	listener *listener.Listener
 }
 
-// AddListener wraps a listener. If nothing accepts on it for StallTimeout while the node is RUNNING, or it stays
-// closed for as long, that fails liveness, even though the probes are served on another port. Wrap it last, so
-// that a limit on connections is inside. The options are [WaitsOn], [Override] and [OnRemove].
+// AddListener wraps a listener. Liveness fails if the node is RUNNING and nothing calls Accept for StallTimeout, or if
+// the listener stays closed for as long. The health probes are served on another port, so they would not notice a dead
+// accept loop by themselves.
+//
+// Make this the outermost wrapper. A wrapper that limits connections must be inside it, or a wait for a free slot would
+// look like a dead loop. The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddListener(name string, inner net.Listener, options ...ComponentOption) (*Listener, error) {
 	w, err := h.wire(listener.Kind, name, options)
 	if err != nil {
@@ -34,7 +37,8 @@ func (h *NodeHealth) AddListener(name string, inner net.Listener, options ...Com
 // Accept implements [net.Listener]. The connection is the inner listener's own.
 func (l *Listener) Accept() (net.Conn, error) { return l.listener.Accept() }
 
-// Close implements [net.Listener]. To close it on purpose while the node stays RUNNING, also call Remove.
+// Close implements [net.Listener]. To close the listener on purpose while the node stays RUNNING, also call
+// [Listener.Remove].
 func (l *Listener) Close() error { return l.listener.Close() }
 
 // Addr implements [net.Listener].

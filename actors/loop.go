@@ -24,12 +24,12 @@ type loops struct {
 // Loop runs a loop that must last as long as the node, such as a consumer's. It calls run once, on the caller's
 // goroutine, and returns its error. A panic or runtime.Goexit is a fatal error, as under [NodeHealth.Guard].
 //
-// If run returns before the node drains, even with nil, the component "loops/name" is DEGRADED at once. Liveness
-// fails after StallTimeout, unless Loop is called with that name again or a store is away. So reconnect inside run.
-// If several loops run under one name, only the end of the last one counts.
+// If run returns before the node drains, even with nil, the component "loops/name" is DEGRADED at once. Liveness fails
+// after StallTimeout, unless Loop is called with that name again or a store is failing. So reconnect inside run. If
+// several loops run under one name, only the end of the last loop counts.
 //
-// The options are [WaitsOn] and [Override], and those of a name's first call stay in force. By default a loop waits
-// on every store. If the name or an option is invalid, Loop returns an error and does not call run.
+// The options are [WaitsOn] and [Override], and the options of the first call with a name stay in force. By default a
+// loop waits on every store. If the name or an option is invalid, Loop returns an error and does not call run.
 func (h *NodeHealth) Loop(name string, run func() error, options ...ComponentOption) (err error) {
 	if run == nil {
 		return refuse(loop.Kind, name, component.ErrNilFunction)

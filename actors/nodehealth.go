@@ -48,7 +48,7 @@ type NodeHealth struct {
 	evidence *diagnose.Recorder // nil in a simulation
 	executor *executor.Executor
 	node     *node.Node
-	remember func() // hands on how the run would end now
+	remember func() // saves what the next run must remember, in case this run ends now
 
 	simulation protoactor.Simulation // nil on real time
 }
@@ -61,8 +61,9 @@ var observer = evidence.Observer{
 	Probe:   store.ProbeFrame,
 }
 
-// New returns the runtime of the node with this id, in the state NEW and not started. Among the members
-// of a lease group the node goes by that id.
+// New returns the runtime of the node with this id. The node is in the state NEW, and the runtime is not started. The
+// id is also the node's name among the members of a lease group. Like every name, it must have 1 to 128 printable
+// characters and no "/".
 func New(id string, options ...Option) (*NodeHealth, error) {
 	chosen := newSettings(options)
 	if err := errors.Join(checkName("node", id), chosen.options.Validate()); err != nil {
@@ -133,7 +134,7 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 	})
 }
 
-// addFixedComponents adds those that every node has.
+// addFixedComponents adds the components that every node has.
 func (h *NodeHealth) addFixedComponents() error {
 	base := h.runtime.Options()
 	settings := component.Settings{Options: *base}
@@ -158,7 +159,8 @@ func (h *NodeHealth) addFixedComponents() error {
 	return errors.Join(add(nodeCell, h.node), add(livenessCell, &h.liveness), add(executorCell, h.executor))
 }
 
-// wireMemory ties the run to those before and after it, through the post-mortem folder or a simulation's stand-in.
+// wireMemory lets the node remember the stalls of earlier runs, through the post-mortem folder or a simulation's
+// stand-in for it.
 func (h *NodeHealth) wireMemory(chosen settings) {
 	h.remember = h.evidence.Review
 	switch folders, simulated := chosen.clock.(seam.Folders); {

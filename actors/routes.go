@@ -8,13 +8,13 @@ import (
 )
 
 // Routes follows the requests to one server, and judges each route alone. Packages backends/httpwatch and
-// backends/grpcwatch drive it, so only another protocol needs it directly.
+// backends/grpcwatch use it for HTTP and gRPC. Use it directly only for another protocol.
 type Routes struct {
 	handle
 	routes *routes.Routes
 }
 
-// AddRoutes adds a server. A route that is deadlocked fails liveness, and one whose requests mostly fail is
+// AddRoutes adds a server. A route that is deadlocked fails liveness, and a route whose requests mostly fail is
 // DEGRADED. The options are [NotCritical], [Required], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddRoutes(name string, options ...ComponentOption) (*Routes, error) {
 	w, err := h.wire(routes.Kind, name, options)
@@ -25,11 +25,13 @@ func (h *NodeHealth) AddRoutes(name string, options ...ComponentOption) (*Routes
 	return orNil(&Routes{added, r}, err)
 }
 
-// Do calls serve on the caller's goroutine, and returns its error. That is nil for an answer, even to a
-// caller's mistake. A panic is a failure too, and goes on. ctx must end when the caller leaves; an error after
-// it was cancelled counts as nothing.
+// Do serves one request. It calls serve on the caller's goroutine, and returns its error. The function serve should
+// return nil whenever it has answered, even if the answer reports the client's mistake. A panic counts as a failure,
+// and is not recovered. The context must end when the client leaves. An error after the context was cancelled is not
+// counted.
 //
-// route is a pattern, and never a raw path. Past 256 of them, and for an empty one, requests count as "other".
+// The route must be a pattern, and never a raw path. A server keeps 256 routes. Requests to further routes, and to the
+// empty route, are counted under "other".
 func (r *Routes) Do(ctx context.Context, route string, serve func(*Request) error) error {
 	if serve == nil {
 		return refuse(routes.Kind, r.cell.Path(), component.ErrNilFunction)
@@ -40,11 +42,12 @@ func (r *Routes) Do(ctx context.Context, route string, serve func(*Request) erro
 // Remove takes the server out of the node. Its requests go on, unwatched.
 func (r *Routes) Remove() { r.remove() }
 
-// Request is one that is under way. It may be long on purpose, so it stalls only on a lock, or once its caller
-// has left. It is safe for concurrent use.
+// Request is a request that is being served. A request may be long on purpose, so it can stall only while it waits on a
+// lock, or after its client has left. A Request is safe for concurrent use.
 type Request routes.Request
 
-// Moved reports that the request has sent or received something, which starts its time over.
+// Moved reports that the request has sent or received something. The time for which it counts as stuck starts again
+// from zero.
 func (r *Request) Moved() { (*routes.Request)(r).Moved() }
 
 // Streaming reports that the response has begun to reach the caller, or that the connection was taken over.
@@ -54,5 +57,5 @@ func (r *Request) Streaming() { (*routes.Request)(r).Streaming() }
 // SetRoute names the route of a request whose router has only now found it.
 func (r *Request) SetRoute(route string) { (*routes.Request)(r).SetRoute(route) }
 
-// Ignore has the request count for nothing, as a health check should.
+// Ignore leaves the request out of all counts and verdicts. Use it for a health check, for example.
 func (r *Request) Ignore() { (*routes.Request)(r).Ignore() }

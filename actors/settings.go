@@ -31,8 +31,8 @@ func WithOptions(options Options) Option {
 	return Option{func(s *settings) { s.options = options }}
 }
 
-// WithClock sets the source of time. A simulation's clock also runs the runtime's actors. A plain
-// clock.Mock must be moved a tick at a time, since a longer jump is a pause.
+// WithClock sets the source of time. The clock of a simulation also runs the runtime's actors. Move a plain clock.Mock
+// one tick at a time, because the runtime takes a longer jump for a pause of the process.
 func WithClock(c clock.Clock) Option { return Option{func(s *settings) { s.clock = c }} }
 
 // WithLogger sets where status changes are logged. The default is [slog.Default].
@@ -75,21 +75,21 @@ func (s settings) scheduler() seam.Scheduler {
 	}
 }
 
-// WithPostMortem records the run in a folder, from Start to Close, so that "nodehealth postmortem" and the
-// next run's report can tell how it ended. The folder is made if need be. A disk that is full, read-only or
-// hung changes no verdict, and the report says that recording has stopped.
+// WithPostMortem records the run in a folder, from Start to Close, so that "nodehealth postmortem" and the next run's
+// report can tell how it ended. The folder is made if it is missing. A disk that is full, read-only or hung changes no
+// verdict, and the report says that recording has stopped.
 //
-// It sends the Go runtime's crash output there too, in place of any earlier [runtime/debug.SetCrashOutput].
-// Close lets go of that output, unless a panic has deferred the Close.
+// The runtime also sends Go's crash output to the folder, in place of any earlier [runtime/debug.SetCrashOutput]. Close
+// releases the crash output, unless Close is called by a deferred function during a panic.
 //
-// The folder is also the node's memory: if a stall comes back soon after a restart for it, the next restart waits.
-// With an empty dir it does nothing. In a simulation it writes nothing, and runtimes that name the same dir one
-// after another share that memory.
+// The folder is also the node's memory: if a stall comes back soon after a restart for it, the next restart waits. With
+// an empty dir the option does nothing. In a simulation nothing is written, but successive runtimes with the same dir
+// still share the memory.
 func WithPostMortem(dir string) Option { return Option{func(s *settings) { s.postMortemDir = dir }} }
 
-// WithTerminationMessage keeps the cause of a stall or a fatal error, as one sentence, in the file that
-// Kubernetes reads when the container has ended: by default /dev/termination-log. The file is empty while
-// nothing is wrong. With an empty path, and in a simulation, it does nothing.
+// WithTerminationMessage keeps the cause of a stall or a fatal error, as one sentence, in the file that Kubernetes
+// reads when the container has ended: by default /dev/termination-log. The file is empty while nothing is wrong. With
+// an empty path, and in a simulation, the option does nothing.
 func WithTerminationMessage(path string) Option {
 	return Option{func(s *settings) { s.terminationPath = path }}
 }

@@ -14,22 +14,26 @@ type Store struct {
 	store *store.Store
 }
 
-// AddStore adds a store that the write path needs. The node is unready while it is DOWN, as it is until
-// it first answers.
+// AddStore adds a store that the node needs in order to write. The node is unready while the store is DOWN. A store is
+// DOWN until it first answers, and after it has failed for StoreDownAfter.
 //
-// Give probe a connection of its own: one that borrows from the host's pool cannot tell a leaked pool from
-// an outage. Its context is cancelled at the probe timeout, and has no deadline, since the timeout leaves
-// pauses out. The options are [Answers], [ExplainedBy], [Dependency], [Override] and [OnRemove].
+// Give probe a connection of its own. A probe that borrows from the host's pool cannot tell a leaked pool from an
+// outage. The probe's context is cancelled at the probe timeout. The context has no deadline, because the timeout does
+// not count pauses of the process.
+//
+// The options are [Answers], [ExplainedBy], [Dependency], [Override] and [OnRemove].
 func (h *NodeHealth) AddStore(name string, probe func(context.Context) error, options ...ComponentOption) (*Store, error) {
 	return h.addStore(component.PrimaryStores, name, probe, options)
 }
 
-// AddSecondaryStore is [NodeHealth.AddStore] for one that the node can serve without, such as a search index.
+// AddSecondaryStore is [NodeHealth.AddStore] for a store that the node can serve without, such as a search index. Such
+// a store never makes the node unready.
 func (h *NodeHealth) AddSecondaryStore(name string, probe func(context.Context) error, options ...ComponentOption) (*Store, error) {
 	return h.addStore(component.SecondaryStores, name, probe, options)
 }
 
-// AddLeaseStore is [NodeHealth.AddStore] for one that holds leases. It shows inside each lease group that uses it.
+// AddLeaseStore is [NodeHealth.AddStore] for a store that holds leases. The report shows the store inside each lease
+// group that uses it.
 func (h *NodeHealth) AddLeaseStore(name string, probe func(context.Context) error, options ...ComponentOption) (*Store, error) {
 	return h.addStore(component.LeaseStores, name, probe, options)
 }
@@ -55,10 +59,11 @@ func (h *NodeHealth) addStore(class component.StoreClass, name string, probe fun
 // Name returns the store's name.
 func (s *Store) Name() string { return s.store.Name() }
 
-// Remove takes the store out of the node. Work no longer waits on it, until another is added in its
-// place. A lease group that still uses it is DOWN.
+// Remove takes the store out of the node. Work that was declared to wait on the store no longer does, until a store
+// with the same name is added. A lease group that still uses the store is DOWN.
 func (s *Store) Remove() { s.remove() }
 
-// Operation returns the handle for calls with this name, the same one each time. Keep it, since finding
-// it costs more than recording. Past 128 names, and for an invalid one, calls are counted as "other".
+// Operation returns the handle that counts the calls with this name. The same name always gives the same handle. Keep
+// the handle, because finding it costs more than recording a call. A store keeps 128 names. Calls under further names,
+// or under an invalid name, are counted as "other".
 func (s *Store) Operation(name string) *Operation { return (*Operation)(s.store.Operation(name)) }

@@ -16,9 +16,9 @@ type Subscription struct {
 	subscription *subscription.Subscription
 }
 
-// AddSubscription adds a subscription under a group, such as "projections". Each sample calls read, bounded
-// as a store's probe is. With [Critical], a partition that stays stuck while the stores answer leads to a trial restart.
-// The other options are [WaitsOn], [Override] and [OnRemove].
+// AddSubscription adds a subscription under a group, such as "projections". The runtime calls read at each sample, with
+// the same timeout as a store's probe. With [Critical], a partition that stays stuck while the stores answer leads to a
+// trial restart. The other options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddSubscription(group, name string, read func(context.Context) (messages.SubscriptionReading, error), options ...ComponentOption) (*Subscription, error) {
 	w, err := h.wire(subscription.Kind, name, options)
 	if err := errors.Join(checkName("subscription group", group), err); err != nil {
@@ -34,7 +34,8 @@ func (h *NodeHealth) AddSubscription(group, name string, read func(context.Conte
 	return orNil(&Subscription{added, s}, err)
 }
 
-// Pause reports that the host has paused a partition, and why, in up to 256 bytes.
+// Pause reports that the host has paused a partition, which makes the subscription DEGRADED. The reason is cut at 256
+// bytes.
 func (s *Subscription) Pause(partition int, reason string) { s.subscription.Pause(partition, reason) }
 
 // Resume reports that a partition runs again.

@@ -12,23 +12,23 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// What [Supervisor.Run] returns in place of running.
+// The errors that [Supervisor.Run] returns when it does not call its function.
 var (
 	ErrSuspended = supervisor.ErrSuspended
 	ErrStopped   = supervisor.ErrStopped
 )
 
-// Supervisor watches a loop of the host's that keeps a stream being ingested. It is no Proto.Actor
-// supervision strategy: it starts and retries nothing. It is part of readiness only when required, and
-// of liveness only when critical. It is safe for concurrent use.
+// Supervisor watches a loop of the host's that ingests a stream. It is not a Proto.Actor supervision strategy: it
+// starts and retries nothing. A supervisor affects readiness only if it is [Required], and liveness only if it is
+// [Critical]. It is safe for concurrent use.
 type Supervisor struct {
 	handle
 	name       string
 	supervisor *supervisor.Supervisor
 }
 
-// AddSupervisor adds a supervisor, in the state WAITING_TO_RUN. The name "errors" is refused, since the
-// route /supervisor/errors has it. The options are [Required], [Critical], [StartDelay], [WaitsOn], [Override] and
+// AddSupervisor adds a supervisor, in the state WAITING_TO_RUN. The name "errors" is refused, because it would clash
+// with the route /supervisor/errors. The options are [Required], [Critical], [StartDelay], [WaitsOn], [Override] and
 // [OnRemove].
 func (h *NodeHealth) AddSupervisor(name string, options ...ComponentOption) (*Supervisor, error) {
 	if name == "errors" {
@@ -44,7 +44,7 @@ func (h *NodeHealth) AddSupervisor(name string, options ...ComponentOption) (*Su
 	return orNil(&Supervisor{added, name, s}, err)
 }
 
-// Run is one pass of a supervisor's loop. [Supervisor.Run] makes it, in the phase connect.
+// Run is one pass of a supervisor's loop. [Supervisor.Run] creates it, in the phase [messages.PhaseConnect].
 type Run supervisor.Run
 
 // Run calls run once, on the caller's goroutine, and returns its error. However run ends, the supervisor
@@ -64,24 +64,23 @@ func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) er
 	return s.supervisor.Run(ctx, func(ctx context.Context, r *supervisor.Run) error { return run(ctx, (*Run)(r)) })
 }
 
-// Enter moves the run to a phase. The phase that it leaves has succeeded, which clears that phase's errors.
-// Once the run has ended, Enter does nothing. An unknown phase is kept as an error, and changes nothing else.
+// Enter moves the run to a phase. The previous phase has then succeeded, which clears that phase's errors. Enter does
+// nothing once the run has ended. An unknown phase is stored as an error, and changes nothing else.
 func (r *Run) Enter(phase messages.Phase) { (*supervisor.Run)(r).Enter(phase) }
 
-// TaskEnded reports the end of one of the supervisor's tasks: nil for a success, and otherwise the error,
-// which is kept. One that is [context.Canceled] counts as nothing.
+// TaskEnded reports the end of one of the supervisor's tasks. Nil is a success. An error is a failure and is stored,
+// except that [context.Canceled] is not counted.
 func (s *Supervisor) TaskEnded(err error) { s.supervisor.TaskEnded(err) }
 
 // Progress reports that ingestion works: a record was handled, or a poll found none. It counts as a task's
 // success, and keeps a long run from being overdue. It allocates nothing unless it ends some trouble.
 func (s *Supervisor) Progress() { s.supervisor.Progress() }
 
-// Task is one of a supervisor's tasks that has a name. It is safe for concurrent use.
+// Task is a named task of a supervisor, which must report its own progress. It is safe for concurrent use.
 type Task struct{ task *supervisor.Task }
 
-// BeginTask reports the start of a task that must show signs of life of its own. If it reports no progress
-// for RunTimeout the supervisor is DOWN, and names it. It takes the place of any task with the same name.
-// A supervisor can have 65,536.
+// BeginTask reports the start of a named task. If the task reports no progress for RunTimeout, the supervisor is DOWN
+// and names the task. The new task replaces any task with the same name. A supervisor can have 65,536 tasks.
 func (s *Supervisor) BeginTask(name string) (*Task, error) {
 	if err := checkName("task", name); err != nil {
 		return nil, refuse(supervisor.Kind, s.name, err)
@@ -100,12 +99,12 @@ func (t *Task) Progress() { t.task.Progress() }
 // End reports the task's end, as [Supervisor.TaskEnded] does. A second call does nothing.
 func (t *Task) End(err error) { t.task.End(err) }
 
-// Suspend makes the supervisor SUSPENDED: [Supervisor.Run] refuses, and nothing is counted or stored until
-// [Supervisor.Resume]. Ending the tasks, and a run that is under way, is up to the host.
+// Suspend makes the supervisor SUSPENDED: [Supervisor.Run] returns [ErrSuspended], and nothing is counted or stored
+// until [Supervisor.Resume]. The host must itself end the tasks, and any run that is under way.
 func (s *Supervisor) Suspend() { s.supervisor.Suspend() }
 
-// Resume starts a suspended supervisor over, in CONNECTING_TO_STREAM. It forgets the failures in a row and
-// keeps the errors. It does nothing to one that is not suspended.
+// Resume starts a suspended supervisor again, in the state CONNECTING_TO_STREAM. The supervisor forgets its count of
+// failures in a row, and keeps its errors. Resume does nothing if the supervisor is not suspended.
 func (s *Supervisor) Resume() { s.supervisor.Resume() }
 
 // Stop makes the supervisor SHUTTING_DOWN for good, so that a loop that ends on purpose is not overdue. Its
@@ -118,9 +117,10 @@ func (s *Supervisor) Suspended() (suspended bool) { return s.supervisor.Suspende
 // Remove stops the supervisor, and takes it out of the node with its errors and log records.
 func (s *Supervisor) Remove() { s.remove() }
 
-// LogHandler returns a handler that passes each record on to next, unchanged, and keeps the last 1,000 for
-// [NodeHealth.SupervisorLogs], with credentials masked. It keeps Info and above, and lower levels if next
-// wants them. While the supervisor is suspended or stopped it keeps none. With a nil next it only keeps.
+// LogHandler returns a handler that passes each record on to next, unchanged. The handler also keeps the last 1,000
+// records for [NodeHealth.SupervisorLogs], with credentials masked. It keeps the levels from Info up, and any lower
+// level that next has enabled. It keeps nothing while the supervisor is suspended or stopped. If next is nil, records
+// are only kept.
 func (s *Supervisor) LogHandler(next slog.Handler) slog.Handler {
 	if next == nil {
 		next = slog.DiscardHandler

@@ -17,7 +17,7 @@ import (
 type System struct {
 	handle
 	system  *watched.System
-	options []ComponentOption // that its kinds inherit
+	options []ComponentOption // the options that the system's kinds inherit
 
 	mu      sync.Mutex // guards the rest
 	kinds   []handle
@@ -25,16 +25,16 @@ type System struct {
 }
 
 // WatchSystem watches every actor that is spawned from system.Root from now on, and all their descendants. Call it
-// before the first spawn, before a cluster or remoting is started, and after system.Root has got any spawn
-// middleware. It must not run while other goroutines use the system.
+// before the first spawn, before a cluster or remoting is started, and after system.Root has got any spawn middleware.
+// WatchSystem must not run while other goroutines use the system.
 //
 // Actors are grouped into kinds by their Go type or their function, as in "actors/bank.account". An actor that is
 // deadlocked fails liveness. A kind is DEGRADED if its requests go unanswered or a mailbox only grows. The component
 // "actors/system" shows dead letters, requests to other nodes, and any actor that is not watched. An actor whose
 // Props have [Actors.Watch] stays under that kind.
 //
-// The options are [NotCritical], [WaitsOn] and [Override], which hold for every kind; [Kind] and [LeaveOut]; and
-// [OnRemove]. It is an error if the system is nil, or is watched already.
+// The options [NotCritical], [WaitsOn] and [Override] apply to every kind. The other options are [Kind], [LeaveOut] and
+// [OnRemove]. WatchSystem returns an error if the system is nil, or is watched already.
 func (h *NodeHealth) WatchSystem(system *actor.ActorSystem, options ...ComponentOption) (*System, error) {
 	if system == nil || system.Root == nil {
 		return nil, errors.New("WatchSystem: the actor system is nil, or was not made by actor.NewActorSystem")
@@ -135,10 +135,12 @@ func (s *System) addKind(name string, own []ComponentOption) (*watched.Actors, e
 	return kind, nil
 }
 
-// Progress reports that an actor is getting on with a long message, which starts its time over.
+// Progress reports that an actor is making progress within a long message. The time for which the actor counts as stuck
+// starts again from zero.
 func (s *System) Progress(pid *actor.PID) { s.system.Progress(pid.GetId()) }
 
-// Dismiss stops showing an actor that its supervisor gave up, and the dead letters that it has had so far.
+// Dismiss stops reporting an actor that its supervisor has stopped for good, and forgets that actor's dead letters so
+// far.
 func (s *System) Dismiss(pid *actor.PID) { s.system.Dismiss(pid.GetId()) }
 
 // Remove takes the system and its kinds out of the node. Its actors go on, unwatched.
@@ -165,13 +167,14 @@ type kindChoice struct {
 // Kind names the actors of a watched system that have the same Go type as sample, such as &account{}. For actors
 // that are made from a function, pass actor.ReceiveFunc(thatFunction). The sample is never run.
 //
-// The options come on top of the system's. They are [Critical], [NotCritical], [WaitsOn], [Override] and [OnRemove].
+// The options apply on top of the system's options. They are [Critical], [NotCritical], [WaitsOn], [Override] and
+// [OnRemove].
 func Kind(name string, sample actor.Actor, options ...ComponentOption) ComponentOption {
 	return choose("Kind", kindChoice{sample: sample, name: name, options: options})
 }
 
-// LeaveOut keeps the actors of a watched system that are like sample from being watched. Their children are still
-// watched. See [Kind] for what a sample is.
+// LeaveOut keeps [NodeHealth.WatchSystem] from watching the actors that have the same Go type or function as sample.
+// Their children are still watched. See [Kind] for how to make a sample.
 func LeaveOut(sample actor.Actor) ComponentOption {
 	return choose("LeaveOut", kindChoice{sample: sample, leftOut: true})
 }

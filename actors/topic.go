@@ -12,8 +12,8 @@ type Topic struct {
 	topic *topic.Topic
 }
 
-// AddTopic adds a topic that the node reads, in the state JOINING. The options are [WaitsOn], [Override]
-// and [OnRemove].
+// AddTopic adds a topic that the node reads, in the state JOINING. By default the node is unready until the topic is
+// READING. The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddTopic(name string, options ...ComponentOption) (*Topic, error) {
 	w, err := h.wire(topic.Kind, name, options)
 	if err != nil {

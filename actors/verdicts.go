@@ -15,15 +15,15 @@ import (
 // Ready reports whether the node can serve, as last published. It takes no lock and allocates nothing.
 func (h *NodeHealth) Ready() bool { return h.tree.Ready(h.liveness.NodeFacts(h.runtime.Life())) }
 
-// Live is false when a restart would help and is not put off, as last published.
-// It takes no lock and allocates nothing.
+// Live reports whether the node should be left running, as last published. It returns false after a fatal error, and
+// while a stall holds whose restart is not put off. It takes no lock and allocates nothing.
 func (h *NodeHealth) Live() bool { return h.liveness.Live(h.runtime.Life()) }
 
 // StartedUp reports whether the node has ever been RUNNING.
 func (h *NodeHealth) StartedUp() bool { return h.runtime.Life().Has(rules.StartedUp) }
 
-// AppendReadyChecks appends the checks behind [NodeHealth.Ready]: node, ownership, stores and topics,
-// then supervisors and conditions when one of those is required.
+// AppendReadyChecks appends the checks behind [NodeHealth.Ready]: node, ownership, stores and topics. The checks
+// supervisors, conditions and routes follow if the node has a [Required] component of that kind.
 func (h *NodeHealth) AppendReadyChecks(checks []messages.Check) []messages.Check {
 	return h.tree.AppendChecks(checks, h.liveness.NodeFacts(h.runtime.Life()))
 }
@@ -33,9 +33,8 @@ func (h *NodeHealth) AppendLiveChecks(checks []messages.Check) []messages.Check 
 	return h.liveness.AppendChecks(checks, h.runtime.Life())
 }
 
-// Health asks every component, and returns the whole tree. It calls no store and waits on none of the
-// host's code. Concurrent callers share a poll and its report, so treat that as read-only. The only error
-// is that of ctx.
+// Health asks every component, and returns the whole health tree. It calls no store and waits on none of the host's
+// code. Concurrent callers may get the same report, so treat the report as read-only. Health fails only if ctx ends.
 func (h *NodeHealth) Health(ctx context.Context) (*messages.Report, error) {
 	return h.request(ctx, "health")
 }
@@ -64,7 +63,7 @@ func (h *NodeHealth) Readiness(ctx context.Context) (messages.Outcome, error) {
 	return rules.Outcome(h.AppendReadyChecks(nil), report.Find), nil
 }
 
-// Liveness asks every component, and says whether the node is free of what a restart would cure, check by check.
+// Liveness asks every component, and says whether the node should be left running, check by check.
 func (h *NodeHealth) Liveness(ctx context.Context) (messages.Outcome, error) {
 	report, err := h.request(ctx, "liveness")
 	if err != nil {

@@ -8,16 +8,16 @@ import (
 	"github.com/nodehealth/nodehealth/internal/kinds/watchdog"
 )
 
-// Watchdog gives a dispatcher or a pool a small task, a tick, and measures for how long nothing comes out
-// of it. While a tick waits it offers another each thirtieth of StallTimeout, up to 128, so that a long
-// queue that moves is not taken for one that is stuck.
+// Watchdog watches a dispatcher or a pool. It gives the queue a small task, called a tick, and measures for how long
+// nothing comes out of the queue. While a tick waits, the watchdog offers another one each thirtieth of StallTimeout,
+// up to 128. A long queue that moves is therefore not taken for a stuck one.
 type Watchdog struct {
 	handle
 	watchdog *watchdog.Watchdog
 }
 
-// AddDispatcher watches a dispatcher, such as Proto.Actor's, for the dispatcher stall. The options are
-// [WaitsOn], [Override] and [OnRemove].
+// AddDispatcher watches a dispatcher, such as Proto.Actor's. A dispatcher that runs nothing for StallTimeout is the
+// stall "dispatcher". The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddDispatcher(name string, dispatcher interface{ Schedule(func()) }, options ...ComponentOption) (*Watchdog, error) {
 	if dispatcher == nil {
 		return nil, refuse(watchdog.Dispatcher, name, errors.New("it is nil"))
@@ -32,11 +32,13 @@ func (h *NodeHealth) AddDispatcher(name string, dispatcher interface{ Schedule(f
 	return orNil(&Watchdog{added, dog}, err)
 }
 
-// AddPool watches a pool for blocking driver calls, for the drivers stall. submit must have one of the
-// pool's workers call tick. It may wait for that, or until ctx ends, which is at Close. If it returns an
-// error, the tick counts as unrun and is offered again. It may be called again before
-// it has returned. Give a pool of one store's connections that store's name: commands may then be waiting in its
-// queue. The options are [WaitsOn], [Override] and [OnRemove].
+// AddPool watches a pool for blocking driver calls. A pool that runs nothing for StallTimeout is the stall "drivers".
+//
+// The function submit must have one of the pool's workers call tick. It may block until that has happened or ctx has
+// ended, which is at Close. If submit returns an error, the tick is offered again. Calls of submit may overlap.
+//
+// If the pool holds the connections of one store, give the pool that store's name. The runtime then knows that commands
+// may be waiting in the pool's queue. The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddPool(name string, submit func(ctx context.Context, tick func()) error, options ...ComponentOption) (*Watchdog, error) {
 	if submit == nil {
 		return nil, refuse(watchdog.Pool, name, component.ErrNilFunction)
@@ -51,8 +53,8 @@ func (h *NodeHealth) AddPool(name string, submit func(ctx context.Context, tick 
 	return orNil(&Watchdog{added, dog}, err)
 }
 
-// Progress reports that a job has come out of the pool. It is for one whose queue is so long, or so
-// seldom has room, that ticks alone cannot show that it works. It costs an atomic load, as a rule.
+// Progress reports that a job has come out of the pool. Use it if the queue is so long, or so seldom has room, that
+// ticks alone cannot show that the pool works. It usually costs one atomic load.
 func (w *Watchdog) Progress() { w.watchdog.Progress() }
 
 // Remove stops watching. Ticks that are outstanding may still be run.

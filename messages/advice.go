@@ -1,35 +1,36 @@
 package messages
 
-// Advice proposes thresholds from what one run of a node has come through.
+// Advice proposes thresholds, from the standstills and outages that a node has survived since it started.
 type Advice struct {
 	Node    string  `json:"node"`
 	Watched Seconds `json:"watchedSeconds"`
-	// Standstills and Outages have the longest of each source of work and of each store, the longest first.
+	// Standstills has the longest standstill of each source of work, and Outages has the longest outage of each store.
+	// Both lists put the longest first.
 	Standstills []Standstill `json:"standstills"`
 	Outages     []Outage     `json:"outages"`
 	Proposals   []Proposal   `json:"proposals"`
 }
 
-// Standstill is work that stood still, with no store to blame, and then moved.
+// Standstill is a time for which some work stood still and then moved again, with no store to blame.
 type Standstill struct {
 	Kind    StallKind `json:"kind"`
-	Source  string    `json:"source,omitempty"` // as in [StallClock]
+	Source  string    `json:"source,omitempty"` // the name of the work, as in [StallClock]
 	Length  Seconds   `json:"seconds"`
-	Unclear bool      `json:"unclear,omitempty"` // so it was for trialAfter to judge, and not stallTimeout
+	Unclear bool      `json:"unclear,omitempty"` // the work was unclear, so trialAfter applied and not stallTimeout
 }
 
 // Outage is a time for which a store failed, before it answered again.
 type Outage struct {
-	Store  string  `json:"store"` // its path
+	Store  string  `json:"store"` // the store's path
 	Length Seconds `json:"seconds"`
 }
 
-// Proposal is a value for one option. It may be the one in force.
+// Proposal is a value that is advised for one option. The value may be the one that is already in force.
 type Proposal struct {
-	Option string `json:"option"` // its key, such as "stallTimeout"
-	// For names the work or the store, if that has a value of its own. It is empty for the node's.
+	Option string `json:"option"` // the option's key, such as "stallTimeout"
+	// For names the work or the store that overrides the option. For is empty if the proposal is for the whole node.
 	For      string  `json:"for,omitempty"`
 	Current  Seconds `json:"currentSeconds"`
 	Proposed Seconds `json:"proposedSeconds"`
-	Why      string  `json:"why"` // a clause, whose wording may change
+	Why      string  `json:"why"` // the reason for a person to read; its wording may change
 }

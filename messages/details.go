@@ -15,15 +15,15 @@ type NodeDetails struct {
 type StoreDetails struct {
 	LastSuccess  time.Time `json:"lastSuccess,omitzero"`
 	FailingSince time.Time `json:"failingSince,omitzero"` // the first failure since the last success
-	Failures     int64     `json:"failures"`              // of calls and probes, within failureWindow
+	Failures     int64     `json:"failures"`              // the failed calls and probes within failureWindow
 	LastError    string    `json:"lastError,omitempty"`
-	// FailingOperations are the sorted names of those whose latest call failed within failureWindow.
+	// FailingOperations are the sorted names of the operations whose latest call failed within failureWindow.
 	FailingOperations []string   `json:"failingOperations"`
 	Calls             CallCounts `json:"calls"`
 
-	// DoubtfulOperations return only errors that may be the caller's or the store's.
+	// DoubtfulOperations are the operations that return only errors which may be the caller's fault or the store's.
 	DoubtfulOperations []string `json:"doubtfulOperations,omitempty"`
-	// ServerWait is the store's own account of this node's calls that do not return.
+	// ServerWait is the store's own explanation of why this node's calls do not return, such as a wait for a lock.
 	ServerWait string `json:"serverWait,omitempty"`
 	// Unconfirmed says that calls time out or hang, while neither a probe nor the store itself confirms any trouble.
 	// The fault may then be this node's.
@@ -32,17 +32,19 @@ type StoreDetails struct {
 	// FailureShare is the share of the calls within failureWindow that failed. It is given only for an HTTP client
 	// that has called more than one host.
 	FailureShare float64 `json:"failureShare,omitempty"`
-	// FailingHosts lists up to 16 hosts of such a client, those with the most failures first.
+	// FailingHosts lists up to 16 hosts that such an HTTP client fails to reach. The host with the most failures is
+	// first.
 	FailingHosts []FailingHost `json:"failingHosts,omitempty"`
 }
 
 // FailingHost is a host to which calls have failed.
 type FailingHost struct {
 	Host     string `json:"host"`
-	Failures int64  `json:"failures"` // within failureWindow
+	Failures int64  `json:"failures"` // the failed calls within failureWindow
 }
 
-// CallCounts are the host's calls since the store was added. An error that is an answer succeeded.
+// CallCounts count the calls to a store since the store was added. An error that the host marks as an answer, such as
+// "not found", counts as a success.
 type CallCounts struct {
 	Succeeded uint64 `json:"succeeded"`
 	Failed    uint64 `json:"failed"`
@@ -58,11 +60,11 @@ type LeaseGroupDetails struct {
 	Owned      []int      `json:"owned"`
 	Share      []int      `json:"share"`
 	Members    []string   `json:"members"`
-	Handover   bool       `json:"handover"` // owned differs from share
+	Handover   bool       `json:"handover"` // Owned differs from Share
 	LeaseStore LeaseStore `json:"leaseStore"`
 }
 
-// LeaseStore is a lease store, as each group that uses it shows it.
+// LeaseStore describes the store that holds a lease group's leases. Each group that uses the store shows it.
 type LeaseStore struct {
 	Name string `json:"name"`
 	Verdict
@@ -73,11 +75,12 @@ type LeaseStore struct {
 type TopicDetails struct {
 	State        TopicState `json:"state"`
 	Standby      bool       `json:"standby"`
-	JoinFailures int64      `json:"joinFailures"` // since it was last READING
+	JoinFailures int64      `json:"joinFailures"` // the failed attempts to join since the topic was last READING
 	LastError    string     `json:"lastError,omitempty"`
 }
 
-// ExecutorDetails describe the commands in flight.
+// ExecutorDetails describe the commands in flight. Commands are counted in named groups. Contexts has the details of
+// each group, and StuckContext names the group that has been stuck longest, if any is stuck.
 type ExecutorDetails struct {
 	CommandsInFlight int64                     `json:"commandsInFlight"`
 	MaxInFlight      int                       `json:"maxInFlight"`
@@ -85,35 +88,37 @@ type ExecutorDetails struct {
 	StuckContext     string                    `json:"stuckContext,omitempty"`
 }
 
-// ContextDetails describe the commands of one context.
+// ContextDetails describe one group of commands. The name has nothing to do with package context.
 type ContextDetails struct {
 	CommandsInFlight int64 `json:"commandsInFlight"`
 	AppendsQueued    int64 `json:"appendsQueued"`
 
-	FailureShare float64 `json:"failureShare,omitempty"` // of the commands that ended within failureWindow
+	FailureShare float64 `json:"failureShare,omitempty"` // the share of commands that failed within failureWindow
 }
 
 // ActorsDetails describe the watched actors of one kind.
 type ActorsDetails struct {
-	Critical       bool    `json:"critical"`
-	Count          int     `json:"count"`
-	DeepestMailbox int     `json:"deepestMailbox"`
-	Restarts       int64   `json:"restarts"`
-	WorstPID       string  `json:"worstPid,omitempty"`     // stuck longest, else last to panic, else with the most mail
-	StuckMessage   string  `json:"stuckMessage,omitempty"` // the type of the message that it is inside
-	StuckFor       Seconds `json:"stuckSeconds,omitempty"`
-	LastError      string  `json:"lastError,omitempty"`
+	Critical       bool  `json:"critical"`
+	Count          int   `json:"count"`
+	DeepestMailbox int   `json:"deepestMailbox"`
+	Restarts       int64 `json:"restarts"`
+	// WorstPID is the actor that has been stuck longest. If no actor is stuck, it is the last one to panic, then one
+	// that leaves requests unanswered, and then the one with the most mail.
+	WorstPID     string  `json:"worstPid,omitempty"`
+	StuckMessage string  `json:"stuckMessage,omitempty"` // the type of the message in which that actor is stuck
+	StuckFor     Seconds `json:"stuckSeconds,omitempty"`
+	LastError    string  `json:"lastError,omitempty"`
 
-	GivenUp string `json:"givenUp,omitempty"` // the first few actors whose supervisors gave them up, with commas between
+	GivenUp string `json:"givenUp,omitempty"` // the first few actors that their supervisors stopped for good, comma-separated
 
-	Backlog *Backlog `json:"backlog,omitempty"` // the worst
+	Backlog *Backlog `json:"backlog,omitempty"` // the worst backlog of any actor
 
-	// The rest is known only of a system that is watched as a whole.
+	// The remaining fields are set only if the whole actor system is watched.
 	Requests    *ActorRequests   `json:"requests,omitempty"`
 	Unanswered  *Unanswered      `json:"unanswered,omitempty"`
 	Cycle       string           `json:"cycle,omitempty"`       // who awaits whom, if requests time out in a cycle
-	DeadLetters *DeadLetters     `json:"deadLetters,omitempty"` // only in the component of the system itself
-	Unwatched   *UnwatchedActors `json:"unwatched,omitempty"`   // likewise
+	DeadLetters *DeadLetters     `json:"deadLetters,omitempty"` // set only in the component "actors/system"
+	Unwatched   *UnwatchedActors `json:"unwatched,omitempty"`   // set only in the component "actors/system"
 }
 
 // ConditionDetails describe a condition.

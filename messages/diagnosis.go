@@ -1,8 +1,8 @@
 package messages
 
-// Diagnosis is what someone who is paged needs first. The wording of its sentences may change.
+// Diagnosis says what is wrong, whether a restart helps, and what to do next. The wording of its sentences may change.
 type Diagnosis struct {
-	// Summary names the root cause, since when, and what it does to service.
+	// Summary names the root cause, says when it began, and says how it affects the service.
 	Summary      string       `json:"summary"`
 	NextStep     string       `json:"nextStep"`
 	RestartHelps RestartHelps `json:"restartHelps"`
@@ -11,7 +11,7 @@ type Diagnosis struct {
 // RestartHelps says whether restarting the process would end the trouble.
 type RestartHelps string
 
-// The answers.
+// The answers to whether a restart helps.
 const (
 	RestartHelpsYes     RestartHelps = "yes"
 	RestartHelpsNo      RestartHelps = "no"
@@ -23,7 +23,7 @@ func (d Diagnosis) String() string {
 	return d.Summary + " " + d.RestartHelps.Sentence() + " " + d.NextStep
 }
 
-// Sentence words the answer for a person.
+// Sentence returns the answer as a sentence, such as "A restart will help."
 func (r RestartHelps) Sentence() string {
 	switch r {
 	case RestartHelpsYes:

@@ -2,22 +2,22 @@ package messages
 
 import "time"
 
-// Event is what a subscriber is told. One of Change and Sample is set; later releases may add others.
+// Event is what a subscriber receives. Either Change or Sample is set. Later releases may add other kinds of event.
 type Event struct {
 	Change *Change `json:"change,omitempty"`
 	Sample *Sample `json:"sample,omitempty"`
-	Lost   int     `json:"lost,omitempty"` // events just before this one that a slow subscriber missed
+	Lost   int     `json:"lost,omitempty"` // how many events a slow subscriber missed just before this one
 }
 
-// Change is a component's move to another status or reason.
+// Change says that a component has a new status or a new reason.
 type Change struct {
 	At   time.Time `json:"at"`
 	Path string    `json:"path"`           // empty for the root, which also changes when Ready or Live does
-	From Status    `json:"from,omitempty"` // empty when it was added, in a status other than Up
-	// Verdict is the new one. Its status is empty when the component was removed.
+	From Status    `json:"from,omitempty"` // empty if the component has just been added, and is not Up
+	// Verdict is the component's new verdict. Its status is empty if the component was removed.
 	Verdict
-	Derived bool `json:"derived,omitempty"` // the root or a parent, which only follows its children
-	Ready   bool `json:"ready"`             // the node's verdicts after the change
+	Derived bool `json:"derived,omitempty"` // the component is the root or a parent, and only follows its children
+	Ready   bool `json:"ready"`             // whether the node is ready after the change
 	Live    bool `json:"live"`
 }
 
@@ -27,13 +27,13 @@ type Sample struct {
 	End   time.Time `json:"end"`
 }
 
-// Move is a change in the partitions of a lease group that the node owns, or in the group's members. A handover
-// that goes well changes no status, so this is its only trace.
+// Move is a change in which partitions of a lease group the node owns, or in the group's members. A handover that goes
+// well changes no status, so a Move is the only record of it.
 type Move struct {
 	At      time.Time `json:"at"`
 	Path    string    `json:"path"`
 	Gained  int       `json:"gained"`
 	Lost    int       `json:"lost"`
-	Owned   int       `json:"owned"`   // after it
+	Owned   int       `json:"owned"`   // how many partitions the node owns after the move
 	Message string    `json:"message"` // names the partitions and the members; its wording may change
 }

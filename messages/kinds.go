@@ -1,6 +1,7 @@
 package messages
 
-// Kind says which rules judge a component, and so which type its details have. The set is open.
+// Kind is the kind of a component. It says which rules judge the component, and which type its details have. Later
+// releases may add kinds.
 type Kind string
 
 // The kinds of component.

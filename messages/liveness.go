@@ -9,57 +9,60 @@ type Origin struct {
 	Partition *int   `json:"partition,omitempty"`
 }
 
-// Fatal is an error after which the node must be restarted.
+// Fatal describes an error after which the node must be restarted.
 type Fatal struct {
 	Origin
-	Error string    `json:"error"` // its type; the text is in the error history of "liveness"
+	Error string    `json:"error"` // the error's Go type; the text is in the error history of "liveness"
 	At    time.Time `json:"at"`
 }
 
-// LivenessDetails say whether the process is stuck, and on what.
+// LivenessDetails say whether the process is stuck, and on what. A stall is suspected once its work has stood still for
+// a third of stallTimeout. A stall holds once a restart is due.
 type LivenessDetails struct {
-	Fatal        *Fatal       `json:"fatal,omitempty"` // the first one
-	FatalErrors  int64        `json:"fatalErrors"`
-	Stalls       []StallKind  `json:"stalls"`            // every kind that holds
-	Stalled      StallKind    `json:"stalled,omitempty"` // the first of them
-	Suspected    []StallKind  `json:"suspected"`         // at a third of stallTimeout, and not holding
-	HeldBy       []string     `json:"heldBy"`            // the stores that a standing clock waits for
-	Clocks       []StallClock `json:"clocks"`            // the furthest of each kind, for the first six and any other that runs
+	Fatal       *Fatal      `json:"fatal,omitempty"` // the first fatal error
+	FatalErrors int64       `json:"fatalErrors"`
+	Stalls      []StallKind `json:"stalls"`            // every kind of stall that holds
+	Stalled     StallKind   `json:"stalled,omitempty"` // the first entry of Stalls
+	Suspected   []StallKind `json:"suspected"`         // the kinds of stall that are suspected, and do not hold yet
+	HeldBy      []string    `json:"heldBy"`            // the stores whose trouble has stopped a stall's clock
+	// Clocks has the furthest clock of each kind of stall. The first six of [StallKinds] are always listed, and any
+	// other kind is listed while its clock runs.
+	Clocks       []StallClock `json:"clocks"`
 	StallTimeout Seconds      `json:"stallTimeoutSeconds"`
 
-	Trial      bool     `json:"trial,omitempty"`      // every stall that holds is only a trial
+	Trial      bool     `json:"trial,omitempty"`      // every stall that holds is a trial: the restart may not help
 	Overloaded []string `json:"overloaded,omitempty"` // the pools, dispatchers and kinds of actor with a long queue
 	// StacksError says why the latest attempt to read the goroutines' stacks failed. Until one works, stuck work
 	// fails liveness only as a trial.
 	StacksError string `json:"stacksError,omitempty"`
 
-	PutOff *PutOff `json:"putOff,omitempty"` // while stalls hold and the node is live all the same
-	// RestartsPutOff counts the times in this run that each reason has begun to put one off.
+	PutOff *PutOff `json:"putOff,omitempty"` // set while a stall holds and its restart is put off
+	// RestartsPutOff counts how often each cause has begun to put off a restart, since the process started.
 	RestartsPutOff map[PutOffBy]int64 `json:"restartsPutOff,omitempty"`
-	// WouldHaveRestarted is the latest time that only the option observeOnly kept the node live.
+	// WouldHaveRestarted is the latest time at which only the option observeOnly prevented a restart.
 	WouldHaveRestarted time.Time         `json:"wouldHaveRestarted,omitzero"`
 	Remembered         []RememberedStall `json:"remembered,omitempty"`
-	Shared             *SharedStall      `json:"shared,omitempty"` // while a stall holds that peers have too
+	Shared             *SharedStall      `json:"shared,omitempty"` // set while a stall holds that peers have too
 }
 
 // StallClock measures for how long some work has not moved while its stores answered.
 type StallClock struct {
 	Kind StallKind `json:"kind"`
-	// Source is the name of the work: a dispatcher, pool, lease group, kind of actor and so on. For
-	// StallRuntime and StallRestart it is a path. It is empty when the clock is not running, and for the
-	// contexts of commands that share a clock.
+	// Source is the name of the work, such as a dispatcher, a pool, a lease group or a kind of actor. For StallRuntime
+	// and StallRestart it is a component's path. Source is empty if the clock is not running, and for the clock that
+	// groups of commands share.
 	Source      string   `json:"source,omitempty"`
 	Age         Seconds  `json:"ageSeconds"`
-	Checkpoints int      `json:"checkpoints"` // how many of the three it has passed; at three the stall holds
+	Checkpoints int      `json:"checkpoints"` // the checkpoints passed, one in each third of stallTimeout; at 3 the stall holds
 	HeldBy      []string `json:"heldBy,omitempty"`
 
-	Finding Finding `json:"finding,omitempty"`        // from the first checkpoint on
-	Fact    string  `json:"fact,omitempty"`           // behind the finding; its wording may change
+	Finding Finding `json:"finding,omitempty"`        // what the work waits for; set from the first checkpoint on
+	Fact    string  `json:"fact,omitempty"`           // the reason for the finding; its wording may change
 	Trial   bool    `json:"trial,omitempty"`          // the stall holds because the work stayed unclear
-	TrialIn Seconds `json:"trialInSeconds,omitempty"` // while it is unclear, unless trials are off
+	TrialIn Seconds `json:"trialInSeconds,omitempty"` // the time until a trial restart, while the work is unclear
 
-	Since time.Time `json:"since,omitzero"`  // when the work stopped, once it is suspected
-	Place string    `json:"place,omitempty"` // where it waits, such as "account.go:88", if that is sure
+	Since time.Time `json:"since,omitzero"`  // when the work stopped; set once the stall is suspected
+	Place string    `json:"place,omitempty"` // where the work waits, such as "account.go:88", if that is certain
 
 	// Chain leads from the work to what it waits for. It is empty if nothing is known of where the work waits.
 	Chain []Link `json:"chain,omitempty"`
@@ -75,14 +78,14 @@ type Link struct {
 	Sure bool `json:"sure,omitempty"`
 }
 
-// Finding says what work that has stopped waits for.
+// Finding says where the chain of waits from some stuck work ends. The finding decides whether the node is restarted.
 type Finding string
 
 // The findings.
 const (
-	FindingMoving  Finding = "moving"  // something that moves, so a restart is not needed
+	FindingMoving  Finding = "moving"  // something that moves, so no restart is needed
 	FindingOutside Finding = "outside" // a store, so a restart would not help
-	FindingUnclear Finding = "unclear" // perhaps something beyond the process
+	FindingUnclear Finding = "unclear" // perhaps something outside the process, so a restart is only tried, and later
 	FindingInside  Finding = "inside"  // the process itself, so a restart would help
-	FindingUnknown Finding = "unknown" // nothing was seen, which counts as inside
+	FindingUnknown Finding = "unknown" // no stack is read, as with noStacks; this counts as inside
 )

@@ -2,42 +2,45 @@ package messages
 
 import "time"
 
-// PeersDetails say which of the other nodes this one hears. Each list of names is sorted, and has 32 at most.
+// PeersDetails say which other nodes this node hears from. Each list of names is sorted, and has at most 32 names.
 type PeersDetails struct {
-	Address string `json:"address"` // at which the others reach this node's gossip
+	Address string `json:"address"` // where other nodes reach this node's gossip
 
 	InReach     PeerList `json:"inReach"`
-	Unreachable PeerList `json:"unreachable"` // they fell silent within the last hour, and gave no notice
-	Restarting  PeerList `json:"restarting"`  // for a stall, and not yet back at work
-	Stalled     PeerList `json:"stalled"`     // those in reach on which some stall holds
+	Unreachable PeerList `json:"unreachable"` // the peers that fell silent within the last hour, without notice
+	Restarting  PeerList `json:"restarting"`  // the peers that were restarted for a stall, and are not back at work
+	Stalled     PeerList `json:"stalled"`     // the peers in reach on which a stall holds
 
 	// FailingHere are the paths of the stores that are DOWN on this node alone, and work for a peer.
 	FailingHere []string `json:"failingHere,omitempty"`
-	// Dropped counts the digests that could not be used, by "malformed", "oversized" and "unknown_version".
+	// Dropped counts the peers' messages that could not be used. The keys are "malformed", "oversized" and
+	// "unknown_version".
 	Dropped map[string]int64 `json:"dropped"`
 }
 
-// PeerList is some of a node's peers.
+// PeerList counts some of a node's peers, and names up to 32 of them.
 type PeerList struct {
 	Count int      `json:"count"`
 	Names []string `json:"names,omitempty"`
 }
 
-// SharedStall is what a node's peers know of a stall that holds on it.
+// SharedStall describes a stall that holds on this node, and that its peers have too.
 type SharedStall struct {
-	Peers int `json:"peers"` // how many in reach have it too, or suspect it
+	Peers int `json:"peers"` // how many peers in reach have the same stall, or suspect it
 
-	// First is the node that was last restarted to try whether that helps, if it is known.
+	// First is the node that was last restarted to learn whether a restart helps. First is empty if that node is not
+	// known.
 	First   string         `json:"first,omitempty"`
 	Outcome RestartOutcome `json:"outcome,omitempty"`
-	// FailedTrials counts such restarts in a row that did not help.
+	// FailedTrials counts the trial restarts in a row that did not help.
 	FailedTrials int `json:"failedTrials,omitempty"`
 
-	WaitsFor  PeerList  `json:"waitsFor,omitzero"`  // those whose turn comes before this node's
-	NextTrial time.Time `json:"nextTrial,omitzero"` // when one more node is restarted, after one that did not help
+	WaitsFor  PeerList  `json:"waitsFor,omitzero"`  // the peers whose turn to restart comes before this node's
+	NextTrial time.Time `json:"nextTrial,omitzero"` // when one more node is restarted, after a trial that did not help
 }
 
-// RestartOutcome is what came of restarting one node for a stall that several have. The set is open.
+// RestartOutcome is the result of restarting one node for a stall that several nodes have. Later releases may add
+// outcomes.
 type RestartOutcome string
 
 // The outcomes.

@@ -2,7 +2,7 @@ package messages
 
 import "time"
 
-// PostMortem says whether this run is being recorded, and how the one before it ended.
+// PostMortem says whether this run of the process is being recorded, and how the previous run ended.
 type PostMortem struct {
 	Recording bool         `json:"recording"`
 	Problem   string       `json:"problem,omitempty"` // why recording has stopped
@@ -21,7 +21,7 @@ const (
 	EndedKilled  Ending = "killed" // with no warning
 )
 
-// PreviousRun is what the post-mortem folder says of the run before this one.
+// PreviousRun is what the post-mortem folder says about the previous run of the process.
 type PreviousRun struct {
 	Ending    Ending    `json:"ending"`
 	Cause     string    `json:"cause,omitempty"` // one sentence
@@ -29,6 +29,6 @@ type PreviousRun struct {
 	LastSeen  time.Time `json:"lastSeen"`
 	// Restarts counts the runs in a row, ending with this one, that did not end cleanly.
 	Restarts int `json:"restarts"`
-	// Diagnosis is that of the stall or the fatal error with which it ended. Otherwise it is zero.
+	// Diagnosis explains the stall or the fatal error that ended the run. It is zero if the run ended in another way.
 	Diagnosis Diagnosis `json:"diagnosis,omitzero"`
 }

@@ -2,8 +2,8 @@ package messages
 
 import "slices"
 
-// Reason is a stable code for why a component is not Up. The set is open: later releases add to it,
-// and a host's conditions bring their own.
+// Reason is a stable code for why a component is not Up. Later releases may add reasons, and a host's conditions can
+// give their own.
 type Reason string
 
 // The reasons that the runtime gives. [Reasons] says what each means and where it appears.
@@ -74,7 +74,7 @@ const (
 // ReasonInfo is one entry of the catalogue of reasons.
 type ReasonInfo struct {
 	Reason  Reason
-	Kinds   []Kind // the components that give it; none means any
+	Kinds   []Kind // the kinds of component that give the reason; empty means any kind
 	Meaning string
 }
 

@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// The names of the root's children, in their order. Those after liveness appear only when in use.
+// The names of the root's children, in the report's order. The children after liveness appear only when they are in
+// use.
 const (
 	PathNode            = "node"
 	PathOwnership       = "ownership"
@@ -37,8 +38,9 @@ type Report struct {
 	At    time.Time `json:"at"`
 	// Diagnosis is nil while all is Up.
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
-	// Causes are the paths of the components that are not Up, less those that only follow from
-	// another. That of the diagnosis comes first, then the gravest, and then the oldest.
+	// Causes are the paths of the components that are not Up, without those whose trouble only follows from another
+	// component's. The component that the diagnosis blames comes first. The rest are sorted by gravity, and then by
+	// age.
 	Causes     []string   `json:"causes"`
 	Paused     Seconds    `json:"pausedSeconds"` // all the time lost to pauses of the process
 	Components Components `json:"components"`
@@ -47,12 +49,12 @@ type Report struct {
 	PostMortem *PostMortem `json:"postMortem,omitempty"` // nil unless the host asked for one
 }
 
-// Component is one node of the health tree.
+// Component is one entry of the health tree, such as a store, or the parent of all the stores.
 type Component struct {
-	Name string `json:"-"`              // in JSON, the key under which it stands
+	Name string `json:"-"`              // in JSON the name is the component's key
 	Kind Kind   `json:"kind,omitempty"` // empty for a parent, which takes the worst of its children
 	Verdict
-	Since      time.Time  `json:"since,omitzero"` // when it entered its status
+	Since      time.Time  `json:"since,omitzero"` // when the component entered its status
 	Details    Details    `json:"details,omitempty"`
 	Components Components `json:"components,omitempty"`
 }
@@ -63,7 +65,7 @@ type Components []Component
 // Find returns the component at a path such as "stores/events", or nil.
 func (r *Report) Find(path string) *Component { return r.Components.Find(path) }
 
-// Find returns the component at a path that starts with the name of one of these, or nil.
+// Find returns the component at a path relative to this list, or nil.
 func (cs Components) Find(path string) *Component {
 	name, rest, deeper := strings.Cut(path, "/")
 	for i := range cs {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// maxTreeDepth is far more than a node's tree has.
+// maxTreeDepth bounds the nesting that is decoded. A real tree is far shallower.
 const maxTreeDepth = 16
 
 // UnmarshalJSON reads an object of components, in the order of its keys. It refuses a tree of more than 16 levels.
@@ -15,13 +15,13 @@ func (cs *Components) UnmarshalJSON(data []byte) error {
 	return cs.decode(json.NewDecoder(bytes.NewReader(data)), 1)
 }
 
-// UnmarshalJSON gives Details the type that the kind calls for. A kind from a later release is
-// kept, without its details.
+// UnmarshalJSON decodes a component, and gives Details the type that belongs to the component's kind. A component of a
+// kind from a later release is kept, without its details.
 func (c *Component) UnmarshalJSON(data []byte) error {
 	return c.decode(json.NewDecoder(bytes.NewReader(data)), 1)
 }
 
-// decode shares one decoder with all that is below. One for each level would copy and scan a subtree at every level.
+// decode uses one decoder for the whole tree. A decoder for each level would copy and scan each subtree again.
 func (cs *Components) decode(decoder *json.Decoder, depth int) error {
 	if depth > maxTreeDepth {
 		return fmt.Errorf("components are nested deeper than the limit of %d levels", maxTreeDepth)
@@ -41,13 +41,13 @@ func (cs *Components) decode(decoder *json.Decoder, depth int) error {
 }
 
 func (c *Component) decode(decoder *json.Decoder, depth int) error {
-	own := []byte{'{'} // its members, but for the children and the details
+	own := []byte{'{'} // the component's members, without its children and its details
 	var rawDetails, value json.RawMessage
 	_, err := eachMember(decoder, func(key string) error {
 		switch {
 		case strings.EqualFold(key, "components"):
 			return c.Components.decode(decoder, depth+1)
-		case strings.EqualFold(key, "details"): // whose kind may come later
+		case strings.EqualFold(key, "details"): // the kind may come later, so the details are decoded last
 			return decoder.Decode(&rawDetails)
 		}
 		quoted, _ := json.Marshal(key) // a string cannot fail

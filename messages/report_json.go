@@ -12,7 +12,7 @@ func (cs Components) MarshalJSON() ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// write descends by itself, since encoding/json would scan the text again at each level.
+// write encodes the children itself, because encoding/json would scan their text again at each level.
 func (cs Components) write(out *bytes.Buffer, encoder *json.Encoder) error {
 	out.WriteByte('{')
 	var bare Component

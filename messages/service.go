@@ -5,7 +5,7 @@ import "time"
 // RoutesDetails describe the requests to one server.
 type RoutesDetails struct {
 	InFlight  int64                   `json:"inFlight"`
-	Routes    map[string]RouteDetails `json:"routes"` // by pattern
+	Routes    map[string]RouteDetails `json:"routes"` // keyed by the route's pattern
 	LastError string                  `json:"lastError,omitempty"`
 	// Hint says that some routes are not told apart, and how to fix that. It is empty otherwise.
 	Hint string `json:"hint,omitempty"`
@@ -14,17 +14,17 @@ type RoutesDetails struct {
 // RouteDetails describe one route, which has a verdict of its own.
 type RouteDetails struct {
 	Verdict
-	Requests     uint64  `json:"requests"`     // that have ended since the server was added
-	Failed       uint64  `json:"failed"`       // of those
-	FailureShare float64 `json:"failureShare"` // of those that ended within failureWindow
+	Requests     uint64  `json:"requests"`     // the requests that have ended since the server was added
+	Failed       uint64  `json:"failed"`       // how many of those requests failed
+	FailureShare float64 `json:"failureShare"` // the share of requests that failed within failureWindow
 	StuckFor     Seconds `json:"stuckSeconds,omitempty"`
 }
 
 // JobDetails describe a job.
 type JobDetails struct {
 	Running     int       `json:"running"`
-	Runs        uint64    `json:"runs"`   // that have ended since it was added
-	Failed      uint64    `json:"failed"` // of those
+	Runs        uint64    `json:"runs"`   // the runs that have ended since the job was added
+	Failed      uint64    `json:"failed"` // how many of those runs failed
 	LastSuccess time.Time `json:"lastSuccess,omitzero"`
 	Period      Seconds   `json:"periodSeconds,omitempty"`
 	LastError   string    `json:"lastError,omitempty"`

@@ -23,10 +23,10 @@ const (
 	TopicStopped     TopicState = "STOPPED"
 )
 
-// StallKind names a way in which a process can be stuck. The set is open.
+// StallKind names a way in which a process can be stuck. Later releases may add kinds.
 type StallKind string
 
-// The stalls, in the order in which they are listed.
+// The kinds of stall, in the order in which reports list them.
 const (
 	StallDispatcher StallKind = "dispatcher" // the host's dispatcher runs nothing
 	StallDrivers    StallKind = "drivers"    // a pool for blocking driver calls runs nothing
@@ -35,13 +35,13 @@ const (
 	StallActor      StallKind = "actor"      // a critical actor does not move
 	StallRuntime    StallKind = "runtime"    // one of the health runtime's own actors does not move
 
-	// These are among a node's checks only once it has such work.
+	// The remaining kinds are among a node's liveness checks only once the node has such work.
 	StallSupervisor StallKind = "supervisor" // a critical supervisor's loop, or a task of it, is silent
 	StallCondition  StallKind = "condition"  // a critical condition is DOWN
 	StallRestart    StallKind = "restart"    // the host has marked an error as one that only a restart cures
 	StallRoute      StallKind = "route"      // a request waits on a lock, or goes on after its caller has left
 	StallJob        StallKind = "job"        // a run of a job does not move
-	StallListener   StallKind = "listener"   // nothing accepts its connections
+	StallListener   StallKind = "listener"   // nothing accepts a listener's connections
 	StallStore      StallKind = "store"      // a store's probe, or each call to it, waits for something in this process
 
 	StallLoop         StallKind = "loop"         // a loop that must last as long as the node has ended
@@ -50,7 +50,7 @@ const (
 	StallMutex        StallKind = "mutex"        // a goroutine that nothing else watches waits on a mutex, in a critical process
 )
 
-// StallKinds returns the stall kinds in their order.
+// StallKinds returns every kind of stall, in the order in which reports list them.
 func StallKinds() []StallKind {
 	return []StallKind{
 		StallDispatcher, StallDrivers, StallReconcile, StallKernel, StallActor, StallRuntime,

@@ -12,7 +12,7 @@ const (
 	Down     Status = "DOWN"
 )
 
-// WorseThan reports whether s is graver than other. What is not known ranks with Down.
+// WorseThan reports whether s is graver than other. An unknown status ranks with Down.
 func (s Status) WorseThan(other Status) bool { return s.gravity() > other.gravity() }
 
 func (s Status) gravity() int {
@@ -37,10 +37,10 @@ type Verdict struct {
 type Check struct {
 	Name   string `json:"name"`
 	Passed bool   `json:"passed"`
-	Reason Reason `json:"reason,omitempty"` // why it failed
+	Reason Reason `json:"reason,omitempty"` // why the check failed
 }
 
-// Outcome answers one of the two probe questions, with the checks behind the answer.
+// Outcome says whether the node is ready, or whether it is live, and lists the checks behind the answer.
 type Outcome struct {
 	Verdict         // Up or Down, explained by the first check that failed
 	Checks  []Check `json:"checks"`
@@ -49,5 +49,5 @@ type Outcome struct {
 // Seconds is a length of time that reads as a plain number in JSON.
 type Seconds float64
 
-// Duration converts s.
+// Duration returns the length of time as a [time.Duration].
 func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }

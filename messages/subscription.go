@@ -4,7 +4,7 @@ import "time"
 
 // SubscriptionReading is what a subscription's reader finds in one sample.
 type SubscriptionReading struct {
-	Partitions []PartitionReading // those that run on this node
+	Partitions []PartitionReading // the partitions that run on this node
 	Parked     int64              // entries set aside after failing
 }
 
@@ -12,8 +12,8 @@ type SubscriptionReading struct {
 type PartitionReading struct {
 	Partition int
 	Position  int64
-	// Lag is the entries still to handle. With filters or transaction markers that is less than
-	// the head minus the position.
+	// Lag is the number of entries that are still to be handled. With filters or transaction markers, the lag is less
+	// than the log's head minus the position.
 	Lag int64
 }
 
@@ -25,7 +25,7 @@ type SubscriptionDetails struct {
 	StuckPartitions []int             `json:"stuckPartitions"`
 	SampledAt       time.Time         `json:"sampledAt,omitzero"`
 	Trend           Trend             `json:"trend,omitempty"`
-	CatchUpIn       Seconds           `json:"catchUpSeconds,omitempty"` // with TrendCatchingUp
+	CatchUpIn       Seconds           `json:"catchUpSeconds,omitempty"` // how long catching up will take; set with TrendCatchingUp
 	LastError       string            `json:"lastError,omitempty"`
 }
 

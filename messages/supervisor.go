@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// SupervisorState is where a supervisor stands.
+// SupervisorState is the state of a supervisor, which watches a loop that ingests a stream.
 type SupervisorState string
 
 // The states of a supervisor.
@@ -45,17 +45,17 @@ const (
 type SupervisorDetails struct {
 	State         SupervisorState `json:"state"`
 	Required      bool            `json:"required"`
-	Phase         Phase           `json:"phase,omitempty"` // of the run under way
+	Phase         Phase           `json:"phase,omitempty"` // the phase of the run that is under way
 	EverConnected bool            `json:"everConnected"`
-	Blocked       bool            `json:"blocked"`            // it is Down
-	NeedsOperator bool            `json:"needsOperator"`      // until recovery or resume
-	FailedRuns    int64           `json:"failedRuns"`         // in a row
-	Recovery      string          `json:"recovery,omitempty"` // "1 of 3", while runs or tasks are tripped
-	Errors        int             `json:"errors"`             // the count stored
-	ErrorsTotal   int64           `json:"errorsTotal"`        // the count ever met
+	Blocked       bool            `json:"blocked"`            // the supervisor is Down
+	NeedsOperator bool            `json:"needsOperator"`      // an error that no retry will fix; cleared by recovery or Resume
+	FailedRuns    int64           `json:"failedRuns"`         // the failed runs in a row
+	Recovery      string          `json:"recovery,omitempty"` // the successes so far, such as "1 of 3", while it is unhealthy
+	Errors        int             `json:"errors"`             // how many errors are stored
+	ErrorsTotal   int64           `json:"errorsTotal"`        // how many errors there have ever been
 	LastError     string          `json:"lastError,omitempty"`
 
-	OverdueTasks string `json:"overdueTasks,omitempty"` // the first few named ones, with commas between
+	OverdueTasks string `json:"overdueTasks,omitempty"` // the names of the first few overdue tasks, comma-separated
 }
 
 // LogRecord is one record that passed through a supervisor's log handler.

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Loop calls a step on one goroutine: when started, when woken, once a period, and once more when stopped.
-// However often it is started and stopped, a hung step costs one goroutine.
+// Loop calls a step on one goroutine: when started, when woken, once a period, and once more when stopped. However
+// often the loop is started and stopped, a hung step costs one goroutine.
 type Loop struct {
 	period time.Duration
 	step   func(last bool)
@@ -19,12 +19,12 @@ type Loop struct {
 	busySince time.Time     // zero between steps
 }
 
-// NewLoop returns a stopped loop. With a period of zero it steps only when told to.
+// NewLoop returns a stopped loop. With a period of zero, the loop has no periodic steps.
 func NewLoop(period time.Duration, step func(last bool)) *Loop {
 	return &Loop{period: period, step: step, wake: make(chan struct{}, 1)}
 }
 
-// Start starts the loop, or takes back a Stop that a hung step has kept waiting.
+// Start starts the loop. If a hung step has kept an earlier Stop from taking effect, Start cancels that Stop.
 func (l *Loop) Start() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -44,8 +44,8 @@ func (l *Loop) Wake() {
 	}
 }
 
-// Stop asks for the last step, and reports whether it ended in time. The time that a step has already taken counts,
-// so a loop that is known to hang is not waited for.
+// Stop asks for the last step, and reports whether that step ended within patience. The time that the current step has
+// already taken counts against patience, so Stop does not wait for a loop that is known to hang.
 func (l *Loop) Stop(patience time.Duration) bool {
 	l.mu.Lock()
 	l.started = false
@@ -63,7 +63,7 @@ func (l *Loop) Stop(patience time.Duration) bool {
 	}
 }
 
-// BusyFor is how long the step under way has taken, or zero.
+// BusyFor returns how long the current step has taken, or zero between steps.
 func (l *Loop) BusyFor() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()

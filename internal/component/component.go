@@ -9,17 +9,17 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Component is what differs from one kind of cell to the next. Except for Moved, its methods run under the
+// Component is the part of a cell that differs from one kind to the next. Except for Moved, its methods run under the
 // cell's mutex, and so must run none of the host's code.
 type Component interface {
 	Tunable
 	// Moved tells the ticker, from atomics alone, that the cell must be woken.
 	Moved() bool
-	// Advance folds counters, and starts the work that is due.
+	// Advance reads the host's counters into the rule, and starts the work that is due.
 	Advance(now rules.Stamp)
 	// Judge gives the verdict, and the next time at which the cell must be woken.
 	Judge(now time.Duration) (verdict messages.Verdict, deadline time.Duration)
-	// Details changes nothing.
+	// Details describes the component for a report. It must change nothing.
 	Details(now time.Duration) messages.Details
 	// IsSymptom reports whether a verdict other than UP only follows from another component's trouble.
 	IsSymptom(now time.Duration, verdict messages.Verdict) bool
@@ -27,30 +27,30 @@ type Component interface {
 
 // Tunable is a component, or a part of one, whose thresholds can change while it runs.
 type Tunable interface {
-	// Tune takes its options, with its overrides on top, under the cell's mutex. A constructor calls it too, so
-	// that each threshold is read in one place. It passes them on to the meter, the prober and the like.
+	// Tune takes the component's options, with its overrides applied, and passes them on to its clocks and its prober.
+	// It runs under the cell's mutex. A constructor calls Tune too, so that each threshold is read in one place.
 	Tune(now time.Duration, options rules.Options)
 }
 
-// Retiring is a component that has something to let go of when it is removed.
+// Retiring is a component that must release something when it is removed.
 type Retiring interface {
-	// Retire runs under the cell's mutex.
+	// Retire releases what the component holds. It runs under the cell's mutex.
 	Retire()
 }
 
-// Direct is a component whose state is all in atomics, and that the plain probes read. A report must agree
-// with those even while its actor is wedged.
+// Direct is a component that keeps all its state in atomics, which the plain probes read. A report reads the same
+// atomics, so that it agrees with the probes even while the component's actor is stuck.
 type Direct interface {
-	// Read needs no mutex.
+	// Read returns the current verdict and details, without the cell's mutex.
 	Read() (messages.Verdict, messages.Details)
 }
 
-// Clock is a stall's, which a cell keeps running beside its component.
+// Clock measures a stall. A cell keeps its clocks running beside its component.
 type Clock interface {
 	// Running tells the ticker, from atomics alone, that the cell must be woken at each tick.
 	Running() bool
-	// Start and Stop are called when it joins the node and leaves it, and Step after each Advance. All three
-	// run under the cell's mutex.
+	// Start is called when the clock joins the node, Stop when it leaves, and Step after each Advance. All three run
+	// under the cell's mutex.
 	Start()
 	Stop()
 	Step(now time.Duration) (deadline time.Duration)
@@ -58,19 +58,20 @@ type Clock interface {
 
 // Kind is what all the components that one Add method makes have in common.
 type Kind struct {
-	Noun    string        // for error messages
-	Section rules.Section // none for those that are not in the tree
-	Folder  string        // what their paths start with, if they have no section
+	Noun    string        // what error messages call the component
+	Section rules.Section // zero if the components are not in the report's tree
+	Folder  string        // the start of their paths, if they have no section
 	Reports messages.Kind
-	// Lasting says that the details of one that is UP do not change with time alone. They come only from its
-	// errors, from state under the cell's mutex, and from atomics that Moved looks at. So a poll may pass it over.
+	// Lasting says that the details of a component that is UP do not change with time alone, so a poll may reuse its
+	// last answer. The details must then come only from the component's errors, from state under the cell's mutex, and
+	// from atomics that Moved reads.
 	Lasting bool
 
-	Accepts    Option           // besides Override and OnRemove
-	Thresholds rules.Thresholds // that judge them, and so can be overridden
+	Accepts    Option           // the options that apply, besides Override and OnRemove
+	Thresholds rules.Thresholds // the thresholds that judge the kind, and so can be overridden
 }
 
-// Path is that of the component with this name.
+// Path returns the path of the component of this kind that has this name.
 func (k *Kind) Path(name string) string {
 	switch section := k.Section.Info(); {
 	case section.Single:
@@ -82,7 +83,7 @@ func (k *Kind) Path(name string) string {
 	}
 }
 
-// ThresholdsOf are those that judge one component of the kind.
+// ThresholdsOf returns the thresholds that judge a component of this kind with these settings.
 func (k *Kind) ThresholdsOf(settings Settings) rules.Thresholds {
 	if settings.Critical {
 		return k.Thresholds | rules.StallThresholds
@@ -103,13 +104,13 @@ const (
 	CheckedBy
 	OnReconcileOverdue
 	StartDelay
-	NotCritical // a kind that accepts it is critical by default
+	NotCritical // a kind that accepts NotCritical is critical by default
 	Every
 	Dependency
 	ActorKinds
 )
 
-// Settings are what the options of one Add call came to, as far as kinds share them.
+// Settings are the options of one Add call that are common to many kinds.
 type Settings struct {
 	Name               string
 	Options            rules.Options
@@ -128,14 +129,14 @@ const (
 	LeaseStores
 )
 
-// Waits says which stores some work waits on. The zero value is none.
+// Waits says which stores some work waits on. The zero value is no store.
 type Waits struct {
-	Named   bool       // by the host, so that no default applies
-	Paths   []string   // and not handles, so that a store can be replaced
-	Classes StoreClass // every store of these
+	Named   bool       // the host has named the stores, so no default applies
+	Paths   []string   // paths are kept in place of handles, so that a store can be replaced
+	Classes StoreClass // the work waits on every store of these classes
 }
 
-// Or returns the waits, or a default if the host named none.
+// Or returns w if the host has named the stores, and otherwise the default.
 func (w Waits) Or(otherwise Waits) Waits {
 	if w.Named {
 		return w
@@ -143,7 +144,7 @@ func (w Waits) Or(otherwise Waits) Waits {
 	return otherwise
 }
 
-// The usual defaults.
+// The usual defaults: the stores that a write needs, and all the stores.
 var (
 	WritePath  = Waits{Classes: PrimaryStores | LeaseStores}
 	EveryStore = Waits{Classes: PrimaryStores | LeaseStores | SecondaryStores}

@@ -17,5 +17,6 @@ var (
 // ErrNilFunction is the cause when the host passes nil for a function.
 var ErrNilFunction = errors.New("its function is nil")
 
-// NeedsRestart calls err's methods, and so must not be called under a cell's mutex.
+// NeedsRestart reports whether err is marked as an error that only a restart cures. It calls err's methods, and so must
+// not be called under a cell's mutex.
 func NeedsRestart(err error) bool { return errchain.Is(err, ErrNeedsRestart) }

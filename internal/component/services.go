@@ -12,10 +12,10 @@ import (
 
 // Cell is the actor that runs one component, as that component sees it.
 //
-// The host's reports change the component's rule under the cell's mutex and then wake the actor, so that no
-// flood of them can grow a mailbox. Only the actor judges. No cell ever takes another's mutex.
+// The host's reports change the component's rule under the cell's mutex, and then wake the actor. Wake-ups coalesce, so
+// a flood of reports cannot grow a mailbox. Only the actor judges. No cell ever takes another cell's mutex.
 //
-// It is a struct so that a closure given to Locked or Update stays on the caller's stack.
+// Cell is a struct and not an interface, so that a closure given to Locked or Update stays on the caller's stack.
 type Cell struct{ CellServices }
 
 // Locked runs use under the cell's mutex.
@@ -25,51 +25,55 @@ func (c Cell) Locked(use func(now rules.Stamp)) {
 	use(now)
 }
 
-// Update is Locked, and then wakes the actor.
+// Update runs change under the cell's mutex, and then wakes the actor.
 func (c Cell) Update(change func(now rules.Stamp)) {
 	c.Locked(change)
 	c.Wake()
 }
 
-// CellServices are what the runtime implements of a [Cell].
+// CellServices are the methods of a [Cell] that the runtime implements.
 type CellServices interface {
 	Node() Node
 	Path() string
 	Removed() bool
-	// Published is the latest verdict that the actor gave, and when it must next be woken.
+	// Published returns the actor's latest verdict, and when the actor must next be woken.
 	Published() (verdict messages.Verdict, deadline time.Duration)
 
-	// Lock reads the time under the mutex, so that a rule never sees it go back.
+	// Lock takes the cell's mutex, and then reads the time. In that order, a rule never sees time go back.
 	Lock() (now rules.Stamp)
 	Unlock()
-	// Tell is Update on the actor's own turn, for a caller that holds another cell's mutex.
+	// Tell has the actor run change under the cell's mutex. It replaces Update for a caller that holds another cell's
+	// mutex.
 	Tell(change func(now rules.Stamp))
 	Wake()
 
-	// Go runs the host's code apart from the actors. role, such as "the probe", names it if it does not return.
+	// Go runs the host's code apart from the actors. If fn does not return, Close names it by its role, such as "the
+	// probe".
 	Go(role string, fn func())
-	// Errors is the component's history. StoreError adds to it, under the status that the component has now.
+	// Errors returns the component's error history. StoreError adds an error to it, with the component's current
+	// status.
 	Errors() *errlog.Log
 	StoreError(err error, operation string, initialConnection bool)
 
-	// The caller of these holds the cell's mutex, or has not enrolled the cell yet.
+	// The caller of the next three methods must hold the cell's mutex, unless the cell is not enrolled yet.
 	AddClock(Clock)
 	RemoveClock(Clock)
 	SetSampler(Sampler)
 }
 
-// Node is what every component may know of the runtime. No method of it takes a lock that a cell may hold.
+// Node is what every component may know about the runtime. None of its methods takes a lock that a cell may hold.
 type Node interface {
 	ID() string
 	Life() rules.Life
-	// Session ends at Close. It is nil before the first Start.
+	// Session returns a context that ends at Close. It returns nil before the first Start.
 	Session() context.Context
-	// Simulated is true where real stacks, disks and metrics would make one seed give different runs.
+	// Simulated reports whether the node runs in a simulation. Real stacks, disks and metrics must not be read there,
+	// or one seed would give different runs.
 	Simulated() bool
 	// ReadsStacks is false in a simulation, and with the option noStacks.
 	ReadsStacks() bool
 
-	// Watched is the time by which every age and threshold is measured. Wall only labels events.
+	// Watched returns the time by which every age and threshold is measured. Wall is only for timestamps.
 	Watched() time.Duration
 	Wall() time.Time
 	Monotonic() time.Duration
@@ -77,12 +81,12 @@ type Node interface {
 	Timeline() *rules.Timeline
 	// ArmedAt is when the stall clocks last began to run.
 	ArmedAt() time.Duration
-	// Samples counts those that have been taken.
+	// Samples returns how many samples have been taken.
 	Samples() uint64
 
-	// Scrub is the door through which all text of the host's goes. It calls the host's redactor.
+	// Scrub masks the credentials in a text. All text from the host must pass through it. It calls the host's redactor.
 	Scrub(text string) string
-	// Tracing reports whether spans are wanted. Span queues a record of about so many.
+	// Tracing reports whether spans are wanted. Span queues a function that records about that many spans.
 	Tracing() bool
 	Span(spans int, record func(*telemetry.Recorder))
 	// Panicked logs a panic in the runtime's own code.

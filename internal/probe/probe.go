@@ -17,18 +17,18 @@ import (
 
 // Owner is a component that learns a result of type R by calling the host.
 type Owner[R any] interface {
-	// Call runs the host's code. Only it runs without the cell's mutex.
+	// Call runs the host's code. It is the only method that runs without the cell's mutex.
 	Call(context.Context) (R, error)
 	// Sampled reports whether this sample needs a probe.
 	Sampled(now rules.Stamp) bool
-	// Failing reports whether the component's latest news is bad.
+	// Failing reports whether the component's latest call or probe failed.
 	Failing() bool
 	ProbeStarted(now rules.Stamp)
 	ProbeEnded(now rules.Stamp, result R, err error)
 	ProbeDropped()
 }
 
-// Always is part of an [Owner] that is probed at every sample, and keeps nothing of a probe but its result.
+// Always is embedded in an [Owner] that is probed at every sample, and that needs only the result of a probe.
 type Always struct{}
 
 // Sampled implements [Owner].
@@ -44,24 +44,25 @@ func (Always) ProbeStarted(rules.Stamp) {}
 func (Always) ProbeDropped() {}
 
 // Prober runs one probe at a time, each on a goroutine of its own, and abandons it at a timeout. It implements
-// [component.Sampler]. The cell's mutex guards all but its atomics.
+// [component.Sampler]. The cell's mutex guards every field that is not atomic.
 type Prober[R any] struct {
 	cell     component.Cell
 	node     component.Node
 	restart  *stall.Restart
 	disabled bool
-	spans    bool // each probe has one
+	spans    bool // each probe is recorded as a span
 	owner    Owner[R]
-	role     string // "the probe", say
+	role     string // what errors call the probe, such as "the reader"
 	pacer    rules.Pacer
 
 	current *run
 	wanted  bool // a probe must start as soon as one may
 	posted  atomic.Pointer[component.Sample]
-	// deferred is set by a failure that a pause may have caused. A probe follows once that is over.
+	// deferred is set by a failure that a pause may have caused. A probe follows once the effects of the pause are
+	// over.
 	deferred atomic.Bool
 	excuses  rules.Excuses
-	triedAt  uint64 // the tick of the last such failure, or of the last probe for one
+	triedAt  uint64 // the tick of the last excused failure, or of the last probe that followed one
 }
 
 type run struct {
@@ -80,7 +81,8 @@ func (p *Prober[R]) Init(cell component.Cell, owner Owner[R], role string, resta
 	cell.SetSampler(p)
 }
 
-// Disable is for an owner that has nothing to call. The prober then only tells which failures a pause excuses.
+// Disable stops all probes, for an owner that has nothing to call. The prober then only decides which failures a pause
+// excuses.
 func (p *Prober[R]) Disable() { p.disabled = true }
 
 // Tune implements [component.Tunable].
@@ -91,19 +93,19 @@ func (p *Prober[R]) Tune(_ time.Duration, options rules.Options) {
 // Moved reports, from atomics alone, that the cell must be woken.
 func (p *Prober[R]) Moved() bool { return p.deferred.Load() }
 
-// Deadline is the running probe's timeout, or the end of a back-off.
+// Deadline returns when the running probe times out, or when a back-off ends.
 func (p *Prober[R]) Deadline(now time.Duration) time.Duration { return p.pacer.Deadline(now) }
 
-// Ignored reports whether some probe that was abandoned has gone on regardless, for over a tick.
+// Ignored reports whether an abandoned probe has ignored its cancellation for over a tick.
 func (p *Prober[R]) Ignored() bool { return p.pacer.Ignored(p.node.Watched(), p.node.Timeline().Tick) }
 
 // Demand asks for a probe that starts after this call, even if one is running.
 func (p *Prober[R]) Demand() { p.wanted = true }
 
-// Succeeded notes a success that was no probe's, after which a pause may excuse failures again.
+// Succeeded notes a successful call of the host's. After a success, a pause may excuse failures again.
 func (p *Prober[R]) Succeeded() { p.excuses.Reset() }
 
-// unsettled reports whether a failure now may be the doing of a pause.
+// unsettled reports whether a pause may have caused a failure that comes now.
 func (p *Prober[R]) unsettled() bool {
 	timeline := p.node.Timeline()
 	return timeline.Started && timeline.Unsettled(p.node.Monotonic())
@@ -150,7 +152,7 @@ func (p *Prober[R]) Advance(now rules.Stamp) {
 	}
 	p.abandonIfOverdue(now)
 	if p.deferred.Load() && p.triedAt != p.node.Timeline().Ticks {
-		// What is already failing ages meanwhile, and so gets its chance to answer at each tick.
+		// A component that is already failing comes closer to DOWN meanwhile, so it is probed at each tick.
 		if settled := !p.unsettled(); settled || p.owner.Failing() {
 			p.triedAt = p.node.Timeline().Ticks
 			if settled {
@@ -244,7 +246,7 @@ func (p *Prober[R]) release() {
 	run := p.current
 	p.current = nil
 	run.sample.PartDone()
-	run.sample = nil // an abandoned probe must not keep it alive
+	run.sample = nil // an abandoned probe must not keep the sample alive
 	if run.done != nil {
 		p.cell.Wake() // first, so that whoever waits asks after the cell has judged
 		close(run.done)

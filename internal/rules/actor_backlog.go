@@ -11,10 +11,10 @@ const LeastBacklog = 4
 
 // Backlog follows the mailbox of an actor that is behind. It tells a mailbox that only grows from a burst that drains.
 //
-// The pace and the trend are measured over strides of a twelfth of stallTimeout. A backlog lasts for as long as a
-// new message would wait for a tick or more.
+// The actor's pace and the mailbox's trend are measured over strides, each a twelfth of stallTimeout long. A backlog
+// lasts for as long as a new message would wait for a tick or more.
 type Backlog struct {
-	stride stride // the one under way
+	stride stride // the current stride
 
 	began      moment
 	earlyPeak  int // the greatest length in the backlog's first two strides
@@ -26,8 +26,8 @@ type Backlog struct {
 
 type stride struct {
 	began  moment
-	taken  uint32 // the actor's count of messages at the start
-	length int    // at the start
+	taken  uint32 // the actor's count of messages at the start of the stride
+	length int    // the mailbox's length at the start of the stride
 	busy   bool   // the actor has been seen in a message
 }
 
@@ -42,7 +42,7 @@ func (b *Backlog) Observe(now, stallTimeout, tick time.Duration, c ActorCounts, 
 	if !s.began.aged(now, stallTimeout/12) || taken == 0 && s.busy {
 		return // a stride lasts until a slow actor has finished a message
 	}
-	// A mailbox that drops messages goes on counting them, so only an actor that is busy can be behind.
+	// A mailbox that drops messages still counts them, so only an actor that is busy can be behind.
 	b.length, b.wait = length, 0
 	if s.busy {
 		b.wait = time.Duration(min(float64(now-s.began.at)*float64(length)/float64(taken), float64(Never/2)))
@@ -59,6 +59,9 @@ func (b *Backlog) Observe(now, stallTimeout, tick time.Duration, c ActorCounts, 
 	*s = stride{began: at(now), taken: c.User, length: length}
 }
 
+// judge decides whether the backlog overloads the actor. A burst reaches its peak early and then drains. So after a
+// third of stallTimeout, the mailbox must be a quarter above its early peak, or be very slow and no shorter than that
+// peak.
 func (b *Backlog) judge(now, stallTimeout, tick time.Duration) {
 	if b.wait < tick {
 		b.began, b.earlyPeak, b.overloaded = moment{}, 0, false
@@ -93,7 +96,7 @@ func (b *Backlog) WorseThan(other *Backlog) bool {
 	return b.wait > other.wait
 }
 
-// Overloaded reports whether the backlog has lasted for a third of stallTimeout, and has grown or stays very long.
+// Overloaded reports whether the backlog has lasted for a third of stallTimeout, and has grown or stayed very long.
 func (b *Backlog) Overloaded() bool { return b.overloaded }
 
 var trendWords = map[messages.Trend]string{

@@ -7,13 +7,14 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// maxReplyTallies bounds the types of request that are judged for one kind, and so too the actors that are judged alone.
+// maxReplyTallies bounds the types of request that are judged for one kind of actor. It also bounds the actors that are
+// judged one by one.
 const maxReplyTallies = 1024
 
-// Asked names an actor, and the type of some requests to it.
+// Asked names an actor, and one type of request to that actor.
 type Asked struct{ PID, Address, Message string }
 
-// Replies judges some actors by whether they answer requests.
+// Replies judges a set of actors by whether they answer requests.
 //
 // Each type of request is judged over all the actors, which finds a fault in actors that live for one request. An
 // actor that leaves a request unanswered is then also judged alone, which finds one bad actor among many.
@@ -25,11 +26,11 @@ type Replies struct {
 
 type replyTally struct {
 	ended, unanswered window
-	first             time.Duration // when it was made
-	latest            Asked         // of the requests that went unanswered
+	first             time.Duration // when the tally was made
+	latest            Asked         // the latest request that went unanswered
 }
 
-// Count takes requests that have ended. The PID is empty if they count only for their type.
+// Count takes requests that have ended. If asked has no PID, the requests count only for their type.
 func (r *Replies) Count(now, failureWindow time.Duration, asked Asked, answered, unanswered int64) {
 	r.Answered += uint64(answered)
 	r.Unanswered += uint64(unanswered)
@@ -52,7 +53,8 @@ func (r *Replies) Count(now, failureWindow time.Duration, asked Asked, answered,
 	count(r.byActor, asked, unanswered > 0 && asked.PID != "")
 }
 
-// Judge finds the requests that fare worst, and forgets those of which nothing is left in the window.
+// Judge finds the requests that go unanswered most. It drops the tallies that have nothing left within the failure
+// window.
 func (r *Replies) Judge(now, failureWindow, stallTimeout time.Duration) {
 	r.worst = nil
 	for key, t := range r.byType {
@@ -63,7 +65,8 @@ func (r *Replies) Judge(now, failureWindow, stallTimeout time.Duration) {
 		}
 	}
 	for key, t := range r.byActor {
-		// The tally lacks the replies from before its first timeout, so a hiccup would look like a total failure.
+		// An actor's tally starts at its first timeout, and lacks the replies before that. A short hiccup would look
+		// like a total failure, so the timeouts must span some time.
 		switch latest := t.unanswered.latest(); {
 		case !latest.within(now, failureWindow):
 			delete(r.byActor, key)

@@ -12,7 +12,7 @@ type DeadTarget struct {
 	began          moment
 }
 
-// Count takes the messages that have arrived in one tick, of which there must be some.
+// Count takes the number of messages that have arrived in one tick. The number must be above zero.
 func (d *DeadTarget) Count(now, failureWindow time.Duration, letters int64) {
 	d.letters.addMany(now, failureWindow, letters)
 	d.ticks.add(now, failureWindow)
@@ -22,19 +22,19 @@ func (d *DeadTarget) Count(now, failureWindow time.Duration, letters int64) {
 	}
 }
 
-// AskedSince is since when messages have gone on arriving, or Never if there were only stray ones.
+// AskedSince returns the time since which messages have kept arriving, or Never if there were only stray messages.
 func (d *DeadTarget) AskedSince() time.Duration { return d.began.since() }
 
-// Recent counts the messages within the failure window. With none, the target can be forgotten.
+// Recent counts the messages within the failure window. If there are none, the target can be forgotten.
 func (d *DeadTarget) Recent(now, failureWindow time.Duration) int64 {
 	return d.letters.count(now, failureWindow)
 }
 
-// ActorSystem judges what belongs to no one kind of actor.
+// ActorSystem judges the trouble of an actor system that belongs to no single kind of actor.
 type ActorSystem struct {
 	DeadLetters messages.DeadLetters
 	Unwatched   messages.UnwatchedActors
-	Remote      Replies // of the actors on other nodes
+	Remote      Replies // the replies of actors on other nodes
 }
 
 // Verdict judges the system.

@@ -14,32 +14,32 @@ type Actors struct {
 	stillPID string
 	panicked moment
 	panicker Crash
-	atStart  bool // of that panic
+	atStart  bool // the latest panic happened as the actor started
 
-	queued           moment // the actor that has waited longest for a dispatcher that moves
+	queued           moment // since when an actor has waited for a dispatcher that moves
 	looping, givenUp Crash
 	unwatched        bool
 
 	Replies  Replies
-	cycle    string // the latest in which a request timed out
+	cycle    string // the latest cycle in which a request timed out
 	cycled   moment
-	backlog  *messages.Backlog // of an actor that is overloaded
+	backlog  *messages.Backlog // the backlog of an overloaded actor, or nil
 	awaiting string
 }
 
-// Stillest takes the actor that has not moved for longest. since is Never when they all move.
+// Stillest records the actor that has stood still for longest. The time is Never if every actor moves.
 func (a *Actors) Stillest(since time.Duration, pid string) {
 	a.still, a.stillPID = moment{at: since, set: since != Never}, pid
 }
 
-// StillSince is that actor's, or Never.
+// StillSince returns the time since which the stillest actor has not moved, or Never.
 func (a *Actors) StillSince() time.Duration { return a.still.since() }
 
-// Crash is an actor that has panicked. The zero value is none.
+// Crash describes an actor that has panicked. The zero value means that no actor has.
 type Crash struct {
 	PID   string
-	Place string // of its latest panic, such as "account.go:88"
-	Asked bool   // it had been working, has been given up, and messages go on arriving for it
+	Place string // the line of the actor's latest panic, such as "account.go:88"
+	Asked bool   // the actor worked until its supervisor stopped it, and messages keep arriving for it
 }
 
 func (c Crash) where() string {
@@ -49,13 +49,14 @@ func (c Crash) where() string {
 	return ", at " + c.Place
 }
 
-// Crashes takes an actor that panics at its start, and one that its supervisor has given up.
+// Crashes records an actor that panics as it starts, and an actor that its supervisor has stopped for good.
 func (a *Actors) Crashes(looping, givenUp Crash) { a.looping, a.givenUp = looping, givenUp }
 
 // Unwatched notes that an actor was spawned with a mailbox that replaced the watch.
 func (a *Actors) Unwatched() { a.unwatched = true }
 
-// TimedOutInCycle records that a request has timed out, because of a cycle that reads "a awaits b, and b awaits a".
+// TimedOutInCycle records that a request has timed out because actors awaited each other. The cycle is a text such as
+// "a awaits b, and b awaits a".
 func (a *Actors) TimedOutInCycle(now time.Duration, cycle string) { a.cycle, a.cycled = cycle, at(now) }
 
 // Cycle returns the cycle in which a request has timed out within the failure window, if any.
@@ -66,7 +67,7 @@ func (a *Actors) Cycle(now time.Duration) string {
 	return a.cycle
 }
 
-// Behind takes the worst backlog of any actor, and whether that overloads the actor.
+// Behind records the worst backlog of any actor, and whether that backlog overloads the actor.
 func (a *Actors) Behind(backlog *messages.Backlog, overloaded bool) {
 	a.backlog = nil
 	if overloaded {
@@ -74,24 +75,25 @@ func (a *Actors) Behind(backlog *messages.Backlog, overloaded bool) {
 	}
 }
 
-// Awaiting takes the finding of an actor that has long awaited another which works and is behind, or nothing.
+// Awaiting records that an actor has long awaited another actor, which works and is behind. The fact describes that
+// wait, and is empty if there is no such wait.
 func (a *Actors) Awaiting(fact string) { a.awaiting = fact }
 
-// OnlyAwaits reports whether the actors are slow only because another actor is.
+// OnlyAwaits reports whether the actors are slow only because they await a slow actor.
 func (a *Actors) OnlyAwaits() bool { return a.awaiting != "" }
 
-// Queued takes since when an actor has waited for a dispatcher that still gives out work, or Never.
+// Queued records the time since which an actor has waited for a dispatcher that still gives out work, or Never.
 func (a *Actors) Queued(since time.Duration) { a.queued = moment{at: since, set: since != Never} }
 
-// Overloaded reports whether that wait is a long one.
+// Overloaded reports whether an actor has waited a third of stallTimeout for a dispatcher that still gives out work.
 func (a *Actors) Overloaded(now time.Duration) bool { return a.queued.aged(now, a.StallTimeout/3) }
 
-// Panicked records a panic, at an actor's start or else in a message.
+// Panicked records a panic. It happened either as the actor started, or in a message.
 func (a *Actors) Panicked(now time.Duration, crash Crash, atStart bool) {
 	a.panicked, a.panicker, a.atStart = at(now), crash, atStart
 }
 
-// Stuck names the actor that is stuck, and says for how long. It is empty when none is.
+// Stuck returns the actor that is stuck, and for how long it has been. The PID is empty if no actor is stuck.
 func (a *Actors) Stuck(now time.Duration) (pid string, age time.Duration) {
 	if !a.still.aged(now, a.StallTimeout/3) {
 		return "", 0
@@ -144,7 +146,7 @@ func (a *Actors) Verdict(now time.Duration, stalled bool) messages.Verdict {
 	}
 }
 
-// Deadline is when an actor becomes stuck, or a panic is forgotten.
+// Deadline returns when an actor becomes stuck or overloaded, or when a panic is forgotten.
 func (a *Actors) Deadline(now time.Duration) time.Duration {
 	return min(a.still.due(now, a.StallTimeout/3), a.queued.due(now, a.StallTimeout/3), a.panicked.due(now, a.FailureWindow))
 }

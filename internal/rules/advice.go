@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// lowerAfter is how long a node must be watched before a lower threshold is proposed. Much work is daily.
+	// lowerAfter is how long a node must be watched before a lower threshold is proposed. Much slow work runs only once
+	// a day.
 	lowerAfter = 24 * time.Hour
-	// briefOutage is the longest that a node should stay ready through.
+	// briefOutage is the longest outage through which a node should stay ready.
 	briefOutage = time.Minute
 
 	leastStallTimeout   = 30 * time.Second
@@ -26,12 +27,12 @@ type LongestStill struct {
 	Plain, Unclear time.Duration
 }
 
-// Longer keeps the longer of each.
+// Longer returns the longer plain standstill and the longer unclear standstill of the two records.
 func (s LongestStill) Longer(other LongestStill) LongestStill {
 	return LongestStill{max(s.Plain, other.Plain), max(s.Unclear, other.Unclear)}
 }
 
-// Outages are the longest that one store has come through.
+// Outages holds the longest outage that one store has recovered from, and the longest that was brief.
 type Outages struct {
 	Longest, Brief time.Duration
 }
@@ -43,16 +44,18 @@ func (o *Outages) note(length time.Duration) {
 	}
 }
 
-// WorkRecord is what one source of work has come through.
+// WorkRecord holds the longest standstills of one source of work.
 type WorkRecord struct {
 	Kind   messages.StallKind
 	Source string
 	LongestStill
-	// Its timeout and its trialAfter, with no share, where those are its own. Else zero.
+	// OwnTimeout and OwnTrialAfter are zero unless the work overrides stallTimeout or trialAfter. OwnTrialAfter does
+	// not include the time that each node adds.
 	OwnTimeout, OwnTrialAfter time.Duration
 }
 
-// NewWorkRecord tells the limits that are some work's own from the node's.
+// NewWorkRecord returns the record of some work. It compares the work's limits with the node's options, to learn which
+// limits the work overrides.
 func NewWorkRecord(kind messages.StallKind, source string, longest LongestStill, limits StallLimits, node Options) WorkRecord {
 	record := WorkRecord{Kind: kind, Source: source, LongestStill: longest}
 	if limits.Timeout != node.StallTimeout {
@@ -64,20 +67,20 @@ func NewWorkRecord(kind messages.StallKind, source string, longest LongestStill,
 	return record
 }
 
-// StoreRecord is what one store has come through.
+// StoreRecord holds the longest outages of one store.
 type StoreRecord struct {
 	Path      string
 	DownAfter time.Duration
 	Outages
 }
 
-// scope is the node, or a component with a threshold of its own.
+// scope is what a threshold applies to: the node, or a component that overrides the threshold.
 type scope struct {
 	name    string // empty for the node
 	current time.Duration
 }
 
-// longestIn has the longest case that each scope's threshold has judged.
+// longestIn has, for each scope, the longest standstill or outage that the scope's threshold has judged.
 type longestIn map[scope]time.Duration
 
 func (l longestIn) note(node time.Duration, own scope, isOwn bool, length time.Duration) {
@@ -93,7 +96,7 @@ func (l longestIn) scopes() []scope {
 	return slices.SortedFunc(maps.Keys(l), func(a, b scope) int { return strings.Compare(a.name, b.name) })
 }
 
-// Advise proposes thresholds that the node would have come through with room to spare.
+// Advise proposes thresholds under which the node would have survived its standstills and outages, with room to spare.
 func Advise(o Options, watched time.Duration, work []WorkRecord, stores []StoreRecord) messages.Advice {
 	advice := observed(watched, work, stores)
 	plain, unclear, brief := longestIn{{current: o.StallTimeout}: 0}, longestIn{}, longestIn{{current: o.StoreDownAfter}: 0}
@@ -157,7 +160,7 @@ func observed(watched time.Duration, work []WorkRecord, stores []StoreRecord) me
 	return advice
 }
 
-// roundedUp is a figure that a person would write.
+// roundedUp rounds a length of time up to a figure that a person would write.
 func roundedUp(length time.Duration) time.Duration {
 	step := 100 * time.Millisecond
 	for _, coarser := range [...]time.Duration{time.Second, 5 * time.Second, 30 * time.Second, 5 * time.Minute} {

@@ -8,7 +8,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// A reason shows on the open port and in metrics, so it must be a code and not a text.
+// reasonCode is the form of a reason. A reason is shown without authentication and in metrics, so it must not be free
+// text.
 var reasonCode = regexp.MustCompile(`^[a-z0-9_]{1,64}$`)
 
 // ConditionUnknown is the verdict of a condition that was never set.
@@ -21,7 +22,7 @@ func ConditionCheckFailed() messages.Verdict {
 	return down(messages.ReasonCheckFailed, "The condition's check failed.")
 }
 
-// Condition checks the host's verdict, and fills in what it left out.
+// Condition validates a verdict that the host gives, and fills in a missing reason or message.
 func Condition(given messages.Verdict) (messages.Verdict, error) {
 	switch given.Status {
 	case messages.Up:

@@ -1,8 +1,8 @@
 // Package rules decides every verdict. Each rule is a plain struct that takes events and a time, and
 // has no goroutine, lock or clock, so it can be read and tested as a transcript.
 //
-// Times are watched time (see [Timeline]). A rule's Deadline is the next time at which its verdict, or
-// what it wants done, can change with no event; it is [Never] when there is none.
+// Times are watched time (see [Timeline]). A rule's Deadline is the next time at which its verdict, or the work that it
+// asks for, can change without any event. The deadline is [Never] if there is no such time.
 package rules
 
 import (

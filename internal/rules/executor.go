@@ -7,22 +7,22 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Context follows the commands of one context.
+// Context follows one named group of commands.
 type Context struct {
 	Name         string
 	StallTimeout time.Duration
-	Critical     bool // what other contexts finish is no sign of life for it
-	OwnClock     bool // it is critical, or has thresholds of its own
+	Critical     bool // commands that other groups finish do not show that this group moves
+	OwnClock     bool // the group is critical, or has thresholds of its own
 	InFlight     int64
 	Outcomes     Outcomes
 
 	ended, reports uint64
-	unmatched      int64 // ends that had no begin, which must not hide later commands
+	unmatched      int64 // the ends that had no begin; they must not hide later commands
 	progress       Progress
-	kernel         Progress // while nothing moves in any context
+	kernel         Progress // still while the group has commands in flight and no group moves
 }
 
-// StillSince is the time of the context's own clock, or Never.
+// StillSince returns the time from which the group's own stall clock runs, or Never.
 func (c *Context) StillSince() time.Duration {
 	if c.Critical {
 		return c.progress.StillSince()
@@ -30,11 +30,11 @@ func (c *Context) StillSince() time.Duration {
 	return c.kernel.StillSince()
 }
 
-// StuckSince is since when it has had commands in flight and finished none, or Never.
+// StuckSince returns the time since which the group has had commands in flight and finished none, or Never.
 func (c *Context) StuckSince() time.Duration { return c.progress.StillSince() }
 
-// Count takes the totals of commands begun and ended and of reports of progress, and says whether any has
-// moved since the last count.
+// Count takes the totals of commands begun, commands ended and reports of progress. It reports whether a command has
+// ended or reported progress since the last count.
 func (c *Context) Count(now time.Duration, begun, ended, reports uint64) (moved bool) {
 	moved, c.ended, c.reports = ended != c.ended || reports != c.reports, ended, reports
 	balance := int64(begun - ended)
@@ -44,21 +44,22 @@ func (c *Context) Count(now time.Duration, begun, ended, reports uint64) (moved 
 	return moved
 }
 
-// Executor judges the commands in flight. It is never down: that is for the kernel stall to say.
+// Executor judges the commands in flight. It is never DOWN: commands that stand still fail liveness through the stall
+// "kernel".
 type Executor struct {
 	MaxInFlight int
 	Saturation  float64
 
 	InFlight int64
-	Kernel   Progress // of the contexts that have no clock of their own
+	Kernel   Progress // the progress of the groups that have no clock of their own
 
-	stuck        moment // when the first context becomes so, which may be yet to come
+	stuck        moment // when the first group becomes stuck; this may be in the future
 	stuckName    string
 	stuckTimeout time.Duration
-	failing      messages.Verdict // of the first context whose commands mostly fail
+	failing      messages.Verdict // the verdict of the first group whose commands mostly fail
 }
 
-// Observe takes the contexts, freshly counted, and whether any of them moved.
+// Observe takes the groups, which have just been counted, and whether any of them moved.
 func (e *Executor) Observe(now time.Duration, contexts []*Context, moved bool) {
 	e.InFlight, e.stuck, e.failing = 0, moment{}, messages.Verdict{}
 	sharedInFlight := false
@@ -76,7 +77,7 @@ func (e *Executor) Observe(now time.Duration, contexts []*Context, moved bool) {
 	e.Kernel.Observe(now, sharedInFlight, moved)
 }
 
-// StuckContext names the context that has been stuck longest, if any is.
+// StuckContext names the group that has been stuck longest. It returns the empty string if no group is stuck.
 func (e *Executor) StuckContext(now time.Duration) string {
 	if !e.stuck.aged(now, 0) {
 		return ""
@@ -96,7 +97,7 @@ func (e *Executor) Verdict(now time.Duration) messages.Verdict {
 	return cmp.Or(e.failing, up)
 }
 
-// Deadline is when a context becomes stuck.
+// Deadline returns when a group becomes stuck.
 func (e *Executor) Deadline(now time.Duration) time.Duration {
 	return e.stuck.due(now, 0)
 }

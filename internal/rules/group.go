@@ -8,13 +8,13 @@ import (
 )
 
 const (
-	// MaxPartitions bounds those of a group, and the paused ones of a subscription.
+	// MaxPartitions bounds the partitions of a lease group, and the paused partitions of a subscription.
 	MaxPartitions = 1 << 16
-	// maxReconciles bounds those that never end. The oldest decide the verdict.
+	// maxReconciles bounds the open reconciles that are timed. The oldest are kept, because they decide the verdict.
 	maxReconciles = 1024
 )
 
-// Group judges the node's part in a lease group. R says who runs a reconcile.
+// Group judges the node's part in a lease group. The type R identifies who runs a reconcile.
 type Group[R any] struct {
 	HandoverGrace, ReconcileTimeout time.Duration
 
@@ -23,7 +23,7 @@ type Group[R any] struct {
 	reconciles        []*Reconcile[R] // oldest first
 }
 
-// GroupFacts are what the host has reported. The lists are sorted, and never changed in place.
+// GroupFacts are what the host has reported about a lease group. The lists are sorted, and never changed in place.
 type GroupFacts struct {
 	Running      bool
 	Members      []string
@@ -33,12 +33,12 @@ type GroupFacts struct {
 // Handover reports whether what the node owns differs from its share.
 func (f GroupFacts) Handover() bool { return !slices.Equal(f.Owned, f.Share) }
 
-// Reconcile is one that has not ended.
+// Reconcile is a reconcile that has not ended.
 type Reconcile[R any] struct {
 	Runner R
 
-	began moment // or last reported progress
-	told  bool   // that it is overdue
+	began moment // when the reconcile began, or last reported progress
+	told  bool   // the host has been told that the reconcile is overdue
 
 }
 
@@ -65,18 +65,18 @@ func (g *Group[R]) BeginReconcile(now time.Duration, runner R) *Reconcile[R] {
 	return reconcile
 }
 
-// EndReconcile records a reconcile's end. A second time does nothing.
+// EndReconcile records a reconcile's end. A second call for the same reconcile does nothing.
 func (g *Group[R]) EndReconcile(reconcile *Reconcile[R]) {
 	g.reconciles = slices.DeleteFunc(g.reconciles, func(r *Reconcile[R]) bool { return r == reconcile })
 }
 
-// Reconciles lists those that have not ended.
+// Reconciles returns the reconciles that have not ended, oldest first.
 func (g *Group[R]) Reconciles() []*Reconcile[R] { return g.reconciles }
 
-// StillSince is when the reconcile began, or last made progress.
+// StillSince returns when the reconcile began, or last made progress.
 func (r *Reconcile[R]) StillSince() time.Duration { return r.began.at }
 
-// Progress starts the time of every open reconcile over.
+// Progress resets the age of every open reconcile to zero.
 func (g *Group[R]) Progress(now time.Duration) {
 	for _, reconcile := range g.reconciles {
 		reconcile.began = at(now)
@@ -115,7 +115,7 @@ func (g *Group[R]) Verdict(now time.Duration, standby bool, leases messages.Stat
 	}
 }
 
-// Deadline is when a timer runs out.
+// Deadline returns when a grace period ends, or a reconcile becomes overdue.
 func (g *Group[R]) Deadline(now time.Duration) time.Duration {
 	deadline := min(g.ownsNone.due(now, g.HandoverGrace), g.differs.due(now, g.HandoverGrace))
 	for _, reconcile := range g.reconciles {

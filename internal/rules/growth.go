@@ -5,38 +5,39 @@ import (
 	"time"
 )
 
-// Rise is how sure it is that a count only ever grows.
+// Rise says how certain it is that a count keeps growing.
 type Rise uint8
 
-// The degrees of that.
+// The degrees of certainty.
 const (
 	Steady Rise = iota
-	Rising      // one more span will tell
+	Rising      // one more span will show whether the count is growing
 	Growing
 )
 
 const (
-	// risingSpans is how many in a row must each have a higher floor than the one before.
+	// risingSpans is how many spans in a row must each have a higher floor than the span before.
 	risingSpans = 4
-	// leastGrowth keeps a small process from being judged by a handful.
+	// leastGrowth keeps a small process from being judged by a handful of goroutines.
 	leastGrowth = 100
 )
 
-// paces are the lengths of spans, in windows. A leak that is lost in the noise of one shows in the next.
+// paces are the lengths of the spans, as multiples of the shortest. A slow leak that is lost in the noise of short
+// spans shows in longer ones.
 var paces = [...]time.Duration{1, 12, 144}
 
-// Growth follows a count by its floor, which is the least that it was within a span. Neither a burst nor a
-// plateau raises that span after span.
+// Growth finds a count that keeps growing. It follows the count's floor, which is its lowest value within a span of
+// time. Neither a burst nor a plateau raises the floor span after span.
 type Growth struct{ byPace [len(paces)]floors }
 
-// Observe takes the count. window is the length of the shortest span.
+// Observe takes the current count. The window is the length of the shortest span.
 func (g *Growth) Observe(now, window time.Duration, count int) {
 	for i, pace := range paces {
 		g.byPace[i].observe(now, min(window, Never/pace)*pace, count)
 	}
 }
 
-// Rise is the surest of any pace.
+// Rise returns the most certain rise at any pace.
 func (g *Growth) Rise() (rise Rise) {
 	for i := range g.byPace {
 		rise = max(rise, g.byPace[i].rise)
@@ -45,12 +46,12 @@ func (g *Growth) Rise() (rise Rise) {
 }
 
 type floors struct {
-	began moment // the present span
+	began moment // the start of the current span
 	least int
-	past  []int // oldest first
+	past  []int // the floors of the earlier spans, oldest first
 
 	rise       Rise
-	base, step int // where the rise began, and what each span must add to it
+	base, step int // the floor at which the rise began, and what each span must add to it
 }
 
 func (f *floors) observe(now, span time.Duration, count int) {

@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// Weight is a member's rendezvous weight for a partition.
+// Weight returns a member's weight for a partition, for rendezvous hashing.
 func Weight(member string, partition int) uint64 {
 	hash := fnv.New64a()
 	hash.Write(strconv.AppendInt(append([]byte(member), '/'), int64(partition), 10))
@@ -17,7 +17,7 @@ func Weight(member string, partition int) uint64 {
 	return weight ^ weight>>33
 }
 
-// Owner is the member with the highest weight for a partition. A tie goes to the smaller name.
+// Owner returns the member with the highest weight for a partition. A tie goes to the smaller name.
 func Owner(members []string, partition int) (owner string) {
 	var highest uint64
 	for i, member := range members {
@@ -28,7 +28,7 @@ func Owner(members []string, partition int) (owner string) {
 	return owner
 }
 
-// Share lists the partitions that fall to a member, which is always counted among the members.
+// Share returns the partitions that a member should own. That member is counted even if members does not list it.
 func Share(member string, members []string, partitions int) []int {
 	members = append([]string{member}, members...)
 	share := []int{}

@@ -6,29 +6,29 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Life packs all that the plain probes must see at once into one word: the lifecycle state, some flags,
-// and an epoch that changes whenever the stall clocks start or stop.
+// Life packs everything that the plain probes must see at once into one word. The word has the lifecycle state, some
+// flags, and an epoch that changes whenever the stall clocks start or stop.
 type Life uint64
 
 const stateMask Life = 1<<3 - 1
 
 // The flags of a [Life].
 const (
-	Started   Life = 1 << (iota + 3) // the runtime is, and is not closed
+	Started   Life = 1 << (iota + 3) // the runtime is started, and not closed
 	Standby                          // the node serves reads, and has joined no group
 	Failed                           // there was a fatal error
-	StartedUp                        // it has been RUNNING
+	StartedUp                        // the node has been RUNNING
 )
 
-// EpochShift is how many bits stand below the epoch. Words that are tagged with one use the same.
+// EpochShift is the number of bits below the epoch.
 const EpochShift = 16
 
-// States are those of the lifecycle, in order.
+// States are the states of the lifecycle, in order.
 var States = [...]messages.State{messages.New, messages.Starting, messages.Running, messages.Stopping, messages.Stopped}
 
 const running Life = 2
 
-// State is the lifecycle state.
+// State returns the lifecycle state.
 func (l Life) State() messages.State { return States[l&stateMask] }
 
 // Has reports whether a flag is set.
@@ -51,7 +51,7 @@ func (l Life) With(flag Life, set bool) Life {
 	return l.followedBy(l &^ flag)
 }
 
-// Entering moves forward to a state. An earlier one changes nothing, so a late RUNNING cannot undo STOPPING.
+// Entering moves forward to a state. An earlier state changes nothing, so a late RUNNING cannot undo STOPPING.
 func (l Life) Entering(state messages.State) Life {
 	index := slices.Index(States[:], state)
 	if index <= int(l&stateMask) {

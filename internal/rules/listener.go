@@ -6,7 +6,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Listener judges an accept loop. One that waits in Accept is well, however long no connection comes.
+// Listener judges an accept loop. A loop that waits in Accept is healthy, however long no connection comes.
 type Listener struct {
 	StallTimeout time.Duration
 
@@ -21,14 +21,14 @@ type ListenerCounts struct {
 	Accepted          uint64
 }
 
-// Observe takes a reading, and whether the node expects the loop to run. A server closes its listener when its
-// loop ends, so a closed one is no excuse.
+// Observe takes a reading, and whether the node expects the loop to run. A closed listener is no excuse, because a
+// server closes its listener when its accept loop dies.
 func (l *Listener) Observe(now time.Duration, expected bool, c ListenerCounts) {
 	l.absent.Observe(now, expected && !c.Accepting, c.Accepted != l.accepted)
 	l.accepted, l.closed = c.Accepted, c.Closed
 }
 
-// StillSince is since when nothing has accepted, or Never.
+// StillSince returns the time since which nothing has called Accept, or Never.
 func (l *Listener) StillSince() time.Duration { return l.absent.StillSince() }
 
 // Verdict judges the listener, given whether its stall holds.
@@ -45,7 +45,7 @@ func (l *Listener) Verdict(now time.Duration, stalled bool) messages.Verdict {
 	}
 }
 
-// Deadline is when an absent loop shows.
+// Deadline returns when a missing accept loop makes the listener DEGRADED.
 func (l *Listener) Deadline(now time.Duration) time.Duration {
 	return l.absent.still.due(now, l.StallTimeout/checkpoints)
 }

@@ -15,7 +15,7 @@ const (
 	MaxMaintenanceReason = 256 // bytes
 )
 
-// Maintenance is what an operator asks for. Package actors documents it, and converts its own type to this one.
+// Maintenance is an operator's request. Package actors documents the fields, and converts its own type to this type.
 type Maintenance struct {
 	For       time.Duration
 	Reason    string
@@ -23,7 +23,7 @@ type Maintenance struct {
 	NoRestart bool
 }
 
-// Validate refuses all that is wrong with it together.
+// Validate returns an error that lists everything that is wrong with the request, or nil.
 func (m Maintenance) Validate() error {
 	var problems []error
 	if m.For <= 0 || m.For > MaxMaintenance {
@@ -41,22 +41,23 @@ func (m Maintenance) Validate() error {
 	return errors.Join(problems...)
 }
 
-// maintenance is the one in force, if shown is set.
+// maintenance is the maintenance that is in force. There is none if shown is nil.
 type maintenance struct {
 	shown *messages.Maintenance // replaced, never changed in place
 	until time.Duration
 }
 
-// BeginMaintenance takes a valid one, in place of any other.
+// BeginMaintenance starts a maintenance, in place of any that is in force. The caller has validated m.
 func (p *Policy) BeginMaintenance(now Stamp, m Maintenance) {
 	p.maintenance = maintenance{until: now.At + m.For, shown: &messages.Maintenance{
 		Reason: m.Reason, Unready: m.Unready, NoRestart: m.NoRestart, Since: now.Wall, Until: now.Wall.Add(m.For),
 	}}
 }
 
-// EndMaintenance ends it before its time.
+// EndMaintenance ends the current maintenance early.
 func (p *Policy) EndMaintenance() { p.maintenance = maintenance{} }
 
+// follow ends the maintenance when its time is up. Until then it keeps the shown end true to the wall clock.
 func (m *maintenance) follow(now Stamp) (shown *messages.Maintenance, deadline time.Duration) {
 	if m.shown == nil || now.At >= m.until {
 		*m = maintenance{}

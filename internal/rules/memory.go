@@ -9,11 +9,12 @@ import (
 )
 
 const (
-	// MaxRemembered bounds the stalls in a node's memory. The latest stay.
+	// MaxRemembered bounds the stalls in a node's memory. The latest stalls are kept.
 	MaxRemembered = 16
-	// MaxRetryAfter caps the wait after restarts that did not help, before the node adds its share.
+	// MaxRetryAfter caps the wait after restarts that did not help. Each node then adds some time of its own to the
+	// wait.
 	MaxRetryAfter = 6 * time.Hour
-	// GoodStretches is how many times as long as a stall takes to hold its work must go well, for it to be forgotten.
+	// GoodStretches says when a stall is forgotten: its work must go well for this many times the stall's timeout.
 	GoodStretches = 5
 )
 
@@ -21,13 +22,13 @@ const (
 type StallID struct {
 	Kind   messages.StallKind `json:"kind"`
 	Source string             `json:"source,omitempty"`
-	Place  string             `json:"place,omitempty"` // empty if it is not known
+	Place  string             `json:"place,omitempty"` // where the work waits; empty if that is not known
 }
 
-// ID is that of the source's stall.
+// ID returns the identity of the stall.
 func (r StallReport) ID() StallID { return StallID{r.Kind, r.Source, r.Finding.Place} }
 
-// Same reports whether two stalls may be one. A place that is not known differs from none.
+// Same reports whether two stalls may be the same stall. A place that is not known matches every place.
 func (id StallID) Same(other StallID) bool {
 	return id.sameWork(other) && (id.Place == other.Place || id.Place == "" || other.Place == "")
 }
@@ -43,13 +44,15 @@ type Remembered struct {
 	HoldsAfter messages.Seconds `json:"holdsAfterSeconds"`
 }
 
-// Memory is what one run hands to the next, the latest first. It is never changed in place.
+// Memory lists the stalls that one run of the process hands on to the next, the latest first. It is never changed in
+// place.
 type Memory []Remembered
 
-// recollection is the memory that a run began with, as that run wears it off.
+// recollection is the memory that a run began with. The run forgets each stall once that stall's work has gone well for
+// long enough.
 type recollection struct {
 	stalls Memory
-	worked [MaxRemembered]time.Duration // for each of those, or Never once it is forgotten
+	worked [MaxRemembered]time.Duration // for how long each stall's work has gone well; Never once it is forgotten
 }
 
 func recollect(memory Memory) recollection {
@@ -57,7 +60,8 @@ func recollect(memory Memory) recollection {
 	return recollection{stalls: valid[:min(len(valid), MaxRemembered)]}
 }
 
-// work counts a stretch in which the node served, for each stall whose work was not suspected in it.
+// work counts a stretch of time in which the node was ready. The stretch counts for each remembered stall whose work
+// was not suspected.
 func (r *recollection) work(length, stallTimeout time.Duration, stalls []StallReport) {
 	for i, m := range r.stalls {
 		if slices.ContainsFunc(stalls, func(s StallReport) bool { return s.Suspected && m.sameWork(s.ID()) }) {
@@ -88,9 +92,9 @@ func (m Memory) restartsFor(id StallID) (restarts int) {
 	return restarts
 }
 
-// wait is how long the stalls that hold must wait, before the node's share, and after how many restarts. It is
-// zero if any of them is new, since a restart may cure that. Work that only piles up behind a stall which is back
-// is not new.
+// wait returns how long the restart for the stalls that hold must wait, and how many restarts have not cured them. The
+// wait does not include the time that each node adds. It is zero if any stall is new, since a restart may cure that
+// stall. Work that only piles up behind a remembered stall is not a new stall.
 func (m Memory) wait(stalls []StallReport, usual time.Duration) (wait time.Duration, restarts int) {
 	for _, s := range stalls {
 		if !s.Holds() {
@@ -117,18 +121,19 @@ func (r StallReport) pilesUpBehind(other StallReport) bool {
 	return other.Finding.Place != "" && other.Finding.Place == r.Finding.Place
 }
 
-// Doubled is the wait after a restart that did not help, and so many before it.
+// Doubled returns the wait after a restart that did not help: retryAfter, doubled for each earlier such restart, up to
+// [MaxRetryAfter].
 func Doubled(retryAfter time.Duration, doublings int) time.Duration {
 	return min(times(retryAfter, float64(uint64(1)<<min(doublings, 63))), MaxRetryAfter)
 }
 
-// expects reports whether a stall that is on its way will have to wait.
+// expects reports whether some suspected stall is remembered, so that its restart will have to wait.
 func (m Memory) expects(stalls []StallReport) bool {
 	return slices.ContainsFunc(stalls, func(s StallReport) bool { return s.Suspected && m.restartsFor(s.ID()) > 0 })
 }
 
-// afterRestart is the memory if the node is restarted now. It takes in the work that is only suspected, which in
-// the next run would otherwise come to hold during the wait, and pass for new.
+// afterRestart returns the memory for the next run, if the node is restarted now. The memory includes stalls that are
+// only suspected. Otherwise such a stall would come to hold during the next run's wait, look new, and end the wait.
 func (m Memory) afterRestart(stalls []StallReport) (next Memory) {
 	for _, holding := range [...]bool{true, false} {
 		for _, s := range stalls {

@@ -10,7 +10,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// MoveBetween describes how a group's partitions and members differ from one report to a later one, if they do.
+// MoveBetween describes how a lease group's partitions and members differ between two reports. It returns false if they
+// are the same.
 func MoveBetween(before, now GroupFacts) (move messages.Move, moved bool) {
 	gained, lost := without(now.Owned, before.Owned), without(before.Owned, now.Owned)
 	var sentences []string
@@ -29,7 +30,7 @@ func MoveBetween(before, now GroupFacts) (move messages.Move, moved bool) {
 	return messages.Move{Gained: len(gained), Lost: len(lost), Owned: len(now.Owned), Message: strings.Join(sentences, " ")}, true
 }
 
-// without lists the items that are not among the sorted others.
+// without returns the items that are not in others, which must be sorted.
 func without[T cmp.Ordered](items, others []T) (rest []T) {
 	for _, item := range items {
 		if _, found := slices.BinarySearch(others, item); !found {
@@ -39,7 +40,7 @@ func without[T cmp.Ordered](items, others []T) (rest []T) {
 	return rest
 }
 
-// inRuns words sorted partitions, as in "partitions 0-3, 7", and keeps that short however many there are.
+// inRuns formats sorted partitions, as in "partitions 0-3, 7". The text stays short however many partitions there are.
 func inRuns(partitions []int) string {
 	const most = 16
 	var runs []string

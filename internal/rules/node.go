@@ -6,14 +6,14 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// NodeFacts are what the node itself is judged by.
+// NodeFacts are the facts by which the component "node" is judged.
 type NodeFacts struct {
 	Life        Life
 	Stuck       bool // a stall holds, and unreadyWhenStuck is set
 	Maintenance *messages.Maintenance
 }
 
-// Verdict judges the node. fatal is its first fatal error, if Life says that it had one.
+// Verdict judges the node. If Life says that the node has failed, fatal must be its first fatal error.
 func (n NodeFacts) Verdict(fatal *messages.Fatal) messages.Verdict {
 	switch reason := n.Unready(); {
 	case reason == messages.ReasonFatal:
@@ -33,7 +33,7 @@ func (n NodeFacts) Verdict(fatal *messages.Fatal) messages.Verdict {
 	}
 }
 
-// Unready is why the node is down, or nothing. It allocates nothing, for the plain probes.
+// Unready returns why the node is DOWN, or the empty reason. It allocates nothing, because the plain probes call it.
 func (n NodeFacts) Unready() messages.Reason {
 	switch {
 	case n.Life.Has(Failed):
@@ -56,7 +56,7 @@ func Fatal(fatal *messages.Fatal) messages.Verdict {
 	return down(messages.ReasonFatal, "A fatal error (%s) came%s, and only a restart will help.", fatal.Error, Whence(fatal.Origin))
 }
 
-// Whence words an origin, with a space before each of its parts.
+// Whence formats an origin, as in " in executor during append". Each part starts with a space.
 func Whence(origin messages.Origin) (where string) {
 	if origin.Part != "" {
 		where += " in " + origin.Part

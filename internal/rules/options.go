@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Options are the thresholds. Package actors documents them, and converts its own type to this one, so the
-// two cannot drift apart.
+// Options are the thresholds. Package actors documents them, and converts its own type to this type. The compiler
+// therefore keeps the two types alike.
 type Options struct {
 	SampleInterval         time.Duration
 	StoreDownAfter         time.Duration
@@ -39,9 +39,9 @@ type Options struct {
 // Thresholds is a set of options that can be overridden together for one component.
 type Thresholds uint
 
-// The sets. An option that is in none is the whole runtime's.
+// The sets of thresholds. An option that is in no set applies to the whole runtime, and cannot be overridden.
 const (
-	AnyThresholds Thresholds = 1 << iota // those of every component
+	AnyThresholds Thresholds = 1 << iota // the options that every component can override
 	ProbeThresholds
 	FailureThresholds
 	HandoverThresholds
@@ -55,12 +55,13 @@ const (
 // Tick is how often the runtime looks at the node.
 func (o Options) Tick() time.Duration { return min(time.Second, o.StallTimeout/10) }
 
-// ReconcileOverdueAfter is the reconcile timeout, or its default.
+// ReconcileOverdueAfter returns the reconcile timeout, or its default.
 func (o Options) ReconcileOverdueAfter() time.Duration {
 	return cmp.Or(o.ReconcileTimeout, min(time.Minute, o.StallTimeout/3))
 }
 
-// StallLimits are a node's thresholds for work that these options judge. The tick is always the runtime's.
+// StallLimits returns the thresholds on one node for the work that these options judge. The tick is a parameter,
+// because work that overrides stallTimeout still has the runtime's tick.
 func (o Options) StallLimits(node string, tick time.Duration) StallLimits {
 	limits := StallLimits{Timeout: o.StallTimeout, Tick: tick, TrialAfter: Never, RetryAfter: o.retryAfter()}
 	if !o.NoTrials {
@@ -69,10 +70,11 @@ func (o Options) StallLimits(node string, tick time.Duration) StallLimits {
 	return limits
 }
 
-// retryAfter is the first wait after a restart that did not help. Switching trials off does not switch that off.
+// retryAfter returns the first wait after a restart that did not help. The wait applies even if trials are switched
+// off.
 func (o Options) retryAfter() time.Duration { return trialBase(o.TrialAfter, o.StallTimeout) }
 
-// Validate refuses all the invalid options together, each with its name, value and range.
+// Validate returns an error that lists every invalid option with its name, value and range, or nil.
 func (o Options) Validate() error {
 	var problems []error
 	for _, row := range o.rows() {
@@ -88,7 +90,7 @@ func (o Options) Validate() error {
 func (o Options) ValidateOverride(base Options, judging Thresholds) error {
 	own := o
 	if judging&ReconcileThresholds == 0 {
-		own.ReconcileTimeout = 0 // the runtime's may be above this component's stall timeout
+		own.ReconcileTimeout = 0 // the runtime's reconcile timeout may be above this component's stall timeout
 	}
 	problems, before := []error{own.Validate()}, base.rows()
 	for i, row := range o.rows() {
@@ -101,13 +103,13 @@ func (o Options) ValidateOverride(base Options, judging Thresholds) error {
 
 // ValidateChange is [Options.Validate] for options that replace others while the node runs.
 func (o Options) ValidateChange(before Options) error {
-	if o.NoStacks != before.NoStacks { // work that has begun without its marks could never be found
+	if o.NoStacks != before.NoStacks { // work that began while stacks were off has not noted its goroutine
 		return errors.Join(o.Validate(), errors.New("option noStacks cannot change while the node runs"))
 	}
 	return o.Validate()
 }
 
-// ChangesFrom words each option that differs, as in "stallTimeout 3m0s -> 5m0s".
+// ChangesFrom describes each option that has changed, as in "stallTimeout 3m0s -> 5m0s".
 func (o Options) ChangesFrom(before Options) (changes []string) {
 	old := before.rows()
 	for i, row := range o.rows() {

@@ -2,7 +2,8 @@ package rules
 
 import "time"
 
-// leastFailures keeps one bad request to a quiet route from degrading it.
+// leastFailures is how many failures it takes to degrade a component, so that one bad request to a quiet route does
+// not.
 const leastFailures = 3
 
 // Outcomes judges requests or commands by the share of them that fail.
@@ -13,8 +14,8 @@ type Outcomes struct {
 	lately, latelyBad window
 }
 
-// Count takes the totals of those that have ended, and of those among them that failed. It reports whether all
-// that have ended since the last count succeeded, and there were some.
+// Count takes the total of the requests that have ended, and the total of those that failed. It reports whether some
+// requests have ended since the last count, and all of them succeeded.
 func (o *Outcomes) Count(now time.Duration, ended, failed uint64) (succeeded bool) {
 	succeeded = ended != o.ended && failed == o.failed
 	if ended != o.ended {
@@ -27,7 +28,8 @@ func (o *Outcomes) Count(now time.Duration, ended, failed uint64) (succeeded boo
 	return succeeded
 }
 
-// Failing returns the share that failed within the window, and whether that is most of them.
+// Failing returns the share of requests that failed within the window. It also reports whether they are more than half,
+// and at least leastFailures.
 func (o *Outcomes) Failing(now time.Duration) (share float64, mostly bool) {
 	failed := o.latelyBad.count(now, o.Window)
 	if failed == 0 {

@@ -3,8 +3,8 @@ package rules
 import "time"
 
 const (
-	// Abandoned probes are goroutines that may never return, so further ones slow down. They never stop, or a
-	// store that came back would go unnoticed.
+	// An abandoned probe is a goroutine that may never return, so probing slows down as such probes pile up. Probing
+	// never stops, or a store that came back would go unnoticed.
 	backOffAtAbandoned = 3
 	crawlAtAbandoned   = 256
 	maxBackOff         = 5 * time.Minute
@@ -16,13 +16,13 @@ func ProbeTimeout(storeDownAfter time.Duration) time.Duration {
 	return max(storeDownAfter, time.Second)
 }
 
-// Pacer runs one probe at a time, and bounds those that ignore their context.
+// Pacer allows one probe at a time, and slows probing down while earlier probes ignore their cancellation.
 type Pacer struct {
 	Timeout time.Duration
 
 	running   moment
-	abandoned int    // that have not returned
-	outSince  moment // since when some of those have been out, without a break
+	abandoned int    // the abandoned probes that have not returned
+	outSince  moment // since when there has always been such a probe
 	backOff   time.Duration
 	lastLost  moment // when the latest probe was abandoned, if that began a back-off
 }
@@ -38,8 +38,8 @@ func (p *Pacer) CanStart(now time.Duration) bool {
 // Start notes a probe's start.
 func (p *Pacer) Start(now time.Duration) { p.running = at(now) }
 
-// End notes that the running probe returned in time. The next one need not wait: a store that
-// answers again must be probed at the usual pace, whatever its old probes are doing.
+// End notes that the running probe returned in time. The next probe need not wait: a store that answers again must be
+// probed at the usual pace, whatever its old probes are doing.
 func (p *Pacer) End() { p.running, p.lastLost = moment{}, moment{} }
 
 // Overdue reports whether the running probe must be abandoned.
@@ -59,7 +59,7 @@ func (p *Pacer) Abandon(now time.Duration) {
 	}
 }
 
-// Ignored reports whether abandoned probes have failed to return for a length of time.
+// Ignored reports whether, for at least length, there has always been an abandoned probe that has not returned.
 func (p *Pacer) Ignored(now, length time.Duration) bool { return p.outSince.aged(now, length) }
 
 // AbandonedReturned notes that an abandoned probe has come back at last.
@@ -68,13 +68,14 @@ func (p *Pacer) AbandonedReturned() {
 	if p.abandoned == 0 {
 		p.outSince = moment{}
 	}
-	// One that returns has made room for another, so a store that once leaked is not probed hourly for ever.
+	// A probe that returns makes room for another. Otherwise a store that once leaked probes would be probed hourly for
+	// ever.
 	if p.abandoned < backOffAtAbandoned || p.backOff == crawlingBackOff {
 		p.backOff, p.lastLost = 0, moment{}
 	}
 }
 
-// Deadline is the running probe's timeout, or the end of a back-off.
+// Deadline returns when the running probe times out, or when a back-off ends.
 func (p *Pacer) Deadline(now time.Duration) time.Duration {
 	return min(p.running.due(now, p.Timeout), p.lastLost.due(now, p.backOff))
 }

@@ -9,18 +9,19 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// recallWithin is how long into a run a stall waits for the memory to be read from a disk.
+// recallWithin is how long after the start a restart waits for the memory to be read from the disk.
 const recallWithin = time.Second
 
-// Policy is the one place where stalls that hold become a restart. It can only put one off, and but for
-// observeOnly only until a time that it names. A copy of it can decide without changing the original.
+// Policy is the only place where a stall that holds becomes a restart. The policy can only put a restart off. Each
+// delay has a known end, except for the delay of observeOnly. A copy of a Policy can decide without changing the
+// original.
 type Policy struct {
 	Node    string
 	Options Options
 
 	memory      recollection
-	recalling   bool // the memory is on its way
-	unaided     bool // it came after the stalls that hold had failed liveness, and does not take that back
+	recalling   bool // the memory is still being read from the disk
+	unaided     bool // the memory arrived after liveness had failed, and must not take that failure back
 	maintenance maintenance
 
 	decidedAt time.Duration
@@ -28,20 +29,20 @@ type Policy struct {
 	last      Decision
 }
 
-// Situation is what a decision rests on.
+// Situation is the state of the node on which a decision is based.
 type Situation struct {
 	Life   Life
 	Ready  bool
-	Stalls []StallReport // those that show at least
-	Peers  Peers         // asking them changes them; with nil their last answer stands
+	Stalls []StallReport // includes at least every stall that shows in the report
+	Peers  Peers         // asking the peers changes their state; with nil, their last answer is used
 }
 
-// Decision is what becomes of the stalls that hold. Nothing in it is changed in place.
+// Decision says what happens about the stalls that hold. Nothing that it refers to is changed in place.
 type Decision struct {
-	Restart  bool            // they fail liveness
-	PutOff   messages.PutOff // why they do not; zero if none holds
-	why      string          // the same, as a clause
-	Stuck    bool            // they make the node unready
+	Restart  bool            // the stalls fail liveness
+	PutOff   messages.PutOff // why the stalls do not fail liveness; zero if no stall holds
+	why      string          // the cause in PutOff, as a clause
+	Stuck    bool            // the stalls make the node unready
 	Deadline time.Duration
 
 	Maintenance *messages.Maintenance
@@ -53,11 +54,11 @@ type Decision struct {
 	wouldHaveRestarted time.Time
 }
 
-// Ending is how the run would end now. It stays as it was when the clocks stopped, since a kubelet's SIGTERM
-// starts a drain, which ends every stall and cures none.
+// Ending says how the run would end if the process were killed now. It is frozen when the stall clocks stop. A
+// kubelet's SIGTERM starts a drain, and the drain stops every stall's clock without curing anything.
 type Ending struct {
 	Stalled bool
-	Memory  Memory // for the next run
+	Memory  Memory // what the next run must remember
 }
 
 // delay is one reason to put a restart off.
@@ -70,16 +71,17 @@ type delay struct {
 // AwaitMemory says that [Policy.Recall] will follow, unless a disk hangs.
 func (p *Policy) AwaitMemory() { p.recalling = true }
 
-// Recall takes what the last run left.
+// Recall takes the memory that the previous run left.
 func (p *Policy) Recall(memory Memory) {
 	p.memory, p.recalling, p.unaided = recollect(memory), false, p.last.Restart
 	p.last.Ending.Memory = p.memory.left()
 }
 
-// ForgetPeers ends any wait for them.
+// ForgetPeers ends any wait for the peers.
 func (p *Policy) ForgetPeers() { p.last.turn = Turn{} }
 
-// Decide judges the stalls. It must be called about once a tick, which is how it measures a stretch of work.
+// Decide judges the stalls. It must be called about once a tick, because it measures how long work has gone well by the
+// time between its calls.
 func (p *Policy) Decide(now Stamp, s Situation) Decision {
 	holds := s.Life.Armed() && slices.ContainsFunc(s.Stalls, func(r StallReport) bool { return r.Holds() })
 	if s.Ready {
@@ -114,7 +116,7 @@ func (p *Policy) Decide(now Stamp, s Situation) Decision {
 	return d
 }
 
-// delays lists the reasons that end by themselves, whether or not they have.
+// delays lists the node's own reasons to put a restart off. Some of the delays may already have ended.
 func (p *Policy) delays(memory Memory, stalls []StallReport) (delays []delay) {
 	if p.recalling {
 		delays = append(delays, delay{messages.ByMemory, recallWithin, "the node has yet to read how its last run ended"})
@@ -132,7 +134,7 @@ func (p *Policy) delays(memory Memory, stalls []StallReport) (delays []delay) {
 	return delays
 }
 
-// longestDelay has no reason if all have ended.
+// longestDelay returns the delay that ends last. If every delay has ended, the result's field by is empty.
 func longestDelay(now time.Duration, delays []delay) delay {
 	longest := delay{until: now}
 	for _, each := range delays {
@@ -143,8 +145,9 @@ func longestDelay(now time.Duration, delays []delay) delay {
 	return longest
 }
 
-// putOff names the longest of the node's own delays. observeOnly comes only after them all, so that it tells when
-// the node would really have been restarted. The peers come last, since a node that waits anyway takes no turn.
+// putOff decides whether the stalls that hold restart the node now, and otherwise why not. The longest of the node's
+// own delays comes first. observeOnly applies only once those delays have ended, so that it shows when the node would
+// really have been restarted. The peers come last, because a node that waits anyway must not take a turn.
 func (p *Policy) putOff(now Stamp, d *Decision, longest delay) {
 	if longest.by == "" && !p.Options.ObserveOnly && d.turn.Wait {
 		longest = delay{messages.ByPeers, later(p.holding.at, d.turn.AtMost), d.turn.Why}
@@ -171,7 +174,7 @@ func (p *Policy) putOff(now Stamp, d *Decision, longest delay) {
 	}
 }
 
-// explain words the decision on stalls whose restart is put off.
+// explain says in words why the restart is put off.
 func (d Decision) explain() string {
 	if d.PutOff.By == messages.ByObserveOnly {
 		return fmt.Sprintf("The node would have been restarted at %s, but observeOnly is set", timeInWords(d.PutOff.Since))
@@ -193,8 +196,8 @@ func (d Decision) show(details *messages.LivenessDetails) {
 	}
 }
 
-// wallAt is when a watched time will come. It keeps to the time that was told before, unless a pause or a step
-// of the clock has made that wrong.
+// wallAt converts a watched time to the wall clock. It returns the time that was told before, so that the report stays
+// steady, unless a pause or a step of the clock has made that time wrong.
 func (s Stamp) wallAt(watched time.Duration, told time.Time) time.Time {
 	if wall := s.Wall.Add(watched - s.At); wall.Sub(told).Abs() > time.Second {
 		return wall

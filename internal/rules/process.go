@@ -6,25 +6,25 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Vitals are counters of the process's struggles. None ever falls.
+// Vitals are counters of the trouble that the process has had. No counter ever falls.
 type Vitals struct {
 	Paused       time.Duration // all the time lost to pauses
-	LongWaits    uint64        // of a goroutine for a core, of a second or more
+	LongWaits    uint64        // how often a goroutine has waited a second or more for a core
 	StarvedAt    time.Duration // the latest time at which a long queue of goroutines waited for the cores
 	LimiterCycle uint64        // the last garbage collection in which the CPU limiter came on
 }
 
-// The shares of their limits at which supplies are low. Descriptors can go in one burst of connections, while
-// a Go process that is well tuned uses most of its memory.
+// The shares of their limits at which supplies count as low. The share for descriptors is smaller, because one burst of
+// connections can use them up. A well-tuned Go process normally uses most of its memory.
 const (
 	lowDescriptors = 0.8
 	lowMemory      = 0.9
 )
 
-// Supply is something of which the process can run out. The zero value is one with no known limit.
+// Supply is a resource that the process can run out of. The zero value has no known limit.
 type Supply struct{ Used, Limit int64 }
 
-// Share is how much of it is used.
+// Share returns the part of the supply that is used, or zero if there is no limit.
 func (s Supply) Share() float64 {
 	if s.Limit <= 0 {
 		return 0
@@ -41,11 +41,11 @@ type Process struct {
 	fewDescriptors, littleMemory moment
 	queueing                     moment
 	goroutines                   Growth
-	pileUp                       bool // they are growing, and the search for their line has ended
+	pileUp                       bool // the goroutines keep growing, and the search for their line has ended
 	details                      messages.ProcessDetails
 }
 
-// NewProcess returns a rule to which what the counters already show is no news.
+// NewProcess returns the rule. It ignores the trouble that the counters already show.
 func NewProcess(failureWindow time.Duration, vitals Vitals) Process {
 	return Process{failureWindow: failureWindow, vitals: vitals}
 }
@@ -53,12 +53,13 @@ func NewProcess(failureWindow time.Duration, vitals Vitals) Process {
 // Tune takes a new failure window.
 func (p *Process) Tune(failureWindow time.Duration) { p.failureWindow = failureWindow }
 
-// Overlook passes over what happened while the runtime was closed. Pauses are not counted then.
+// Overlook ignores the trouble that came while the runtime was closed. Pauses need no such care, because they are not
+// counted then.
 func (p *Process) Overlook(vitals Vitals) {
 	p.vitals.LongWaits, p.vitals.LimiterCycle = vitals.LongWaits, vitals.LimiterCycle
 }
 
-// Observe dates now whatever the counters show to have happened since they were last taken.
+// Observe takes the counters. Any trouble that they show since the last reading is dated now.
 func (p *Process) Observe(now Stamp, vitals Vitals) {
 	if lost := vitals.Paused - p.vitals.Paused; lost > 0 {
 		p.paused, p.details.LastPause, p.details.LastPauseLength = at(now.At), now.Wall, seconds(lost)
@@ -87,7 +88,7 @@ func (p *Process) Supplied(now time.Duration, descriptors, memory Supply) {
 	}
 }
 
-// CountGoroutines takes their number.
+// CountGoroutines takes the current number of goroutines.
 func (p *Process) CountGoroutines(now time.Duration, count int) {
 	p.details.Goroutines = count
 	p.goroutines.Observe(now, p.failureWindow, count)
@@ -96,10 +97,11 @@ func (p *Process) CountGoroutines(now time.Duration, count int) {
 	}
 }
 
-// Rise is that of the goroutines.
+// Rise returns how certain it is that the number of goroutines keeps growing.
 func (p *Process) Rise() Rise { return p.goroutines.Rise() }
 
-// PileUpAt takes the line at which they grow, or nothing if that is not to be had. The verdict waits for it.
+// PileUpAt takes the line at which goroutines pile up, or the empty string if the line cannot be found. The verdict
+// shows the growth only after this call.
 func (p *Process) PileUpAt(line string) {
 	if p.Rise() == Growing {
 		p.pileUp, p.details.PileUp = true, line
@@ -128,7 +130,7 @@ func (p *Process) Verdict(now time.Duration) messages.Verdict {
 	}
 }
 
-// Deadline is when a struggle is forgotten.
+// Deadline returns when some past trouble leaves the failure window.
 func (p *Process) Deadline(now time.Duration) time.Duration {
 	deadline := Never
 	for _, struggle := range []moment{p.fewDescriptors, p.littleMemory, p.paused, p.starved, p.pressured} {
@@ -137,5 +139,5 @@ func (p *Process) Deadline(now time.Duration) time.Duration {
 	return deadline
 }
 
-// Details returns a copy.
+// Details returns a copy of the process's details.
 func (p *Process) Details() *messages.ProcessDetails { return new(p.details) }

@@ -7,8 +7,8 @@ type Progress struct {
 	still moment
 }
 
-// Observe says whether there is work now, and whether any has moved since the last observation.
-// Stillness is dated when it is first seen, so it is never taken for older than it is.
+// Observe takes whether there is work now, and whether any work has moved since the last call. A standstill is dated
+// when it is first seen, so its age is never overstated.
 func (p *Progress) Observe(now time.Duration, busy, moved bool) {
 	if moved {
 		p.still = moment{}
@@ -16,5 +16,5 @@ func (p *Progress) Observe(now time.Duration, busy, moved bool) {
 	p.still.keepWhile(busy, now)
 }
 
-// StillSince is when the work was first seen not to move, or Never.
+// StillSince returns when the work was first seen not to move, or Never.
 func (p *Progress) StillSince() time.Duration { return p.still.since() }

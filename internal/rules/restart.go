@@ -10,7 +10,7 @@ import (
 // ProbeOperation is the name under which a store's probe fails and succeeds.
 const ProbeOperation = "probe"
 
-// Restart times a component's errors that the host has marked as ones that only a restart cures.
+// Restart times a component's error that the host has marked as curable only by a restart.
 type Restart struct {
 	After Timeout
 
@@ -18,26 +18,27 @@ type Restart struct {
 	operation string
 }
 
-// Failed notes such an error.
+// Failed notes an error that only a restart cures.
 func (r *Restart) Failed(now time.Duration, operation string) {
-	// A call's error outranks the probe's, whose next success would otherwise clear it.
+	// A call's error takes precedence over the probe's error. Otherwise the probe's next success would clear both.
 	if !r.since.set || operation != ProbeOperation {
 		r.operation = operation
 	}
 	r.since.keepWhile(true, now)
 }
 
-// Succeeded clears it.
+// Succeeded clears the error.
 func (r *Restart) Succeeded() { r.since = moment{} }
 
-// SucceededAt clears it if it came from this operation.
+// SucceededAt clears the error if it came from this operation.
 func (r *Restart) SucceededAt(operation string) {
 	if operation == r.operation {
 		r.Succeeded()
 	}
 }
 
-// Reading shows its clock, which has run since the given start at the earliest.
+// Reading returns the state of the error's stall clock. The clock runs from the error or from start, whichever is
+// later.
 func (r *Restart) Reading(now, start time.Duration) (reading StallReading, deadline time.Duration) {
 	if !r.since.set {
 		return reading, Never

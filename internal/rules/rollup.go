@@ -4,26 +4,26 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Up is the verdict that has nothing to explain.
+// Up is the verdict of a healthy component.
 var Up = up
 
-// Inherited is a child's verdict as its parent shows it.
+// Inherited returns a child's verdict as its parent shows it.
 func Inherited(child string, verdict messages.Verdict) messages.Verdict {
 	verdict.Message = child + ": " + verdict.Message
 	return verdict
 }
 
-// SameReason reports whether two verdicts differ in their wording at most.
+// SameReason reports whether two verdicts have the same status and reason. Their messages may differ.
 func SameReason(a, b messages.Verdict) bool { return a.Status == b.Status && a.Reason == b.Reason }
 
-// IsNews reports whether a component's new verdict belongs in the history. That of a maintenance, or of a restart
-// that is put off, also does when its terms have changed.
+// IsNews reports whether a component's new verdict belongs in the history. A new status or reason always does. A new
+// message does only for a maintenance or a restart that is put off, because that message carries the terms.
 func IsNews(path string, before, now messages.Verdict) bool {
 	hasTerms := path == messages.PathNode && now.Reason == messages.ReasonMaintenance || path == messages.PathLiveness && now.Reason == messages.ReasonPutOff
 	return !SameReason(before, now) || hasTerms && before.Message != now.Message
 }
 
-// Unanswered is what is shown of a component whose actor has not answered in time.
+// Unanswered returns the verdict to show for a component whose actor has not answered in time.
 func Unanswered(last messages.Verdict) messages.Verdict {
 	if last.Status == messages.Down {
 		return last
@@ -37,9 +37,9 @@ type Root struct {
 	Ready, Live bool
 }
 
-// RootOf judges the root: DOWN when the node is unready or not live, else DEGRADED when anything is not UP.
-// A section that does not exist has no status. blocker is the inherited verdict of the first component that
-// keeps the node unready, and has no status if there is none.
+// RootOf judges the root. The root is DOWN if the node is unready or not live, and otherwise DEGRADED if anything is
+// not UP. In verdicts, a section that does not exist has no status. The blocker is the inherited verdict of the first
+// component that keeps the node unready, and has no status if there is no such component.
 func RootOf(verdicts *[Sections]messages.Verdict, blocker messages.Verdict) Root {
 	node, liveness := verdicts[SectionNode], verdicts[SectionLiveness]
 	root := Root{Verdict: up, Ready: node.Status != messages.Down && blocker.Status == "", Live: liveness.Status != messages.Down}
@@ -63,13 +63,13 @@ func RootOf(verdicts *[Sections]messages.Verdict, blocker messages.Verdict) Root
 	return root
 }
 
-// Check is one line of a plain probe. It has passed if there is no reason.
+// Check returns one line of a plain probe. The check has passed if failure is empty.
 func Check(name string, failure messages.Reason) messages.Check {
 	return messages.Check{Name: name, Passed: failure == "", Reason: failure}
 }
 
-// Outcome answers a probe's question by the first of its checks that failed. explain finds the component
-// behind a check, or nil.
+// Outcome answers a probe by the first of its checks that failed. The function explain returns the component behind a
+// check, or nil.
 func Outcome(checks []messages.Check, explain func(check string) *messages.Component) messages.Outcome {
 	for _, c := range checks {
 		if c.Passed {

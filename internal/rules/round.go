@@ -6,16 +6,18 @@ import (
 	"time"
 )
 
-// round is the fresh probes that a standing clock waits for.
+// round is one set of fresh probes of the stores. A clock that stands at a checkpoint waits for a round to pass.
 type round[S comparable] struct {
 	id         uint64
 	began      moment
 	waiting    map[S]struct{}
 	failed     []S
 	failedAt   uint64 // the count of samples at the first failure
-	confirming bool   // this, or the next to begin, is the second round after a slow one
+	confirming bool   // the current or next round confirms a slow round
 }
 
+// canBegin reports whether a round may begin. A failed round is repeated only at the next sample, so that a failing
+// store is not flooded with probes.
 func (r *round[S]) canBegin(samples uint64) bool {
 	return !r.began.set && (len(r.failed) == 0 || samples > r.failedAt)
 }
@@ -29,7 +31,7 @@ func (r *round[S]) begin(now time.Duration, stores []S) {
 	}
 }
 
-// answer reports whether the answer was awaited.
+// answer records one store's answer, and reports whether the round was waiting for it.
 func (r *round[S]) answer(samples, id uint64, store S, ok bool) bool {
 	if _, awaited := r.waiting[store]; !awaited || id != r.id {
 		return false
@@ -44,8 +46,8 @@ func (r *round[S]) answer(samples, id uint64, store S, ok bool) bool {
 	return true
 }
 
-// conclude ends a round that has all its answers, and reports whether the clocks may go on. A slow
-// round does not decide: while it waited for one store, another may have gone away.
+// conclude ends a round that has all its answers, and reports whether the clocks may go on. A slow round must be
+// confirmed by a second round: while the first waited for one store, another store may have failed.
 func (r *round[S]) conclude(now, tick time.Duration) (passed bool) {
 	if len(r.waiting) > 0 {
 		return false

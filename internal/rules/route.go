@@ -12,7 +12,7 @@ type Route struct {
 	StallTimeout time.Duration
 	Required     bool
 	Outcomes     Outcomes
-	StillSince   time.Duration // of its stillest request whose clock runs, or Never
+	StillSince   time.Duration // the time from which the stillest request's clock runs, or Never
 }
 
 // Verdict judges the route, given whether its stall holds.
@@ -32,7 +32,8 @@ func (r *Route) Verdict(now time.Duration, stalled bool) messages.Verdict {
 	}
 }
 
-// WorseRoute picks the verdict that a server shows of two: the graver, and a route that is stuck before one that fails.
+// WorseRoute returns whichever of two routes' verdicts the server shows. The graver status wins. On a tie, a stuck
+// route wins over a failing route.
 func WorseRoute(a, b messages.Verdict) messages.Verdict {
 	if b.Status.WorseThan(a.Status) || b.Status == a.Status && b.Reason == messages.ReasonStuck && a.Reason != b.Reason {
 		return b

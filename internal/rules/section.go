@@ -2,7 +2,7 @@ package rules
 
 import "github.com/nodehealth/nodehealth/messages"
 
-// Section is a child of the report's root. The zero value is none: such a component is not in the tree.
+// Section is a child of the report's root. A component with the zero Section is not in the tree.
 type Section int
 
 // The sections, in the report's order. A new kind of component is registered here, and in the table below.
@@ -24,7 +24,7 @@ const (
 	SectionListeners
 	SectionLoops
 	SectionPeers
-	// Sections is the length of an array that has a place for each.
+	// Sections is the length of an array that is indexed by Section.
 	Sections
 )
 
@@ -35,14 +35,14 @@ type Readiness int
 const (
 	NoneRequired Readiness = iota
 	AllRequired
-	SomeRequired // those that the host says are
+	SomeRequired // the components that the host marks as required
 )
 
 // SectionInfo describes a section.
 type SectionInfo struct {
 	Name        string
-	Single      bool // it is one component, and no parent of several
-	AlwaysShown bool // even with no component
+	Single      bool // the section is a single component, and not a parent
+	AlwaysShown bool // the section is shown even if it has no component
 	Readiness   Readiness
 }
 
@@ -69,7 +69,7 @@ var sections = [Sections]SectionInfo{
 // Info describes the section.
 func (s Section) Info() SectionInfo { return sections[s] }
 
-// Gates reports whether one of the section's components is part of readiness.
+// Gates reports whether a component of the section is part of readiness, given whether the host marked it as required.
 func (s Section) Gates(required bool) bool {
 	return sections[s].Readiness == AllRequired || sections[s].Readiness == SomeRequired && required
 }

@@ -10,18 +10,19 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// checkpoints is how many in a row must find nothing to excuse the work. Passing the last is the stall.
+// checkpoints is how many checks in a row must find no excuse for work that stands still. The stall holds once the last
+// check has passed.
 const checkpoints = 3
 
 // StallLimits are the thresholds of one source of work.
 type StallLimits struct {
 	Timeout, Tick time.Duration
-	TrialAfter    time.Duration // this node's, or Never
-	RetryAfter    time.Duration // the first wait after a restart that did not help, before this node's share
+	TrialAfter    time.Duration // includes the time that this node adds; Never if trials are off
+	RetryAfter    time.Duration // the first wait after a restart that did not help, without the time that this node adds
 }
 
-// TrialAfter is how long a node lets work stay unclear. Each adds a share of its own, so that a fleet
-// does not try at once. A base of zero is five times the timeout.
+// TrialAfter returns how long a node lets work stay unclear. Each node adds up to 100% to the base, by a hash of its
+// id, so that a fleet does not restart at once. A base of zero means five times the timeout.
 func TrialAfter(node string, base, timeout time.Duration) time.Duration {
 	return withShare(node, trialBase(base, timeout))
 }
@@ -37,7 +38,7 @@ func withShare(node string, wait time.Duration) time.Duration {
 	return times(wait, 1+float64(Weight(node, 0))/math.MaxUint64)
 }
 
-// times multiplies without overflow.
+// times multiplies a length of time. It returns Never if the product overflows.
 func times(length time.Duration, factor float64) time.Duration {
 	if product := float64(length) * factor; product < float64(Never) {
 		return time.Duration(product)
@@ -45,22 +46,22 @@ func times(length time.Duration, factor float64) time.Duration {
 	return Never
 }
 
-// Stall measures one source of work, such as a pool or a kind of actor. Each piece of it that does not
-// move has a clock, and all the clocks share their rounds of probes. S identifies a store.
+// Stall measures one source of work, such as a pool or a kind of actor. Each piece of work that does not move has a
+// clock, and all the clocks share their rounds of probes. The type S identifies a store.
 //
-// At a checkpoint the caller probes the stores ([Stall.BeginRound]). Once they have all answered,
-// [Stall.Decide] takes what the work waits for.
+// A clock stops at a checkpoint after each third of the timeout. The caller then probes the stores (see
+// [Stall.BeginRound]). Once all the stores have answered, [Stall.Decide] looks at what the work waits for.
 type Stall[S comparable] struct {
 	StallLimits
 
-	clocks []stallClock // by the time since which their work has been still
+	clocks []stallClock // sorted by the time since which their work has been still
 	spare  []stallClock // so that Track, which runs every tick, allocates nothing
 	round  round[S]
-	ended  LongestStill // since the last TakeEnded
+	ended  LongestStill // the longest standstills that have ended since the last TakeEnded
 }
 
-// Track moves the clocks to now. still lists, in ascending order and without repeats, the times since
-// which some work has not moved. A clock whose time is no longer listed is zeroed.
+// Track moves the clocks to now. The argument still lists the times since which some work has not moved, in ascending
+// order and without repeats. A clock whose time is no longer listed is dropped.
 func (s *Stall[S]) Track(now time.Duration, still []time.Duration) {
 	old, kept := s.clocks, s.spare[:0]
 	for _, since := range still {
@@ -86,7 +87,8 @@ func (s *Stall[S]) Track(now time.Duration, still []time.Duration) {
 	}
 }
 
-// end notes how long a clock ran, unless a store was to blame. Work that moves at every tick has a clock for each.
+// end records how long a clock ran, for the advice, unless a store was to blame. It ignores clocks younger than two
+// ticks, because healthy work that moves at every tick gets a new clock each time.
 func (s *Stall[S]) end(now time.Duration, c *stallClock) {
 	switch age := c.ageAt(now); {
 	case age < 2*s.Tick || c.hadOutage || c.wasExcused:
@@ -113,12 +115,12 @@ func (s *Stall[S]) some(matches func(*stallClock) bool) bool {
 	return false
 }
 
-// Lasting reports whether some work has been still for long enough that its stores' news matters.
+// Lasting reports whether some work has been still for so long that the state of its stores matters.
 func (s *Stall[S]) Lasting(now time.Duration) bool {
 	return len(s.clocks) > 0 && now-s.clocks[0].since >= min(2*s.Tick, s.Timeout/checkpoints)
 }
 
-// NoteOutages takes whether some store that the work waits on is away. Outages that overlap are one.
+// NoteOutages takes whether some store that the work waits on is failing. Outages that overlap count as one outage.
 func (s *Stall[S]) NoteOutages(now time.Duration, away bool) {
 	for i := range s.clocks {
 		s.clocks[i].noteOutage(now, away)
@@ -127,7 +129,7 @@ func (s *Stall[S]) NoteOutages(now time.Duration, away bool) {
 
 func wantsProbes(c *stallClock) bool { return c.standing.set && !c.probed.set }
 
-// WantsRound reports whether the stores must be probed now. samples is how many have been taken.
+// WantsRound reports whether the stores must be probed now. The argument is the number of samples taken so far.
 func (s *Stall[S]) WantsRound(samples uint64) bool {
 	return s.round.canBegin(samples) && s.some(wantsProbes)
 }
@@ -145,7 +147,7 @@ func (s *Stall[S]) BeginRound(now time.Duration, stores []S) (id uint64) {
 	return s.round.id
 }
 
-// Answer records one store's answer to a round. One to an earlier round is ignored.
+// Answer records one store's answer to a round. An answer to an earlier round is ignored.
 func (s *Stall[S]) Answer(now time.Duration, samples, id uint64, store S, ok bool) {
 	if s.round.answer(samples, id, store, ok) {
 		s.settle(now)
@@ -175,12 +177,12 @@ func (s *Stall[S]) clock(since time.Duration) *stallClock {
 	return nil
 }
 
-// Finder says what the work of one clock waits for, from evidence that is no older than notBefore. It returns false
-// if there is no such evidence yet.
+// Finder says what the work of one clock waits for. The time since identifies the clock. The evidence must be no older
+// than notBefore, and ok is false if there is no such evidence yet.
 type Finder func(since, notBefore time.Duration) (found waitgraph.Finding, ok bool)
 
-// Decide lets each clock whose stores have answered go on from its checkpoint, unless its work waits for a store
-// all the same. It also reconsiders the stalls that hold.
+// Decide takes a finding for each clock whose stores have all answered. The clock goes on from its checkpoint, unless
+// the finding shows that the work still waits for a store. Decide also reconsiders the stalls that hold.
 func (s *Stall[S]) Decide(now time.Duration, find Finder) {
 	for i := range s.clocks {
 		switch c := &s.clocks[i]; {
@@ -203,24 +205,24 @@ func (s *Stall[S]) decide(now time.Duration, c *stallClock, find Finder) {
 	case found.Kind == messages.FindingOutside:
 		c.finding, c.excused, c.wasExcused = found, true, true
 	case c.excused:
-		c.excused, c.probed = false, moment{} // its round is stale by now
+		c.excused, c.probed = false, moment{} // the excuse has ended, but the last round of probes is stale by now
 	default:
 		c.pass(now, s.StallLimits, found)
 	}
 }
 
-// lookEnds is when a clock stops waiting for its evidence.
+// lookEnds returns when a clock stops waiting for the stacks to be read.
 func (s *Stall[S]) lookEnds(c *stallClock) time.Duration {
 	return later(c.probed.at, s.Timeout/checkpoints)
 }
 
-// AwaitsLook reports whether some clock stands only for want of fresh evidence.
+// AwaitsLook reports whether some clock is waiting only for a fresh reading of the stacks.
 func (s *Stall[S]) AwaitsLook() bool {
 	return s.some(func(c *stallClock) bool { return c.probed.set && !c.excused })
 }
 
-// Verging reports whether some work is on its way to failing liveness within two checkpoints. Such work is watched
-// without a break, so that a timer which wakes it only now and then is not missed.
+// Verging reports whether some work may fail liveness within two checkpoints. The stacks are then recorded without a
+// break, so that a timer which wakes the work only now and then is not missed.
 func (s *Stall[S]) Verging(now time.Duration) bool {
 	return s.some(func(c *stallClock) bool {
 		nearTrial := c.finding.Kind == messages.FindingUnclear && !c.finding.Missing && c.trialAt-now <= s.Timeout-s.Timeout/checkpoints
@@ -228,12 +230,13 @@ func (s *Stall[S]) Verging(now time.Duration) bool {
 	})
 }
 
-// AwaitsStores reports whether every clock is kept standing by a failed probe, so that a look would decide nothing.
+// AwaitsStores reports whether a failed probe is stopping every clock. Reading the stacks would then decide nothing.
 func (s *Stall[S]) AwaitsStores() bool {
 	return len(s.round.failed) > 0 && !s.some(func(c *stallClock) bool { return c.holds || c.probed.set })
 }
 
-// Deadline is the next checkpoint, or the end of the wait for a look. That a clock is held is noticed at a tick.
+// Deadline returns the time of the next checkpoint, or the end of the wait for the stacks. A clock that becomes held
+// needs no deadline, because the next tick notices it.
 func (s *Stall[S]) Deadline() time.Duration {
 	deadline := Never
 	for i := range s.clocks {

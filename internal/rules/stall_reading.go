@@ -7,17 +7,17 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// StallReading is what the clocks of one source show.
+// StallReading sums up the clocks of one source of work.
 type StallReading struct {
 	Running     bool
-	Age         time.Duration     // of the furthest
-	StillSince  time.Duration     // of the work that the finding is of
-	Checkpoints int               // that the furthest has passed; at three the stall holds
-	Suspected   bool              // at the first checkpoint or beyond
-	Held        bool              // some clock has stood for more than two ticks
-	Trial       bool              // it holds only because the work has been unclear for too long
-	Finding     waitgraph.Finding // of the work that is nearest to a restart
-	TrialIn     time.Duration     // while that is unclear; Never with trials off
+	Age         time.Duration     // the age of the oldest clock
+	StillSince  time.Duration     // when the work that Finding describes stopped
+	Checkpoints int               // the most checkpoints that any clock has passed; at three the stall holds
+	Suspected   bool              // some work has been still for a third of the timeout
+	Held        bool              // some clock has stood at a checkpoint for more than two ticks
+	Trial       bool              // the stall holds only because the work has been unclear for too long
+	Finding     waitgraph.Finding // the finding of the work that is nearest to a restart
+	TrialIn     time.Duration     // the time until a trial, while the work is unclear; Never if trials are off
 }
 
 // Holds reports whether the stall holds.
@@ -26,7 +26,7 @@ func (r StallReading) Holds() bool { return r.Checkpoints == checkpoints }
 // Unclear reports whether the work is on its way to a trial.
 func (r StallReading) Unclear() bool { return !r.Holds() && r.Finding.Kind == messages.FindingUnclear }
 
-// Reading shows the furthest clock.
+// Reading sums up the clocks. It shows the finding of the clock that is nearest to a restart.
 func (s *Stall[S]) Reading(now time.Duration) (r StallReading) {
 	var shown *stallClock
 	for i := range s.clocks {
@@ -54,8 +54,8 @@ func (s *Stall[S]) Reading(now time.Duration) (r StallReading) {
 	return r
 }
 
-// HeldBy lists, in no order, the stores that have failed the round or not answered it yet, and the
-// names of those that answer and excuse the work all the same.
+// HeldBy returns the stores that stop the clocks, in no order. The unanswered stores have failed their probe, or have
+// not answered it yet. The excusing stores answer their probe, but the work was found to wait for them.
 func (s *Stall[S]) HeldBy() (unanswered []S, excusing []string) {
 	for i := range s.clocks {
 		if c := &s.clocks[i]; c.excused {
@@ -65,7 +65,7 @@ func (s *Stall[S]) HeldBy() (unanswered []S, excusing []string) {
 	return s.round.missing(), excusing
 }
 
-// Unexcused is the reading of a clock that waits on no store, and so stands at no checkpoint.
+// Unexcused returns the reading of a clock that no store can excuse. Such a clock never stands at a checkpoint.
 func Unexcused(age, timeout time.Duration) StallReading {
 	reading := StallReading{Running: true, Age: max(age, 0), Checkpoints: checkpoints}
 	if reading.Age < timeout {

@@ -6,9 +6,11 @@ import (
 	"time"
 )
 
-// Tune gives the clocks new limits. Each keeps its age, and those of its checkpoints that the new timeout would
-// have had by that age. Shorter limits make no stall hold within a third of the new timeout, unless the old ones
-// would have: a restart must rest on checkpoints that were taken under the limits that call for it.
+// Tune gives the clocks new limits. Each clock keeps its age. It also keeps as many of its checkpoints as the new
+// timeout would have had by that age.
+//
+// Shorter limits make no stall hold within a third of the new timeout, unless the old limits would have. A restart must
+// rest on a checkpoint that was taken under the limits that call for the restart.
 func (s *Stall[S]) Tune(now time.Duration, limits StallLimits) {
 	old := s.StallLimits
 	s.StallLimits = limits
@@ -19,8 +21,8 @@ func (s *Stall[S]) Tune(now time.Duration, limits StallLimits) {
 	}
 }
 
-// Redate moves the clock of work whose standstill counts from another time, since a threshold has changed.
-// [Stall.Tune] must follow.
+// Redate changes the time from which one clock counts. The caller needs that when a new threshold moves the start of a
+// standstill. [Stall.Tune] must follow.
 func (s *Stall[S]) Redate(now, from, to time.Duration) {
 	c := s.clock(from)
 	if c == nil || from == to || s.clock(to) != nil {
@@ -34,7 +36,7 @@ func (s *Stall[S]) Redate(now, from, to time.Duration) {
 func (c *stallClock) tune(now, oldTimeout time.Duration, limits StallLimits) {
 	c.redated = false
 	if c.zeroed {
-		return // it has yet to start, and will under the new limits
+		return // the clock has not started again yet, and will start under the new limits
 	}
 	third, age, oldNext := limits.Timeout/checkpoints, c.ageAt(now), c.nextCheckpoint(oldTimeout)
 	grace := later(now, third)
@@ -67,7 +69,8 @@ type Timeout struct {
 	notBefore time.Duration
 }
 
-// Tune takes a new length. As in [Stall.Tune], a shorter one leaves a clock that has not run out a third of it.
+// Tune takes a new length. As in [Stall.Tune], a shorter length does not end a running clock at once: the clock gets at
+// least a third of the new length.
 func (t *Timeout) Tune(now, length time.Duration, ranOut bool) {
 	if length < t.Length && !ranOut && now >= t.notBefore {
 		t.notBefore = later(now, length/checkpoints)
@@ -75,5 +78,5 @@ func (t *Timeout) Tune(now, length time.Duration, ranOut bool) {
 	t.Length = length
 }
 
-// For is the limit of a clock that began at a time.
+// For returns the limit of a clock that began at the given time.
 func (t *Timeout) For(since time.Duration) time.Duration { return max(t.Length, t.notBefore-since) }

@@ -13,10 +13,11 @@ import (
 type Store struct {
 	DownAfter, FailureWindow, SampleInterval time.Duration
 
-	// Unprobed says that it has no probe. It is then no trouble before its first call, and its failures lapse.
+	// Unprobed says that the store has no probe. The store is then UP before its first call, and its failures are
+	// forgotten after FailureWindow.
 	Unprobed bool
-	// HangAfter is how long a call may be under way before that is trouble. It is zero for a store whose own
-	// account is awaited instead.
+	// HangAfter is how long a call may be under way before the store is DEGRADED. If it is zero, slow calls degrade the
+	// store only when the store confirms that they wait within it.
 	HangAfter time.Duration
 
 	answered    bool
@@ -29,15 +30,15 @@ type Store struct {
 	hosts       hosts
 	silence     silence
 
-	run        failedRun    // of all the calls together
-	operations []*operation // those that have failed, or are required; by name
+	run        failedRun    // the failed calls in a row, over all operations
+	operations []*operation // the operations that have failed or are required, sorted by name
 	recheck    moment       // a failed call that no probe or success has followed
-	proven     bool         // by a call since the last sample
+	proven     bool         // a call has succeeded since the last sample
 
 	underWay []time.Duration      // when calls that do not return were first seen
-	server   waitgraph.ServerWait // its account of those
+	server   waitgraph.ServerWait // the store's own explanation of those calls
 
-	failedProbes int // in a row, where one that failed a checkpoint counts for two
+	failedProbes int // the failed probes in a row; a probe for a checkpoint counts twice
 
 	probe          moment
 	probeWall      time.Time
@@ -56,7 +57,7 @@ func (s *Store) operation(name string) *operation {
 	return s.operations[i]
 }
 
-// Require makes the store DOWN while an operation keeps failing, whatever the others do.
+// Require makes the store DOWN while one operation keeps failing, even if other operations work.
 func (s *Store) Require(operation string) { s.operation(operation).required = true }
 
 // CallSucceeded records one or more successful calls of an operation.
@@ -70,8 +71,8 @@ func (s *Store) CallSucceeded(now Stamp, operation string) {
 	}
 }
 
-// CallExcused notes a failed call that a pause may have caused. It is not held against the store, but
-// the work that made it is retrying, and not stuck.
+// CallExcused notes a failed call that a pause may have caused. The failure does not count against the store. It still
+// shows the wait graph that the calling work is retrying, and is not stuck.
 func (s *Store) CallExcused(now time.Duration, operation string, caller uint64) {
 	s.operation(operation).note(waitgraph.CallError{Goroutine: caller, At: now, Operation: operation})
 }
@@ -90,15 +91,15 @@ func (s *Store) CallFailed(now Stamp, operation string, caller uint64) {
 	}
 }
 
-// CallDoubted records an error that may be the caller's or the server's.
+// CallDoubted records an error that may be the caller's fault or the store's.
 func (s *Store) CallDoubted(now time.Duration, operation string, caller uint64) {
 	o := s.operation(operation)
 	o.note(waitgraph.CallError{Goroutine: caller, At: now, Operation: operation, Doubtful: true})
 	o.doubted, o.doubts = at(now), o.doubts+1
 }
 
-// CallsUnderWay takes the times at which the calls that have not returned were first seen. With none,
-// the server's account of them is stale.
+// CallsUnderWay takes the times at which the open calls were first seen. If no call is open, the store's explanation of
+// the calls is out of date and is dropped.
 func (s *Store) CallsUnderWay(seen []time.Duration) {
 	s.underWay = seen
 	if len(seen) == 0 {
@@ -113,8 +114,8 @@ func (s *Store) hanging() moment {
 	return at(slices.Min(s.underWay))
 }
 
-// Lapse ends the trouble of a store with no probe, once its last failure is FailureWindow old. Nothing else
-// would, if its callers have stopped calling.
+// Lapse ends the trouble of a store that has no probe, once its last failure is FailureWindow old. If the host has
+// stopped calling the store, nothing else would end the trouble.
 func (s *Store) Lapse(now time.Duration) {
 	if !s.Unprobed || s.failures.latest().within(now, s.FailureWindow) {
 		return
@@ -126,7 +127,7 @@ func (s *Store) Lapse(now time.Duration) {
 	}
 }
 
-// ServerSaid takes the server's account of the calls under way.
+// ServerSaid takes the store's own explanation of the calls that do not return.
 func (s *Store) ServerSaid(wait waitgraph.ServerWait) {
 	if len(s.underWay) > 0 {
 		s.server = wait
@@ -172,11 +173,11 @@ func (s *Store) ProbeFailed(now time.Duration, atCheckpoint bool) {
 // ProbeDropped forgets a probe whose outcome says nothing of the store.
 func (s *Store) ProbeDropped() { s.probe = moment{} }
 
-// Outages are the longest that it has come through.
+// Outages returns the longest outages that the store has recovered from.
 func (s *Store) Outages() Outages { return s.outages }
 
 func (s *Store) succeeded(now Stamp) {
-	if s.failing.set && s.answered && !s.Unprobed { // with no probe, the wait for the next call would count
+	if s.failing.set && s.answered && !s.Unprobed { // with no probe, the idle time until the next call would count as outage
 		s.outages.note(now.At - s.failing.at)
 	}
 	s.answered, s.lastSuccess, s.succeededAt, s.probeOvertaken = true, now.Wall, now.At, true
@@ -194,15 +195,17 @@ func (s *Store) failedAt(date Stamp) {
 	}
 }
 
-// Sampled notes a sample, and reports whether it must probe: real calls that succeed are proof enough.
+// Sampled notes a sample, and reports whether the store must be probed. A store whose real calls succeed needs no
+// probe.
 func (s *Store) Sampled() (probe bool) {
 	probe, s.proven = !s.proven, false
-	// Other operations prove nothing of a required one, which an unready node may not be calling at all.
+	// A failing required operation always needs a probe. Other operations prove nothing about it, and an unready node
+	// may not call it at all.
 	return probe || slices.ContainsFunc(s.operations, func(o *operation) bool { return o.run.first.set })
 }
 
-// TakeRecheck reports, once, that a failed call needs a probe, so that one failure on a quiet store
-// does not age into an outage.
+// TakeRecheck reports whether a failed call now needs a probe. It returns true once for each such call. Without the
+// probe, one failure on a quiet store would age into an outage.
 func (s *Store) TakeRecheck(now time.Duration) bool {
 	due := s.recheck.aged(now, s.DownAfter/3)
 	if due {
@@ -242,7 +245,8 @@ func (s *Store) doubtful(now time.Duration) []string {
 	return s.operationsWhere(func(o *operation) bool { return o.doubts >= doubtsInARow && o.doubted.within(now, s.FailureWindow) })
 }
 
-// AwayUntil is how long, as things stand, the store's trouble explains work that waits on it.
+// AwayUntil returns the time until which the store's trouble explains work that waits on the store, unless something
+// changes. It returns Never while the trouble goes on.
 func (s *Store) AwayUntil(now time.Duration) (until time.Duration) {
 	if !s.answered && !s.Unprobed || s.failing.set || s.run.spans(s.DownAfter) || s.server.Kind == messages.FindingOutside ||
 		s.probe.aged(now, s.SampleInterval) || s.hanging().aged(now, s.HangAfter) {
@@ -258,19 +262,19 @@ func (s *Store) AwayUntil(now time.Duration) (until time.Duration) {
 	return until
 }
 
-// StoreState is what a node compares with its peers of one store.
+// StoreState is the state of one store, as a node compares it with its peers.
 type StoreState struct {
 	Path                  string
 	Down, Away            bool
-	SucceededAt, FailedAt time.Duration // zero for never
+	SucceededAt, FailedAt time.Duration // zero if that has never happened
 }
 
-// Latest gives when it last succeeded and failed, or zero.
+// Latest returns when the store last succeeded and last failed. A time is zero if that has never happened.
 func (s *Store) Latest() (succeeded, failed time.Duration) {
 	return s.succeededAt, s.failures.latest().at
 }
 
-// Clone returns a copy that shares nothing which changes.
+// Clone returns a copy whose verdict and details can be read while the original changes.
 func (s *Store) Clone() *Store {
 	clone := *s
 	clone.hosts = s.hosts.clone()
@@ -281,7 +285,7 @@ func (s *Store) Clone() *Store {
 	return &clone
 }
 
-// verdictOfOne judges the store as one server, against which every failure counts.
+// verdictOfOne judges the store as a single server, so that every failure counts against it.
 func (s *Store) verdictOfOne(now time.Duration) messages.Verdict {
 	failingRequired, doubtful := s.operationsWhere(func(o *operation) bool { return o.run.spans(s.DownAfter) }), s.doubtful(now)
 	switch {
@@ -312,7 +316,7 @@ func (s *Store) verdictOfOne(now time.Duration) messages.Verdict {
 	}
 }
 
-// Deadline is when the verdict can change, or a recheck comes due, with no event.
+// Deadline returns when the verdict can change without any event, or when a recheck is due.
 func (s *Store) Deadline(now time.Duration) time.Duration {
 	doubtLapses := Never
 	for _, o := range s.operations {
@@ -328,7 +332,7 @@ func (s *Store) Deadline(now time.Duration) time.Duration {
 	)
 }
 
-// Details are those that the rule knows: all but the last error and the counts of calls.
+// Details describes the store. The caller adds the last error and the counts of calls.
 func (s *Store) Details(now time.Duration) messages.StoreDetails {
 	failing := s.operationsWhere(func(o *operation) bool { return o.failed.within(now, s.FailureWindow) })
 	return messages.StoreDetails{

@@ -10,23 +10,23 @@ import (
 const (
 	// maxHoldBack caps the back-off of a store whose probe passes while its calls fail.
 	maxHoldBack = 5 * time.Minute
-	// goodStretch is how long such a store must then work for its relapses to be forgotten.
+	// goodStretch is how long such a store must work before its relapses are forgotten.
 	goodStretch = 5 * time.Minute
-	// doubtsInARow tell an operation that returns nothing else from one caller's mistake.
+	// doubtsInARow is how many doubtful errors in a row degrade a store. Fewer may be one caller's mistake.
 	doubtsInARow = 3
 	// maxCallErrors bounds the goroutines whose errors an operation remembers.
 	maxCallErrors = 64
 )
 
-// failedRun is calls that have failed with no success between them.
+// failedRun is a series of failed calls with no success between them.
 //
-// An unready node gets no calls, so only a probe can end the run, and then the calls come back and fail
-// again. From the second such relapse on, each waits three times as long.
+// An unready node gets no calls, so only a probe can end the run. The calls then come back, and may fail again. That is
+// a relapse. From the second relapse on, the probe must wait three times as long as before to end the run.
 type failedRun struct {
 	first, last moment
 	outage      bool // a probe failed too, so the probe can be believed when it passes
 	relapses    int
-	ended       moment // when a run that had lasted was last ended
+	ended       moment // when a probe last ended a run that had made the store DOWN
 }
 
 func (r *failedRun) fail(now time.Duration) {
@@ -57,18 +57,19 @@ func (r *failedRun) probeSucceeded(now, downAfter, sampleInterval time.Duration)
 	r.end()
 }
 
-// operation is how one kind of call has gone since it last succeeded.
+// operation records how one kind of call has gone since it last succeeded.
 type operation struct {
 	name     string
 	required bool
-	run      failedRun             // kept only if it is required
-	failed   moment                // the latest failure that is held against the store
-	errors   []waitgraph.CallError // even those that a pause may have caused, oldest first
+	run      failedRun             // kept only if the operation is required
+	failed   moment                // the latest failure that counts against the store
+	errors   []waitgraph.CallError // oldest first; includes the errors that a pause may have caused
 	doubted  moment
 	doubts   int
 }
 
-// note keeps one error of each sort for each goroutine, so that the wait graph knows whose calls fail.
+// note keeps the latest failure and the latest doubtful error of each goroutine, so that the wait graph knows whose
+// calls fail.
 func (o *operation) note(failed waitgraph.CallError) {
 	o.errors = slices.DeleteFunc(o.errors, func(e waitgraph.CallError) bool {
 		return e.Goroutine == failed.Goroutine && e.Doubtful == failed.Doubtful

@@ -11,13 +11,13 @@ import (
 // maxFailingHosts bounds the hosts whose failures a store keeps.
 const maxFailingHosts = 16
 
-// hosts is what a store knows of the hosts that its calls go to. A client that fetches from many hosts always
-// has some that fail, so one failure says nothing of the client, and only the share of failures does.
+// hosts follows the remote hosts that an HTTP client calls. A client that fetches from many hosts always has some that
+// fail. So one failure says nothing about the client, and only the share of failures does.
 type hosts struct {
 	many     bool
-	failed   uint64 // calls
+	failed   uint64 // the total of failed calls
 	outcomes Outcomes
-	probes   window // that failed, which do speak for the whole store
+	probes   window // the failed probes, which count against the whole store
 	failing  []failingHost
 }
 
@@ -30,8 +30,8 @@ type failingHost struct {
 // of its calls that fail.
 func (s *Store) CallsManyHosts() { s.hosts.many = true }
 
-// CountCalls takes the number of calls that have ever succeeded. It reports whether the share of failures is
-// shown, and so changes as time passes.
+// CountCalls takes the total of the calls that have succeeded. It reports whether the details show a share of failures,
+// which changes as time passes.
 func (s *Store) CountCalls(now time.Duration, succeeded uint64) (shown bool) {
 	h := &s.hosts
 	h.outcomes.Window = s.FailureWindow
@@ -59,7 +59,7 @@ func (s *Store) HostFailed(now time.Duration, name string) {
 	h.failing[i].failures.add(now, s.FailureWindow)
 }
 
-// failingHosts lists those with the most failures first.
+// failingHosts lists the hosts that have failed lately. The host with the most failures is first.
 func (s *Store) failingHosts(now time.Duration) (list []messages.FailingHost) {
 	if !s.hosts.many {
 		return nil
@@ -105,7 +105,8 @@ func (s *Store) Verdict(now time.Duration) messages.Verdict {
 	return verdict
 }
 
-// withoutFailedCalls returns the store as its probes and its required operations alone show it.
+// withoutFailedCalls returns a copy of the store that knows only the failures of its probes and its required
+// operations.
 func (s *Store) withoutFailedCalls() *Store {
 	probed := *s
 	probed.run, probed.failures = failedRun{}, s.hosts.probes

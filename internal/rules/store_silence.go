@@ -6,38 +6,38 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// CallEnding says how a call that failed came to its end.
+// CallEnding says how a failed call ended.
 type CallEnding uint8
 
-// The endings.
+// The ways in which a call can fail.
 const (
-	Refused        CallEnding = iota // it got an error
-	TimedOut                         // it waited in vain
-	GivenUp                          // its caller cancelled it after a long wait
-	ConnectionDead                   // it waited in vain, on a connection that is known to carry nothing
+	Refused        CallEnding = iota // the call got an error
+	TimedOut                         // the call got no answer in time
+	GivenUp                          // the caller cancelled the call after a long wait
+	ConnectionDead                   // the call timed out on a connection that is known to carry nothing
 )
 
-// Silence is a stretch in which a store's probes, or the calls to it, get no answer. Such a wait may never have left
-// the process, so a silence alone does not show whose fault it is.
+// Silence is a stretch of time in which a store's probes or calls get no answer. They may be waiting inside this
+// process, so a silence alone does not show whose fault it is.
 type Silence struct {
-	Since      time.Duration // or Never
-	AnsweredAt time.Duration // the last success before it
+	Since      time.Duration // when the silence began, or Never
+	AnsweredAt time.Duration // the last success before the silence
 
-	OfProbes       bool // otherwise calls time out, and no probe fails
+	OfProbes       bool // probes get no answer; if false, calls time out and no probe fails
 	Abandoned      bool // a probe has outlasted its timeout, and has still not returned
-	ProbePasses    bool // while calls time out
-	ConnectionDead bool // and the probe passes all the same
+	ProbePasses    bool // a probe has passed while calls time out
+	ConnectionDead bool // the calls' connection carries nothing, although the probe passes
 }
 
 // silence is what a store remembers in order to work out its [Silence].
 type silence struct {
-	probes, calls moment // the first of each that got no answer
+	probes, calls moment // when the first probe, and the first call, got no answer
 	answeredAt    time.Duration
 	wantedAt      time.Duration // the latest time at which a call got no answer, or the store's verdict kept calls away
-	ending        CallEnding    // of the latest call that failed
+	ending        CallEnding    // how the latest failed call ended
 	dead          bool          // the latest call that got no answer had a dead connection
-	probePassed   bool          // since calls began to get no answer
-	confirmed     bool          // the store has said since then that calls wait within it
+	probePassed   bool          // a probe has passed since calls began to get no answer
+	confirmed     bool          // the store has confirmed, during this silence, that calls wait within it
 }
 
 func (q *silence) begin(answeredAt time.Duration) {
@@ -50,7 +50,7 @@ func (q *silence) endForCalls() {
 	q.calls, q.dead, q.probePassed, q.confirmed = moment{}, false, false, false
 }
 
-// CallEnded records how a failed call ended. It follows [Store.CallFailed].
+// CallEnded records how a failed call ended. Call it after [Store.CallFailed].
 func (s *Store) CallEnded(now time.Duration, ending CallEnding) {
 	q := &s.silence
 	q.ending = ending
@@ -68,8 +68,9 @@ func (s *Store) CallEnded(now time.Duration, ending CallEnding) {
 	}
 }
 
-// Silence returns the one that is going on. A probe counts once it has run for patience. Calls count until none has
-// timed out for lapse, apart from the time in which their failures kept the store DOWN.
+// Silence returns the current silence. A probe counts as unanswered once it has run for patience. A silence of calls
+// ends when no call has timed out for lapse. Time in which failed calls keep the store DOWN does not count towards
+// lapse, because an unready node makes no calls.
 func (s *Store) Silence(now, patience, lapse time.Duration) Silence {
 	q := &s.silence
 	if s.probe.aged(now, patience) {
@@ -92,20 +93,23 @@ func (s *Store) Silence(now, patience, lapse time.Duration) Silence {
 	}
 }
 
-// ProbeEnding records how the running probe has failed. [Store.ProbeFailed] follows.
+// ProbeEnding records whether the failing probe got no answer, or was refused quickly. Call it before
+// [Store.ProbeFailed].
 func (s *Store) ProbeEnding(now, patience time.Duration) {
 	s.silence.begin(s.succeededAt)
 	s.silence.probes.keepWhile(s.probe.aged(now, patience), s.probe.at)
 }
 
-// NoProbeOut records that every probe has returned. Their silence is over if a call has succeeded since.
+// NoProbeOut records that every probe has returned. That ends the probes' silence, if the store has succeeded since its
+// last failure.
 func (s *Store) NoProbeOut() {
 	if !s.failing.set {
 		s.silence.probes = moment{}
 	}
 }
 
-// unconfirmed reports whether nothing speaks against the store but waits, which may be this node's own fault.
+// unconfirmed reports whether the only evidence against the store is calls that wait. This node may itself be the cause
+// of those waits.
 func (s *Store) unconfirmed(now time.Duration) bool {
 	q := &s.silence
 	if s.failedProbes > 0 || s.server.Kind == messages.FindingOutside || q.calls.set && q.confirmed {

@@ -9,14 +9,15 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Subscription judges a subscription by its samples. Lag never takes it down, since a restart would not shorten a lag.
+// Subscription judges a subscription by its samples. Lag never makes the subscription DOWN, since a restart would not
+// shorten a lag.
 type Subscription struct {
 	LagDegradedAt, ParkedDegradedAt int64
 	StuckAfter, FailureWindow       time.Duration
 
 	paused     map[int]messages.PausedPartition
-	read       bool // at least once
-	readFailed bool // the latest time
+	read       bool // some read has succeeded
+	readFailed bool // the latest read failed
 	latest     snapshot
 	sampledAt  time.Time
 	parked     int64
@@ -24,10 +25,10 @@ type Subscription struct {
 	trend      trend
 	departed   departed
 	unread     Progress
-	oldest     time.Duration // since when the partition that unread times has been still
+	oldest     time.Duration // since when the longest-stuck partition has been still, as of the last UnreadSince
 }
 
-// snapshot is one good read.
+// snapshot is the result of one successful read.
 type snapshot struct {
 	at         time.Duration
 	partitions []partition // sorted
@@ -46,7 +47,7 @@ func (s snapshot) find(number int) (partition, bool) {
 	return s.partitions[i], true
 }
 
-// Pause records a paused partition. Pausing it again changes only the reason.
+// Pause records a paused partition. Pausing the same partition again changes only the reason.
 func (s *Subscription) Pause(wall time.Time, number int, reason string) {
 	if s.paused == nil {
 		s.paused = map[int]messages.PausedPartition{}
@@ -68,7 +69,7 @@ func (s *Subscription) ReadFailed() { s.readFailed = true }
 // EverRead reports whether any read has succeeded.
 func (s *Subscription) EverRead() bool { return s.read }
 
-// Read records a good read.
+// Read records a successful read.
 func (s *Subscription) Read(now Stamp, reading messages.SubscriptionReading) {
 	next := snapshot{at: now.At, partitions: make([]partition, len(reading.Partitions))}
 	for i, found := range reading.Partitions {
@@ -112,8 +113,8 @@ func (s *Subscription) stuckPartitions() []int {
 	return stuck
 }
 
-// UnreadSince takes whether the node is expected to read. It returns the time since which a partition has been stuck
-// with no excuse, or Never. A read that fails starts that time over, since the broker may be away.
+// UnreadSince returns the time since which a partition has been stuck with no excuse, or Never. The argument expected
+// says whether the node should be reading. A failed read resets the time, since the broker may be down.
 func (s *Subscription) UnreadSince(now time.Duration, expected bool) time.Duration {
 	oldest := Never
 	for _, p := range s.latest.partitions {
@@ -153,12 +154,12 @@ func (s *Subscription) Verdict(now time.Duration) messages.Verdict {
 	}
 }
 
-// Deadline is when the growth of parked entries is forgotten.
+// Deadline returns when the growth of the parked entries is forgotten.
 func (s *Subscription) Deadline(now time.Duration) time.Duration {
 	return s.parkedGrew.due(now, s.FailureWindow)
 }
 
-// Details are those that the rule knows: all but the last error.
+// Details describes the subscription. The caller adds the last error.
 func (s *Subscription) Details() *messages.SubscriptionDetails {
 	details := &messages.SubscriptionDetails{
 		Lag: s.lag(), Parked: s.parked, StuckPartitions: s.stuckPartitions(), SampledAt: s.sampledAt,
@@ -166,7 +167,7 @@ func (s *Subscription) Details() *messages.SubscriptionDetails {
 	}
 	slices.SortFunc(details.Paused, func(a, b messages.PausedPartition) int { return cmp.Compare(a.Partition, b.Partition) })
 	if len(details.StuckPartitions) > 0 {
-		details.Trend = messages.TrendStuck // whatever moved before it stopped, and whatever moves beside it
+		details.Trend = messages.TrendStuck // one stuck partition decides, even if other partitions move
 	} else if s.read {
 		details.Trend, details.CatchUpIn = s.trend.toward(s.latest)
 	}

@@ -8,8 +8,8 @@ import (
 // departedFor is the least time for which a partition that has left is remembered.
 const departedFor = time.Hour
 
-// departed remembers the partitions that left this node while they had lag. A bad message that makes its
-// partition move from node to node would otherwise never be found stuck on any.
+// departed remembers the partitions that left this node while they had lag. A bad message can make its partition move
+// from node to node. Without this memory, no node would find that partition stuck.
 type departed struct {
 	byNumber map[int]departure
 }
@@ -32,7 +32,7 @@ func (d *departed) remember(before, now snapshot, length time.Duration) {
 	}
 }
 
-// take returns where a partition that is back had stood.
+// take returns the last known state of a partition that has come back, and forgets that state.
 func (d *departed) take(now time.Duration, number int) (partition, bool) {
 	p, known := d.byNumber[number]
 	delete(d.byNumber, number)

@@ -18,51 +18,51 @@ type SupervisorLimits struct {
 	Required                             bool
 }
 
-// Failure is what the host has marked an error as.
+// Failure holds the marks that the host has put on an error.
 type Failure struct{ Stream, NeedsOperator bool }
 
-// Supervisor judges a loop that keeps a stream being ingested.
+// Supervisor judges a loop that ingests a stream.
 type Supervisor struct {
 	limits SupervisorLimits
 
-	nodeActive, standby bool // active is RUNNING and not on standby
+	nodeActive, standby bool // a node is active while it is RUNNING and not on standby
 	suspended, stopped  bool
 
 	everRan, everConnected, everClean bool
-	settled                           bool           // a clean run since registration or resume
-	phase                             messages.Phase // that the latest run reached
+	settled                           bool           // there has been a clean run since the supervisor was added or resumed
+	phase                             messages.Phase // the phase that the latest run reached
 	underWay                          int
-	streamError                       bool // the newest run error was one
+	streamError                       bool // the latest failed run had a stream error
 	runs, tasks                       streak
 
-	// The silence since the last sign of life is silentFor at countedTo. A start delay makes it negative.
+	// silentFor is how long the loop had been silent at the time countedTo. A start delay makes it negative.
 	silentFor, countedTo time.Duration
 
 	named namedTasks
 }
 
-// NewSupervisor returns one that is waiting to run, on a node that is not RUNNING.
+// NewSupervisor returns a supervisor that is waiting to run, on a node that is not RUNNING.
 func NewSupervisor(limits SupervisorLimits) *Supervisor {
 	return &Supervisor{limits: limits, silentFor: -limits.StartDelay}
 }
 
-// Tune takes new thresholds. A streak that has begun meets them at its next failure or success.
+// Tune takes new thresholds. They apply to a row of failures or successes from its next event on.
 func (s *Supervisor) Tune(o Options) {
 	l := &s.limits
 	l.UnhealthyAfter, l.HealthyAfter, l.UnhealthyFor = o.UnhealthyAfter, o.HealthyAfter, o.UnhealthyFor
 	l.TaskUnhealthyAfter, l.TaskHealthyAfter, l.RunTimeout = o.TaskUnhealthyAfter, o.TaskHealthyAfter, cmp.Or(o.RunTimeout, o.StallTimeout)
 }
 
-// SetNode tells of the node's lifecycle.
+// SetNode takes whether the node is RUNNING, and whether it is on standby.
 func (s *Supervisor) SetNode(now time.Duration, running, standby bool) {
 	s.silentFor, s.countedTo = s.silence(now), now
 	s.nodeActive, s.standby = running && !standby, standby
 }
 
-// Counting reports whether events count, which they do unless it is suspended or stopped.
+// Counting reports whether runs and tasks are counted. They are not while the supervisor is suspended or stopped.
 func (s *Supervisor) Counting() bool { return !s.suspended && !s.stopped }
 
-// Stopped reports whether it is stopped.
+// Stopped reports whether the supervisor is stopped.
 func (s *Supervisor) Stopped() bool { return s.stopped }
 
 // EverConnected reports whether any run got past connecting.
@@ -112,7 +112,8 @@ func (s *Supervisor) endRun(now time.Duration) (counts bool) {
 	return s.Counting()
 }
 
-// TaskSucceeded counts a task's success. It is no sign that the loop is alive: tasks outlive it.
+// TaskSucceeded counts a task's success. The success does not show that the loop is alive, because tasks can outlive
+// the loop.
 func (s *Supervisor) TaskSucceeded() {
 	if s.Counting() {
 		s.tasks.succeed(s.limits.TaskHealthyAfter)
@@ -137,7 +138,8 @@ func (s *Supervisor) Progress(now time.Duration) {
 // Suspend stops the counting until Resume.
 func (s *Supervisor) Suspend() { s.suspended = true }
 
-// Resume starts a suspended supervisor over. It remembers having connected and having run clean.
+// Resume starts a suspended supervisor again. The supervisor still remembers whether it has ever connected, and ever
+// had a clean run.
 func (s *Supervisor) Resume(now time.Duration) {
 	if !s.suspended || s.stopped {
 		return
@@ -165,7 +167,7 @@ func (s *Supervisor) silence(now time.Duration) time.Duration {
 	return s.silentFor + max(now-s.countedTo, 0)
 }
 
-// Deadline is when it becomes overdue if nothing happens, or Never.
+// Deadline returns when the loop or a named task becomes overdue if nothing happens, or Never.
 func (s *Supervisor) Deadline(now time.Duration) time.Duration {
 	if !s.Counting() {
 		return Never
@@ -173,8 +175,8 @@ func (s *Supervisor) Deadline(now time.Duration) time.Duration {
 	return min(s.loopDeadline(now), s.named.deadline(now, s.limits.RunTimeout))
 }
 
-// SilentSince is when the loop and its most silent task last showed a sign of life, each put off by some
-// slack. Either is Never while none is expected.
+// SilentSince returns when the loop last showed a sign of life, and when its most silent task did. Slack is added to
+// both times. A time is Never while no sign of life is expected.
 func (s *Supervisor) SilentSince(slack time.Duration) (loop, task time.Duration, stillest *Task) {
 	loop, task = Never, Never
 	if !s.Counting() {
@@ -239,7 +241,7 @@ func (s *Supervisor) State(now time.Duration) (messages.SupervisorState, message
 	}
 }
 
-// Verdict judges it. It does not allocate, so it can be compared before and after an event.
+// Verdict judges the supervisor. It does not allocate, because it is called at each report of progress.
 func (s *Supervisor) Verdict(now time.Duration) messages.Verdict {
 	state, reason := s.State(now)
 	status, message := messages.Down, ""
@@ -279,7 +281,7 @@ func (s *Supervisor) explain(state messages.SupervisorState, reason messages.Rea
 	}
 }
 
-// Details describe it, less what the error history knows.
+// Details describes the supervisor. The caller adds the figures from the error history.
 func (s *Supervisor) Details(now time.Duration) *messages.SupervisorDetails {
 	details := &messages.SupervisorDetails{
 		Required:      s.limits.Required,

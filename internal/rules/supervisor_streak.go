@@ -2,12 +2,12 @@ package rules
 
 import "time"
 
-// streak trips on failures in a row and recovers on successes in a row. A supervisor has one for its
-// runs and one for its tasks.
+// streak trips on failures in a row, and recovers on successes in a row. A supervisor has one streak for its runs and
+// one for its tasks.
 type streak struct {
 	failures      int64
 	firstFailure  time.Duration
-	successes     int // since the last failure, while tripped
+	successes     int // the successes since the last failure, while tripped
 	tripped       bool
 	needsOperator bool
 }

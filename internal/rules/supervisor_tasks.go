@@ -10,31 +10,32 @@ import (
 const (
 	// MaxTasks bounds the named tasks of a supervisor.
 	MaxTasks = 1 << 16
-	// maxOverdueShown bounds those that its details list.
+	// maxOverdueShown bounds the overdue tasks that the details list.
 	maxOverdueShown = 32
 )
 
-// Task is one of a supervisor's tasks that has a name, and so must show signs of life of its own.
+// Task is a named task of a supervisor. It must show signs of life of its own.
 type Task struct {
-	Goroutine uint64 // that reports for it or, until one has, that began it; or zero
+	Goroutine uint64 // the goroutine that last reported progress, or else began the task; zero if unknown
 	Reported  bool
 
 	name    string
-	overdue string // its sentence, made once so that a verdict allocates nothing
+	overdue string // the message for when the task is overdue, made once so that a verdict allocates nothing
 	heard   time.Duration
-	place   *list.Element // nil once it has ended
+	place   *list.Element // nil once the task has ended
 }
 
 // Name returns the task's name.
 func (t *Task) Name() string { return t.name }
 
-// namedTasks keeps the most silent task first, so that a report costs the same however many there are.
+// namedTasks keeps the most silent task first, so that a verdict costs the same however many tasks there are.
 type namedTasks struct {
 	bySilence list.List
 	byName    map[string]*Task
 }
 
-// TaskBegan starts a named task, in place of any other with that name. It returns nil past [MaxTasks].
+// TaskBegan starts a named task, in place of any task with that name. It returns nil if there are already [MaxTasks]
+// tasks.
 func (s *Supervisor) TaskBegan(now time.Duration, name string) *Task {
 	n := &s.named
 	s.TaskGone(n.byName[name])
@@ -58,7 +59,7 @@ func (s *Supervisor) TaskProgressed(now time.Duration, t *Task) {
 	}
 }
 
-// TaskGone forgets a task, which may be nil, and reports whether it was still there.
+// TaskGone forgets a task, and reports whether the task was still known. The task may be nil.
 func (s *Supervisor) TaskGone(t *Task) bool {
 	if t == nil || t.place == nil {
 		return false

@@ -8,24 +8,25 @@ import (
 // Never is the deadline that does not come.
 const Never = time.Duration(math.MaxInt64)
 
-// Timeline turns monotonic time into watched time: the time while the runtime is started, in which
-// the gap between two ticks counts for two ticks at most. The rest of a gap is a pause.
+// Timeline turns monotonic time into watched time. Watched time runs only while the runtime is started. A gap between
+// two ticks adds at most two ticks to it, and the rest of the gap is a pause. A process that was frozen therefore does
+// not find all its work overdue when it wakes.
 //
-// It is a value, so that the ticker can publish each step to readers that take no lock.
+// A Timeline is a value, so that the ticker can publish each step to readers that take no lock.
 type Timeline struct {
 	Tick    time.Duration
 	Started bool
 	Ticks   uint64
 
 	Paused    time.Duration // all the time lost to pauses
-	LastPause time.Duration // what the latest pause lost
+	LastPause time.Duration // the time lost to the latest pause
 
-	monotonic time.Duration // at the last tick
-	watched   time.Duration // at the last tick
+	monotonic time.Duration // the monotonic time at the last tick
+	watched   time.Duration // the watched time at the last tick
 	pauseEnd  moment
 }
 
-// At is the watched time at a monotonic time.
+// At converts a monotonic time to watched time.
 func (t *Timeline) At(monotonic time.Duration) time.Duration {
 	if !t.Started {
 		return t.watched
@@ -36,8 +37,8 @@ func (t *Timeline) At(monotonic time.Duration) time.Duration {
 // NextTick is the watched time at which the next tick is expected.
 func (t *Timeline) NextTick() time.Duration { return t.watched + t.Tick }
 
-// Unsettled reports whether a failure now may be the doing of a pause: deadlines that passed while
-// the process slept all fire when it wakes, and say nothing of the other side.
+// Unsettled reports whether a pause may have caused a failure that comes now. Deadlines that passed during a pause all
+// fire when the process wakes, and say nothing about the store.
 func (t *Timeline) Unsettled(monotonic time.Duration) bool {
 	return monotonic-t.monotonic > 2*t.Tick || t.pauseEnd.set && t.At(monotonic)-t.pauseEnd.at <= 2*t.Tick
 }
@@ -62,20 +63,21 @@ func (t Timeline) Switched(monotonic time.Duration, started bool) Timeline {
 	return t
 }
 
-// Paced returns the timeline with another tick. The time so far counts by the old one.
+// Paced returns the timeline with a new length of tick. The time so far is counted with the old length.
 func (t Timeline) Paced(monotonic, tick time.Duration) Timeline {
 	t = t.Ticked(monotonic)
 	t.Tick = tick
 	return t
 }
 
-// maxExcusedTicks is well past the few ticks around one pause.
+// maxExcusedTicks bounds for how long pauses can excuse failures. It is well above the few ticks that one pause
+// affects.
 const maxExcusedTicks = 10
 
-// Excuses decides which of a component's failures are put down to a pause. A process that is paused again
-// and again never settles, and must still learn of an outage.
+// Excuses decides which of a component's failures are blamed on a pause. The excuses are bounded, because a process
+// that is paused again and again must still learn of an outage.
 type Excuses struct {
-	first moment // of those since the last success, and since the timeline was last settled
+	first moment // the first excused failure since the last Reset
 }
 
 // Grant reports whether a failure at a monotonic time is excused.
@@ -88,13 +90,13 @@ func (e *Excuses) Grant(t *Timeline, monotonic time.Duration) bool {
 // Reset notes a success, or that the timeline has settled.
 func (e *Excuses) Reset() { e.first = moment{} }
 
-// Stamp is a time that is both measured from and shown.
+// Stamp is one moment, both in watched time for measuring and on the wall clock for showing.
 type Stamp struct {
 	At   time.Duration
 	Wall time.Time
 }
 
-// moment is when something happened, if it has.
+// moment is the time at which something happened. The zero value means that it has not happened.
 type moment struct {
 	at  time.Duration
 	set bool
@@ -109,14 +111,7 @@ func (m *moment) keepWhile(holds bool, now time.Duration) {
 	}
 }
 
-// advanceTo moves it to a later time. Never leaves it alone.
-func (m *moment) advanceTo(when time.Duration) {
-	if when != Never && (!m.set || when > m.at) {
-		*m = at(when)
-	}
-}
-
-// since is when it happened, or Never.
+// since returns the moment's time, or Never if the moment is not set.
 func (m moment) since() time.Duration {
 	if !m.set {
 		return Never
@@ -124,13 +119,13 @@ func (m moment) since() time.Duration {
 	return m.at
 }
 
-// aged reports whether it happened at least age ago.
+// aged reports whether the moment is set, and is at least age ago.
 func (m moment) aged(now, age time.Duration) bool { return m.set && now-m.at >= age }
 
-// within reports whether it happened less than window ago.
+// within reports whether the moment is set, and is less than window ago.
 func (m moment) within(now, window time.Duration) bool { return m.set && now-m.at < window }
 
-// due is when it will be age old, or Never if it has not happened or is that old already.
+// due returns when the moment will be age ago. It returns Never if the moment is not set, or is that old already.
 func (m moment) due(now, age time.Duration) time.Duration {
 	if !m.within(now, age) {
 		return Never
@@ -138,7 +133,7 @@ func (m moment) due(now, age time.Duration) time.Duration {
 	return later(m.at, age)
 }
 
-// later adds without overflow, since a host may switch a threshold off with a huge value.
+// later adds wait to start, and returns Never on overflow. A host may switch a threshold off with a huge value.
 func later(start, wait time.Duration) time.Duration {
 	if wait > Never-start {
 		return Never

@@ -30,7 +30,7 @@ func (t *Topic) SetState(now time.Duration, state messages.TopicState) {
 // JoinFailed counts a failed attempt to join.
 func (t *Topic) JoinFailed() { t.joinFailures++ }
 
-// State is the latest that the host reported.
+// State returns the latest state that the host reported.
 func (t *Topic) State() messages.TopicState { return cmp.Or(t.state, messages.TopicJoining) }
 
 // EverRead reports whether the topic has ever been READING.
@@ -57,12 +57,12 @@ func (t *Topic) Verdict(now time.Duration, standby bool) (verdict messages.Verdi
 	return verdict
 }
 
-// Deadline is the end of a rebalance's grace.
+// Deadline returns when a rebalance's grace period ends.
 func (t *Topic) Deadline(now time.Duration) time.Duration {
 	return t.rebalancing.due(now, t.HandoverGrace)
 }
 
-// Details are those that the rule knows: all but the last error.
+// Details describes the topic. The caller adds the last error.
 func (t *Topic) Details(standby bool) *messages.TopicDetails {
 	return &messages.TopicDetails{
 		State: t.State(), Standby: standby && t.state != messages.TopicReading, JoinFailures: t.joinFailures,

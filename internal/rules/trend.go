@@ -18,8 +18,8 @@ type trend struct {
 	earlier []snapshot // oldest first
 }
 
-// remember keeps the sample that has just stopped being the newest. One is kept however old it is,
-// so that there is a trend even when samples are more than a minute apart.
+// remember keeps a sample that is no longer the newest. At least one sample is kept however old it is, so that there is
+// a trend even when samples are more than a minute apart.
 func (t *trend) remember(sample snapshot, now time.Duration) {
 	if n := len(t.earlier); n == 0 || sample.at-t.earlier[n-1].at >= trendSpan/trendSamples {
 		t.earlier = append(t.earlier, sample)
@@ -29,8 +29,8 @@ func (t *trend) remember(sample snapshot, now time.Duration) {
 	}
 }
 
-// first finds a partition in the oldest sample that has it. A node that has just started, or has just been given
-// the partition, has samples without it.
+// first finds a partition in the oldest sample that has it. Earlier samples lack the partition if the node has only
+// just been given it.
 func (t *trend) first(number int) (before partition, at time.Duration, found bool) {
 	for _, sample := range t.earlier {
 		before, found = sample.find(number)
@@ -41,7 +41,7 @@ func (t *trend) first(number int) (before partition, at time.Duration, found boo
 	return partition{}, 0, false
 }
 
-// toward compares each partition of the newest sample with its first.
+// toward returns the trend. It compares each partition in the newest sample with the oldest sample of that partition.
 func (t *trend) toward(newest snapshot) (direction messages.Trend, catchUpIn messages.Seconds) {
 	var fell, moved, lagging, waiting bool
 	var lag, queuedBefore, queued int64
@@ -77,7 +77,8 @@ func (t *trend) toward(newest snapshot) (direction messages.Trend, catchUpIn mes
 	}
 }
 
-// queued leaves out the entry that is being handled, which a sample of a healthy subscription catches now and then.
+// queued returns the lag without the entry that is being handled. A sample of a healthy subscription sometimes catches
+// that entry.
 func (p partition) queued() int64 { return max(p.Lag-1, 0) }
 
 // saturatingSum adds two counts that are not negative.

@@ -2,7 +2,8 @@ package rules
 
 import "time"
 
-// windowBuckets bounds a window's memory. Events closer than this share of it expire together.
+// windowBuckets bounds a window's memory. Events that are closer together than this fraction of the window share a
+// bucket, and expire together.
 const windowBuckets = 128
 
 // window counts the events of the recent past.

@@ -27,18 +27,18 @@ type Cell struct {
 	address   wakeup.Address
 	entry     tree.Entry
 
-	mu       sync.Mutex // guards the component's state, and the writing of the next three
+	mu       sync.Mutex // guards the component's state, and the writing of the next three fields
 	enrolled bool
 	clocks   atomic.Pointer[[]component.Clock] // replaced, never changed in place
 	deadline atomic.Int64
 
 	answer    standingAnswer
 	alarm     atomic.Int64 // the deadline for which a timer is set, or zero
-	position  int          // in the registry, under its mutex
-	followers []follower   // under the runtime's tuning
+	position  int          // the cell's index in the registry, under the registry's mutex
+	followers []follower   // guarded by the runtime's tuning mutex
 }
 
-// NewCell returns one whose component may then be made, and given to [Cell.Enrol].
+// NewCell returns a cell with no component. Make the component next, and give it to [Cell.Enrol].
 func (r *Runtime) NewCell(kind *component.Kind, settings component.Settings) *Cell {
 	c := &Cell{runtime: r, kind: kind, path: kind.Path(settings.Name)}
 	c.errors = r.config.Errors.NewLog(c.path, settings.Options.ErrorsStored)
@@ -107,7 +107,7 @@ func (c *Cell) Lock() rules.Stamp {
 // Unlock implements [component.CellServices].
 func (c *Cell) Unlock() { c.mu.Unlock() }
 
-// Handle is the cell as its component sees it.
+// Handle returns the cell as its component sees it.
 func (c *Cell) Handle() component.Cell { return component.Cell{CellServices: c} }
 
 // Tell implements [component.CellServices].

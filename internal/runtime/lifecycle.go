@@ -11,7 +11,8 @@ import (
 // minSampleInterval keeps a tiny sample interval from taking a core.
 const minSampleInterval = time.Millisecond
 
-// session is the time from one Start to its Close. The holder of switching owns its functions.
+// session is the time from one Start to its Close. Only the holder of Runtime.switching may call or replace its
+// functions.
 type session struct {
 	ctx                    context.Context
 	cancel                 context.CancelFunc
@@ -39,7 +40,7 @@ func (r *Runtime) setLife(change func(rules.Life) rules.Life) {
 		return
 	}
 	if change(before).Epoch() != before.Epoch() {
-		r.armedAt.Store(int64(r.Watched())) // first, so that no clock of the new epoch starts in the old one
+		r.armedAt.Store(int64(r.Watched())) // first, so that no clock of the new epoch starts in the old epoch
 	}
 	for !r.life.CompareAndSwap(uint64(before), uint64(change(before))) {
 		before = r.Life() // a fatal error came in between
@@ -50,7 +51,8 @@ func (r *Runtime) setLife(change func(rules.Life) rules.Life) {
 func (r *Runtime) announceLife() {
 	r.config.LifeChanged()
 	for _, c := range r.Cells() {
-		if c.sampler == nil || c.clocks.Load() != nil { // the others are the many, and the lifecycle does not judge them
+		// A large node has mostly cells with a sampler and no clock. The lifecycle does not change their verdicts.
+		if c.sampler == nil || c.clocks.Load() != nil {
 			c.Wake()
 		}
 	}
@@ -63,14 +65,14 @@ func (r *Runtime) SetState(state messages.State) {
 	r.setLife(func(life rules.Life) rules.Life { return life.Entering(state) })
 }
 
-// SetStandby sets or clears that flag.
+// SetStandby says whether the node is on standby.
 func (r *Runtime) SetStandby(onStandby bool) {
 	r.switching.Lock()
 	defer r.switching.Unlock()
 	r.setLife(func(life rules.Life) rules.Life { return life.With(rules.Standby, onStandby) })
 }
 
-// Fail publishes that there was a fatal error. It takes no mutex, which a Close that hangs would hold.
+// Fail publishes that there was a fatal error. It takes no mutex, because a Close that hangs would be holding it.
 func (r *Runtime) Fail() {
 	r.life.Or(uint64(rules.Failed))
 	r.announceLife()
@@ -91,10 +93,10 @@ func (r *Runtime) Drain(ctx context.Context, delay time.Duration) error {
 // AwaitEnd blocks until ctx ends, and lets a simulation go on meanwhile.
 func (r *Runtime) AwaitEnd(ctx context.Context) { _ = r.config.Scheduler.Await(ctx, nil) }
 
-// Drained is closed at the end of a drain.
+// Drained returns a channel that is closed at the end of a drain.
 func (r *Runtime) Drained() <-chan struct{} { return r.drained }
 
-// Start starts the ticks and the sampling, unless they run.
+// Start starts the ticks and the sampling, unless they are running.
 func (r *Runtime) Start() {
 	r.switching.Lock()
 	defer r.switching.Unlock()

@@ -9,11 +9,11 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// standingAnswer is what tells whether a cell's last answer to the aggregator is still true.
+// standingAnswer tells whether a cell's last answer to the aggregator is still true.
 type standingAnswer struct {
 	stands atomic.Bool   // nobody has taken the cell's mutex since, and time alone changes nothing
-	errors atomic.Uint64 // the revision of its errors that it shows
-	news   atomic.Int32  // messages with a change, which the cell has still to take
+	errors atomic.Uint64 // the revision of the error history that the answer shows
+	news   atomic.Int32  // the messages from Tell that the cell has not handled yet
 }
 
 func (a *standingAnswer) withdraw() {
@@ -22,8 +22,9 @@ func (a *standingAnswer) withdraw() {
 	}
 }
 
-// Unchanged implements [tree.Member]. A change shows first in atomics or in the mailbox, and only leaves those
-// once the mutex is taken, so stands is read last. It is read first too, since only a lasting kind's Moved is asked.
+// Unchanged implements [tree.Member]. A change shows first in the component's atomics or in the mailbox. It leaves them
+// only under the cell's mutex, and taking that mutex clears stands. So stands must be read last. It is also read first,
+// because Moved may be called here only for a kind that is Lasting.
 func (c *Cell) Unchanged() bool {
 	a := &c.answer
 	return a.stands.Load() && !c.component.Moved() && a.news.Load() == 0 && !c.address.Awake() &&
@@ -38,7 +39,7 @@ type question Cell
 func (q *question) Run() {
 	c := (*Cell)(q)
 	var account tree.Account
-	defer func() { c.entry.Answer(account) }() // even after a panic, or it is never asked again
+	defer func() { c.entry.Answer(account) }() // even after a panic, or the cell would never be asked again
 	if c.address.Queued() {
 		c.Woken() // the wake-up for a report that the host has made may be behind the question
 	}

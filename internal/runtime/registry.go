@@ -13,8 +13,8 @@ import (
 // ErrNameTaken is the cause when a sibling has the name.
 var ErrNameTaken = errors.New("the name is taken")
 
-// registry lists the cells. Its order depends only on the calls that were made, as a simulation needs.
-// No cell is locked while its mutex is held, so a wedged cell cannot stop the ticker through it.
+// registry lists the cells. Their order depends only on the calls that were made, so that a simulation can be repeated.
+// No cell is locked while the registry's mutex is held, so a stuck cell cannot block the ticker through the registry.
 type registry struct {
 	mu     sync.Mutex // guards the rest, and each cell's position
 	byPath map[string]*Cell
@@ -70,7 +70,7 @@ func (c *Cell) Remove() (first bool) {
 			c.RemoveClock(clock)
 		}
 	})
-	c.entry.Announce() // before its name is free, so that the aggregator hears of it before any successor
+	c.entry.Announce() // before the name is free, so that the aggregator hears of the removal before any successor
 	c.runtime.registry.remove(c)
 	c.address.Stop()
 	c.errors.Release()
@@ -94,17 +94,17 @@ func (r *registry) appendCells(cells []*Cell) []*Cell {
 	return append(cells, r.cells...)
 }
 
-// Cells returns a copy of the list.
+// Cells returns a copy of the list of cells.
 func (r *Runtime) Cells() []*Cell { return r.registry.appendCells(nil) }
 
-// Cell returns the one at a path, or nil.
+// Cell returns the cell at a path, or nil.
 func (r *Runtime) Cell(path string) *Cell {
 	r.registry.mu.Lock()
 	defer r.registry.mu.Unlock()
 	return r.registry.byPath[path]
 }
 
-// Components yields those of all the cells.
+// Components yields the component of each cell.
 func (r *Runtime) Components() iter.Seq[component.Component] {
 	return func(yield func(component.Component) bool) {
 		for _, c := range r.Cells() {
@@ -115,7 +115,7 @@ func (r *Runtime) Components() iter.Seq[component.Component] {
 	}
 }
 
-// Component returns the one at a path, or nil.
+// Component returns the component at a path, or nil.
 func (r *Runtime) Component(path string) component.Component {
 	if c := r.Cell(path); c != nil {
 		return c.component

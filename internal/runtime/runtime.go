@@ -20,7 +20,7 @@ import (
 // Config wires a runtime. Its functions must not block.
 type Config struct {
 	ID        string
-	Options   rules.Options // the first
+	Options   rules.Options // the initial options
 	Scheduler seam.Scheduler
 	Calls     *hostcall.Calls
 	Errors    *errlog.Budget
@@ -35,8 +35,8 @@ type Config struct {
 	Ticked func(now time.Duration)
 	// Sampled is told of each sample that has ended.
 	Sampled func(messages.Sample)
-	// Unanswered is told at each tick which of the runtime's actors has owed an answer for longest, and since
-	// when. That is Never if none does, and at Close.
+	// Unanswered is told at each tick which of the runtime's actors has left a wake-up unanswered for longest, and
+	// since when. The time is Never if every actor has answered, and at Close.
 	Unanswered func(now, since time.Duration, path string)
 }
 
@@ -49,7 +49,7 @@ type Runtime struct {
 	*notify.Telemetry
 	system wakeup.System
 
-	// The ticker writes timeline, or the holder of switching while it does not run.
+	// The ticker writes timeline. While the ticker is stopped, the holder of switching writes it.
 	timeline atomic.Pointer[rules.Timeline]
 	armedAt  atomic.Int64
 	samples  atomic.Uint64
@@ -63,10 +63,11 @@ type Runtime struct {
 	options atomic.Pointer[rules.Options]
 
 	registry registry
-	ticked   []*Cell // the ticker's own, and reused
+	ticked   []*Cell // a buffer that only the ticker uses
 }
 
-// Init makes the runtime NEW and not started. It is no constructor, since the parts in its Config refer to it.
+// Init sets up a runtime that is NEW and not started. It is not a constructor, because the parts in the Config need the
+// runtime's address first.
 func (r *Runtime) Init(config Config) {
 	r.config, r.Telemetry, r.drained = config, config.Telemetry, make(chan struct{})
 	r.options.Store(&config.Options)
@@ -74,7 +75,7 @@ func (r *Runtime) Init(config Config) {
 	r.timeline.Store(new(rules.Timeline{Tick: config.Options.Tick()}.Switched(config.Scheduler.Monotonic(), false)))
 }
 
-// System is where the runtime's actors live.
+// System returns the actor system of the runtime's own actors.
 func (r *Runtime) System() *wakeup.System { return &r.system }
 
 // ID implements [component.Node].

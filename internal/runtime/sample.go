@@ -37,7 +37,7 @@ func (r *Runtime) takePeriodicSample() {
 	r.takeSample(func(c *Cell, s *component.Sample) { c.sampler.Post(s) })
 }
 
-// Sample takes one now, and waits until its verdicts are published. It returns false if the runtime is not
+// Sample takes a sample now, and waits until its verdicts are published. It returns false if the runtime is not
 // started, or is closed meanwhile.
 func (r *Runtime) Sample(ctx context.Context) (running bool, err error) {
 	if !r.Running() {

@@ -6,8 +6,8 @@ import (
 	"github.com/nodehealth/nodehealth/internal/seam"
 )
 
-// tick moves watched time on, wakes the actors that have something to do, and notes those that do not answer.
-// The ticker is no actor and locks no cell, so that a wedged actor leaves no stale answer behind.
+// tick moves watched time on, wakes the actors that have something to do, and notes those that do not answer. The
+// ticker is not an actor and locks no cell, so it can still report an actor that is stuck.
 func (r *Runtime) tick() {
 	monotonic := r.Monotonic()
 	timeline := r.Timeline().Ticked(monotonic)

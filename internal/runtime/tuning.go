@@ -8,7 +8,8 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
-// Overrides lays one component's thresholds over the runtime's. It runs the host's code. Nil is none.
+// Overrides applies one component's own thresholds to the runtime's options. It runs the host's code. Nil overrides
+// nothing.
 type Overrides func(base rules.Options) (rules.Options, error)
 
 // follower is a component, or a part of one, that is told of new thresholds.
@@ -24,11 +25,12 @@ func (f follower) options(base rules.Options) (rules.Options, error) {
 	return f.overrides(base)
 }
 
-// Options are the runtime's thresholds. They are replaced, and never changed in place.
+// Options returns the runtime's thresholds. SetOptions replaces the value, and never changes it in place.
 func (r *Runtime) Options() *rules.Options { return r.options.Load() }
 
-// Follow has a part of an enrolled cell told of each change of thresholds after madeWith, which [Runtime.Options]
-// gave. Its error is that of the overrides, for a change that has come already.
+// Follow has a part of an enrolled cell tuned at each change of thresholds. madeWith is the result of [Runtime.Options]
+// that the part was built with. If the options have changed since then, Follow tunes the part at once, and returns any
+// error of the overrides.
 func (c *Cell) Follow(part component.Tunable, overrides Overrides, madeWith *rules.Options) error {
 	c.runtime.tuning.Lock()
 	defer c.runtime.tuning.Unlock()
@@ -44,7 +46,7 @@ func (c *Cell) Follow(part component.Tunable, overrides Overrides, madeWith *rul
 	return nil
 }
 
-// Unfollow is for a part that leaves a cell which stays.
+// Unfollow stops tuning a part that has left its cell.
 func (c *Cell) Unfollow(part component.Tunable) {
 	c.runtime.tuning.Lock()
 	defer c.runtime.tuning.Unlock()
@@ -63,7 +65,7 @@ func (c *Cell) tune(part component.Tunable, options rules.Options) {
 	})
 }
 
-// SetOptions gives every component its new thresholds or, if those of any are invalid, none.
+// SetOptions gives every component its new thresholds. If they are invalid for any component, it changes nothing.
 func (r *Runtime) SetOptions(next rules.Options) error {
 	r.tuning.Lock()
 	defer r.tuning.Unlock()
@@ -90,8 +92,8 @@ func (r *Runtime) SetOptions(next rules.Options) error {
 	return nil
 }
 
-// setPace publishes the options, with the tick and the sample interval that they call for. A period that changes
-// begins with a tick or a sample, so that changes in quick succession cannot keep those from coming.
+// setPace publishes the options, and adopts their tick and sample interval. A new period begins with a tick or a sample
+// at once. Otherwise a quick series of changes could keep ticks and samples from ever coming.
 func (r *Runtime) setPace(next rules.Options) {
 	r.switching.Lock()
 	defer r.switching.Unlock()
@@ -106,7 +108,7 @@ func (r *Runtime) setPace(next rules.Options) {
 			r.startTicks(current)
 		}
 	}
-	r.options.Store(&next) // after the timeline, so that a component that is made with them finds their tick
+	r.options.Store(&next) // after the timeline, so that a component built with these options finds their tick
 	if next.SampleInterval != before.SampleInterval && r.Running() {
 		current.stopSamples()
 		r.takePeriodicSample()

@@ -2,15 +2,15 @@ package seam
 
 import "sync"
 
-// relay is a Proto.Actor dispatcher whose goroutines go on to the next task. One for each task, as by
-// default, spends a third of a large sample on growing new stacks.
+// relay is a Proto.Actor dispatcher whose goroutines go on to the next task. The default dispatcher starts a goroutine
+// for each task, and so spends a third of a large sample on growing new stacks.
 //
-// While a task waits there is always a goroutine on its way that has taken none yet. So, as with one
-// each, a task that never returns delays no other. With no task there is no goroutine.
+// While any task waits, there is always a goroutine on its way that has not taken a task yet. So a task that never
+// returns delays no other task. With no task there is no goroutine.
 type relay struct {
 	mu       sync.Mutex
 	tasks    []func()
-	next     int  // in tasks
+	next     int  // the index of the first task that waits
 	relieved bool // a goroutine is on its way
 }
 

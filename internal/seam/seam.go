@@ -17,7 +17,7 @@ import (
 type Scheduler interface {
 	// Monotonic is the time since some fixed moment. It runs on through a pause.
 	Monotonic() time.Duration
-	// Now is the wall clock, which only labels events.
+	// Now returns the wall clock's time, which is only for timestamps.
 	Now() time.Time
 
 	// Every calls fn once a period, never twice at once, and drops the calls that it is late for.
@@ -26,7 +26,7 @@ type Scheduler interface {
 	// Once calls fn after a delay, unless stopped before. fn must not block.
 	Once(delay time.Duration, fn func()) (stop func())
 
-	// Go runs fn apart from the actors. Only there may host code run, since it can block.
+	// Go runs fn apart from the actors. The host's code can block, so it may run only through Go.
 	Go(fn func())
 	// Await blocks until done is closed or ctx ends. Never call it on an actor.
 	Await(ctx context.Context, done <-chan struct{}) error
@@ -34,7 +34,7 @@ type Scheduler interface {
 	// It returns even if nobody moves the clock.
 	AwaitBriefly(done <-chan struct{}) bool
 
-	// System is where the runtime's actors live.
+	// System returns the actor system of the runtime's own actors.
 	System() *actor.ActorSystem
 	// ActorOptions choose the mailbox and dispatcher of the runtime's actor with this path.
 	ActorOptions(path string) []actor.PropsOption
@@ -48,8 +48,8 @@ const AggregatorPath = "aggregator"
 type Stacks interface {
 	// Census counts the goroutines at each place. It may block.
 	Census() waitgraph.Census
-	// Watch films the goroutines for about length, and shows the result. It goes on for as long as more, which it
-	// asks just before each showing, returns true. It returns early if ctx ends.
+	// Watch records what the goroutines do for about length, and passes that film to show. It calls more just before
+	// each call of show, and records another film if more returned true. It returns early if ctx ends.
 	Watch(ctx context.Context, length time.Duration, more func() bool, show func(waitgraph.Film))
 	// Caller returns the id of the calling goroutine, or zero.
 	Caller() uint64
@@ -57,13 +57,13 @@ type Stacks interface {
 	Succeeded()
 }
 
-// NoStacks sees no goroutine.
+// NoStacks is the [Stacks] of a runtime that reads no stacks. It sees no goroutine.
 type NoStacks struct{}
 
 // Census implements [Stacks].
 func (NoStacks) Census() waitgraph.Census { return waitgraph.Census{} }
 
-// Watch implements [Stacks]. A longer watch would show no more.
+// Watch implements [Stacks]. It shows one empty film, since further films would be empty too.
 func (NoStacks) Watch(_ context.Context, _ time.Duration, more func() bool, show func(waitgraph.Film)) {
 	more()
 	show(waitgraph.Film{})
@@ -75,7 +75,8 @@ func (NoStacks) Caller() uint64 { return 0 }
 // Succeeded implements [Stacks].
 func (NoStacks) Succeeded() {}
 
-// Folders stands in for the post-mortem folders where a simulation has no disk. Its scheduler implements it.
+// Folders stands in for the post-mortem folders in a simulation, which has no disk. The simulator's scheduler
+// implements it.
 type Folders interface {
 	// Recall returns what the last run left in a folder, and Remember replaces that. Neither blocks.
 	Recall(folder string) rules.Memory

@@ -27,7 +27,7 @@ type Receiver interface {
 // Task is a message: something to do on an actor's turn.
 type Task interface{ Run() }
 
-// Func is a [Task] that is rare enough to be allocated.
+// Func makes a [Task] of a function. It allocates, so it is for rare messages.
 type Func func()
 
 // Run implements [Task].
@@ -35,10 +35,10 @@ func (f Func) Run() { f() }
 
 type wakeUp struct{}
 
-// System is where a runtime's actors live.
+// System is the actor system of one runtime's own actors.
 type System struct {
 	Scheduler seam.Scheduler
-	// Panicked is told of a panic in one of them, which is a bug in the runtime. It must not block.
+	// Panicked is told of a panic in one of the actors, which is a bug in the runtime. It must not block.
 	Panicked func(path string, value any, stack []byte)
 }
 
@@ -53,7 +53,7 @@ type Address struct {
 	queued       atomic.Bool // a wakeUp is in the mailbox
 	wakes, acked atomic.Uint32
 
-	// The ticker's own.
+	// Only the ticker uses these.
 	seenAcked uint32
 	progress  rules.Progress
 }
@@ -72,8 +72,8 @@ func (a *Address) Receive(ctx actor.Context) {
 	defer a.tellOfPanic()
 	switch message := ctx.Message().(type) {
 	case wakeUp:
-		// Lowered first, so that a report made during the work brings another wake-up. One whose work
-		// panics stays unacknowledged, and the ticker repeats it.
+		// The flag is cleared first, so that a report made during the work brings another wake-up. If the work panics,
+		// the wake-up stays unacknowledged, and the ticker repeats it.
 		a.queued.Store(false)
 		wakes := a.wakes.Load()
 		a.receiver.Woken()
@@ -83,7 +83,8 @@ func (a *Address) Receive(ctx actor.Context) {
 	}
 }
 
-// tellOfPanic is needed since Proto.Actor logs a panic without its stack. The panic goes on, to the restart.
+// tellOfPanic reports a panic with its stack, which Proto.Actor's own log leaves out. It then panics again, so that the
+// actor is restarted.
 func (a *Address) tellOfPanic() {
 	if value := recover(); value != nil {
 		a.system.Panicked(a.path, value, debug.Stack())
@@ -111,8 +112,8 @@ func (a *Address) Send(task Task) { a.root().Send(a.pid, task) }
 // Stop ends the actor.
 func (a *Address) Stop() { a.root().Stop(a.pid) }
 
-// Prod wakes an actor that is due or owes an acknowledgement, and returns since when it has given none.
-// Only the ticker calls it.
+// Prod wakes the actor if it is due, or has not acknowledged its last wake-up. It returns the time since which the
+// actor has owed an acknowledgement, or Never. Only the ticker calls Prod.
 func (a *Address) Prod(now time.Duration, due bool) (stillSince time.Duration) {
 	acked := a.acked.Load()
 	owes := due || acked != a.wakes.Load()
@@ -124,5 +125,5 @@ func (a *Address) Prod(now time.Duration, due bool) (stillSince time.Duration) {
 	return a.progress.StillSince()
 }
 
-// Frame starts the name of the frame in which the runtime's actors take a message.
+// Frame is the start of the name of the stack frame in which the runtime's actors handle a message.
 var Frame = evidence.MethodsOf[Address]() + "Receive"

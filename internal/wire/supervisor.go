@@ -10,7 +10,7 @@ import (
 type SupervisorSummary struct {
 	ID        string                   `json:"id"`
 	State     messages.SupervisorState `json:"state"`
-	Healthy   bool                     `json:"healthy"` // it is not DOWN
+	Healthy   bool                     `json:"healthy"` // the supervisor is not DOWN
 	Suspended bool                     `json:"suspended"`
 }
 
@@ -53,9 +53,9 @@ type SupervisorError struct {
 	ErrorMessage      string                   `json:"errorMessage"`
 	ErrorType         string                   `json:"errorType"`
 	SupervisorState   messages.SupervisorState `json:"supervisorState"`
-	Phase             string                   `json:"phase"` // what it was trying to do
+	Phase             string                   `json:"phase"` // what the supervisor was trying to do
 	InitialConnection bool                     `json:"initialConnection"`
-	NeedsOperator     bool                     `json:"needsOperator"` // false when it is retried
+	NeedsOperator     bool                     `json:"needsOperator"` // false if a retry may fix the error
 	Ongoing           bool                     `json:"ongoing"`
 	ClearedAt         time.Time                `json:"clearedAt,omitzero"`
 	EarlierRun        bool                     `json:"earlierRun,omitempty"` // from before a restart

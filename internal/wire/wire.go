@@ -16,7 +16,7 @@ type Problem struct {
 // History is the body of /debug/health/history.
 type History struct {
 	Changes []messages.Change `json:"changes"` // oldest first
-	Moves   []messages.Move   `json:"moves"`   // likewise
+	Moves   []messages.Move   `json:"moves"`   // oldest first
 }
 
 // Errors is the body of /debug/health/errors.
@@ -32,7 +32,7 @@ type MaintenanceRequest struct {
 	NoRestart bool   `json:"noRestart"`
 }
 
-// Maintenance is the body of that route's answers.
+// Maintenance is the body of the answers of /debug/health/maintenance.
 type Maintenance struct {
 	Node        string                `json:"node"`
 	Maintenance *messages.Maintenance `json:"maintenance"` // nil if there is none

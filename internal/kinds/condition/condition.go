@@ -42,7 +42,7 @@ type Condition struct {
 	meter   *stall.Meter  // likewise
 }
 
-// New returns one that was never set.
+// New returns a condition that has never been set.
 func New(cell component.Cell, board *stall.Board, settings component.Settings, check func(context.Context) (messages.Verdict, error)) *Condition {
 	c := &Condition{
 		cell: cell, board: board, waits: settings.Waits, required: settings.Required, check: check,
@@ -80,8 +80,8 @@ func (c *Condition) accept(verdict messages.Verdict) (messages.Verdict, error) {
 	return rules.Condition(verdict)
 }
 
-// set starts the clock of a critical condition. One that was never set has none: nothing says that a
-// restart would set it.
+// set records a verdict, and starts the clock of a critical condition that is DOWN. A condition that was never set has
+// no clock, because nothing suggests that a restart would set it.
 func (c *Condition) set(now time.Duration, verdict messages.Verdict) {
 	c.verdict = verdict
 	c.down.Observe(now, verdict.Status == messages.Down, false)

@@ -21,7 +21,7 @@ func (f *Fleet) unheard(wait bool) rules.Turn {
 	return rules.Turn{Wait: wait, AtMost: f.maxDelay(), Why: "its peers have yet to hear of the stall"}
 }
 
-// explain words a turn, for the report.
+// explain describes the node's turn for the report.
 func (f *Fleet) explain(now rules.Stamp, q queue, mayGo bool) rules.Turn {
 	turn := f.unheard(!mayGo)
 	if q.sharers == 0 && len(q.restarting) == 0 {
@@ -40,7 +40,7 @@ func (f *Fleet) explain(now rules.Stamp, q queue, mayGo bool) rules.Turn {
 	} else {
 		shared.WaitsFor = f.waitsFor(q, shared.First)
 	}
-	// Each new wording is a line in the log, so this names nobody who changes from turn to turn.
+	// Each new wording is a line in the log, so the text avoids names that change from turn to turn.
 	switch {
 	case now.At < q.nextTrial:
 		turn.Why = "its peers have the same stall, and " + rules.FailedTrialsInWords(shared)

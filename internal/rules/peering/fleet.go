@@ -17,34 +17,35 @@ import (
 const (
 	// DefaultMaxDelay is the longest that peers put a restart off, unless the host says otherwise.
 	DefaultMaxDelay = 24 * time.Hour
-	// MaxLength bounds the lengths of a [Config].
+	// MaxLength bounds the durations in a [Config].
 	MaxLength = 30 * 24 * time.Hour
-	// MaxPeers bounds those that a node keeps. Past it, one that is out of reach makes room, or the new one is ignored.
+	// MaxPeers bounds the peers that a node keeps. At the bound, a new peer replaces a peer that is out of reach. If
+	// all are in reach, the new peer is ignored.
 	MaxPeers = 10_000
 	// KeepAbsent is how long a peer that is out of reach is kept.
 	KeepAbsent = 24 * time.Hour
 )
 
-// Config is one node's.
+// Config is the configuration of one node.
 type Config struct {
 	Node string
 	Run  uint32
 	// MaxDelay is the longest that peers put a restart off.
 	MaxDelay time.Duration
-	// ReturnWithin is how long a peer may be away for its restart. Zero is three stall timeouts.
+	// ReturnWithin is how long a peer may be away for its restart. Zero means three stall timeouts.
 	ReturnWithin time.Duration
 }
 
-// Fleet is what one node knows of the others.
+// Fleet is what one node knows about the other nodes.
 type Fleet struct {
 	config Config
 	began  time.Duration
-	healed time.Duration // when it last heard a process that had been running out of its reach
+	healed time.Duration // when a partition last healed: the node heard a process that had run out of its reach
 
 	self       peer
 	peers      []*peer // in the order in which they were first heard
 	byName     map[string]*peer
-	restarting []*peer // those that have a restart, with self
+	restarting []*peer // the peers whose restart is being followed, which may include self
 	records    []*record
 	dropped    map[Drop]int64
 
@@ -54,19 +55,19 @@ type Fleet struct {
 	twins  []string // the addresses of other nodes with this one's id
 
 	news     bool          // something has been heard since the last turn
-	deadline time.Duration // the first time that the last turn has waited for
+	deadline time.Duration // the earliest time that the last turn was waiting for
 }
 
-// peer is one node, by its name.
+// peer is one node of the fleet. The name identifies it across restarts.
 type peer struct {
 	name    string
-	hash    Hash // of the name
+	hash    Hash // the hash of the name
 	digest  *Digest
-	absent  time.Duration // since when it has been out of reach, or Never
-	asked   time.Duration // since when it has asked, or Never
-	working time.Duration // since when it has been working, or Never
-	arrived time.Duration // when it was first heard, or Never once it has taken somebody's place
-	young   bool          // it was so then
+	absent  time.Duration // since when the peer has been out of reach, or Never
+	asked   time.Duration // since when the peer has asked for a turn, or Never
+	working time.Duration // since when the peer has been working, or Never
+	arrived time.Duration // when the peer was first heard; Never once it has replaced an absent peer
+	young   bool          // the peer's process had just begun when it was first heard
 	restart *restart
 }
 
@@ -83,7 +84,7 @@ func newPeer(name string) peer {
 	return peer{name: name, hash: hashOf(name), absent: rules.Never, asked: rules.Never, working: rules.Never, arrived: rules.Never}
 }
 
-// Digest is what the node has to say. It is another pointer whenever that is news.
+// Digest returns what the node has to tell its peers. The pointer changes whenever the digest has news.
 func (f *Fleet) Digest() *Digest { return f.self.digest }
 
 // present reports whether the peer is in reach, and means to stay.
@@ -94,7 +95,7 @@ func (p *peer) has(key Key) bool {
 	return has && p.present()
 }
 
-// Receive takes a peer's digest as it came, and drops and counts one that cannot be used.
+// Receive decodes a peer's digest and takes it in. A digest that cannot be used is counted and dropped.
 func (f *Fleet) Receive(now time.Duration, name string, data []byte) {
 	digest, drop := Decode(data)
 	if drop == "" && !text.ValidName(name) {
@@ -105,7 +106,7 @@ func (f *Fleet) Receive(now time.Duration, name string, data []byte) {
 		return
 	}
 	f.dropped[drop]++
-	// What it said before no longer holds, and it is not unreachable either.
+	// The peer's earlier digest is out of date, but the peer is not unreachable. So it counts as a peer that has left.
 	if p := f.byName[name]; p != nil {
 		last := *p.digest
 		last.Flags |= Leaving
@@ -113,7 +114,7 @@ func (f *Fleet) Receive(now time.Duration, name string, data []byte) {
 	}
 }
 
-// Hear takes the digest of a peer, which is thereby in reach.
+// Hear takes the digest of a peer, and marks the peer as in reach.
 func (f *Fleet) Hear(now time.Duration, name string, digest *Digest) {
 	p := f.byName[name]
 	if p == nil {
@@ -165,7 +166,7 @@ func (f *Fleet) forget(p *peer) {
 	f.peers = slices.DeleteFunc(f.peers, func(other *peer) bool { return other == p })
 }
 
-// reached reports whether a time has come. If not, the rule is run again then.
+// reached reports whether a time has come. If it has not, reached makes sure that the rule runs again at that time.
 func (f *Fleet) reached(now, at time.Duration) bool {
 	if now < at {
 		f.deadline = min(f.deadline, at)
@@ -173,12 +174,12 @@ func (f *Fleet) reached(now, at time.Duration) bool {
 	return now >= at
 }
 
-// lasted is reached for a length of time since a start that may be Never.
+// lasted reports whether length has passed since a start, which may be Never. It sets a deadline as reached does.
 func (f *Fleet) lasted(now, since, length time.Duration) bool {
 	return since != rules.Never && f.reached(now, since+length)
 }
 
-// keepWhile gives since when a condition has held, or Never.
+// keepWhile returns the time since which a condition has held, or Never. The argument since is the previous result.
 func keepWhile(holds bool, since, now time.Duration) time.Duration {
 	if !holds {
 		return rules.Never

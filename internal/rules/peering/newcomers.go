@@ -26,17 +26,19 @@ func (f *Fleet) replaceAbsent(now time.Duration) {
 			others = append(others, p)
 		}
 	}
-	// One that is still missing after a partition may have restarted behind it. If its heir were taken for that of a
-	// restart which is awaited, that turn would be free too soon, and so would one in each wave after it.
+	// A peer that is still missing after a partition may have restarted during the partition, so it is matched first.
+	// If its successor were matched with an awaited restart, that restart's turn would be free too soon. Every later
+	// wave of restarts would then have one node too many.
 	for _, gone := range unseen {
 		if !f.replace(now, gone, strangers, gone.absent) && !f.replace(now, gone, newcomers, f.healed) {
 			others = append(others, gone)
 		}
 	}
-	for _, gone := range awaited { // a quick heir is heard before the news that the restart has begun
+	for _, gone := range awaited { // a quick successor may be heard before the news that the restart has begun
 		f.replace(now, gone, newcomers, gone.restart.began-Notice(f.own.stallTimeout))
 	}
-	// The others get only those that no restart has claimed. A peer that restarts may be missed after its heir has come.
+	// The other absent peers get only the newcomers that no restart has claimed for some time. The wait is needed
+	// because a restarting peer may be noticed as missing only after its successor has arrived.
 	newcomers = slices.DeleteFunc(newcomers, func(p *peer) bool {
 		return len(others) == 0 || !f.lasted(now, p.arrived, f.patience(away, f.own.stallTimeout))
 	})
@@ -47,7 +49,8 @@ func (f *Fleet) replaceAbsent(now time.Duration) {
 	}
 }
 
-// replace takes the first of the newcomers that has come after a time, if any has.
+// replace gives an absent peer's place to the first newcomer that arrived no earlier than after. It reports whether
+// there was such a newcomer.
 func (f *Fleet) replace(now time.Duration, gone *peer, newcomers []*peer, after time.Duration) bool {
 	i := slices.IndexFunc(newcomers, func(p *peer) bool { return p.arrived != rules.Never && p.arrived >= after })
 	if i < 0 {

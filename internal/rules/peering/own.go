@@ -9,21 +9,21 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// own is the node's side of the rule.
+// own is the state that the rule keeps about this node.
 type own struct {
 	stallTimeout time.Duration
 	tried        bool
 	leaving      bool
 
-	announced time.Duration // since when its digest has had a stall, or Never
-	room      time.Duration // since when it has wanted a turn and seen one free, or Never
-	situation situation     // of the last turn
+	announced time.Duration // since when the node's digest has had a stall, or Never
+	room      time.Duration // since when the node has wanted a turn and seen a free one, or Never
+	situation situation     // what the last turn was decided on
 	turn      rules.Turn
 }
 
-// situation is all of a [rules.Standing] that a turn rests on, beside the digest.
+// situation is the part of a [rules.Standing] that decides a turn, and that is not in the digest.
 type situation struct {
-	lead          ownStall // zero if none holds or is about to; it counts as holding if any does
+	lead          ownStall // the stall that decides the turn, or zero if none is due; holds is set if any stall holds
 	passes, fatal bool
 	holdingSince  time.Duration
 	stallTimeout  time.Duration
@@ -32,14 +32,14 @@ type situation struct {
 type ownStall struct {
 	key                 Key
 	holds, due          bool
-	shared              bool // a peer has it, or restarts for it; only known if the node has several
+	shared              bool // a peer has the stall, or restarts for it; set only if the node has several stalls
 	blame               int
-	timeout, retryAfter time.Duration // the work's
+	timeout, retryAfter time.Duration // the thresholds of the stalled work
 	failures            uint16
 }
 
-// due reports whether a stall holds, or will within a third of its timeout if nothing changes. A node asks for its
-// turn from then on, so that it has been heard by the time that it needs one.
+// due reports whether a stall holds, or will hold within a third of its timeout if nothing changes. A node asks for its
+// turn from then on, so that its peers have heard the request by the time that the stall holds.
 func due(s rules.StallReport) bool {
 	if s.Unclear() {
 		return !s.Held && s.TrialIn <= s.Timeout/3
@@ -47,8 +47,8 @@ func due(s rules.StallReport) bool {
 	return s.Holds() || !s.Held && s.Checkpoints >= 2
 }
 
-// ownStalls lists what the digest tells, with the stall that decides the node's turn first. That is the likeliest
-// cause of the others, so that a stall which only follows from a shared one restarts nobody out of turn.
+// ownStalls lists the stalls for the digest. The first stall decides the node's turn, and is the likeliest cause of the
+// others. A stall that only follows from a shared stall therefore restarts no node out of turn.
 func (f *Fleet) ownStalls(s rules.Standing) (stalls []ownStall) {
 	for _, r := range s.Stalls {
 		if !r.Holds() && (!r.Suspected || r.Held) {
@@ -71,15 +71,17 @@ func (f *Fleet) ownStalls(s rules.Standing) (stalls []ownStall) {
 	return stalls[:min(len(stalls), maxStalls)]
 }
 
-// mayLead takes in a shared stall that is only due, since a cause may come to hold a tick after its symptom, as a
-// dispatcher's stall does after that of its actors.
+// mayLead reports whether the stall may decide the node's turn. A shared stall may do so before it holds, because a
+// cause can come to hold a tick after its symptom. For example, a dispatcher's stall holds just after the stall of its
+// actors.
 func (s ownStall) mayLead() bool { return s.holds || s.due && s.shared }
 
-// describe gives the node's digest, with the flags of its turn as they were.
+// describe builds the digest of the node. It leaves the flags Passes, Asks and Takes unchanged.
 func (f *Fleet) describe(now time.Duration, s rules.Standing, stalls []ownStall) Digest {
 	d := *f.self.digest
 	if state := s.Life.State(); f.own.leaving || state == messages.Stopping || state == messages.Stopped {
-		// A drain ends every stall and cures none, and the peers must know what the node is restarted for.
+		// A drain stops every stall's clock and cures nothing. The stalls stay in the digest, because the peers must
+		// know what the node is restarted for.
 		d.Flags = d.Flags.with(Leaving, true).with(Working, false)
 		return d
 	}
@@ -100,7 +102,8 @@ func (f *Fleet) describe(now time.Duration, s rules.Standing, stalls []ownStall)
 	return d
 }
 
-// say makes a digest the node's own, if it is news. The node witnesses itself as it does any peer.
+// say adopts a digest as the node's own, if the digest has news. The node follows its own restart in the same way as a
+// peer's.
 func (f *Fleet) say(now time.Duration, d Digest) {
 	if !d.sameNews(f.self.digest) {
 		f.news = true
@@ -109,7 +112,7 @@ func (f *Fleet) say(now time.Duration, d Digest) {
 	}
 }
 
-// Leave has the digest say from now on that the node goes on purpose.
+// Leave makes the digest say from now on that the node is leaving on purpose.
 func (f *Fleet) Leave(now time.Duration) {
 	f.own.leaving = true
 	f.say(now, f.describe(now, rules.Standing{}, nil))

@@ -9,22 +9,22 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// showAbsent is how long a peer that fell silent degrades the node. From outside, one that is cut off cannot be
-// told from one that was killed for good.
+// showAbsent is how long a peer that fell silent keeps the node DEGRADED. The time is bounded because a peer that is
+// cut off looks the same as a peer that was killed for good.
 const showAbsent = time.Hour
 
-// reach is what the gossip knows of its own trouble.
+// reach is what the gossip knows about its own trouble.
 type reach struct{ deaf, joinFails bool }
 
-// SetReach says whether nothing arrives from the peers that the node can send to, and whether it has been
-// given addresses to join and none answers.
+// SetReach records the gossip's trouble. The node is deaf if it can send to its peers, and nothing arrives from them.
+// joinFails says that the node was given addresses to join, and none of them answers.
 func (f *Fleet) SetReach(deaf, joinFails bool) { f.reach = reach{deaf, joinFails} }
 
 // SetTwins takes the addresses of the other running nodes that have this node's id.
 func (f *Fleet) SetTwins(addresses []string) { f.twins = addresses }
 
-// Awaited names the peers that are about to be restarted, or have yet to come back. One that knows no seed must
-// be found before it can stall again.
+// Awaited names the peers that are about to be restarted, or have not come back yet. The gossip keeps calling them,
+// because a restarted peer that knows no seed address must be found before it can stall again.
 func (f *Fleet) Awaited() (names []string) {
 	for _, p := range f.peers {
 		if p.digest.Flags.has(Asks) && p.present() || p.restart.down() && p.restart.stage < back {
@@ -34,7 +34,7 @@ func (f *Fleet) Awaited() (names []string) {
 	return names
 }
 
-// Verdict judges the component "peers". It is never DOWN: a node can serve without them.
+// Verdict judges the component "peers". The component is never DOWN, because a node can serve without its peers.
 func (f *Fleet) Verdict(now time.Duration) (messages.Verdict, *messages.PeersDetails) {
 	var inReach, unreachable, restarting, stalled []*peer
 	lost := 0

@@ -8,33 +8,36 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
-// leastPatience is for a peer that is in reach. However short the stall timeout, a kubelet takes its time.
+// leastPatience is the least time that the fleet waits for a restarting peer that is still in reach. However short the
+// stall timeout is, a kubelet needs time to act.
 const leastPatience = time.Minute
 
-// restart is one of a peer, as this node has witnessed it.
+// restart is the restart of one peer, as this node has witnessed it.
 type restart struct {
-	run      uint32 // that ends
+	run      uint32 // the run of the process that the restart ends
 	attempts []attempt
-	timeout  time.Duration // the longest of its stalls'
-	began    time.Duration // for a peer that fell silent while it asked, when it asked
+	timeout  time.Duration // the longest timeout among the peer's stalls
+	began    time.Duration // when the peer asked for its turn, or else when the restart was seen
 
 	stage   stage
-	since   time.Duration // when it entered that
+	since   time.Duration // when the restart entered its stage
 	worked  bool          // the new run has been seen working
-	overdue bool          // nobody waits for it any more, though it may yet prove the cure
+	overdue bool          // nobody waits for the restart any more, though it may still prove to be a cure
 }
 
-// stage only moves forward, so that a peer which comes and goes cannot renew the others' patience.
+// stage says how far a restart has come. It only moves forward, so that a peer which comes and goes cannot keep the
+// others waiting for ever.
 type stage int
 
 const (
-	failing stage = iota // liveness, or draining
+	failing stage = iota // the peer fails liveness, or drains
 	away
 	back
-	proven // it has worked for a stall timeout, and is watched only for a relapse
+	proven // the peer has worked for a stall timeout, and is watched only for a relapse
 )
 
-// attempt is what a restart is for one of its stalls: the trial itself, or one that follows a cure.
+// attempt is what a restart means for one of the peer's stalls. The restart is either the trial for that stall, or
+// follows a trial that cured the stall.
 type attempt struct {
 	key     Key
 	timeout time.Duration
@@ -68,12 +71,13 @@ func (r *restart) attempt(key Key) (attempt, bool) {
 	return attempt{}, false
 }
 
-// relapsing reports whether the peer is back from a restart for a stall, and suspects it again.
+// relapsing reports whether the peer is back from a restart for a stall, and suspects the same stall again.
 func (p *peer) relapsing(key Key) bool {
 	_, is := p.restart.attempt(key)
 	return is && p.restart.stage >= back && !p.restart.overdue && p.has(key)
 }
 
+// patience returns how long the fleet waits for a restart to get through one stage.
 func (f *Fleet) patience(stage stage, timeout time.Duration) time.Duration {
 	patience := cmp.Or(f.config.ReturnWithin, 3*timeout)
 	if stage == away {
@@ -82,7 +86,7 @@ func (f *Fleet) patience(stage stage, timeout time.Duration) time.Duration {
 	return max(patience, 3*timeout, leastPatience)
 }
 
-// follow takes a peer's next digest, and sees in it the steps of a restart.
+// follow takes a peer's next digest, and works out from it how far the peer's restart has come.
 func (f *Fleet) follow(now time.Duration, p *peer, digest *Digest) {
 	last := p.digest
 	sameRun := digest.Run == last.Run
@@ -93,7 +97,7 @@ func (f *Fleet) follow(now time.Duration, p *peer, digest *Digest) {
 	p.asked = keepWhile(digest.Flags.has(Asks), p.asked, now)
 	p.working = keepWhile(digest.Flags.has(Working) && p.present(), p.working, now)
 
-	if !sameRun && (last.Flags.has(Asks) || last.holds()) { // by hand, perhaps, which tells as much
+	if !sameRun && (last.Flags.has(Asks) || last.holds()) { // an operator may have restarted the peer, which is as good a trial
 		f.beginRestart(now, p, last)
 	}
 	if r := p.restart; r != nil && r.run != digest.Run {
@@ -110,7 +114,8 @@ func (f *Fleet) follow(now time.Duration, p *peer, digest *Digest) {
 	}
 }
 
-// beginRestart works from the peer's own digest alone, so that every witness writes down the same trial.
+// beginRestart starts to follow a peer's restart. It uses only the peer's own digest, so that every witness records the
+// same trial.
 func (f *Fleet) beginRestart(now time.Duration, p *peer, last *Digest) {
 	if len(last.Stalls) == 0 || p.restart != nil && p.restart.run == last.Run {
 		return
@@ -134,7 +139,8 @@ func (f *Fleet) watch(p *peer, r *restart) {
 	}
 }
 
-// recogniseOwnRestart tells a node with no memory that it was the one to go first.
+// recogniseOwnRestart handles a peer's news that an earlier run of this node was the trial for a stall. A node with no
+// post-mortem folder cannot know that in any other way.
 func (f *Fleet) recogniseOwnRestart(now time.Duration, s Stall) {
 	if s.Trial.Node != f.self.hash || s.Trial.Run == f.config.Run || f.self.restart != nil && f.self.restart.run == f.config.Run {
 		return
@@ -149,7 +155,7 @@ func (f *Fleet) recogniseOwnRestart(now time.Duration, s Stall) {
 	}
 }
 
-// conclude writes down a step of the trials that a restart is.
+// conclude records an outcome for each stall for which the restart is the trial.
 func (f *Fleet) conclude(now time.Duration, r *restart, outcome Outcome) {
 	for _, a := range r.attempts {
 		if !a.follows {
@@ -160,7 +166,8 @@ func (f *Fleet) conclude(now time.Duration, r *restart, outcome Outcome) {
 	}
 }
 
-// judgeRelapse ends the restart of a peer that is back, if it has stalled again. Until a trial is proven, any stall counts.
+// judgeRelapse ends the restart of a peer that is back, if the peer has stalled again. Until a trial is proven, any
+// stall counts as a relapse.
 func (f *Fleet) judgeRelapse(now time.Duration, p *peer) {
 	r := p.restart
 	for _, a := range r.attempts {
@@ -171,7 +178,7 @@ func (f *Fleet) judgeRelapse(now time.Duration, p *peer) {
 	}
 }
 
-// ageRestarts takes the steps that come with time alone.
+// ageRestarts moves the restarts on to the stages that come with time alone.
 func (f *Fleet) ageRestarts(now time.Duration) {
 	f.restarting = slices.DeleteFunc(f.restarting, func(p *peer) bool {
 		r := p.restart

@@ -7,19 +7,20 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
-// stores compares the node's with its peers'. A digest names only those that fail somewhere, so it does not grow
-// with the node.
+// stores compares the node's stores with the stores of its peers. A digest names only the stores that fail on some
+// node, so the digest does not grow with the number of stores.
 type stores struct {
 	failing, vouched []Hash
-	asked            map[Hash]time.Duration // since when each has failed for some peer
-	answered         map[Hash]time.Duration // since when each of the node's has failed for it alone
+	asked            map[Hash]time.Duration // since when each store has failed for some peer
+	answered         map[Hash]time.Duration // since when a peer has vouched for each store that fails here
 	failingHere      []string
 }
 
 // CompareStores takes the state of the node's stores, about once a tick.
 //
-// An outage reaches the nodes a sample apart, and so does its end. So a peer vouches only for a store that has
-// answered it after it heard of the failure, and the node blames itself only for a failure after that.
+// An outage reaches different nodes up to a sample apart, and so does its end. So a peer vouches for a store only if
+// the store answered after the peer heard of the failure. The node then blames itself only if the store fails again
+// after the peer has vouched for it.
 func (f *Fleet) CompareStores(now time.Duration, own []rules.StoreState) {
 	before := f.stores
 	next := stores{asked: map[Hash]time.Duration{}, answered: map[Hash]time.Duration{}}
@@ -43,7 +44,7 @@ func (f *Fleet) CompareStores(now time.Duration, own []rules.StoreState) {
 		asked, failsElsewhere := next.asked[store]
 		switch {
 		case s.Down:
-			if s.FailedAt == 0 { // it has yet to be probed, as every store has at a start
+			if s.FailedAt == 0 { // the store has not been probed yet, as at every start
 				continue
 			}
 			next.failing = append(next.failing, store)
@@ -70,7 +71,8 @@ func earliest(times map[Hash]time.Duration, store Hash, now time.Duration) time.
 	return now
 }
 
-// lowest picks alike on every node, so that past the limit they still speak of the same stores.
+// lowest keeps the maxStores lowest hashes. Every node picks in the same way, so nodes with more failing stores than
+// that still speak of the same stores.
 func lowest(stores []Hash) []Hash {
 	slices.Sort(stores)
 	return stores[:min(len(stores), maxStores)]

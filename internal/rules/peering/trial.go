@@ -8,20 +8,21 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
-// maxRecords bounds the stalls whose trials a node keeps. The oldest go.
+// maxRecords bounds the stalls whose trials a node keeps. The oldest records are dropped.
 const maxRecords = 64
 
-// Trial is the restart of one node, to learn whether restarts cure a stall. Whoever sees a step of it writes that
-// down, and of two accounts the greater stands. So all come to agree, in whatever order they hear of it.
+// Trial is the restart of one node, to learn whether restarts cure a stall. Each node that sees a step of the trial
+// records the step. When two records differ, the one that has come further wins. So all nodes come to agree, in
+// whatever order they hear the news.
 type Trial struct {
-	Round   uint16 // zero before the first
+	Round   uint16 // the number of the trial; zero before the first trial
 	Outcome Outcome
-	Before  uint16 // how many in a row did not help, before this one
+	Before  uint16 // how many trials in a row did not help, before this trial
 	Node    Hash
-	Run     uint32 // that ended
+	Run     uint32 // the run of the process that the restart ended
 }
 
-// Outcome is how far a trial has come. Each can follow those before it.
+// Outcome says how far a trial has come. A greater outcome can follow any smaller one.
 type Outcome uint8
 
 const (
@@ -30,7 +31,7 @@ const (
 	calledOff         // the node is live again, with no restart
 	notBack
 	cured
-	spent // it cured, and nobody has the stall any more, so it says nothing of the next time
+	spent // the trial cured the stall, and no node has it now; the next stall needs a new trial
 	stalledAgain
 )
 
@@ -44,7 +45,7 @@ func (t Trial) ending(outcome Outcome) Trial {
 	return t
 }
 
-// failures counts the trials in a row that did not help, up to this one.
+// failures counts the trials in a row that did not help, including this trial.
 func (t Trial) failures() uint16 {
 	switch t.Outcome {
 	case cured, spent:
@@ -60,8 +61,9 @@ func (t Trial) next(node Hash, run uint32) Trial {
 	return Trial{Round: t.Round + 1, Outcome: pending, Before: t.failures(), Node: node, Run: run}
 }
 
-// pause is how long after its outcome the next may begin. A node that is not back says less of the stall than one
-// that stalls again, and has been waited for already.
+// pause returns how long after this trial's outcome the next trial may begin. The pause is one doubling shorter for a
+// node that did not come back than for a node that stalled again. A missing node says less about the stall, and the
+// fleet has already waited for it.
 func (t Trial) pause(retryAfter time.Duration) time.Duration {
 	doublings := int(t.Before)
 	if t.Outcome == notBack {
@@ -80,7 +82,7 @@ type record struct {
 	key     Key
 	timeout time.Duration
 	trial   Trial
-	since   time.Duration // when it came to its outcome
+	since   time.Duration // when the trial reached its outcome
 	quiet   time.Duration // since when nobody has had the stall, or Never
 }
 
@@ -94,7 +96,7 @@ func (f *Fleet) record(key Key) *record {
 	return found
 }
 
-// learn merges one account of a trial, and reports whether it was news.
+// learn merges one report of a trial into the stall's record. It returns whether the report was news.
 func (f *Fleet) learn(key Key, timeout time.Duration, trial Trial, since time.Duration) bool {
 	if trial.Outcome == untried {
 		return false
@@ -115,10 +117,10 @@ func (f *Fleet) learn(key Key, timeout time.Duration, trial Trial, since time.Du
 	return isNews
 }
 
-// ageRecords ends what no witness has, and forgets the stalls that are over.
+// ageRecords ends the trials whose end no node has witnessed, and forgets the stalls that are over.
 func (f *Fleet) ageRecords(now time.Duration) {
 	f.records = slices.DeleteFunc(f.records, func(r *record) bool {
-		// Only after every stage's patience, so that a witness always speaks first.
+		// The wait covers the patience of all three stages, so that a witness of the restart always reports first.
 		if r.trial.Outcome == pending && f.reached(now, r.since+3*f.patience(failing, r.timeout)) {
 			r.trial.Outcome, r.since = notBack, now
 		}

@@ -10,17 +10,19 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
-// longestNotice leaves gossip among a thousand nodes time to go there and back.
+// longestNotice gives a message time to reach a thousand nodes by gossip, and their answers time to come back.
 const longestNotice = 15 * time.Second
 
-// Notice is how long a node asks for a turn before it takes it. Of any nodes that take turns together, the last
-// to do so has then heard all the others ask. It fits in the last third of a stall's timeout.
+// Notice returns how long a node asks for a turn before it takes the turn. If several nodes ask together, the last of
+// them has heard all the others by then. The notice fits into the last third of a stall's timeout, so it delays no
+// restart.
 func Notice(stallTimeout time.Duration) time.Duration { return min(stallTimeout/3, longestNotice) }
 
-// Turn implements [rules.Peers]. With no news, and before its deadline, it looks at no peer.
+// Turn implements [rules.Peers]. It looks at the peers only if there is news, or a deadline has come.
 func (f *Fleet) Turn(now rules.Stamp, s rules.Standing) rules.Turn {
 	f.own.stallTimeout = min(s.StallTimeout, longest)
-	// What the node says can change what it knows, as when it takes its turn, or finds that it has stalled again.
+	// The node's new digest can change what the node knows, as when it takes its turn or finds that it has stalled
+	// again. So the rule runs until nothing changes.
 	for again := true; again; {
 		stalls := f.ownStalls(s)
 		f.say(now.At, f.describe(now.At, s, stalls))
@@ -40,7 +42,7 @@ func (f *Fleet) Turn(now rules.Stamp, s rules.Standing) rules.Turn {
 }
 
 func (f *Fleet) step(now rules.Stamp, s situation) {
-	f.reached(now.At, f.began+f.own.stallTimeout) // when it is no longer young
+	f.reached(now.At, f.began+f.own.stallTimeout) // sets a deadline for when the node is no longer young
 	f.replaceAbsent(now.At)
 	f.ageRestarts(now.At)
 	f.ageRecords(now.At)
@@ -56,7 +58,7 @@ func (f *Fleet) step(now rules.Stamp, s situation) {
 		wants, mayGo = f.decide(now.At, s, q)
 		f.own.turn = f.explain(now, q, mayGo)
 	} else {
-		// A report may read the answer between a stall's coming to hold and the next turn.
+		// A stall may come to hold before the next turn, and a report may read this answer in between.
 		f.own.room, f.own.turn = rules.Never, f.unheard(len(f.peers) > 0)
 	}
 	switch {
@@ -69,11 +71,11 @@ func (f *Fleet) step(now rules.Stamp, s situation) {
 	f.say(now.At, d)
 }
 
-// queue is how the fleet stands towards one of the node's stalls.
+// queue describes the nodes that wait to restart for one of this node's stalls.
 type queue struct {
 	inReach int
-	sharers int // in reach, with the stall or suspecting it
-	ahead   int // of those, the ones that should ask before this node does
+	sharers int // the peers in reach that have the stall, or suspect it
+	ahead   int // how many of those peers should ask before this node does
 	next    *peer
 
 	restarting, asking []*peer
@@ -81,8 +83,8 @@ type queue struct {
 	relapsing          *peer
 
 	trial     Trial
-	nextTrial time.Duration // no node asks before this
-	turns     int           // how many may restart at once
+	nextTrial time.Duration // no node asks for a turn before this time
+	turns     int           // how many nodes may restart at once
 }
 
 func (f *Fleet) queue(now time.Duration, lead ownStall) (q queue) {
@@ -91,7 +93,7 @@ func (f *Fleet) queue(now time.Duration, lead ownStall) (q queue) {
 		if p.present() {
 			q.inReach++
 		}
-		// A newcomer may turn out to stand in for a peer that has yet to be missed.
+		// A young newcomer is not counted. It may be the successor of a peer that has not been noticed as missing yet.
 		if p.present() && (p.restart != nil || !p.digest.Flags.has(Young)) || p.restart.down() {
 			size++
 		}
@@ -126,7 +128,7 @@ func (f *Fleet) queue(now time.Duration, lead ownStall) (q queue) {
 			q.sharers++
 		}
 	}
-	// A trial binds only a stall that is shared. One that the node has alone is for its own memory to judge.
+	// A trial applies only while the stall is shared. If this node alone has the stall, the node's own memory decides.
 	if r := f.record(lead.key); r != nil && (q.sharers > 0 || len(q.restarting) > 0) {
 		q.trial, q.nextTrial = r.trial, r.since+r.trial.pause(lead.retryAfter)
 		if f.self.relapsing(lead.key) {
@@ -145,22 +147,23 @@ func (p *peer) before(other *peer) bool {
 	return order < 0 || order == 0 && p.name < other.name
 }
 
-// decide gives the flag that the node shows, and whether a stall that holds may fail liveness.
+// decide returns the flag that the node shows its peers, and whether a stall that holds may fail liveness.
 func (f *Fleet) decide(now time.Duration, s situation, q queue) (wants Flags, mayGo bool) {
-	// Work with a short timeout of its own must not be late when it is alone.
+	// Work may have a short timeout of its own. The notice must not delay its restart when no peer shares the stall.
 	notice := min(Notice(f.own.stallTimeout), max(s.lead.timeout/3, time.Second))
 	closed := q.trial.Outcome == pending || q.relapsing != nil || !f.reached(now, q.nextTrial)
 	free := q.turns - len(q.restarting)
 	room := free - len(q.asking)
 	f.own.room = keepWhile(!closed && !s.passes && room > 0, f.own.room, now)
 
-	// The further back a node stands, the longer it leaves the turn to those ahead, who may never ask.
+	// The further back a node is in the order, the longer it leaves a free turn to the nodes ahead. It does not wait
+	// for ever, because those nodes may never ask.
 	if f.self.digest.Flags.has(Asks) && !closed && q.askingAhead < free ||
 		f.own.room != rules.Never && f.reached(now, f.own.room+notice*time.Duration(bits.Len(uint(q.ahead/room)))) {
 		wants = Asks
 	}
 	switch {
-	case f.self.digest.Flags.has(Takes): // a probe that has failed is not taken back, or no kubelet would ever act
+	case f.self.digest.Flags.has(Takes): // a turn is never taken back, or the kubelet would never see enough failed probes
 		mayGo = s.lead.holds
 	case f.lasted(now, s.holdingSince, f.maxDelay()):
 		mayGo = true
@@ -175,8 +178,8 @@ func (f *Fleet) decide(now time.Duration, s situation, q queue) (wants Flags, ma
 	return wants, mayGo
 }
 
-// maxDelay is after how long the node restarts whatever its peers say. Nodes spread over the last quarter of what
-// they are given, or a fleet that stalled together would restart together after all.
+// maxDelay returns the time after which the node restarts whatever its peers say. The nodes spread out over the last
+// quarter of the configured delay. Otherwise a fleet that stalled together would restart together after all.
 func (f *Fleet) maxDelay() time.Duration {
 	delay := cmp.Or(f.config.MaxDelay, DefaultMaxDelay)
 	return delay - time.Duration(float64(delay/4)*float64(f.config.Run)/math.MaxUint32)

@@ -11,18 +11,18 @@ const (
 	version = 1
 
 	maxStalls = 6
-	maxStores = 8 // in each of a digest's two lists
-	// MaxSize is that of a digest with every list full.
+	maxStores = 8 // the bound of each of a digest's two lists of stores
+	// MaxSize is the size in bytes of a digest whose lists are all full.
 	MaxSize = 12 + 30*maxStalls + 2*4*maxStores
 
-	// longest is the most that a digest can say of a timeout or an age. Sums of such lengths cannot overflow.
+	// longest is the longest timeout or age that a digest can carry. Sums of such durations cannot overflow.
 	longest = (1<<32 - 1) * time.Millisecond
 )
 
-// Drop is why a digest is not used. Its values are those of the report and the metric.
+// Drop says why a digest is not used. The report and the metric show these values.
 type Drop string
 
-// The causes.
+// The reasons to drop a digest.
 const (
 	Malformed      Drop = "malformed"
 	Oversized      Drop = "oversized"
@@ -45,7 +45,7 @@ type wireStall struct {
 	Timeout, Age uint32 // in milliseconds
 }
 
-// Encode gives at most MaxSize bytes.
+// Encode returns the digest in its wire format, which has at most MaxSize bytes.
 func (d *Digest) Encode() []byte {
 	stalls := make([]wireStall, len(d.Stalls))
 	for i, s := range d.Stalls {
@@ -57,14 +57,14 @@ func (d *Digest) Encode() []byte {
 	header := wireHeader{version, d.Run, d.Stretch, d.Flags, uint8(len(stalls)), uint8(len(d.Failing)), uint8(len(d.Vouched))}
 	var out bytes.Buffer
 	for _, part := range [...]any{header, stalls, d.Failing, d.Vouched} {
-		_ = binary.Write(&out, binary.BigEndian, part) // each has a fixed size, and a buffer takes all
+		_ = binary.Write(&out, binary.BigEndian, part) // cannot fail: each part has a fixed size, and the buffer grows
 	}
 	return out.Bytes()
 }
 
 func milliseconds(d time.Duration) uint32 { return uint32(min(max(d, 0), longest).Milliseconds()) }
 
-// Decode returns the digest, or why there is none. It keeps nothing of data.
+// Decode returns the digest in data, or why data cannot be used. The digest does not refer to data.
 func Decode(data []byte) (*Digest, Drop) {
 	switch {
 	case len(data) > 0 && data[0] != version: // first, since a later version may well be longer
