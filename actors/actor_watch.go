@@ -3,7 +3,6 @@ package actors
 import (
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/watched"
 )
 
@@ -19,11 +18,7 @@ type Actors struct {
 //
 // The options are [Critical], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddActors(kind string, options ...ComponentOption) (*Actors, error) {
-	w, err := h.wire(watched.Kind, kind, options)
-	if err != nil {
-		return nil, err
-	}
-	added, a, err := enrol(h, watched.Kind, w, func(cell component.Cell) *watched.Actors { return watched.New(cell, &h.board, w.Settings) })
+	added, a, err := enrol(h.wire(watched.Kind, kind, options), watched.New)
 	return orNil(&Actors{added, a}, err)
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/runtime"
+	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
@@ -18,7 +19,8 @@ type handle struct {
 }
 
 func (h *handle) remove() {
-	if h.cell.Remove() {
+	first := h.cell.Remove()
+	if first {
 		callEach(h.onRemove)
 	}
 }
@@ -29,18 +31,25 @@ func callEach(functions []func()) {
 	}
 }
 
-// enrol makes a component, in a cell of its own, part of the node.
-func enrol[C component.Component](h *NodeHealth, kind *component.Kind, w *wiring, build func(component.Cell) C) (handle, C, error) {
-	cell := h.runtime.NewCell(kind, w.Settings)
-	built := build(cell.Handle())
-	err := cell.Enrol(built)
+// enrol builds a component in a cell of its own, and makes it part of the node. It does nothing if w has an error.
+func enrol[C component.Component](w *wiring, build func(stall.Base, component.Settings) C) (added handle, built C, err error) {
+	if w.err != nil {
+		return added, built, w.err
+	}
+	cell := w.health.runtime.NewCell(w.kind, w.Settings)
+	built = build(w.health.baseOf(cell, w.Waits), w.Settings)
+	err = cell.Enrol(built)
 	if err == nil {
-		err = cell.Follow(built, w.overrides(kind), w.base)
+		err = cell.Follow(built, w.overrides(), w.base)
 		if err != nil {
 			cell.Remove()
 		}
 	}
-	return handle{h, cell, w.onRemove}, built, err
+	return handle{w.health, cell, w.onRemove}, built, err
+}
+
+func (h *NodeHealth) baseOf(cell *runtime.Cell, waits component.Waits) stall.Base {
+	return stall.Base{Cell: cell.Handle(), Node: &h.runtime, Board: &h.board, Waits: waits}
 }
 
 // orNil lets an Add method return no handle beside an error.
@@ -51,13 +60,14 @@ func orNil[Handle any](added *Handle, err error) (*Handle, error) {
 	return added, nil
 }
 
-// wire checks a new component's name, and applies its options.
-func (h *NodeHealth) wire(kind *component.Kind, name string, options []ComponentOption) (*wiring, error) {
-	if err := checkName(kind.Noun, name); err != nil {
-		return nil, err
-	}
+// wire checks a new component's name, and applies its options. Any error is kept in the result, for [enrol] to return.
+func (h *NodeHealth) wire(kind *component.Kind, name string, options []ComponentOption) *wiring {
 	base := h.runtime.Options()
-	w := &wiring{Settings: component.Settings{Name: name, Options: *base, Critical: kind.Accepts&component.NotCritical != 0}, health: h, base: base}
+	w := &wiring{health: h, kind: kind, base: base, err: checkName(kind.Noun, name)}
+	w.Settings = component.Settings{Name: name, Options: *base, Critical: kind.Accepts&component.NotCritical != 0}
+	if w.err != nil {
+		return w
+	}
 	var problems []error
 	for _, option := range options {
 		switch {
@@ -71,14 +81,20 @@ func (h *NodeHealth) wire(kind *component.Kind, name string, options []Component
 	if w.Options != *base {
 		problems = append(problems, w.Options.ValidateOverride(*base, kind.ThresholdsOf(w.Settings)))
 	}
-	if err := errors.Join(problems...); err != nil {
-		return nil, refuse(kind, name, err)
+	err := errors.Join(problems...)
+	w.refuseIf(err != nil, err)
+	return w
+}
+
+// refuseIf makes the Add call fail with a cause, unless it has already failed.
+func (w *wiring) refuseIf(invalid bool, cause error) {
+	if invalid && w.err == nil {
+		w.err = refuse(w.kind, w.Name, cause)
 	}
-	return w, nil
 }
 
 // overrides returns a function that repeats the component's calls of [Override] on new options of the runtime.
-func (w *wiring) overrides(kind *component.Kind) runtime.Overrides {
+func (w *wiring) overrides() runtime.Overrides {
 	if !w.Overridden {
 		return nil
 	}
@@ -87,8 +103,8 @@ func (w *wiring) overrides(kind *component.Kind) runtime.Overrides {
 		for _, change := range w.changes {
 			change((*Options)(&own))
 		}
-		if err := own.ValidateOverride(base, kind.ThresholdsOf(w.Settings)); err != nil {
-			return own, refuse(kind, w.Name, err)
+		if err := own.ValidateOverride(base, w.kind.ThresholdsOf(w.Settings)); err != nil {
+			return own, refuse(w.kind, w.Name, err)
 		}
 		return own, nil
 	}

@@ -15,24 +15,20 @@ import (
 // option does not apply to its kind of component. The zero value does nothing.
 type ComponentOption struct {
 	name  string
-	only  component.Option // the bit that a kind must accept; zero if every kind accepts the option
+	only  component.OptionSet // the bit that a kind must accept; zero if every kind accepts the option
 	apply func(*wiring) error
 }
 
 // wiring collects the options of one Add call.
 type wiring struct {
 	component.Settings
-	health             *NodeHealth
-	base               *rules.Options // the runtime's options at the time of the call
-	changes            []func(*Options)
-	answers            []func(error) bool
-	check              func(context.Context) (messages.Verdict, error)
-	explain            func(context.Context) (messages.Finding, string, error)
-	onOverdue          func(context.Context)
-	startDelay, period time.Duration
-	dependency         bool
-	onRemove           []func()
-	kinds              []kindChoice
+	health   *NodeHealth
+	kind     *component.Kind
+	base     *rules.Options // the runtime's options at the time of the call
+	changes  []func(*Options)
+	onRemove []func()
+	kinds    []kindChoice
+	err      error // why the call must fail
 }
 
 // Override changes the thresholds that judge one component. The function change gets a copy of the runtime's options,
@@ -73,7 +69,7 @@ func NotCritical() ComponentOption {
 // the job has run before and stays overdue for TrialAfter, a restart is tried, unless the job is [NotCritical].
 func Every(period time.Duration) ComponentOption {
 	return ComponentOption{"Every", component.Every, func(w *wiring) error {
-		w.period = period
+		w.Period = period
 		if period <= 0 {
 			return fmt.Errorf("the period of Every is %s, and must be > 0", period)
 		}
@@ -88,7 +84,7 @@ func Every(period time.Duration) ComponentOption {
 // A dependency's probe may be nil. The dependency is then UP before its first call, and its failures are forgotten
 // after FailureWindow.
 func Dependency() ComponentOption {
-	return ComponentOption{"Dependency", component.Dependency, func(w *wiring) error { w.dependency = true; return nil }}
+	return ComponentOption{"Dependency", component.Dependency, func(w *wiring) error { w.Dependency = true; return nil }}
 }
 
 // WaitsOn names the stores that some work needs, in place of the default for its kind. While one of these stores is
@@ -114,7 +110,7 @@ func WaitsOn(stores ...*Store) ComponentOption {
 // or from a command, counts as a success. The function isAnswer runs on the caller's goroutine. The option may be given
 // several times.
 func Answers(isAnswer func(error) bool) ComponentOption {
-	return withFunction("Answers", component.Answers, isAnswer == nil, func(w *wiring) { w.answers = append(w.answers, isAnswer) })
+	return withFunction("Answers", component.Answers, isAnswer == nil, func(w *wiring) { w.Answers = append(w.Answers, isAnswer) })
 }
 
 // ExplainedBy lets a store say why this node's calls do not return. The runtime calls explain only while calls hang,
@@ -124,19 +120,19 @@ func Answers(isAnswer func(error) bool) ComponentOption {
 // store waits for this node, and anything else if it cannot tell. The fact is a clause, such as "they wait for a lock
 // on events".
 func ExplainedBy(explain func(context.Context) (finding messages.Finding, fact string, err error)) ComponentOption {
-	return withFunction("ExplainedBy", component.ExplainedBy, explain == nil, func(w *wiring) { w.explain = explain })
+	return withFunction("ExplainedBy", component.ExplainedBy, explain == nil, func(w *wiring) { w.Explain = explain })
 }
 
 // CheckedBy has the runtime call check at each sample, to get a condition's verdict. The check has the same timeout as
 // a store's probe. An error, a panic or a timeout makes the condition DOWN.
 func CheckedBy(check func(context.Context) (messages.Verdict, error)) ComponentOption {
-	return withFunction("CheckedBy", component.CheckedBy, check == nil, func(w *wiring) { w.check = check })
+	return withFunction("CheckedBy", component.CheckedBy, check == nil, func(w *wiring) { w.Check = check })
 }
 
 // OnReconcileOverdue has tell called when a reconcile of the lease group has run for ReconcileTimeout. The host can
 // then leave the group, so that other nodes take its partitions. The context ends at [NodeHealth.Close].
 func OnReconcileOverdue(tell func(context.Context)) ComponentOption {
-	return withFunction("OnReconcileOverdue", component.OnReconcileOverdue, tell == nil, func(w *wiring) { w.onOverdue = tell })
+	return withFunction("OnReconcileOverdue", component.OnReconcileOverdue, tell == nil, func(w *wiring) { w.OnOverdue = tell })
 }
 
 // StartDelay says how long a supervisor is meant to wait before its first run. That time does not count towards
@@ -146,7 +142,7 @@ func StartDelay(delay time.Duration) ComponentOption {
 		if delay < 0 {
 			return fmt.Errorf("StartDelay is %s, and must be >= 0", delay)
 		}
-		w.startDelay = delay
+		w.StartDelay = delay
 		return nil
 	}}
 }
@@ -157,7 +153,7 @@ func OnRemove(release func()) ComponentOption {
 	return withFunction("OnRemove", 0, release == nil, func(w *wiring) { w.onRemove = append(w.onRemove, release) })
 }
 
-func withFunction(name string, only component.Option, isNil bool, set func(*wiring)) ComponentOption {
+func withFunction(name string, only component.OptionSet, isNil bool, set func(*wiring)) ComponentOption {
 	return ComponentOption{name, only, func(w *wiring) error {
 		if isNil {
 			return fmt.Errorf("%s has a nil function", name)

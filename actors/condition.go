@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/condition"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -16,13 +15,7 @@ type Condition struct {
 // AddCondition adds a condition, which is DOWN until it is set or checked. The options are [Required],
 // [Critical], [CheckedBy], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddCondition(name string, options ...ComponentOption) (*Condition, error) {
-	w, err := h.wire(condition.Kind, name, options)
-	if err != nil {
-		return nil, err
-	}
-	added, c, err := enrol(h, condition.Kind, w, func(cell component.Cell) *condition.Condition {
-		return condition.New(cell, &h.board, w.Settings, w.check)
-	})
+	added, c, err := enrol(h.wire(condition.Kind, name, options), condition.New)
 	return orNil(&Condition{added, c}, err)
 }
 

@@ -19,11 +19,7 @@ type Job struct {
 //
 // The options are [Every], [NotCritical], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddJob(name string, options ...ComponentOption) (*Job, error) {
-	w, err := h.wire(job.Kind, name, options)
-	if err != nil {
-		return nil, err
-	}
-	added, j, err := enrol(h, job.Kind, w, func(cell component.Cell) *job.Job { return job.New(cell, &h.board, w.Settings, w.period) })
+	added, j, err := enrol(h.wire(job.Kind, name, options), job.New)
 	return orNil(&Job{added, j}, err)
 }
 

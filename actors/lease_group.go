@@ -7,6 +7,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/leasegroup"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
 // LeaseGroup is the node's part in a set of partitions that are shared out by leases.
@@ -21,19 +22,12 @@ type LeaseGroup struct {
 //
 // The options are [WaitsOn], [OnReconcileOverdue], [Override] and [OnRemove].
 func (h *NodeHealth) AddLeaseGroup(name string, partitions int, leases *Store, options ...ComponentOption) (*LeaseGroup, error) {
-	w, err := h.wire(leasegroup.Kind, name, options)
-	switch {
-	case err != nil:
-		return nil, err
-	case partitions < 1 || partitions > rules.MaxPartitions:
-		return nil, refuse(leasegroup.Kind, name, fmt.Errorf("it has %d partitions, and must have 1 to %d", partitions, rules.MaxPartitions))
-	case leases == nil || leases.health != h:
-		return nil, refuse(leasegroup.Kind, name, errors.New("it needs a lease store of this runtime"))
-	case leases.store.Class() == component.SecondaryStores:
-		return nil, refuse(leasegroup.Kind, name, errors.New("writes need its leases, so they cannot be in a secondary store"))
-	}
-	added, g, err := enrol(h, leasegroup.Kind, w, func(cell component.Cell) *leasegroup.Group {
-		return leasegroup.New(cell, &h.board, w.Settings, partitions, leases.store.Leases(), leasegroup.Hooks{OnOverdue: w.onOverdue, Moved: h.moves.Add})
+	w := h.wire(leasegroup.Kind, name, options)
+	w.refuseIf(partitions < 1 || partitions > rules.MaxPartitions, fmt.Errorf("it has %d partitions, and must have 1 to %d", partitions, rules.MaxPartitions))
+	w.refuseIf(leases == nil || leases.health != h, errors.New("it needs a lease store of this runtime"))
+	w.refuseIf(w.err == nil && leases.store.Class() == component.SecondaryStores, errors.New("writes need its leases, so they cannot be in a secondary store"))
+	added, g, err := enrol(w, func(base stall.Base, settings component.Settings) *leasegroup.Group {
+		return leasegroup.New(base, settings, partitions, leases.store.Leases(), h.moves.Add)
 	})
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/listener"
+	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
 // Listener is a [net.Listener] whose accept loop is watched.
@@ -21,15 +22,10 @@ type Listener struct {
 // Make this the outermost wrapper. A wrapper that limits connections must be inside it, or a wait for a free slot would
 // look like a dead loop. The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddListener(name string, inner net.Listener, options ...ComponentOption) (*Listener, error) {
-	w, err := h.wire(listener.Kind, name, options)
-	if err != nil {
-		return nil, err
-	}
-	if inner == nil {
-		return nil, refuse(listener.Kind, name, errors.New("it is nil"))
-	}
-	added, l, err := enrol(h, listener.Kind, w, func(cell component.Cell) *listener.Listener {
-		return listener.New(cell, &h.board, w.Settings, inner)
+	w := h.wire(listener.Kind, name, options)
+	w.refuseIf(inner == nil, errors.New("it is nil"))
+	added, l, err := enrol(w, func(base stall.Base, settings component.Settings) *listener.Listener {
+		return listener.New(base, settings, inner)
 	})
 	return orNil(&Listener{added, l}, err)
 }

@@ -50,19 +50,17 @@ func (h *NodeHealth) Loop(name string, run func() error, options ...ComponentOpt
 }
 
 func (h *NodeHealth) loopCalled(name string, options []ComponentOption) (*loop.Loop, error) {
-	w, err := h.wire(loop.Kind, name, options)
-	if err != nil {
-		return nil, err
+	w := h.wire(loop.Kind, name, options)
+	if w.err != nil {
+		return nil, w.err
 	}
 	h.loops.mu.Lock()
 	defer h.loops.mu.Unlock()
 	if known := h.loops.byName[name]; known != nil {
 		return known, nil
 	}
-	if len(h.loops.byName) == maxLoops {
-		return nil, refuse(loop.Kind, name, errTooManyLoops)
-	}
-	_, added, err := enrol(h, loop.Kind, w, func(cell component.Cell) *loop.Loop { return loop.New(cell, &h.board, w.Settings) })
+	w.refuseIf(len(h.loops.byName) == maxLoops, errTooManyLoops)
+	_, added, err := enrol(w, loop.New)
 	if err != nil {
 		return nil, err
 	}

@@ -139,7 +139,7 @@ func (h *NodeHealth) addFixedComponents() error {
 	base := h.runtime.Options()
 	settings := component.Settings{Options: *base}
 	nodeCell, livenessCell, executorCell := h.runtime.NewCell(node.Kind, settings), h.runtime.NewCell(liveness.Kind, settings), h.runtime.NewCell(executor.Kind, settings)
-	h.liveness.Init(livenessCell.Handle(), &h.board, settings.Options, liveness.Hooks{
+	h.liveness.Init(h.baseOf(livenessCell, settings.Waits), settings.Options, liveness.Hooks{
 		Ready: h.Ready,
 		Decided: func() {
 			nodeCell.Wake()
@@ -151,8 +151,8 @@ func (h *NodeHealth) addFixedComponents() error {
 			h.events.Changed(change)
 		},
 	})
-	h.executor = executor.New(executorCell.Handle(), &h.board, settings.Options)
-	h.node = node.New(nodeCell.Handle(), &h.board, &h.liveness)
+	h.executor = executor.New(h.baseOf(executorCell, settings.Waits), settings.Options)
+	h.node = node.New(h.baseOf(nodeCell, settings.Waits), &h.liveness)
 	add := func(cell *runtime.Cell, fixed component.Component) error {
 		return errors.Join(cell.Enrol(fixed), cell.Follow(fixed, nil, base))
 	}
@@ -175,11 +175,7 @@ func (h *NodeHealth) wireMemory(chosen settings) {
 
 // noteOwnOutcome keeps the failures that belong to no component in the node's error history, and so in the log.
 func (h *NodeHealth) noteOwnOutcome(operation string, err error) {
-	if cell := h.runtime.Cell(messages.PathNode); err == nil {
-		cell.Errors().Clear(operation)
-	} else {
-		cell.StoreError(err, operation, false)
-	}
+	h.node.Cell.NoteOutcome(operation, err)
 }
 
 // ID returns the node's id.

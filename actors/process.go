@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/process"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -20,11 +19,7 @@ type Process struct{ handle }
 // The other options are [WaitsOn], [Override] and [OnRemove]. In a simulation the component does not see the real
 // process.
 func (h *NodeHealth) AddProcess(options ...ComponentOption) (*Process, error) {
-	w, err := h.wire(process.Kind, messages.PathProcess, options)
-	if err != nil {
-		return nil, err
-	}
-	added, _, err := enrol(h, process.Kind, w, func(cell component.Cell) *process.Process { return process.New(cell, &h.board, w.Settings) })
+	added, _, err := enrol(h.wire(process.Kind, messages.PathProcess, options), process.New)
 	return orNil(&Process{added}, err)
 }
 

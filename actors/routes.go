@@ -17,11 +17,7 @@ type Routes struct {
 // AddRoutes adds a server. A route that is deadlocked fails liveness, and a route whose requests mostly fail is
 // DEGRADED. The options are [NotCritical], [Required], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddRoutes(name string, options ...ComponentOption) (*Routes, error) {
-	w, err := h.wire(routes.Kind, name, options)
-	if err != nil {
-		return nil, err
-	}
-	added, r, err := enrol(h, routes.Kind, w, func(cell component.Cell) *routes.Routes { return routes.New(cell, &h.board, w.Settings) })
+	added, r, err := enrol(h.wire(routes.Kind, name, options), routes.New)
 	return orNil(&Routes{added, r}, err)
 }
 

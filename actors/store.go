@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/store"
+	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
 // Store is a database, a log or the like, judged by the host's calls and by a probe.
@@ -39,16 +40,10 @@ func (h *NodeHealth) AddLeaseStore(name string, probe func(context.Context) erro
 }
 
 func (h *NodeHealth) addStore(class component.StoreClass, name string, probe func(context.Context) error, options []ComponentOption) (*Store, error) {
-	kind := store.Kinds[class]
-	w, err := h.wire(kind, name, options)
-	if err != nil {
-		return nil, err
-	}
-	if probe == nil && !w.dependency {
-		return nil, refuse(kind, name, errors.New("its probe is nil"))
-	}
-	added, s, err := enrol(h, kind, w, func(cell component.Cell) *store.Store {
-		return store.New(cell, &h.board, w.Settings, class, store.Host{Probe: probe, Answers: w.answers, Explain: w.explain, Dependency: w.dependency})
+	w := h.wire(store.Kinds[class], name, options)
+	w.refuseIf(probe == nil && !w.Dependency, errors.New("its probe is nil"))
+	added, s, err := enrol(w, func(base stall.Base, settings component.Settings) *store.Store {
+		return store.New(base, settings, class, probe)
 	})
 	if err == nil {
 		h.board.AddStore(s)

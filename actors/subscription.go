@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/subscription"
+	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -20,16 +21,12 @@ type Subscription struct {
 // the same timeout as a store's probe. With [Critical], a partition that stays stuck while the stores answer leads to a
 // trial restart. The other options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddSubscription(group, name string, read func(context.Context) (messages.SubscriptionReading, error), options ...ComponentOption) (*Subscription, error) {
-	w, err := h.wire(subscription.Kind, name, options)
-	if err := errors.Join(checkName("subscription group", group), err); err != nil {
-		return nil, err
-	}
-	if read == nil {
-		return nil, refuse(subscription.Kind, name, component.ErrNilFunction)
-	}
+	w := h.wire(subscription.Kind, name, options)
+	w.err = errors.Join(checkName("subscription group", group), w.err)
+	w.refuseIf(read == nil, component.ErrNilFunction)
 	w.Name = group + "/" + name
-	added, s, err := enrol(h, subscription.Kind, w, func(cell component.Cell) *subscription.Subscription {
-		return subscription.New(cell, &h.board, w.Settings, read)
+	added, s, err := enrol(w, func(base stall.Base, settings component.Settings) *subscription.Subscription {
+		return subscription.New(base, settings, read)
 	})
 	return orNil(&Subscription{added, s}, err)
 }

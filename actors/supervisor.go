@@ -9,6 +9,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/supervisor"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -31,15 +32,10 @@ type Supervisor struct {
 // with the route /supervisor/errors. The options are [Required], [Critical], [StartDelay], [WaitsOn], [Override] and
 // [OnRemove].
 func (h *NodeHealth) AddSupervisor(name string, options ...ComponentOption) (*Supervisor, error) {
-	if name == "errors" {
-		return nil, refuse(supervisor.Kind, name, errors.New("the name is taken by the route /supervisor/errors"))
-	}
-	w, err := h.wire(supervisor.Kind, name, options)
-	if err != nil {
-		return nil, err
-	}
-	added, s, err := enrol(h, supervisor.Kind, w, func(cell component.Cell) *supervisor.Supervisor {
-		return supervisor.New(cell, &h.board, w.Settings, w.startDelay, h.errors.NewRecords())
+	w := h.wire(supervisor.Kind, name, options)
+	w.refuseIf(name == "errors", errors.New("the name is taken by the route /supervisor/errors"))
+	added, s, err := enrol(w, func(base stall.Base, settings component.Settings) *supervisor.Supervisor {
+		return supervisor.New(base, settings, h.errors.NewRecords())
 	})
 	return orNil(&Supervisor{added, name, s}, err)
 }

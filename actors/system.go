@@ -42,13 +42,8 @@ func (h *NodeHealth) WatchSystem(system *actor.ActorSystem, options ...Component
 	s := &System{options: slices.Clone(options)}
 	var wired *wiring
 	err := withFreeName("system", func(name string) (err error) {
-		wired, err = h.wire(watched.SystemKind, name, options)
-		if err != nil {
-			return err
-		}
-		s.handle, s.system, err = enrol(h, watched.SystemKind, wired, func(cell component.Cell) *watched.System {
-			return watched.NewSystem(cell, &h.board, wired.Settings)
-		})
+		wired = h.wire(watched.SystemKind, name, options)
+		s.handle, s.system, err = enrol(wired, watched.NewSystem)
 		return err
 	})
 	if err != nil {
@@ -86,7 +81,9 @@ func (s *System) addChosenKinds(kinds *watched.Kinds, choices []kindChoice) erro
 				return err
 			}
 		}
-		if id := watched.IdentityOf(choice.sample); !kinds.Assign(id, kind) {
+		id := watched.IdentityOf(choice.sample)
+		wasFree := kinds.Assign(id, kind)
+		if !wasFree {
 			return fmt.Errorf("%s is given to Kind or LeaveOut more than once", id)
 		}
 	}
@@ -123,11 +120,7 @@ func (s *System) addKind(name string, own []ComponentOption) (*watched.Actors, e
 		}
 		return nil
 	}}
-	w, err := h.wire(&ofKind, name, slices.Concat(inherited, []ComponentOption{disinherit}, own))
-	if err != nil {
-		return nil, err
-	}
-	added, kind, err := enrol(h, &ofKind, w, func(cell component.Cell) *watched.Actors { return watched.New(cell, &h.board, w.Settings) })
+	added, kind, err := enrol(h.wire(&ofKind, name, slices.Concat(inherited, []ComponentOption{disinherit}, own)), watched.New)
 	if err != nil {
 		return nil, err
 	}

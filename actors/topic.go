@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/topic"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -15,11 +14,7 @@ type Topic struct {
 // AddTopic adds a topic that the node reads, in the state JOINING. By default the node is unready until the topic is
 // READING. The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddTopic(name string, options ...ComponentOption) (*Topic, error) {
-	w, err := h.wire(topic.Kind, name, options)
-	if err != nil {
-		return nil, err
-	}
-	added, t, err := enrol(h, topic.Kind, w, func(cell component.Cell) *topic.Topic { return topic.New(cell, &h.board, w.Settings) })
+	added, t, err := enrol(h.wire(topic.Kind, name, options), topic.New)
 	return orNil(&Topic{added, t}, err)
 }
 

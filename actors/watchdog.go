@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/watchdog"
+	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
 // Watchdog watches a dispatcher or a pool. It gives the queue a small task, called a tick, and measures for how long
@@ -19,15 +20,10 @@ type Watchdog struct {
 // AddDispatcher watches a dispatcher, such as Proto.Actor's. A dispatcher that runs nothing for StallTimeout is the
 // stall "dispatcher". The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddDispatcher(name string, dispatcher interface{ Schedule(func()) }, options ...ComponentOption) (*Watchdog, error) {
-	if dispatcher == nil {
-		return nil, refuse(watchdog.Dispatcher, name, errors.New("it is nil"))
-	}
-	w, err := h.wire(watchdog.Dispatcher, name, options)
-	if err != nil {
-		return nil, err
-	}
-	added, dog, err := enrol(h, watchdog.Dispatcher, w, func(cell component.Cell) *watchdog.Watchdog {
-		return watchdog.NewDispatcher(cell, &h.board, w.Settings, dispatcher)
+	w := h.wire(watchdog.Dispatcher, name, options)
+	w.refuseIf(dispatcher == nil, errors.New("it is nil"))
+	added, dog, err := enrol(w, func(base stall.Base, settings component.Settings) *watchdog.Watchdog {
+		return watchdog.NewDispatcher(base, settings, dispatcher)
 	})
 	return orNil(&Watchdog{added, dog}, err)
 }
@@ -40,15 +36,10 @@ func (h *NodeHealth) AddDispatcher(name string, dispatcher interface{ Schedule(f
 // If the pool holds the connections of one store, give the pool that store's name. The runtime then knows that commands
 // may be waiting in the pool's queue. The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddPool(name string, submit func(ctx context.Context, tick func()) error, options ...ComponentOption) (*Watchdog, error) {
-	if submit == nil {
-		return nil, refuse(watchdog.Pool, name, component.ErrNilFunction)
-	}
-	w, err := h.wire(watchdog.Pool, name, options)
-	if err != nil {
-		return nil, err
-	}
-	added, dog, err := enrol(h, watchdog.Pool, w, func(cell component.Cell) *watchdog.Watchdog {
-		return watchdog.NewPool(cell, &h.board, w.Settings, submit)
+	w := h.wire(watchdog.Pool, name, options)
+	w.refuseIf(submit == nil, component.ErrNilFunction)
+	added, dog, err := enrol(w, func(base stall.Base, settings component.Settings) *watchdog.Watchdog {
+		return watchdog.NewPool(base, settings, submit)
 	})
 	return orNil(&Watchdog{added, dog}, err)
 }

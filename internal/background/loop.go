@@ -87,7 +87,8 @@ func (l *Loop) run() {
 		}
 		last := l.beginStep()
 		l.step(last)
-		if l.endStep(last) {
+		over := l.endStep(last)
+		if over {
 			return
 		}
 	}

@@ -3,6 +3,7 @@
 package component
 
 import (
+	"context"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
@@ -67,7 +68,7 @@ type Kind struct {
 	// from atomics that Moved reads.
 	Lasting bool
 
-	Accepts    Option           // the options that apply, besides Override and OnRemove
+	Accepts    OptionSet        // the options that apply, besides Override and OnRemove
 	Thresholds rules.Thresholds // the thresholds that judge the kind, and so can be overridden
 }
 
@@ -91,12 +92,12 @@ func (k *Kind) ThresholdsOf(settings Settings) rules.Thresholds {
 	return k.Thresholds
 }
 
-// Option is a set of the options of the Add methods.
-type Option uint
+// OptionSet is a set of the options of the Add methods.
+type OptionSet uint
 
 // The options that only some kinds accept.
 const (
-	Required Option = 1 << iota
+	Required OptionSet = 1 << iota
 	Critical
 	WaitsOn
 	Answers
@@ -117,6 +118,14 @@ type Settings struct {
 	Overridden         bool
 	Required, Critical bool
 	Waits              Waits
+
+	// The remaining options each apply to one or two kinds. A function is nil unless the host gave it.
+	StartDelay, Period time.Duration
+	Dependency         bool
+	Answers            []func(error) bool
+	Check              func(context.Context) (messages.Verdict, error)
+	Explain            func(context.Context) (messages.Finding, string, error)
+	OnOverdue          func(context.Context)
 }
 
 // StoreClass is a set of the kinds of store.

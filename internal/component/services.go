@@ -31,6 +31,16 @@ func (c Cell) Update(change func(now rules.Stamp)) {
 	c.Wake()
 }
 
+// NoteOutcome stores an operation's error in the component's history. If err is nil, it marks the operation's earlier
+// errors as ended.
+func (c Cell) NoteOutcome(operation string, err error) {
+	if err == nil {
+		c.Errors().Clear(operation)
+	} else {
+		c.StoreError(err, operation, false)
+	}
+}
+
 // CellServices are the methods of a [Cell] that the runtime implements.
 type CellServices interface {
 	Node() Node

@@ -33,3 +33,21 @@ func LocatePanic(err error) error {
 	}
 	return err
 }
+
+// Run is [Contain] for a run of the host's work, whose caller wants the result. The error of a panic names its line.
+// ended also learns whether the run returned, since only a run that returned can have been cancelled.
+func Run(run func() error, ended func(err error, returned bool)) (err error) {
+	returned := false
+	Contain(func() error {
+		outcome := run()
+		returned = true
+		return outcome
+	}, func(outcome error) {
+		err = outcome
+		if !returned {
+			err = LocatePanic(outcome)
+		}
+		ended(err, returned)
+	})
+	return err
+}

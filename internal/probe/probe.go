@@ -55,7 +55,7 @@ type Prober[R any] struct {
 	role     string // what errors call the probe, such as "the reader"
 	pacer    rules.Pacer
 
-	current *run
+	current *flight
 	wanted  bool // a probe must start as soon as one may
 	posted  atomic.Pointer[component.Sample]
 	// deferred is set by a failure that a pause may have caused. A probe follows once the effects of the pause are
@@ -65,7 +65,8 @@ type Prober[R any] struct {
 	triedAt  uint64 // the tick of the last excused failure, or of the last probe that followed one
 }
 
-type run struct {
+// flight is one probe that has been started.
+type flight struct {
 	start     time.Time
 	cancel    context.CancelCauseFunc
 	sample    *component.Sample // nil unless a sample started it
@@ -125,7 +126,8 @@ func (p *Prober[R]) Take(now rules.Stamp, s *component.Sample) {
 	if p.owner.Sampled(now) {
 		p.Offer()
 	}
-	if p.startIfWanted(now) {
+	started := p.startIfWanted(now)
+	if started {
 		p.current.sample = s
 	} else {
 		s.PartDone()
@@ -137,12 +139,12 @@ func (p *Prober[R]) Offer() { p.wanted = p.wanted || p.current == nil }
 
 // Excuse reports whether a failure must not be recorded, because a pause may have caused it.
 func (p *Prober[R]) Excuse() bool {
-	if !p.excuses.Grant(p.node.Timeline(), p.node.Monotonic()) {
-		return false
+	excused := p.excuses.Grant(p.node.Timeline(), p.node.Monotonic())
+	if excused {
+		p.deferred.Store(true)
+		p.triedAt = p.node.Timeline().Ticks
 	}
-	p.deferred.Store(true)
-	p.triedAt = p.node.Timeline().Ticks
-	return true
+	return excused
 }
 
 // Advance starts the probe that is due, and gives up on one that is overdue.
@@ -170,7 +172,7 @@ func (p *Prober[R]) startIfWanted(now rules.Stamp) (didStart bool) {
 		return false
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
-	started := &run{start: now.Wall, cancel: cancel}
+	started := &flight{start: now.Wall, cancel: cancel}
 	p.current, p.wanted = started, false
 	p.pacer.Start(now.At)
 	p.owner.ProbeStarted(now)
@@ -184,14 +186,14 @@ func (p *Prober[R]) startIfWanted(now rules.Stamp) (didStart bool) {
 	return true
 }
 
-func (p *Prober[R]) returned(run *run, result R, err error) {
-	run.cancel(nil)
+func (p *Prober[R]) returned(flight *flight, result R, err error) {
+	flight.cancel(nil)
 	outcome, marked := telemetry.ProbeSucceeded, component.NeedsRestart(err)
 	if err != nil {
 		outcome, err = telemetry.ProbeFailed, errchain.Typed(err)
 	}
 	p.cell.Update(func(now rules.Stamp) {
-		if run.abandoned {
+		if flight.abandoned {
 			p.pacer.AbandonedReturned()
 			return
 		}
@@ -222,19 +224,22 @@ func (p *Prober[R]) abandon(now time.Duration, cause error) {
 }
 
 func (p *Prober[R]) conclude(now rules.Stamp, result R, err error, outcome telemetry.ProbeOutcome) {
-	run := p.current
+	flight := p.current
+	excused := false
 	if err == nil {
 		p.excuses.Reset()
+	} else {
+		excused = p.Excuse()
 	}
-	if err != nil && p.Excuse() {
+	if excused {
 		p.owner.ProbeDropped()
 	} else {
 		p.owner.ProbeEnded(now, result, err)
 	}
 	if p.spans && p.node.Tracing() {
-		span := telemetry.Probe{Store: p.cell.Path(), Start: run.start, End: now.Wall, Outcome: outcome, ErrorType: errchain.Type(err)}
-		if run.sample != nil {
-			run.sample.Record(span)
+		span := telemetry.Probe{Store: p.cell.Path(), Start: flight.start, End: now.Wall, Outcome: outcome, ErrorType: errchain.Type(err)}
+		if flight.sample != nil {
+			flight.sample.Record(span)
 		} else {
 			p.node.Span(1, func(r *telemetry.Recorder) { r.Probe(span) })
 		}
@@ -243,13 +248,13 @@ func (p *Prober[R]) conclude(now rules.Stamp, result R, err error, outcome telem
 }
 
 func (p *Prober[R]) release() {
-	run := p.current
+	flight := p.current
 	p.current = nil
-	run.sample.PartDone()
-	run.sample = nil // an abandoned probe must not keep the sample alive
-	if run.done != nil {
+	flight.sample.PartDone()
+	flight.sample = nil // an abandoned probe must not keep the sample alive
+	if flight.done != nil {
 		p.cell.Wake() // first, so that whoever waits asks after the cell has judged
-		close(run.done)
+		close(flight.done)
 	}
 }
 

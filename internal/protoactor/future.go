@@ -9,10 +9,11 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 )
 
-// IsFuture reports whether a PID, of this node or another, is that of a future. It may be called on nil.
+// IsFuture reports whether a PID, of this node or another, belongs to a future. It returns false for nil.
 func IsFuture(pid *actor.PID) bool { return pid != nil && strings.HasPrefix(pid.Id, "future$") }
 
-// IsLocal reports whether a PID belongs to the system. A PID that was made before the system had an address does.
+// IsLocal reports whether a PID belongs to the system. That includes a PID that was made before the system had an
+// address.
 func IsLocal(system *actor.ActorSystem, pid *actor.PID) bool {
 	return pid.Address == "nonhost" || pid.Address == system.ProcessRegistry.Address
 }
@@ -23,7 +24,8 @@ type Futures struct {
 	process  reflect.Type // of a future in the registry: a pointer to a struct that starts with the Future
 }
 
-// FuturesOf returns an error if this version of Proto.Actor keeps its futures in another way.
+// FuturesOf returns the finder of a system's futures. It returns an error if this version of Proto.Actor keeps its
+// futures in another way.
 func FuturesOf(system *actor.ActorSystem) (Futures, error) {
 	sample := actor.NewFuture(system, -1)
 	process, _ := system.ProcessRegistry.GetLocal(sample.PID().Id)
@@ -43,24 +45,24 @@ func (f Futures) Find(pid *actor.PID) *actor.Future {
 	return (*actor.Future)(reflect.ValueOf(process).UnsafePointer())
 }
 
-// Outcome says what has become of a request.
-type Outcome uint8
+// FutureState says what has become of a request.
+type FutureState uint8
 
-// The outcomes.
+// The states of a future.
 const (
-	Awaited     Outcome = iota // it has no reply yet, and its sender may be blocked
-	Deferred                   // it has no reply yet, and its sender has gone on, with PipeTo or ReenterAfter
-	Answered                   // it got its reply in time
-	TimedOut                   // it got no reply in time
-	Undelivered                // it went to the dead letters
+	Awaited     FutureState = iota // there is no reply yet, and the sender may be blocked
+	Deferred                       // there is no reply yet, and the sender has gone on, with PipeTo or ReenterAfter
+	Answered                       // the reply came in time
+	TimedOut                       // no reply came in time
+	Undelivered                    // the request went to the dead letters
 )
 
 // Ended reports whether the request is over.
-func (o Outcome) Ended() bool { return o >= Answered }
+func (s FutureState) Ended() bool { return s >= Answered }
 
-// OutcomeOf never blocks. A future keeps its lock while it pipes its result to a mailbox, which may be full, so a
-// future that is locked counts as awaited.
-func OutcomeOf(future *actor.Future) Outcome {
+// StateOf returns what has become of a future's request, and never blocks. A future keeps its lock while it pipes its
+// result to a mailbox, which may be full. So a future that is locked counts as awaited.
+func StateOf(future *actor.Future) FutureState {
 	lock, ok := (*futureCond.in(future)).L.(tryLocker)
 	if !ok || !lock.TryLock() {
 		return Awaited

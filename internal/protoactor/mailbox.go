@@ -14,8 +14,8 @@ var (
 	hasLength      = lengthField.Type == reflect.TypeFor[int32]()
 )
 
-// NewDefaultMailbox also returns the counter behind the mailbox's UserMessageCount, which can be read without a
-// call. The counter is nil if this version of Proto.Actor has none.
+// NewDefaultMailbox returns an unbounded mailbox, and the counter behind its UserMessageCount. Reading the counter is
+// cheaper than calling the method. The counter is nil if this version of Proto.Actor has none.
 func NewDefaultMailbox() (mailbox actor.Mailbox, length *atomic.Int32) {
 	mailbox = unbounded()
 	if hasLength {

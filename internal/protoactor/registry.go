@@ -31,7 +31,7 @@ func EachActor(system *actor.ActorSystem, bucket int, visit func(id string, mail
 	}
 }
 
-// OnRemoteSend has sent called, on the sender's goroutine, before each message that goes to another node.
+// OnRemoteSend has the function sent called before each message that goes to another node, on the sender's goroutine.
 func OnRemoteSend(system *actor.ActorSystem, sent func(target *actor.PID, message any)) {
 	registry := system.ProcessRegistry
 	// The first resolver that knows an address wins. So this one goes first, and asks those that came before or

@@ -81,7 +81,10 @@ func (l *simulatedLock) Unlock() {
 		(*futureCond.in(l.future)).Broadcast() // the future itself wakes only one waiter
 	}
 	l.Mutex.Unlock()
-	if !ended && calledByWait() && l.simulation.Await(context.Background(), l.done) != nil {
+	if ended || !calledByWait() {
+		return
+	}
+	if err := l.simulation.Await(context.Background(), l.done); err != nil {
 		l.timeOut() // the simulation has given up
 	}
 }

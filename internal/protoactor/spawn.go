@@ -13,8 +13,8 @@ import (
 //
 // Like any change to system.Root, OnSpawn must not run while another goroutine spawns from that context.
 //
-// The changed copy of Props that are used again and again is kept. forget drops those copies, so that change is
-// called anew, and so that what the Props refer to can be collected.
+// The hook keeps the changed copy of Props that are used repeatedly. The function forget drops those copies, so that
+// change is called again, and so that what the Props refer to can be collected.
 func OnSpawn(system *actor.ActorSystem, change func(*actor.Props)) (forget func()) {
 	h := &spawnHook{change: change}
 	h.chain = h.spawn
@@ -123,7 +123,7 @@ func Decorate(props *actor.Props, decorator actor.ContextDecorator) {
 	props.Configure(actor.WithContextDecorator(decorator))
 }
 
-// DefaultDispatcher gives Props a dispatcher, unless they have one.
+// DefaultDispatcher gives Props a dispatcher, unless they already have one.
 func DefaultDispatcher(props *actor.Props, dispatcher actor.Dispatcher) {
 	if *propsDispatcher.in(props) == nil {
 		props.Configure(actor.WithDispatcher(dispatcher))

@@ -126,7 +126,8 @@ func Advise(o Options, watched time.Duration, work []WorkRecord, stores []StoreR
 	}
 	proposed := o
 	for _, s := range plain.scopes() {
-		if value := propose("stallTimeout", s, checkpoints, plain[s], max(leastStallTimeout, times(o.ReconcileTimeout, 2)), "standstill"); s.name == "" {
+		value := propose("stallTimeout", s, checkpoints, plain[s], max(leastStallTimeout, times(o.ReconcileTimeout, 2)), "standstill")
+		if s.name == "" {
 			proposed.StallTimeout = value
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Context follows one named group of commands.
-type Context struct {
+// CommandGroup follows one named group of commands.
+type CommandGroup struct {
 	Name         string
 	StallTimeout time.Duration
 	Critical     bool // commands that other groups finish do not show that this group moves
@@ -23,7 +23,7 @@ type Context struct {
 }
 
 // StillSince returns the time from which the group's own stall clock runs, or Never.
-func (c *Context) StillSince() time.Duration {
+func (c *CommandGroup) StillSince() time.Duration {
 	if c.Critical {
 		return c.progress.StillSince()
 	}
@@ -31,11 +31,11 @@ func (c *Context) StillSince() time.Duration {
 }
 
 // StuckSince returns the time since which the group has had commands in flight and finished none, or Never.
-func (c *Context) StuckSince() time.Duration { return c.progress.StillSince() }
+func (c *CommandGroup) StuckSince() time.Duration { return c.progress.StillSince() }
 
 // Count takes the totals of commands begun, commands ended and reports of progress. It reports whether a command has
 // ended or reported progress since the last count.
-func (c *Context) Count(now time.Duration, begun, ended, reports uint64) (moved bool) {
+func (c *CommandGroup) Count(now time.Duration, begun, ended, reports uint64) (moved bool) {
 	moved, c.ended, c.reports = ended != c.ended || reports != c.reports, ended, reports
 	balance := int64(begun - ended)
 	c.unmatched = max(c.unmatched, -balance)
@@ -60,10 +60,10 @@ type Executor struct {
 }
 
 // Observe takes the groups, which have just been counted, and whether any of them moved.
-func (e *Executor) Observe(now time.Duration, contexts []*Context, moved bool) {
+func (e *Executor) Observe(now time.Duration, groups []*CommandGroup, moved bool) {
 	e.InFlight, e.stuck, e.failing = 0, moment{}, messages.Verdict{}
 	sharedInFlight := false
-	for _, c := range contexts {
+	for _, c := range groups {
 		e.InFlight += c.InFlight
 		sharedInFlight = sharedInFlight || c.InFlight > 0 && !c.OwnClock
 		if share, failing := c.Outcomes.Failing(now); failing && e.failing.Status == "" {
@@ -77,8 +77,8 @@ func (e *Executor) Observe(now time.Duration, contexts []*Context, moved bool) {
 	e.Kernel.Observe(now, sharedInFlight, moved)
 }
 
-// StuckContext names the group that has been stuck longest. It returns the empty string if no group is stuck.
-func (e *Executor) StuckContext(now time.Duration) string {
+// StuckGroup names the group that has been stuck longest. It returns the empty string if no group is stuck.
+func (e *Executor) StuckGroup(now time.Duration) string {
 	if !e.stuck.aged(now, 0) {
 		return ""
 	}
@@ -91,7 +91,7 @@ func (e *Executor) Verdict(now time.Duration) messages.Verdict {
 	if float64(e.InFlight)/float64(e.MaxInFlight) >= e.Saturation {
 		return degraded(messages.ReasonSaturated, "Commands in flight are at %.4g%% or more of the %d allowed.", 100*e.Saturation, e.MaxInFlight)
 	}
-	if stuck := e.StuckContext(now); stuck != "" {
+	if stuck := e.StuckGroup(now); stuck != "" {
 		return degraded(messages.ReasonContextStuck, "The context %s has had commands in flight and finished none for at least %s.", stuck, third(e.stuckTimeout))
 	}
 	return cmp.Or(e.failing, up)

@@ -14,8 +14,8 @@ const (
 	maxReconciles = 1024
 )
 
-// Group judges the node's part in a lease group. The type R identifies who runs a reconcile.
-type Group[R any] struct {
+// LeaseGroup judges the node's part in a lease group. The type R identifies who runs a reconcile.
+type LeaseGroup[R any] struct {
 	HandoverGrace, ReconcileTimeout time.Duration
 
 	facts             GroupFacts
@@ -43,10 +43,10 @@ type Reconcile[R any] struct {
 }
 
 // Facts returns the host's latest report.
-func (g *Group[R]) Facts() GroupFacts { return g.facts }
+func (g *LeaseGroup[R]) Facts() GroupFacts { return g.facts }
 
 // Report takes the host's report, and starts or clears the timers.
-func (g *Group[R]) Report(now time.Duration, facts GroupFacts) {
+func (g *LeaseGroup[R]) Report(now time.Duration, facts GroupFacts) {
 	g.facts = facts
 	ownsSome := slices.ContainsFunc(facts.Owned, func(partition int) bool {
 		_, inShare := slices.BinarySearch(facts.Share, partition)
@@ -57,7 +57,7 @@ func (g *Group[R]) Report(now time.Duration, facts GroupFacts) {
 }
 
 // BeginReconcile records a reconcile's start.
-func (g *Group[R]) BeginReconcile(now time.Duration, runner R) *Reconcile[R] {
+func (g *LeaseGroup[R]) BeginReconcile(now time.Duration, runner R) *Reconcile[R] {
 	reconcile := &Reconcile[R]{Runner: runner, began: at(now)}
 	if len(g.reconciles) < maxReconciles {
 		g.reconciles = append(g.reconciles, reconcile)
@@ -66,25 +66,25 @@ func (g *Group[R]) BeginReconcile(now time.Duration, runner R) *Reconcile[R] {
 }
 
 // EndReconcile records a reconcile's end. A second call for the same reconcile does nothing.
-func (g *Group[R]) EndReconcile(reconcile *Reconcile[R]) {
+func (g *LeaseGroup[R]) EndReconcile(reconcile *Reconcile[R]) {
 	g.reconciles = slices.DeleteFunc(g.reconciles, func(r *Reconcile[R]) bool { return r == reconcile })
 }
 
 // Reconciles returns the reconciles that have not ended, oldest first.
-func (g *Group[R]) Reconciles() []*Reconcile[R] { return g.reconciles }
+func (g *LeaseGroup[R]) Reconciles() []*Reconcile[R] { return g.reconciles }
 
 // StillSince returns when the reconcile began, or last made progress.
 func (r *Reconcile[R]) StillSince() time.Duration { return r.began.at }
 
 // Progress resets the age of every open reconcile to zero.
-func (g *Group[R]) Progress(now time.Duration) {
+func (g *LeaseGroup[R]) Progress(now time.Duration) {
 	for _, reconcile := range g.reconciles {
 		reconcile.began = at(now)
 	}
 }
 
 // TakeOverdue reports whether a reconcile has become overdue since the last call.
-func (g *Group[R]) TakeOverdue(now time.Duration) (overdue bool) {
+func (g *LeaseGroup[R]) TakeOverdue(now time.Duration) (overdue bool) {
 	for _, reconcile := range g.reconciles {
 		if !reconcile.told && reconcile.began.aged(now, g.ReconcileTimeout) {
 			reconcile.told, overdue = true, true
@@ -94,7 +94,7 @@ func (g *Group[R]) TakeOverdue(now time.Duration) (overdue bool) {
 }
 
 // Verdict judges the group, given the node's standby flag and the lease store's status.
-func (g *Group[R]) Verdict(now time.Duration, standby bool, leases messages.Status) messages.Verdict {
+func (g *LeaseGroup[R]) Verdict(now time.Duration, standby bool, leases messages.Status) messages.Verdict {
 	switch {
 	case !g.facts.Running && standby:
 		return up
@@ -116,7 +116,7 @@ func (g *Group[R]) Verdict(now time.Duration, standby bool, leases messages.Stat
 }
 
 // Deadline returns when a grace period ends, or a reconcile becomes overdue.
-func (g *Group[R]) Deadline(now time.Duration) time.Duration {
+func (g *LeaseGroup[R]) Deadline(now time.Duration) time.Duration {
 	deadline := min(g.ownsNone.due(now, g.HandoverGrace), g.differs.due(now, g.HandoverGrace))
 	for _, reconcile := range g.reconciles {
 		deadline = min(deadline, reconcile.began.due(now, g.ReconcileTimeout))

@@ -20,8 +20,8 @@ const (
 	StartedUp                        // the node has been RUNNING
 )
 
-// EpochShift is the number of bits below the epoch.
-const EpochShift = 16
+// epochShift is the number of bits below the epoch.
+const epochShift = 16
 
 // States are the states of the lifecycle, in order.
 var States = [...]messages.State{messages.New, messages.Starting, messages.Running, messages.Stopping, messages.Stopped}
@@ -35,7 +35,7 @@ func (l Life) State() messages.State { return States[l&stateMask] }
 func (l Life) Has(flag Life) bool { return l&flag != 0 }
 
 // Epoch counts the starts and stops of the stall clocks.
-func (l Life) Epoch() uint64 { return uint64(l >> EpochShift) }
+func (l Life) Epoch() uint64 { return uint64(l >> epochShift) }
 
 // Armed reports whether the stall clocks run.
 func (l Life) Armed() bool { return l&(stateMask|Started) == running|Started }
@@ -66,7 +66,7 @@ func (l Life) Entering(state messages.State) Life {
 
 func (l Life) followedBy(next Life) Life {
 	if next.Armed() != l.Armed() {
-		next += 1 << EpochShift
+		next += 1 << epochShift
 	}
 	return next
 }

@@ -35,11 +35,11 @@ type timed struct {
 
 func timedRules(random *rand.Rand) map[string]timed {
 	store := &Store{DownAfter: upTo(random, 20), FailureWindow: time.Second + upTo(random, 60), SampleInterval: time.Second + upTo(random, 10)}
-	group := &Group[string]{HandoverGrace: upTo(random, 30), ReconcileTimeout: time.Second + upTo(random, 30)}
+	group := &LeaseGroup[string]{HandoverGrace: upTo(random, 30), ReconcileTimeout: time.Second + upTo(random, 30)}
 	topic := &Topic{HandoverGrace: upTo(random, 30), Required: random.IntN(2) == 0}
 	subscription := &Subscription{LagDegradedAt: 5, ParkedDegradedAt: 5, StuckAfter: time.Second + upTo(random, 30), FailureWindow: time.Second + upTo(random, 30)}
-	executor, context := &Executor{MaxInFlight: 10, Saturation: 0.9}, &Context{Name: "c", StallTimeout: 3 * (time.Second + upTo(random, 20))}
-	watched := &Actors{StallTimeout: context.StallTimeout, FailureWindow: store.FailureWindow}
+	executor, commands := &Executor{MaxInFlight: 10, Saturation: 0.9}, &CommandGroup{Name: "c", StallTimeout: 3 * (time.Second + upTo(random, 20))}
+	watched := &Actors{StallTimeout: commands.StallTimeout, FailureWindow: store.FailureWindow}
 	var reconcile *Reconcile[string]
 	var begun, ended uint64
 	some := func() []int { return [][]int{{}, {0}, {1}, {0, 1}}[random.IntN(4)] }
@@ -62,7 +62,7 @@ func timedRules(random *rand.Rand) map[string]timed {
 		}, subscription.Verdict, subscription.Deadline},
 		"executor": {func(now time.Duration) {
 			begun, ended = begun+random.Uint64N(3), ended+random.Uint64N(2)
-			executor.Observe(now, []*Context{context}, context.Count(now, begun, ended, 0))
+			executor.Observe(now, []*CommandGroup{commands}, commands.Count(now, begun, ended, 0))
 		}, executor.Verdict, executor.Deadline},
 		"actors": {func(now time.Duration) {
 			watched.Stillest([]time.Duration{now, Never}[random.IntN(2)], "a")

@@ -149,13 +149,15 @@ func (s *Stall[S]) BeginRound(now time.Duration, stores []S) (id uint64) {
 
 // Answer records one store's answer to a round. An answer to an earlier round is ignored.
 func (s *Stall[S]) Answer(now time.Duration, samples, id uint64, store S, ok bool) {
-	if s.round.answer(samples, id, store, ok) {
+	awaited := s.round.answer(samples, id, store, ok)
+	if awaited {
 		s.settle(now)
 	}
 }
 
 func (s *Stall[S]) settle(now time.Duration) {
-	if !s.round.conclude(now, s.Tick) {
+	passed := s.round.conclude(now, s.Tick)
+	if !passed {
 		return
 	}
 	for i := range s.clocks {

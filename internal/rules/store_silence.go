@@ -6,15 +6,15 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// CallEnding says how a failed call ended.
-type CallEnding uint8
+// CallFailure says how a failed call ended.
+type CallFailure uint8
 
 // The ways in which a call can fail.
 const (
-	Refused        CallEnding = iota // the call got an error
-	TimedOut                         // the call got no answer in time
-	GivenUp                          // the caller cancelled the call after a long wait
-	ConnectionDead                   // the call timed out on a connection that is known to carry nothing
+	Refused        CallFailure = iota // the call got an error
+	TimedOut                          // the call got no answer in time
+	GivenUp                           // the caller cancelled the call after a long wait
+	ConnectionDead                    // the call timed out on a connection that is known to carry nothing
 )
 
 // Silence is a stretch of time in which a store's probes or calls get no answer. They may be waiting inside this
@@ -34,7 +34,7 @@ type silence struct {
 	probes, calls moment // when the first probe, and the first call, got no answer
 	answeredAt    time.Duration
 	wantedAt      time.Duration // the latest time at which a call got no answer, or the store's verdict kept calls away
-	ending        CallEnding    // how the latest failed call ended
+	ending        CallFailure   // how the latest failed call ended
 	dead          bool          // the latest call that got no answer had a dead connection
 	probePassed   bool          // a probe has passed since calls began to get no answer
 	confirmed     bool          // the store has confirmed, during this silence, that calls wait within it
@@ -51,7 +51,7 @@ func (q *silence) endForCalls() {
 }
 
 // CallEnded records how a failed call ended. Call it after [Store.CallFailed].
-func (s *Store) CallEnded(now time.Duration, ending CallEnding) {
+func (s *Store) CallEnded(now time.Duration, ending CallFailure) {
 	q := &s.silence
 	q.ending = ending
 	if ending == Refused {

@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
@@ -18,8 +17,8 @@ type SupervisorLimits struct {
 	Required                             bool
 }
 
-// Failure holds the marks that the host has put on an error.
-type Failure struct{ Stream, NeedsOperator bool }
+// ErrorMarks are the marks that the host has put on an error.
+type ErrorMarks struct{ Stream, NeedsOperator bool }
 
 // Supervisor judges a loop that ingests a stream.
 type Supervisor struct {
@@ -68,7 +67,7 @@ func (s *Supervisor) Stopped() bool { return s.stopped }
 // EverConnected reports whether any run got past connecting.
 func (s *Supervisor) EverConnected() bool { return s.everConnected }
 
-// RunBegan starts a run. One of RunSucceeded, RunFailed and RunCancelled must end it.
+// RunBegan starts a run. One of RunSucceeded, RunFailed and RunEnded must end it.
 func (s *Supervisor) RunBegan(now time.Duration) {
 	s.underWay++
 	if s.Counting() {
@@ -87,29 +86,28 @@ func (s *Supervisor) Entered(phase messages.Phase) {
 
 // RunSucceeded ends a clean run.
 func (s *Supervisor) RunSucceeded(now time.Duration) {
-	if s.endRun(now) {
+	s.RunEnded(now)
+	if s.Counting() {
 		s.everConnected, s.everClean, s.settled = true, true, true
 		s.runs.succeed(s.limits.HealthyAfter)
 	}
 }
 
 // RunFailed ends a run that failed.
-func (s *Supervisor) RunFailed(now time.Duration, f Failure) {
-	if s.endRun(now) {
+func (s *Supervisor) RunFailed(now time.Duration, f ErrorMarks) {
+	s.RunEnded(now)
+	if s.Counting() {
 		s.streamError = f.Stream
 		s.runs.fail(now, f.NeedsOperator, s.limits.UnhealthyAfter, s.limits.UnhealthyFor)
 	}
 }
 
-// RunCancelled ends a run that neither failed nor succeeded.
-func (s *Supervisor) RunCancelled(now time.Duration) { s.endRun(now) }
-
-func (s *Supervisor) endRun(now time.Duration) (counts bool) {
+// RunEnded ends a run. Called alone, it ends a run that was cancelled, and so neither failed nor succeeded.
+func (s *Supervisor) RunEnded(now time.Duration) {
 	s.underWay--
 	if s.Counting() {
 		s.signOfLife(now)
 	}
-	return s.Counting()
 }
 
 // TaskSucceeded counts a task's success. The success does not show that the loop is alive, because tasks can outlive
@@ -121,7 +119,7 @@ func (s *Supervisor) TaskSucceeded() {
 }
 
 // TaskFailed counts a task's failure.
-func (s *Supervisor) TaskFailed(now time.Duration, f Failure) {
+func (s *Supervisor) TaskFailed(now time.Duration, f ErrorMarks) {
 	if s.Counting() {
 		s.tasks.fail(now, f.NeedsOperator, s.limits.TaskUnhealthyAfter, s.limits.UnhealthyFor)
 	}
@@ -201,12 +199,12 @@ func (s *Supervisor) Overdue(now time.Duration) bool {
 func (s *Supervisor) loopDeadline(now time.Duration) time.Duration {
 	silence := s.silence(now)
 	if !s.expected() || silence >= s.limits.RunTimeout {
-		return math.MaxInt64
+		return Never
 	}
 	if due := now + s.limits.RunTimeout - silence; due > now {
 		return due
 	}
-	return math.MaxInt64 // the sum overflowed
+	return Never // the sum overflowed
 }
 
 // State returns the state, and the reason if that state is an unhealthy one.

@@ -23,7 +23,7 @@ type supervised struct {
 }
 
 func (s *supervised) do(t *testing.T, word string) {
-	fail := func(f rules.Failure) func() {
+	fail := func(f rules.ErrorMarks) func() {
 		return func() { s.RunBegan(s.now); s.RunFailed(s.now, f) }
 	}
 	event, ok := map[string]func(){
@@ -31,15 +31,15 @@ func (s *supervised) do(t *testing.T, word string) {
 		"discover":     func() { s.Entered(messages.PhaseDiscover) },
 		"create":       func() { s.Entered(messages.PhaseCreate) },
 		"end":          func() { s.RunSucceeded(s.now) },
-		"endBadly":     func() { s.RunFailed(s.now, rules.Failure{Stream: true}) },
+		"endBadly":     func() { s.RunFailed(s.now, rules.ErrorMarks{Stream: true}) },
 		"ok":           func() { s.RunBegan(s.now); s.RunSucceeded(s.now) },
-		"cancelled":    func() { s.RunBegan(s.now); s.RunCancelled(s.now) },
-		"error":        fail(rules.Failure{}),
-		"stream":       fail(rules.Failure{Stream: true}),
-		"operator":     fail(rules.Failure{NeedsOperator: true}),
+		"cancelled":    func() { s.RunBegan(s.now); s.RunEnded(s.now) },
+		"error":        fail(rules.ErrorMarks{}),
+		"stream":       fail(rules.ErrorMarks{Stream: true}),
+		"operator":     fail(rules.ErrorMarks{NeedsOperator: true}),
 		"taskOK":       s.TaskSucceeded,
-		"taskError":    func() { s.TaskFailed(s.now, rules.Failure{}) },
-		"taskOperator": func() { s.TaskFailed(s.now, rules.Failure{NeedsOperator: true}) },
+		"taskError":    func() { s.TaskFailed(s.now, rules.ErrorMarks{}) },
+		"taskOperator": func() { s.TaskFailed(s.now, rules.ErrorMarks{NeedsOperator: true}) },
 		"progress":     func() { s.Progress(s.now) },
 		"suspend":      s.Suspend,
 		"resume":       func() { s.Resume(s.now) },

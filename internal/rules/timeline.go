@@ -18,8 +18,7 @@ type Timeline struct {
 	Started bool
 	Ticks   uint64
 
-	Paused    time.Duration // all the time lost to pauses
-	LastPause time.Duration // the time lost to the latest pause
+	Paused time.Duration // all the time lost to pauses
 
 	monotonic time.Duration // the monotonic time at the last tick
 	watched   time.Duration // the watched time at the last tick
@@ -48,7 +47,6 @@ func (t Timeline) Ticked(monotonic time.Duration) Timeline {
 	t.watched = t.At(monotonic)
 	if lost := monotonic - t.monotonic - 2*t.Tick; t.Started && lost > 0 {
 		t.Paused += lost
-		t.LastPause = lost
 		t.pauseEnd = at(t.watched)
 	}
 	t.monotonic = monotonic

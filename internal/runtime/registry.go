@@ -39,9 +39,6 @@ func (c *Cell) Enrol(runs component.Component) error {
 		return fmt.Errorf("%s %q: %w", c.kind.Noun, c.path, ErrNameTaken)
 	}
 	c.address.Spawn(&c.runtime.system, c.path, c)
-	if r.byPath == nil {
-		r.byPath = map[string]*Cell{}
-	}
 	r.byPath[c.path], c.position, r.cells = c, len(r.cells), append(r.cells, c)
 	c.enrolled = true
 	for _, clock := range c.allClocks() {
@@ -56,7 +53,8 @@ func (c *Cell) Enrol(runs component.Component) error {
 
 // Remove takes a cell out of the node. It reports whether this call was the first.
 func (c *Cell) Remove() (first bool) {
-	if !c.entry.MarkRemoved() {
+	first = c.entry.MarkRemoved()
+	if !first {
 		return false
 	}
 	c.Handle().Locked(func(rules.Stamp) {

@@ -71,6 +71,7 @@ type Runtime struct {
 func (r *Runtime) Init(config Config) {
 	r.config, r.Telemetry, r.drained = config, config.Telemetry, make(chan struct{})
 	r.options.Store(&config.Options)
+	r.registry.byPath = map[string]*Cell{}
 	r.system = wakeup.System{Scheduler: config.Scheduler, Panicked: config.Telemetry.Panicked}
 	r.timeline.Store(new(rules.Timeline{Tick: config.Options.Tick()}.Switched(config.Scheduler.Monotonic(), false)))
 }

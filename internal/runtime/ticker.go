@@ -20,7 +20,8 @@ func (r *Runtime) tick() {
 	for _, c := range r.ticked {
 		c.errors.Tick()
 		due := time.Duration(c.deadline.Load()) < soon || c.component.Moved() || c.clockRuns()
-		if still := c.address.Prod(now, due); still < since {
+		still := c.address.Prod(now, due)
+		if still < since {
 			since, path = still, c.path
 		}
 	}

@@ -24,13 +24,13 @@ type Receiver interface {
 	Woken()
 }
 
-// Task is a message: something to do on an actor's turn.
-type Task interface{ Run() }
+// Message is something to do on an actor's turn.
+type Message interface{ Run() }
 
-// Func makes a [Task] of a function. It allocates, so it is for rare messages.
+// Func makes a [Message] of a function. It allocates, so it is for rare messages.
 type Func func()
 
-// Run implements [Task].
+// Run implements [Message].
 func (f Func) Run() { f() }
 
 type wakeUp struct{}
@@ -78,7 +78,7 @@ func (a *Address) Receive(ctx actor.Context) {
 		wakes := a.wakes.Load()
 		a.receiver.Woken()
 		a.acked.Store(wakes)
-	case Task:
+	case Message:
 		message.Run()
 	}
 }
@@ -106,8 +106,8 @@ func (a *Address) Queued() bool { return a.queued.Load() }
 // Awake reports whether a wake-up is waiting or under way.
 func (a *Address) Awake() bool { return a.Queued() || a.acked.Load() != a.wakes.Load() }
 
-// Send has the actor run a task.
-func (a *Address) Send(task Task) { a.root().Send(a.pid, task) }
+// Send has the actor handle a message.
+func (a *Address) Send(message Message) { a.root().Send(a.pid, message) }
 
 // Stop ends the actor.
 func (a *Address) Stop() { a.root().Stop(a.pid) }

@@ -17,38 +17,37 @@ import (
 
 const checkOperation = "check"
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "condition", Section: rules.SectionConditions, Reports: messages.KindCondition, Lasting: true,
 	Accepts: component.Required | component.Critical | component.CheckedBy | component.WaitsOn, Thresholds: rules.ProbeThresholds,
 }
 
-// Condition is the component.
+// Condition holds the host's latest verdict, and measures for how long a critical condition is DOWN.
 type Condition struct {
+	stall.Base
 	probe.Always
-	cell     component.Cell
-	board    *stall.Board
-	waits    component.Waits
 	required bool
 	check    func(context.Context) (messages.Verdict, error) // or nil
 
 	// Under the cell's mutex.
 	verdict messages.Verdict
 	down    rules.Progress
-	checked bool // with a result, at least once
+	checked bool // the check has given a verdict at least once
 	prober  probe.Prober[messages.Verdict]
 	restart stall.Restart
-	source  *stall.Source // nil unless it is critical
-	meter   *stall.Meter  // likewise
+	source  *stall.Source // nil unless the condition is critical
+	meter   *stall.Meter  // nil unless the condition is critical
 }
 
 // New returns a condition that has never been set.
-func New(cell component.Cell, board *stall.Board, settings component.Settings, check func(context.Context) (messages.Verdict, error)) *Condition {
+func New(base stall.Base, settings component.Settings) *Condition {
+	cell, board := base.Cell, base.Board
 	c := &Condition{
-		cell: cell, board: board, waits: settings.Waits, required: settings.Required, check: check,
+		Base: base, required: settings.Required, check: settings.Check,
 		verdict: rules.ConditionUnknown(), restart: board.NewRestart(cell, settings.Options),
 	}
-	if check != nil {
+	if c.check != nil {
 		c.prober.Init(cell, c, "the check", &c.restart, settings.Options)
 	}
 	if settings.Critical {
@@ -63,19 +62,19 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, c
 	return c
 }
 
-// Set takes the host's verdict, unless it is invalid.
+// Set takes the host's verdict. It returns an error and changes nothing if the verdict is invalid.
 func (c *Condition) Set(verdict messages.Verdict) error {
 	verdict, err := c.accept(verdict)
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.cell.Path(), err)
+		return fmt.Errorf("%s: %w", c.Cell.Path(), err)
 	}
-	c.cell.Update(func(now rules.Stamp) { c.set(now.At, verdict) })
+	c.Cell.Update(func(now rules.Stamp) { c.set(now.At, verdict) })
 	return nil
 }
 
 func (c *Condition) accept(verdict messages.Verdict) (messages.Verdict, error) {
 	if verdict.Message != "" {
-		verdict.Message = c.cell.Node().Scrub(verdict.Message)
+		verdict.Message = c.Node.Scrub(verdict.Message)
 	}
 	return rules.Condition(verdict)
 }
@@ -104,7 +103,7 @@ func (c *Condition) Advance(now rules.Stamp) {
 		c.prober.Advance(now)
 	}
 	if c.meter != nil {
-		c.source.TrackOne(now.At, waitgraph.Work{Title: c.cell.Path(), Sort: waitgraph.Condition}, c.down.StillSince())
+		c.source.TrackOne(now.At, waitgraph.Work{Title: c.Cell.Path(), Sort: waitgraph.Condition}, c.down.StillSince())
 		c.meter.Track(now.At)
 	}
 }
@@ -116,12 +115,7 @@ func (c *Condition) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 
 // Details implements [component.Component].
 func (c *Condition) Details(time.Duration) messages.Details {
-	return &messages.ConditionDetails{Required: c.required, LastError: c.cell.Errors().Last()}
-}
-
-// IsSymptom implements [component.Component].
-func (c *Condition) IsSymptom(now time.Duration, _ messages.Verdict) bool {
-	return c.board.NamedAway(now, c.waits)
+	return &messages.ConditionDetails{Required: c.required, LastError: c.Cell.Errors().Last()}
 }
 
 // Call implements [probe.Owner].
@@ -136,11 +130,11 @@ func (c *Condition) Call(ctx context.Context) (messages.Verdict, error) {
 // ProbeEnded implements [probe.Owner].
 func (c *Condition) ProbeEnded(now rules.Stamp, verdict messages.Verdict, err error) {
 	if err != nil {
-		c.cell.StoreError(err, checkOperation, !c.checked)
+		c.Cell.StoreError(err, checkOperation, !c.checked)
 		c.set(now.At, rules.ConditionCheckFailed())
 		return
 	}
 	c.set(now.At, verdict)
 	c.checked = true
-	c.cell.Errors().Clear(checkOperation)
+	c.Cell.Errors().Clear(checkOperation)
 }

@@ -1,5 +1,5 @@
-// Package executor is the component that folds the counters of every context of commands, and measures the
-// kernel stall.
+// Package executor is the component that reads the counters of every group of commands, and measures the stall
+// "kernel".
 package executor
 
 import (
@@ -13,43 +13,42 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{Noun: "component", Section: rules.SectionExecutor, Reports: messages.KindExecutor}
 
-// Executor is the component.
+// Executor follows all the groups of commands of a node.
 type Executor struct {
-	cell  component.Cell
-	board *stall.Board
+	stall.Base
 	inUse atomic.Bool
 
 	// Under the cell's mutex.
-	rule     rules.Executor
-	shared   *clock // of the contexts that have none of their own
-	contexts []*Context
-	counts   []*rules.Context // of those
+	rule   rules.Executor
+	shared *clock // the clock of the groups that have none of their own
+	groups []*Group
+	counts []*rules.CommandGroup // the rule of each group
 }
 
-// New returns one with no context.
-func New(cell component.Cell, board *stall.Board, options rules.Options) *Executor {
-	e := &Executor{cell: cell, board: board}
+// New returns an executor with no groups.
+func New(base stall.Base, options rules.Options) *Executor {
+	e := &Executor{Base: base}
 	e.shared = e.newClock(options, "", "no command in flight", sharesClock)
 	e.Tune(0, options)
 	return e
 }
 
-func (e *Executor) setContexts(contexts []*Context) {
-	e.contexts, e.counts = contexts, nil
-	for _, c := range contexts {
-		e.counts = append(e.counts, &c.rule)
+func (e *Executor) setGroups(groups []*Group) {
+	e.groups, e.counts = groups, nil
+	for _, g := range groups {
+		e.counts = append(e.counts, &g.rule)
 	}
-	e.inUse.Store(len(contexts) > 0)
+	e.inUse.Store(len(groups) > 0)
 }
 
-// waits is what the commands in flight of some contexts wait on.
-func (e *Executor) waits(among func(*Context) bool) (all []component.Waits) {
-	for _, c := range e.contexts {
-		if c.rule.InFlight > 0 && among(c) {
-			all = append(all, c.waits)
+// waits returns the stores that the chosen groups wait on, for the groups that have commands in flight.
+func (e *Executor) waits(among func(*Group) bool) (all []component.Waits) {
+	for _, g := range e.groups {
+		if g.rule.InFlight > 0 && among(g) {
+			all = append(all, g.waits)
 		}
 	}
 	return all
@@ -67,17 +66,17 @@ func (e *Executor) Moved() bool { return e.inUse.Load() }
 // Advance implements [component.Component].
 func (e *Executor) Advance(now rules.Stamp) {
 	moved := false
-	for _, c := range e.contexts {
-		c.allowNotes(now.At)
-		c.moved = c.count(now.At, &c.rule)
-		moved = moved || c.moved
-		e.countOutcomes(now.At, c)
+	for _, g := range e.groups {
+		g.allowNotes(now.At)
+		g.moved = g.count(now.At, &g.rule)
+		moved = moved || g.moved
+		e.countOutcomes(now.At, g)
 	}
 	e.rule.Observe(now.At, e.counts, moved)
 	e.track(now.At, e.shared, e.rule.Kernel.StillSince(), moved)
-	for _, c := range e.contexts {
-		if c.clock != nil {
-			e.track(now.At, c.clock, c.rule.StillSince(), c.moved)
+	for _, g := range e.groups {
+		if g.clock != nil {
+			e.track(now.At, g.clock, g.rule.StillSince(), g.moved)
 		}
 	}
 }
@@ -90,14 +89,14 @@ func (e *Executor) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 // Details implements [component.Component].
 func (e *Executor) Details(now time.Duration) messages.Details {
 	details := &messages.ExecutorDetails{
-		MaxInFlight: e.rule.MaxInFlight, StuckContext: e.rule.StuckContext(now),
-		Contexts: make(map[string]messages.ContextDetails, len(e.contexts)),
+		MaxInFlight: e.rule.MaxInFlight, StuckContext: e.rule.StuckGroup(now),
+		Contexts: make(map[string]messages.ContextDetails, len(e.groups)),
 	}
-	for _, c := range e.contexts {
-		count := c.rule // a copy, since a request changes nothing
-		c.count(now, &count)
+	for _, g := range e.groups {
+		count := g.rule // a copy, since a request changes nothing
+		g.count(now, &count)
 		share, _ := count.Outcomes.Failing(now)
-		details.Contexts[count.Name] = messages.ContextDetails{CommandsInFlight: count.InFlight, AppendsQueued: max(c.Queued.Load(), 0), FailureShare: share}
+		details.Contexts[count.Name] = messages.ContextDetails{CommandsInFlight: count.InFlight, AppendsQueued: max(g.Queued.Load(), 0), FailureShare: share}
 		details.CommandsInFlight += count.InFlight
 	}
 	return details
@@ -105,14 +104,14 @@ func (e *Executor) Details(now time.Duration) messages.Details {
 
 // IsSymptom implements [component.Component].
 func (e *Executor) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
-	all, stuck := e.waits(func(*Context) bool { return true }), e.rule.StuckContext(now)
-	if i := slices.IndexFunc(e.contexts, func(c *Context) bool { return c.rule.Name == stuck }); i >= 0 && verdict.Reason == messages.ReasonContextStuck {
-		all = []component.Waits{e.contexts[i].waits}
+	all, stuck := e.waits(func(*Group) bool { return true }), e.rule.StuckGroup(now)
+	if i := slices.IndexFunc(e.groups, func(g *Group) bool { return g.rule.Name == stuck }); i >= 0 && verdict.Reason == messages.ReasonContextStuck {
+		all = []component.Waits{e.groups[i].waits}
 	}
 	if verdict.Reason == messages.ReasonMostlyFailing {
-		for _, c := range e.contexts {
-			all = append(all, c.waits)
+		for _, g := range e.groups {
+			all = append(all, g.waits)
 		}
 	}
-	return stall.AnyAway(e.board.StoresFor(now, all...), now)
+	return stall.AnyAway(e.Board.StoresFor(now, all...), now)
 }

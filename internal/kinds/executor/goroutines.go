@@ -12,49 +12,50 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// A note costs some microseconds. So a context may take so many at once, and then one every so often.
+// Noting where a command begins costs some microseconds. So a group may take noteBurst notes at once, and then one in
+// each noteEvery.
 const (
 	noteBurst = 256
 	noteEvery = time.Second / 16
 )
 
-// Begin counts a command.
-func (c *Context) Begin() {
-	if c.begun.Add(1) <= c.noteUpTo.Load() {
-		c.note()
+// Begin counts the start of a command, and sometimes notes where it began.
+func (g *Group) Begin() {
+	if g.begun.Add(1) <= g.noteUpTo.Load() {
+		g.note()
 	}
 }
 
-// note is apart so that Begin can be inlined.
+// note is a separate function, so that Begin can be inlined.
 //
 //go:noinline
-func (c *Context) note() { c.starts.Note(c.Ended.Load()) }
+func (g *Group) note() { g.starts.Note(g.Ended.Load()) }
 
-func (c *Context) allowNotes(now time.Duration) {
-	if earned := (now - c.raisedAt) / noteEvery; earned > 0 && c.noteUpTo.Load() > 0 {
-		begun := c.begun.Load()
-		c.noteUpTo.Store(min(max(c.noteUpTo.Load(), begun)+uint64(earned), begun+noteBurst))
-		c.raisedAt += earned * noteEvery
+func (g *Group) allowNotes(now time.Duration) {
+	if earned := (now - g.raisedAt) / noteEvery; earned > 0 && g.noteUpTo.Load() > 0 {
+		begun := g.begun.Load()
+		g.noteUpTo.Store(min(max(g.noteUpTo.Load(), begun)+uint64(earned), begun+noteBurst))
+		g.raisedAt += earned * noteEvery
 	}
 }
 
-func (c *Context) is(other *Context) bool { return c == other }
+func (g *Group) is(other *Group) bool { return g == other }
 
-func sharesClock(c *Context) bool { return c.clock == nil }
+func sharesClock(g *Group) bool { return g.clock == nil }
 
-// clock measures the commands of one context, or of all those that share the executor's clock.
+// clock measures the commands of one group, or of all the groups that share the executor's clock.
 type clock struct {
 	work   waitgraph.Work
-	among  func(*Context) bool
+	among  func(*Group) bool
 	source *stall.Source
 	meter  *stall.Meter
 }
 
-func (e *Executor) newClock(options rules.Options, name, subject string, among func(*Context) bool) *clock {
+func (e *Executor) newClock(options rules.Options, name, subject string, among func(*Group) bool) *clock {
 	k := &clock{among: among, work: waitgraph.Work{Title: "a command", Sort: waitgraph.Commands}}
-	k.source = e.board.NewSource(e.cell, options, component.Waits{})
+	k.source = e.Board.NewSource(e.Cell, options, component.Waits{})
 	k.source.Waits = func() []component.Waits { return e.waits(among) }
-	k.meter = e.board.NewMeter(e.cell, options, stall.Metered{
+	k.meter = e.Board.NewMeter(e.Cell, options, stall.Metered{
 		Kind: messages.StallKernel, Name: name, Source: k.source,
 		Describe: func(age string) (string, *evidence.Suspects) {
 			return subject + " has finished for " + age, e.suspects(among)
@@ -83,25 +84,26 @@ func (e *Executor) track(now time.Duration, k *clock, since time.Duration, moved
 	k.meter.Track(now)
 }
 
-// watchLapses has evidence taken of a context that is stuck while others may move.
-func (e *Executor) watchLapses(c *Context) {
-	if e.cell.Node().ReadsStacks() {
-		c.noteUpTo.Store(noteBurst)
+// watchLapses has evidence taken of a group that is stuck, even while other groups move.
+func (e *Executor) watchLapses(g *Group) {
+	if e.Node.ReadsStacks() {
+		g.noteUpTo.Store(noteBurst)
 	}
-	c.lapses = e.board.WatchLapses(e.cell, func(time.Duration) stall.Lapse {
-		return stall.Lapse{Reason: messages.ReasonContextStuck, Source: c.rule.Name, Since: c.rule.StuckSince(), After: c.rule.StallTimeout / 3}
+	g.lapses = e.Board.WatchLapses(e.Cell, func(time.Duration) stall.Lapse {
+		return stall.Lapse{Reason: messages.ReasonContextStuck, Source: g.rule.Name, Since: g.rule.StuckSince(), After: g.rule.StallTimeout / 3}
 	}, func(age string) (string, *evidence.Suspects) {
-		return fmt.Sprintf("no command of %s has finished for %s", c.rule.Name, age), e.suspects(c.is)
+		return fmt.Sprintf("no command of %s has finished for %s", g.rule.Name, age), e.suspects(g.is)
 	})
 }
 
-// finder finds the goroutines of the commands in flight. origin is where the latest of them began.
-func (e *Executor) finder(among func(*Context) bool) (find func([]waitgraph.Goroutine) []waitgraph.Match, origin evidence.Trace) {
+// finder returns a function that finds the goroutines of the commands in flight. It also returns where the latest of
+// those commands began.
+func (e *Executor) finder(among func(*Group) bool) (find func([]waitgraph.Goroutine) []waitgraph.Match, origin evidence.Trace) {
 	var starts []evidence.Start
 	inFlight := 0
-	for _, c := range e.contexts {
-		if c.rule.InFlight > 0 && among(c) {
-			starts, inFlight = append(starts, c.starts.List(c.Ended.Load())...), inFlight+int(c.rule.InFlight)
+	for _, g := range e.groups {
+		if g.rule.InFlight > 0 && among(g) {
+			starts, inFlight = append(starts, g.starts.List(g.Ended.Load())...), inFlight+int(g.rule.InFlight)
 		}
 	}
 	if len(starts) == 0 {
@@ -112,11 +114,11 @@ func (e *Executor) finder(among func(*Context) bool) (find func([]waitgraph.Goro
 	}, starts[len(starts)-1].Trace
 }
 
-func (e *Executor) suspects(among func(*Context) bool) *evidence.Suspects {
+func (e *Executor) suspects(among func(*Group) bool) *evidence.Suspects {
 	work := waitgraph.Work{Title: "a command", Sort: waitgraph.Commands, Since: rules.Never}
-	for _, c := range e.contexts {
-		if among(c) {
-			work.Since = min(work.Since, c.rule.StuckSince())
+	for _, g := range e.groups {
+		if among(g) {
+			work.Since = min(work.Since, g.rule.StuckSince())
 		}
 	}
 	suspects := e.shared.source.Suspects()

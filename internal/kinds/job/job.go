@@ -20,55 +20,55 @@ import (
 
 const (
 	runOperation = "run"
-	// maxRuns bounds those that are followed at once. The oldest decide the verdict.
+	// maxRuns bounds the runs that are followed at once. The oldest are kept, because they decide the verdict.
 	maxRuns = 1024
-	// fewRuns is the most for which the start or the end of a run is judged at once.
+	// fewRuns is the most open runs with which the start or the end of a run is judged at once.
 	fewRuns = 16
 )
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "job", Section: rules.SectionJobs, Reports: messages.KindJob, Lasting: true,
 	Accepts: component.WaitsOn | component.Every | component.Critical | component.NotCritical, Thresholds: rules.StallThresholds,
 }
 
-// RunFrame starts the name of the frame by which a run's goroutine is known.
+// RunFrame is the start of the name of the stack frame that marks a run's goroutine.
 var RunFrame = evidence.MethodsOf[Job]() + "execute"
 
-// Job is the component.
+// Job follows the runs of one job.
 type Job struct {
-	cell        component.Cell
-	board       *stall.Board
+	stall.Base
 	name, title string
-	waits       component.Waits
 	reports     atomic.Bool // the host has reported progress since the last tick
-	changed     atomic.Bool // a run has begun or ended since then
+	changed     atomic.Bool // a run has begun or ended since the last tick
 
 	// Under the cell's mutex.
 	rule     rules.Job
-	meter    *stall.Meter // nil unless it is critical
+	meter    *stall.Meter // nil unless the job is critical
 	source   *stall.Source
-	schedule *stall.Absence // nil unless it is critical and has a period
+	schedule *stall.Absence // nil unless the job is critical and has a period
 	restart  stall.Restart
 	runs     list.List // of *stall.Piece, oldest first
 	begun    uint64
-	pieces   []stall.Piece // reused
+	pieces   []stall.Piece // a buffer that each tick reuses
 
 	unscheduledFrom time.Duration
 }
 
 // New returns a job that is idle.
-func New(cell component.Cell, board *stall.Board, settings component.Settings, period time.Duration) *Job {
+func New(base stall.Base, settings component.Settings) *Job {
+	cell, board := base.Cell, base.Board
+	base.Waits = base.Waits.Or(component.WritePath)
 	j := &Job{
-		cell: cell, board: board, name: settings.Name, waits: settings.Waits.Or(component.WritePath), restart: board.NewRestart(cell, settings.Options),
-		rule: rules.Job{Period: period}, title: "a run of the job " + settings.Name,
+		Base: base, name: settings.Name, restart: board.NewRestart(cell, settings.Options),
+		rule: rules.Job{Period: settings.Period}, title: "a run of the job " + settings.Name,
 	}
-	j.source = board.NewSource(cell, settings.Options, j.waits)
+	j.source = board.NewSource(cell, settings.Options, j.Waits)
 	board.WantCensuses()
 	if settings.Critical {
 		j.meter = board.NewMeter(cell, settings.Options, stall.Metered{Kind: messages.StallJob, Name: j.name, Source: j.source, Describe: j.describe})
 	}
-	if settings.Critical && period > 0 {
+	if settings.Critical && settings.Period > 0 {
 		board.WantOutages()
 		settings.Waits = component.Waits{} // the stores of a run are not those of its scheduler
 		work := waitgraph.Work{Title: "the job " + j.name, Doubt: "has run before, and is no longer started"}
@@ -83,29 +83,20 @@ func (j *Job) describe(age string) (string, *evidence.Suspects) {
 	return fmt.Sprintf("a run of the job %s has not moved for %s", j.name, age), j.source.Suspects()
 }
 
-// lapse is the stillest run's, unless a stall measures it.
+// lapse returns the standstill of the stillest run, unless a stall measures that run.
 func (j *Job) lapse(time.Duration) stall.Lapse {
-	if !j.source.Running() || j.meter != nil && j.cell.Node().Life().Armed() {
+	if !j.source.Running() || j.meter != nil && j.Node.Life().Armed() {
 		return stall.Lapse{}
 	}
 	return stall.Lapse{Reason: messages.ReasonStuck, Since: j.source.StillSince(), After: j.rule.StallTimeout / 3}
 }
 
 // Do runs the job once, on the caller's goroutine.
-func (j *Job) Do(ctx context.Context, work func(context.Context) error) (err error) {
-	run, returned := j.begin(), false
-	hostcall.Contain(func() error {
-		outcome := j.execute(ctx, work)
-		returned = true
-		return outcome
-	}, func(outcome error) {
-		err = outcome
-		if !returned {
-			err = hostcall.LocatePanic(outcome)
-		}
+func (j *Job) Do(ctx context.Context, work func(context.Context) error) error {
+	run := j.begin()
+	return hostcall.Run(func() error { return j.execute(ctx, work) }, func(err error, returned bool) {
 		j.end(run, err, returned && errchain.Is(ctx.Err(), context.Canceled) && errchain.Is(err, context.Canceled))
 	})
-	return err
 }
 
 // execute marks on a stack where the host's work begins.
@@ -113,14 +104,14 @@ func (j *Job) Do(ctx context.Context, work func(context.Context) error) (err err
 //go:noinline
 func (*Job) execute(ctx context.Context, work func(context.Context) error) error { return work(ctx) }
 
-// begin returns nil for a run past the bound.
+// begin counts the start of a run. It returns nil if maxRuns runs are already followed.
 func (j *Job) begin() (run *list.Element) {
-	goroutine := j.board.Tracer().Caller()
+	goroutine := j.Board.Tracer().Caller()
 	j.change(func(now rules.Stamp) {
 		j.rule.Began()
 		j.begun++
 		if j.runs.Len() < maxRuns {
-			work := waitgraph.Work{Title: j.title, Sort: waitgraph.Job, Goroutine: goroutine, Name: j.cell.Path(), Began: now.At, Since: now.At}
+			work := waitgraph.Work{Title: j.title, Sort: waitgraph.Job, Goroutine: goroutine, Name: j.Cell.Path(), Began: now.At, Since: now.At}
 			run = j.runs.PushBack(&stall.Piece{Work: work, Key: j.begun})
 		}
 	})
@@ -128,10 +119,8 @@ func (j *Job) begin() (run *list.Element) {
 }
 
 func (j *Job) end(run *list.Element, err error, cancelled bool) {
-	if err == nil {
-		j.cell.Errors().Clear(runOperation)
-	} else if !cancelled {
-		j.cell.StoreError(err, runOperation, false)
+	if !cancelled {
+		j.Cell.NoteOutcome(runOperation, err)
 	}
 	j.restart.Note(runOperation, err)
 	j.change(func(now rules.Stamp) {
@@ -145,21 +134,21 @@ func (j *Job) end(run *list.Element, err error, cancelled bool) {
 	})
 }
 
-// change leaves the pass over all the runs to the next tick, unless there are few. So a run costs the same beside
-// many others as alone.
+// change applies a change under the cell's mutex. Judging looks at every run, so it is left to the next tick unless
+// there are few runs. A run then costs the same among many runs as it does alone.
 func (j *Job) change(apply func(now rules.Stamp)) {
 	few := false
-	j.cell.Locked(func(now rules.Stamp) {
+	j.Cell.Locked(func(now rules.Stamp) {
 		apply(now)
 		few = j.runs.Len() <= fewRuns
 		j.changed.Store(true)
 	})
 	if few {
-		j.cell.Wake()
+		j.Cell.Wake()
 	}
 }
 
-// Progress starts the time of the runs under way over, at the next tick.
+// Progress has the next tick reset the age of every open run.
 func (j *Job) Progress() {
 	if !j.reports.Load() {
 		j.reports.Store(true)
@@ -168,7 +157,7 @@ func (j *Job) Progress() {
 
 // Tune implements [component.Component].
 func (j *Job) Tune(now time.Duration, o rules.Options) {
-	j.rule.StallTimeout, j.rule.Tick = o.StallTimeout, j.cell.Node().Timeline().Tick
+	j.rule.StallTimeout, j.rule.Tick = o.StallTimeout, j.Node.Timeline().Tick
 	j.restart.Tune(now, o)
 	j.source.Tune(o)
 	j.meter.Tune(now, o)
@@ -192,9 +181,9 @@ func (j *Job) Advance(now rules.Stamp) {
 	}
 	j.source.Track(now.At, j.pieces)
 	j.meter.Track(now.At)
-	life := j.cell.Node().Life()
+	life := j.Node.Life()
 	j.rule.Observe(now.At, life.Armed() && !life.Has(rules.Standby), began, j.source.StillSince())
-	j.unscheduledFrom = j.rule.UnscheduledFrom(j.board.LatestOutage())
+	j.unscheduledFrom = j.rule.UnscheduledFrom(j.Board.LatestOutage())
 	if j.unscheduledFrom <= now.At {
 		j.schedule.Track(now.At, j.unscheduledFrom)
 	} else {
@@ -214,11 +203,11 @@ func (j *Job) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 // Details implements [component.Component].
 func (j *Job) Details(time.Duration) messages.Details {
 	details := j.rule.Details()
-	details.LastError = j.cell.Errors().Last()
+	details.LastError = j.Cell.Errors().Last()
 	return details
 }
 
 // IsSymptom implements [component.Component].
 func (j *Job) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
-	return verdict.Status == messages.Degraded && verdict.Reason != messages.ReasonRunOverdue && stall.AnyAway(j.board.StoresFor(now, j.waits), now)
+	return verdict.Status == messages.Degraded && verdict.Reason != messages.ReasonRunOverdue && j.StoreAway(now)
 }

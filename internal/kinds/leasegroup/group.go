@@ -16,10 +16,10 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// maxMoveMessage matters only if members have very long names.
+// maxMoveMessage bounds the message of a move. It is reached only if members have very long names.
 const maxMoveMessage = 2048
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "lease group", Section: rules.SectionOwnership, Reports: messages.KindLeaseGroup,
 	Accepts:    component.WaitsOn | component.OnReconcileOverdue,
@@ -36,43 +36,34 @@ type Leases interface {
 	Show(now time.Duration) messages.LeaseStore
 }
 
-// Hooks are whom a group tells.
-type Hooks struct {
-	OnOverdue func(context.Context) // the host's, or nil
-	Moved     func(messages.Move)   // runs under the cell's mutex
-}
-
-// Group is the component.
+// Group follows the node's part in one lease group.
 type Group struct {
-	cell       component.Cell
-	node       component.Node
-	board      *stall.Board
-	waits      component.Waits
+	stall.Base
 	partitions int
 	leases     Leases
-	hooks      Hooks
+	onOverdue  func(context.Context) // the host's function, or nil
+	onMove     func(messages.Move)   // runs under the cell's mutex
 	title      string
 
 	// Under the cell's mutex.
 	source   *stall.Source
 	meter    *stall.Meter
-	begun    uint64 // reconciles
-	rule     rules.Group[stall.Piece]
+	begun    uint64 // how many reconciles have begun
+	rule     rules.LeaseGroup[stall.Piece]
 	assigned bool             // the host supplies the share
-	telling  bool             // OnOverdue is running
-	told     rules.GroupFacts // as of the latest move
-	reported bool             // the host has made a report since
+	telling  bool             // onOverdue is running
+	told     rules.GroupFacts // the facts as of the latest move
+	reported bool             // the host has made a report since the latest move
 }
 
 // New returns a group that does not run, with the node as its only member. [Group.Enrolled] must follow.
-func New(cell component.Cell, board *stall.Board, settings component.Settings, partitions int, leases Leases, hooks Hooks) *Group {
-	g := &Group{
-		cell: cell, node: cell.Node(), board: board, partitions: partitions, leases: leases, hooks: hooks, title: "a reconcile of " + settings.Name,
-		waits: settings.Waits.Or(component.Waits{Paths: []string{leases.Path()}, Classes: component.PrimaryStores}),
-	}
-	g.rule.Report(0, rules.GroupFacts{Members: []string{g.node.ID()}, Owned: []int{}, Share: rules.Share(g.node.ID(), nil, partitions)})
+func New(base stall.Base, settings component.Settings, partitions int, leases Leases, onMove func(messages.Move)) *Group {
+	cell, board := base.Cell, base.Board
+	base.Waits = base.Waits.Or(component.Waits{Paths: []string{leases.Path()}, Classes: component.PrimaryStores})
+	g := &Group{Base: base, partitions: partitions, leases: leases, onOverdue: settings.OnOverdue, onMove: onMove, title: "a reconcile of " + settings.Name}
+	g.rule.Report(0, rules.GroupFacts{Members: []string{g.Node.ID()}, Owned: []int{}, Share: rules.Share(g.Node.ID(), nil, partitions)})
 	g.told = g.rule.Facts()
-	g.source = board.NewSource(cell, settings.Options, g.waits)
+	g.source = board.NewSource(cell, settings.Options, g.Waits)
 	board.WantCensuses()
 	g.meter = board.NewMeter(cell, settings.Options, stall.Metered{
 		Kind: messages.StallReconcile, Name: settings.Name, Source: g.source,
@@ -84,14 +75,15 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, p
 	return g
 }
 
-// Enrolled starts to follow the lease store, which could not wake a cell that had no actor yet.
+// Enrolled starts to follow the lease store. New cannot do that, because the store would wake a cell that has no actor
+// yet.
 func (g *Group) Enrolled() {
-	g.leases.Join(g.cell)
-	g.cell.Wake() // its status may have changed meanwhile
+	g.leases.Join(g.Cell)
+	g.Cell.Wake() // the store's status may have changed meanwhile
 }
 
 // Retire implements [component.Retiring].
-func (g *Group) Retire() { g.leases.Leave(g.cell) }
+func (g *Group) Retire() { g.leases.Leave(g.Cell) }
 
 // Tune implements [component.Component].
 func (g *Group) Tune(now time.Duration, o rules.Options) {
@@ -99,9 +91,6 @@ func (g *Group) Tune(now time.Duration, o rules.Options) {
 	g.source.Tune(o)
 	g.meter.Tune(now, o)
 }
-
-// Moved implements [component.Component].
-func (*Group) Moved() bool { return false }
 
 // Advance implements [component.Component].
 func (g *Group) Advance(now rules.Stamp) {
@@ -117,19 +106,23 @@ func (g *Group) Advance(now rules.Stamp) {
 	}
 	g.source.Track(now.At, pieces)
 	g.meter.Track(now.At)
-	if g.hooks.OnOverdue != nil && !g.telling && g.node.Life().Has(rules.Started) && g.rule.TakeOverdue(now.At) {
-		g.tellOverdue(g.node.Session())
+	if g.onOverdue == nil || g.telling || !g.Node.Life().Has(rules.Started) {
+		return
+	}
+	overdue := g.rule.TakeOverdue(now.At)
+	if overdue {
+		g.tellOverdue(g.Node.Session())
 	}
 }
 
-// tellMove is for the actor's turn, so that a flood of reports makes few moves.
+// tellMove records how the group has changed. It runs on the actor's turn, so that a flood of reports makes few moves.
 func (g *Group) tellMove(now rules.Stamp) {
 	if !g.reported {
 		return
 	}
 	if move, moved := rules.MoveBetween(g.told, g.rule.Facts()); moved {
-		move.At, move.Path, move.Message = now.Wall, g.cell.Path(), text.Printable(text.Cut(move.Message, maxMoveMessage))
-		g.hooks.Moved(move)
+		move.At, move.Path, move.Message = now.Wall, g.Cell.Path(), text.Printable(text.Cut(move.Message, maxMoveMessage))
+		g.onMove(move)
 	}
 	g.told, g.reported = g.rule.Facts(), false
 }
@@ -137,37 +130,37 @@ func (g *Group) tellMove(now rules.Stamp) {
 func (g *Group) tellOverdue(ctx context.Context) {
 	const role = "OnReconcileOverdue"
 	g.telling = true
-	g.cell.Go(role, func() {
-		hostcall.Contain(func() error { g.hooks.OnOverdue(ctx); return nil }, func(err error) {
-			g.cell.StoreError(err, role, false)
-			g.cell.Update(func(rules.Stamp) { g.telling = false })
+	g.Cell.Go(role, func() {
+		hostcall.Contain(func() error { g.onOverdue(ctx); return nil }, func(err error) {
+			g.Cell.StoreError(err, role, false)
+			g.Cell.Update(func(rules.Stamp) { g.telling = false })
 		})
 	})
 }
 
 // Judge implements [component.Component].
 func (g *Group) Judge(now time.Duration) (messages.Verdict, time.Duration) {
-	return g.rule.Verdict(now, g.node.Life().Has(rules.Standby), g.leases.Status(now)), g.rule.Deadline(now)
+	return g.rule.Verdict(now, g.Node.Life().Has(rules.Standby), g.leases.Status(now)), g.rule.Deadline(now)
 }
 
 // Details implements [component.Component].
 func (g *Group) Details(now time.Duration) messages.Details {
 	facts := g.rule.Facts()
 	return &messages.LeaseGroupDetails{
-		Partitions: g.partitions, Running: facts.Running, Standby: !facts.Running && g.node.Life().Has(rules.Standby),
+		Partitions: g.partitions, Running: facts.Running, Standby: !facts.Running && g.Node.Life().Has(rules.Standby),
 		Owned: slices.Clone(facts.Owned), Share: slices.Clone(facts.Share), Members: slices.Clone(facts.Members),
 		Handover: facts.Handover(), LeaseStore: g.leases.Show(now),
 	}
 }
 
-// IsSymptom implements [component.Component]. It leaves a lease store's own trouble with the group, if that is
-// where it shows in the tree.
+// IsSymptom implements [component.Component]. If a lease store shows only inside the group, the store's trouble is not
+// a symptom: the group is the only cause that the report can list.
 func (g *Group) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
 	switch verdict.Reason {
 	case messages.ReasonLeaseStoreDown, messages.ReasonLeaseStoreFailing:
 		return g.leases.ShownElsewhere()
 	case messages.ReasonReconcileOverdue:
-		return stall.AnyAway(slices.DeleteFunc(g.board.StoresFor(now, g.waits), func(s stall.Store) bool {
+		return stall.AnyAway(slices.DeleteFunc(g.Board.StoresFor(now, g.Waits), func(s stall.Store) bool {
 			return s.Path() == g.leases.Path() && !g.leases.ShownElsewhere()
 		}), now)
 	default:

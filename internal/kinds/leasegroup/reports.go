@@ -16,10 +16,10 @@ func (g *Group) SetRunning(running bool) {
 
 // SetMembers takes the members, among which the node is always counted.
 func (g *Group) SetMembers(members []string) {
-	members = append([]string{g.node.ID()}, members...)
+	members = append([]string{g.Node.ID()}, members...)
 	slices.Sort(members)
 	members = slices.Compact(members)
-	share := rules.Share(g.node.ID(), members, g.partitions) // outside the mutex: it hashes every partition
+	share := rules.Share(g.Node.ID(), members, g.partitions) // outside the mutex: it hashes every partition
 	g.report(func(facts *rules.GroupFacts) {
 		facts.Members = members
 		if !g.assigned {
@@ -46,34 +46,34 @@ func (g *Group) SetShare(partitions []int) error {
 	return err
 }
 
-// Share returns a copy.
+// Share returns a copy of the list of partitions that the node should own.
 func (g *Group) Share() (share []int) {
-	g.cell.Locked(func(rules.Stamp) { share = slices.Clone(g.rule.Facts().Share) })
+	g.Cell.Locked(func(rules.Stamp) { share = slices.Clone(g.rule.Facts().Share) })
 	return share
 }
 
-// BeginReconcile takes the caller's goroutine for the one that runs it.
+// BeginReconcile records the start of a reconcile on the caller's goroutine, and returns the function that ends it.
 func (g *Group) BeginReconcile() (end func()) {
-	work := waitgraph.Work{Title: g.title, Name: g.cell.Path(), Goroutine: g.board.Tracer().Caller()}
+	work := waitgraph.Work{Title: g.title, Name: g.Cell.Path(), Goroutine: g.Board.Tracer().Caller()}
 	var reconcile *rules.Reconcile[stall.Piece]
-	g.cell.Update(func(now rules.Stamp) {
+	g.Cell.Update(func(now rules.Stamp) {
 		g.begun++
 		work.Began = now.At
 		reconcile = g.rule.BeginReconcile(now.At, stall.Piece{Work: work, Key: g.begun})
 	})
 	return func() {
-		g.cell.Update(func(now rules.Stamp) {
+		g.Cell.Update(func(now rules.Stamp) {
 			g.rule.EndReconcile(reconcile)
 			g.source.Finished = now.At
 		})
 	}
 }
 
-// Progress starts the time of the open reconciles over.
-func (g *Group) Progress() { g.cell.Update(func(now rules.Stamp) { g.rule.Progress(now.At) }) }
+// Progress resets the age of every open reconcile.
+func (g *Group) Progress() { g.Cell.Update(func(now rules.Stamp) { g.rule.Progress(now.At) }) }
 
 func (g *Group) report(change func(*rules.GroupFacts)) {
-	g.cell.Update(func(now rules.Stamp) {
+	g.Cell.Update(func(now rules.Stamp) {
 		facts := g.rule.Facts()
 		change(&facts)
 		g.rule.Report(now.At, facts)
@@ -86,7 +86,7 @@ func (g *Group) sortedSet(partitions []int) ([]int, error) {
 	slices.Sort(set)
 	for _, partition := range set {
 		if partition < 0 || partition >= g.partitions {
-			return nil, fmt.Errorf("%s: partition %d is not in 0 to %d", g.cell.Path(), partition, g.partitions-1)
+			return nil, fmt.Errorf("%s: partition %d is not in 0 to %d", g.Cell.Path(), partition, g.partitions-1)
 		}
 	}
 	return slices.Compact(set), nil

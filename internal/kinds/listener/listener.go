@@ -18,16 +18,14 @@ import (
 
 const acceptOperation = "accept"
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "listener", Section: rules.SectionListeners, Reports: messages.KindListener, Accepts: component.WaitsOn, Thresholds: rules.StallThresholds,
 }
 
-// Listener is the component.
+// Listener wraps the host's listener, and notices when nothing calls Accept.
 type Listener struct {
-	cell  component.Cell
-	board *stall.Board
-	waits component.Waits
+	stall.Base
 	inner net.Listener
 	title string
 
@@ -45,8 +43,9 @@ type Listener struct {
 }
 
 // New wraps the host's listener.
-func New(cell component.Cell, board *stall.Board, settings component.Settings, inner net.Listener) *Listener {
-	l := &Listener{cell: cell, board: board, waits: settings.Waits, inner: inner, title: "the accept loop of " + settings.Name}
+func New(base stall.Base, settings component.Settings, inner net.Listener) *Listener {
+	cell, board := base.Cell, base.Board
+	l := &Listener{Base: base, inner: inner, title: "the accept loop of " + settings.Name}
 	l.source = board.NewSource(cell, settings.Options, settings.Waits)
 	board.WantCensuses()
 	l.meter = board.NewMeter(cell, settings.Options, stall.Metered{
@@ -61,19 +60,19 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, i
 	return l
 }
 
-// Accept counts the host's call.
+// Accept calls the inner listener's Accept, and counts the call.
 func (l *Listener) Accept() (net.Conn, error) {
 	l.accepting.Add(1)
 	defer l.accepting.Add(-1)
 	conn, err := l.inner.Accept()
-	l.loop.Store(l.board.Tracer().Caller())
+	l.loop.Store(l.Board.Tracer().Caller())
 	switch {
 	case err == nil:
 		l.accepted.Add(1)
 	case errchain.Is(err, net.ErrClosed): // the host may have closed its own listener, and not this one
 		l.closed.Store(true)
 	default:
-		l.cell.StoreError(err, acceptOperation, false)
+		l.Cell.StoreError(err, acceptOperation, false)
 	}
 	return conn, err
 }
@@ -84,14 +83,15 @@ func (l *Listener) Close() error {
 	return l.inner.Close()
 }
 
-// Addr is that of the host's listener.
+// Addr returns the address of the host's listener.
 func (l *Listener) Addr() net.Addr { return l.inner.Addr() }
 
 func (l *Listener) counts() rules.ListenerCounts {
 	return rules.ListenerCounts{Accepting: l.accepting.Load() > 0, Closed: l.closed.Load(), Accepted: l.accepted.Load()}
 }
 
-// pieces gives a closed listener's loop no goroutine: whatever that goroutine does now, it will never accept again.
+// pieces describes the accept loop while nothing accepts. The loop of a closed listener is given no goroutine, because
+// that goroutine will never accept again whatever it does now.
 func (l *Listener) pieces() []stall.Piece {
 	since := l.rule.StillSince()
 	if since == rules.Never {
@@ -99,7 +99,7 @@ func (l *Listener) pieces() []stall.Piece {
 	}
 	loop := waitgraph.Work{Title: l.title, Began: since, Since: since}
 	if !l.closed.Load() {
-		loop.Goroutine, loop.Name = l.loop.Load(), l.cell.Path()
+		loop.Goroutine, loop.Name = l.loop.Load(), l.Cell.Path()
 	}
 	return []stall.Piece{{Work: loop}}
 }
@@ -119,9 +119,9 @@ func (l *Listener) Advance(now rules.Stamp) {
 	counts := l.counts()
 	if counts.Accepted != l.seen {
 		l.seen, l.source.Finished = counts.Accepted, now.At
-		l.cell.Errors().Clear(acceptOperation)
+		l.Cell.Errors().Clear(acceptOperation)
 	}
-	l.rule.Observe(now.At, l.cell.Node().Life().Armed(), counts)
+	l.rule.Observe(now.At, l.Node.Life().Armed(), counts)
 	l.source.Track(now.At, l.pieces())
 	l.meter.Track(now.At)
 }
@@ -134,10 +134,10 @@ func (l *Listener) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 // Details implements [component.Component].
 func (l *Listener) Details(time.Duration) messages.Details {
 	counts := l.counts()
-	return &messages.ListenerDetails{Accepting: counts.Accepting, Closed: counts.Closed, Accepted: counts.Accepted, LastError: l.cell.Errors().Last()}
+	return &messages.ListenerDetails{Accepting: counts.Accepting, Closed: counts.Closed, Accepted: counts.Accepted, LastError: l.Cell.Errors().Last()}
 }
 
 // IsSymptom implements [component.Component].
 func (l *Listener) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
-	return verdict.Status != messages.Down && l.board.NamedAway(now, l.waits)
+	return verdict.Status != messages.Down && l.Board.NamedAway(now, l.Waits)
 }

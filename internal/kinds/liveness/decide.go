@@ -34,52 +34,54 @@ func (l *Liveness) failing(life rules.Life) uint64 {
 	return 0
 }
 
-// NodeFacts adds to the lifecycle what has been decided of readiness. It takes no lock and allocates nothing.
+// NodeFacts returns the lifecycle together with the policy's decisions that affect readiness. It takes no lock and
+// allocates nothing.
 func (l *Liveness) NodeFacts(life rules.Life) rules.NodeFacts {
 	p := l.published.Load()
 	return rules.NodeFacts{Life: life, Stuck: p.stuck && p.epoch == life.Epoch(), Maintenance: p.maintenance}
 }
 
-// Ending is how the run would end now. It takes no lock.
+// Ending returns how the run would end if the process were killed now. It takes no lock.
 func (l *Liveness) Ending() rules.Ending { return l.published.Load().ending }
 
 // AwaitMemory says that [Liveness.Recall] will follow soon after the start.
 func (l *Liveness) AwaitMemory() { l.decide(func(rules.Stamp) { l.policy.AwaitMemory() }) }
 
-// Recall takes what the last run left.
+// Recall takes the memory that the previous run of the process left.
 func (l *Liveness) Recall(memory rules.Memory) {
-	l.decide(func(rules.Stamp) { l.policy.Recall(memory) })
-	l.cell.Wake()
+	l.update(func(rules.Stamp) { l.policy.Recall(memory) })
 }
 
-// BeginMaintenance replaces any other, unless it is invalid.
+// BeginMaintenance starts a maintenance in place of any other. It returns an error and changes nothing if m is invalid.
 func (l *Liveness) BeginMaintenance(m rules.Maintenance) error {
 	if err := m.Validate(); err != nil {
 		return err
 	}
-	m.Reason = text.Printable(l.node.Scrub(strings.TrimSpace(m.Reason)))
-	l.decide(func(now rules.Stamp) { l.policy.BeginMaintenance(now, m) })
-	l.cell.Wake()
+	m.Reason = text.Printable(l.Node.Scrub(strings.TrimSpace(m.Reason)))
+	l.update(func(now rules.Stamp) { l.policy.BeginMaintenance(now, m) })
 	return nil
 }
 
-// EndMaintenance does nothing if there is none.
-func (l *Liveness) EndMaintenance() {
-	l.decide(func(rules.Stamp) { l.policy.EndMaintenance() })
-	l.cell.Wake()
-}
+// EndMaintenance ends the current maintenance, if there is one.
+func (l *Liveness) EndMaintenance() { l.update(func(rules.Stamp) { l.policy.EndMaintenance() }) }
 
-// Consult has the peers asked from now on, or with nil no longer.
+// Consult has the policy ask these peers before each restart. With nil, the policy stops asking.
 func (l *Liveness) Consult(peers rules.Peers) {
-	l.decide(func(rules.Stamp) {
+	l.update(func(rules.Stamp) {
 		l.peers = peers
 		l.policy.ForgetPeers()
 	})
-	l.cell.Wake()
 }
 
-// decide makes a change to the policy, unless that is nil, and publishes its decision. Nothing else writes what
-// the plain probes read, so no stall fails them undecided. The actor calls it, and the ticker for its own stall.
+// update changes the policy. The plain probes see the new decision at once, and the cell is woken to report it.
+func (l *Liveness) update(change func(now rules.Stamp)) {
+	l.decide(change)
+	l.Cell.Wake()
+}
+
+// decide applies change to the policy, unless change is nil, and publishes the policy's decision. Nothing else writes
+// what the plain probes read, so no stall can fail them without a decision. The cell's actor calls decide, and so does
+// the ticker for the stall "runtime".
 func (l *Liveness) decide(change func(now rules.Stamp)) (verdict messages.Verdict, deadline time.Duration) {
 	isNews := false
 	defer func() { // after the mutex is let go
@@ -114,20 +116,21 @@ func (l *Liveness) decide(change func(now rules.Stamp)) (verdict messages.Verdic
 	return verdict, decision.Deadline
 }
 
-// situation reads the stalls of one epoch. One that a drain has zeroed meanwhile must not pass for healed.
+// situation reads the stalls. It starts again if the epoch changes meanwhile, because a stall whose clock a drain has
+// stopped must not look cured.
 func (l *Liveness) situation(wanted func(stall.Reading) bool) (rules.Life, rules.Situation) {
 	for {
-		life := l.node.Life()
+		life := l.Node.Life()
 		situation := rules.Situation{Life: life, Ready: l.hooks.Ready()}
 		for reading := range l.Readings(life) {
 			if wanted(reading) {
 				situation.Stalls = append(situation.Stalls, reading.StallReport)
 			}
 		}
-		if l.node.Life().Epoch() == life.Epoch() {
+		if l.Node.Life().Epoch() == life.Epoch() {
 			return life, situation
 		}
 	}
 }
 
-func (l *Liveness) now() rules.Stamp { return rules.Stamp{At: l.node.Watched(), Wall: l.node.Wall()} }
+func (l *Liveness) now() rules.Stamp { return rules.Stamp{At: l.Node.Watched(), Wall: l.Node.Wall()} }

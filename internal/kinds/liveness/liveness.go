@@ -1,5 +1,5 @@
-// Package liveness is the component that latches the first fatal error, and joins the stalls that other cells
-// measure into the published verdict. Its policy decides whether they restart the node.
+// Package liveness is the component that keeps the first fatal error, and joins the stalls that other cells measure
+// into one verdict. Its policy decides whether those stalls restart the node.
 package liveness
 
 import (
@@ -15,33 +15,30 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{Noun: "component", Section: rules.SectionLiveness, Reports: messages.KindLiveness}
 
-// Hooks are how the rest of the runtime is told without an actor. They must not block.
+// Hooks tell the rest of the runtime about liveness directly, since its actors may be stuck. They must not block.
 type Hooks struct {
 	Ready func() bool
 	// Decided is called when [Liveness.NodeFacts] or [Liveness.Ending] may have changed.
 	Decided func()
-	// Entered and Changed tell of the runtime stall. Changed fills in the node's verdicts.
+	// Entered and Changed report the stall "runtime". Changed must fill in whether the node is ready and live.
 	Entered func(before, now rules.StallReport, describe stall.Describe)
 	Changed func(messages.Change)
 }
 
-// Liveness is the component. It does without its cell's mutex, so that others can read it when that cell is the
-// one that is wedged.
+// Liveness decides whether the node is live. It does not use its cell's mutex, so that others can read it even when its
+// own cell is stuck.
 type Liveness struct {
-	// Set by Init.
-	cell  component.Cell
-	node  component.Node
-	board *stall.Board
+	stall.Base
 	hooks Hooks
 
 	// The host writes these.
 	fatal       atomic.Pointer[messages.Fatal]
 	fatalErrors atomic.Int64
 
-	mu        sync.Mutex // guards policy and peers, and the writing of the next two; held only to run that rule
+	mu        sync.Mutex // guards policy, peers, and the writing of the next two fields
 	policy    rules.Policy
 	peers     rules.Peers // or nil
 	published atomic.Pointer[published]
@@ -50,18 +47,18 @@ type Liveness struct {
 	runtime runtimeStall
 }
 
-// Init is no constructor, since the other parts of the runtime refer to the component.
-func (l *Liveness) Init(cell component.Cell, board *stall.Board, options rules.Options, hooks Hooks) {
-	l.cell, l.node, l.board, l.hooks = cell, cell.Node(), board, hooks
-	l.policy.Node, l.policy.Options = l.node.ID(), options
+// Init sets the component up. It is not a constructor, because other parts of the runtime need the address first.
+func (l *Liveness) Init(base stall.Base, options rules.Options, hooks Hooks) {
+	l.Base, l.hooks = base, hooks
+	l.policy.Node, l.policy.Options = l.Node.ID(), options
 	l.timeout.Store(int64(options.StallTimeout))
 	l.published.Store(&published{})
 }
 
-// Wake has the verdict published anew.
-func (l *Liveness) Wake() { l.cell.Wake() }
+// Wake has the component judged again.
+func (l *Liveness) Wake() { l.Cell.Wake() }
 
-// Live is the published verdict. It takes no lock and allocates nothing.
+// Live returns the published verdict. It takes no lock and allocates nothing.
 func (l *Liveness) Live(life rules.Life) bool { return !life.Has(rules.Failed) && l.failing(life) == 0 }
 
 var (
@@ -78,7 +75,7 @@ func (l *Liveness) AppendChecks(checks []messages.Check, life rules.Life) []mess
 		return ""
 	}
 	checks = append(checks, rules.Check(string(messages.ReasonFatal), failsIf(life.Has(rules.Failed), messages.ReasonFatal)))
-	failing, inUse := l.failing(life), l.board.KindsInUse()
+	failing, inUse := l.failing(life), l.Board.KindsInUse()
 	for i, kind := range stallKinds {
 		if i < alwaysChecked || inUse&(1<<i) != 0 {
 			checks = append(checks, rules.Check(string(kind), failsIf(failing&(1<<i) != 0, messages.ReasonStalled)))
@@ -87,10 +84,10 @@ func (l *Liveness) AppendChecks(checks []messages.Check, life rules.Life) []mess
 	return checks
 }
 
-// Readings yields what every stall shows in this epoch.
+// Readings yields the current reading of every stall.
 func (l *Liveness) Readings(life rules.Life) iter.Seq[stall.Reading] {
 	return func(yield func(stall.Reading) bool) {
-		for reading := range l.board.Readings(life) {
+		for reading := range l.Board.Readings(life) {
 			if !yield(reading) {
 				return
 			}
@@ -103,12 +100,12 @@ func (l *Liveness) Readings(life rules.Life) iter.Seq[stall.Reading] {
 
 func (l *Liveness) assess(life rules.Life, s rules.Situation, decision rules.Decision) (messages.Verdict, *messages.LivenessDetails) {
 	verdict, details := rules.Liveness(l.FatalIn(life), s.Stalls, decision, time.Duration(l.timeout.Load()))
-	details.FatalErrors, details.StacksError = l.fatalErrors.Load(), l.board.StacksError()
+	details.FatalErrors, details.StacksError = l.fatalErrors.Load(), l.Board.StacksError()
 	return verdict, details
 }
 
-// Read implements [component.Direct]. It decides on a copy of the policy, since a request changes nothing, and a
-// stall that has only just come to hold must not show as failed before it is decided.
+// Read implements [component.Direct]. It runs the policy, so that a stall which has only just come to hold does not
+// show as a restart that would be put off. It uses a copy of the policy, because a request must change nothing.
 func (l *Liveness) Read() (messages.Verdict, messages.Details) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -125,12 +122,9 @@ func (l *Liveness) Tune(_ time.Duration, o rules.Options) {
 	})
 }
 
-// Moved implements [component.Component]. If this cell wedges, the runtime stall must start then, and not only
-// once it has a stall to publish.
+// Moved implements [component.Component]. The cell is woken at every tick, so that the stall "runtime" begins as soon
+// as this cell is stuck, and not only when the cell has a stall to publish.
 func (*Liveness) Moved() bool { return true }
-
-// Advance implements [component.Component].
-func (*Liveness) Advance(rules.Stamp) {}
 
 // Judge implements [component.Component].
 func (l *Liveness) Judge(time.Duration) (messages.Verdict, time.Duration) {
@@ -148,7 +142,7 @@ func (l *Liveness) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
 	if verdict.Status == messages.Down || verdict.Reason == messages.ReasonPutOff {
 		return false
 	}
-	for reading := range l.Readings(l.node.Life()) {
+	for reading := range l.Readings(l.Node.Life()) {
 		if reading.Troubled() && !stall.AnyAway(reading.Stores, now) {
 			return false
 		}

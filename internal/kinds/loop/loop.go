@@ -16,16 +16,14 @@ const runOperation = "run"
 
 var errReturned = errors.New("the loop returned with no error")
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "loop", Section: rules.SectionLoops, Reports: messages.KindLoop, Accepts: component.WaitsOn, Thresholds: rules.StallThresholds,
 }
 
-// Loop is the component.
+// Loop follows the loops that run under one name.
 type Loop struct {
-	cell  component.Cell
-	board *stall.Board
-	waits component.Waits
+	stall.Base
 
 	// Under the cell's mutex.
 	rule    rules.Loop
@@ -33,15 +31,15 @@ type Loop struct {
 }
 
 // New returns a loop that has not begun.
-func New(cell component.Cell, board *stall.Board, settings component.Settings) *Loop {
+func New(base stall.Base, settings component.Settings) *Loop {
 	work := waitgraph.Work{Title: "the loop " + settings.Name}
-	return &Loop{cell: cell, board: board, waits: settings.Waits, absence: board.NewAbsence(cell, settings, messages.StallLoop, work, "has not been running")}
+	return &Loop{Base: base, absence: base.Board.NewAbsence(base.Cell, settings, messages.StallLoop, work, "has not been running")}
 }
 
 // Began notes that the host has started the loop.
 func (l *Loop) Began() {
-	l.cell.Errors().Clear(runOperation)
-	l.cell.Update(func(rules.Stamp) { l.rule.Began() })
+	l.Cell.Errors().Clear(runOperation)
+	l.Cell.Update(func(rules.Stamp) { l.rule.Began() })
 }
 
 // Ended notes that the loop has returned.
@@ -49,21 +47,18 @@ func (l *Loop) Ended(err error) {
 	if err == nil {
 		err = errReturned
 	}
-	if !l.cell.Node().Life().Draining() {
-		l.cell.StoreError(err, runOperation, false)
+	if !l.Node.Life().Draining() {
+		l.Cell.StoreError(err, runOperation, false)
 	}
-	l.cell.Update(func(rules.Stamp) { l.rule.Ended() })
+	l.Cell.Update(func(rules.Stamp) { l.rule.Ended() })
 }
 
 // Tune implements [component.Component].
 func (l *Loop) Tune(now time.Duration, o rules.Options) { l.absence.Tune(now, o) }
 
-// Moved implements [component.Component].
-func (*Loop) Moved() bool { return false }
-
 // Advance implements [component.Component].
 func (l *Loop) Advance(now rules.Stamp) {
-	l.rule.Observe(now.At, !l.cell.Node().Life().Draining())
+	l.rule.Observe(now.At, !l.Node.Life().Draining())
 	l.absence.Track(now.At, l.rule.AbsentSince())
 }
 
@@ -75,11 +70,11 @@ func (l *Loop) Judge(time.Duration) (messages.Verdict, time.Duration) {
 // Details implements [component.Component].
 func (l *Loop) Details(time.Duration) messages.Details {
 	details := l.rule.Details()
-	details.LastError = l.cell.Errors().Last()
+	details.LastError = l.Cell.Errors().Last()
 	return details
 }
 
 // IsSymptom implements [component.Component].
 func (l *Loop) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
-	return verdict.Status != messages.Down && l.board.NamedAway(now, l.waits)
+	return verdict.Status != messages.Down && l.Board.NamedAway(now, l.Waits)
 }

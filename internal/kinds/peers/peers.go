@@ -1,5 +1,5 @@
-// Package peers is the component that keeps what a node knows of the others. Whatever carries the gossip tells it
-// what is heard, and takes the digest from it.
+// Package peers is the component that keeps what a node knows about the other nodes. The gossip tells the component
+// what it hears, and takes the node's own digest from the component.
 package peers
 
 import (
@@ -13,16 +13,17 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{Noun: "component", Section: rules.SectionPeers, Reports: messages.KindPeers}
 
 // Host is an *actors.NodeHealth, which this package cannot name.
 type Host interface{ ID() string }
 
-// Add gives a node the component. Package actors sets it, so that its API needs no method for that.
+// Add gives a node the component. Package actors sets this variable, so that its public API needs no method for the
+// purpose.
 var Add func(host Host, config Config) (added *Peers, remove func(), err error)
 
-// Config is what the gossip brings.
+// Config is what the gossip supplies to the component.
 type Config struct {
 	peering.Config
 	Address string
@@ -30,31 +31,28 @@ type Config struct {
 	Changed func()
 }
 
-// Peers is the component. It does without its cell's mutex, since liveness must get its answer when this cell is the
-// one that is wedged.
+// Peers holds the node's view of its fleet. It does not use its cell's mutex, because liveness must get an answer even
+// when this cell is stuck.
 type Peers struct {
-	cell   component.Cell
-	node   component.Node
-	board  *stall.Board
+	stall.Base
 	config Config
-	heard  func() // has liveness decide anew
+	heard  func() // has liveness decide again
 
-	mu    sync.Mutex // guards fleet; held only to run that rule
+	mu    sync.Mutex // guards fleet
 	fleet *peering.Fleet
 }
 
-// New returns one that has heard of nobody.
-func New(cell component.Cell, board *stall.Board, config Config, heard func()) *Peers {
-	node := cell.Node()
-	config.Node = node.ID()
-	return &Peers{cell: cell, node: node, board: board, config: config, heard: heard, fleet: peering.New(config.Config, node.Watched())}
+// New returns a component that has heard of no peer.
+func New(base stall.Base, config Config, heard func()) *Peers {
+	config.Node = base.Node.ID()
+	return &Peers{Base: base, config: config, heard: heard, fleet: peering.New(config.Config, base.Node.Watched())}
 }
 
 func (p *Peers) locked(use func(now time.Duration)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	before := p.fleet.Digest()
-	use(p.node.Watched())
+	use(p.Node.Watched())
 	if p.fleet.Digest() != before {
 		p.config.Changed()
 	}
@@ -63,7 +61,7 @@ func (p *Peers) locked(use func(now time.Duration)) {
 func (p *Peers) update(change func(now time.Duration)) {
 	p.locked(change)
 	p.heard()
-	p.cell.Wake()
+	p.Cell.Wake()
 }
 
 // Receive takes the digest of a peer that is in reach.
@@ -84,10 +82,10 @@ func (p *Peers) SetTwins(addresses []string) {
 	p.locked(func(time.Duration) { p.fleet.SetTwins(addresses) })
 }
 
-// Leave has the digest say that the node goes on purpose.
+// Leave makes the digest say that the node is leaving on purpose.
 func (p *Peers) Leave() { p.locked(p.fleet.Leave) }
 
-// Digest is what the node has to say now.
+// Digest returns the encoded digest that the node's peers should get.
 func (p *Peers) Digest() []byte {
 	var digest *peering.Digest
 	p.locked(func(time.Duration) { digest = p.fleet.Digest() })
@@ -100,14 +98,8 @@ func (p *Peers) Awaited() (names []string) {
 	return names
 }
 
-// Note keeps a failure of the gossip in the component's history, or with nil says that it has ended.
-func (p *Peers) Note(operation string, err error) {
-	if err == nil {
-		p.cell.Errors().Clear(operation)
-	} else {
-		p.cell.StoreError(err, operation, false)
-	}
-}
+// Note stores a failure of the gossip in the component's history. A nil error says that the failure has ended.
+func (p *Peers) Note(operation string, err error) { p.Cell.NoteOutcome(operation, err) }
 
 // Turn implements [rules.Peers].
 func (p *Peers) Turn(now rules.Stamp, own rules.Standing) (turn rules.Turn) {
@@ -129,7 +121,7 @@ func (*Peers) Moved() bool { return true }
 
 // Advance implements [component.Component].
 func (p *Peers) Advance(rules.Stamp) {
-	stores := p.board.StoreStates(p.node.Watched())
+	stores := p.Board.StoreStates(p.Node.Watched())
 	p.locked(func(now time.Duration) { p.fleet.CompareStores(now, stores) })
 }
 
@@ -144,6 +136,3 @@ func (p *Peers) Details(time.Duration) messages.Details {
 	_, details := p.read()
 	return details
 }
-
-// IsSymptom implements [component.Component].
-func (*Peers) IsSymptom(time.Duration, messages.Verdict) bool { return false }

@@ -11,7 +11,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
-// unlimited is less than what version 1 shows for no limit, and more than any machine has.
+// unlimited is less than what cgroups version 1 shows for no limit, and more than any machine has.
 const unlimited = 1 << 60
 
 // controller is how one version of cgroups shows memory.
@@ -38,20 +38,21 @@ var (
 	}
 )
 
-// cgroup reads the memory of this process's.
+// cgroup reads the memory of this process's cgroup.
 type cgroup struct {
 	root fs.FS
 
 	located bool
 	controller
-	folders []string // its own, and those above it as far as they are mounted
+	folders []string // the process's own cgroup, and its ancestors as far as they are mounted
 }
 
-// memory is that of the cgroup which is nearest to its limit, since a pod's binds as a container's does.
+// memory returns the usage of the cgroup that is nearest to its limit. A pod's limit can be reached before its
+// container's.
 func (c *cgroup) memory() (tightest rules.Supply) {
 	if !c.located {
 		err := c.locate()
-		c.located = err == nil || errors.Is(err, fs.ErrNotExist) // and not for want of a descriptor
+		c.located = err == nil || errors.Is(err, fs.ErrNotExist) // any other error, such as a lack of descriptors, is retried
 	}
 	for _, folder := range c.folders {
 		if supply := c.memoryOf(folder); supply.Limit > 0 && supply.Share() >= tightest.Share() {

@@ -16,7 +16,8 @@ func readDescriptors() (supply rules.Supply) {
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil || limit.Cur > math.MaxInt64 {
 		return supply
 	}
-	// From Linux 6.2 on the folder's size is their number, which takes neither a listing nor a descriptor.
+	// From Linux 6.2 on, the folder's size is the number of descriptors. Reading the size needs no listing and no
+	// descriptor.
 	if folder, err := os.Stat(descriptorsFolder); err == nil && folder.Size() > 0 {
 		return rules.Supply{Used: folder.Size(), Limit: int64(limit.Cur)}
 	}

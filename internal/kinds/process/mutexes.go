@@ -18,34 +18,34 @@ const maxQueues = 64
 // mutexes finds the goroutines that wait on a mutex and run no watched work. The oldest waiter at each place is a
 // piece of work, which the wait graph follows like any other. The cell's mutex guards it.
 type mutexes struct {
-	node    component.Node
-	board   *stall.Board
+	stall.Base
 	source  *stall.Source
 	meter   *stall.Meter // nil unless the process is critical
 	timeout time.Duration
 
 	screen screen
-	picked []waitgraph.Place // they await a film
+	picked []waitgraph.Place // the places that wait for a film
 	graph  *waitgraph.Graph  // the latest that was read
-	queues []queue
-	pieces []stall.Piece // reused
+	queues []mutexQueue
+	pieces []stall.Piece // a buffer that each tick reuses
 
-	stillest queue           // its Since is Never if there is no queue
+	stillest mutexQueue      // its Since is Never if there is no queue
 	chain    []messages.Link // of the stillest, once it is stuck
 	chainIn  *waitgraph.Graph
 }
 
-type queue struct {
+type mutexQueue struct {
 	waitgraph.MutexQueue
 	place waitgraph.Place
 }
 
-func (q queue) work() waitgraph.Work {
+func (q mutexQueue) work() waitgraph.Work {
 	return waitgraph.Work{Title: "a goroutine", Goroutine: q.Oldest, Began: q.Since, Since: q.Since}
 }
 
-func newMutexes(cell component.Cell, board *stall.Board, settings component.Settings) *mutexes {
-	m := &mutexes{node: cell.Node(), board: board, timeout: settings.Options.StallTimeout, screen: screen{filmed: map[waitgraph.Place]filming{}}}
+func newMutexes(base stall.Base, settings component.Settings) *mutexes {
+	cell, board := base.Cell, base.Board
+	m := &mutexes{Base: base, timeout: settings.Options.StallTimeout, screen: screen{filmed: map[waitgraph.Place]filming{}}}
 	m.stillest.Since = rules.Never
 	m.source = board.NewSource(cell, settings.Options, settings.Waits.Or(component.WritePath))
 	m.source.Unlisted = true // adding the process must not change the verdict of any other work
@@ -73,15 +73,16 @@ func (m *mutexes) lapse(time.Duration) stall.Lapse {
 }
 
 func (m *mutexes) advance(now time.Duration) {
-	if graph := m.board.Graph(); graph != m.graph {
+	if graph := m.Board.Graph(); graph != m.graph {
 		m.graph = graph
 		m.read()
 	}
-	if picked := m.screen.pick(m.board.History(), m.timeout); picked != nil {
+	picked := m.screen.pick(m.Board.History(), m.timeout)
+	if picked != nil {
 		m.picked = picked
 		m.source.Look(now)
 	}
-	if !m.node.Life().Armed() {
+	if !m.Node.Life().Armed() {
 		m.queues, m.picked = nil, nil
 	}
 	m.track(now)
@@ -94,14 +95,14 @@ func (m *mutexes) read() {
 		return
 	}
 	found := m.graph.MutexQueues()
-	m.queues = slices.DeleteFunc(m.queues, func(q queue) bool { return found[q.place].Goroutines == 0 || found[q.place].Since > q.Since })
+	m.queues = slices.DeleteFunc(m.queues, func(q mutexQueue) bool { return found[q.place].Goroutines == 0 || found[q.place].Since > q.Since })
 	for i, q := range m.queues {
 		m.queues[i].MutexQueue = found[q.place]
 	}
 	for _, place := range m.picked {
 		stayed := found[place].Goroutines > 0 && found[place].Since <= m.graph.Began
-		if stayed && len(m.queues) < maxQueues && !slices.ContainsFunc(m.queues, func(q queue) bool { return q.place == place }) {
-			m.queues = append(m.queues, queue{found[place], place})
+		if stayed && len(m.queues) < maxQueues && !slices.ContainsFunc(m.queues, func(q mutexQueue) bool { return q.place == place }) {
+			m.queues = append(m.queues, mutexQueue{found[place], place})
 		}
 	}
 	m.picked = nil
@@ -124,7 +125,7 @@ func (m *mutexes) track(now time.Duration) {
 	case !m.stuck(now):
 		m.chain, m.chainIn = nil, nil
 	case m.graph != nil && m.graph != m.chainIn:
-		m.chain, m.chainIn = m.graph.Ask(m.board.Question(now, m.timeout)).Follow(m.stillest.work()).Chain, m.graph
+		m.chain, m.chainIn = m.graph.Ask(m.Board.Question(now, m.timeout)).Follow(m.stillest.work()).Chain, m.graph
 	}
 }
 

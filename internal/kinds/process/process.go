@@ -14,17 +14,15 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "component", Section: rules.SectionProcess, Reports: messages.KindProcess,
 	Accepts: component.Critical | component.WaitsOn, Thresholds: rules.FailureThresholds | rules.StallThresholds,
 }
 
-// Process is the component.
+// Process watches the process as a whole.
 type Process struct {
-	cell   component.Cell
-	node   component.Node
-	board  *stall.Board
+	stall.Base
 	cgroup cgroup // only the reading that is under way uses it
 
 	// Under the cell's mutex.
@@ -32,16 +30,16 @@ type Process struct {
 	watching       bool // the runtime was started at the last look
 	samples        [2]metrics.Sample
 	sampleInterval time.Duration
-	reading        reading
+	supplies       supplyReader
 	search         search
 	mutexes        *mutexes
 }
 
-// New returns one to which what has already happened is no news.
-func New(cell component.Cell, board *stall.Board, settings component.Settings) *Process {
+// New returns the component "process". It ignores any trouble that the process had before.
+func New(base stall.Base, settings component.Settings) *Process {
 	p := &Process{
-		cell: cell, board: board, node: cell.Node(), watching: cell.Node().Life().Has(rules.Started),
-		cgroup: cgroup{root: os.DirFS("/")}, sampleInterval: settings.Options.SampleInterval, mutexes: newMutexes(cell, board, settings),
+		Base: base, watching: base.Node.Life().Has(rules.Started),
+		cgroup: cgroup{root: os.DirFS("/")}, sampleInterval: settings.Options.SampleInterval, mutexes: newMutexes(base, settings),
 		samples: [...]metrics.Sample{{Name: "/sched/latencies:seconds"}, {Name: "/gc/limiter/last-enabled:gc-cycle"}},
 	}
 	p.rule = rules.NewProcess(settings.Options.FailureWindow, p.vitals())
@@ -49,8 +47,8 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings) *
 }
 
 func (p *Process) vitals() rules.Vitals {
-	vitals := rules.Vitals{Paused: p.node.Timeline().Paused, StarvedAt: p.board.StarvedAt()}
-	if p.node.Simulated() {
+	vitals := rules.Vitals{Paused: p.Node.Timeline().Paused, StarvedAt: p.Board.StarvedAt()}
+	if p.Node.Simulated() {
 		return vitals
 	}
 	metrics.Read(p.samples[:])
@@ -82,8 +80,8 @@ func (p *Process) Advance(now rules.Stamp) {
 		p.rule.Overlook(vitals)
 	}
 	p.rule.Observe(now, vitals)
-	p.watching = p.node.Life().Has(rules.Started)
-	if p.watching && !p.node.Simulated() {
+	p.watching = p.Node.Life().Has(rules.Started)
+	if p.watching && !p.Node.Simulated() {
 		p.rule.CountGoroutines(now.At, runtime.NumGoroutine())
 		p.searchIfDue()
 		p.readSuppliesIfDue(now.At)

@@ -6,8 +6,8 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
-// search finds the line at which goroutines pile up, from two looks: one when they are rising, and one when that
-// has gone on. The cell's mutex guards it.
+// search finds the line at which goroutines pile up. It compares two counts: one from when their number began to rise,
+// and one from when the growth was certain. The cell's mutex guards it.
 type search struct {
 	underWay bool
 	rise     rules.Rise // at the latest look
@@ -23,15 +23,15 @@ func (p *Process) searchIfDue() {
 		if rise == rules.Steady {
 			p.search.earlier = nil
 		}
-	case !p.node.ReadsStacks():
+	case !p.Node.ReadsStacks():
 		p.search.rise = rise
 		p.rule.PileUpAt("")
 	default:
 		p.search.underWay = true
-		p.cell.Go(hostcall.Capture, func() {
+		p.Cell.Go(hostcall.Capture, func() {
 			piles := evidence.CountPiles()
 			line := piles.GrownSince(earlier)
-			p.cell.Update(func(rules.Stamp) {
+			p.Cell.Update(func(rules.Stamp) {
 				p.search = (search{rise: rise, earlier: piles})
 				if rise == rules.Growing {
 					p.rule.PileUpAt(line)

@@ -20,9 +20,9 @@ func (s *Routes) stillest() *route {
 	return slices.MinFunc(s.table.Load().sorted, func(a, b *route) int { return cmp.Compare(a.rule.StillSince, b.rule.StillSince) })
 }
 
-// lapse is the stillest route's, unless a stall measures it.
+// lapse returns the standstill of the stillest route, unless a stall measures that route.
 func (s *Routes) lapse(time.Duration) stall.Lapse {
-	if s.critical && s.node.Life().Armed() {
+	if s.critical && s.Node.Life().Armed() {
 		return stall.Lapse{}
 	}
 	r := s.stillest()
@@ -32,7 +32,7 @@ func (s *Routes) lapse(time.Duration) stall.Lapse {
 // listOthers shows the wait graph the requests that have no clock, since stuck work may be waiting for one of them.
 func (s *Routes) listOthers(now time.Duration) {
 	var pieces []stall.Piece
-	if s.board.SomeWorkLasts(now) {
+	if s.Board.SomeWorkLasts(now) {
 		for _, request := range s.requests[:min(len(s.requests), maxListed)] {
 			if request.rule.StillSince() == rules.Never {
 				pieces = append(pieces, request.piece(request.rule.QuietSince()))
@@ -45,9 +45,9 @@ func (s *Routes) listOthers(now time.Duration) {
 // track gives a route a source and a meter only while it has requests whose clocks run, as most routes never do.
 func (s *Routes) track(now time.Duration, r *route) {
 	if r.source == nil && len(r.standing) > 0 {
-		r.source = s.board.NewSource(s.cell, s.options, s.waits)
+		r.source = s.Board.NewSource(s.Cell, s.options, s.Waits)
 		if s.critical {
-			r.meter = s.board.NewMeter(s.cell, s.options, stall.Metered{
+			r.meter = s.Board.NewMeter(s.Cell, s.options, stall.Metered{
 				Kind: messages.StallRoute, Name: r.rule.Name + " of " + s.name, Source: r.source,
 				Describe: func(age string) (string, *evidence.Suspects) { return s.describe(r, age) },
 			})
@@ -64,8 +64,8 @@ func (s *Routes) track(now time.Duration, r *route) {
 		return
 	}
 	if r.meter != nil {
-		s.cell.RemoveClock(r.meter)
+		s.Cell.RemoveClock(r.meter)
 	}
-	s.cell.RemoveClock(r.source)
+	s.Cell.RemoveClock(r.source)
 	r.source, r.meter = nil, nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
-// maxOrphans bounds the requests that are followed after their timeouts. The oldest stay, since they stall first.
+// maxOrphans bounds the requests that are followed after their timeouts. The oldest are kept, since they stall first.
 const maxOrphans = 4096
 
 // anyID is above the id of every goroutine.
@@ -70,7 +70,7 @@ func (o *orphans) withHandlers() (found []*Request) {
 // lookForOrphans asks for a graph at the pace at which standing work is looked at. Most handlers have ended by then.
 func (s *Routes) lookForOrphans(now time.Duration) {
 	o := &s.orphans
-	if len(o.all) > 0 && now-max(o.all[0].orphanedAt, o.lookedAt) >= s.options.StallTimeout/6 && s.node.Life().Has(rules.Started) {
+	if len(o.all) > 0 && now-max(o.all[0].orphanedAt, o.lookedAt) >= s.options.StallTimeout/6 && s.Node.Life().Has(rules.Started) {
 		o.lookedAt = now
 		s.others.Look(now)
 	}

@@ -17,24 +17,24 @@ import (
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
-// shards spread the requests under way over so many mutexes.
+// shards is the number of lists, each with its own mutex, over which the open requests are spread.
 const shards = 16
 
-// RequestFrame starts the name of the frame that marks on a stack where a request's handler begins.
+// RequestFrame is the start of the name of the stack frame that marks where a request's handler begins.
 var RequestFrame = evidence.MethodsOf[Request]() + "serve"
 
-// Request is one that is under way.
+// Request is a request that is being served.
 type Request struct {
-	// Set before it is in its shard.
+	// These are set before the request is in its shard.
 	routes    *Routes
 	shard     *shard
 	ctx       context.Context // and not its channel, which would have to be made
 	goroutine uint64
 
-	// Its goroutines write these.
+	// The request's goroutines write these.
 	route              atomic.Pointer[route]
 	quiet              atomic.Bool // each pass sets it, so that a short request only reads it
-	address            string      // it may be read once addressed is set
+	address            string      // may be read once addressed is set
 	addressed          atomic.Bool
 	streaming, ignored atomic.Bool
 	leavesHandler      atomic.Bool
@@ -47,7 +47,7 @@ type Request struct {
 	rule       *rules.Request // nil until a pass has seen it
 	key        uint64
 	handler    uint64        // the goroutine on which an http.TimeoutHandler runs its handler, once that is known
-	orphanedAt time.Duration // zero while it is under way
+	orphanedAt time.Duration // zero while the request is under way
 	lastID     uint64        // the highest id that its handler can have; zero until a graph has shown that
 }
 
@@ -81,7 +81,7 @@ func (s *shard) remove(r *Request) {
 	s.mu.Unlock()
 }
 
-// appendTo leaves out those that count for nothing.
+// appendTo appends the shard's requests, except those that are ignored.
 func (s *shard) appendTo(requests []*Request) []*Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -93,9 +93,9 @@ func (s *shard) appendTo(requests []*Request) []*Request {
 	return requests
 }
 
-// Do serves one request, on the caller's goroutine. A panic counts as a failure, and goes on.
+// Do serves one request, on the caller's goroutine. A panic counts as a failure, and is not recovered.
 func (s *Routes) Do(ctx context.Context, routeName string, handler func(*Request) error) (err error) {
-	r := &Request{routes: s, shard: &s.shards[rand.Uint32N(shards)], ctx: ctx, goroutine: s.board.Tracer().Caller()}
+	r := &Request{routes: s, shard: &s.shards[rand.Uint32N(shards)], ctx: ctx, goroutine: s.Board.Tracer().Caller()}
 	r.route.Store(s.route(routeName))
 	r.shard.add(r)
 	returned := false
@@ -138,12 +138,13 @@ func (r *Request) count(err error) {
 	case err == nil:
 		route.ended.Add(1)
 	case errchain.Is(r.ctx.Err(), context.Canceled), errchain.Is(err, context.Canceled):
-		// Whatever it answered went to nobody, and is most often about just that. A proxy even panics to say so.
+		// The client has left, so the error went to nobody and is usually about the cancellation. A proxy even panics
+		// to say so.
 	default:
 		route.ended.Add(1)
 		route.failed.Add(1)
-		if next := r.routes.node.Timeline().Ticks + 1; route.storesFrom.Swap(next) != next { // one a tick, so that a flood costs little
-			r.routes.cell.StoreError(err, route.rule.Name, false)
+		if next := r.routes.Node.Timeline().Ticks + 1; route.storesFrom.Swap(next) != next { // one a tick, so that a flood costs little
+			r.routes.Cell.StoreError(err, route.rule.Name, false)
 		}
 	}
 }
@@ -154,20 +155,20 @@ func (r *Request) CalledFrom(address string) {
 	r.addressed.Store(true)
 }
 
-// Moved notes that it has sent or received something.
+// Moved notes that the request has sent or received something.
 func (r *Request) Moved() {
 	if r.quiet.Load() {
 		r.quiet.Store(false)
 	}
 }
 
-// Streaming notes that its response has begun to reach the caller, or that its connection was taken over.
+// Streaming notes that the response has begun to reach the caller, or that the connection was taken over.
 func (r *Request) Streaming() { r.streaming.Store(true) }
 
-// Ignore has it count for nothing.
+// Ignore leaves the request out of all counts and verdicts.
 func (r *Request) Ignore() { r.ignored.Store(true) }
 
-// SetRoute moves it to a route that was not known when it began.
+// SetRoute moves the request to a route that was not known when the request began.
 func (r *Request) SetRoute(name string) { r.route.Store(r.routes.route(name)) }
 
 // observe tells the request's rule what has happened since the last pass.
@@ -190,8 +191,8 @@ func (r *Request) piece(since time.Duration) stall.Piece {
 	if quiet := r.rule.QuietSince(); quiet > work.Began {
 		work.Progressed = quiet
 	}
-	if s.node.Simulated() {
-		work.Name = s.cell.Path() + " " + r.route.Load().rule.Name
+	if s.Node.Simulated() {
+		work.Name = s.Cell.Path() + " " + r.route.Load().rule.Name
 	}
 	return stall.Piece{Work: work, Key: r.key}
 }

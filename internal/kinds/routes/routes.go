@@ -25,29 +25,24 @@ const (
 	otherRoute = "other"
 	// maxListed bounds the requests with no clock that the wait graph knows as requests. The rest are goroutines to it.
 	maxListed = 4096
-	// With more than requestsPerTick under way, those with no clock are read only at every few ticks.
+	// If more than requestsPerTick requests are open, those with no clock are read only once in a few ticks.
 	requestsPerTick, mostTicksPerPass = 8192, 4
 )
 
 var errPanicked = errors.New("the handler panicked")
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "server", Section: rules.SectionRoutes, Reports: messages.KindRoutes,
 	Accepts:    component.WaitsOn | component.Required | component.Critical | component.NotCritical,
 	Thresholds: rules.StallThresholds | rules.FailureThresholds,
 }
 
-// Routes is the component.
+// Routes follows the requests to one server.
 type Routes struct {
-	cell     component.Cell
-	node     component.Node
-	board    *stall.Board
-	name     string
-	title    string
-	critical bool
-	required bool
-	waits    component.Waits
+	stall.Base
+	name, title        string
+	critical, required bool
 
 	shards  [shards]shard
 	orphans orphans
@@ -62,7 +57,7 @@ type Routes struct {
 	passedAt uint64     // the tick of that pass
 	standing []*Request // those of them whose clocks run
 	keys     uint64
-	others   *stall.Source // of those with no clock
+	others   *stall.Source // lists the requests that have no clock
 	screen   screen
 }
 
@@ -76,23 +71,25 @@ type route struct {
 	// Requests write these.
 	ended, failed atomic.Uint64
 	storesFrom    atomic.Uint64 // the tick after the one at which an error was last kept
-	lumped        atomic.Bool   // it stands for many paths
+	lumped        atomic.Bool   // the route stands for many paths
 
 	// Under the cell's mutex, but for the rule's name.
 	rule     rules.Route
 	finished time.Duration // when a request last succeeded
 	standing []stall.Piece // the requests whose clocks run
-	source   *stall.Source // nil while none stands
-	meter    *stall.Meter  // likewise, and unless the server is critical
+	source   *stall.Source // nil while no request of the route has a clock
+	meter    *stall.Meter  // nil while source is nil, or if the server is not critical
 }
 
 // New returns a server with no requests.
-func New(cell component.Cell, board *stall.Board, settings component.Settings) *Routes {
+func New(base stall.Base, settings component.Settings) *Routes {
+	cell, board := base.Cell, base.Board
+	base.Waits = base.Waits.Or(component.WritePath)
 	s := &Routes{
-		cell: cell, node: cell.Node(), board: board, name: settings.Name, critical: settings.Critical, required: settings.Required,
-		waits: settings.Waits.Or(component.WritePath), options: settings.Options, restart: board.NewRestart(cell, settings.Options),
+		Base: base, name: settings.Name, critical: settings.Critical, required: settings.Required,
+		options: settings.Options, restart: board.NewRestart(cell, settings.Options),
 	}
-	s.title, s.others = "a request to "+s.name, board.NewSource(cell, settings.Options, s.waits)
+	s.title, s.others = "a request to "+s.name, board.NewSource(cell, settings.Options, s.Waits)
 	board.WantCensuses()
 	other := s.newRoute(otherRoute)
 	s.table.Store(&table{map[string]*route{"": other}, []*route{other}})
@@ -115,7 +112,7 @@ func (s *Routes) route(name string) *route {
 	if len(known) > maxRoutes {
 		return known[""]
 	}
-	shown := text.Printable(text.Cut(s.node.Scrub(name), maxRouteName)) // first, since it runs the host's redactor
+	shown := text.Printable(text.Cut(s.Node.Scrub(name), maxRouteName)) // first, since it runs the host's redactor
 
 	s.adding.Lock()
 	defer s.adding.Unlock()
@@ -151,7 +148,8 @@ func (*Routes) Moved() bool { return true }
 
 // Advance implements [component.Component].
 func (s *Routes) Advance(now rules.Stamp) {
-	if s.readRequests(now.At) {
+	readAll := s.readRequests(now.At)
+	if readAll {
 		s.screenRequests(now.At)
 		s.findStanding(s.requests)
 		s.listOthers(now.At)
@@ -175,7 +173,7 @@ func (s *Routes) underWay() []*Request {
 
 // readRequests reports whether it has read all the requests, and not only those whose clocks run.
 func (s *Routes) readRequests(now time.Duration) (all bool) {
-	tick := s.node.Timeline().Ticks
+	tick := s.Node.Timeline().Ticks
 	if tick-s.passedAt < min(uint64(len(s.requests)/requestsPerTick), mostTicksPerPass) {
 		for _, request := range s.standing {
 			if !request.quiet.Load() { // it has moved or ended, and the next pass will tell which
@@ -218,9 +216,10 @@ func (s *Routes) findStanding(among []*Request) {
 }
 
 func (s *Routes) count(now time.Duration, r *route) {
-	if r.rule.Outcomes.Count(now, r.ended.Load(), r.failed.Load()) {
+	succeeded := r.rule.Outcomes.Count(now, r.ended.Load(), r.failed.Load())
+	if succeeded {
 		r.finished = now
-		s.cell.Errors().Clear(r.rule.Name)
+		s.Cell.Errors().Clear(r.rule.Name)
 		s.restart.SucceededAt(r.rule.Name)
 	}
 }
@@ -236,7 +235,7 @@ func (s *Routes) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 
 // Details implements [component.Component].
 func (s *Routes) Details(now time.Duration) messages.Details {
-	details := &messages.RoutesDetails{InFlight: int64(len(s.underWay())), Routes: map[string]messages.RouteDetails{}, LastError: s.cell.Errors().Last()}
+	details := &messages.RoutesDetails{InFlight: int64(len(s.underWay())), Routes: map[string]messages.RouteDetails{}, LastError: s.Cell.Errors().Last()}
 	for _, r := range s.table.Load().sorted {
 		shown := messages.RouteDetails{Verdict: r.rule.Verdict(now, r.meter.Holds()), Failed: r.failed.Load(), Requests: r.ended.Load()} // in this order, so that no more have failed than ended
 		shown.FailureShare, _ = r.rule.Outcomes.Failing(now)
@@ -254,5 +253,5 @@ func (s *Routes) Details(now time.Duration) messages.Details {
 // IsSymptom implements [component.Component].
 func (s *Routes) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
 	stalled := verdict.Status == messages.Down && verdict.Reason == messages.ReasonStuck
-	return !stalled && stall.AnyAway(s.board.StoresFor(now, s.waits), now)
+	return !stalled && s.StoreAway(now)
 }

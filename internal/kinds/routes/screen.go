@@ -16,10 +16,10 @@ type screen struct {
 }
 
 func (s *Routes) screenRequests(now time.Duration) {
-	if history := s.board.History(); len(history) > 0 && history[len(history)-1].At != s.screen.censusAt {
+	if history := s.Board.History(); len(history) > 0 && history[len(history)-1].At != s.screen.censusAt {
 		s.takeCensus(now, history[len(history)-1])
 	}
-	graph := s.board.Graph()
+	graph := s.Board.Graph()
 	if graph == s.screen.graph {
 		return
 	}

@@ -13,27 +13,27 @@ import (
 	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
-// patience is how long a call must have waited for its caller's giving up to count against the store.
+// patience is how long a call must have waited before its cancellation counts against the store.
 const patience = time.Second
 
-// ErrRuined is the outcome of a call that the caller's own input ruined. Unlike a
-// cancellation, it counts as nothing however long the call took.
+// ErrRuined is the outcome of a call that failed because of the caller's own input. Unlike a cancellation, it is never
+// counted as a failure, however long the call took.
 var ErrRuined = fmt.Errorf("the caller's input ruined the call: %w", context.Canceled)
 
 // ErrDeadConnection is the outcome of a call that timed out on a connection which is known to carry nothing.
 var ErrDeadConnection = fmt.Errorf("nothing comes back on the connection: %w", context.DeadlineExceeded)
 
-// DoFrame starts the name of the frame by which a call is known in a stack.
+// DoFrame is the start of the name of the stack frame that marks a call to a store.
 var DoFrame = evidence.MethodsOf[Operation]() + "Do"
 
-// Do makes one call.
+// Do makes one call on the caller's goroutine, and counts its outcome.
 //
 //go:noinline
 func (o *Operation) Do(ctx context.Context, call func(context.Context) error) error {
 	if call == nil {
 		return fmt.Errorf("%s: operation %s: %w", o.store.Path(), o.name, component.ErrNilFunction)
 	}
-	// This is Begin and End, spelt out: a call more would cost as much as an add.
+	// This repeats Begin and End, because one more function call would cost as much as an atomic add.
 	c := Call{operation: o, cohort: o.calls.current.Load()}
 	c.began = c.cohort.begin()
 	if c.began == untimed {
@@ -71,17 +71,17 @@ func (c *Call) endUnder(ctx context.Context, doomed bool, err error) {
 // Call is one call to a store that is under way. It is for one goroutine at a time.
 type Call struct {
 	operation *Operation
-	cohort    *cohort         // nil once it has ended
-	began     time.Duration   // at the latest
+	cohort    *cohort         // nil once the call has ended
+	began     time.Duration   // the latest time at which the call can have begun
 	open      *stall.OpenCall // nil unless the call's goroutine is recorded
 	host      string          // empty unless the store has hosts
-	expired   bool            // its context's deadline has passed
+	expired   bool            // the deadline of the call's context has passed
 }
 
 // date reads the clock and records the caller. In a flood, most calls do without.
 func (c *Call) date() {
 	o := c.operation
-	c.began = c.cohort.time(o.store.node)
+	c.began = c.cohort.time(o.store.Node)
 	if !o.blocking.Load() {
 		c.open = o.tracer.Open(&o.store.path)
 	}
@@ -111,19 +111,22 @@ func (c *Call) End(err error) {
 	}
 	defer c.Discard()
 	o := c.operation
-	switch waited := o.store.node.Watched; {
+	switch waited := o.store.Node.Watched; {
 	case err == nil:
 		c.succeed()
 	case errchain.Is(err, ErrRuined), o.blocking.Load() && errchain.Is(err, context.DeadlineExceeded):
 		o.countCancelled()
 	case !o.blocking.Load() && errchain.Is(err, context.Canceled) && waited()-c.began > patience:
 		o.store.callFailed(o.name, c.host, errchain.Typed(gaveUpError{}), rules.GivenUp, component.NeedsRestart(err))
-	case o.judge(err, c.host, c.expired || waited()-c.began >= o.store.longWait()):
-		c.succeed()
+	default:
+		isAnswer := o.judge(err, c.host, c.expired || waited()-c.began >= o.store.longWait())
+		if isAnswer {
+			c.succeed()
+		}
 	}
 }
 
-// Discard ends the call, and counts it as nothing.
+// Discard ends the call without counting it.
 func (c *Call) Discard() {
 	if c.cohort != nil {
 		c.cohort.dropped.Add(1)

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	// maxCohorts bounds those of an operation. Past it, later calls join the newest.
+	// maxCohorts bounds the cohorts of an operation. At the bound, later calls join the newest cohort.
 	maxCohorts = 256
-	// The first calls of each tick read the clock, and then one in so many. That costs more than counting.
+	// The first timedCalls calls of each tick read the clock, and then one call in timedEvery. Reading the clock costs
+	// more than counting.
 	timedCalls, timedEvery = 1024, 256
 )
 
@@ -19,7 +20,7 @@ const (
 // have been under way, and keeps no record of each.
 type cohort struct {
 	begun, succeeded, dropped atomic.Uint64
-	begunBefore               atomic.Uint64 // this tick
+	begunBefore               atomic.Uint64 // the value of begun at the start of this tick
 	latestStart               atomic.Int64  // of any call that did not read the clock
 
 	seen time.Duration // when it was first found with calls under way; under the store's mutex
@@ -47,8 +48,8 @@ func (c *cohort) open() bool {
 	return int64(c.begun.Load()-ended) > 0
 }
 
-// callsUnderWay are an operation's cohorts. None is ever freed, since a call that is about to begin may
-// still hold it. One that has emptied is used again.
+// callsUnderWay are an operation's cohorts. No cohort is ever freed, since a call that is about to begin may still hold
+// it. A cohort that has emptied is used again.
 type callsUnderWay struct {
 	current atomic.Pointer[cohort]
 	first   cohort
@@ -85,7 +86,8 @@ func (u *callsUnderWay) nextTick(now time.Duration) {
 	u.current.Store(next)
 }
 
-// appendSeen appends when each cohort was first seen that has had calls under way since a time.
+// appendSeen appends the time at which each cohort was first seen, for the cohorts whose calls have been open since a
+// time.
 func (u *callsUnderWay) appendSeen(times []time.Duration, since time.Duration) []time.Duration {
 	for _, c := range *u.all.Load() {
 		if c != u.current.Load() && c.seen <= since && c.open() {

@@ -9,7 +9,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
-// maxHostName is that of DNS, and a port.
+// maxHostName is the longest DNS name, with room for a port.
 const maxHostName = 260
 
 // hosts tells a client of one service from a client that fetches from many hosts.
@@ -35,7 +35,8 @@ func (o *Operation) CallHost(ctx context.Context, host string, call func(context
 	return o.Do(context.WithValue(ctx, hostKey{}, host), call)
 }
 
-// BeginAtHost is [Operation.Begin] for more of a call that [Operation.CallHost] has made.
+// BeginAtHost is [Operation.Begin] for a later part of a call that [Operation.CallHost] made, such as reading its
+// response.
 func (o *Operation) BeginAtHost(host string) Call {
 	c := o.Begin()
 	c.host = host
@@ -52,7 +53,7 @@ func (s *Store) shownHost(host string) string {
 	if host == "" {
 		return ""
 	}
-	return strings.Clone(text.Printable(text.Cut(s.node.Scrub(host), maxHostName)))
+	return strings.Clone(text.Printable(text.Cut(s.Node.Scrub(host), maxHostName)))
 }
 
 func (s *Store) countByShare(now time.Duration) {

@@ -26,11 +26,12 @@ type view struct {
 	failed, doubted uint64
 }
 
-// Leases has the store publish its state from now on.
+// Leases returns the store as lease groups see it. From the first call on, the store publishes a copy of its rule at
+// each change.
 func (s *Store) Leases() *Leases {
-	s.cell.Locked(func(now rules.Stamp) {
+	s.Cell.Locked(func(now rules.Stamp) {
 		if s.leases.Load() == nil {
-			verdict, _ := s.cell.Published()
+			verdict, _ := s.Cell.Published()
 			s.leases.Store(&Leases{store: s, told: verdict.Status})
 			s.publish(now.At)
 		}
@@ -38,12 +39,12 @@ func (s *Store) Leases() *Leases {
 	return s.leases.Load()
 }
 
-// Path is the store's.
+// Path returns the store's path.
 func (l *Leases) Path() string { return l.store.Path() }
 
 // ShownElsewhere reports whether the store has a place of its own in the tree.
 func (l *Leases) ShownElsewhere() bool {
-	return l.store.class != component.LeaseStores && !l.store.cell.Removed()
+	return l.store.class != component.LeaseStores && !l.store.Cell.Removed()
 }
 
 // Join has a group woken whenever the store's status changes.
@@ -53,36 +54,36 @@ func (l *Leases) Join(group component.Cell) {
 	l.groups = append(l.groups, group)
 }
 
-// Leave undoes Join.
+// Leave stops waking a group.
 func (l *Leases) Leave(group component.Cell) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.groups = slices.DeleteFunc(l.groups, func(other component.Cell) bool { return other == group })
 }
 
-// Status is for a group that judges.
+// Status returns the store's status, by which a group is judged.
 func (l *Leases) Status(now time.Duration) messages.Status {
 	verdict := l.verdict(now)
-	if !l.store.cell.Removed() {
+	if !l.store.Cell.Removed() {
 		l.found(verdict.Status)
 	}
 	return verdict.Status
 }
 
-// Show is for a group's details.
+// Show returns the store's verdict and details, for a group's details.
 func (l *Leases) Show(now time.Duration) messages.LeaseStore {
 	return messages.LeaseStore{Name: l.store.name, Verdict: l.verdict(now), StoreDetails: l.store.details(now, *l.view.Load())}
 }
 
 func (l *Leases) verdict(now time.Duration) messages.Verdict {
-	if l.store.cell.Removed() {
+	if l.store.Cell.Removed() {
 		return rules.LeaseStoreRemoved()
 	}
 	return l.view.Load().rule.Verdict(now)
 }
 
-// found wakes the groups whenever anyone finds a new status. One of them may find a passing status that the
-// store's cell never does, and must be woken again when that has passed. It may be called on nil.
+// found wakes the groups whenever the store's cell or any group finds a new status. A group may find a brief status
+// that the store's cell never sees, and must be woken again when that status has passed. found does nothing on nil.
 func (l *Leases) found(status messages.Status) {
 	if l == nil {
 		return

@@ -18,8 +18,11 @@ const (
 	otherOperation = "other"
 )
 
-// Operation counts one kind of call to a store, such as its appends. The host writes its atomics, and the
-// cell only folded.
+// noOperations is the list that every store starts with.
+var noOperations []*Operation
+
+// Operation counts one kind of call to a store, such as its appends. The host's calls write its atomics, except for
+// folded, which the cell writes.
 type Operation struct {
 	recorded atomic.Uint64 // successes that were never under way
 	_        [56]byte      // so that cores which add to it do not take the tracer's cache line from each other
@@ -33,14 +36,11 @@ type Operation struct {
 	name      string
 }
 
-// Operation returns the one with this name, the same each time.
+// Operation returns the operation with this name. The same name always gives the same operation.
 func (s *Store) Operation(name string) *Operation {
 	for {
 		before := s.operations.Load()
-		var known []*Operation
-		if before != nil {
-			known = *before
-		}
+		known := *before
 		if i := slices.IndexFunc(known, func(o *Operation) bool { return o.name == name }); i >= 0 {
 			return known[i]
 		}
@@ -54,28 +54,26 @@ func (s *Store) Operation(name string) *Operation {
 	}
 }
 
-func (s *Store) allOperations() []*Operation {
-	if known := s.operations.Load(); known != nil {
-		return *known
-	}
-	return nil
-}
+func (s *Store) allOperations() []*Operation { return *s.operations.Load() }
 
 // Require makes the store DOWN while the operation keeps failing.
 func (o *Operation) Require() {
-	o.store.cell.Locked(func(rules.Stamp) { o.store.rule.Require(o.name) })
+	o.store.Cell.Locked(func(rules.Stamp) { o.store.rule.Require(o.name) })
 }
 
-// MeantToBlock says that its calls wait on purpose.
+// MeantToBlock says that the operation's calls wait on purpose.
 func (o *Operation) MeantToBlock() { o.blocking.Store(true) }
 
-// Blocks reports whether they do.
+// Blocks reports whether the operation's calls wait on purpose.
 func (o *Operation) Blocks() bool { return o.blocking.Load() }
 
 // Record counts a call that has ended.
 func (o *Operation) Record(err error) {
-	if err != nil && !o.judge(err, "", false) {
-		return
+	if err != nil {
+		isAnswer := o.judge(err, "", false)
+		if !isAnswer {
+			return
+		}
 	}
 	o.recorded.Add(1)
 	if o.tracer.On() {
@@ -83,7 +81,8 @@ func (o *Operation) Record(err error) {
 	}
 }
 
-// judge counts an error, unless it is an answer: then the caller must count a success.
+// judge counts an error, unless the error is an answer. For an answer it returns true, and the caller must count a
+// success.
 func (o *Operation) judge(err error, host string, waitedLong bool) (isAnswer bool) {
 	switch {
 	case component.NeedsRestart(err):
@@ -100,7 +99,7 @@ func (o *Operation) judge(err error, host string, waitedLong bool) (isAnswer boo
 	return false
 }
 
-func endingOf(err error, waitedLong bool) rules.CallEnding {
+func endingOf(err error, waitedLong bool) rules.CallFailure {
 	switch {
 	case errchain.Is(err, ErrDeadConnection):
 		return rules.ConnectionDead
@@ -122,9 +121,9 @@ func (o *Operation) succeeded() uint64 { return o.recorded.Load() + o.calls.succ
 
 func (o *Operation) moved() bool { return o.succeeded() != o.folded.Load() || o.calls.any() }
 
-func (s *Store) isAnswer(err error) bool { return hostcall.Matches(s.host.Answers, err) }
+func (s *Store) isAnswer(err error) bool { return hostcall.Matches(s.answers, err) }
 
-func (s *Store) callFailed(operation, host string, err error, ending rules.CallEnding, needsRestart bool) {
+func (s *Store) callFailed(operation, host string, err error, ending rules.CallFailure, needsRestart bool) {
 	host = s.shownHost(host)
 	by := s.tracer.Caller()
 	s.callEnded(func(now rules.Stamp) {
@@ -132,11 +131,12 @@ func (s *Store) callFailed(operation, host string, err error, ending rules.CallE
 		if needsRestart {
 			s.restart.Failed(now.At, operation)
 		}
-		if s.prober.Excuse() {
+		excused := s.prober.Excuse()
+		if excused {
 			s.rule.CallExcused(now.At, operation, by)
 			return
 		}
-		s.cell.StoreError(err, operation, !s.rule.Answered())
+		s.Cell.StoreError(err, operation, !s.rule.Answered())
 		s.rule.CallFailed(now, operation, by)
 		s.rule.CallEnded(now.At, ending)
 		s.rule.HostFailed(now.At, host)
@@ -147,19 +147,19 @@ func (s *Store) callDoubted(operation string, err error) {
 	by := s.tracer.Caller()
 	s.callEnded(func(now rules.Stamp) {
 		s.doubted++
-		s.cell.StoreError(err, operation, !s.rule.Answered())
+		s.Cell.StoreError(err, operation, !s.rule.Answered())
 		s.rule.CallDoubted(now.At, operation, by)
 	})
 }
 
 func (s *Store) callEnded(count func(now rules.Stamp)) {
-	s.cell.Locked(func(now rules.Stamp) {
+	s.Cell.Locked(func(now rules.Stamp) {
 		s.foldSuccesses(now) // an error comes after every success that was recorded before it
 		count(now)
 		s.publish(now.At)
-		if tick := s.node.Timeline().Ticks; tick != s.wokenAt || !s.node.Life().Has(rules.Started) {
+		if tick := s.Node.Timeline().Ticks; tick != s.wokenAt || !s.Node.Life().Has(rules.Started) {
 			s.wokenAt = tick
-			s.cell.Wake()
+			s.Cell.Wake()
 		} else {
 			s.unjudged.Store(true) // a flood must not keep the actor running
 		}
@@ -172,7 +172,7 @@ func (s *Store) foldSuccesses(now rules.Stamp) {
 			o.folded.Store(succeeded)
 			s.rule.CallSucceeded(now, o.name)
 			s.prober.Succeeded()
-			s.cell.Errors().Clear(o.name)
+			s.Cell.Errors().Clear(o.name)
 			s.restart.Succeeded()
 		}
 	}

@@ -17,25 +17,25 @@ const (
 	maxFact          = 512
 )
 
-// ProbeFrame starts the name of the frame by which a probe is known in a stack.
+// ProbeFrame is the start of the name of the stack frame that marks a probe.
 var ProbeFrame = evidence.MethodsOf[Store]() + "Call"
 
-// Call implements [probe.Owner]. It returns the store's account of the calls that do not return, if it was asked for one.
+// Call implements [probe.Owner]. It probes the store. If calls hang, it also returns the store's own explanation of
+// them.
 func (s *Store) Call(ctx context.Context) (account *waitgraph.ServerWait, err error) {
 	asksWhy := s.asksWhy.Load()
 	s.latestProbe.Store(s.tracer.Caller())
-	if err := s.host.Probe(ctx); err != nil || !asksWhy {
+	if err := s.probe(ctx); err != nil || !asksWhy {
 		return nil, err
 	}
 	account = &waitgraph.ServerWait{}
-	hostcall.Contain(func() (err error) { account.Kind, account.Fact, err = s.host.Explain(ctx); return err }, func(err error) {
+	hostcall.Contain(func() (err error) { account.Kind, account.Fact, err = s.explain(ctx); return err }, func(err error) {
 		if err != nil { // the probe has passed all the same
 			*account = waitgraph.ServerWait{}
-			s.cell.StoreError(err, explainOperation, false)
 		} else {
-			account.Fact = text.Printable(text.Cut(s.node.Scrub(account.Fact), maxFact))
-			s.cell.Errors().Clear(explainOperation)
+			account.Fact = text.Printable(text.Cut(s.Node.Scrub(account.Fact), maxFact))
 		}
+		s.Cell.NoteOutcome(explainOperation, err)
 	})
 	return account, nil
 }
@@ -45,7 +45,7 @@ func (s *Store) Sampled(now rules.Stamp) bool {
 	s.readInbox(false)
 	s.foldSuccesses(now)
 	s.publish(now.At)
-	return s.rule.Sampled() || s.hanging && s.host.Explain != nil
+	return s.rule.Sampled() || s.hanging && s.explain != nil
 }
 
 // Failing implements [probe.Owner].
@@ -58,9 +58,9 @@ func (s *Store) ProbeStarted(now rules.Stamp) {
 	s.probing.Store(true)
 	s.publish(now.At)
 	s.answering, s.requests = s.requests, nil
-	tick := s.node.Timeline().Ticks
+	tick := s.Node.Timeline().Ticks
 	waiting := s.hanging || len(s.answering) > 0 && s.facts.Load().HasCallsUnderWay()
-	s.asksWhy.Store(waiting && s.host.Explain != nil && tick != s.askedAt)
+	s.asksWhy.Store(waiting && s.explain != nil && tick != s.askedAt)
 	if s.asksWhy.Load() {
 		s.askedAt = tick
 	}
@@ -72,16 +72,16 @@ func (s *Store) ProbeEnded(now rules.Stamp, account *waitgraph.ServerWait, err e
 	s.probing.Store(false)
 	if err == nil {
 		s.rule.ProbeSucceeded(now)
-		s.cell.Errors().Clear(rules.ProbeOperation)
+		s.Cell.Errors().Clear(rules.ProbeOperation)
 	} else {
-		s.cell.StoreError(err, rules.ProbeOperation, !s.rule.Answered())
+		s.Cell.StoreError(err, rules.ProbeOperation, !s.rule.Answered())
 		s.rule.ProbeEnding(now.At, s.longWait())
 		s.rule.ProbeFailed(now.At, len(s.answering) > 0)
 	}
 	if account != nil {
 		s.rule.ServerSaid(*account)
 	}
-	s.publishFacts(now.At) // before the answers, on which the askers will read them
+	s.publishFacts(now.At) // before the answers, because the askers then read the facts
 	for _, request := range s.answering {
 		request.Answer(s, err == nil)
 	}
@@ -92,7 +92,7 @@ func (s *Store) ProbeEnded(now rules.Stamp, account *waitgraph.ServerWait, err e
 func (s *Store) ProbeDropped() {
 	s.rule.ProbeDropped()
 	s.probing.Store(false)
-	s.publish(s.node.Watched())
+	s.publish(s.Node.Watched())
 	s.readInbox(false) // first, to keep the requests in the order in which they came
 	for _, request := range s.answering {
 		s.requests.Add(request)
@@ -104,12 +104,12 @@ func (s *Store) ProbeDropped() {
 func (s *Store) ProbeFor(request stall.Request) {
 	s.inbox.mu.Lock()
 	defer s.inbox.mu.Unlock()
-	if s.inbox.closed || s.host.Probe == nil {
+	if s.inbox.closed || s.probe == nil {
 		request.Answer(s, true)
 		return
 	}
 	s.inbox.requests.Add(request)
-	s.cell.Wake()
+	s.Cell.Wake()
 }
 
 // inbox is where other cells leave their requests, so that they need not take this cell's mutex.

@@ -7,7 +7,7 @@ import (
 )
 
 // longWait is how long a probe or a call must have taken to count as one that got no answer.
-func (s *Store) longWait() time.Duration { return min(patience, s.node.Timeline().Tick) }
+func (s *Store) longWait() time.Duration { return min(patience, s.Node.Timeline().Tick) }
 
 // trackSilence has the probes or the calls that get no answer followed through the wait graph.
 func (s *Store) trackSilence(now time.Duration) {

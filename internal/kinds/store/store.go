@@ -20,31 +20,25 @@ const (
 	thresholds = rules.ProbeThresholds | rules.FailureThresholds
 )
 
-// Kinds has that of each class of store. A lease store is not in the tree: it shows in the groups that use it.
+// Kinds has the kind of each class of store. A lease store is not in the tree: it shows in the groups that use it.
 var Kinds = map[component.StoreClass]*component.Kind{
 	component.PrimaryStores:   {Noun: "store", Section: rules.SectionStores, Reports: messages.KindStore, Lasting: true, Accepts: accepts, Thresholds: thresholds},
 	component.SecondaryStores: {Noun: "secondary store", Section: rules.SectionSecondaryStores, Reports: messages.KindStore, Lasting: true, Accepts: accepts, Thresholds: thresholds},
 	component.LeaseStores:     {Noun: "lease store", Folder: "leaseStores", Accepts: accepts, Thresholds: thresholds},
 }
 
-// Host is the host's code for one store.
-type Host struct {
-	Probe      func(context.Context) error // nil only for a dependency
-	Dependency bool
-	Answers    []func(error) bool
-	Explain    func(context.Context) (messages.Finding, string, error) // or nil
-}
-
-// Store is the component. It implements [stall.Store].
+// Store judges one store by the host's calls and by its probes. It implements [stall.Store].
 type Store struct {
-	cell   component.Cell
-	node   component.Node
-	tracer *stall.Tracer
-	name   string
-	class  component.StoreClass
-	host   Host
-	board  *stall.Board
-	path   string
+	stall.Base
+	tracer     *stall.Tracer
+	name, path string
+	class      component.StoreClass
+	dependency bool
+
+	// The host's functions. Only a dependency may lack a probe.
+	probe   func(context.Context) error
+	answers []func(error) bool
+	explain func(context.Context) (messages.Finding, string, error) // or nil
 
 	// The host's calls write these.
 	operations atomic.Pointer[[]*Operation] // replaced, never changed in place
@@ -58,17 +52,17 @@ type Store struct {
 	succeededAt, failedAt atomic.Int64
 	asksWhy               atomic.Bool // the probe that is starting must also ask why calls wait
 	probing               atomic.Bool
-	leases                atomic.Pointer[Leases] // nil unless a group uses it
+	leases                atomic.Pointer[Leases] // nil unless a lease group uses the store
 
 	inbox       inbox
-	latestProbe atomic.Uint64 // its goroutine
+	latestProbe atomic.Uint64 // the goroutine of the latest probe
 
 	// Under the cell's mutex.
 	rule                rules.Store
 	prober              probe.Prober[*waitgraph.ServerWait]
 	restart             stall.Restart
 	blame               stall.Blame
-	firstProbe          uint64 // the goroutine of the first in a row that did not return
+	firstProbe          uint64 // the goroutine of the first probe in a row that did not return
 	stallTimeout        time.Duration
 	requests, answering stall.Requests // for the next probe, and for the one that is running
 	failed, doubted     uint64         // calls
@@ -78,14 +72,15 @@ type Store struct {
 }
 
 // New returns a store that has never answered.
-func New(cell component.Cell, board *stall.Board, settings component.Settings, class component.StoreClass, host Host) *Store {
-	o := settings.Options
+func New(base stall.Base, settings component.Settings, class component.StoreClass, probe func(context.Context) error) *Store {
+	cell, board, o := base.Cell, base.Board, settings.Options
 	s := &Store{
-		cell: cell, node: cell.Node(), tracer: board.Tracer(), name: settings.Name, class: class, host: host, restart: board.NewRestart(cell, o),
-		board: board, path: cell.Path(),
+		Base: base, tracer: board.Tracer(), name: settings.Name, path: cell.Path(), class: class, dependency: settings.Dependency,
+		probe: probe, answers: settings.Answers, explain: settings.Explain, restart: board.NewRestart(cell, o),
 	}
+	s.operations.Store(&noOperations)
 	s.prober.Init(cell, s, "the probe", &s.restart, o)
-	s.rule.Unprobed = host.Probe == nil
+	s.rule.Unprobed = probe == nil
 	if s.rule.Unprobed {
 		s.prober.Disable()
 	}
@@ -98,8 +93,8 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, c
 // Tune implements [component.Component].
 func (s *Store) Tune(now time.Duration, o rules.Options) {
 	s.rule.DownAfter, s.rule.FailureWindow, s.rule.SampleInterval = o.StoreDownAfter, o.FailureWindow, o.SampleInterval
-	if s.host.Dependency {
-		// Two ticks early, so that it is named by the time that the work in the call is suspected.
+	if s.dependency {
+		// Two ticks early, so that the dependency shows its trouble before the work that calls it is suspected.
 		s.rule.HangAfter = max(o.StallTimeout/3-2*o.Tick(), o.Tick())
 	}
 	s.prober.Tune(now, o)
@@ -122,7 +117,8 @@ func (s *Store) Advance(now rules.Stamp) {
 	s.countByShare(now.At)
 	s.rule.Lapse(now.At)
 	s.countCallsUnderWay(now.At)
-	if s.rule.TakeRecheck(now.At) {
+	recheck := s.rule.TakeRecheck(now.At)
+	if recheck {
 		s.prober.Offer()
 	}
 	s.prober.Advance(now)
@@ -131,7 +127,7 @@ func (s *Store) Advance(now rules.Stamp) {
 }
 
 func (s *Store) countCallsUnderWay(now time.Duration) {
-	timeline := s.node.Timeline()
+	timeline := s.Node.Timeline()
 	var seen []time.Duration
 	for _, o := range s.allOperations() {
 		if s.countedAt != timeline.Ticks {
@@ -144,13 +140,13 @@ func (s *Store) countCallsUnderWay(now time.Duration) {
 	s.countedAt = timeline.Ticks
 	s.rule.CallsUnderWay(seen)
 	hanging := len(seen) > 0 && now-slices.Min(seen) >= patience
-	if hanging && !s.hanging && s.host.Explain != nil {
+	if hanging && !s.hanging && s.explain != nil {
 		s.prober.Offer()
 	}
 	s.hanging = hanging
 }
 
-// publish follows every change of the rule. It is cheap enough for a flood of failures.
+// publish must follow every change of the rule. It is cheap enough for a flood of failures.
 func (s *Store) publish(now time.Duration) {
 	s.awayUntil.Store(int64(s.rule.AwayUntil(now)))
 	succeeded, failed := s.rule.Latest()
@@ -163,8 +159,8 @@ func (s *Store) publish(now time.Duration) {
 
 func (s *Store) publishFacts(now time.Duration) {
 	s.publish(now)
-	if !s.cell.Removed() {
-		s.facts.Store(s.rule.Facts(s.name, s.path, s.host.Dependency))
+	if !s.Cell.Removed() {
+		s.facts.Store(s.rule.Facts(s.name, s.path, s.dependency))
 	}
 }
 
@@ -182,7 +178,7 @@ func (s *Store) Details(now time.Duration) messages.Details {
 
 func (s *Store) details(now time.Duration, v view) messages.StoreDetails {
 	details := v.rule.Details(now)
-	details.LastError, details.Calls.Failed, details.Calls.Doubtful = s.cell.Errors().Last(), v.failed, v.doubted
+	details.LastError, details.Calls.Failed, details.Calls.Doubtful = s.Cell.Errors().Last(), v.failed, v.doubted
 	for _, operation := range s.allOperations() {
 		details.Calls.Succeeded += operation.succeeded()
 		details.Calls.Cancelled += operation.cancelled.Load()
@@ -190,13 +186,11 @@ func (s *Store) details(now time.Duration, v view) messages.StoreDetails {
 	return details
 }
 
-// IsSymptom implements [component.Component].
-func (*Store) IsSymptom(time.Duration, messages.Verdict) bool { return false }
-
-// Retire implements [component.Retiring]. It lets the rounds go on without the store.
+// Retire implements [component.Retiring]. It answers the open requests for probes, so that no stall's clock waits for a
+// removed store.
 func (s *Store) Retire() {
 	s.facts.Store(nil)
-	s.board.RemoveStore(s)
+	s.Board.RemoveStore(s)
 	s.readInbox(true)
 	for _, request := range s.requests {
 		request.Answer(s, true)
@@ -209,7 +203,7 @@ func (s *Store) Retire() {
 func (s *Store) Name() string { return s.name }
 
 // Path implements [stall.Store].
-func (s *Store) Path() string { return s.cell.Path() }
+func (s *Store) Path() string { return s.Cell.Path() }
 
 // Class implements [stall.Store].
 func (s *Store) Class() component.StoreClass { return s.class }
@@ -225,12 +219,13 @@ func (s *Store) Holders() (waitgraph.Holders, bool) {
 	return waitgraph.Holders{}, false
 }
 
-// AskForHolders is for a backend that knows which goroutines have the connections of the operation's store.
+// AskForHolders takes a function that lists the goroutines which hold the store's connections. It is for a backend that
+// knows them.
 func (o *Operation) AskForHolders(holders func() waitgraph.Holders) { o.store.holders.Store(&holders) }
 
 // Record implements [stall.RecordedStore].
 func (s *Store) Record() (record rules.StoreRecord) {
-	s.cell.Locked(func(rules.Stamp) {
+	s.Cell.Locked(func(rules.Stamp) {
 		record = rules.StoreRecord{Path: s.Path(), DownAfter: s.rule.DownAfter, Outages: s.rule.Outages()}
 	})
 	return record
@@ -238,12 +233,12 @@ func (s *Store) Record() (record rules.StoreRecord) {
 
 // Away implements [stall.Store].
 func (s *Store) Away(now time.Duration) bool {
-	return !s.cell.Removed() && int64(now) < s.awayUntil.Load()
+	return !s.Cell.Removed() && int64(now) < s.awayUntil.Load()
 }
 
 // State implements [stall.Store].
 func (s *Store) State(now time.Duration) rules.StoreState {
-	verdict, _ := s.cell.Published()
+	verdict, _ := s.Cell.Published()
 	return rules.StoreState{
 		Path: s.Path(), Down: verdict.Status == messages.Down, Away: s.Away(now),
 		SucceededAt: time.Duration(s.succeededAt.Load()), FailedAt: time.Duration(s.failedAt.Load()),

@@ -19,31 +19,29 @@ const (
 	maxPauseReason = 256
 )
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "subscription", Section: rules.SectionSubscriptions, Reports: messages.KindSubscription, Lasting: true,
 	Accepts: component.WaitsOn | component.Critical, Thresholds: rules.SubscriptionThresholds | rules.FailureThresholds | rules.ProbeThresholds,
 }
 
-// Subscription is the component.
+// Subscription reads the position of one subscription at each sample.
 type Subscription struct {
+	stall.Base
 	probe.Always
-	cell  component.Cell
-	board *stall.Board
-	waits component.Waits
-	read  func(context.Context) (messages.SubscriptionReading, error)
+	read func(context.Context) (messages.SubscriptionReading, error)
 
 	// Under the cell's mutex.
 	rule    rules.Subscription
 	prober  probe.Prober[messages.SubscriptionReading]
 	restart stall.Restart
-	absence *stall.Absence // nil unless it is critical
+	absence *stall.Absence // nil unless the subscription is critical
 }
 
-// New returns one that has not been read yet.
-func New(cell component.Cell, board *stall.Board, settings component.Settings, read func(context.Context) (messages.SubscriptionReading, error)) *Subscription {
-	o := settings.Options
-	s := &Subscription{cell: cell, board: board, waits: settings.Waits, read: read, restart: board.NewRestart(cell, o)}
+// New returns a subscription that has not been read yet.
+func New(base stall.Base, settings component.Settings, read func(context.Context) (messages.SubscriptionReading, error)) *Subscription {
+	cell, board, o := base.Cell, base.Board, settings.Options
+	s := &Subscription{Base: base, read: read, restart: board.NewRestart(cell, o)}
 	s.prober.Init(cell, s, "the reader", &s.restart, o)
 	if settings.Critical {
 		work := waitgraph.Work{Title: "a partition of the subscription " + settings.Name, Doubt: "has lag, and is not being read"}
@@ -55,13 +53,13 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings, r
 
 // Pause notes that the host has paused a partition.
 func (s *Subscription) Pause(partition int, reason string) {
-	reason = text.Cut(s.cell.Node().Scrub(reason), maxPauseReason)
-	s.cell.Update(func(now rules.Stamp) { s.rule.Pause(now.Wall, partition, reason) })
+	reason = text.Cut(s.Node.Scrub(reason), maxPauseReason)
+	s.Cell.Update(func(now rules.Stamp) { s.rule.Pause(now.Wall, partition, reason) })
 }
 
 // Resume notes that a partition runs again.
 func (s *Subscription) Resume(partition int) {
-	s.cell.Update(func(rules.Stamp) { s.rule.Resume(partition) })
+	s.Cell.Update(func(rules.Stamp) { s.rule.Resume(partition) })
 }
 
 // Tune implements [component.Component].
@@ -80,7 +78,7 @@ func (s *Subscription) Moved() bool { return s.prober.Moved() }
 func (s *Subscription) Advance(now rules.Stamp) {
 	s.prober.Advance(now)
 	if s.absence != nil {
-		life := s.cell.Node().Life()
+		life := s.Node.Life()
 		s.absence.Track(now.At, s.rule.UnreadSince(now.At, life.Armed() && !life.Has(rules.Standby)))
 	}
 }
@@ -97,13 +95,13 @@ func (s *Subscription) Judge(now time.Duration) (messages.Verdict, time.Duration
 // Details implements [component.Component].
 func (s *Subscription) Details(time.Duration) messages.Details {
 	details := s.rule.Details()
-	details.LastError = s.cell.Errors().Last()
+	details.LastError = s.Cell.Errors().Last()
 	return details
 }
 
 // IsSymptom implements [component.Component].
 func (s *Subscription) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
-	return verdict.Reason != messages.ReasonPaused && s.board.NamedAway(now, s.waits)
+	return verdict.Reason != messages.ReasonPaused && s.Board.NamedAway(now, s.Waits)
 }
 
 // Call implements [probe.Owner].
@@ -114,10 +112,10 @@ func (s *Subscription) Call(ctx context.Context) (messages.SubscriptionReading, 
 // ProbeEnded implements [probe.Owner].
 func (s *Subscription) ProbeEnded(now rules.Stamp, reading messages.SubscriptionReading, err error) {
 	if err != nil {
-		s.cell.StoreError(err, readOperation, !s.rule.EverRead())
+		s.Cell.StoreError(err, readOperation, !s.rule.EverRead())
 		s.rule.ReadFailed()
 		return
 	}
 	s.rule.Read(now, reading)
-	s.cell.Errors().Clear(readOperation)
+	s.Cell.Errors().Clear(readOperation)
 }

@@ -15,7 +15,7 @@ import (
 // The keys of the two pieces that a supervisor's stall measures.
 const loopKey, taskKey = 0, 1
 
-// pieces are the loop and the most silent task, as far as their clocks have begun to run.
+// pieces describes the loop and the most silent task. Each is left out until its clock has begun to run.
 func (s *Supervisor) pieces(now time.Duration) (pieces []stall.Piece) {
 	loop, task, stillest := s.rule.SilentSince(s.slack)
 	if loop <= now {
@@ -30,16 +30,17 @@ func (s *Supervisor) pieces(now time.Duration) (pieces []stall.Piece) {
 func (s *Supervisor) loopWork(since time.Duration) waitgraph.Work {
 	work := waitgraph.Work{Title: s.title, Began: since, Since: since}
 	if s.latestRun != nil {
-		work.Goroutine, work.Name = s.loop, s.cell.Path()
+		work.Goroutine, work.Name = s.loop, s.Cell.Path()
 	}
 	return work
 }
 
-// taskWork gives a task no goroutine until it has reported. Whoever began it may have gone on to other things.
+// taskWork describes a task. The task has no goroutine until it has reported progress, because the goroutine that began
+// it may have gone on to other work.
 func (s *Supervisor) taskWork(task *rules.Task, since time.Duration) waitgraph.Work {
 	work := waitgraph.Work{Title: s.taskTitle, Began: since, Since: since}
-	if s.node.Simulated() {
-		work.Name = s.cell.Path() + "/" + task.Name()
+	if s.Node.Simulated() {
+		work.Name = s.Cell.Path() + "/" + task.Name()
 	}
 	if task.Reported {
 		work.Goroutine = task.Goroutine
@@ -60,7 +61,7 @@ func (s *Supervisor) lapse(now time.Duration) stall.Lapse {
 }
 
 func (s *Supervisor) describe(age string) (string, *evidence.Suspects) {
-	now := s.node.Watched()
+	now := s.Node.Watched()
 	loop, task, stillest := s.rule.SilentSince(0)
 	subject, work, lastSeen := fmt.Sprintf("the supervisor %s has been silent for %s", s.name, age), s.loopWork(loop), s.loop
 	if s.lapse(now).Reason == messages.ReasonTaskOverdue || task < loop {
@@ -73,5 +74,5 @@ func (s *Supervisor) describe(age string) (string, *evidence.Suspects) {
 		}
 		return nil
 	}
-	return subject, &evidence.Suspects{Work: []waitgraph.Work{work}, Question: s.board.Question(now, s.stallTimeout), OrOthers: true}
+	return subject, &evidence.Suspects{Work: []waitgraph.Work{work}, Question: s.Board.Question(now, s.stallTimeout), OrOthers: true}
 }

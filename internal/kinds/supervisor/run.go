@@ -19,16 +19,16 @@ import (
 // maxPhaseEvents bounds the span of a run that goes round its phases for days.
 const maxPhaseEvents = 16
 
-// runOperation stands for all the phases where only a whole run can show that an error has ended.
+// runOperation stands for all the phases, for an error that only a whole clean run can clear.
 const runOperation = "run"
 
-// What [Supervisor.Run] returns in place of running.
+// The errors that [Supervisor.Run] returns when it does not call its function.
 var (
 	ErrSuspended = errors.New("the supervisor is suspended")
 	ErrStopped   = errors.New("the supervisor is stopped")
 )
 
-// RunFrame starts the name of the frame by which a run's goroutine is known.
+// RunFrame is the start of the name of the stack frame that marks a run's goroutine.
 var RunFrame = evidence.MethodsOf[Run]() + "execute"
 
 var phases = [...]messages.Phase{messages.PhaseConnect, messages.PhaseDiscover, messages.PhaseCreate}
@@ -49,19 +49,7 @@ func (s *Supervisor) Run(ctx context.Context, run func(context.Context, *Run) er
 	if err != nil {
 		return err
 	}
-	returned := false
-	hostcall.Contain(func() error {
-		outcome := r.execute(ctx, run)
-		returned = true
-		return outcome
-	}, func(outcome error) {
-		err = outcome
-		if !returned {
-			err = hostcall.LocatePanic(outcome)
-		}
-		r.end(ctx, err, returned)
-	})
-	return err
+	return hostcall.Run(func() error { return r.execute(ctx, run) }, func(err error, returned bool) { r.end(ctx, err, returned) })
 }
 
 // execute marks on a stack where the host's work begins.
@@ -81,7 +69,7 @@ func (s *Supervisor) begin() (r *Run, refusal error) {
 		default:
 			s.rule.RunBegan(now.At)
 			r = &Run{supervisor: s}
-			s.latestRun, s.loop = r, s.board.Tracer().Caller()
+			s.latestRun, s.loop = r, s.Board.Tracer().Caller()
 			r.reach(now, messages.PhaseConnect)
 		}
 	})
@@ -92,7 +80,7 @@ func (s *Supervisor) begin() (r *Run, refusal error) {
 func (r *Run) Enter(phase messages.Phase) {
 	s := r.supervisor
 	if !slices.Contains(phases[:], phase) {
-		s.fail(fmt.Errorf("phase %.64q is none of %s", phase, phases), "Enter", func(rules.Stamp, rules.Failure) {})
+		s.fail(fmt.Errorf("phase %.64q is none of %s", phase, phases), "Enter", func(rules.Stamp, rules.ErrorMarks) {})
 		return
 	}
 	var left messages.Phase
@@ -104,7 +92,7 @@ func (r *Run) Enter(phase messages.Phase) {
 		}
 	})
 	if counted && left != "" {
-		s.cell.Errors().Clear(string(left))
+		s.Cell.Errors().Clear(string(left))
 	}
 }
 
@@ -116,7 +104,7 @@ func (r *Run) reach(now rules.Stamp, phase messages.Phase) {
 
 func (r *Run) end(ctx context.Context, err error, returned bool) {
 	s := r.supervisor
-	s.cell.Locked(func(now rules.Stamp) {
+	s.Cell.Locked(func(now rules.Stamp) {
 		r.ended = true
 		if s.latestRun == r {
 			s.latestRun = nil
@@ -128,22 +116,23 @@ func (r *Run) end(ctx context.Context, err error, returned bool) {
 	})
 	switch {
 	case err == nil:
-		if s.report(func(now rules.Stamp) { s.rule.RunSucceeded(now.At) }) {
-			for _, phase := range phases { // even one that it had no need to enter
-				s.cell.Errors().Clear(string(phase))
+		counted := s.report(func(now rules.Stamp) { s.rule.RunSucceeded(now.At) })
+		if counted {
+			for _, phase := range phases { // even a phase that the run did not enter
+				s.Cell.Errors().Clear(string(phase))
 			}
 		}
 	case returned && errors.Is(ctx.Err(), context.Canceled) && cancellation(err):
-		s.report(func(now rules.Stamp) { s.rule.RunCancelled(now.At) })
+		s.report(func(now rules.Stamp) { s.rule.RunEnded(now.At) })
 		err = nil
 	default:
-		s.fail(err, string(r.phase), func(now rules.Stamp, marks rules.Failure) { s.rule.RunFailed(now.At, marks) })
+		s.fail(err, string(r.phase), func(now rules.Stamp, marks rules.ErrorMarks) { s.rule.RunFailed(now.At, marks) })
 	}
 	r.record(ctx, err)
 }
 
 func (r *Run) record(ctx context.Context, failure error) {
-	node := r.supervisor.node
+	node := r.supervisor.Node
 	if !node.Tracing() {
 		return
 	}

@@ -1,4 +1,4 @@
-// Package supervisor is the component that judges a loop which keeps a stream being ingested.
+// Package supervisor is the component that judges a loop which ingests a stream.
 package supervisor
 
 import (
@@ -14,44 +14,41 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "supervisor", Section: rules.SectionSupervisors, Reports: messages.KindSupervisor,
 	Accepts: component.Required | component.Critical | component.StartDelay | component.WaitsOn, Thresholds: rules.SupervisorThresholds,
 }
 
-// Supervisor is the component.
+// Supervisor follows the runs and the tasks of one ingesting loop.
 type Supervisor struct {
-	cell             component.Cell
-	node             component.Node
-	board            *stall.Board
+	stall.Base
 	name             string
 	title, taskTitle string
-	waits            component.Waits
 	records          *errlog.Records
-	source           *stall.Source // nil unless it is critical
-	meter            *stall.Meter  // likewise
+	source           *stall.Source // nil unless the supervisor is critical
+	meter            *stall.Meter  // nil unless the supervisor is critical
 
 	// Under the cell's mutex.
 	rule         *rules.Supervisor
 	restart      stall.Restart
-	slack        time.Duration // by which its run timeout is above its stall timeout
-	latestRun    *Run          // nil once it has ended
+	slack        time.Duration // by how much the run timeout exceeds the stall timeout
+	latestRun    *Run          // nil once that run has ended
 	loop         uint64        // the goroutine that last called Run
 	finished     time.Duration // when a run or a task last succeeded
 	stallTimeout time.Duration
 }
 
-// New returns one that is waiting to run.
-func New(cell component.Cell, board *stall.Board, settings component.Settings, startDelay time.Duration, records *errlog.Records) *Supervisor {
-	o := settings.Options
+// New returns a supervisor that is waiting to run.
+func New(base stall.Base, settings component.Settings, records *errlog.Records) *Supervisor {
+	cell, board, o := base.Cell, base.Board, settings.Options
 	s := &Supervisor{
-		cell: cell, node: cell.Node(), board: board, name: settings.Name, waits: settings.Waits, records: records,
+		Base: base, name: settings.Name, records: records,
 		title: "the supervisor " + settings.Name, taskTitle: "a task of the supervisor " + settings.Name,
-		restart: board.NewRestart(cell, o), rule: rules.NewSupervisor(rules.SupervisorLimits{StartDelay: startDelay, Required: settings.Required}),
+		restart: board.NewRestart(cell, o), rule: rules.NewSupervisor(rules.SupervisorLimits{StartDelay: settings.StartDelay, Required: settings.Required}),
 	}
 	s.Tune(0, o)
-	s.followNode(s.node.Watched()) // the first verdict depends on standby
+	s.followNode(s.Node.Watched()) // the first verdict depends on standby
 	if settings.Critical {
 		s.source = board.NewSource(cell, o, settings.Waits.Or(component.WritePath))
 		s.meter = board.NewMeter(cell, o, stall.Metered{Kind: messages.StallSupervisor, Name: s.name, Source: s.source, Describe: s.describe})
@@ -70,16 +67,17 @@ func (s *Supervisor) Resume() { s.report(func(now rules.Stamp) { s.rule.Resume(n
 // Stop ends the counting for good.
 func (s *Supervisor) Stop() { s.report(func(rules.Stamp) { s.rule.Stop() }) }
 
-// Suspended reports whether it is.
+// Suspended reports whether the supervisor is suspended.
 func (s *Supervisor) Suspended() (suspended bool) {
-	s.cell.Locked(func(rules.Stamp) { suspended = !s.rule.Counting() && !s.rule.Stopped() })
+	s.Cell.Locked(func(rules.Stamp) { suspended = !s.rule.Counting() && !s.rule.Stopped() })
 	return suspended
 }
 
-// LogHandler keeps records while the supervisor counts, and passes them all on.
+// LogHandler returns a handler that passes every record on. It also keeps the records, unless the supervisor is
+// suspended or stopped.
 func (s *Supervisor) LogHandler(next slog.Handler) slog.Handler {
 	return s.records.Handler(next, func() (keeping bool) {
-		s.cell.Locked(func(rules.Stamp) { keeping = s.rule.Counting() })
+		s.Cell.Locked(func(rules.Stamp) { keeping = s.rule.Counting() })
 		return keeping
 	})
 }
@@ -97,23 +95,23 @@ func (s *Supervisor) Retire() {
 // ingest, so it wakes the actor only for a new verdict or an earlier deadline.
 func (s *Supervisor) report(change func(now rules.Stamp)) (counted bool) {
 	news := false
-	s.cell.Locked(func(now rules.Stamp) {
+	s.Cell.Locked(func(now rules.Stamp) {
 		s.followNode(now.At)
 		change(now)
 		counted = s.rule.Counting()
 		verdict, deadline := s.Judge(now.At)
-		published, due := s.cell.Published()
+		published, due := s.Cell.Published()
 		news = verdict != published || deadline < due
 	})
 	if news {
-		s.cell.Wake()
+		s.Cell.Wake()
 	}
 	return counted
 }
 
-// fail has count tell the rule of a failure, and keeps its error under the state in which it was met.
-func (s *Supervisor) fail(err error, operation string, count func(rules.Stamp, rules.Failure)) {
-	marks := rules.Failure{Stream: errchain.Is(err, component.ErrStream), NeedsOperator: errchain.Is(err, component.ErrNeedsOperator)}
+// fail counts a failure by calling count, and stores the error with the state that the supervisor had before.
+func (s *Supervisor) fail(err error, operation string, count func(rules.Stamp, rules.ErrorMarks)) {
+	marks := rules.ErrorMarks{Stream: errchain.Is(err, component.ErrStream), NeedsOperator: errchain.Is(err, component.ErrNeedsOperator)}
 	during, needsRestart := errlog.Context{Operation: operation, NeedsOperator: marks.NeedsOperator}, component.NeedsRestart(err)
 	counted := s.report(func(now rules.Stamp) {
 		state, _ := s.rule.State(now.At)
@@ -126,10 +124,10 @@ func (s *Supervisor) fail(err error, operation string, count func(rules.Stamp, r
 		}
 	})
 	if counted {
-		s.cell.Errors().Add(err, during)
+		s.Cell.Errors().Add(err, during)
 	}
 	if needsRestart {
-		s.cell.Wake()
+		s.Cell.Wake()
 	}
 }
 
@@ -139,7 +137,7 @@ func cancellation(err error) bool {
 }
 
 func (s *Supervisor) followNode(now time.Duration) {
-	life := s.node.Life()
+	life := s.Node.Life()
 	s.rule.SetNode(now, life.Armed(), life.Has(rules.Standby))
 }
 
@@ -179,12 +177,7 @@ func (s *Supervisor) Judge(now time.Duration) (messages.Verdict, time.Duration) 
 // Details implements [component.Component].
 func (s *Supervisor) Details(now time.Duration) messages.Details {
 	details := s.rule.Details(now)
-	details.Errors, details.ErrorsTotal = s.cell.Errors().Count()
-	details.LastError = s.cell.Errors().Last()
+	details.Errors, details.ErrorsTotal = s.Cell.Errors().Count()
+	details.LastError = s.Cell.Errors().Last()
 	return details
-}
-
-// IsSymptom implements [component.Component].
-func (s *Supervisor) IsSymptom(now time.Duration, _ messages.Verdict) bool {
-	return s.board.NamedAway(now, s.waits)
 }

@@ -13,7 +13,7 @@ func (s *Supervisor) TaskEnded(err error) {
 	case err == nil:
 		s.tasksWork(func(rules.Stamp) { s.rule.TaskSucceeded() })
 	case !cancellation(err):
-		s.fail(err, taskOperation, func(now rules.Stamp, marks rules.Failure) { s.rule.TaskFailed(now.At, marks) })
+		s.fail(err, taskOperation, func(now rules.Stamp, marks rules.ErrorMarks) { s.rule.TaskFailed(now.At, marks) })
 	}
 }
 
@@ -21,25 +21,26 @@ func (s *Supervisor) TaskEnded(err error) {
 func (s *Supervisor) Progress() { s.tasksWork(func(now rules.Stamp) { s.rule.Progress(now.At) }) }
 
 func (s *Supervisor) tasksWork(count func(rules.Stamp)) {
-	if s.report(func(now rules.Stamp) {
+	counted := s.report(func(now rules.Stamp) {
 		count(now)
 		s.restart.SucceededAt(taskOperation)
 		s.finished = now.At
-	}) {
-		s.cell.Errors().Clear(taskOperation)
+	})
+	if counted {
+		s.Cell.Errors().Clear(taskOperation)
 	}
 }
 
-// Task is one that has a name.
+// Task is a named task of a supervisor.
 type Task struct {
 	supervisor *Supervisor
 	rule       *rules.Task // under the cell's mutex
 }
 
-// BeginTask returns nil past [rules.MaxTasks].
+// BeginTask starts a named task. It returns nil if the supervisor already has [rules.MaxTasks] tasks.
 func (s *Supervisor) BeginTask(name string) *Task {
 	t := &Task{supervisor: s}
-	goroutine := s.board.Tracer().Caller()
+	goroutine := s.Board.Tracer().Caller()
 	s.report(func(now rules.Stamp) {
 		t.rule = s.rule.TaskBegan(now.At, name)
 		if t.rule != nil {
@@ -52,17 +53,17 @@ func (s *Supervisor) BeginTask(name string) *Task {
 	return t
 }
 
-// Progress takes the goroutine that calls it for the task's.
+// Progress notes that the task makes progress, on the caller's goroutine.
 func (t *Task) Progress() {
 	s := t.supervisor
-	goroutine := s.board.Tracer().Caller()
+	goroutine := s.Board.Tracer().Caller()
 	s.tasksWork(func(now rules.Stamp) {
 		t.rule.Goroutine, t.rule.Reported = goroutine, true
 		s.rule.TaskProgressed(now.At, t.rule)
 	})
 }
 
-// End counts only the first time.
+// End counts the end of the task. A second call does nothing.
 func (t *Task) End(err error) {
 	s, wasThere := t.supervisor, false
 	s.report(func(rules.Stamp) { wasThere = s.rule.TaskGone(t.rule) })

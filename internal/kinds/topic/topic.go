@@ -13,17 +13,15 @@ import (
 
 const joinOperation = "join"
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "topic", Section: rules.SectionTopics, Reports: messages.KindTopic, Lasting: true,
 	Accepts: component.WaitsOn, Thresholds: rules.HandoverThresholds | rules.TopicThresholds,
 }
 
-// Topic is the component.
+// Topic follows the node's part in one consumer group.
 type Topic struct {
-	cell  component.Cell
-	board *stall.Board
-	waits component.Waits
+	stall.Base
 
 	// Under the cell's mutex.
 	rule    rules.Topic
@@ -31,17 +29,17 @@ type Topic struct {
 }
 
 // New returns a topic that is JOINING.
-func New(cell component.Cell, board *stall.Board, settings component.Settings) *Topic {
-	t := &Topic{cell: cell, board: board, waits: settings.Waits, restart: board.NewRestart(cell, settings.Options)}
+func New(base stall.Base, settings component.Settings) *Topic {
+	t := &Topic{Base: base, restart: base.Board.NewRestart(base.Cell, settings.Options)}
 	t.Tune(0, settings.Options)
 	return t
 }
 
 // SetState takes where the node stands in the consumer group.
 func (t *Topic) SetState(state messages.TopicState) {
-	t.cell.Update(func(now rules.Stamp) { t.rule.SetState(now.At, state) })
+	t.Cell.Update(func(now rules.Stamp) { t.rule.SetState(now.At, state) })
 	if state == messages.TopicReading {
-		t.cell.Errors().Clear(joinOperation)
+		t.Cell.Errors().Clear(joinOperation)
 		t.restart.Note(joinOperation, nil)
 	}
 }
@@ -49,11 +47,11 @@ func (t *Topic) SetState(state messages.TopicState) {
 // JoinFailed counts a failed attempt to join.
 func (t *Topic) JoinFailed(err error) {
 	during := errlog.Context{Operation: joinOperation}
-	t.cell.Locked(func(rules.Stamp) {
+	t.Cell.Locked(func(rules.Stamp) {
 		t.rule.JoinFailed()
 		during.State, during.InitialConnection = string(t.rule.State()), !t.rule.EverRead()
 	})
-	t.cell.Errors().Add(err, during)
+	t.Cell.Errors().Add(err, during)
 	if err != nil {
 		t.restart.Note(joinOperation, err)
 	}
@@ -65,12 +63,6 @@ func (t *Topic) Tune(now time.Duration, o rules.Options) {
 	t.restart.Tune(now, o)
 }
 
-// Moved implements [component.Component].
-func (*Topic) Moved() bool { return false }
-
-// Advance implements [component.Component].
-func (*Topic) Advance(rules.Stamp) {}
-
 // Judge implements [component.Component].
 func (t *Topic) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 	return t.rule.Verdict(now, t.onStandby()), t.rule.Deadline(now)
@@ -79,13 +71,8 @@ func (t *Topic) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 // Details implements [component.Component].
 func (t *Topic) Details(time.Duration) messages.Details {
 	details := t.rule.Details(t.onStandby())
-	details.LastError = t.cell.Errors().Last()
+	details.LastError = t.Cell.Errors().Last()
 	return details
 }
 
-// IsSymptom implements [component.Component].
-func (t *Topic) IsSymptom(now time.Duration, _ messages.Verdict) bool {
-	return t.board.NamedAway(now, t.waits)
-}
-
-func (t *Topic) onStandby() bool { return t.cell.Node().Life().Has(rules.Standby) }
+func (t *Topic) onStandby() bool { return t.Node.Life().Has(rules.Standby) }

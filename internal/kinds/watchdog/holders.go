@@ -8,8 +8,8 @@ import (
 
 type watchdogKey struct{}
 
-// NameHolders lets a backend say who keeps its pool's connections. ctx is the one with which a tick was submitted.
-// holders is called for the evidence of a stall. It must not block, and may be nil.
+// NameHolders lets a backend say which code keeps its pool's connections. The context must be the one with which a tick
+// was submitted. The function holders is called for the evidence of a stall. It must not block, and may be nil.
 func NameHolders(ctx context.Context, holders func() string) {
 	if w, ok := ctx.Value(watchdogKey{}).(*Watchdog); ok && holders != nil {
 		w.holders.Store(&holders)
@@ -25,5 +25,5 @@ func (w *Watchdog) aboutHolders() string {
 	if said == "" {
 		return ""
 	}
-	return " (" + text.Printable(w.node.Scrub(said)) + ")"
+	return " (" + text.Printable(w.Node.Scrub(said)) + ")"
 }

@@ -18,23 +18,21 @@ import (
 
 const (
 	tickOperation = "tick"
-	// A pool that sheds load has room only for moments, so a tick that it refuses is offered again so
-	// many times within one of the runtime's, and no more often than minRetry.
+	// A pool that sheds load has room only for moments. So a refused tick is offered again up to retriesPerTick times
+	// before the runtime next looks at the node, with gaps of about minRetry or more.
 	retriesPerTick = 20
 	minRetry       = 5 * time.Millisecond
 )
 
-// The kinds. Neither is in the tree: they show through liveness.
+// The two kinds of watchdog. Neither is in the report's tree: they show through liveness.
 var (
 	Dispatcher = &component.Kind{Noun: "dispatcher", Folder: "dispatchers", Accepts: component.WaitsOn, Thresholds: rules.StallThresholds}
 	Pool       = &component.Kind{Noun: "pool", Folder: "pools", Accepts: component.WaitsOn, Thresholds: rules.StallThresholds}
 )
 
-// Watchdog is the component.
+// Watchdog offers ticks to one dispatcher or pool, and measures for how long nothing comes out of it.
 type Watchdog struct {
-	cell   component.Cell
-	node   component.Node
-	board  *stall.Board
+	stall.Base
 	isPool bool
 	submit func(ctx context.Context, tick func()) error
 	work   waitgraph.Work
@@ -62,34 +60,35 @@ type Watchdog struct {
 }
 
 // NewDispatcher returns the watchdog of a dispatcher.
-func NewDispatcher(cell component.Cell, board *stall.Board, settings component.Settings, dispatcher stall.Dispatcher) *Watchdog {
-	w := &Watchdog{shared: board.QueueOf(dispatcher), submit: func(_ context.Context, tick func()) error {
+func NewDispatcher(base stall.Base, settings component.Settings, dispatcher stall.Dispatcher) *Watchdog {
+	w := &Watchdog{Base: base, shared: base.Board.QueueOf(dispatcher), submit: func(_ context.Context, tick func()) error {
 		dispatcher.Schedule(tick)
 		return nil
 	}}
-	settings.Waits = settings.Waits.Or(component.WritePath)
-	return w.init(cell, board, settings, Dispatcher.Noun, stall.Metered{Kind: messages.StallDispatcher})
+	w.Waits = w.Waits.Or(component.WritePath)
+	return w.init(settings, Dispatcher.Noun, stall.Metered{Kind: messages.StallDispatcher})
 }
 
 // NewPool returns the watchdog of a pool.
-func NewPool(cell component.Cell, board *stall.Board, settings component.Settings, submit func(context.Context, func()) error) *Watchdog {
-	w := &Watchdog{isPool: true, submit: submit}
-	settings.Waits = settings.Waits.Or(component.EveryStore)
-	return w.init(cell, board, settings, Pool.Noun, stall.Metered{Kind: messages.StallDrivers, Jammed: w.jammed})
+func NewPool(base stall.Base, settings component.Settings, submit func(context.Context, func()) error) *Watchdog {
+	w := &Watchdog{Base: base, isPool: true, submit: submit}
+	w.Waits = w.Waits.Or(component.EveryStore)
+	return w.init(settings, Pool.Noun, stall.Metered{Kind: messages.StallDrivers, Jammed: w.jammed})
 }
 
-func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings component.Settings, noun string, work stall.Metered) *Watchdog {
-	w.cell, w.node, w.retryAt, w.restart = cell, cell.Node(), rules.Never, board.NewRestart(cell, settings.Options)
+func (w *Watchdog) init(settings component.Settings, noun string, work stall.Metered) *Watchdog {
+	cell, board := w.Cell, w.Board
+	w.retryAt, w.restart = rules.Never, board.NewRestart(cell, settings.Options)
 	w.since.Store(int64(rules.Never))
-	w.board, w.work = board, waitgraph.Work{Title: "the " + noun + " " + settings.Name, Sort: waitgraph.Queue, Name: cell.Path()}
+	w.work = waitgraph.Work{Title: "the " + noun + " " + settings.Name, Sort: waitgraph.Queue, Name: cell.Path()}
 	if w.isPool {
 		w.work.Pool = settings.Name
 	}
-	if w.node.ReadsStacks() {
+	if w.Node.ReadsStacks() {
 		w.crew = &evidence.Crew{}
 		w.work.Find = w.crew.Find
 	}
-	w.source = board.NewSource(cell, settings.Options, settings.Waits)
+	w.source = board.NewSource(cell, settings.Options, w.Waits)
 	board.WantCensuses()
 	work.Name, work.Source = settings.Name, w.source
 	work.Describe = func(age string) (string, *evidence.Suspects) {
@@ -100,7 +99,7 @@ func (w *Watchdog) init(cell component.Cell, board *stall.Board, settings compon
 	return w
 }
 
-// Progress notes that a job has come out. It writes once a tick, so that workers do not contend.
+// Progress notes that a job has come out of the queue. It writes only once a tick, so that workers do not contend.
 func (w *Watchdog) Progress() {
 	if !w.reports.Load() {
 		w.reports.Store(true)
@@ -109,12 +108,12 @@ func (w *Watchdog) Progress() {
 
 // jammed reports whether the oldest tick has waited for more than two ticks.
 func (w *Watchdog) jammed(now time.Duration) bool {
-	return now-time.Duration(w.since.Load()) > 2*w.node.Timeline().Tick
+	return now-time.Duration(w.since.Load()) > 2*w.Node.Timeline().Tick
 }
 
 // Tune implements [component.Component].
 func (w *Watchdog) Tune(now time.Duration, o rules.Options) {
-	w.rule.StallTimeout, w.rule.Tick = o.StallTimeout, w.node.Timeline().Tick
+	w.rule.StallTimeout, w.rule.Tick = o.StallTimeout, w.Node.Timeline().Tick
 	w.restart.Tune(now, o)
 	w.source.Tune(o)
 	w.meter.Tune(now, o)
@@ -126,14 +125,14 @@ func (*Watchdog) Moved() bool { return true }
 // Advance implements [component.Component].
 func (w *Watchdog) Advance(now rules.Stamp) {
 	w.noteOutput(now.At)
-	if current := w.node.Session(); current != w.session {
+	if current := w.Node.Session(); current != w.session {
 		w.session = current
 		if w.isPool { // it may have dropped the ticks whose context has ended
 			w.rule.Forget()
 		}
 	}
-	switch tick := w.node.Timeline().Ticks; {
-	case !w.node.Life().Armed(): // the pool may not exist yet, or any more
+	switch tick := w.Node.Timeline().Ticks; {
+	case !w.Node.Life().Armed(): // the pool may not exist yet, or any more
 		w.retryAt = rules.Never
 	case tick != w.offeredAt:
 		w.offeredAt, w.retries = tick, 0
@@ -154,9 +153,10 @@ func (w *Watchdog) track(now time.Duration) {
 		work.Overloaded, since = true, min(since, now)
 	}
 	if now-since >= w.rule.Tick {
-		work.Stores = w.board.PathsFor(w.source.Waits()...)
+		work.Stores = w.Board.PathsFor(w.source.Waits()...)
 	}
-	if w.source.TrackOne(now, work, since) > since {
+	stillSince := w.source.TrackOne(now, work, since)
+	if stillSince > since {
 		w.rule.GaveOut(now)
 	}
 	w.meter.Track(now)
@@ -166,7 +166,7 @@ func (w *Watchdog) noteOutput(now time.Duration) {
 	if w.ran.Swap(false) {
 		w.rule.Ran(now, w.latest.Load())
 		w.source.Finished = now
-		w.cell.Errors().Clear(tickOperation)
+		w.Cell.Errors().Clear(tickOperation)
 		w.restart.Succeeded()
 		if w.shared != nil {
 			w.shared.GaveOutAt.Store(int64(now))
@@ -195,13 +195,13 @@ func (w *Watchdog) offer(now time.Duration) {
 	}
 	w.submitting++
 	ctx, isRetry := context.WithValue(w.session, watchdogKey{}, w), w.retries > 0
-	w.cell.Go("the hand-over", func() {
+	w.Cell.Go("the hand-over", func() {
 		hostcall.Contain(func() error { return w.submit(ctx, func() { w.runTick(number) }) }, func(err error) {
 			if ctx.Err() == nil && err != nil && !isRetry {
-				w.cell.StoreError(err, tickOperation, false)
+				w.Cell.StoreError(err, tickOperation, false)
 				w.restart.Note(tickOperation, err)
 			}
-			w.cell.Locked(func(ended rules.Stamp) { w.handedOver(ended.At, ended.At-now, number, err == nil) })
+			w.Cell.Locked(func(ended rules.Stamp) { w.handedOver(ended.At, ended.At-now, number, err == nil) })
 		})
 	})
 }
@@ -216,8 +216,8 @@ func (w *Watchdog) handedOver(now, waited time.Duration, number uint64, taken bo
 	// Uneven gaps keep the retries from falling in step with the host's own arrivals.
 	gap := max(w.rule.Tick/retriesPerTick, minRetry)
 	if w.retries < retriesPerTick {
-		w.retryAt = now + gap/2 + time.Duration(rules.Weight(w.cell.Path(), int(number))%uint64(gap))
-		w.cell.Wake()
+		w.retryAt = now + gap/2 + time.Duration(rules.Weight(w.Cell.Path(), int(number))%uint64(gap))
+		w.Cell.Wake()
 	}
 }
 
@@ -235,6 +235,3 @@ func (w *Watchdog) Judge(time.Duration) (messages.Verdict, time.Duration) { retu
 
 // Details implements [component.Component].
 func (*Watchdog) Details(time.Duration) messages.Details { return nil }
-
-// IsSymptom implements [component.Component].
-func (*Watchdog) IsSymptom(time.Duration, messages.Verdict) bool { return false }

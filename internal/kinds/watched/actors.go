@@ -21,29 +21,25 @@ const (
 	receiveOperation = "receive"
 	// maxMissing bounds the stopped actors that count as stuck.
 	maxMissing = 1 << 16
-	// minNewcomers is how many actors may be spawned before the cell is woken to drop the dead ones,
-	// which matters when no tick does.
+	// minNewcomers is how many actors may be spawned before the cell is woken to drop the stopped ones. It matters only
+	// while no ticks wake the cell.
 	minNewcomers = 1024
 )
 
-// Kind is that of the component.
+// Kind describes this kind of component to the runtime.
 var Kind = &component.Kind{
 	Noun: "kind of actor", Section: rules.SectionActors, Reports: messages.KindActors,
 	Accepts: component.Critical | component.WaitsOn, Thresholds: rules.FailureThresholds | rules.StallThresholds,
 }
 
-// Actors is the component. At each tick it reads the counters of every actor of its kind that is not at rest.
+// Actors follows the actors of one kind. At each tick it reads the counters of every actor that is not at rest.
 type Actors struct {
-	cell  component.Cell
-	node  component.Node
-	board *stall.Board
-	kind  string
-	title string
-	waits component.Waits
-	news  news
+	stall.Base
+	kind, title string
+	news        news
 
 	pinging atomic.Bool
-	count   atomic.Int64 // of the actors that have not stopped
+	count   atomic.Int64 // the actors that have not stopped
 
 	hasBounded atomic.Bool // some actor has had a bounded mailbox
 	senders    blockedSenders
@@ -52,36 +48,36 @@ type Actors struct {
 	source     *stall.Source
 	meter      *stall.Meter // nil unless the kind is critical
 	rule       rules.Actors
-	living     []*watchedActor         // but for those that rest
+	living     []*watchedActor         // the actors that have not stopped, and are not at rest
 	missing    map[string]missingActor // by id
 	givenUp    givenUp
 	asked      missingActor  // the given-up actor that has been asked for longest
 	lastStart  time.Duration // when a new actor was last seen to have started
-	behind     *watchedActor // the one with the worst backlog
+	behind     *watchedActor // the actor with the worst backlog
 	stillest   *watchedActor
-	stillestID string          // even if it is missing
-	pieces     []stall.Piece   // reused
+	stillestID string          // set even if that actor has stopped
+	pieces     []stall.Piece   // a buffer that each tick reuses
 	owners     []*watchedActor // of those pieces; reused
 	keys       uint64
 	restarts   int64
-	// The last to panic, until it has finished a message since.
+	// The last actor to panic, until it has finished another message.
 	recovering     *watchedActor
 	recoveringFrom uint32
 }
 
-// missingActor is one that counts as stuck since it has stopped.
+// missingActor is an actor that counts as stuck because it has stopped.
 type missingActor struct {
 	shownID string
 	since   time.Duration
 }
 
-// New returns one with no actors.
-func New(cell component.Cell, board *stall.Board, settings component.Settings) *Actors {
-	c := &Actors{
-		cell: cell, node: cell.Node(), board: board, kind: settings.Name, waits: settings.Waits.Or(component.WritePath),
-		missing: map[string]missingActor{}, givenUp: givenUp{},
-	}
-	c.title, c.source = "an actor of "+c.kind, board.NewSource(cell, settings.Options, c.waits)
+// New returns a kind that has no actors yet.
+func New(base stall.Base, settings component.Settings) *Actors {
+	cell, board := base.Cell, base.Board
+	base.Waits = base.Waits.Or(component.WritePath)
+	c := &Actors{Base: base, kind: settings.Name, missing: map[string]missingActor{}, givenUp: givenUp{}}
+	c.senders.all = map[uint64]blockedSend{}
+	c.title, c.source = "an actor of "+c.kind, board.NewSource(cell, settings.Options, c.Waits)
 	board.WantCensuses()
 	if settings.Critical {
 		c.meter = board.NewMeter(cell, settings.Options, stall.Metered{Kind: messages.StallActor, Name: c.kind, Source: c.source, Describe: c.describe})
@@ -91,10 +87,10 @@ func New(cell component.Cell, board *stall.Board, settings component.Settings) *
 	return c
 }
 
-// Dismiss forgets an actor that was given up, or that counts as stuck since it has stopped.
+// Dismiss forgets an actor that its supervisor has stopped for good, or that counts as stuck because it has stopped.
 func (c *Actors) Dismiss(id string) {
-	c.cell.Update(func(now rules.Stamp) {
-		if !c.cell.Removed() {
+	c.Cell.Update(func(now rules.Stamp) {
+		if !c.Cell.Removed() {
 			c.Advance(now) // it may have stopped since the last tick
 			delete(c.givenUp, id)
 			delete(c.missing, id)
@@ -106,7 +102,7 @@ func (c *Actors) Dismiss(id string) {
 func (c *Actors) Retire() {
 	c.readNews(0)
 	c.living, c.stillest, c.recovering, c.behind = nil, nil, nil, nil
-	c.board.RemoveAwaiter(c)
+	c.Board.RemoveAwaiter(c)
 	c.pieces, c.owners = nil, nil
 }
 
@@ -125,7 +121,7 @@ func (c *Actors) Advance(now rules.Stamp) {
 	progressed := c.readNews(now.At)
 	if c.recovering != nil && c.recovering.user.Load()-c.recoveringFrom >= 2 {
 		c.recovering = nil
-		c.cell.Errors().Clear(receiveOperation)
+		c.Cell.Errors().Clear(receiveOperation)
 	}
 	c.observe(now.At, progressed)
 	c.findStillest(now.At)
@@ -153,11 +149,13 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 		}
 		counts := w.counts()
 		counts.Reported, counts.PingAnswered = progressed[w.id], w.pingAnswered.Load() && w.pingAnswered.Swap(false)
-		if w.rule.Observe(now, counts) && w.queue != nil {
+		moved := w.rule.Observe(now, counts)
+		if moved && w.queue != nil {
 			w.queue.ActorMovedAt.Store(int64(now))
 			w.queue.GaveOutAt.Store(int64(now))
 		}
-		if mayPing && w.rule.TakePing(now, counts) {
+		needsPing := mayPing && w.rule.TakePing(now, counts)
+		if needsPing {
 			pinged = append(pinged, w)
 		}
 		switch {
@@ -188,11 +186,11 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 	c.ping(pinged)
 }
 
-// findStillest comes after every actor has been read, since one that moved vouches for those in its queue.
+// findStillest must run after every actor has been read, because an actor that moved shows that its dispatcher works.
 func (c *Actors) findStillest(now time.Duration) {
 	clear(c.owners)
 	c.pieces, c.owners = c.pieces[:0], c.owners[:0]
-	queuedSince, tick := rules.Never, c.node.Timeline().Tick
+	queuedSince, tick := rules.Never, c.Node.Timeline().Tick
 	for _, w := range c.living {
 		since := w.rule.StillSince()
 		if since == rules.Never {
@@ -255,7 +253,7 @@ func (c *Actors) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 
 // Details implements [component.Component].
 func (c *Actors) Details(now time.Duration) messages.Details {
-	details := &messages.ActorsDetails{Critical: c.meter != nil, Restarts: c.restarts, LastError: c.cell.Errors().Last(), GivenUp: strings.Join(c.givenUp.ids(), ", ")}
+	details := &messages.ActorsDetails{Critical: c.meter != nil, Restarts: c.restarts, LastError: c.Cell.Errors().Last(), GivenUp: strings.Join(c.givenUp.ids(), ", ")}
 	details.Count, details.Cycle = int(c.count.Load()), c.rule.Cycle(now)
 	details.Backlog, _ = c.worstBacklog()
 	describeReplies(details, &c.rule.Replies)
@@ -269,7 +267,7 @@ func (c *Actors) Details(now time.Duration) messages.Details {
 				continue
 			}
 			mail := w.mailbox.UserMessageCount()
-			if w.reading != nil {
+			if w.tracking != nil {
 				mail = w.rule.Mail(mail)
 			}
 			if mail > details.DeepestMailbox {
@@ -294,7 +292,7 @@ func (c *Actors) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
 		return true
 	}
 	slowed := verdict.Reason == messages.ReasonStuck || verdict.Reason == messages.ReasonUnanswered || verdict.Reason == messages.ReasonOverloaded
-	return verdict.Status == messages.Degraded && slowed && stall.AnyAway(c.board.StoresFor(now, c.waits), now)
+	return verdict.Status == messages.Degraded && slowed && c.StoreAway(now)
 }
 
 // pidText makes an actor's id fit to show. Hosts build ids from their users' input.

@@ -8,13 +8,13 @@ import (
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
-// AppendAwaits implements [stall.Awaiter]. It lists the requests that were open at the last tick already.
+// AppendAwaits implements [stall.Awaiter]. It lists only the requests that were already open at the last tick.
 func (s *System) AppendAwaits(awaits []waitgraph.Await) []waitgraph.Await {
 	lastTick := time.Duration(s.requests.now.Load())
 	for _, r := range s.requests.awaited() {
 		await := waitgraph.Await{From: r.from, Order: r.order, Message: messageName(r.message), To: r.remote}
 		switch {
-		case r.sentAt >= lastTick, r.to != nil && (r.to.kind == nil || r.to.kind.cell.Removed()):
+		case r.sentAt >= lastTick, r.to != nil && (r.to.kind == nil || r.to.kind.Cell.Removed()):
 			continue
 		case r.to != nil:
 			served := (r.to.user.Load() - 2*r.finished) / 2
@@ -41,9 +41,6 @@ type blockedSend struct {
 func (m *watchedMailbox) postToCrowded(message any) {
 	senders, goroutine := &m.kind.senders, evidence.GoroutineID()
 	senders.mu.Lock()
-	if senders.all == nil {
-		senders.all = map[uint64]blockedSend{}
-	}
 	senders.all[goroutine] = blockedSend{&m.watchedActor, messageName(typeOf(message))}
 	senders.mu.Unlock()
 	defer func() {

@@ -17,7 +17,7 @@ func (c *Actors) followBacklog(now time.Duration, w *watchedActor, counts rules.
 	if w.backlog == nil {
 		w.backlog = &rules.Backlog{}
 	}
-	w.backlog.Observe(now, c.rule.StallTimeout, c.node.Timeline().Tick, counts, length)
+	w.backlog.Observe(now, c.rule.StallTimeout, c.Node.Timeline().Tick, counts, length)
 	if c.behind == nil || w.backlog.WorseThan(c.behind.backlog) {
 		c.behind = w
 	}

@@ -44,14 +44,14 @@ func (p *actorPanic) explain(panicText string) string {
 	return panicText + ", " + facts
 }
 
-// givenUp are the actors that their supervisors stopped after a panic: by id.
+// givenUp holds, by id, the actors that their supervisors stopped after a panic.
 type givenUp map[string]*givenUpActor
 
 type givenUpActor struct {
 	rules.Crash
 	at      time.Duration
-	looped  bool    // one panic that its strategy answers with a stop is no loop, and shows only while it is asked
-	worked  bool    // it had been working, so a new process may well run it again
+	looped  bool    // the actor was in a crash loop; otherwise it shows only while messages arrive for it
+	worked  bool    // the actor had been working, so a new process may run it again
 	watcher *System // nil unless its dead letters are known
 }
 
@@ -72,8 +72,8 @@ func (g givenUp) note(now time.Duration, w *watchedActor) {
 	}
 }
 
-// review forgets the actors that no longer matter, and returns the one to show. That is the actor that has been
-// asked for longest, if any has, and askedSince is Never otherwise.
+// review forgets the actors that no longer matter, and returns the actor to show. It prefers the actor for which
+// messages have kept arriving for longest. If there is no such actor, askedSince is Never.
 func (g givenUp) review(now, failureWindow, lastStart time.Duration) (shown rules.Crash, askedSince time.Duration) {
 	askedSince, crowded := rules.Never, len(g) > maxGivenUp/2
 	for id, stopped := range g {

@@ -70,9 +70,9 @@ func mark(cycle []request) {
 	}
 }
 
-// check tells the kinds of a cycle if it has been proved. It may be called on nil.
+// check reports the cycle to the kinds of its actors, if a timeout has proved it. It does nothing on nil.
 func (m *cycleMark) check() {
-	if m == nil || protoactor.OutcomeOf(m.future) != protoactor.TimedOut {
+	if m == nil || protoactor.StateOf(m.future) != protoactor.TimedOut {
 		return
 	}
 	words := m.String()
@@ -84,7 +84,7 @@ func (m *cycleMark) check() {
 	}
 }
 
-// String is the same from whichever actor the cycle was found.
+// String describes the cycle. The text is the same from whichever actor the cycle was found.
 func (m *cycleMark) String() string {
 	links := make([]string, len(m.cycle))
 	for i, r := range m.cycle {

@@ -48,8 +48,10 @@ func (s *System) published(event any) {
 		return
 	}
 	s.dead.total.Add(1)
-	if id := letter.PID.Id; !s.dead.count(id, "", message) {
-		s.dead.count(id, shown(s.node, id), message) // the host's redactor must not run under the mutex
+	id := letter.PID.Id
+	counted := s.dead.count(id, "", message)
+	if !counted {
+		s.dead.count(id, shown(s.Node, id), message) // the host's redactor must not run under the mutex
 	}
 }
 
@@ -64,9 +66,6 @@ func (d *deadLetters) count(id, shownID string, message reflect.Type) bool {
 	case shownID == "":
 		return false
 	default:
-		if d.targets == nil {
-			d.targets = map[string]*deadTarget{}
-		}
 		d.targets[id] = &deadTarget{shownID: shownID}
 		d.some.Store(true)
 	}
@@ -87,7 +86,7 @@ func (d *deadLetters) forget(id string) {
 func (d *deadLetters) clear() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.targets = nil
+	d.targets = map[string]*deadTarget{}
 }
 
 // judge takes the letters of one tick, and describes the target that has been asked for longest.

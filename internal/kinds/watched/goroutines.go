@@ -11,9 +11,9 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// lapse is the stillest actor's, unless a stall measures it.
+// lapse returns the standstill of the stillest actor, unless a stall measures that actor.
 func (c *Actors) lapse(time.Duration) stall.Lapse {
-	if c.meter != nil && c.node.Life().Armed() {
+	if c.meter != nil && c.Node.Life().Armed() {
 		return stall.Lapse{}
 	}
 	return stall.Lapse{Reason: messages.ReasonStuck, Since: c.rule.StillSince(), After: c.rule.StallTimeout / 3}
@@ -33,7 +33,7 @@ func (c *Actors) describe(age string) (subject string, suspects *evidence.Suspec
 	return fmt.Sprintf("%s has been in %s for %s", name, message, age), suspects
 }
 
-// actorName is such as "accounts/42". Many hosts' ids start with the kind already.
+// actorName returns a name such as "accounts/42". It does not repeat the kind if the id already starts with it.
 func actorName(kind, id string) string {
 	if id == kind || strings.HasPrefix(id, kind+"/") {
 		return id
@@ -53,7 +53,7 @@ func (c *Actors) piece(w *watchedActor, since time.Duration) stall.Piece {
 		if since > w.began {
 			work.Progressed = since
 		}
-		if c.node.ReadsStacks() {
+		if c.Node.ReadsStacks() {
 			work.Goroutine = work.Sender
 		}
 	default:
@@ -68,7 +68,7 @@ func (c *Actors) ping(actors []*watchedActor) {
 		return
 	}
 	c.pinging.Store(true)
-	c.cell.Go("a mailbox", func() {
+	c.Cell.Go("a mailbox", func() {
 		defer c.pinging.Store(false)
 		for _, w := range actors {
 			w.mailbox.PostSystemMessage(ping{})

@@ -15,7 +15,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
-// MessageFrame starts the name of the frame that marks on a stack where an actor's message begins.
+// MessageFrame is the start of the name of the stack frame that marks where an actor's message begins.
 var MessageFrame = evidence.MethodsOf[watchedActor]() + "Invoke"
 
 // labelKey is the key of the pprof label that names an actor.
@@ -38,7 +38,7 @@ type watchedActor struct {
 	process       *actor.ActorProcess // nil until it is told to stop
 	graphActor    atomic.Pointer[waitgraph.Actor]
 
-	*reading // under the cell's mutex; nil until the cell first reads it
+	*tracking // under the cell's mutex; nil until the cell first reads it
 
 	lastPanic    atomic.Pointer[actorPanic]
 	stopped      atomic.Bool
@@ -64,8 +64,8 @@ type watchedActor struct {
 	enteredAfter atomic.Uint64
 }
 
-// reading is what the cell keeps of an actor. An actor that lives between two ticks never has one.
-type reading struct {
+// tracking is what the cell keeps of an actor. An actor that lives between two ticks never has one.
+type tracking struct {
 	rule                 rules.Actor
 	backlog              *rules.Backlog // nil while its mailbox is short
 	key                  uint64         // among the actors of its kind
@@ -107,7 +107,8 @@ func (w *watchedActor) leaveUserMessage() {
 //
 //go:noinline
 func (w *watchedActor) InvokeSystemMessage(message any) {
-	if invoker := w.enterSystemMessage(message); invoker != nil {
+	invoker := w.enterSystemMessage(message)
+	if invoker != nil {
 		invoker.InvokeSystemMessage(message)
 		w.leaveSystemMessage()
 	}

@@ -28,7 +28,7 @@ type Identity struct {
 	function uintptr
 }
 
-// IdentityOf takes a pointer to a type for the type itself.
+// IdentityOf returns the identity of an actor. A type and a pointer to that type have the same identity.
 func IdentityOf(a actor.Actor) Identity {
 	if function, isFunction := a.(actor.ReceiveFunc); isFunction {
 		return Identity{function: reflect.ValueOf(function).Pointer()}
@@ -54,7 +54,7 @@ func (id Identity) fullName() string {
 
 var importFolders = regexp.MustCompile(`[^\[\],* ]*/`)
 
-// String is fit to name a component, as in "bank.account".
+// String returns a name that is valid for a component, such as "bank.account".
 func (id Identity) String() string {
 	name := text.Cut(importFolders.ReplaceAllString(id.fullName(), ""), text.MaxName-8) // with room for a number
 	if !text.ValidName(name) {

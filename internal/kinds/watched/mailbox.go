@@ -13,16 +13,17 @@ import (
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
-// Watching is how the actors of one Props are watched.
+// Watching says how the actors of one Props are watched.
 type Watching struct {
 	Mailbox                  actor.MailboxProducer // nil for the default
 	StuckIfStopped, Labelled bool
 	Simulation               protoactor.Simulation // nil on real time
 }
 
-// Watch sets a Props' mailbox to one that is watched.
+// Watch gives a Props a mailbox that is watched.
 func (c *Actors) Watch(props *actor.Props, settings *Watching) {
-	// A spawn makes its mailbox first. So one that finds none made has a mailbox that is not ours.
+	// A spawn makes its mailbox before it initialises the actor. If no watched mailbox was made by then, a later option
+	// has replaced the watch.
 	var made atomic.Int64
 	props.Configure(
 		actor.WithMailbox(func() actor.Mailbox {
@@ -34,7 +35,7 @@ func (c *Actors) Watch(props *actor.Props, settings *Watching) {
 		actor.WithOnInit(func(actor.Context) {
 			if made.Add(-1) < 0 {
 				made.Add(1)
-				c.cell.Update(func(rules.Stamp) { c.rule.Unwatched() })
+				c.Cell.Update(func(rules.Stamp) { c.rule.Unwatched() })
 			}
 		}),
 	)
@@ -78,13 +79,13 @@ func (m *watchedMailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatch
 		m.mailbox.RegisterHandlers(invoker, dispatcher)
 		return
 	}
-	w.invoker, w.shownID, w.queue = invoker, shown(w.kind.node, w.id), w.kind.board.QueueOf(dispatcher)
+	w.invoker, w.shownID, w.queue = invoker, shown(w.kind.Node, w.id), w.kind.Board.QueueOf(dispatcher)
 	if w.settings.Labelled {
 		w.invoker = &labelled{invoker, evidence.NewLabel(labelKey, actorName(w.kind.kind, w.shownID))}
 	}
 	m.mailbox.RegisterHandlers(w, dispatcher)
 	if w.capacity > 0 && !w.kind.hasBounded.Swap(true) {
-		w.kind.board.AddAwaiter(w.kind)
+		w.kind.Board.AddAwaiter(w.kind)
 	}
 	w.kind.count.Add(1)
 	w.kind.welcome(w)

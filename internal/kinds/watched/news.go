@@ -21,19 +21,19 @@ type news struct {
 	wokenAt     uint64          // the tick at which a panic last woke the cell
 	replies     replyCounts     // since the last pass
 	cycle       string          // in which a request has timed out since the last pass
-	cameAndWent bool            // an actor has, since the last pass
+	cameAndWent bool            // an actor has started and stopped since the last pass
 }
 
 func (c *Actors) welcome(w *watchedActor) {
 	n := &c.news
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if c.cell.Removed() {
+	if c.Cell.Removed() {
 		return
 	}
 	w.position, n.newcomers = int32(len(n.newcomers)), append(n.newcomers, w)
 	if len(n.newcomers) >= max(minNewcomers, n.known) {
-		c.cell.Wake()
+		c.Cell.Wake()
 	}
 }
 
@@ -56,17 +56,17 @@ func (c *Actors) farewell(w *watchedActor) {
 }
 
 func (c *Actors) panicked(w *watchedActor, latest *actorPanic, reason any) {
-	verdict, _ := c.cell.Published()
-	c.cell.Errors().Add(errchain.Explained(errchain.FromPanic(reason), latest.explain),
+	verdict, _ := c.Cell.Published()
+	c.Cell.Errors().Add(errchain.Explained(errchain.FromPanic(reason), latest.explain),
 		errlog.Context{State: string(verdict.Status), Operation: receiveOperation, Dropped: !latest.atStart})
 	n := &c.news
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.panics++
 	n.panicker, n.panickedAt = w, w.user.Load()
-	if tick := c.node.Timeline().Ticks; tick != n.wokenAt {
+	if tick := c.Node.Timeline().Ticks; tick != n.wokenAt {
 		n.wokenAt = tick
-		c.cell.Wake()
+		c.Cell.Wake()
 	}
 }
 
@@ -75,8 +75,8 @@ func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, w := range n.newcomers {
-		if w.reading == nil {
-			w.reading = &reading{}
+		if w.tracking == nil {
+			w.tracking = &tracking{}
 		}
 	}
 	c.living = append(c.living, n.newcomers...)
@@ -100,7 +100,7 @@ func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
 	return progressed
 }
 
-// Progress notes that an actor is getting on with a long message.
+// Progress notes that an actor is making progress within a long message.
 func (c *Actors) Progress(id string) {
 	n := &c.news
 	n.mu.Lock()

@@ -18,12 +18,12 @@ const maxRemoteFutures = 1 << 16
 // remoteFuture is a future on another node, which waits for a reply from this one.
 type remoteFuture struct {
 	askedAt time.Duration
-	ended   atomic.Uint32 // an outcome, or zero
+	ended   atomic.Uint32 // a state, or zero
 }
 
-func (f *remoteFuture) outcome() protoactor.Outcome {
+func (f *remoteFuture) state() protoactor.FutureState {
 	// No goroutine of this process waits for the reply.
-	return max(protoactor.Outcome(f.ended.Load()), protoactor.Deferred)
+	return max(protoactor.FutureState(f.ended.Load()), protoactor.Deferred)
 }
 
 type remotePID struct{ address, id string }
@@ -40,9 +40,6 @@ func (all *remoteFutures) expect(pid *actor.PID, now time.Duration) *remoteFutur
 	defer all.mu.Unlock()
 	key := remotePID{pid.Address, pid.Id}
 	if all.open[key] == nil && len(all.open) < maxRemoteFutures {
-		if all.open == nil {
-			all.open = map[remotePID]*remoteFuture{}
-		}
 		all.open[key] = &remoteFuture{askedAt: now}
 	}
 	return all.open[key]
@@ -85,7 +82,7 @@ func (s *System) sentAway(target *actor.PID, sent any) {
 		return
 	}
 	if future := s.requests.futures.Find(sender); future != nil {
-		remote := &waitgraph.Actor{Name: shown(s.node, target.Id), Address: shown(s.node, target.Address)}
+		remote := &waitgraph.Actor{Name: shown(s.Node, target.Id), Address: shown(s.Node, target.Address)}
 		s.requests.add(&request{reply: reply{future: future}, message: reflect.TypeOf(message), remote: remote})
 	}
 }

@@ -105,7 +105,7 @@ func (c *Actors) requestsEnded(count replyCount) {
 	n := &c.news
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !c.cell.Removed() {
+	if !c.Cell.Removed() {
 		n.replies.add(count)
 	}
 }
@@ -119,7 +119,7 @@ func describeReplies(details *messages.ActorsDetails, replies *rules.Replies) {
 	}
 }
 
-// messageName is such as "bank.Deposit".
+// messageName returns the name of a message's type, such as "bank.Deposit".
 func messageName(message reflect.Type) string {
 	if message == nil {
 		return "nil"

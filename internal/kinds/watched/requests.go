@@ -46,11 +46,11 @@ type reply struct {
 	remote *remoteFuture
 }
 
-func (r reply) outcome() protoactor.Outcome {
+func (r reply) state() protoactor.FutureState {
 	if r.future != nil {
-		return protoactor.OutcomeOf(r.future)
+		return protoactor.StateOf(r.future)
 	}
-	return r.remote.outcome()
+	return r.remote.state()
 }
 
 // requests follows every request of a system to its end.
@@ -126,15 +126,15 @@ func (sh *shard) dropEnded(keep func(*request) bool, timedOut *[]request) {
 	kept := 0
 	for i := range sh.list {
 		r := &sh.list[i]
-		outcome := r.reply.outcome()
-		failed := outcome == protoactor.TimedOut || outcome == protoactor.Undelivered && r.remote != nil
+		state := r.reply.state()
+		failed := state == protoactor.TimedOut || state == protoactor.Undelivered && r.remote != nil
 		switch {
-		case !outcome.Ended(), failed && keep != nil && keep(r):
+		case !state.Ended(), failed && keep != nil && keep(r):
 			sh.list[kept] = *r
 			kept++
 		case failed && timedOut != nil:
 			*timedOut = append(*timedOut, *r)
-		case failed, outcome == protoactor.Answered:
+		case failed, state == protoactor.Answered:
 			sh.ended.count(r, !failed)
 		}
 	}
@@ -153,7 +153,7 @@ func (all *requests) latestFrom(w *watchedActor) (request, bool) {
 	defer sh.mu.Unlock()
 	for i := len(sh.list) - 1; i >= max(len(sh.list)-leastPruned, 0); i-- {
 		if r := &sh.list[i]; r.from == goroutine {
-			return *r, w.sent(*r) && r.reply.outcome() == protoactor.Awaited
+			return *r, w.sent(*r) && r.reply.state() == protoactor.Awaited
 		}
 	}
 	return request{}, false
@@ -186,7 +186,7 @@ func (all *requests) awaited() []request {
 		sh := &all.shards[i]
 		sh.mu.Lock()
 		for _, r := range sh.list {
-			if r.reply.outcome() == protoactor.Awaited {
+			if r.reply.state() == protoactor.Awaited {
 				open = append(open, r)
 			}
 		}

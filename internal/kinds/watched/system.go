@@ -17,7 +17,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// SystemKind is that of a system's own component, and of the kinds of actor that the system finds.
+// SystemKind describes a system's own component, and the kinds of actor that the system finds.
 var SystemKind = &component.Kind{
 	Noun: "actor system", Section: rules.SectionActors, Reports: messages.KindActors,
 	Accepts: component.Critical | component.NotCritical | component.WaitsOn | component.ActorKinds, Thresholds: Kind.Thresholds,
@@ -26,9 +26,7 @@ var SystemKind = &component.Kind{
 // System is the component of a whole actor system. It puts each actor that is spawned under a kind, and follows the
 // requests. Its own verdict is about what belongs to no kind: dead letters, other nodes, and unwatched actors.
 type System struct {
-	cell  component.Cell
-	node  component.Node
-	board *stall.Board
+	stall.Base
 
 	// Attach sets these.
 	system       *actor.ActorSystem
@@ -49,9 +47,9 @@ type System struct {
 }
 
 // NewSystem returns a component that watches nothing until [System.Attach] is called.
-func NewSystem(cell component.Cell, board *stall.Board, settings component.Settings) *System {
-	s := &System{cell: cell, node: cell.Node(), board: board}
-	s.Tune(0, settings.Options)
+func NewSystem(base stall.Base, settings component.Settings) *System {
+	s := &System{Base: base, options: settings.Options}
+	s.dead.targets, s.requests.remote.open = map[string]*deadTarget{}, map[remotePID]*remoteFuture{}
 	return s
 }
 
@@ -89,7 +87,7 @@ func hooksOf(system *actor.ActorSystem) *hooks {
 
 func (h *hooks) current() *System {
 	s := h.watcher.Load()
-	if s != nil && s.cell.Removed() {
+	if s != nil && s.Cell.Removed() {
 		h.watcher.CompareAndSwap(s, nil)
 		return nil
 	}
@@ -116,7 +114,7 @@ func (s *System) Attach(system *actor.ActorSystem, kinds *Kinds, simulation prot
 	s.search.noteEarlier(system)
 	s.subscription = system.EventStream.Subscribe(s.published)
 	s.attached.Store(true)
-	s.board.AddAwaiter(s)
+	s.Board.AddAwaiter(s)
 	h.watcher.Store(s)
 	h.forgetProps()
 	return nil
@@ -134,7 +132,7 @@ func (s *System) watch(props *actor.Props) {
 	}
 }
 
-// ofSystem is how an actor is watched that has no Watch of its own.
+// ofSystem is how the system watches an actor whose Props have no Watch of their own.
 var ofSystem Watching
 
 // watching takes nil for the default mailbox.
@@ -146,7 +144,7 @@ func (s *System) watching(hosts actor.MailboxProducer) actor.MailboxProducer {
 	}
 }
 
-// Progress notes that an actor is getting on with a long message.
+// Progress notes that an actor is making progress within a long message.
 func (s *System) Progress(id string) {
 	if m, watched := protoactor.MailboxAt(s.system, id).(*watchedMailbox); watched && m.kind != nil {
 		m.kind.Progress(id)
@@ -165,7 +163,7 @@ func (s *System) Dismiss(id string) {
 func (s *System) Detach() {
 	if s.attached.Swap(false) {
 		s.system.EventStream.Unsubscribe(s.subscription)
-		s.board.RemoveAwaiter(s)
+		s.Board.RemoveAwaiter(s)
 		s.requests.clear()
 		s.dead.clear()
 		s.hooks.forgetProps()
@@ -186,7 +184,7 @@ func (s *System) Advance(now rules.Stamp) {
 	s.hooks.forgetProps()
 	s.settleRequests(now.At)
 	s.rule.Remote.Judge(now.At, s.options.FailureWindow, s.options.StallTimeout)
-	s.rule.DeadLetters = s.dead.judge(now.At, max(s.options.FailureWindow, leastDeadTicks*s.node.Timeline().Tick))
+	s.rule.DeadLetters = s.dead.judge(now.At, max(s.options.FailureWindow, leastDeadTicks*s.Node.Timeline().Tick))
 	s.rule.Unwatched = s.searchUnwatched(now.At)
 }
 

@@ -15,7 +15,7 @@ import (
 const (
 	// actorsPerSearch bounds one step of the search, so that its cost does not grow with the system.
 	actorsPerSearch = 10_000
-	// A step of an empty registry takes most of a millisecond, and that many ticks lie between two.
+	// One step of the search takes most of a millisecond even in an empty registry, so steps are some ticks apart.
 	ticksPerSearch          = 5
 	simulatedTicksPerSearch = 60
 	leastSearchGap          = 250 * time.Millisecond
@@ -47,13 +47,14 @@ func (u *unwatchedSearch) noteEarlier(system *actor.ActorSystem) {
 // searchUnwatched starts a step if one is due, and returns the latest result.
 func (s *System) searchUnwatched(now time.Duration) messages.UnwatchedActors {
 	u := &s.search
-	if now >= u.nextAt && !u.running.Swap(true) {
+	if now >= u.nextAt && !u.running.Load() {
+		u.running.Store(true)
 		ticks := ticksPerSearch
-		if s.node.Simulated() {
+		if s.Node.Simulated() {
 			ticks = simulatedTicksPerSearch
 		}
-		u.nextAt = now + max(time.Duration(ticks)*s.node.Timeline().Tick, leastSearchGap)
-		s.cell.Go("the search for unwatched actors", func() {
+		u.nextAt = now + max(time.Duration(ticks)*s.Node.Timeline().Tick, leastSearchGap)
+		s.Cell.Go("the search for unwatched actors", func() {
 			defer u.running.Store(false)
 			s.searchStep()
 		})
@@ -78,7 +79,7 @@ func (s *System) searchStep() {
 		}
 	}
 	if u.bucket == protoactor.Buckets(s.system) {
-		u.found.PID = shown(s.node, cmp.Or(u.laterID, u.earlierID))
+		u.found.PID = shown(s.Node, cmp.Or(u.laterID, u.earlierID))
 		u.result.Store(new(u.found))
 		u.bucket, u.found, u.earlierID, u.laterID = 0, messages.UnwatchedActors{}, "", ""
 	}

@@ -13,7 +13,7 @@ import (
 // namesShown bounds each list of peers in a report.
 const namesShown = 32
 
-var outcomes = map[Outcome]messages.RestartOutcome{
+var outcomes = map[TrialOutcome]messages.RestartOutcome{
 	pending: messages.OutcomePending, notBack: messages.OutcomeNotBack, cured: messages.OutcomeCured, stalledAgain: messages.OutcomeStalledAgain,
 }
 
@@ -22,7 +22,7 @@ func (f *Fleet) unheard(wait bool) rules.Turn {
 }
 
 // explain describes the node's turn for the report.
-func (f *Fleet) explain(now rules.Stamp, q queue, mayGo bool) rules.Turn {
+func (f *Fleet) explain(now rules.Stamp, q lineUp, mayGo bool) rules.Turn {
 	turn := f.unheard(!mayGo)
 	if q.sharers == 0 && len(q.restarting) == 0 {
 		return turn
@@ -54,7 +54,7 @@ func (f *Fleet) explain(now rules.Stamp, q queue, mayGo bool) rules.Turn {
 	return turn
 }
 
-func (f *Fleet) waitsFor(q queue, first string) messages.PeerList {
+func (f *Fleet) waitsFor(q lineUp, first string) messages.PeerList {
 	switch before := slices.Concat(q.restarting, q.asking); {
 	case len(before) > 0:
 		return listOf(before)

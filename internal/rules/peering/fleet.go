@@ -118,7 +118,11 @@ func (f *Fleet) Receive(now time.Duration, name string, data []byte) {
 func (f *Fleet) Hear(now time.Duration, name string, digest *Digest) {
 	p := f.byName[name]
 	if p == nil {
-		if name == f.config.Node || len(f.peers) >= MaxPeers && !f.makeRoom() {
+		if name == f.config.Node {
+			return
+		}
+		f.makeRoom()
+		if len(f.peers) >= MaxPeers {
 			return
 		}
 		p = new(newPeer(name))
@@ -130,7 +134,8 @@ func (f *Fleet) Hear(now time.Duration, name string, digest *Digest) {
 	}
 	f.news, p.absent = true, rules.Never
 	for _, s := range digest.Stalls {
-		if f.learn(s.Key, s.Timeout, s.Trial, now-s.Age) {
+		isNews := f.learn(s.Key, s.Timeout, s.Trial, now-s.Age)
+		if isNews {
 			f.recogniseOwnRestart(now, s)
 		}
 	}
@@ -152,12 +157,15 @@ func (f *Fleet) Lose(now time.Duration, name string) {
 	}
 }
 
-func (f *Fleet) makeRoom() bool {
+// makeRoom forgets the peer that has been out of reach for longest, if the fleet is full.
+func (f *Fleet) makeRoom() {
+	if len(f.peers) < MaxPeers {
+		return
+	}
 	oldest := slices.MinFunc(f.peers, func(a, b *peer) int { return cmp.Compare(a.absent, b.absent) })
 	if oldest.absent != rules.Never {
 		f.forget(oldest)
 	}
-	return len(f.peers) < MaxPeers
 }
 
 func (f *Fleet) forget(p *peer) {

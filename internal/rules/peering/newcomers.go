@@ -30,7 +30,11 @@ func (f *Fleet) replaceAbsent(now time.Duration) {
 	// If its successor were matched with an awaited restart, that restart's turn would be free too soon. Every later
 	// wave of restarts would then have one node too many.
 	for _, gone := range unseen {
-		if !f.replace(now, gone, strangers, gone.absent) && !f.replace(now, gone, newcomers, f.healed) {
+		replaced := f.replace(now, gone, strangers, gone.absent)
+		if !replaced {
+			replaced = f.replace(now, gone, newcomers, f.healed)
+		}
+		if !replaced {
 			others = append(others, gone)
 		}
 	}
@@ -43,7 +47,8 @@ func (f *Fleet) replaceAbsent(now time.Duration) {
 		return len(others) == 0 || !f.lasted(now, p.arrived, f.patience(away, f.own.stallTimeout))
 	})
 	for _, gone := range others {
-		if !f.replace(now, gone, newcomers, gone.absent) && f.reached(now, gone.absent+KeepAbsent) {
+		replaced := f.replace(now, gone, newcomers, gone.absent)
+		if !replaced && f.reached(now, gone.absent+KeepAbsent) {
 			f.forget(gone)
 		}
 	}

@@ -156,7 +156,7 @@ func (f *Fleet) recogniseOwnRestart(now time.Duration, s Stall) {
 }
 
 // conclude records an outcome for each stall for which the restart is the trial.
-func (f *Fleet) conclude(now time.Duration, r *restart, outcome Outcome) {
+func (f *Fleet) conclude(now time.Duration, r *restart, outcome TrialOutcome) {
 	for _, a := range r.attempts {
 		if !a.follows {
 			f.learn(a.key, a.timeout, a.trial.ending(outcome), now)

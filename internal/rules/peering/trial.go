@@ -16,19 +16,19 @@ const maxRecords = 64
 // whatever order they hear the news.
 type Trial struct {
 	Round   uint16 // the number of the trial; zero before the first trial
-	Outcome Outcome
+	Outcome TrialOutcome
 	Before  uint16 // how many trials in a row did not help, before this trial
 	Node    Hash
 	Run     uint32 // the run of the process that the restart ended
 }
 
-// Outcome says how far a trial has come. A greater outcome can follow any smaller one.
-type Outcome uint8
+// TrialOutcome says how far a trial has come. A greater outcome can follow any smaller one.
+type TrialOutcome uint8
 
 const (
-	untried   Outcome = iota
-	pending           // the node fails liveness, is away, or has yet to work for long enough
-	calledOff         // the node is live again, with no restart
+	untried   TrialOutcome = iota
+	pending                // the node fails liveness, is away, or has yet to work for long enough
+	calledOff              // the node is live again, with no restart
 	notBack
 	cured
 	spent // the trial cured the stall, and no node has it now; the next stall needs a new trial
@@ -40,7 +40,7 @@ func (t Trial) compare(other Trial) int {
 		cmp.Compare(t.Before, other.Before), cmp.Compare(t.Run, other.Run), cmp.Compare(t.Node, other.Node))
 }
 
-func (t Trial) ending(outcome Outcome) Trial {
+func (t Trial) ending(outcome TrialOutcome) Trial {
 	t.Outcome = outcome
 	return t
 }

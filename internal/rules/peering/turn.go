@@ -53,7 +53,7 @@ func (f *Fleet) step(now rules.Stamp, s situation) {
 	}
 	var wants Flags
 	if s.lead.due {
-		q := f.queue(now.At, s.lead)
+		q := f.lineUp(now.At, s.lead)
 		var mayGo bool
 		wants, mayGo = f.decide(now.At, s, q)
 		f.own.turn = f.explain(now, q, mayGo)
@@ -71,8 +71,8 @@ func (f *Fleet) step(now rules.Stamp, s situation) {
 	f.say(now.At, d)
 }
 
-// queue describes the nodes that wait to restart for one of this node's stalls.
-type queue struct {
+// lineUp describes the nodes that wait to restart for one of this node's stalls.
+type lineUp struct {
 	inReach int
 	sharers int // the peers in reach that have the stall, or suspect it
 	ahead   int // how many of those peers should ask before this node does
@@ -87,7 +87,7 @@ type queue struct {
 	turns     int           // how many nodes may restart at once
 }
 
-func (f *Fleet) queue(now time.Duration, lead ownStall) (q queue) {
+func (f *Fleet) lineUp(now time.Duration, lead ownStall) (q lineUp) {
 	size := 1
 	for _, p := range f.peers {
 		if p.present() {
@@ -148,7 +148,7 @@ func (p *peer) before(other *peer) bool {
 }
 
 // decide returns the flag that the node shows its peers, and whether a stall that holds may fail liveness.
-func (f *Fleet) decide(now time.Duration, s situation, q queue) (wants Flags, mayGo bool) {
+func (f *Fleet) decide(now time.Duration, s situation, q lineUp) (wants Flags, mayGo bool) {
 	// Work may have a short timeout of its own. The notice must not delay its restart when no peer shares the stall.
 	notice := min(Notice(f.own.stallTimeout), max(s.lead.timeout/3, time.Second))
 	closed := q.trial.Outcome == pending || q.relapsing != nil || !f.reached(now, q.nextTrial)

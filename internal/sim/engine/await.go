@@ -33,8 +33,8 @@ func signalled(ch <-chan struct{}) bool {
 	}
 }
 
-// Await implements [seam.Scheduler]. On a coroutine it parks, and costs nothing more if neither
-// ctx nor done can ever end. On the driver it runs the simulation until one of them does.
+// Await implements [seam.Scheduler]. On a coroutine it parks until ctx ends or done is closed. On the driver it runs
+// the simulation until then.
 func (e *Engine) Await(ctx context.Context, done <-chan struct{}) error {
 	return e.await(ctx, done, patience)
 }
@@ -50,8 +50,11 @@ func (e *Engine) await(ctx context.Context, done <-chan struct{}, limit time.Dur
 		}
 		c.suspend()
 		w, c.wait = c.wait, wait{}
-	case !e.AdvanceUntil(later(e.Monotonic(), limit), w.over):
-		return errNeverDone
+	default:
+		ended := e.AdvanceUntil(later(e.Monotonic(), limit), w.over)
+		if !ended {
+			return errNeverDone
+		}
 	}
 	if w.finished {
 		return nil
@@ -70,7 +73,7 @@ func (e *Engine) AwaitBriefly(done <-chan struct{}) bool {
 	return signalled(done)
 }
 
-// Delay waits for that much simulated time, or until ctx ends.
+// Delay waits for d of simulated time, or until ctx ends.
 func (e *Engine) Delay(ctx context.Context, d time.Duration) error {
 	done := make(chan struct{})
 	defer e.Once(d, func() { close(done) })()

@@ -19,12 +19,12 @@ type coroutine struct {
 	goroutine uint64
 }
 
-// Go implements [seam.Scheduler]. As in a real process, a panic that fn lets out ends everything: it
-// is raised again on the driver.
+// Go implements [seam.Scheduler]. As in a real process, a panic in fn ends everything: the panic is raised again on the
+// driver.
 func (e *Engine) Go(fn func()) { e.enqueue(turn{start: fn}) }
 
-// Schedule is Go, and with Throughput makes the engine the dispatcher of a host's actors, which may
-// then wait inside a message.
+// Schedule is the same as Go. With Throughput, it makes the engine a dispatcher for the host's actors, which may then
+// wait inside a message.
 func (e *Engine) Schedule(fn func()) { e.Go(fn) }
 
 // Throughput implements Proto.Actor's dispatcher. A mailbox gains nothing here by yielding its thread.

@@ -70,11 +70,12 @@ type turn struct {
 	start   func()
 }
 
-// New returns an engine at time zero. Close it, or its coroutines stay.
+// New returns an engine at time zero. The caller must close the engine, or its coroutines leak.
 func New(seed uint64) *Engine {
 	return &Engine{
-		system: systems.Get().(*actor.ActorSystem),
-		random: rand.New(rand.NewPCG(seed, 0)),
+		system:  systems.Get().(*actor.ActorSystem),
+		random:  rand.New(rand.NewPCG(seed, 0)),
+		folders: map[string]rules.Memory{},
 	}
 }
 
@@ -99,7 +100,8 @@ func (e *Engine) settle() {
 		next, ok := e.pick()
 		switch {
 		case !ok:
-			if !e.wakeSignalled() && !e.wakePatient() {
+			woke := e.wakeSignalled() || e.wakePatient()
+			if !woke {
 				return
 			}
 		case next.mailbox != nil:
@@ -161,6 +163,6 @@ func (e *Engine) Close() {
 	systems.Put(e.system)
 }
 
-// System implements [seam.Scheduler]. A later run reuses it, so whoever spawns an actor there without
-// [Engine.ActorOptions] must take it out of the registry before Close.
+// System implements [seam.Scheduler]. A later engine reuses the system. So whoever spawns an actor there without
+// [Engine.ActorOptions] must remove the actor from the registry before Close.
 func (e *Engine) System() *actor.ActorSystem { return e.system }

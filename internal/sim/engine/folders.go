@@ -2,7 +2,7 @@ package engine
 
 import "github.com/nodehealth/nodehealth/internal/rules"
 
-// Recall implements [seam.Folders]. To restart a node on another engine, have that one remember what this recalls.
+// Recall implements [seam.Folders]. To restart a node on another engine, pass the result to that engine's Remember.
 func (e *Engine) Recall(folder string) rules.Memory {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -13,8 +13,5 @@ func (e *Engine) Recall(folder string) rules.Memory {
 func (e *Engine) Remember(folder string, memory rules.Memory) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.folders == nil {
-		e.folders = map[string]rules.Memory{}
-	}
 	e.folders[folder] = memory
 }

@@ -29,13 +29,13 @@ func (e *Engine) ActorOptions(path string) []actor.PropsOption {
 	return []actor.PropsOption{actor.WithMailbox(func() actor.Mailbox { return &mailbox{engine: e, path: path} })}
 }
 
-// Hold wedges the runtime's actor with this path, or lets it go on. It reports whether there is one.
+// Hold blocks the runtime's actor with this path, or releases it. It reports whether there is such an actor.
 func (e *Engine) Hold(path string, held bool) bool {
 	return e.eachMailbox(path, func(m *mailbox) { m.held = held })
 }
 
-// Panic makes the runtime's actor with this path panic once it has read the mail that it has now.
-// It reports whether there is one.
+// Panic makes the runtime's actor with this path panic, after it has read its current mail. It reports whether there is
+// such an actor.
 func (e *Engine) Panic(path string) bool {
 	return e.eachMailbox(path, func(m *mailbox) { m.user.push(plantedPanic{}) })
 }
@@ -51,8 +51,8 @@ func (e *Engine) Paths() []string {
 	return paths
 }
 
-// Crash is the first panic of one of the runtime's actors that Panic did not ask for, or nil. The
-// restart would otherwise hide the bug.
+// Crash returns the first panic of one of the runtime's actors that Panic did not ask for, or nil. The actor's restart
+// would otherwise hide the bug.
 func (e *Engine) Crash() error { return e.crash }
 
 func (e *Engine) eachMailbox(path string, change func(*mailbox)) (found bool) {

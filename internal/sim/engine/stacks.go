@@ -15,7 +15,7 @@ type Host interface {
 	Caller() uint64
 }
 
-// Model has the engine answer for a host whose waits are modelled. With none, nothing is known of any.
+// Model makes the engine take its stacks from a simulated host. Without a model, the engine sees no goroutine.
 func (e *Engine) Model(host Host) { e.host = host }
 
 // Census implements [seam.Stacks].
@@ -37,10 +37,7 @@ func (e *Engine) Watch(ctx context.Context, length time.Duration, more func() bo
 		if !goOn {
 			return
 		}
-		elapsed := make(chan struct{})
-		stop := e.Once(length, func() { close(elapsed) })
-		if e.Await(ctx, elapsed) != nil {
-			stop()
+		if err := e.Delay(ctx, length); err != nil {
 			return
 		}
 	}

@@ -87,15 +87,16 @@ func (e *Engine) disarm(t *timer) {
 	}
 }
 
-// AdvanceTo fires every timer that is due by then, and settles after each. Time never goes back.
+// AdvanceTo moves time forward to at. It fires every timer that is due by then, and settles after each timer.
 func (e *Engine) AdvanceTo(at time.Duration) { e.AdvanceUntil(at, func() bool { return false }) }
 
-// AdvanceUntil is AdvanceTo that stops early, and returns true, as soon as reached does. It asks
-// once all has settled, and again after each timer.
+// AdvanceUntil is AdvanceTo that stops early, and returns true, as soon as reached returns true. It calls reached once
+// everything has settled, and again after each timer.
 func (e *Engine) AdvanceUntil(limit time.Duration, reached func() bool) bool {
 	e.Settle()
 	for !reached() {
-		if !e.fireNext(max(limit, e.Monotonic())) {
+		fired := e.fireNext(max(limit, e.Monotonic()))
+		if !fired {
 			e.moveTo(limit)
 			return reached()
 		}

@@ -7,7 +7,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Log is a partitioned log with one subscription, as its reader sees it. It stands still in a pause.
+// Log is a partitioned log with one subscription, as its reader sees it. The log stands still while the process is
+// paused.
 type Log struct {
 	Parked  int64
 	Failing bool
@@ -35,7 +36,7 @@ func (l *Log) SetRates(number int, produce, consume float64) {
 	l.partitions[number] = partition{head: head, position: position, produce: produce, consume: consume, since: now, revoked: l.partitions[number].revoked}
 }
 
-// SetRevoked takes a partition from this reader, or gives it back. It moves on at its rates meanwhile.
+// SetRevoked takes a partition from this reader, or gives it back. A revoked partition still moves at its rates.
 func (l *Log) SetRevoked(number int, revoked bool) { l.partitions[number].revoked = revoked }
 
 func (p partition) at(now time.Duration) (head, position float64) {

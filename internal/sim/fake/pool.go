@@ -11,7 +11,7 @@ var errFull = errors.New("the queue is full")
 // Pool is a dispatcher or a pool of workers, which can be loaded and wedged.
 type Pool struct {
 	Workers int    // zero means as many as there are jobs
-	Limit   int    // of the jobs that wait; zero means none
+	Limit   int    // the most jobs that may wait; zero means no limit
 	Sheds   bool   // at the limit Submit refuses, and does not wait
 	JobDone func() // unless nil, called as each job of the load ends
 
@@ -62,7 +62,7 @@ func (p *Pool) Submit(ctx context.Context, work func()) error {
 	}
 }
 
-// Load brings a burst of jobs now, and so many a second from now on. Those that find the queue full are lost.
+// Load adds a burst of jobs now, and rate jobs a second from now on. Jobs that find the queue full are lost.
 func (p *Pool) Load(burst int, rate float64, takes time.Duration) {
 	if p.arrival.stop != nil {
 		p.arrival.stop()
@@ -144,7 +144,7 @@ func (p *Pool) drain() {
 	p.expectJob()
 }
 
-// AwaitHeal is for work that is on one of the workers, and so stops with them.
+// AwaitHeal blocks while the pool is wedged. It is for work that runs on one of the pool's workers.
 func (p *Pool) AwaitHeal() {
 	for p.wedged {
 		_ = p.world.Await(context.Background(), p.healed) // only the channel can end it
@@ -158,7 +158,7 @@ func (p *Pool) Wedge() {
 	}
 }
 
-// Heal runs what waited.
+// Heal ends a wedge, and runs the jobs that waited.
 func (p *Pool) Heal() {
 	if !p.wedged {
 		return

@@ -50,7 +50,7 @@ func (s *Store) Leak() { s.behaviour = leaking }
 // Slow makes probes succeed after a delay.
 func (s *Store) Slow(latency time.Duration) { s.behaviour, s.latency = slow, latency }
 
-// Heal makes probes succeed at once, with those that are waiting, unless they leaked.
+// Heal makes probes succeed at once. That includes the probes that are waiting, unless they have leaked.
 func (s *Store) Heal() {
 	s.behaviour = answering
 	s.world.answer(func(p *probe) bool { return p.store == s }, nil)

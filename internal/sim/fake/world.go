@@ -1,4 +1,4 @@
-// Package fake has the parts of a host that faults are done to, on simulated time.
+// Package fake has stores, pools and logs on simulated time, into which a test can inject faults.
 package fake
 
 import (
@@ -15,7 +15,7 @@ type World struct {
 	waiting []*probe
 }
 
-// NewWorld returns a world at time zero. Close it.
+// NewWorld returns a world at time zero. The caller must close it.
 func NewWorld(seed uint64) *World { return &World{Engine: engine.New(seed)} }
 
 // Pause stops the process while the monotonic clock moves on. It fires no timer.
