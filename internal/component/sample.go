@@ -51,7 +51,11 @@ func (s *Sample) Record(probe telemetry.Probe) {
 // PartDone ends one part of the sample, and ends the sample after its last part. It does nothing on nil, which stands
 // for a probe that no sample started.
 func (s *Sample) PartDone() {
-	if s != nil && s.parts.Add(-1) == 0 {
+	if s == nil {
+		return
+	}
+	left := s.parts.Add(-1)
+	if left == 0 {
 		s.ended(s.probes)
 	}
 }

@@ -149,7 +149,8 @@ func (p *Prober[R]) Excuse() bool {
 
 // Advance starts the probe that is due, and gives up on one that is overdue.
 func (p *Prober[R]) Advance(now rules.Stamp) {
-	if s := p.posted.Swap(nil); s != nil {
+	s := p.posted.Swap(nil)
+	if s != nil {
 		p.Take(now, s)
 	}
 	p.abandonIfOverdue(now)

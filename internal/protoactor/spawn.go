@@ -58,7 +58,8 @@ func (h *spawnHook) adopt(hosts *actor.Props) *actor.Props {
 		return known.changed
 	}
 	changed := h.changedCopy(hosts)
-	if slot.address.Swap(address) == address {
+	previous := slot.address.Swap(address)
+	if previous == address {
 		slot.copy.Store(&adopted{*hosts, changed})
 	}
 	return changed

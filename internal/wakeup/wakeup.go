@@ -94,7 +94,8 @@ func (a *Address) tellOfPanic() {
 
 // Wake has the actor look at its state soon.
 func (a *Address) Wake() {
-	if !a.queued.Load() && a.queued.CompareAndSwap(false, true) {
+	first := !a.queued.Load() && a.queued.CompareAndSwap(false, true)
+	if first {
 		a.wakes.Add(1)
 		a.root().Send(a.pid, wakeUp{})
 	}

@@ -21,6 +21,7 @@ const (
 
 // Begin counts the start of a command, and sometimes notes where it began.
 func (g *Group) Begin() {
+	// The add stays in the header, because a variable for the sum would keep Begin from being inlined.
 	if g.begun.Add(1) <= g.noteUpTo.Load() {
 		g.note()
 	}

@@ -95,7 +95,9 @@ func (e *Executor) End(g *Group, err error) {
 		return
 	}
 	g.failed.Add(1)
-	if tick := e.Node.Timeline().Ticks; g.storedAt.Swap(tick) != tick { // one a tick, so that a flood costs little
+	tick := e.Node.Timeline().Ticks
+	previous := g.storedAt.Swap(tick)
+	if previous != tick { // one error is stored in each tick, so that a flood costs little
 		e.Cell.StoreError(err, g.rule.Name, false)
 	}
 }

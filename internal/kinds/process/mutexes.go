@@ -30,7 +30,7 @@ type mutexes struct {
 	pieces []stall.Piece // a buffer that each tick reuses
 
 	stillest mutexQueue      // its Since is Never if there is no queue
-	chain    []messages.Link // of the stillest, once it is stuck
+	chain    []messages.Link // the chain of the stillest queue, once that queue is stuck
 	chainIn  *waitgraph.Graph
 }
 

@@ -143,7 +143,9 @@ func (r *Request) count(err error) {
 	default:
 		route.ended.Add(1)
 		route.failed.Add(1)
-		if next := r.routes.Node.Timeline().Ticks + 1; route.storesFrom.Swap(next) != next { // one a tick, so that a flood costs little
+		next := r.routes.Node.Timeline().Ticks + 1
+		previous := route.storesFrom.Swap(next)
+		if previous != next { // one error is stored in each tick, so that a flood costs little
 			r.routes.Cell.StoreError(err, route.rule.Name, false)
 		}
 	}

@@ -176,7 +176,7 @@ func (s *Routes) readRequests(now time.Duration) (all bool) {
 	tick := s.Node.Timeline().Ticks
 	if tick-s.passedAt < min(uint64(len(s.requests)/requestsPerTick), mostTicksPerPass) {
 		for _, request := range s.standing {
-			if !request.quiet.Load() { // it has moved or ended, and the next pass will tell which
+			if !request.quiet.Load() { // the request has moved or ended, and the next pass will tell which
 				request.rule.Observe(now, true, false)
 			}
 		}

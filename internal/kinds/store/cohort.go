@@ -21,7 +21,7 @@ const (
 type cohort struct {
 	begun, succeeded, dropped atomic.Uint64
 	begunBefore               atomic.Uint64 // the value of begun at the start of this tick
-	latestStart               atomic.Int64  // of any call that did not read the clock
+	latestStart               atomic.Int64  // the latest start of a call that did not read the clock
 
 	seen time.Duration // when it was first found with calls under way; under the store's mutex
 }
@@ -31,7 +31,8 @@ const untimed time.Duration = -1
 
 // begin counts a call, and returns the latest time at which it can have begun.
 func (c *cohort) begin() time.Duration {
-	if n := c.begun.Add(1); n-c.begunBefore.Load() <= timedCalls || n%timedEvery == 0 {
+	n := c.begun.Add(1)
+	if n-c.begunBefore.Load() <= timedCalls || n%timedEvery == 0 {
 		return untimed
 	}
 	return time.Duration(c.latestStart.Load())

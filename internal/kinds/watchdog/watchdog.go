@@ -127,7 +127,7 @@ func (w *Watchdog) Advance(now rules.Stamp) {
 	w.noteOutput(now.At)
 	if current := w.Node.Session(); current != w.session {
 		w.session = current
-		if w.isPool { // it may have dropped the ticks whose context has ended
+		if w.isPool { // the pool may have dropped the ticks whose context has ended
 			w.rule.Forget()
 		}
 	}
@@ -163,7 +163,8 @@ func (w *Watchdog) track(now time.Duration) {
 }
 
 func (w *Watchdog) noteOutput(now time.Duration) {
-	if w.ran.Swap(false) {
+	ran := w.ran.Swap(false)
+	if ran {
 		w.rule.Ran(now, w.latest.Load())
 		w.source.Finished = now
 		w.Cell.Errors().Clear(tickOperation)
@@ -175,7 +176,8 @@ func (w *Watchdog) noteOutput(now time.Duration) {
 			}
 		}
 	}
-	if w.reports.Swap(false) {
+	reported := w.reports.Swap(false)
+	if reported {
 		w.rule.GaveOut(now)
 		if w.shared != nil {
 			w.shared.GaveOutAt.Store(int64(now))

@@ -57,7 +57,7 @@ type Actors struct {
 	stillest   *watchedActor
 	stillestID string          // set even if that actor has stopped
 	pieces     []stall.Piece   // a buffer that each tick reuses
-	owners     []*watchedActor // of those pieces; reused
+	owners     []*watchedActor // the actor of each piece; a buffer too
 	keys       uint64
 	restarts   int64
 	// The last actor to panic, until it has finished another message.
@@ -91,7 +91,7 @@ func New(base stall.Base, settings component.Settings) *Actors {
 func (c *Actors) Dismiss(id string) {
 	c.Cell.Update(func(now rules.Stamp) {
 		if !c.Cell.Removed() {
-			c.Advance(now) // it may have stopped since the last tick
+			c.Advance(now) // the actor may have stopped since the last tick
 			delete(c.givenUp, id)
 			delete(c.missing, id)
 		}
@@ -161,7 +161,7 @@ func (c *Actors) observe(now time.Duration, progressed map[string]bool) {
 		switch {
 		case counts.Looping && looping.PID == "":
 			looping = w.lastPanic.Load().crash(w.shownID)
-		case !counts.Looping && counts.System >= 2: // it has started
+		case !counts.Looping && counts.System >= 2: // the actor has started
 			delete(c.givenUp, w.id)
 			if w.seenSystem < 2 {
 				c.lastStart = now

@@ -23,7 +23,7 @@ const (
 type actorPanic struct {
 	count   int // with the earlier ones
 	atStart bool
-	message reflect.Type // that it was in, or nil
+	message reflect.Type // the type of the message that panicked, or nil
 	place   func() string
 }
 

@@ -32,7 +32,7 @@ type deadLetters struct {
 type deadTarget struct {
 	rule    rules.DeadTarget
 	shownID string
-	message reflect.Type // of the latest
+	message reflect.Type // the type of the latest message
 	fresh   int64        // since the last tick
 }
 

@@ -43,9 +43,9 @@ type watchedActor struct {
 	lastPanic    atomic.Pointer[actorPanic]
 	stopped      atomic.Bool
 	suspended    atomic.Bool
-	restarting   atomic.Bool // it has panicked, and not started since
+	restarting   atomic.Bool // the actor has panicked, and not started since
 	pingAnswered atomic.Bool
-	doubted      atomic.Bool // it has left a request unanswered
+	doubted      atomic.Bool // the actor has left a request unanswered
 
 	childFailsAtStart atomic.Bool
 
@@ -56,8 +56,8 @@ type watchedActor struct {
 	invoker      actor.MessageInvoker
 	mail         *atomic.Int32 // the length of the default mailbox, which goes straight on to its next message; else nil
 	typeWord     uintptr
-	messageType  atomic.Value  // of the latest message
-	goroutine    atomic.Uint64 // that runs the latest message
+	messageType  atomic.Value  // the type of the latest message
+	goroutine    atomic.Uint64 // the goroutine of the latest message
 	cycle        atomic.Pointer[cycleMark]
 	// enteredAfter is the order of a request from before the latest message. A dispatcher's worker also runs other
 	// actors, so only the goroutine's later requests are this message's.
@@ -71,7 +71,7 @@ type tracking struct {
 	key                  uint64         // among the actors of its kind
 	began                time.Duration  // when it was first seen in its present message
 	seenUser, seenSystem uint32
-	queued               bool // it may be waiting for its dispatcher
+	queued               bool // the actor may be waiting for its dispatcher
 	inMessage            bool
 }
 
@@ -80,7 +80,7 @@ type tracking struct {
 //go:noinline
 func (w *watchedActor) InvokeUserMessage(message any) {
 	w.noteType(message)
-	if w.user.Load()&1 == 1 { // it comes straight from the message before
+	if w.user.Load()&1 == 1 { // the actor comes straight from the message before
 		w.noteRequests(w.goroutine.Load())
 		w.user.Add(2)
 	} else {
@@ -263,10 +263,11 @@ func growStack(i int) byte {
 
 // noteIfStopped asks the registry, since an actor with children stops some messages after its Stop.
 func (w *watchedActor) noteIfStopped() {
-	if w.process == nil {
+	if w.process == nil || w.registered() == w.process {
 		return
 	}
-	if w.registered() != w.process && !w.stopped.Swap(true) {
+	wasStopped := w.stopped.Swap(true)
+	if !wasStopped {
 		w.kind.farewell(w)
 	}
 }

@@ -33,7 +33,8 @@ func (c *Actors) Watch(props *actor.Props, settings *Watching) {
 			return m
 		}),
 		actor.WithOnInit(func(actor.Context) {
-			if made.Add(-1) < 0 {
+			unclaimed := made.Add(-1)
+			if unclaimed < 0 {
 				made.Add(1)
 				c.Cell.Update(func(rules.Stamp) { c.rule.Unwatched() })
 			}
@@ -75,7 +76,7 @@ func (m *watchedMailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatch
 			w.kind = w.watcher.kinds.of(ctx.Actor())
 		}
 	}
-	if w.kind == nil { // it is left out
+	if w.kind == nil { // the actor is left out
 		m.mailbox.RegisterHandlers(invoker, dispatcher)
 		return
 	}
@@ -84,7 +85,8 @@ func (m *watchedMailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatch
 		w.invoker = &labelled{invoker, evidence.NewLabel(labelKey, actorName(w.kind.kind, w.shownID))}
 	}
 	m.mailbox.RegisterHandlers(w, dispatcher)
-	if w.capacity > 0 && !w.kind.hasBounded.Swap(true) {
+	firstBounded := w.capacity > 0 && !w.kind.hasBounded.Swap(true)
+	if firstBounded {
 		w.kind.Board.AddAwaiter(w.kind)
 	}
 	w.kind.count.Add(1)

@@ -16,7 +16,7 @@ type news struct {
 	known       int // actors at the last pass
 	panics      int64
 	panicker    *watchedActor
-	panickedAt  uint32          // its count of user messages
+	panickedAt  uint32          // the count of user messages of that actor
 	progressed  map[string]bool // by id, since the last pass
 	wokenAt     uint64          // the tick at which a panic last woke the cell
 	replies     replyCounts     // since the last pass

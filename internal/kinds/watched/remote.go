@@ -78,7 +78,7 @@ func (s *System) sentAway(target *actor.PID, sent any) {
 		return
 	}
 	if !protoactor.IsLocal(s.system, sender) {
-		s.requests.remote.answer(sender) // it is forwarded, and its reply will not pass through this node
+		s.requests.remote.answer(sender) // the request is forwarded, and its reply will not pass through this node
 		return
 	}
 	if future := s.requests.futures.Find(sender); future != nil {

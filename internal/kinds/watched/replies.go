@@ -44,7 +44,7 @@ func (c *replyCounts) count(r *request, answered bool) {
 	case r.remote != nil:
 		count.pid, count.address = r.remote.Name, r.remote.Address
 	case r.to.kind == nil:
-		return // it is left out
+		return // the actor is left out
 	case !answered:
 		r.to.doubted.Store(true)
 		fallthrough

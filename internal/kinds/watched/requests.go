@@ -104,36 +104,32 @@ func (all *requests) add(r *request) {
 	r.order = all.sent.Add(1)
 	sh.latest.Store(r.order)
 	if len(sh.list) >= max(sh.pruneAt, leastPruned) {
-		sh.prune()
+		sh.dropEnded(nil)
 	}
 	if len(sh.list) < maxOpen {
 		sh.list = append(sh.list, *r)
 	}
 }
 
-// prune leaves the timeouts to the cell, which sees all the shards and so knows who had a forwarded request last.
-func (sh *shard) prune() {
-	timedOut := 0
-	sh.dropEnded(func(*request) bool {
-		timedOut++
-		return timedOut <= maxTimedOut
-	}, nil)
-}
-
-// dropEnded counts and drops the requests that have ended. A request that timed out is first offered to keep, or
-// else appended to timedOut, if those are set.
-func (sh *shard) dropEnded(keep func(*request) bool, timedOut *[]request) {
-	kept := 0
+// dropEnded counts and drops the requests that have ended, and appends the timeouts to timedOut. The cell counts those,
+// because it sees all the shards and so knows which actor had a forwarded request last.
+//
+// A sender that only prunes its shard passes nil for timedOut. Up to maxTimedOut timeouts then stay for the cell.
+func (sh *shard) dropEnded(timedOut *[]request) {
+	kept, failures := 0, 0
 	for i := range sh.list {
 		r := &sh.list[i]
 		state := r.reply.state()
 		failed := state == protoactor.TimedOut || state == protoactor.Undelivered && r.remote != nil
+		if failed {
+			failures++
+		}
 		switch {
-		case !state.Ended(), failed && keep != nil && keep(r):
-			sh.list[kept] = *r
-			kept++
 		case failed && timedOut != nil:
 			*timedOut = append(*timedOut, *r)
+		case !state.Ended(), failed && failures <= maxTimedOut:
+			sh.list[kept] = *r
+			kept++
 		case failed, state == protoactor.Answered:
 			sh.ended.count(r, !failed)
 		}
@@ -165,7 +161,7 @@ func (all *requests) sweep() (ended replyCounts, open int) {
 	for i := range all.shards {
 		sh := &all.shards[i]
 		sh.mu.Lock()
-		sh.dropEnded(nil, &timedOut)
+		sh.dropEnded(&timedOut)
 		if len(sh.list) == 0 && cap(sh.list) > 2*leastPruned {
 			sh.list = nil
 		}

@@ -6,7 +6,7 @@ import "github.com/nodehealth/nodehealth/internal/rules"
 // Its next message puts it back among the kind's newcomers.
 const (
 	awake  = iota
-	drowsy // it was idle at the last reading
+	drowsy // the actor was idle at the last reading
 	resting
 )
 
@@ -21,7 +21,8 @@ func (w *watchedActor) rouse() {
 //
 //go:noinline
 func (w *watchedActor) wake() {
-	if w.rest.Swap(awake) == resting {
+	before := w.rest.Swap(awake)
+	if before == resting {
 		w.kind.welcome(w)
 	}
 }
@@ -32,9 +33,9 @@ func (w *watchedActor) putToRest(counts rules.ActorCounts) bool {
 	if counts.Inside() || counts.Mail > 0 || counts.Suspended {
 		return false
 	}
-	if w.rest.CompareAndSwap(drowsy, resting) {
-		return true
+	rests := w.rest.CompareAndSwap(drowsy, resting)
+	if !rests {
+		w.rest.Store(drowsy)
 	}
-	w.rest.Store(drowsy)
-	return false
+	return rests
 }

@@ -161,7 +161,8 @@ func (s *System) Dismiss(id string) {
 
 // Detach ends the watch. The cell must have been removed.
 func (s *System) Detach() {
-	if s.attached.Swap(false) {
+	wasAttached := s.attached.Swap(false)
+	if wasAttached {
 		s.system.EventStream.Unsubscribe(s.subscription)
 		s.Board.RemoveAwaiter(s)
 		s.requests.clear()

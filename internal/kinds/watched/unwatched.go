@@ -24,7 +24,7 @@ const (
 // unwatchedSearch goes round the system's registry, and counts the actors that no hook has seen.
 type unwatchedSearch struct {
 	running atomic.Bool
-	result  atomic.Pointer[messages.UnwatchedActors] // of the latest full round
+	result  atomic.Pointer[messages.UnwatchedActors] // the result of the latest full round
 	nextAt  time.Duration                            // under the cell's mutex
 
 	// These belong to the step that is running.

@@ -149,7 +149,7 @@ func (f *Fleet) Lose(now time.Duration, name string) {
 		return
 	}
 	f.news, p.absent, p.working = true, now, rules.Never
-	if p.digest.Flags.has(Asks) { // it may have been killed before it could say that it took its turn
+	if p.digest.Flags.has(Asks) { // the peer may have been killed before it could say that it took its turn
 		f.beginRestart(now, p, p.digest)
 	}
 	if p.restart != nil {

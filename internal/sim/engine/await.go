@@ -16,7 +16,7 @@ var errNeverDone = errors.New("simulation: still waiting after a simulated day")
 // wait is what a piece of work waits for. Either channel may be nil.
 type wait struct {
 	done, cancelled <-chan struct{}
-	finished        bool // it was done that ended the wait
+	finished        bool // done ended the wait, and not cancelled
 }
 
 func (w *wait) over() bool {

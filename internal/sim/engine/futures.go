@@ -22,7 +22,8 @@ func (e *Engine) Runs() bool { return e.running.Load() == evidence.GoroutineID()
 // GuardFutures ends the process with an explanation if work blocks on a real future. The actor that should reply
 // cannot run meanwhile, so the test would otherwise burn the future's timeout and then fail for no visible reason.
 func (e *Engine) GuardFutures() {
-	if !e.guarded.Swap(true) {
+	wasGuarded := e.guarded.Swap(true)
+	if !wasGuarded {
 		e.guard(e.switches.Load())
 	}
 }
