@@ -13,6 +13,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/kinds/topic"
 	"github.com/nodehealth/nodehealth/internal/postmortem"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -66,9 +67,10 @@ func TestAPanicOfTheRuntimesOwnIsLoggedWithItsStack(t *testing.T) {
 	lines := make(logLines, 16)
 	h, err := New("node-1", WithLogger(slog.New(slog.NewTextHandler(lines, &slog.HandlerOptions{Level: slog.LevelError}))))
 	require.NoError(t, err)
-	w, err := h.wire(topic.Kind, "payments", nil)
-	require.NoError(t, err)
-	added, bug, err := enrol(h, topic.Kind, w, func(cell component.Cell) *buggy { return &buggy{Component: topic.New(cell, &h.board, w.Settings)} })
+	w := h.wire(topic.Kind, "payments", nil)
+	added, bug, err := enrol(w, func(base stall.Base, settings component.Settings) *buggy {
+		return &buggy{Component: topic.New(base, settings)}
+	})
 	require.NoError(t, err)
 
 	added.cell.Wake()
