@@ -1,13 +1,12 @@
 package actors
 
 import (
-	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/condition"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Condition is anything else that the host knows: a cache that warms, a certificate, a membership. It is
-// part of readiness only when required, and of liveness only when critical.
+// Condition is a component whose verdict the host gives, such as a cache that is warming or a certificate that may
+// expire. A condition affects readiness only if it is [Required], and liveness only if it is [Critical].
 type Condition struct {
 	handle
 	condition *condition.Condition
@@ -16,18 +15,13 @@ type Condition struct {
 // AddCondition adds a condition, which is DOWN until it is set or checked. The options are [Required],
 // [Critical], [CheckedBy], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddCondition(name string, options ...ComponentOption) (*Condition, error) {
-	w, err := h.wire(condition.Kind, name, options)
-	if err != nil {
-		return nil, err
-	}
-	added, c, err := enrol(h, condition.Kind, w, func(cell component.Cell) *condition.Condition {
-		return condition.New(cell, &h.board, w.Settings, w.check)
-	})
+	added, c, err := enrol(h.wire(condition.Kind, name, options), condition.New)
 	return orNil(&Condition{added, c}, err)
 }
 
-// Set reports the condition's verdict. A reason shows on the open port, so it must be a code of 1 to 64 of
-// a-z, 0-9 and _; text goes in the message. Both may be left out. An invalid verdict changes nothing.
+// Set reports the condition's verdict. The reason and the message are optional. The reason is shown without
+// authentication, so it must be a code of 1 to 64 characters from a-z, 0-9 and _. Put any other text in the message. If
+// the verdict is invalid, Set returns an error and changes nothing.
 func (c *Condition) Set(verdict messages.Verdict) error { return c.condition.Set(verdict) }
 
 // Remove takes the condition out of the node.

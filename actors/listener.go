@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/listener"
+	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
 // Listener is a [net.Listener] whose accept loop is watched.
@@ -14,19 +15,17 @@ type Listener struct {
 	listener *listener.Listener
 }
 
-// AddListener wraps a listener. If nothing accepts on it for StallTimeout while the node is RUNNING, or it stays
-// closed for as long, that fails liveness, even though the probes are served on another port. Wrap it last, so
-// that a limit on connections is inside. The options are [WaitsOn], [Override] and [OnRemove].
+// AddListener wraps a listener. Liveness fails if the node is RUNNING and nothing calls Accept for StallTimeout, or if
+// the listener stays closed for as long. The health probes are served on another port, so they would not notice a dead
+// accept loop by themselves.
+//
+// Make this the outermost wrapper. A wrapper that limits connections must be inside it, or a wait for a free slot would
+// look like a dead loop. The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddListener(name string, inner net.Listener, options ...ComponentOption) (*Listener, error) {
-	w, err := h.wire(listener.Kind, name, options)
-	if err != nil {
-		return nil, err
-	}
-	if inner == nil {
-		return nil, refuse(listener.Kind, name, errors.New("it is nil"))
-	}
-	added, l, err := enrol(h, listener.Kind, w, func(cell component.Cell) *listener.Listener {
-		return listener.New(cell, &h.board, w.Settings, inner)
+	w := h.wire(listener.Kind, name, options)
+	w.refuseIf(inner == nil, errors.New("it is nil"))
+	added, l, err := enrol(w, func(base stall.Base, settings component.Settings) *listener.Listener {
+		return listener.New(base, settings, inner)
 	})
 	return orNil(&Listener{added, l}, err)
 }
@@ -34,7 +33,8 @@ func (h *NodeHealth) AddListener(name string, inner net.Listener, options ...Com
 // Accept implements [net.Listener]. The connection is the inner listener's own.
 func (l *Listener) Accept() (net.Conn, error) { return l.listener.Accept() }
 
-// Close implements [net.Listener]. To close it on purpose while the node stays RUNNING, also call Remove.
+// Close implements [net.Listener]. To close the listener on purpose while the node stays RUNNING, also call
+// [Listener.Remove].
 func (l *Listener) Close() error { return l.listener.Close() }
 
 // Addr implements [net.Listener].

@@ -48,7 +48,7 @@ type NodeHealth struct {
 	evidence *diagnose.Recorder // nil in a simulation
 	executor *executor.Executor
 	node     *node.Node
-	remember func() // hands on how the run would end now
+	remember func() // saves what the next run must remember, in case this run ends now
 
 	simulation protoactor.Simulation // nil on real time
 }
@@ -61,8 +61,9 @@ var observer = evidence.Observer{
 	Probe:   store.ProbeFrame,
 }
 
-// New returns the runtime of the node with this id, in the state NEW and not started. Among the members
-// of a lease group the node goes by that id.
+// New returns the runtime of the node with this id. The node is in the state NEW, and the runtime is not started. The
+// id is also the node's name among the members of a lease group. Like every name, it must have 1 to 128 printable
+// characters and no "/".
 func New(id string, options ...Option) (*NodeHealth, error) {
 	chosen := newSettings(options)
 	if err := errors.Join(checkName("node", id), chosen.options.Validate()); err != nil {
@@ -133,12 +134,12 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 	})
 }
 
-// addFixedComponents adds those that every node has.
+// addFixedComponents adds the components that every node has.
 func (h *NodeHealth) addFixedComponents() error {
 	base := h.runtime.Options()
 	settings := component.Settings{Options: *base}
 	nodeCell, livenessCell, executorCell := h.runtime.NewCell(node.Kind, settings), h.runtime.NewCell(liveness.Kind, settings), h.runtime.NewCell(executor.Kind, settings)
-	h.liveness.Init(livenessCell.Handle(), &h.board, settings.Options, liveness.Hooks{
+	h.liveness.Init(h.baseOf(livenessCell, settings.Waits), settings.Options, liveness.Hooks{
 		Ready: h.Ready,
 		Decided: func() {
 			nodeCell.Wake()
@@ -150,15 +151,16 @@ func (h *NodeHealth) addFixedComponents() error {
 			h.events.Changed(change)
 		},
 	})
-	h.executor = executor.New(executorCell.Handle(), &h.board, settings.Options)
-	h.node = node.New(nodeCell.Handle(), &h.board, &h.liveness)
+	h.executor = executor.New(h.baseOf(executorCell, settings.Waits), settings.Options)
+	h.node = node.New(h.baseOf(nodeCell, settings.Waits), &h.liveness)
 	add := func(cell *runtime.Cell, fixed component.Component) error {
 		return errors.Join(cell.Enrol(fixed), cell.Follow(fixed, nil, base))
 	}
 	return errors.Join(add(nodeCell, h.node), add(livenessCell, &h.liveness), add(executorCell, h.executor))
 }
 
-// wireMemory ties the run to those before and after it, through the post-mortem folder or a simulation's stand-in.
+// wireMemory lets the node remember the stalls of earlier runs, through the post-mortem folder or a simulation's
+// stand-in for it.
 func (h *NodeHealth) wireMemory(chosen settings) {
 	h.remember = h.evidence.Review
 	switch folders, simulated := chosen.clock.(seam.Folders); {
@@ -173,11 +175,7 @@ func (h *NodeHealth) wireMemory(chosen settings) {
 
 // noteOwnOutcome keeps the failures that belong to no component in the node's error history, and so in the log.
 func (h *NodeHealth) noteOwnOutcome(operation string, err error) {
-	if cell := h.runtime.Cell(messages.PathNode); err == nil {
-		cell.Errors().Clear(operation)
-	} else {
-		cell.StoreError(err, operation, false)
-	}
+	h.node.Cell.NoteOutcome(operation, err)
 }
 
 // ID returns the node's id.

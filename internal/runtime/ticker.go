@@ -6,8 +6,8 @@ import (
 	"github.com/nodehealth/nodehealth/internal/seam"
 )
 
-// tick moves watched time on, wakes the actors that have something to do, and notes those that do not answer.
-// The ticker is no actor and locks no cell, so that a wedged actor leaves no stale answer behind.
+// tick moves watched time on, wakes the actors that have something to do, and notes those that do not answer. The
+// ticker is not an actor and locks no cell, so it can still report an actor that is stuck.
 func (r *Runtime) tick() {
 	monotonic := r.Monotonic()
 	timeline := r.Timeline().Ticked(monotonic)
@@ -20,7 +20,8 @@ func (r *Runtime) tick() {
 	for _, c := range r.ticked {
 		c.errors.Tick()
 		due := time.Duration(c.deadline.Load()) < soon || c.component.Moved() || c.clockRuns()
-		if still := c.address.Prod(now, due); still < since {
+		still := c.address.Prod(now, due)
+		if still < since {
 			since, path = still, c.path
 		}
 	}

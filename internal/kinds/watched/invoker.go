@@ -15,7 +15,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
-// MessageFrame starts the name of the frame that marks on a stack where an actor's message begins.
+// MessageFrame is the start of the name of the stack frame that marks where an actor's message begins.
 var MessageFrame = evidence.MethodsOf[watchedActor]() + "Invoke"
 
 // labelKey is the key of the pprof label that names an actor.
@@ -38,14 +38,14 @@ type watchedActor struct {
 	process       *actor.ActorProcess // nil until it is told to stop
 	graphActor    atomic.Pointer[waitgraph.Actor]
 
-	*reading // under the cell's mutex; nil until the cell first reads it
+	*tracking // under the cell's mutex; nil until the cell first reads it
 
 	lastPanic    atomic.Pointer[actorPanic]
 	stopped      atomic.Bool
 	suspended    atomic.Bool
-	restarting   atomic.Bool // it has panicked, and not started since
+	restarting   atomic.Bool // the actor has panicked, and not started since
 	pingAnswered atomic.Bool
-	doubted      atomic.Bool // it has left a request unanswered
+	doubted      atomic.Bool // the actor has left a request unanswered
 
 	childFailsAtStart atomic.Bool
 
@@ -56,22 +56,22 @@ type watchedActor struct {
 	invoker      actor.MessageInvoker
 	mail         *atomic.Int32 // the length of the default mailbox, which goes straight on to its next message; else nil
 	typeWord     uintptr
-	messageType  atomic.Value  // of the latest message
-	goroutine    atomic.Uint64 // that runs the latest message
+	messageType  atomic.Value  // the type of the latest message
+	goroutine    atomic.Uint64 // the goroutine of the latest message
 	cycle        atomic.Pointer[cycleMark]
 	// enteredAfter is the order of a request from before the latest message. A dispatcher's worker also runs other
 	// actors, so only the goroutine's later requests are this message's.
 	enteredAfter atomic.Uint64
 }
 
-// reading is what the cell keeps of an actor. An actor that lives between two ticks never has one.
-type reading struct {
+// tracking is what the cell keeps of an actor. An actor that lives between two ticks never has one.
+type tracking struct {
 	rule                 rules.Actor
 	backlog              *rules.Backlog // nil while its mailbox is short
 	key                  uint64         // among the actors of its kind
 	began                time.Duration  // when it was first seen in its present message
 	seenUser, seenSystem uint32
-	queued               bool // it may be waiting for its dispatcher
+	queued               bool // the actor may be waiting for its dispatcher
 	inMessage            bool
 }
 
@@ -80,7 +80,7 @@ type reading struct {
 //go:noinline
 func (w *watchedActor) InvokeUserMessage(message any) {
 	w.noteType(message)
-	if w.user.Load()&1 == 1 { // it comes straight from the message before
+	if w.user.Load()&1 == 1 { // the actor comes straight from the message before
 		w.noteRequests(w.goroutine.Load())
 		w.user.Add(2)
 	} else {
@@ -107,7 +107,8 @@ func (w *watchedActor) leaveUserMessage() {
 //
 //go:noinline
 func (w *watchedActor) InvokeSystemMessage(message any) {
-	if invoker := w.enterSystemMessage(message); invoker != nil {
+	invoker := w.enterSystemMessage(message)
+	if invoker != nil {
 		invoker.InvokeSystemMessage(message)
 		w.leaveSystemMessage()
 	}
@@ -262,10 +263,11 @@ func growStack(i int) byte {
 
 // noteIfStopped asks the registry, since an actor with children stops some messages after its Stop.
 func (w *watchedActor) noteIfStopped() {
-	if w.process == nil {
+	if w.process == nil || w.registered() == w.process {
 		return
 	}
-	if w.registered() != w.process && !w.stopped.Swap(true) {
+	wasStopped := w.stopped.Swap(true)
+	if !wasStopped {
 		w.kind.farewell(w)
 	}
 }

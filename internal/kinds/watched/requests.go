@@ -46,11 +46,11 @@ type reply struct {
 	remote *remoteFuture
 }
 
-func (r reply) outcome() protoactor.Outcome {
+func (r reply) state() protoactor.FutureState {
 	if r.future != nil {
-		return protoactor.OutcomeOf(r.future)
+		return protoactor.StateOf(r.future)
 	}
-	return r.remote.outcome()
+	return r.remote.state()
 }
 
 // requests follows every request of a system to its end.
@@ -104,37 +104,33 @@ func (all *requests) add(r *request) {
 	r.order = all.sent.Add(1)
 	sh.latest.Store(r.order)
 	if len(sh.list) >= max(sh.pruneAt, leastPruned) {
-		sh.prune()
+		sh.dropEnded(nil)
 	}
 	if len(sh.list) < maxOpen {
 		sh.list = append(sh.list, *r)
 	}
 }
 
-// prune leaves the timeouts to the cell, which sees all the shards and so knows who had a forwarded request last.
-func (sh *shard) prune() {
-	timedOut := 0
-	sh.dropEnded(func(*request) bool {
-		timedOut++
-		return timedOut <= maxTimedOut
-	}, nil)
-}
-
-// dropEnded counts and drops the requests that have ended. A request that timed out is first offered to keep, or
-// else appended to timedOut, if those are set.
-func (sh *shard) dropEnded(keep func(*request) bool, timedOut *[]request) {
-	kept := 0
+// dropEnded counts and drops the requests that have ended, and appends the timeouts to timedOut. The cell counts those,
+// because it sees all the shards and so knows which actor had a forwarded request last.
+//
+// A sender that only prunes its shard passes nil for timedOut. Up to maxTimedOut timeouts then stay for the cell.
+func (sh *shard) dropEnded(timedOut *[]request) {
+	kept, failures := 0, 0
 	for i := range sh.list {
 		r := &sh.list[i]
-		outcome := r.reply.outcome()
-		failed := outcome == protoactor.TimedOut || outcome == protoactor.Undelivered && r.remote != nil
+		state := r.reply.state()
+		failed := state == protoactor.TimedOut || state == protoactor.Undelivered && r.remote != nil
+		if failed {
+			failures++
+		}
 		switch {
-		case !outcome.Ended(), failed && keep != nil && keep(r):
-			sh.list[kept] = *r
-			kept++
 		case failed && timedOut != nil:
 			*timedOut = append(*timedOut, *r)
-		case failed, outcome == protoactor.Answered:
+		case !state.Ended(), failed && failures <= maxTimedOut:
+			sh.list[kept] = *r
+			kept++
+		case failed, state == protoactor.Answered:
 			sh.ended.count(r, !failed)
 		}
 	}
@@ -153,7 +149,7 @@ func (all *requests) latestFrom(w *watchedActor) (request, bool) {
 	defer sh.mu.Unlock()
 	for i := len(sh.list) - 1; i >= max(len(sh.list)-leastPruned, 0); i-- {
 		if r := &sh.list[i]; r.from == goroutine {
-			return *r, w.sent(*r) && r.reply.outcome() == protoactor.Awaited
+			return *r, w.sent(*r) && r.reply.state() == protoactor.Awaited
 		}
 	}
 	return request{}, false
@@ -165,7 +161,7 @@ func (all *requests) sweep() (ended replyCounts, open int) {
 	for i := range all.shards {
 		sh := &all.shards[i]
 		sh.mu.Lock()
-		sh.dropEnded(nil, &timedOut)
+		sh.dropEnded(&timedOut)
 		if len(sh.list) == 0 && cap(sh.list) > 2*leastPruned {
 			sh.list = nil
 		}
@@ -186,7 +182,7 @@ func (all *requests) awaited() []request {
 		sh := &all.shards[i]
 		sh.mu.Lock()
 		for _, r := range sh.list {
-			if r.reply.outcome() == protoactor.Awaited {
+			if r.reply.state() == protoactor.Awaited {
 				open = append(open, r)
 			}
 		}
