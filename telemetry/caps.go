@@ -93,7 +93,8 @@ type transition struct {
 
 func (l *labels) ofTransition(node string, change messages.Change) metric.MeasurementOption {
 	t := transition{change.Path, change.Status, change.Reason}
-	if !l.transitions.admit(t, maxTransitions) {
+	l.transitions.offer(t, maxTransitions)
+	if !l.transitions[t] {
 		child, _, deeper := strings.Cut(t.path, "/")
 		t.reason = other
 		if deeper {
@@ -106,20 +107,18 @@ func (l *labels) ofTransition(node string, change messages.Change) metric.Measur
 
 func (l *labels) ofProbe(node string, probe Probe) metric.MeasurementOption {
 	path := probe.Store
-	if !l.probed.admit(path, maxComponents) {
+	l.probed.offer(path, maxComponents)
+	if !l.probed[path] {
 		path = other
 	}
 	return metric.WithAttributes(keyNode.String(node), keyComponent.String(path), keyOutcome.String(string(probe.Outcome)))
 }
 
-type firstComers[Key comparable] struct{ admitted map[Key]bool }
+// firstComers is a set that takes keys until it is full.
+type firstComers[Key comparable] map[Key]bool
 
-func (f *firstComers[Key]) admit(key Key, limit int) bool {
-	if f.admitted == nil {
-		f.admitted = map[Key]bool{}
+func (f firstComers[Key]) offer(key Key, limit int) {
+	if len(f) < limit {
+		f[key] = true
 	}
-	if len(f.admitted) < limit {
-		f.admitted[key] = true
-	}
-	return f.admitted[key]
 }

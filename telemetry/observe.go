@@ -2,6 +2,8 @@ package telemetry
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -20,8 +22,8 @@ func (m *meters) observe(config Config) {
 	m.registration = usable(m.meter.RegisterCallback(func(ctx context.Context, observer metric.Observer) error {
 		c := collection{meters: m, observer: observer, node: keyNode.String(config.Node)}
 		ready, live := config.Verdicts()
-		c.put(m.ready, oneIf(ready))
-		c.put(m.live, oneIf(live))
+		c.put(readyMetric, oneIf(ready))
+		c.put(liveMetric, oneIf(live))
 
 		ctx, cancel := context.WithTimeout(ctx, patience(ctx))
 		defer cancel()
@@ -30,7 +32,7 @@ func (m *meters) observe(config Config) {
 			c.report(report)
 		}
 		return nil
-	}, m.observed...))
+	}, slices.Collect(maps.Values(m.observed))...))
 }
 
 // patience is at most half of the time that the collection has left, since the SDK discards one
@@ -42,12 +44,6 @@ func patience(ctx context.Context) time.Duration {
 	return reportTimeout
 }
 
-func (m *meters) unobserve() {
-	if m.registration != nil {
-		handle(m.registration.Unregister())
-	}
-}
-
 // collection is one reading of the observed metrics.
 type collection struct {
 	*meters
@@ -55,15 +51,19 @@ type collection struct {
 	node     attribute.KeyValue
 }
 
-func (c collection) put(instrument metric.Int64Observable, value int64, attributes ...attribute.KeyValue) {
-	c.observer.ObserveInt64(instrument, value, metric.WithAttributes(append(attributes, c.node)...))
+func (c collection) put(instrument *reading, value int64, attributes ...attribute.KeyValue) {
+	c.observer.ObserveInt64(c.observed[instrument].(metric.Int64Observable), value, metric.WithAttributes(append(attributes, c.node)...))
+}
+
+func (c collection) putSeconds(instrument *reading, value messages.Seconds, attributes ...attribute.KeyValue) {
+	c.observer.ObserveFloat64(c.observed[instrument].(metric.Float64Observable), float64(value), metric.WithAttributes(append(attributes, c.node)...))
 }
 
 func (c collection) report(report *messages.Report) {
-	c.observer.ObserveFloat64(c.pauseTime, float64(report.Paused), metric.WithAttributes(c.node))
+	c.putSeconds(pauseTimeMetric, report.Paused)
 	for _, s := range shownStatuses(report) {
 		for _, status := range []messages.Status{messages.Up, messages.Degraded, messages.Down} {
-			c.put(c.status, oneIf(s.Status == status), keyComponent.String(s.path), keyState.String(string(status)))
+			c.put(statusMetric, oneIf(s.Status == status), keyComponent.String(s.path), keyState.String(string(status)))
 		}
 	}
 	detailed := shownDetails(report)
@@ -76,52 +76,66 @@ func (c collection) report(report *messages.Report) {
 func (c collection) details(component attribute.KeyValue, details messages.Details) {
 	switch d := details.(type) {
 	case *messages.LivenessDetails:
-		c.put(c.fatalErrors, d.FatalErrors)
+		c.put(fatalErrorsMetric, d.FatalErrors)
 		if d.PutOff != nil {
-			c.put(c.putOff, 1, keyBy.String(string(d.PutOff.By)))
+			c.put(putOffMetric, 1, keyBy.String(string(d.PutOff.By)))
 		}
 		for by, count := range d.RestartsPutOff {
-			c.put(c.putOffs, count, keyBy.String(string(by)))
+			c.put(putOffsMetric, count, keyBy.String(string(by)))
 		}
 		for _, clock := range d.Clocks {
-			c.observer.ObserveFloat64(c.stallAge, float64(clock.Age), metric.WithAttributes(c.node, keyStall.String(string(clock.Kind))))
+			c.putSeconds(stallAgeMetric, clock.Age, keyStall.String(string(clock.Kind)))
 			if clock.Finding != "" {
-				c.put(c.stallFinding, 1, keyStall.String(string(clock.Kind)), keyFinding.String(string(clock.Finding)))
+				c.put(stallFindingMetric, 1, keyStall.String(string(clock.Kind)), keyFinding.String(string(clock.Finding)))
 			}
 		}
 	case *messages.StoreDetails:
-		c.put(c.storeCalls, int64(d.Calls.Succeeded), component, keyOutcome.String("succeeded"))
-		c.put(c.storeCalls, int64(d.Calls.Failed), component, keyOutcome.String("failed"))
-		c.put(c.storeCalls, int64(d.Calls.Cancelled), component, keyOutcome.String("cancelled"))
+		c.put(storeCallsMetric, int64(d.Calls.Succeeded), component, keyOutcome.String("succeeded"))
+		c.put(storeCallsMetric, int64(d.Calls.Failed), component, keyOutcome.String("failed"))
+		c.put(storeCallsMetric, int64(d.Calls.Cancelled), component, keyOutcome.String("cancelled"))
 		if d.Calls.Doubtful > 0 {
-			c.put(c.storeCalls, int64(d.Calls.Doubtful), component, keyOutcome.String("doubtful"))
+			c.put(storeCallsMetric, int64(d.Calls.Doubtful), component, keyOutcome.String("doubtful"))
 		}
 	case *messages.LeaseGroupDetails:
-		c.put(c.partitions, int64(len(d.Owned)), component, keySet.String("owned"))
-		c.put(c.partitions, int64(len(d.Share)), component, keySet.String("share"))
+		c.put(partitionsMetric, int64(len(d.Owned)), component, keySet.String("owned"))
+		c.put(partitionsMetric, int64(len(d.Share)), component, keySet.String("share"))
 	case *messages.SubscriptionDetails:
 		if !d.SampledAt.IsZero() { // a lag that was never read is not zero
-			c.put(c.lag, d.Lag, component)
-			c.put(c.parked, d.Parked, component)
+			c.put(lagMetric, d.Lag, component)
+			c.put(parkedMetric, d.Parked, component)
 		}
 	case *messages.ExecutorDetails:
-		c.put(c.inFlight, d.CommandsInFlight)
+		c.put(inFlightMetric, d.CommandsInFlight)
 	case *messages.PeersDetails:
 		for state, peers := range map[string]messages.PeerList{"in_reach": d.InReach, "unreachable": d.Unreachable, "restarting": d.Restarting, "stalled": d.Stalled} {
-			c.put(c.peers, int64(peers.Count), keyState.String(state))
+			c.put(peersMetric, int64(peers.Count), keyState.String(state))
 		}
 		for reason, count := range d.Dropped {
-			c.put(c.digestsDropped, count, keyReason.String(reason))
+			c.put(digestsDroppedMetric, count, keyReason.String(reason))
 		}
 	case *messages.ActorsDetails:
 		c.actorDetails(component, d)
 	case *messages.SupervisorDetails:
-		c.put(c.supervisorErrors, d.ErrorsTotal, component)
+		c.put(supervisorErrorsMetric, d.ErrorsTotal, component)
 		for _, state := range messages.SupervisorStates() {
-			c.put(c.supervisorStatus, oneIf(d.State == state), component, keyState.String(string(state)))
+			c.put(supervisorStatusMetric, oneIf(d.State == state), component, keyState.String(string(state)))
 		}
-	default:
-		c.serviceDetails(component, details)
+	case *messages.RoutesDetails:
+		c.put(requestsInFlightMetric, d.InFlight, component)
+	case *messages.JobDetails:
+		c.outcomes(runsMetric, d.Runs, d.Failed, component)
+		c.put(runningMetric, int64(d.Running), component)
+		if !d.LastSuccess.IsZero() {
+			c.put(lastSuccessMetric, d.LastSuccess.Unix(), component)
+		}
+	case *messages.ListenerDetails:
+		c.put(acceptedMetric, int64(d.Accepted), component)
+	case *messages.ProcessDetails:
+		c.supply(descriptorsMetric, d.Descriptors, d.DescriptorLimit)
+		c.supply(memoryMetric, d.MemoryBytes, d.MemoryLimitBytes)
+		if d.Goroutines > 0 {
+			c.put(goroutinesMetric, int64(d.Goroutines))
+		}
 	}
 }
 
@@ -130,4 +144,59 @@ func oneIf(condition bool) int64 {
 		return 1
 	}
 	return 0
+}
+
+func (c collection) actorDetails(component attribute.KeyValue, d *messages.ActorsDetails) {
+	if d.Requests != nil {
+		c.put(actorRequestsMetric, int64(d.Requests.Answered), component, keyOutcome.String("answered"))
+		c.put(actorRequestsMetric, int64(d.Requests.Unanswered), component, keyOutcome.String("unanswered"))
+	}
+	if d.DeadLetters != nil { // the system's own component, which has no actors
+		c.put(deadLettersMetric, int64(d.DeadLetters.Total), component)
+		c.put(unwatchedMetric, int64(orZero(d.Unwatched).Count), component)
+		return
+	}
+	c.put(mailboxDepthMetric, int64(d.DeepestMailbox), component)
+	c.put(actorsMetric, int64(d.Count), component)
+	c.putSeconds(mailboxWaitMetric, orZero(d.Backlog).Wait, component)
+}
+
+func orZero[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}
+
+func (c collection) outcomes(instrument *reading, ended, failed uint64, attributes ...attribute.KeyValue) {
+	c.put(instrument, int64(ended-failed), append(attributes, keyOutcome.String("ended"))...)
+	c.put(instrument, int64(failed), append(attributes, keyOutcome.String("failed"))...)
+}
+
+func (c collection) supply(meters supplyReadings, used, limit int64) {
+	if limit > 0 {
+		c.put(meters.usage, used)
+		c.put(meters.limit, limit)
+		c.put(meters.both, used, keySet.String("used"))
+		c.put(meters.both, limit, keySet.String("limit"))
+	}
+}
+
+// routes caps those of all the servers together.
+func (c collection) routes(components []shown) {
+	var all []shown
+	for _, s := range components {
+		if server, isServer := s.Details.(*messages.RoutesDetails); isServer {
+			for _, name := range slices.Sorted(maps.Keys(server.Routes)) {
+				all = append(all, shown{s.path, &messages.Component{Name: name, Verdict: server.Routes[name].Verdict, Details: server}})
+			}
+		}
+	}
+	for _, s := range leastHealthy(all, maxRoutes) {
+		server, name, route := keyComponent.String(s.path), keyRoute.String(s.Name), s.Details.(*messages.RoutesDetails).Routes[s.Name]
+		c.outcomes(requestsMetric, route.Requests, route.Failed, server, name)
+		if route.Status != messages.Up {
+			c.put(routeStatusMetric, 1, server, name, keyState.String(string(route.Status)), keyReason.String(string(route.Reason)))
+		}
+	}
 }

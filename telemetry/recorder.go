@@ -46,7 +46,7 @@ type Recorder struct {
 
 // NewRecorder returns a recorder. It calls no provider and no handler.
 func NewRecorder(config Config) *Recorder {
-	return &Recorder{config: config, loggedLive: true}
+	return &Recorder{config: config, loggedLive: true, labels: labels{firstComers[transition]{}, firstComers[string]{}}}
 }
 
 // Start begins to export the observed metrics. Call it even while the recorder is not active: that
@@ -57,9 +57,10 @@ func (r *Recorder) Start() {
 
 // Stop ends the observed metrics and the open incidents. Start may follow.
 func (r *Recorder) Stop() {
-	if meters := r.meters; meters != nil {
-		r.meters = nil
-		meters.unobserve()
+	meters := r.meters
+	r.meters = nil
+	if meters != nil && meters.registration != nil {
+		handle(meters.registration.Unregister())
 	}
 	r.incidents.endAll()
 }

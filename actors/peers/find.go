@@ -75,7 +75,8 @@ func (g *Gossip) makeRounds() func() {
 		}
 		g.knockAt(departed, 1, len(present))
 		silence++
-		if g.members.heard.Swap(false) || len(present) == 0 {
+		heard := g.members.heard.Swap(false)
+		if heard || len(present) == 0 {
 			silence = 0
 		}
 		g.members.component.SetReach(silence >= deafAfter, g.joinFails.Load())
@@ -123,7 +124,8 @@ func (g *Gossip) joinSeeds(seeds []seed) func() {
 		if len(present) > 0 || g.open.Err() != nil {
 			err = nil
 		}
-		if failed := g.joinFails.Swap(err != nil); err == nil || !failed || rounds%seedsEvery == 1 {
+		failedBefore := g.joinFails.Swap(err != nil)
+		if err == nil || !failedBefore || rounds%seedsEvery == 1 {
 			g.members.component.Note("join", err)
 		}
 	}

@@ -3,6 +3,7 @@ package peers
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"sync"
@@ -76,7 +77,7 @@ func (m *members) NotifyLeave(node *memberlist.Node) {
 func (m *members) NotifyConflict(known, other *memberlist.Node) {
 	m.component.Note("join", fmt.Errorf("the nodes at %s and %s both have the id %.140q", known.Address(), other.Address(), known.Name))
 	if known.Name == m.self {
-		m.twins.suspect(addressOf(other))
+		m.twins.suspect(addressOf(other), false)
 	}
 }
 
@@ -90,7 +91,7 @@ func (m *members) NotifyMsg(message []byte) {
 	switch {
 	case !valid:
 	case k.name == m.self && k.address != m.address:
-		m.twins.knockedFrom(k.address)
+		m.twins.suspect(k.address, true)
 	case !m.knows(k.name):
 		select {
 		case m.knocks <- k:
@@ -134,15 +135,12 @@ func (m *members) stale() bool {
 func (m *members) addresses() (present, departed []netip.AddrPort) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, address := range m.present {
-		present = append(present, address)
-	}
 	for _, d := range m.departed {
 		if time.Since(d.at) < peering.KeepAbsent {
 			departed = append(departed, d.address)
 		}
 	}
-	return present, departed
+	return slices.Collect(maps.Values(m.present)), departed
 }
 
 // awaited gives the addresses of the peers that restart, and how many members there are.

@@ -23,23 +23,16 @@ type twin struct {
 	silence int // in rounds
 }
 
-// suspect notes an address at which some member has heard of this node's id.
-func (t *twins) suspect(address netip.AddrPort) {
-	t.update(address, func(known twin) twin { return known })
-}
-
-func (t *twins) knockedFrom(address netip.AddrPort) {
-	t.update(address, func(twin) twin { return twin{knocked: true} })
-}
-
-func (t *twins) update(address netip.AddrPort, change func(twin) twin) {
+// suspect notes an address at which some member has heard of this node's id. knocked says that a knock with that id
+// has come from the address, which proves the twin.
+func (t *twins) suspect(address netip.AddrPort, knocked bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.byAddress == nil {
 		t.byAddress = map[netip.AddrPort]twin{}
 	}
-	if known, isKnown := t.byAddress[address]; isKnown || len(t.byAddress) < maxTwins {
-		t.byAddress[address] = change(known)
+	if _, known := t.byAddress[address]; known && knocked || !known && len(t.byAddress) < maxTwins {
+		t.byAddress[address] = twin{knocked: knocked}
 	}
 }
 

@@ -23,7 +23,8 @@ type alarms []string
 func readAlarms(ctx context.Context, conn *grpc.ClientConn) (raised alarms, _ error) {
 	maintenance := etcdserverpb.NewMaintenanceClient(conn)
 	// Listing them costs the cluster a write. A member's status is free, but some versions keep it for root.
-	if status, err := maintenance.Status(ctx, &etcdserverpb.StatusRequest{}); err == nil && len(status.GetErrors()) == 0 {
+	status, err := maintenance.Status(ctx, &etcdserverpb.StatusRequest{})
+	if err == nil && len(status.GetErrors()) == 0 {
 		return nil, nil
 	}
 	listed, err := maintenance.Alarm(ctx, &etcdserverpb.AlarmRequest{Action: etcdserverpb.AlarmRequest_GET})
@@ -51,7 +52,8 @@ func watchAlarms(client *clientv3.Client, calls *interceptor, h *actors.NodeHeal
 			return
 		case <-time.After(max(h.Options().SampleInterval, 100*time.Millisecond)):
 		}
-		if !calls.succeeded.Swap(false) && len(before) == 0 {
+		succeeded := calls.succeeded.Swap(false)
+		if !succeeded && len(before) == 0 {
 			continue
 		}
 		ctx, cancel := context.WithTimeout(client.Ctx(), alarmsTimeout)

@@ -15,10 +15,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -46,7 +44,7 @@ type Client struct {
 
 // Open opens a client for endpoints such as "etcd-0:2379,etcd-1:2379". It does not wait for the cluster.
 func Open(h *actors.NodeHealth, name, endpoints string, opts ...backends.Option) (*Client, error) {
-	list, err := connstring.Parse(endpoints, parseEndpoints)
+	list, err := connstring.Parse(endpoints, connstring.List(checkEndpoint))
 	if err != nil {
 		return nil, fmt.Errorf("etcd %q: %w", name, err)
 	}
@@ -86,19 +84,6 @@ func (c *Client) Close() error {
 	return c.Client.Close()
 }
 
-// parseEndpoints checks what the driver would take as it is, and then dial for ever.
-func parseEndpoints(s string) ([]string, error) {
-	var endpoints []string
-	for endpoint := range strings.SplitSeq(s, ",") {
-		endpoint = strings.TrimSpace(endpoint)
-		if err := checkEndpoint(endpoint); err != nil {
-			return nil, err
-		}
-		endpoints = append(endpoints, endpoint)
-	}
-	return endpoints, nil
-}
-
 func checkEndpoint(address string) error {
 	switch {
 	case strings.HasPrefix(address, "unix:"), strings.HasPrefix(address, "unixs:"):
@@ -115,12 +100,5 @@ func checkEndpoint(address string) error {
 		}
 		address = parsed.Host
 	}
-	_, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return err
-	}
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return fmt.Errorf("invalid port %q", port)
-	}
-	return nil
+	return connstring.CheckHostPort(address)
 }

@@ -2,6 +2,7 @@ package etcd
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 
@@ -74,11 +75,11 @@ func (i *interceptor) unary(ctx context.Context, method string, request, reply a
 }
 
 func (i *interceptor) note(operation *actors.Operation, recorded error) error {
-	if failed(recorded) {
-		i.lastFailed.Store(operation)
-	} else if recorded == nil {
+	if recorded == nil {
 		i.lastFailed.Store(nil)
 		i.succeeded.Store(true)
+	} else if !errors.Is(recorded, wiring.ErrMoot) {
+		i.lastFailed.Store(operation)
 	}
 	return recorded
 }

@@ -2,7 +2,6 @@ package etcd
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
@@ -87,6 +86,3 @@ func judge(ctx context.Context, err error) error {
 	}
 	return outcomeOf(err).Of(clientv3.ContextError(ctx, err))
 }
-
-// failed reports whether what is recorded counts against the store, or may.
-func failed(recorded error) bool { return recorded != nil && !errors.Is(recorded, wiring.ErrMoot) }

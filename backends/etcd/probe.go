@@ -37,7 +37,8 @@ func (c *cluster) routes() []probe.Dial {
 
 // audit runs once a member has answered.
 func (c *cluster) audit(calls *interceptor) error {
-	if raised := c.raised.Swap(nil); raised != nil && len(*raised) > 0 {
+	raised := c.raised.Swap(nil)
+	if raised != nil && len(*raised) > 0 {
 		return raised.err()
 	}
 	if calls.usedClosed.Load() {
@@ -82,7 +83,8 @@ func (c probeConn) Ping(ctx context.Context) error {
 	}
 	// The quorum has answered, whether or not this user may ask. An alarm is left for the audit, since
 	// to fail here would have every other member dialled, and say the same.
-	if raised, err := readAlarms(ctx, c.client.ActiveConnection()); err == nil {
+	raised, err := readAlarms(ctx, c.client.ActiveConnection())
+	if err == nil {
 		c.cluster.raised.Store(&raised)
 	}
 	return nil

@@ -37,7 +37,8 @@ func (p *pulse) explain(conn *grpc.ClientConn, outcome error) error {
 		}
 		return outcome
 	}
-	if !p.taking.Swap(true) {
+	alreadyTaking := p.taking.Swap(true)
+	if !alreadyTaking {
 		go p.take(conn)
 	}
 	if p.dead.Load() == conn {

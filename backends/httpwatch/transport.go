@@ -1,6 +1,7 @@
 package httpwatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,7 +91,7 @@ func (t *transport) RoundTrip(r *http.Request) (response *http.Response, err err
 	if r.URL == nil || r.URL.Host == "" {
 		return t.next.RoundTrip(r) // which refuses it, through no fault of the server
 	}
-	operation := (*store.Operation)(t.store.Operation(wiring.Operation(r.Context(), methodOf(r))))
+	operation := (*store.Operation)(t.store.Operation(wiring.Operation(r.Context(), cmp.Or(r.Method, http.MethodGet))))
 	host := strings.ToLower(r.URL.Host)
 	sent, upload := followUpload(r)
 	_ = operation.CallHost(r.Context(), host, func(context.Context) error { // the caller gets what the transport gave
@@ -121,13 +122,6 @@ func (t *transport) CloseIdleConnections() {
 	if next, ok := t.next.(interface{ CloseIdleConnections() }); ok {
 		next.CloseIdleConnections()
 	}
-}
-
-func methodOf(r *http.Request) string {
-	if r.Method == "" {
-		return http.MethodGet
-	}
-	return r.Method
 }
 
 // outcomeOf returns the error to record for a round trip.
@@ -180,8 +174,12 @@ func (b *body) Read(into []byte) (int, error) {
 	defer call.Discard() // the success has been counted already
 	inTime := b.ctx.Err() == nil
 	n, err := b.ReadCloser.Read(into)
+	if err == nil || errors.Is(err, io.EOF) || !inTime {
+		return n, err
+	}
+	wasOver := b.over.Swap(true)
 	switch {
-	case err == nil, errors.Is(err, io.EOF), !inTime, b.over.Swap(true):
+	case wasOver:
 	case wiring.Cancelled(b.ctx):
 		call.End(context.Canceled) // whatever cause the caller gave
 	default:

@@ -35,8 +35,6 @@ type cluster struct {
 	closed  bool
 }
 
-func newCluster(seeds []string) *cluster { return &cluster{seeds: seeds, built: make(chan struct{})} }
-
 // borrowed hides a mechanism's Close, which is the host's to call.
 type borrowed struct{ sasl.Mechanism }
 
@@ -57,15 +55,6 @@ func (c *cluster) imitate(host *kgo.Client) {
 	close(c.built)
 }
 
-func (c *cluster) await(ctx context.Context) error {
-	select {
-	case <-c.built:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 func (c *cluster) newClient(seeds ...string) (*kgo.Client, error) {
 	return kgo.NewClient(append(slices.Clip(c.opts), kgo.SeedBrokers(seeds...))...)
 }
@@ -79,8 +68,10 @@ func (c *cluster) routes() (routes []probe.Dial) {
 
 	for _, broker := range slices.Concat(c.seeds, spare[:min(len(spare), spareRoutes)]) {
 		routes = append(routes, func(ctx context.Context) (probe.Conn, error) {
-			if err := c.await(ctx); err != nil {
-				return nil, err
+			select {
+			case <-c.built:
+			case <-ctx.Done():
+				return nil, ctx.Err()
 			}
 			client, err := c.newClient(broker)
 			if err != nil {

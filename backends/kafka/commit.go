@@ -59,7 +59,8 @@ func (w *watch) beginTransaction(begin func() error) error {
 	call := operation.Begin()
 	defer call.Discard()
 	err := begin()
-	if loss := w.produce.id.began(err); loss != nil {
+	loss := w.produce.id.began(err)
+	if loss != nil {
 		w.transaction.failed.Store(operation)
 		recordRefusal(operation, loss)
 	}
@@ -98,13 +99,15 @@ func (e *exchange) do(ctx context.Context, ask func() (committed bool, err error
 	committed, err := ask()
 	e.underWay.CompareAndSwap(operation, nil)
 
-	switch outcome := outcomeOf(err); {
-	case outcome != wiring.Answer:
+	if outcome := outcomeOf(err); outcome != wiring.Answer {
 		if outcome != wiring.Ruined {
 			e.failed.Store(operation)
 		}
 		outcome.End(operation, &call, err)
-	case committed && e.failed.CompareAndSwap(operation, nil):
+		return err
+	}
+	clearsFailure := committed && e.failed.CompareAndSwap(operation, nil)
+	if clearsFailure {
 		call.End(nil)
 	}
 	return err
@@ -117,7 +120,8 @@ func (e *exchange) retrying(err error) {
 	if operation == nil || err == nil || errors.Is(err, context.Canceled) {
 		return
 	}
-	if repeated := e.refused.Swap(true); repeated || !mayPass(err) {
+	repeated := e.refused.Swap(true)
+	if repeated || !mayPass(err) {
 		e.failed.Store(operation)
 		recordRefusal(operation, err)
 	}

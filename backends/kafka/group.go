@@ -21,7 +21,7 @@ import (
 // own commit there, and nothing public commits the same offsets. So a
 // rebalance is seen in the request to join, and the assignment is asked for.
 type group struct {
-	consuming
+	settings
 	cluster       *cluster
 	assignment    assignment
 	watched       []*actors.Topic
@@ -113,8 +113,11 @@ func (g *group) heartbeatEnded(err error) {
 		g.OnGroupManageError(err)
 	case replied:
 		g.OnGroupManageError(err)
-	case g.setUnheard(false):
-		g.enter(messages.TopicReading)
+	default:
+		wasUnheard := g.setUnheard(false)
+		if wasUnheard {
+			g.enter(messages.TopicReading)
+		}
 	}
 }
 

@@ -3,16 +3,20 @@ package kafka
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// outcomes has every error of Kafka's protocol.
+// outcomes has the errors of Kafka's protocol whose meaning is clear. Every other error is doubtful: a name is
+// misspelt, or the client's settings and the cluster's disagree, or the error belongs to administration. A test lists
+// those, so that an error which is new in the driver gets a decision.
 var outcomes = map[wiring.Outcome][]*kerr.Error{
 	wiring.Answer: {
 		// The group has moved on without this member
@@ -42,32 +46,6 @@ var outcomes = map[wiring.Outcome][]*kerr.Error{
 		kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
 		kerr.TransactionalIDAuthorizationFailed, kerr.UnsupportedVersion, kerr.GroupMaxSizeReached, kerr.ShareSessionLimitReached,
 	},
-	wiring.Doubtful: {
-		// A name is misspelt, or what it named is gone
-		kerr.UnknownTopicOrPartition, kerr.UnknownTopicID, kerr.InconsistentTopicID, kerr.GroupIDNotFound,
-		kerr.TransactionalIDNotFound, kerr.OffsetOutOfRange, kerr.InvalidProducerIDMapping,
-		// The client's settings or state and the cluster's disagree
-		kerr.CorruptMessage, kerr.InvalidRequest, kerr.PolicyViolation, kerr.UnsupportedForMessageFormat,
-		kerr.UnsupportedCompressionType, kerr.InvalidSessionTimeout, kerr.InvalidTransactionTimeout, kerr.InconsistentGroupProtocol,
-		kerr.UnsupportedAssignor, kerr.UnreleasedInstanceID, kerr.InvalidTxnState, kerr.TransactionAbortable,
-		kerr.OperationNotAttempted, kerr.FetchSessionIDNotFound, kerr.InvalidFetchSessionEpoch, kerr.FetchSessionTopicIDError,
-		kerr.InvalidRecordState, kerr.ShareSessionNotFound, kerr.InvalidShareSessionEpoch,
-		// These belong to administration, to Kafka Streams, or to what brokers say to each other
-		kerr.TopicAlreadyExists, kerr.InvalidPartitions, kerr.InvalidReplicationFactor, kerr.InvalidReplicaAssignment,
-		kerr.InvalidConfig, kerr.SecurityDisabled, kerr.LogDirNotFound, kerr.ReassignmentInProgress,
-		kerr.DelegationTokenAuthDisabled, kerr.DelegationTokenNotFound, kerr.DelegationTokenOwnerMismatch,
-		kerr.DelegationTokenRequestNotAllowed, kerr.DelegationTokenAuthorizationFailed, kerr.InvalidPrincipalType,
-		kerr.NonEmptyGroup, kerr.TopicDeletionDisabled, kerr.StaleBrokerEpoch, kerr.PreferredLeaderNotAvailable,
-		kerr.EligibleLeadersNotAvailable, kerr.ElectionNotNeeded, kerr.NoReassignmentInProgress, kerr.GroupSubscribedToTopic,
-		kerr.ResourceNotFound, kerr.DuplicateResource, kerr.UnacceptableCredential, kerr.InconsistentVoterSet,
-		kerr.InvalidUpdateVersion, kerr.FeatureUpdateFailed, kerr.SnapshotNotFound, kerr.PositionOutOfRange,
-		kerr.DuplicateBrokerRegistration, kerr.BrokerIDNotRegistered, kerr.IneligibleReplica, kerr.NewLeaderElected,
-		kerr.OffsetMovedToTieredStorage, kerr.MismatchedEndpointType, kerr.UnsupportedEndpointType, kerr.UnknownControllerID,
-		kerr.UnknownSubscriptionID, kerr.TelemetryTooLarge, kerr.InvalidRegistration, kerr.FencedStateEpoch, kerr.InvalidVoterKey,
-		kerr.DuplicateVoter, kerr.VoterNotFound, kerr.StreamsInvalidTopology, kerr.StreamsInvalidTopologyEpoch,
-		kerr.StreamsTopologyFenced, kerr.GroupDeletionFailed, kerr.StreamsTopologyDescriptionUpdateFailed,
-		kerr.ControllerIDNotRegistered,
-	},
 }
 
 // passing are the refusals that a sound cluster gives once, as a leader moves or a transaction ends.
@@ -77,15 +55,16 @@ var passing = []error{
 	kerr.UnknownTopicOrPartition, kerr.UnknownTopicID, kerr.InconsistentTopicID,
 }
 
-// errorByName and outcomeByCode index the table.
-var errorByName, outcomeByCode = func() (map[string]*kerr.Error, map[int16]wiring.Outcome) {
-	byName, byCode := map[string]*kerr.Error{}, map[int16]wiring.Outcome{}
-	for outcome, errs := range outcomes {
-		for _, err := range errs {
-			byName[err.Message], byCode[err.Code] = err, outcome
+// errorByName finds an error by the name that the driver's log gives it, such as "NOT_ENOUGH_REPLICAS".
+var errorByName = func() map[string]*kerr.Error {
+	const codes = 1024 // the protocol numbers its errors from -1, and has about 140
+	byName := map[string]*kerr.Error{}
+	for code := int16(-1); code < codes; code++ {
+		if err := kerr.TypedErrorForCode(code); err != nil {
+			byName[err.Message] = err
 		}
 	}
-	return byName, byCode
+	return byName
 }()
 
 func outcomeOf(err error) wiring.Outcome {
@@ -93,8 +72,10 @@ func outcomeOf(err error) wiring.Outcome {
 		return wiring.Answer
 	}
 	if reply, replied := errors.AsType[*kerr.Error](err); replied {
-		if outcome, known := outcomeByCode[reply.Code]; known {
-			return outcome
+		for outcome, errs := range outcomes {
+			if slices.ContainsFunc(errs, func(listed *kerr.Error) bool { return listed.Code == reply.Code }) {
+				return outcome
+			}
 		}
 		return wiring.Doubtful
 	}
@@ -126,4 +107,44 @@ func mayPass(err error) bool {
 
 func isAny(err error, targets ...error) bool {
 	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+}
+
+// StreamError marks an error of the driver for a supervisor's run: as an
+// [actors.StreamError], and also as one that [actors.NeedsOperator] if no retry
+// can cure it, such as refused credentials. Nil, a cancellation and
+// [kgo.ErrClientClosed] are returned as they are.
+//
+// The driver retries an outage in silence, so begin a run with [kgo.Client.Ping].
+func StreamError(err error) error {
+	switch {
+	case err == nil, isAny(err, context.Canceled, kgo.ErrClientClosed):
+		return err
+	case isAny(err, kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState,
+		kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
+		kerr.TransactionalIDAuthorizationFailed, kerr.UnsupportedVersion, kerr.InvalidTopicException,
+		kerr.InvalidSessionTimeout, kerr.InconsistentGroupProtocol, kerr.FencedInstanceID):
+		return actors.NeedsOperator(actors.StreamError(err))
+	}
+	return actors.StreamError(err)
+}
+
+// FetchError returns the first failure among fetches, marked by [StreamError].
+// The end of the poll's context or of the client is none, and nor is a notice
+// of something that the driver has dealt with.
+func FetchError(fetches kgo.Fetches) error { return StreamError(firstFailure(fetches)) }
+
+func firstFailure(fetches kgo.Fetches) error {
+	for _, failed := range fetches.Errors() {
+		_, resumed := errors.AsType[*kgo.ErrDataLoss](failed.Err)
+		_, session := errors.AsType[*kgo.ErrGroupSession](failed.Err)
+		switch {
+		case resumed, isAny(failed.Err, context.Canceled, kgo.ErrClientClosed):
+		case isAny(failed.Err, kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.FencedMemberEpoch): // it joins again
+		case failed.Topic != "":
+			return fmt.Errorf("topic %s, partition %d: %w", failed.Topic, failed.Partition, failed.Err)
+		case session, !errors.Is(failed.Err, context.DeadlineExceeded):
+			return failed.Err
+		}
+	}
+	return nil
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -22,11 +24,15 @@ func TestEveryErrorOfKafkaIsInTheTableOnce(t *testing.T) {
 			defined = append(defined, err)
 		}
 	}
-	var listed []*kerr.Error
+	listed := slices.Clone(doubtful)
 	for _, errs := range outcomes {
 		listed = append(listed, errs...)
 	}
 	require.ElementsMatch(t, defined, listed)
+	require.ElementsMatch(t, defined, slices.Collect(maps.Values(errorByName)))
+	for _, err := range doubtful {
+		require.Equal(t, wiring.Doubtful, outcomeOf(err), err.Message)
+	}
 }
 
 func TestWhatTheDriverRetriesIsNeverTheCallersAlone(t *testing.T) {
@@ -70,4 +76,32 @@ func TestReadingSeveralPartitionsFromOneLineOfTheLog(t *testing.T) {
 		"topic a, partition 3 NOT_LEADER_FOR_PARTITION",
 		"topic a, partition 0 KAFKA_STORAGE_ERROR", "topic a, partition 1 KAFKA_STORAGE_ERROR", "topic c, partition 2 KAFKA_STORAGE_ERROR",
 	}, found)
+}
+
+// doubtful are the errors that the table leaves to its default, on purpose.
+var doubtful = []*kerr.Error{
+	// A name is misspelt, or what it named is gone
+	kerr.UnknownTopicOrPartition, kerr.UnknownTopicID, kerr.InconsistentTopicID, kerr.GroupIDNotFound,
+	kerr.TransactionalIDNotFound, kerr.OffsetOutOfRange, kerr.InvalidProducerIDMapping,
+	// The client's settings or state and the cluster's disagree
+	kerr.CorruptMessage, kerr.InvalidRequest, kerr.PolicyViolation, kerr.UnsupportedForMessageFormat,
+	kerr.UnsupportedCompressionType, kerr.InvalidSessionTimeout, kerr.InvalidTransactionTimeout, kerr.InconsistentGroupProtocol,
+	kerr.UnsupportedAssignor, kerr.UnreleasedInstanceID, kerr.InvalidTxnState, kerr.TransactionAbortable,
+	kerr.OperationNotAttempted, kerr.FetchSessionIDNotFound, kerr.InvalidFetchSessionEpoch, kerr.FetchSessionTopicIDError,
+	kerr.InvalidRecordState, kerr.ShareSessionNotFound, kerr.InvalidShareSessionEpoch,
+	// These belong to administration, to Kafka Streams, or to what brokers say to each other
+	kerr.TopicAlreadyExists, kerr.InvalidPartitions, kerr.InvalidReplicationFactor, kerr.InvalidReplicaAssignment,
+	kerr.InvalidConfig, kerr.SecurityDisabled, kerr.LogDirNotFound, kerr.ReassignmentInProgress,
+	kerr.DelegationTokenAuthDisabled, kerr.DelegationTokenNotFound, kerr.DelegationTokenOwnerMismatch,
+	kerr.DelegationTokenRequestNotAllowed, kerr.DelegationTokenAuthorizationFailed, kerr.InvalidPrincipalType,
+	kerr.NonEmptyGroup, kerr.TopicDeletionDisabled, kerr.StaleBrokerEpoch, kerr.PreferredLeaderNotAvailable,
+	kerr.EligibleLeadersNotAvailable, kerr.ElectionNotNeeded, kerr.NoReassignmentInProgress, kerr.GroupSubscribedToTopic,
+	kerr.ResourceNotFound, kerr.DuplicateResource, kerr.UnacceptableCredential, kerr.InconsistentVoterSet,
+	kerr.InvalidUpdateVersion, kerr.FeatureUpdateFailed, kerr.SnapshotNotFound, kerr.PositionOutOfRange,
+	kerr.DuplicateBrokerRegistration, kerr.BrokerIDNotRegistered, kerr.IneligibleReplica, kerr.NewLeaderElected,
+	kerr.OffsetMovedToTieredStorage, kerr.MismatchedEndpointType, kerr.UnsupportedEndpointType, kerr.UnknownControllerID,
+	kerr.UnknownSubscriptionID, kerr.TelemetryTooLarge, kerr.InvalidRegistration, kerr.FencedStateEpoch, kerr.InvalidVoterKey,
+	kerr.DuplicateVoter, kerr.VoterNotFound, kerr.StreamsInvalidTopology, kerr.StreamsInvalidTopologyEpoch,
+	kerr.StreamsTopologyFenced, kerr.GroupDeletionFailed, kerr.StreamsTopologyDescriptionUpdateFailed,
+	kerr.ControllerIDNotRegistered,
 }

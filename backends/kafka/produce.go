@@ -135,7 +135,8 @@ func (p *producer) retrying(at place, err error) {
 	if errors.Is(err, context.Canceled) || outcomeOf(err) == wiring.Answer {
 		return
 	}
-	if repeated := p.refused.note(at, err); repeated || !mayPass(err) {
+	repeated := p.refused.note(at, err)
+	if repeated || !mayPass(err) {
 		for operation := range p.waitingAt(at) {
 			recordRefusal(operation, refusal{at: at, err: err}.error())
 		}

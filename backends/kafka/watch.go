@@ -28,7 +28,7 @@ type watch struct {
 func open[Driver any](h *actors.NodeHealth, name, brokers string, driverOpts []kgo.Opt, opts []backends.Option,
 	build func(...kgo.Opt) (*Driver, error),
 ) (*Driver, *watch, error) {
-	seeds, err := connstring.Parse(brokers, parseBrokers)
+	seeds, err := connstring.Parse(brokers, connstring.List(checkBroker))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -38,7 +38,7 @@ func open[Driver any](h *actors.NodeHealth, name, brokers string, driverOpts []k
 		return nil, nil, err
 	}
 	wired := wiring.Apply(opts)
-	w := &watch{cluster: newCluster(seeds)}
+	w := &watch{cluster: &cluster{seeds: seeds, built: make(chan struct{})}}
 	w.produce = newProducer(w.cluster)
 	wired.Store, wired.Audit = slices.Insert(wired.Store, 0, actors.ExplainedBy(w.produce.explain)), w.produce.id.audit
 	w.store, err = wired.AddStore(h, name, w.cluster.routes)
@@ -47,7 +47,7 @@ func open[Driver any](h *actors.NodeHealth, name, brokers string, driverOpts []k
 	}
 	w.produce.store, w.fetch = w.store, w.store.Operation("fetch")
 	w.commit, w.transaction = exchange{store: w.store, name: "commit"}, exchange{store: w.store, name: "transaction"}
-	w.group = &group{consuming: host.consuming, cluster: w.cluster}
+	w.group = &group{settings: host, cluster: w.cluster}
 
 	driverOpts = append(driverOpts, kgo.WithHooks(w, w.produce), kgo.WithLogger(driverLog{host.logger, w}))
 	if host.group != "" {
@@ -94,7 +94,8 @@ func (w *watch) OnFetchBatchRead(_ kgo.BrokerMetadata, topic string, partition i
 
 // fetchRefused takes a refusal that the driver keeps from the poll.
 func (w *watch) fetchRefused(at place, err error) {
-	if repeated := w.fetches.note(at, err); repeated || !mayPass(err) {
+	repeated := w.fetches.note(at, err)
+	if repeated || !mayPass(err) {
 		recordRefusal(w.fetch, refusal{at: at, err: err}.error())
 	}
 }

@@ -30,24 +30,24 @@ func (js *JetStream) watchBucket(opened jetstream.KeyValue, err error) (jetstrea
 	if err != nil {
 		return nil, err
 	}
-	return bucket{opened, js.recorder()}, nil
+	return bucket{opened, js}, nil
 }
 
 type bucket struct {
 	jetstream.KeyValue
-	calls recorder
+	js *JetStream
 }
 
 func (b bucket) Get(ctx context.Context, key string) (jetstream.KeyValueEntry, error) {
-	return record(ctx, b.calls, "get", func() (jetstream.KeyValueEntry, error) { return b.KeyValue.Get(ctx, key) })
+	return record(ctx, b.js, "get", func() (jetstream.KeyValueEntry, error) { return b.KeyValue.Get(ctx, key) })
 }
 
 func (b bucket) GetRevision(ctx context.Context, key string, revision uint64) (jetstream.KeyValueEntry, error) {
-	return record(ctx, b.calls, "get", func() (jetstream.KeyValueEntry, error) { return b.KeyValue.GetRevision(ctx, key, revision) })
+	return record(ctx, b.js, "get", func() (jetstream.KeyValueEntry, error) { return b.KeyValue.GetRevision(ctx, key, revision) })
 }
 
 func (b bucket) Put(ctx context.Context, key string, value []byte) (uint64, error) {
-	return record(ctx, b.calls, "put", func() (uint64, error) { return b.KeyValue.Put(ctx, key, value) })
+	return record(ctx, b.js, "put", func() (uint64, error) { return b.KeyValue.Put(ctx, key, value) })
 }
 
 func (b bucket) PutString(ctx context.Context, key, value string) (uint64, error) {
@@ -55,19 +55,19 @@ func (b bucket) PutString(ctx context.Context, key, value string) (uint64, error
 }
 
 func (b bucket) Create(ctx context.Context, key string, value []byte, opts ...jetstream.KVCreateOpt) (uint64, error) {
-	return record(ctx, b.calls, "create", func() (uint64, error) { return b.KeyValue.Create(ctx, key, value, opts...) })
+	return record(ctx, b.js, "create", func() (uint64, error) { return b.KeyValue.Create(ctx, key, value, opts...) })
 }
 
 func (b bucket) Update(ctx context.Context, key string, value []byte, revision uint64) (uint64, error) {
-	return record(ctx, b.calls, "update", func() (uint64, error) { return b.KeyValue.Update(ctx, key, value, revision) })
+	return record(ctx, b.js, "update", func() (uint64, error) { return b.KeyValue.Update(ctx, key, value, revision) })
 }
 
 func (b bucket) Delete(ctx context.Context, key string, opts ...jetstream.KVDeleteOpt) error {
-	_, err := record(ctx, b.calls, "delete", func() (none struct{}, _ error) { return none, b.KeyValue.Delete(ctx, key, opts...) })
+	_, err := record(ctx, b.js, "delete", func() (none struct{}, _ error) { return none, b.KeyValue.Delete(ctx, key, opts...) })
 	return err
 }
 
 func (b bucket) Purge(ctx context.Context, key string, opts ...jetstream.KVDeleteOpt) error {
-	_, err := record(ctx, b.calls, "delete", func() (none struct{}, _ error) { return none, b.KeyValue.Purge(ctx, key, opts...) })
+	_, err := record(ctx, b.js, "delete", func() (none struct{}, _ error) { return none, b.KeyValue.Purge(ctx, key, opts...) })
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
 // JetStream records the calls that carry data: publishes, and the reads and writes of the streams
@@ -22,16 +23,14 @@ type JetStream struct {
 	async      *asyncCalls // nil if they are not recorded
 }
 
-func (js *JetStream) recorder() recorder { return recorder{js.Store, js.connection} }
-
 // Publish is recorded as "publish".
 func (js *JetStream) Publish(ctx context.Context, subject string, payload []byte, opts ...jetstream.PublishOpt) (*jetstream.PubAck, error) {
-	return record(ctx, js.recorder(), "publish", func() (*jetstream.PubAck, error) { return js.JetStream.Publish(ctx, subject, payload, opts...) })
+	return record(ctx, js, "publish", func() (*jetstream.PubAck, error) { return js.JetStream.Publish(ctx, subject, payload, opts...) })
 }
 
 // PublishMsg is recorded as "publish".
 func (js *JetStream) PublishMsg(ctx context.Context, msg *nats.Msg, opts ...jetstream.PublishOpt) (*jetstream.PubAck, error) {
-	return record(ctx, js.recorder(), "publish", func() (*jetstream.PubAck, error) { return js.JetStream.PublishMsg(ctx, msg, opts...) })
+	return record(ctx, js, "publish", func() (*jetstream.PubAck, error) { return js.JetStream.PublishMsg(ctx, msg, opts...) })
 }
 
 // Stream returns a stream whose reads are recorded as "get".
@@ -58,18 +57,31 @@ func (js *JetStream) watchStream(opened jetstream.Stream, err error) (jetstream.
 	if err != nil {
 		return nil, err
 	}
-	return stream{opened, js.recorder()}, nil
+	return stream{opened, js}, nil
 }
 
 type stream struct {
 	jetstream.Stream
-	calls recorder
+	js *JetStream
 }
 
 func (s stream) GetMsg(ctx context.Context, sequence uint64, opts ...jetstream.GetMsgOpt) (*jetstream.RawStreamMsg, error) {
-	return record(ctx, s.calls, "get", func() (*jetstream.RawStreamMsg, error) { return s.Stream.GetMsg(ctx, sequence, opts...) })
+	return record(ctx, s.js, "get", func() (*jetstream.RawStreamMsg, error) { return s.Stream.GetMsg(ctx, sequence, opts...) })
 }
 
 func (s stream) GetLastMsgForSubject(ctx context.Context, subject string) (*jetstream.RawStreamMsg, error) {
-	return record(ctx, s.calls, "get", func() (*jetstream.RawStreamMsg, error) { return s.Stream.GetLastMsgForSubject(ctx, subject) })
+	return record(ctx, s.js, "get", func() (*jetstream.RawStreamMsg, error) { return s.Stream.GetLastMsgForSubject(ctx, subject) })
+}
+
+// record makes a call, and counts its outcome for the store of js.
+func record[Result any](ctx context.Context, js *JetStream, operation string, call func() (Result, error)) (result Result, err error) {
+	if wiring.Over(ctx) {
+		return call()
+	}
+	_ = js.Store.Operation(wiring.Operation(ctx, operation)).Do(ctx, func(context.Context) error {
+		result, err = call()
+		js.connection.note(err)
+		return outcomeOf(err).Of(err)
+	})
+	return result, err
 }

@@ -36,14 +36,18 @@ func (c *connection) note(err error) {
 	}
 }
 
-// audit runs once a probe has been answered. Only then would a restart help a connection that is closed:
-// one that has used up its reconnects in an outage must wait for the outage's end.
+// audit runs after the server has answered a probe. Only then would a restart help a connection that is closed. If
+// the connection has used up its reconnects in an outage, a new process could not connect until the outage ends.
 func (c *connection) audit(context.Context) error {
 	if c.conn.IsClosed() {
-		if cause := c.conn.LastError(); cause != nil || c.usedClosed.Load() { // else the host has drained it, and is done with it
+		if cause := c.conn.LastError(); cause != nil || c.usedClosed.Load() {
 			return actors.NeedsRestart(fmt.Errorf("the connection is closed for good: %w", cmp.Or(cause, nats.ErrConnectionClosed)))
 		}
-	} else if c.unanswered.Swap(false) && c.conn.IsConnected() && c.pinging.CompareAndSwap(false, true) {
+		return nil // the host has drained the connection, and is done with it
+	}
+	unanswered := c.unanswered.Swap(false)
+	mustPing := unanswered && c.conn.IsConnected() && c.pinging.CompareAndSwap(false, true)
+	if mustPing {
 		go c.replaceIfDead() // the wait may outlast the probe's timeout
 	}
 	return nil

@@ -3,6 +3,7 @@ package natshealth
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -11,63 +12,30 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// replies has each of JetStream's error codes that a publish or a read can get, unless its status is 429
-// or from 500 up and it means a failure, as such a status otherwise does. Any other code belongs to
-// administration, which is not recorded, or is new. It is doubtful: a status of 400 proves nothing.
-var replies = map[jetstream.ErrorCode]wiring.Outcome{
-	10037: wiring.Answer, // no message found
-	10043: wiring.Answer, // sequence not found
-	10063: wiring.Answer, // expected stream sequence does not match (503)
-	10070: wiring.Answer, // wrong last message id
-	10071: wiring.Answer, // wrong last sequence
-	10164: wiring.Answer, // the same, from a cluster
-	10158: wiring.Answer, // a message with this id is being stored
-	10163: wiring.Answer, // a write to this subject is under way (503)
-
-	10002: wiring.Failure, // the account's limits are used up (400)
-	10120: wiring.Failure, // the account has no limits for this tier (400)
-	10109: wiring.Failure, // the stream is sealed (400)
-	10059: wiring.Failure, // stream not found (404)
-
-	10003: wiring.Ruined, // bad request
-	10025: wiring.Ruined, // invalid JSON
-	10054: wiring.Ruined, // the message is too large for the stream
-	10097: wiring.Ruined, // so is its header
-	10165: wiring.Ruined, // invalid TTL
-	10169: wiring.Ruined, // a counter's message has no increment
-	10170: wiring.Ruined, // or has a payload
-	10171: wiring.Ruined, // or an invalid increment
-	10175: wiring.Ruined, // an atomic batch lacks a sequence
-	10177: wiring.Ruined, // or has a header that it may not
-	10179: wiring.Ruined, // or an invalid id
-	10199: wiring.Ruined, // or is too large
-	10200: wiring.Ruined, // or has an invalid commit
-	10201: wiring.Ruined, // or a message twice
-	10206: wiring.Ruined, // a fast batch has an invalid pattern
-	10207: wiring.Ruined, // or id
-	10189: wiring.Ruined, // a schedule has an invalid pattern
-	10190: wiring.Ruined, // or target
-	10191: wiring.Ruined, // or TTL
-	10192: wiring.Ruined, // or rollup
-	10203: wiring.Ruined, // or source
-	10212: wiring.Ruined, // or scheduler
-	10223: wiring.Ruined, // or time zone
-	10193: wiring.Ruined, // an expected subject comes with no sequence
-	10227: wiring.Ruined, // a header that only a source may set
-
-	// The caller and the stream's setup disagree, and either may be wrong.
-	10060: wiring.Doubtful, // another stream than the expected one has the subject
-	10111: wiring.Doubtful, // a rollup is not permitted, or is invalid (500)
-	10166: wiring.Doubtful, // TTLs are disabled
-	10168: wiring.Doubtful, // counters are
-	10174: wiring.Doubtful, // atomic batches are
-	10205: wiring.Doubtful, // fast batches are
-	10188: wiring.Doubtful, // schedules are
-	10172: wiring.Doubtful, // the counter is broken
-	10176: wiring.Doubtful, // a batch is incomplete
-	10208: wiring.Doubtful, // or unknown
-	10180: wiring.Doubtful, // the stream has not reached the sequence that the reader needs
-	10185: wiring.Doubtful, // the server is older than the caller requires
+// replies has the error codes of JetStream that their status does not judge rightly. For any other code, a status of
+// 429 or from 500 up is a failure, and the rest is doubtful: the caller and the stream's setup disagree, and either
+// may be wrong. A test checks the server's whole list.
+var replies = map[wiring.Outcome][]jetstream.ErrorCode{
+	wiring.Answer: {
+		10037, 10043, // no such message or sequence
+		10063, 10070, 10071, 10164, // the last sequence or message id is not the expected one
+		10158, 10163, // another write with this id, or to this subject, is under way
+	},
+	wiring.Failure: {
+		10002, 10120, // the account's limits are used up, or it has none for this tier
+		10059, 10109, // the stream is missing or sealed
+	},
+	wiring.Doubtful: {
+		10111, // a rollup is not permitted, or is invalid
+	},
+	wiring.Ruined: {
+		10003, 10025, // a bad request, or invalid JSON
+		10054, 10097, // the message or its header is too large for the stream
+		10165, 10193, 10227, // an invalid TTL, an expected subject with no sequence, a header that only a source may set
+		10169, 10170, 10171, // an invalid message for a counter
+		10175, 10177, 10179, 10199, 10200, 10201, 10206, 10207, // an invalid batch
+		10189, 10190, 10191, 10192, 10203, 10212, 10223, // an invalid schedule
+	},
 }
 
 // codeStoreFailed is a failure, but for two causes that only its text tells.
@@ -94,10 +62,8 @@ func outcomeOf(err error) wiring.Outcome {
 		return wiring.Answer
 	}
 	for _, row := range driverErrors {
-		for _, known := range row.errs {
-			if errors.Is(err, known) {
-				return row.outcome
-			}
+		if slices.ContainsFunc(row.errs, func(known error) bool { return errors.Is(err, known) }) {
+			return row.outcome
 		}
 	}
 	if reply, replied := errors.AsType[*jetstream.APIError](err); replied {
@@ -110,10 +76,12 @@ func outcomeOf(err error) wiring.Outcome {
 }
 
 func outcomeOfReply(reply *jetstream.APIError) wiring.Outcome {
-	outcome, listed := replies[reply.ErrorCode]
+	for outcome, codes := range replies {
+		if slices.Contains(codes, reply.ErrorCode) {
+			return outcome
+		}
+	}
 	switch {
-	case listed:
-		return outcome
 	case reply.ErrorCode == codeStoreFailed && strings.Contains(reply.Description, "too large"):
 		return wiring.Ruined
 	case reply.ErrorCode == codeStoreFailed && strings.Contains(reply.Description, "per subject"): // full, or used as a lock

@@ -20,8 +20,17 @@ func outcomeOfServers(id server.ErrorIdentifier) wiring.Outcome {
 
 func TestTheTableCoversTheServersWholeList(t *testing.T) {
 	require.Len(t, server.ApiErrors, 227, "the server has new errors: see whether a publish or a read can get them")
-	for code := range replies {
-		require.Contains(t, server.ApiErrors, server.ErrorIdentifier(code))
+	seen := map[jetstream.ErrorCode]bool{}
+	for _, codes := range replies {
+		for _, code := range codes {
+			require.Contains(t, server.ApiErrors, server.ErrorIdentifier(code))
+			require.False(t, seen[code], "%d has two outcomes", code)
+			seen[code] = true
+		}
+	}
+	// A publish or a read can get these, and their status alone makes them doubtful.
+	for _, id := range []server.ErrorIdentifier{10060, 10166, 10168, 10172, 10174, 10176, 10180, 10185, 10188, 10205, 10208} {
+		require.Equal(t, wiring.Doubtful, outcomeOfServers(id), server.ApiErrors[id].Description)
 	}
 
 	var answers, excused, failures []server.ErrorIdentifier // the last two against their status

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -25,9 +26,7 @@ func newWatch(h *actors.NodeHealth, name string, config *pgx.ConnConfig, wired w
 ) (*sqlstore.Watch, error) {
 	own := config.Copy()
 	own.Tracer = nil
-	if wired.ProbeDatabase != "" {
-		own.Database = wired.ProbeDatabase
-	}
+	own.Database = cmp.Or(wired.ProbeDatabase, own.Database)
 	sharesPool := own.Database == config.Database // if there is a pooler
 	w := sqlstore.NewWatch(h, func(ctx context.Context) (sqlstore.Conn, error) {
 		conn, err := connect(ctx, own.Copy())

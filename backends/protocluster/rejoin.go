@@ -13,7 +13,8 @@ import (
 // askForRestart answers an eviction. One that may be the store's doing has reached every member, and a
 // new process cannot join while that store is away. So it waits for the store, as a stall does.
 func (m *Member) askForRestart() {
-	if m.providerWasInTrouble() && m.stall() == nil {
+	waits := m.providerWasInTrouble() && m.stall() == nil
+	if waits {
 		return
 	}
 	m.health.Fatal(messages.Origin{Part: "cluster", Task: "membership"}, ErrEvicted)

@@ -28,10 +28,8 @@ func roleOf(command string) role {
 	}
 }
 
-// blocks reports whether the server may rightly hold its reply back.
-func blocks(cmd redis.Cmder) bool { return blocksAs(cmd.Name(), cmd) }
-
-func blocksAs(name string, cmd redis.Cmder) bool {
+// blocks reports whether the server may rightly hold its reply back. name is cmd.Name(), which is costly to ask twice.
+func blocks(name string, cmd redis.Cmder) bool {
 	switch name {
 	case "blpop", "brpop", "brpoplpush", "blmove", "blmpop", "bzpopmin", "bzpopmax", "bzmpop", "wait", "waitaof":
 		return true

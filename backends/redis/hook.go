@@ -44,7 +44,7 @@ func (h hook) DialHook(next redis.DialHook) redis.DialHook {
 func (h hook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		name := cmd.Name()
-		blocking := blocksAs(name, cmd)
+		blocking := blocks(name, cmd)
 		if blocking && h.node != nil {
 			h.node.blocking.Add(1)
 			defer h.node.blocking.Add(-1)
@@ -66,7 +66,8 @@ func (h hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessP
 		if first < 0 || h.skips(ctx) {
 			return next(ctx, cmds)
 		}
-		c := h.begin(ctx, cmds[first].Name(), slices.ContainsFunc(cmds, blocks)) // it is under way for them all
+		blocking := slices.ContainsFunc(cmds, func(cmd redis.Cmder) bool { return blocks(cmd.Name(), cmd) })
+		c := h.begin(ctx, cmds[first].Name(), blocking) // one call is under way for the whole pipeline
 		defer c.underWay.Discard()
 		err := next(h.mark(ctx), cmds)
 		// A command that has no error of its own when the connection failed may never have been sent.

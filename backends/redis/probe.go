@@ -20,7 +20,8 @@ func (c *probeConn) Ping(ctx context.Context) (err error) {
 	// go-redis does not look at the context while it waits for a reply.
 	stop := context.AfterFunc(ctx, c.Close)
 	defer func() {
-		if !stop() {
+		stopped := stop()
+		if !stopped {
 			err = ctx.Err()
 		}
 	}()

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/backends/internal/sqlstore"
-	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/internal/hostcall"
 )
 
 // maxAbandoned bounds the goroutines and sockets that a frozen server costs. Past it a probe does not return
@@ -55,16 +55,7 @@ func (c *probeConn) run(ctx context.Context, call func() error) error {
 		return driver.ErrBadConn
 	}
 	ended := make(chan error, 1)
-	go func() {
-		err := errors.New("the driver ended its goroutine")
-		defer func() {
-			if value := recover(); value != nil {
-				err = errchain.FromPanic(value)
-			}
-			ended <- err
-		}()
-		err = call()
-	}()
+	go hostcall.Contain(call, func(err error) { ended <- err })
 	select {
 	case err := <-ended:
 		return err
@@ -94,7 +85,7 @@ func (c *probeConn) use(ctx context.Context, call func() error) error {
 				return err
 			}
 			c.recognised, c.pid = true, id.PID
-			c.server.closeMet()
+			c.server.endMeeting()
 		}
 		return call()
 	})
@@ -183,9 +174,11 @@ const maxRows = 100_000
 func readText(rows driver.Rows) (all [][]string, err error) {
 	values := make([]driver.Value, len(rows.Columns()))
 	for len(all) < maxRows {
-		if err := rows.Next(values); errors.Is(err, io.EOF) {
+		err := rows.Next(values)
+		if errors.Is(err, io.EOF) {
 			return all, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		row := make([]string, len(values))

@@ -22,18 +22,18 @@ const meetTimeout = 2 * time.Second
 type server struct {
 	watch *sqlstore.Watch
 
-	met       chan struct{} // closed once the server has said what it is, or has had its chance
-	meet      sync.Once
-	closeMet  func()
-	familiar  atomic.Bool            // its errors can be told from those that arise in the driver
-	pooled    atomic.Bool            // there is a pooler, so a connection has no process of its own
-	hostsUser atomic.Pointer[string] // nil until one of the host's connections has been identified
-	abandoned chan struct{}          // has a token for each call of the probe's that was left behind
+	meeting    context.Context // ends once the server has said what it is, or has had its chance
+	endMeeting context.CancelFunc
+	meet       sync.Once
+	familiar   atomic.Bool            // its errors can be told from those that arise in the driver
+	pooled     atomic.Bool            // there is a pooler, so a connection has no process of its own
+	hostsUser  atomic.Pointer[string] // nil until one of the host's connections has been identified
+	abandoned  chan struct{}          // has a token for each call of the probe's that was left behind
 }
 
 func newServer() *server {
-	s := &server{met: make(chan struct{}), abandoned: make(chan struct{}, maxAbandoned)}
-	s.closeMet = sync.OnceFunc(func() { close(s.met) })
+	s := &server{abandoned: make(chan struct{}, maxAbandoned)}
+	s.meeting, s.endMeeting = context.WithCancel(context.Background())
 	return s
 }
 
@@ -99,21 +99,19 @@ func (s *server) identify(ctx context.Context, conn driver.Conn, dialedAt time.T
 
 // awaitMeeting is for the connections that the host makes before the first probe, as for its migrations.
 func (s *server) awaitMeeting(ctx context.Context) {
-	select {
-	case <-s.met:
+	if s.meeting.Err() != nil {
 		return
-	default:
 	}
 	s.meet.Do(func() {
 		go func() {
 			ctx, cancel := context.WithTimeout(context.Background(), meetTimeout)
 			defer cancel()
-			context.AfterFunc(ctx, s.closeMet)
+			context.AfterFunc(ctx, s.endMeeting)
 			_ = s.watch.Meet(ctx) // the probes will try again, and report the error
 		}()
 	})
 	select {
-	case <-s.met:
+	case <-s.meeting.Done():
 	case <-ctx.Done():
 	}
 }

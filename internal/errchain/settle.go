@@ -18,12 +18,13 @@ func Settled(err error) error {
 	return &settled{err, textNow(err)}
 }
 
+// holdings returns what the errors in err's tree hold. Past the bound on visits, it assumes the worst.
 func holdings(err error, visits *int) hostvalue.Holdings {
 	if err == nil || slices.Contains(preformatted, reflect.TypeOf(err)) {
 		return 0
 	}
 	switch err.(type) { //nolint:errorlint // one link of the walk
-	case *settled, *typed, *panicked: // which read nothing that may change
+	case *settled, *typed, *panicked: // their Error methods read nothing that may change
 		return 0
 	}
 	*visits--

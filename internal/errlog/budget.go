@@ -82,18 +82,6 @@ func (s *Budget) Scrub(raw string) (clean string) {
 // Used is how many bytes of text are held.
 func (s *Budget) Used() int64 { return s.used.Load() }
 
-func (s *Budget) join(h holder) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.holders = append(s.holders, h)
-}
-
-func (s *Budget) leave(h holder) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.holders = slices.DeleteFunc(s.holders, func(other holder) bool { return other == h })
-}
-
 // makeRoom takes text from those who hold the most, so that a noisy component costs a quiet one nothing.
 func (s *Budget) makeRoom() {
 	if s.Used() <= trimAbove {
@@ -131,6 +119,23 @@ func fairShare(sizes []int64, total int64) int64 {
 type account struct {
 	budget *Budget
 	bytes  atomic.Int64
+	joined sync.Once
+}
+
+// join lets the budget trim h, whose account this is. It does nothing after the first call, or after leave.
+func (a *account) join(h holder) {
+	a.joined.Do(func() {
+		a.budget.mu.Lock()
+		defer a.budget.mu.Unlock()
+		a.budget.holders = append(a.budget.holders, h)
+	})
+}
+
+func (a *account) leave(h holder) {
+	a.joined.Do(func() {}) // a writer that is late must not join again
+	a.budget.mu.Lock()
+	defer a.budget.mu.Unlock()
+	a.budget.holders = slices.DeleteFunc(a.budget.holders, func(other holder) bool { return other == h })
 }
 
 func (a *account) held() int64 { return a.bytes.Load() }

@@ -1,6 +1,7 @@
 package errlog
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,12 +9,10 @@ import (
 )
 
 const (
-	maxKinds  = 64 // of one log
-	kindTimes = 16
+	maxKinds       = 64 // of one log
+	kindTimes      = 16
+	maxKindMessage = 256 // bytes of its text that a kind keeps
 )
-
-// MaxKindMessage is how much of a text a kind keeps, in bytes.
-const MaxKindMessage = 256
 
 // kind sums up the errors that say the same in one operation.
 type kind struct {
@@ -48,9 +47,7 @@ func (l *Log) classify(e *entry, of errchain.Kind) {
 		}
 	}
 	if e.kind == nil {
-		if relatives == nil {
-			relatives = &family{}
-		}
+		relatives = cmp.Or(relatives, &family{})
 		relatives.kinds++
 		e.kind = &kind{Kind: of, family: relatives, first: e}
 	}

@@ -23,7 +23,6 @@ type Log struct {
 	ongoing  atomic.Pointer[[]*episode] // replaced under mu, never changed in place
 	unread   atomic.Int32               // entries whose text a reader has still to take
 	revision atomic.Uint64
-	joined   sync.Once
 
 	mu       sync.Mutex
 	capacity int
@@ -62,7 +61,8 @@ func (s *Budget) NewLog(path string, capacity int) *Log {
 // Add stores an error at once, and has its text read through [Config.Go]. Of the error's methods it
 // calls only Unwrap, but see [errchain.Settled]. A nil error is ignored.
 func (l *Log) Add(err error, c Context) {
-	if err != nil && l.store(&entry{Context: c, err: errchain.Settled(err), note: noteUnread}, errchain.KindOf(err)) {
+	startReader := err != nil && l.store(&entry{Context: c, err: errchain.Settled(err), note: noteUnread}, errchain.KindOf(err))
+	if startReader {
 		l.budget.config.Go(l.path, l.read)
 	}
 }
@@ -83,7 +83,8 @@ func (l *Log) store(e *entry, of errchain.Kind) (startReader bool) {
 }
 
 func (l *Log) push(e *entry) {
-	if old := l.entries.push(e, l.capacity); old != nil {
+	old := l.entries.push(e, l.capacity)
+	if old != nil {
 		old.inRing = false
 		l.set(&old.text, "")
 		l.abandon(old)
@@ -160,8 +161,7 @@ func (l *Log) Release() {
 	l.charge(-l.held())
 	l.mu.Unlock()
 
-	l.joined.Do(func() {}) // a reader that is late must not join again
-	l.budget.leave(l)
+	l.leave(l)
 }
 
 // trim spares the kinds' short messages for as long as it can.

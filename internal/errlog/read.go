@@ -42,7 +42,8 @@ func (l *Log) afford(e *entry, cost int) bool {
 	if e.kind.first == e {
 		return l.reads.take(now, cost, logReads+maxKinds)
 	}
-	if !l.reads.take(now, 0, logReads) {
+	logHasReads := l.reads.take(now, 0, logReads)
+	if !logHasReads {
 		return false
 	}
 	l.budget.readsMu.Lock()
@@ -65,11 +66,11 @@ func (l *Log) Tick() {
 
 // hire counts one more reader, if it could read e.
 func (l *Log) hire(e *entry) bool {
-	if e == nil || l.readers == maxReaders || !e.readable() || !l.afford(e, 0) {
-		return false
+	needed := e != nil && l.readers < maxReaders && e.readable() && l.afford(e, 0)
+	if needed {
+		l.readers++
 	}
-	l.readers++
-	return true
+	return needed
 }
 
 func (e *entry) readable() bool { return e.err != nil && e.kind.readers < maxKindReaders }
@@ -91,7 +92,7 @@ func (l *Log) nextUnread() *entry {
 
 // read is a reader: it runs until there is nothing that it may read.
 func (l *Log) read() {
-	l.joined.Do(func() { l.budget.join(l) })
+	l.join(l)
 	for {
 		e, err := l.take()
 		if e == nil {
@@ -106,7 +107,8 @@ func (l *Log) take() (*entry, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e := l.nextUnread()
-	if e == nil || !l.afford(e, 1) {
+	paid := e != nil && l.afford(e, 1)
+	if !paid {
 		l.readers--
 		return nil, nil
 	}
@@ -120,7 +122,8 @@ func (l *Log) take() (*entry, error) {
 func (l *Log) readText(e *entry, err error) {
 	message, returned := noteUnreadable, false
 	defer func() {
-		if recover() == nil && !returned { // runtime.Goexit: this reader will not be back
+		panicked := recover() != nil
+		if !panicked && !returned { // runtime.Goexit: this reader will not be back
 			l.mu.Lock()
 			l.readers--
 			l.mu.Unlock()
@@ -143,7 +146,7 @@ func (l *Log) keep(e *entry, message string) {
 		k.first = nil
 	}
 	if !k.dropped {
-		l.set(&k.message, text.Cut(message, MaxKindMessage))
+		l.set(&k.message, text.Cut(message, maxKindMessage))
 	}
 	if e.inRing {
 		l.set(&e.text, message)

@@ -52,7 +52,6 @@ func (d draft) fit(a attribute) draft {
 // Records are a supervisor's last 1,000 log records. They are safe for concurrent use.
 type Records struct {
 	account
-	joined sync.Once
 
 	mu       sync.Mutex
 	records  []*record // oldest first
@@ -82,7 +81,7 @@ func (r *Records) add(at time.Time, level slog.Level, message string, d draft) {
 	} else {
 		d.size += len(message)
 	}
-	r.joined.Do(func() { r.budget.join(r) })
+	r.join(r)
 	r.keep(&record{at: at, level: level, message: message, attributes: d.attributes, size: int64(d.size) + recordOverhead})
 	r.budget.makeRoom()
 }
@@ -141,6 +140,5 @@ func (r *Records) Release() {
 	r.charge(-r.held())
 	r.mu.Unlock()
 
-	r.joined.Do(func() {}) // a record that is late must not join again
-	r.budget.leave(r)
+	r.leave(r)
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/nodehealth/nodehealth/internal/errchain"
 )
 
 // Name names a piece of the host's code, such as the probe of stores/events.
@@ -37,7 +35,7 @@ type Calls struct {
 }
 
 // NewCalls takes the function that starts a goroutine.
-func NewCalls(start func(func())) *Calls { return &Calls{start: start} }
+func NewCalls(start func(func())) *Calls { return &Calls{start: start, running: map[Name]int{}} }
 
 // Run calls fn apart from the actors. A panic ends only fn.
 func (c *Calls) Run(name Name, fn func()) {
@@ -52,9 +50,6 @@ func (c *Calls) Run(name Name, fn func()) {
 func (c *Calls) enter(name Name) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.running == nil {
-		c.running = map[Name]int{}
-	}
 	c.running[name]++
 }
 
@@ -128,27 +123,4 @@ func (c *Calls) stragglers() error {
 		names = append(names[:mostNamed], fmt.Sprintf("and %d more", len(names)-mostNamed))
 	}
 	return fmt.Errorf("the health runtime is closed, but the host's code has not returned: %s", strings.Join(names, ", "))
-}
-
-// goexitError stands for a call of runtime.Goexit, which has no value of its own.
-type goexitError struct{}
-
-func (goexitError) Error() string { return "the goroutine called runtime.Goexit" }
-
-// Contain runs the host's code, and tells ended how it ended: by a return, a panic or runtime.Goexit.
-func Contain(call func() error, ended func(error)) {
-	var err error = goexitError{}
-	defer func() {
-		if value := recover(); value != nil {
-			err = errchain.FromPanic(value)
-		}
-		ended(err)
-	}()
-	err = call()
-}
-
-// Matches asks the host's functions about an error. One that panics says no.
-func Matches(tests []func(error) bool, err error) bool {
-	defer func() { _ = recover() }()
-	return slices.ContainsFunc(tests, func(matches func(error) bool) bool { return matches(err) })
 }

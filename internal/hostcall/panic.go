@@ -3,7 +3,10 @@ package hostcall
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
+
+	"github.com/nodehealth/nodehealth/internal/errchain"
 )
 
 // locatedPanic adds to a recovered panic where it was raised, which would otherwise be lost with its stack.
@@ -50,4 +53,28 @@ func Run(run func() error, ended func(err error, returned bool)) (err error) {
 		ended(err, returned)
 	})
 	return err
+}
+
+// goexitError stands for a call of runtime.Goexit, which has no value of its own.
+type goexitError struct{}
+
+func (goexitError) Error() string { return "the goroutine called runtime.Goexit" }
+
+// Contain runs the host's code, and then calls ended with the code's result. If the code panicked or called
+// runtime.Goexit, the result is an error that says so.
+func Contain(call func() error, ended func(error)) {
+	var err error = goexitError{}
+	defer func() {
+		if value := recover(); value != nil {
+			err = errchain.FromPanic(value)
+		}
+		ended(err)
+	}()
+	err = call()
+}
+
+// Matches reports whether any of the host's functions accepts an error. If a function panics, the answer is no.
+func Matches(tests []func(error) bool, err error) bool {
+	defer func() { _ = recover() }()
+	return slices.ContainsFunc(tests, func(matches func(error) bool) bool { return matches(err) })
 }

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/nodehealth/nodehealth/internal/text"
@@ -48,26 +47,16 @@ func (d *description) room() int { return max(text.Window-d.Len(), 0) }
 
 func (d *description) value(v reflect.Value) {
 	switch kind := v.Kind(); {
-	case kind == reflect.Invalid:
+	case kind == reflect.Invalid, kind == reflect.Pointer && v.IsNil():
 		d.WriteString("<nil>")
 	case kind == reflect.Interface: // it holds a copy too. Each level writes something, so room ends the descent.
 		d.value(v.Elem())
-	case kind == reflect.Pointer && v.IsNil():
-		d.WriteString("<nil>")
 	case showsItself(v.Type()):
 		d.ownWords(v)
 	case kind == reflect.String:
 		d.WriteString(v.String()[:min(v.Len(), d.room()+1)])
-	case kind == reflect.Bool:
-		d.WriteString(strconv.FormatBool(v.Bool()))
-	case v.CanInt():
-		d.WriteString(strconv.FormatInt(v.Int(), 10))
-	case v.CanUint():
-		d.WriteString(strconv.FormatUint(v.Uint(), 10))
-	case v.CanFloat():
-		d.WriteString(strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits()))
-	case v.CanComplex():
-		fmt.Fprint(d, v.Complex())
+	case kind == reflect.Bool, v.CanInt(), v.CanUint(), v.CanFloat(), v.CanComplex():
+		fmt.Fprint(d, v) // the type has no method that fmt would call
 	case kind == reflect.Struct:
 		d.fields(v)
 	case kind == reflect.Array:

@@ -12,24 +12,26 @@ import (
 func keepLast(lines [][]byte, _ int) [][]byte { return lines[len(lines)-1:] }
 
 func keepNewest(lines [][]byte, budget int) [][]byte {
-	return keepFairly(lines, budget, func([]byte) string { return "" })
+	return fairShare(lines, budget, func([]byte) string { return "" }, lineSize)
 }
 
-func keepEvidence(lines [][]byte, budget int) [][]byte {
-	return keepFairly(lines, budget, func(line []byte) string {
-		var e struct{ Trigger, Stall string }
-		_ = json.Unmarshal(line, &e) // damaged lines share the empty key
-		return e.Trigger + "/" + e.Stall
-	})
+func lineSize(line []byte) int { return len(line) }
+
+// keepFairly returns a compaction that gives each key a fair share. It reads of each line only the fields of Record.
+func keepFairly[Record any](key func(Record) string) func(lines [][]byte, budget int) [][]byte {
+	return func(lines [][]byte, budget int) [][]byte {
+		return fairShare(lines, budget, func(line []byte) string {
+			var record Record
+			_ = json.Unmarshal(line, &record) // damaged lines share the key of the zero record
+			return key(record)
+		}, lineSize)
+	}
 }
 
-func keepErrors(lines [][]byte, budget int) [][]byte {
-	return keepFairly(lines, budget, func(line []byte) string {
-		var e struct{ Path string }
-		_ = json.Unmarshal(line, &e) // damaged lines share the empty key
-		return errorShare(e.Path)
-	})
-}
+var (
+	keepEvidence = keepFairly(func(e struct{ Trigger, Stall string }) string { return e.Trigger + "/" + e.Stall })
+	keepErrors   = keepFairly(func(e struct{ Path string }) string { return errorShare(e.Path) })
+)
 
 // errorShare gives each supervisor a share of the room. Other components share one with their siblings, or an outage
 // of a thousand subscriptions would crowd the supervisors out.
@@ -38,10 +40,6 @@ func errorShare(path string) string {
 		return parent
 	}
 	return path
-}
-
-func keepFairly(lines [][]byte, budget int, key func([]byte) string) [][]byte {
-	return fairShare(lines, budget, key, func(line []byte) int { return len(line) })
 }
 
 // fairShare keeps the newest item of every key, then the second newest of every key, and so on until the budget is

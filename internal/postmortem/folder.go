@@ -3,7 +3,6 @@ package postmortem
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -93,11 +92,7 @@ func claimRun(dir string) (runFolder, error) {
 }
 
 func (f runFolder) writeHeader(h header) error {
-	content, err := json.Marshal(h)
-	if err != nil {
-		return fmt.Errorf("encoding %s: %w", headerFile, err)
-	}
-	return replace(filepath.Join(f.path, headerFile), append(content, '\n'), false)
+	return replaceJSON(filepath.Join(f.path, headerFile), h)
 }
 
 // tidy removes the ended runs past the newest few, and cuts the crash output of the others, which the Go runtime

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -117,4 +118,13 @@ func readAtMost(path string, limit int) ([]byte, error) {
 	}
 	defer file.Close()
 	return io.ReadAll(io.LimitReader(file, int64(limit)))
+}
+
+// replaceJSON is [replace] for a file that holds one JSON value.
+func replaceJSON[T any](path string, value T) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return fmt.Errorf("encoding %s: %w", filepath.Base(path), err)
+	}
+	return replace(path, append(content, '\n'), false)
 }

@@ -1,6 +1,11 @@
 package postmortem
 
 import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,4 +46,33 @@ func readPast(dir string, scrub func(string) string) past {
 		}
 	}
 	return p
+}
+
+// maxMemory is room for a full one, with every character escaped.
+const maxMemory = 256 << 10
+
+// remembered is the content of a run's memory file. Each run writes what it took over, so the last one has it all.
+type remembered struct {
+	Stalls rules.Memory `json:"stalls"`
+}
+
+// memory is empty if the file is missing or damaged, so that the node restarts on time.
+func (f runFolder) memory() rules.Memory {
+	var file remembered
+	content, err := readAtMost(filepath.Join(f.path, memoryFile), maxMemory)
+	if err != nil || json.Unmarshal(content, &file) != nil {
+		return nil
+	}
+	return file.Stalls
+}
+
+func (f runFolder) writeMemory(memory rules.Memory) error {
+	path := filepath.Join(f.path, memoryFile)
+	if len(memory) > 0 {
+		return replaceJSON(path, remembered{memory})
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }

@@ -103,7 +103,7 @@ func TestCloseLetsGoOfTheCrashOutput(t *testing.T) {
 	child := testkit.Start(t, exec.Command(os.Args[0], "panic after close", dir))
 	require.Error(t, child.Wait())
 	assert.Contains(t, child.Output(), "no longer the runtime's business")
-	assert.Equal(t, messages.EndedClean, mustRead(t, dir).Ending)
+	assert.Equal(t, messages.EndedCleanly, mustRead(t, dir).Ending)
 }
 
 func TestAWriteThatOnlyPartlyFitsSpoilsNothing(t *testing.T) {

@@ -76,3 +76,12 @@ func Printable(s string) string {
 func needsEscape(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
+
+// MaxName is the length of the longest name, in characters.
+const MaxName = 128
+
+// ValidName reports whether name can stand in a path: it has 1 to MaxName printable characters, and no "/".
+func ValidName(name string) bool {
+	return name != "" && utf8.RuneCountInString(name) <= MaxName && utf8.ValidString(name) &&
+		!strings.ContainsFunc(name, func(r rune) bool { return r == '/' || !unicode.IsPrint(r) })
+}

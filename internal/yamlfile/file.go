@@ -57,13 +57,16 @@ func Parse(name string, data []byte) (*File, error) {
 	decoder, budget := yaml.NewDecoder(bytes.NewReader(data)), MaxValues
 	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return file, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, errors.New(text.Printable(name + ": " + explain(err, data)))
 		}
 		root := document.Content[0]
-		if line := overflow(root, MaxDepth, &budget); line > 0 {
+		line := overflow(root, MaxDepth, &budget)
+		if line > 0 {
 			file.Fail(line, "with its aliases written out, the file passes the limit of %d values, or of %d levels", MaxValues, MaxDepth)
 			return nil, file.err
 		}

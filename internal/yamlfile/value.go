@@ -115,7 +115,11 @@ func (v Value) Get(key string) (Value, bool) {
 // lacks a required one.
 func (v Value) Read(readers Readers, required ...string) {
 	v.read(readers, false)
-	v.require(required)
+	for _, key := range required {
+		if _, found := v.Get(key); !found {
+			v.Fail("the key %q is missing", key)
+		}
+	}
 }
 
 const maxSetAside = 20
@@ -135,14 +139,6 @@ func (v Value) read(readers Readers, goOn bool) {
 		}
 		if goOn && v.file.err != nil && len(v.file.setAside) < maxSetAside {
 			v.file.setAside, v.file.err = append(v.file.setAside, v.file.err), nil
-		}
-	}
-}
-
-func (v Value) require(required []string) {
-	for _, key := range required {
-		if _, found := v.Get(key); !found {
-			v.Fail("the key %q is missing", key)
 		}
 	}
 }

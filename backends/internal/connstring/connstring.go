@@ -3,7 +3,9 @@ package connstring
 
 import (
 	"fmt"
+	"net"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/nodehealth/nodehealth/internal/text"
@@ -82,4 +84,31 @@ func mask(s string) string {
 		}
 	}
 	return masked.String()
+}
+
+// List returns a parser of a list such as "a:1, b:2", which checks each member.
+func List(check func(member string) error) func(string) ([]string, error) {
+	return func(list string) (members []string, _ error) {
+		for member := range strings.SplitSeq(list, ",") {
+			member = strings.TrimSpace(member)
+			if err := check(member); err != nil {
+				return nil, err
+			}
+			members = append(members, member)
+		}
+		return members, nil
+	}
+}
+
+// CheckHostPort returns an error unless address is a host and a port number. A driver would accept any other
+// address, and then dial it for ever.
+func CheckHostPort(address string) error {
+	_, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return err
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return fmt.Errorf("invalid port %q", port)
+	}
+	return nil
 }

@@ -62,9 +62,8 @@ func (u *Unanswered) expire(operation *actors.Operation, s *standIn) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	s.call.Discard()
-	standing := slices.DeleteFunc(u.standIns[operation], func(other *standIn) bool { return other == s })
-	u.standIns[operation] = standing
-	if len(standing) == 0 {
+	u.standIns[operation] = slices.DeleteFunc(u.standIns[operation], func(other *standIn) bool { return other == s })
+	if len(u.standIns[operation]) == 0 {
 		delete(u.standIns, operation)
 	}
 	u.any.Store(len(u.standIns)+len(u.chores) > 0)

@@ -7,9 +7,11 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
@@ -33,9 +35,7 @@ type Prober struct {
 	routes func() []Dial
 	open   context.Context
 	stop   context.CancelFunc
-
-	mu   sync.Mutex
-	kept Conn // nil while a probe has it
+	kept   atomic.Pointer[Conn] // nil while a probe is using the connection
 }
 
 // New returns a Prober that holds nothing until its first probe. Any one of the routes is enough.
@@ -51,7 +51,6 @@ func (p *Prober) Probe(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(p.open, cancel)()
 
 	var (
 		attempts sync.WaitGroup
@@ -60,7 +59,7 @@ func (p *Prober) Probe(ctx context.Context) error {
 		failure  error
 	)
 	try := func(dial Dial) {
-		err := p.attempt(ctx, dial, func(ctx context.Context, conn Conn) error { return conn.Ping(ctx) })
+		err := p.attempt(ctx, dial, Ping)
 		mu.Lock()
 		defer mu.Unlock()
 		if err == nil {
@@ -71,75 +70,107 @@ func (p *Prober) Probe(ctx context.Context) error {
 		}
 	}
 
-	if kept := p.take(); kept != nil {
+	kept := p.take()
+	if kept != nil {
 		tried := make(chan struct{})
 		attempts.Go(func() {
 			defer close(tried)
-			try(func(context.Context) (Conn, error) { return kept, nil })
+			try(reuse(kept))
 		})
 		select {
 		case <-tried:
 		case <-time.After(patience):
 		}
 	}
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && p.open.Err() == nil {
 		for _, dial := range p.routes() {
 			attempts.Go(func() { try(dial) })
 		}
 	}
 	attempts.Wait()
 
-	switch {
-	case answered:
+	if answered {
 		return nil
-	case failure != nil:
-		return failure
-	case ctx.Err() != nil:
-		return ctx.Err()
 	}
-	return errors.New("no address to probe")
+	return cmp.Or(failure, ctx.Err(), p.open.Err(), errors.New("no address to probe"))
 }
 
-// attempt runs off the runtime's goroutine, so it must contain the panics of the host's dialer itself.
-func (p *Prober) attempt(ctx context.Context, dial Dial, use Question) (err error) {
+// attempt dials, asks the question, and keeps the connection if there was no error. It contains a panic of the host's
+// dialer, because it may run on a goroutine that the runtime does not guard.
+func (p *Prober) attempt(ctx context.Context, dial Dial, question Question) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(p.open, cancel)()
 	var conn Conn
 	defer func() {
 		if value := recover(); value != nil {
 			err = errchain.FromPanic(value)
 		}
-		if conn != nil && (err != nil || !p.keep(conn)) {
+		if conn == nil {
+			return
+		}
+		kept := err == nil && p.kept.CompareAndSwap(nil, &conn)
+		if !kept {
 			conn.Close()
+		} else if p.open.Err() != nil { // Close has been called meanwhile, and may have missed this connection
+			p.closeKept()
 		}
 	}()
 	conn, err = dial(ctx)
 	if err != nil {
 		return err
 	}
-	return use(ctx, conn)
+	return question(ctx, conn)
 }
 
-func (p *Prober) keep(conn Conn) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.kept != nil || p.open.Err() != nil {
-		return false
-	}
-	p.kept = conn
-	return true
-}
+func reuse(conn Conn) Dial { return func(context.Context) (Conn, error) { return conn, nil } }
 
+// take returns the kept connection, or nil. The caller then owns it.
 func (p *Prober) take() Conn {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	conn := p.kept
-	p.kept = nil
-	return conn
+	conn := p.kept.Swap(nil)
+	if conn == nil {
+		return nil
+	}
+	return *conn
+}
+
+func (p *Prober) closeKept() {
+	conn := p.take()
+	if conn != nil {
+		conn.Close()
+	}
 }
 
 // Close closes the kept connection, and cancels any probe in flight.
 func (p *Prober) Close() {
 	p.stop()
-	if conn := p.take(); conn != nil {
-		conn.Close()
+	p.closeKept()
+}
+
+// A Question uses a connection, and must return soon after its context ends. If it returns an error, the connection
+// is closed.
+type Question func(context.Context, Conn) error
+
+// Ping is the [Question] of a probe.
+func Ping(ctx context.Context, conn Conn) error { return conn.Ping(ctx) }
+
+// Ask puts a question on the kept connection. If no connection is kept, Ask dials.
+func (p *Prober) Ask(ctx context.Context, dial Dial, question Question) error {
+	kept := p.take()
+	if kept != nil {
+		dial = reuse(kept)
 	}
+	return p.attempt(ctx, dial, question)
+}
+
+// AskAfresh puts a question on a new connection. If the question returns nil, the new connection is kept in place of
+// the old one.
+func (p *Prober) AskAfresh(ctx context.Context, dial Dial, question Question) error {
+	return p.attempt(ctx, dial, func(ctx context.Context, conn Conn) error {
+		err := question(ctx, conn)
+		if err == nil {
+			p.closeKept()
+		}
+		return err
+	})
 }

@@ -45,7 +45,8 @@ type Fault struct {
 
 // Abandon ends a call that its driver never will.
 func (s *Session) Abandon() {
-	if s.flags.Load() != 0 && s.flags.Swap(0) != 0 {
+	wasCalling := s.flags.Load() != 0 && s.flags.Swap(0) != 0 // the load spares most calls a write
+	if wasCalling {
 		underWay := s.call.underWay
 		underWay.Discard()
 	}
@@ -144,7 +145,8 @@ func (w *Watch) succeeded(c *call, underWay *actors.Call, tx *transaction, resul
 }
 
 func (w *Watch) answered(operation *actors.Operation) {
-	if w.unanswered.Answered(operation) {
+	wasTimingOut := w.unanswered.Answered(operation)
+	if wasTimingOut {
 		w.account.Store(nil)
 	}
 }

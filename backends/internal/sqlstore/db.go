@@ -46,10 +46,10 @@ func (p *DBPool) Connect(ctx context.Context, connect func(context.Context) (dri
 
 // Reuse must be called each time that the DB is about to hand a connection out again. It reports whether the DB may.
 func (p *DBPool) Reuse(s *Session) bool {
-	if s != nil && s.dialedAt < time.Duration(p.resetAt.Load()) {
-		return false
-	}
 	if s != nil {
+		if s.dialedAt < time.Duration(p.resetAt.Load()) {
+			return false
+		}
 		s.Taken()
 	}
 	p.handedOut.Add(1)

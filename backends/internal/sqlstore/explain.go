@@ -50,9 +50,11 @@ func (w *Watch) findOut(ctx context.Context) account {
 	awaited := func(c state) bool { return c.calling && !s.left(c) }
 	awaits := slices.ContainsFunc(s.own, awaited)
 
-	if r := w.gauge.Read(); !awaits && slices.ContainsFunc(s.own, s.unread) {
+	pool := w.gauge.Read()
+	if !awaits && slices.ContainsFunc(s.own, s.unread) {
 		return unreadRows
-	} else if r.Full && !r.Dialing && !slices.ContainsFunc(s.own, func(c state) bool { return !s.left(c) }) {
+	}
+	if pool.Full && !pool.Dialing && !slices.ContainsFunc(s.own, func(c state) bool { return !s.left(c) }) {
 		return account{finding: messages.FindingInside, fact: "this node holds every connection of the pool, and uses none"}
 	}
 	if starver, found := w.starver(); found && w.starved.Load() {
@@ -103,7 +105,8 @@ func (w *Watch) ask(ctx context.Context, dialect *Dialect, own []*Session, s *sc
 // forgiveAsking lets the host's next success clear the errors of ask. To record a success of ask itself
 // would end a run of the host's failures.
 func (w *Watch) forgiveAsking() {
-	if w.askFailed.Swap(false) {
+	failed := w.askFailed.Swap(false)
+	if failed {
 		w.unanswered.ChoreFailed(w.Store.Operation(activityOperation))
 	}
 }

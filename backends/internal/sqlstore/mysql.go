@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -51,11 +52,7 @@ var blockerQueries = []string{
 }
 
 func mysqlProcesses(ctx context.Context, query Query, _ []uint64) (processes []process, err error) {
-	rows, err := query(ctx, processListQuery)
-	if err != nil {
-		return nil, err
-	}
-	if err := eachRow(rows, func(r *row) { processes = append(processes, mysqlProcess(r)) }); err != nil {
+	if err := query.each(ctx, processListQuery, func(r *row) { processes = append(processes, mysqlProcess(r)) }); err != nil {
 		return nil, err
 	}
 	for _, blockerQuery := range blockerQueries {
@@ -101,9 +98,7 @@ func addBlocker(processes []process, r *row) {
 		return
 	}
 	p := &processes[i]
-	if p.LockType == "" {
-		p.LockType = lockType
-	}
+	p.LockType = cmp.Or(p.LockType, lockType)
 	if (p.LockType == "tuple") == (lockType == "tuple") { // or else the cache has a wait that is over
 		p.Table, p.BlockedBy, p.BlockersHidden = table, append(p.BlockedBy, blocker), false
 	}

@@ -47,11 +47,8 @@ func postgresProcesses(ctx context.Context, query Query, own []uint64) (processe
 	for i, pid := range own {
 		pids[i] = strconv.FormatUint(pid, 10)
 	}
-	rows, err := query(ctx, strings.ReplaceAll(activityQuery, "$own", "'{"+strings.Join(pids, ",")+"}'"))
-	if err != nil {
-		return nil, err
-	}
-	err = eachRow(rows, func(r *row) {
+	sql := strings.ReplaceAll(activityQuery, "$own", "'{"+strings.Join(pids, ",")+"}'")
+	err = query.each(ctx, sql, func(r *row) {
 		p := process{
 			PID: r.id(), IsProbe: r.flag(), User: r.text(), Application: r.text(),
 			State: r.text(), WaitType: r.text(), Wait: r.text(),

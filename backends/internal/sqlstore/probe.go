@@ -88,14 +88,15 @@ func (w *Watch) starver() (last state, found bool) {
 
 // Meet makes the probe's connection now, if there is none, and pings it.
 func (w *Watch) Meet(ctx context.Context) error {
-	return w.prober.Ask(ctx, w.dialProbe, func(ctx context.Context, conn probe.Conn) error { return conn.Ping(ctx) })
+	return w.prober.Ask(ctx, w.dialProbe, probe.Ping)
 }
 
 // mend resets the pool if a new connection can write, as after a failover that left the old primary up. It
 // tries at most once a tick, and never on the caller's time.
 func (w *Watch) mend() {
 	after, pool, dialect := w.mendAfter.Load(), w.pool.Load(), w.Dialect.Load()
-	if pool == nil || dialect == nil || int64(now()) < after || !w.mendAfter.CompareAndSwap(after, math.MaxInt64) {
+	claimed := pool != nil && dialect != nil && int64(now()) >= after && w.mendAfter.CompareAndSwap(after, math.MaxInt64)
+	if !claimed {
 		return
 	}
 	go func() {
@@ -103,7 +104,7 @@ func (w *Watch) mend() {
 		ctx, cancel := context.WithTimeout(context.Background(), mendTimeout)
 		defer cancel()
 		// The probe moves too, or it would go on asking the old server about the new connections.
-		if w.prober.AskAfresh(ctx, w.dialProbe, dialect.canWrite) == nil {
+		if err := w.prober.AskAfresh(ctx, w.dialProbe, dialect.canWrite); err == nil {
 			(*pool).Reset()
 		}
 	}()

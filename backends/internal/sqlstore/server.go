@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,12 +33,8 @@ type Identity struct {
 // Identify asks a connection which of the server's processes it has, for a driver that does not say.
 // A process that is older than its connection belongs to a pooler, and may serve another client next.
 func (d *Dialect) Identify(ctx context.Context, query Query, dialedAt time.Time) (id Identity, pooled bool, err error) {
-	rows, err := query(ctx, d.identityQuery)
-	if err != nil {
-		return Identity{}, false, err
-	}
 	var age time.Duration
-	err = eachRow(rows, func(r *row) { id, age = Identity{PID: r.id(), User: r.text(), Server: r.text()}, r.age() })
+	err = query.each(ctx, d.identityQuery, func(r *row) { id, age = Identity{PID: r.id(), User: r.text(), Server: r.text()}, r.age() })
 	return id, age > time.Since(dialedAt), err
 }
 
@@ -64,6 +61,15 @@ type row struct {
 	err     error
 }
 
+// each runs a query, and calls read for each row.
+func (query Query) each(ctx context.Context, sql string, read func(*row)) error {
+	rows, err := query(ctx, sql)
+	if err != nil {
+		return err
+	}
+	return eachRow(rows, read)
+}
+
 func eachRow(rows [][]string, read func(*row)) error {
 	for _, columns := range rows {
 		r := row{columns: columns}
@@ -87,9 +93,7 @@ func (r *row) text() string {
 
 func (r *row) number(column string) int64 {
 	n, err := strconv.ParseInt(column, 10, 64)
-	if r.err == nil {
-		r.err = err
-	}
+	r.err = cmp.Or(r.err, err)
 	return n
 }
 

@@ -134,9 +134,6 @@ func (w *Watch) Dial() *Dial {
 	l := &w.sessions
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.dialing == nil {
-		l.dialing = map[*Session]struct{}{}
-	}
 	l.dialing[s] = struct{}{}
 	return &Dial{s, w.Store.Operation(AcquireOperation).Begin()}
 }

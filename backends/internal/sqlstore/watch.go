@@ -69,7 +69,7 @@ var watches sync.Map
 func NewWatch(h *actors.NodeHealth, connect func(context.Context) (Conn, error), mayQueue func() bool) *Watch {
 	w := &Watch{health: h, connect: connect, mayQueue: mayQueue, unanswered: pooled.NewUnanswered(h)}
 	w.prober = probe.New(func() []probe.Dial { return []probe.Dial{w.dialProbe} })
-	w.gauge = pooled.NewGauge(w.read)
+	w.gauge, w.sessions.dialing = pooled.NewGauge(w.read), map[*Session]struct{}{}
 	return w
 }
 
