@@ -45,14 +45,24 @@ var links = map[string][]string{
 }
 
 func TestAProgramLinksOnlyTheBackendsThatItImports(t *testing.T) {
+	list := exec.Command("go", "list", "-buildvcs=false", "-f", `{{.ImportPath}} {{join .Deps " "}}`)
+	for pkg := range links {
+		list.Args = append(list.Args, module+pkg)
+	}
+	list.Stderr = t.Output()
+	out, err := list.Output()
+	require.NoError(t, err)
+	depsOf := map[string]string{}
+	for line := range strings.Lines(string(out)) {
+		pkg, deps, _ := strings.Cut(line, " ")
+		depsOf[pkg] = deps
+	}
+
 	for pkg, want := range links {
 		t.Run(pkg, func(t *testing.T) {
-			list := exec.Command("go", "list", "-buildvcs=false", "-deps", module+pkg)
-			list.Stderr = t.Output()
-			out, err := list.Output()
-			require.NoError(t, err)
+			require.Contains(t, depsOf, module+pkg)
 			// These interfaces are all that google/uuid takes, for its Value method.
-			deps := slices.DeleteFunc(strings.Fields(string(out)), func(dep string) bool { return strings.HasPrefix(dep, "database/sql/") })
+			deps := slices.DeleteFunc(strings.Fields(depsOf[module+pkg]), func(dep string) bool { return strings.HasPrefix(dep, "database/sql/") })
 
 			var linked []string
 			for name, prefixes := range heavy {

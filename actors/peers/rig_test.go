@@ -2,6 +2,7 @@ package peers
 
 import (
 	"errors"
+	"flag"
 	"log/slog"
 	"net"
 	"sync/atomic"
@@ -17,7 +18,10 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "16") // the tests mostly wait, so they need no core each
+	goleak.VerifyTestMain(m)
+}
 
 const (
 	anyPort = "127.0.0.1:0"

@@ -55,19 +55,26 @@ func open(t *testing.T, node *drill.Node, endpoints string, opts ...backends.Opt
 func second[T any](_ T, err error) error { return err }
 
 func TestDrillOutages(t *testing.T) {
-	members, endpoints := startCluster(t, 1)
-	drill.Outages(t, members[0], func(t *testing.T, node *drill.Node) []drill.Client {
-		client := open(t, node, endpoints, backends.AsPrimary())
-		return []drill.Client{{
-			Path: "stores/leases", Close: func() { client.Close() }, Connections: 2,
-			Call: func(ctx context.Context) error { return second(client.Put(ctx, "k", "v")) },
-		}}
+	drill.Aside(t, func(t *testing.T) {
+		members, endpoints := startCluster(t, 1)
+		drill.Outages(t, members[0], func(t *testing.T, node *drill.Node) []drill.Client {
+			client := open(t, node, endpoints, backends.AsPrimary())
+			return []drill.Client{{
+				Path: "stores/leases", Close: func() { client.Close() }, Connections: 2,
+				Call: func(ctx context.Context) error { return second(client.Put(ctx, "k", "v")) },
+			}}
+		})
 	})
 }
 
 func TestDrillLostQuorum(t *testing.T) {
 	t.Parallel()
 	members, endpoints := startCluster(t, 3)
+	// A member listens at once, but serves no client until it has announced itself through a quorum. One that had not
+	// done so before the quorum was lost would never answer.
+	for _, member := range members {
+		require.NoError(t, second(open(t, drill.NewNode(t, drill.Patient), member.Addr).Get(t.Context(), "k")))
+	}
 	node := drill.NewNode(t)
 	node.StayLive()
 	client := open(t, node, endpoints)

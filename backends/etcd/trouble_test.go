@@ -35,36 +35,37 @@ func keepCalling(t *testing.T, call func(context.Context) error) {
 }
 
 func TestDrillNoSpace(t *testing.T) {
-	t.Parallel()
-	_, endpoints := startCluster(t, 1, "--quota-backend-bytes", "1000000")
-	ctx, idle, reader, writer := t.Context(), drill.NewNode(t), drill.NewNode(t, drill.Patient), drill.NewNode(t)
-	writer.StayLive()
-	open(t, idle, endpoints, backends.AsPrimary())
-	reads, writes := open(t, reader, endpoints, backends.AsPrimary()), open(t, writer, endpoints, backends.AsPrimary())
-	lease, err := writes.Grant(ctx, 600)
-	require.NoError(t, err)
-	idle.AwaitReady(true)
-	keepCalling(t, func(ctx context.Context) error { return second(reads.Get(ctx, "k")) })
-	keepCalling(t, func(ctx context.Context) error { return second(writes.KeepAliveOnce(ctx, lease.ID)) })
+	drill.Aside(t, func(t *testing.T) {
+		_, endpoints := startCluster(t, 1, "--quota-backend-bytes", "1000000")
+		ctx, idle, reader, writer := t.Context(), drill.NewNode(t), drill.NewNode(t, drill.Patient), drill.NewNode(t)
+		writer.StayLive()
+		open(t, idle, endpoints, backends.AsPrimary())
+		reads, writes := open(t, reader, endpoints, backends.AsPrimary()), open(t, writer, endpoints, backends.AsPrimary())
+		lease, err := writes.Grant(ctx, 600)
+		require.NoError(t, err)
+		idle.AwaitReady(true)
+		keepCalling(t, func(ctx context.Context) error { return second(reads.Get(ctx, "k")) })
+		keepCalling(t, func(ctx context.Context) error { return second(writes.KeepAliveOnce(ctx, lease.ID)) })
 
-	// It would pass the quota, and so is refused, and leaves room once the alarm is disarmed.
-	require.ErrorIs(t, second(writes.Put(ctx, "large", strings.Repeat("x", 1_100_000))), rpctypes.ErrNoSpace)
-	awaitSuccess := writer.Insist(put(writes))
-	for _, node := range []*drill.Node{idle, reader} {
-		drill.Eventually(t, func(c *assert.CollectT) {
-			require.Contains(c, node.Store(c, path).LastError, "alarm NOSPACE on member")
-		})
-	}
-	idle.AwaitReady(false)
-	reader.Await(path, messages.Degraded, messages.ReasonRecentFailures)
-	writer.AwaitReady(false) // although its keep-alives succeed
-	writer.AwaitHeldBy("leases")
+		// It would pass the quota, and so is refused, and leaves room once the alarm is disarmed.
+		require.ErrorIs(t, second(writes.Put(ctx, "large", strings.Repeat("x", 1_100_000))), rpctypes.ErrNoSpace)
+		awaitSuccess := writer.Insist(put(writes))
+		for _, node := range []*drill.Node{idle, reader} {
+			drill.Eventually(t, func(c *assert.CollectT) {
+				require.Contains(c, node.Store(c, path).LastError, "alarm NOSPACE on member")
+			})
+		}
+		idle.AwaitReady(false)
+		reader.Await(path, messages.Degraded, messages.ReasonRecentFailures)
+		writer.AwaitReady(false) // although its keep-alives succeed
+		writer.AwaitHeldBy("leases")
 
-	require.NoError(t, second(writes.AlarmDisarm(ctx, &clientv3.AlarmMember{})))
-	awaitSuccess()
-	idle.Await(path, messages.Up, "")
-	writer.Await(path, messages.Up, "")
-	reader.AwaitFailing(path)
+		require.NoError(t, second(writes.AlarmDisarm(ctx, &clientv3.AlarmMember{})))
+		awaitSuccess()
+		idle.Await(path, messages.Up, "")
+		writer.Await(path, messages.Up, "")
+		reader.AwaitFailing(path)
+	})
 }
 
 func TestInputThatRuinsACallCountsAsNothing(t *testing.T) {
@@ -88,21 +89,22 @@ func TestInputThatRuinsACallCountsAsNothing(t *testing.T) {
 }
 
 func TestCallsThatDoNotReturnAreSeen(t *testing.T) {
-	t.Parallel()
-	_, endpoints := startCluster(t, 1)
-	box, node := drill.NewMiddlebox(t, endpoints), drill.NewNode(t, func(o *actors.Options) { o.FailureWindow = time.Hour })
-	client := open(t, node, box.Addr, backends.AsPrimary())
-	lease, err := client.Grant(t.Context(), 600)
-	require.NoError(t, err)
+	drill.Aside(t, func(t *testing.T) {
+		_, endpoints := startCluster(t, 1)
+		box, node := drill.NewMiddlebox(t, endpoints), drill.NewNode(t, func(o *actors.Options) { o.FailureWindow = time.Hour })
+		client := open(t, node, box.Addr, backends.AsPrimary())
+		lease, err := client.Grant(t.Context(), 600)
+		require.NoError(t, err)
 
-	box.Forget()
-	node.Insist(put(client))
-	node.Await(messages.PathLiveness, messages.Degraded, messages.ReasonUnclear)
+		box.Forget()
+		node.Insist(put(client))
+		node.Await(messages.PathLiveness, messages.Degraded, messages.ReasonUnclear)
 
-	short, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-	defer cancel()
-	require.Error(t, second(client.KeepAliveOnce(short, lease.ID)))
-	node.AwaitFailing(path, "keepalive")
+		short, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		require.Error(t, second(client.KeepAliveOnce(short, lease.ID)))
+		node.AwaitFailing(path, "keepalive")
+	})
 }
 
 // gRPC allows no ping sooner than ten seconds.

@@ -22,6 +22,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/httpwatch"
 	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/probes"
 )
@@ -320,28 +321,30 @@ func TestHowRequestsEnd(t *testing.T) {
 }
 
 func TestADeadlockIsFoundAmongTenThousandRequestsThatCostNoGoroutine(t *testing.T) {
-	r := newRig(t)
-	r.mux.HandleFunc("/poll", r.hang)
-	r.mux.HandleFunc("/orders", r.deadlock)
-	watched, err := httpwatch.Handler(r.NodeHealth, "api", r.mux)
-	require.NoError(t, err)
-	request := func(path string) {
-		r.work.Go(func() { watched.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)) })
-	}
-	many := int64(10_000)
-	if testkit.UnderRace {
-		many = 2500 // still more than a traceback is taken of
-	}
-	before := runtime.NumGoroutine()
-	for range many {
-		request("/poll")
-	}
-	r.eventually(func() bool { return r.routes().InFlight == many }, "they arrive")
-	assert.InDelta(t, int64(before)+many, runtime.NumGoroutine(), 20)
+	drill.Aside(t, func(t *testing.T) {
+		r := newRig(t)
+		r.mux.HandleFunc("/poll", r.hang)
+		r.mux.HandleFunc("/orders", r.deadlock)
+		watched, err := httpwatch.Handler(r.NodeHealth, "api", r.mux)
+		require.NoError(t, err)
+		request := func(path string) {
+			r.work.Go(func() { watched.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)) })
+		}
+		many := int64(10_000)
+		if testkit.UnderRace {
+			many = 2500 // still more than a traceback is taken of
+		}
+		before := runtime.NumGoroutine()
+		for range many {
+			request("/poll")
+		}
+		r.eventually(func() bool { return r.routes().InFlight == many }, "they arrive")
+		assert.InDelta(t, int64(before)+many, runtime.NumGoroutine(), 20)
 
-	request("/orders")
-	assert.Regexp(t, `/orders .* waiting on a mutex`, r.stalls())
-	assert.NotContains(t, r.routes().Routes, "/poll")
+		request("/orders")
+		assert.Regexp(t, `/orders .* waiting on a mutex`, r.stalls())
+		assert.NotContains(t, r.routes().Routes, "/poll")
+	})
 }
 
 func TestTheWriterHasTheMethodsOfTheOriginal(t *testing.T) {

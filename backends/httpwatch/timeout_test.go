@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/backends/httpwatch"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -32,37 +33,39 @@ func (r *rig) timed(side string, timeout time.Duration) http.Handler {
 
 // Any other goroutine of this package that is busy might hold the lock. So the test runs alone, and starts no client.
 func TestADeadlockBehindATimeoutHandler(t *testing.T) {
-	var lock sync.Mutex
-	lock.Lock()
-	release := sync.OnceFunc(lock.Unlock)
-	defer release()
-	rigs, began := map[string]*rig{}, time.Now()
-	for _, side := range []string{"outside", "inside"} {
-		for _, timeout := range []time.Duration{200 * time.Millisecond, time.Hour} {
-			r := newRig(t)
-			r.mux.HandleFunc("/orders", func(http.ResponseWriter, *http.Request) { lock.Lock(); defer lock.Unlock() })
-			handler := r.timed(side, timeout)
-			r.work.Go(func() { send(handler, "/orders") })
-			rigs[fmt.Sprint("a timeout of ", timeout, " ", side)] = r
+	drill.Aside(t, func(t *testing.T) {
+		var lock sync.Mutex
+		lock.Lock()
+		release := sync.OnceFunc(lock.Unlock)
+		defer release()
+		rigs, began := map[string]*rig{}, time.Now()
+		for _, side := range []string{"outside", "inside"} {
+			for _, timeout := range []time.Duration{200 * time.Millisecond, time.Hour} {
+				r := newRig(t)
+				r.mux.HandleFunc("/orders", func(http.ResponseWriter, *http.Request) { lock.Lock(); defer lock.Unlock() })
+				handler := r.timed(side, timeout)
+				r.work.Go(func() { send(handler, "/orders") })
+				rigs[fmt.Sprint("a timeout of ", timeout, " ", side)] = r
+			}
 		}
-	}
-	awaitLive := func(name string, want bool) {
-		for ; rigs[name].Live() != want; time.Sleep(10 * time.Millisecond) {
-			require.Less(t, time.Since(began), time.Minute, "with %s: %s", name, rigs[name].report().Find("liveness").Message)
+		awaitLive := func(name string, want bool) {
+			for ; rigs[name].Live() != want; time.Sleep(10 * time.Millisecond) {
+				require.Less(t, time.Since(began), time.Minute, "with %s: %s", name, rigs[name].report().Find("liveness").Message)
+			}
 		}
-	}
-	for name, r := range rigs {
-		awaitLive(name, false)
-		assert.Greater(t, time.Since(began), stallTimeout, name)
-		clocks := r.report().Find("liveness").Details.(*messages.LivenessDetails).Clocks
-		i := slices.IndexFunc(clocks, func(c messages.StallClock) bool { return c.Source == "/orders of api" })
-		require.GreaterOrEqual(t, i, 0, name)
-		assert.Regexp(t, `^it waits on a mutex at timeout_test.go:\d+`, clocks[i].Fact, name)
-	}
-	release()
-	for name := range rigs {
-		awaitLive(name, true)
-	}
+		for name, r := range rigs {
+			awaitLive(name, false)
+			assert.Greater(t, time.Since(began), stallTimeout, name)
+			clocks := r.report().Find("liveness").Details.(*messages.LivenessDetails).Clocks
+			i := slices.IndexFunc(clocks, func(c messages.StallClock) bool { return c.Source == "/orders of api" })
+			require.GreaterOrEqual(t, i, 0, name)
+			assert.Regexp(t, `^it waits on a mutex at timeout_test.go:\d+`, clocks[i].Fact, name)
+		}
+		release()
+		for name := range rigs {
+			awaitLive(name, true)
+		}
+	})
 }
 
 // A wait on a mutex would stop simulated time, so these wait on channels.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net"
 	"os"
 	"time"
 
@@ -68,4 +69,36 @@ func ExampleFetchError() {
 		return kafka.FetchError(fetches)
 	})
 	log.Print("the run ended with: ", err)
+}
+
+// A cluster that does not answer makes the node unready. The node stays live, because a restart would not help.
+func Example() {
+	frozen, err := net.Listen("tcp", "127.0.0.1:0") // stands for a server that never answers
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer frozen.Close()
+
+	health, err := actors.New("node-1")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer health.Close()
+	client, err := kafka.Open(health, "kafka", frozen.Addr().String(), nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+	health.Start()
+	health.SetState(messages.Running)
+
+	report, err := health.Health(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("stores/kafka is", report.Find("stores/kafka").Status)
+	fmt.Println("ready:", report.Ready, "live:", report.Live)
+	// Output:
+	// stores/kafka is DOWN
+	// ready: false live: true
 }

@@ -39,27 +39,29 @@ func startCluster(t *testing.T) (members []*server.Server) {
 }
 
 func TestDrillOneServerOfThreeIsNoOutageAndALostQuorumIs(t *testing.T) {
-	members, node, config := startCluster(t), drill.NewNode(t), eventsConfig
-	client, events := open(t, node, members[0].ClientURL())
-	config.Replicas = 3
-	drill.Eventually(t, func(c *assert.CollectT) {
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		require.NoError(c, second(events.CreateStream(ctx, config)))
-		require.Len(c, client.DiscoveredServers(), 2)
+	drill.Aside(t, func(t *testing.T) {
+		members, node, config := startCluster(t), drill.NewNode(t), eventsConfig
+		client, events := open(t, node, members[0].ClientURL())
+		config.Replicas = 3
+		drill.Eventually(t, func(c *assert.CollectT) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			require.NoError(c, second(events.CreateStream(ctx, config)))
+			require.Len(c, client.DiscoveredServers(), 2)
+		})
+		node.Await("stores/events", messages.Up, "")
+
+		// No call is made from here on, so the verdicts are the probe's, over servers that it was never given.
+		members[0].Shutdown()
+		gone := time.Now()
+		drill.Eventually(t, func(c *assert.CollectT) { require.True(c, node.Store(c, "stores/events").LastSuccess.After(gone)) })
+		node.Await("stores/events", messages.Up, "")
+
+		if members[1].JetStreamIsStreamLeader(server.DEFAULT_GLOBAL_ACCOUNT, "EVENTS") {
+			members[1].Shutdown()
+		} else {
+			members[2].Shutdown()
+		}
+		node.Await("stores/events", messages.Down, messages.ReasonLostContact)
 	})
-	node.Await("stores/events", messages.Up, "")
-
-	// No call is made from here on, so the verdicts are the probe's, over servers that it was never given.
-	members[0].Shutdown()
-	gone := time.Now()
-	drill.Eventually(t, func(c *assert.CollectT) { require.True(c, node.Store(c, "stores/events").LastSuccess.After(gone)) })
-	node.Await("stores/events", messages.Up, "")
-
-	if members[1].JetStreamIsStreamLeader(server.DEFAULT_GLOBAL_ACCOUNT, "EVENTS") {
-		members[1].Shutdown()
-	} else {
-		members[2].Shutdown()
-	}
-	node.Await("stores/events", messages.Down, messages.ReasonLostContact)
 }

@@ -147,13 +147,15 @@ type restartable struct{ *natsd.Server }
 func (s restartable) Start() { s.Restart() }
 
 func TestDrillOutages(t *testing.T) {
-	server := natsd.Start(t)
-	drill.Outages(t, restartable{server}, func(t *testing.T, node *drill.Node) []drill.Client {
-		client, events := open(t, node, server.URL)
-		require.NoError(t, second(events.CreateStream(t.Context(), eventsConfig)))
-		return []drill.Client{{
-			Path: "stores/events", Close: client.Close, Connections: 2,
-			Call: func(ctx context.Context) error { return second(events.Publish(ctx, "events.a", nil)) },
-		}}
+	drill.Aside(t, func(t *testing.T) {
+		server := natsd.Start(t)
+		drill.Outages(t, restartable{server}, func(t *testing.T, node *drill.Node) []drill.Client {
+			client, events := open(t, node, server.URL)
+			require.NoError(t, second(events.CreateStream(t.Context(), eventsConfig)))
+			return []drill.Client{{
+				Path: "stores/events", Close: client.Close, Connections: 2,
+				Call: func(ctx context.Context) error { return second(events.Publish(ctx, "events.a", nil)) },
+			}}
+		})
 	})
 }

@@ -103,27 +103,28 @@ func TestDrillAConnectionThatDiedUnnoticedIsReplaced(t *testing.T) {
 }
 
 func TestDrillAStreamThatIsOverrun(t *testing.T) {
-	t.Parallel()
-	overrun, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true,
-		StreamMaxBufferedSize: 1, // so that no message has room in its queue
+	drill.Aside(t, func(t *testing.T) {
+		overrun, err := server.NewServer(&server.Options{
+			Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true,
+			StreamMaxBufferedSize: 1, // so that no message has room in its queue
+		})
+		require.NoError(t, err)
+		overrun.Start()
+		t.Cleanup(func() { overrun.Shutdown(); overrun.WaitForShutdown() })
+		require.True(t, overrun.ReadyForConnections(time.Minute))
+		node := drill.NewNode(t)
+		node.StayLive()
+		_, events := openEvents(t, node, overrun.ClientURL(), eventsConfig)
+
+		reply, replied := errors.AsType[*jetstream.APIError](publish(events, "events.a")(t.Context()))
+		require.True(t, replied)
+		require.Equal(t, jetstream.APIError{Code: 429, ErrorCode: 10167, Description: "too many requests"}, *reply)
+		node.AwaitCalls(path, messages.CallCounts{Failed: 1})
+
+		node.Insist(publishAsync(events))
+		node.Await(path, messages.Down, messages.ReasonCallsFailing)
+		node.AwaitHeldBy("events")
 	})
-	require.NoError(t, err)
-	overrun.Start()
-	t.Cleanup(func() { overrun.Shutdown(); overrun.WaitForShutdown() })
-	require.True(t, overrun.ReadyForConnections(time.Minute))
-	node := drill.NewNode(t)
-	node.StayLive()
-	_, events := openEvents(t, node, overrun.ClientURL(), eventsConfig)
-
-	reply, replied := errors.AsType[*jetstream.APIError](publish(events, "events.a")(t.Context()))
-	require.True(t, replied)
-	require.Equal(t, jetstream.APIError{Code: 429, ErrorCode: 10167, Description: "too many requests"}, *reply)
-	node.AwaitCalls(path, messages.CallCounts{Failed: 1})
-
-	node.Insist(publishAsync(events))
-	node.Await(path, messages.Down, messages.ReasonCallsFailing)
-	node.AwaitHeldBy("events")
 }
 
 func TestWhatMayBeTheCallersFaultTakesNoStoreDown(t *testing.T) {
@@ -174,10 +175,11 @@ func TestAsynchronousPublishes(t *testing.T) {
 }
 
 func TestAPublishThatGetsNoReplyIsSeenAsUnderWay(t *testing.T) {
-	t.Parallel()
-	box, node := drill.NewMiddlebox(t, strings.TrimPrefix(natsd.Start(t).URL, "nats://")), drill.NewNode(t)
-	_, events := openEvents(t, node, box.Addr, eventsConfig)
-	box.Forget()
-	node.Insist(publishAsync(events))
-	node.Await(messages.PathLiveness, messages.Degraded, messages.ReasonUnclear)
+	drill.Aside(t, func(t *testing.T) {
+		box, node := drill.NewMiddlebox(t, strings.TrimPrefix(natsd.Start(t).URL, "nats://")), drill.NewNode(t)
+		_, events := openEvents(t, node, box.Addr, eventsConfig)
+		box.Forget()
+		node.Insist(publishAsync(events))
+		node.Await(messages.PathLiveness, messages.Degraded, messages.ReasonUnclear)
+	})
 }

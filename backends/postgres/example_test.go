@@ -2,12 +2,15 @@ package postgres_test
 
 import (
 	"context"
+	"fmt"
 	"log"
+	"net"
 	"os"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/postgres"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 func ExampleOpen() {
@@ -41,4 +44,36 @@ func ExampleOpenDB() {
 	}
 	defer db.Close()
 	db.SetMaxOpenConns(16) // a leak of all 16 is then the stall "drivers"
+}
+
+// A database that does not answer makes the node unready. The node stays live, because a restart would not help.
+func Example() {
+	frozen, err := net.Listen("tcp", "127.0.0.1:0") // stands for a server that never answers
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer frozen.Close()
+
+	health, err := actors.New("node-1")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer health.Close()
+	pool, err := postgres.Open(health, "events", "postgres://app@"+frozen.Addr().String()+"/shop")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer pool.Close()
+	health.Start()
+	health.SetState(messages.Running)
+
+	report, err := health.Health(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("stores/events is", report.Find("stores/events").Status)
+	fmt.Println("ready:", report.Ready, "live:", report.Live)
+	// Output:
+	// stores/events is DOWN
+	// ready: false live: true
 }

@@ -4,6 +4,7 @@ package postgres_test
 
 import (
 	"fmt"
+	"hash/crc32"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
+	"github.com/nodehealth/nodehealth/internal/testkit/postgresd"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -29,25 +31,22 @@ type incident struct {
 	opener    opener
 }
 
+// Each incident has a process of its own. In a shared process, each runtime would read the stacks of all the others,
+// and on a busy machine that takes longer than a stall timeout.
 func TestDrillIncidents(t *testing.T) {
 	t.Parallel()
-	s := startServer(t)
-	users := 0
-	run := func(groups ...map[string]func(incident)) {
-		tests := map[string]func(*testing.T){}
-		for _, cases := range groups {
-			for name, test := range cases {
-				for kind, open := range pools {
-					users++
-					user := fmt.Sprint("node", users)
-					tests[name+"/"+kind] = func(t *testing.T) { test(newIncident(t, s, user, open)) }
-				}
+	s := &server{postgresd.Shared(t), t}
+	tests := map[string]func(*testing.T){}
+	for _, cases := range []map[string]func(incident){waits, leaks, holders, refusals, pooler, load} {
+		for name, test := range cases {
+			for kind, open := range pools {
+				name := name + "/" + kind
+				user := fmt.Sprint("node", crc32.ChecksumIEEE([]byte(name))) // the same in every process
+				tests[name] = func(t *testing.T) { test(newIncident(t, s, user, open)) }
 			}
 		}
-		drill.Together(t, 12, tests)
 	}
-	run(waits, leaks, holders, refusals, pooler)
-	run(load) // apart, since each look at the others' stuck work would read its hundreds of goroutines
+	drill.Apart(t, 20, tests)
 }
 
 func newIncident(t *testing.T, s *server, user string, open opener) incident {

@@ -59,16 +59,17 @@ var pooler = map[string]func(incident){
 }
 
 func TestDrillAFrozenServerBehindPgBouncerIsAnOutage(t *testing.T) {
-	t.Parallel()
-	s := startServer(t)
-	i := newIncident(t, s, "node", openPgx).behindPgBouncer(3)
-	p := i.open(2)
-	p.forget("select pg_advisory_xact_lock(1)") // as a leader does, on purpose
-	i.Outlast(200 * time.Millisecond)
+	drill.Aside(t, func(t *testing.T) {
+		s := startServer(t)
+		i := newIncident(t, s, "node", openPgx).behindPgBouncer(3)
+		p := i.open(2)
+		p.forget("select pg_advisory_xact_lock(1)") // as a leader does, on purpose
+		i.Outlast(200 * time.Millisecond)
 
-	s.Pause()
-	defer s.Resume()
-	drill.Callers(t, 1, p.does(insert))
-	i.Await(path, messages.Down, messages.ReasonLostContact)
-	i.staysHeld()
+		s.Pause()
+		defer s.Resume()
+		drill.Callers(t, 1, p.does(insert))
+		i.Await(path, messages.Down, messages.ReasonLostContact)
+		i.staysHeld()
+	})
 }

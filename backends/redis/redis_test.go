@@ -42,13 +42,15 @@ func (s *server) open(t *testing.T, node *drill.Node) *redishealth.Client {
 }
 
 func TestDrillOutages(t *testing.T) {
-	s := startServer(t)
-	drill.Outages(t, s, func(t *testing.T, node *drill.Node) []drill.Client {
-		client := s.open(t, node)
-		return []drill.Client{{
-			Path: path, Close: func() { client.Close() }, Connections: 3,
-			Call: func(ctx context.Context) error { return client.Incr(ctx, "n").Err() },
-		}}
+	drill.Aside(t, func(t *testing.T) {
+		s := startServer(t)
+		drill.Outages(t, s, func(t *testing.T, node *drill.Node) []drill.Client {
+			client := s.open(t, node)
+			return []drill.Client{{
+				Path: path, Close: func() { client.Close() }, Connections: 3,
+				Call: func(ctx context.Context) error { return client.Incr(ctx, "n").Err() },
+			}}
+		})
 	})
 }
 

@@ -65,7 +65,9 @@ func clusterLeak(t *testing.T) {
 	require.NoError(t, first.admin.ClusterAddSlotsRange(t.Context(), 0, 8191).Err())
 	require.NoError(t, second.admin.ClusterAddSlotsRange(t.Context(), 8192, 16383).Err())
 	require.NoError(t, first.admin.Do(t.Context(), "cluster", "meet", host, port, bus).Err())
-	node, client := openUniversal(t, redis.UniversalOptions{Addrs: []string{first.Addr, second.Addr}, PoolSize: 1})
+	// The store explains only calls that have waited for a while. With the default timeout, the callers would give up
+	// together, and a checkpoint just after that would find no such call.
+	node, client := openUniversal(t, redis.UniversalOptions{Addrs: []string{first.Addr, second.Addr}, PoolSize: 1, PoolTimeout: time.Minute})
 	node.AwaitReady(true)
 
 	require.ErrorIs(t, client.Get(t.Context(), sound).Err(), redis.Nil)

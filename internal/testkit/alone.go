@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"regexp"
@@ -27,8 +28,14 @@ func Alone(t *testing.T, test func(*testing.T)) {
 		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=5m", "-test.run="+strings.Join(levels, "/"))
+	if coverage := flag.Lookup("test.gocoverdir"); coverage != nil { // so that go test -cover counts what the child runs
+		child.Args = append(child.Args, "-test.gocoverdir="+coverage.Value.String())
+	}
 	child.Env = append(os.Environ(), aloneVariable+"="+t.Name(), "GORACE=atexit_sleep_ms=0")
 	output, err := child.CombinedOutput()
+	if err == nil && strings.Contains(string(output), "--- SKIP: "+t.Name()+" ") {
+		t.Skipf("%s", output)
+	}
 	if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()+" ") {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -2,6 +2,7 @@ package drill
 
 import (
 	"context"
+	"flag"
 	"slices"
 	"sync"
 	"testing"
@@ -14,6 +15,20 @@ import (
 	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
+
+// Main is the TestMain of a package whose parallel tests mostly wait. By default, go test would run only one for
+// each core.
+func Main(m *testing.M) {
+	_ = flag.Set("test.parallel", "16") // the flag exists, and a value on the command line still wins
+	m.Run()
+}
+
+// Aside runs a test in a process of its own, in parallel with the package's other tests. It is for a test that counts
+// the process's sockets or goroutines, or whose verdicts rest on the process's stacks.
+func Aside(t *testing.T, test func(*testing.T)) {
+	t.Parallel()
+	testkit.Alone(t, test)
+}
 
 // Together runs subtests that mostly wait, so many at a time. t.Parallel would allow only one for each core.
 func Together(t *testing.T, atOnce int, tests map[string]func(*testing.T)) {

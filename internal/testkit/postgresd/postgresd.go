@@ -5,6 +5,7 @@ package postgresd
 
 import (
 	"context"
+	"encoding/json"
 	"net"
 	"os"
 	"os/exec"
@@ -61,6 +62,25 @@ func New(t testing.TB) *Server {
 	}
 	require.NoError(t, testkit.Start(t, s.command("initdb", "--username=app", "--auth=trust", "--no-sync", "--no-locale")).Wait())
 	s.Start()
+	return s
+}
+
+// sharedVariable describes the server of [Shared] to the test's child processes.
+const sharedVariable = "NODEHEALTH_SHARED_POSTGRES"
+
+// Shared is [New] for a test whose subtests run in processes of their own. In such a process, Shared returns the
+// parent's server, which that process cannot pause or kill. Only one test of a package may call Shared.
+func Shared(t testing.TB) *Server {
+	if described := os.Getenv(sharedVariable); described != "" {
+		s := &Server{t: t}
+		require.NoError(t, json.Unmarshal([]byte(described), s))
+		return s
+	}
+	s := New(t)
+	described, err := json.Marshal(s)
+	require.NoError(t, err)
+	require.NoError(t, os.Setenv(sharedVariable, string(described))) // t.Setenv is not for parallel tests
+	t.Cleanup(func() { os.Unsetenv(sharedVariable) })
 	return s
 }
 
