@@ -9,8 +9,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// The caps hold each instrument to 500 series a runtime. The SDK allows 2,000, and past that lumps
-// series together with no regard to which matter.
+// The caps hold each instrument to 500 series for each runtime. The SDK allows 2,000, and past that it lumps series
+// together, whether or not they matter.
 const (
 	maxComponents  = 150 // below the root's children for their status, and of each kind for their details
 	maxSupervisors = 50  // each has a series per state
@@ -66,8 +66,8 @@ func shownDetails(report *messages.Report) []shown {
 	return all
 }
 
-// leastHealthy keeps the order of equals, so that the same series are exported from one collection
-// to the next.
+// leastHealthy returns the limit least healthy components. It keeps the order of equals, so that the same series are
+// exported from one collection to the next.
 func leastHealthy(components []shown, limit int) []shown {
 	if len(components) <= limit {
 		return components
@@ -78,8 +78,8 @@ func leastHealthy(components []shown, limit int) []shown {
 	return components[:limit]
 }
 
-// labels caps the series of the instruments that are recorded, not observed. The SDK never forgets
-// one of those, so the first to come keep their place.
+// labels caps the series of the instruments that are recorded, as opposed to observed. The SDK never forgets a recorded
+// series, so the series that come first keep their place.
 type labels struct {
 	transitions firstComers[transition]
 	probed      firstComers[string]

@@ -7,8 +7,8 @@ import (
 	"github.com/nodehealth/nodehealth/telemetry/internal/logmark"
 )
 
-// LogDiagnosis writes a line for a new diagnosis. Of cause it reads the time, the path, the reason and the
-// node's verdicts.
+// LogDiagnosis writes a log record for a new diagnosis. cause is the change that led to the diagnosis. Only its time,
+// path, reason and the node's verdicts are read.
 func (r *Recorder) LogDiagnosis(cause messages.Change, diagnosis messages.Diagnosis) {
 	level := slog.LevelWarn
 	switch {
@@ -24,8 +24,8 @@ func (r *Recorder) LogDiagnosis(cause messages.Change, diagnosis messages.Diagno
 		slog.String("nextStep", diagnosis.NextStep), slog.String("component", cause.Path))
 }
 
-// Diagnosis puts a new diagnosis on the spans of the open incidents, and of those that a stall or a fatal is
-// about to open. cause is as in [Recorder.LogDiagnosis].
+// Diagnosis puts a new diagnosis on the spans of the open incidents, and of the incidents that a stall or a fatal error
+// is about to open. cause is the change that led to the diagnosis.
 func (r *Recorder) Diagnosis(cause messages.Change, diagnosis messages.Diagnosis) {
 	told := diagnosed{diagnosis, gravityOf(cause)}
 	r.incidents.ending = diagnosed{}

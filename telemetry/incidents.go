@@ -104,8 +104,8 @@ func (all *incidents) begin(change messages.Change) *incident {
 	return in
 }
 
-// interrupt emits every open incident as it stands: a span that is still open dies with the
-// process. If the process lives on, each goes on in a further span of the same trace.
+// interrupt ends the span of every open incident, because a span that is still open dies with the process. If the
+// process lives on, each incident continues in a further span of the same trace.
 func (all *incidents) interrupt(at time.Time) {
 	for _, in := range all.open {
 		in.end(at, endedInterrupted)

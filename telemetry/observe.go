@@ -35,8 +35,8 @@ func (m *meters) observe(config Config) {
 	}, slices.Collect(maps.Values(m.observed))...))
 }
 
-// patience is at most half of the time that the collection has left, since the SDK discards one
-// that outlasts its own deadline.
+// patience returns how long to wait for the report. That is at most half of the time that the collection has left,
+// because the SDK discards a collection that outlasts its deadline.
 func patience(ctx context.Context) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok {
 		return min(reportTimeout, time.Until(deadline)/2)
@@ -182,7 +182,7 @@ func (c collection) supply(meters supplyReadings, used, limit int64) {
 	}
 }
 
-// routes caps those of all the servers together.
+// routes observes the routes of all the servers, which share one cap.
 func (c collection) routes(components []shown) {
 	var all []shown
 	for _, s := range components {

@@ -18,14 +18,15 @@ const scope = "github.com/nodehealth/nodehealth"
 // off loses its batch.
 const flushTimeout = 5 * time.Second
 
-// What the API hands out until a global provider is installed; nil if one was before this package
-// was initialised.
+// These are the providers that the OpenTelemetry API hands out until a global provider is installed. Each is nil if a
+// global provider was installed before this package was initialised.
 var (
 	tracerPlaceholder = ifPlaceholder(otel.GetTracerProvider())
 	meterPlaceholder  = ifPlaceholder(otel.GetMeterProvider())
 )
 
-// ifPlaceholder goes by the type's package, since the API has no way to ask.
+// ifPlaceholder returns provider if it is the API's placeholder, or else nil. It looks at the type's package, because
+// the API has no way to ask.
 func ifPlaceholder[Provider any](provider Provider) (placeholder Provider) {
 	t := reflect.TypeOf(provider)
 	if t != nil && t.Kind() == reflect.Pointer && t.Elem().PkgPath() == "go.opentelemetry.io/otel/internal/global" {
@@ -43,8 +44,8 @@ func (r *Recorder) Active() bool {
 	return (!noTraces && tracers != tracerPlaceholder) || (!noMetrics && meters != meterPlaceholder)
 }
 
-// tracerProvider looks the global one up each time, also for a host that passed the placeholder in:
-// the placeholder forwards spans, but cannot flush.
+// tracerProvider returns the host's provider, or else the global one as it is now. If the host passed the placeholder
+// in, the global one is used too, because the placeholder forwards spans but cannot flush.
 func (r *Recorder) tracerProvider() trace.TracerProvider {
 	if given := r.config.TracerProvider; given != nil && given != tracerPlaceholder {
 		return given

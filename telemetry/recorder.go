@@ -30,9 +30,9 @@ type Config struct {
 
 // Recorder writes one runtime's telemetry.
 //
-// Its methods run the host's code, so they may block or panic. They fall in two groups, which may
-// run at the same time: those whose names begin with Log, and the rest. Within a group, call one at a time.
-// Active may be called from anywhere.
+// A Recorder's methods run the host's code, so they may block or panic. They fall into two groups: the methods whose
+// names begin with Log, and the rest. The two groups may run at the same time, but within a group, call one method at a
+// time. Active may be called from any goroutine.
 type Recorder struct {
 	config Config
 
@@ -49,8 +49,8 @@ func NewRecorder(config Config) *Recorder {
 	return &Recorder{config: config, loggedLive: true, labels: labels{firstComers[transition]{}, firstComers[string]{}}}
 }
 
-// Start begins to export the observed metrics. Call it even while the recorder is not active: that
-// is how a global provider that is installed later gets them.
+// Start begins to export the observed metrics. Call it even while the recorder is not active, so that a global provider
+// that is installed later gets the metrics.
 func (r *Recorder) Start() {
 	r.instruments().observe(r.config)
 }
@@ -69,8 +69,9 @@ func (r *Recorder) Stop() {
 // open incidents, and waits a few seconds at most for the providers to flush.
 func (r *Recorder) Change(change messages.Change) { r.change(change, endedRecovered) }
 
-// ChangeWhileStopping is [Recorder.Change] once the node has begun to drain, or its runtime is closed. Work is no
-// longer timed then, so a component that turns UP may be as stuck as before, and its incident ends as closed.
+// ChangeWhileStopping is [Recorder.Change] for a node that has begun to drain, or whose runtime is closed. Work is no
+// longer timed then, so a component that turns UP may be as stuck as before. Its incident ends as "closed", and not as
+// "recovered".
 func (r *Recorder) ChangeWhileStopping(change messages.Change) { r.change(change, endedClosed) }
 
 func (r *Recorder) change(change messages.Change, outcomeIfUp string) {

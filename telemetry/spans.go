@@ -11,7 +11,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Request is a question that went through the aggregator.
+// Request is one call of Health, Readiness or Liveness.
 type Request struct {
 	Parent     trace.SpanContext // the caller's span, if it had one
 	Question   string            // "health", "readiness" or "liveness"
@@ -53,8 +53,8 @@ type PhaseStart struct {
 	At    time.Time
 }
 
-// Request records a request in its caller's trace, with a span for each child of the root. An
-// answer of DOWN is no error of the request.
+// Request records a request as a span in its caller's trace, with a further span for each child of the root. A report
+// that says DOWN does not make the span an error.
 func (r *Recorder) Request(request Request) {
 	ctx, span := r.start(under(request.Parent), "nodehealth.request", request.Start, keyQuestion.String(request.Question))
 	defer end(span, request.Start, request.End)
@@ -78,7 +78,7 @@ func (r *Recorder) Request(request Request) {
 	}
 }
 
-// Sample records a sample as a trace of its own, with its probes.
+// Sample records one pass over the stores and subscriptions as a trace of its own, with a span for each probe.
 func (r *Recorder) Sample(sample messages.Sample, probes []Probe) {
 	ctx, span := r.start(context.Background(), "nodehealth.sample", sample.Start)
 	defer end(span, sample.Start, sample.End)

@@ -21,27 +21,28 @@ const (
 
 // Config says where a node gossips, and with whom. The zero value gossips on 127.0.0.1:7946, and waits to be joined.
 type Config struct {
-	// Bind is the HOST:PORT to gossip on, over both UDP and TCP. The host is an IP address, "localhost", or nothing
-	// for every interface. Port 0 is any free one.
+	// Bind is the HOST:PORT to gossip on, over both UDP and TCP. The host is an IP address, "localhost", or empty for
+	// every interface. Port 0 picks a free port.
 	Bind string
-	// Advertise is the IP:PORT at which the others reach the node, if that is not Bind. With every interface bound,
-	// the default is the machine's first private address.
+	// Advertise is the IP:PORT at which the other nodes reach this one, if that differs from Bind. If Bind names every
+	// interface, the default is the machine's first private address.
 	Advertise string
-	// Join has the HOST:PORT of some peers. One that answers is enough, and the node's own does no harm. A name may
-	// stand for many, as that of a headless service does. They are tried for as long as the node runs.
+	// Join has the HOST:PORT of some peers. One peer that answers is enough, and the node's own address does no harm. A
+	// name may stand for many addresses, as the name of a headless service does. The node keeps trying these addresses
+	// for as long as it runs.
 	Join []string
-	// Key is a secret of 16 bytes or more that the fleet shares, less any white space around it. All gossip is
-	// encrypted and authenticated with it. Every address off loopback needs one.
+	// Key is a secret of 16 bytes or more that the fleet shares. White space around it is ignored. All gossip is
+	// encrypted and authenticated with the key. A key is required if any address is not on loopback.
 	Key string
 
-	// MaxDelay is the longest that peers can put a restart off. Zero is a day, and the most is 30 days.
+	// MaxDelay is the longest that peers can put a restart off. Zero means a day, and the maximum is 30 days.
 	MaxDelay time.Duration
-	// ReturnWithin is how long a peer may be out of reach for its restart, before another is tried in its place.
-	// Zero is three times StallTimeout, and the most is 30 days.
+	// ReturnWithin is how long a peer may be out of reach while it restarts, before another node is restarted in its
+	// place. Zero means three times StallTimeout, and the maximum is 30 days.
 	ReturnWithin time.Duration
 }
 
-// Validate returns all that [Start] would refuse before it binds a port.
+// Validate returns every mistake in the config that [Start] would refuse. It binds no port.
 func (c Config) Validate() error {
 	_, err := c.parse()
 	return err
@@ -49,7 +50,7 @@ func (c Config) Validate() error {
 
 // settings are a Config that is valid.
 type settings struct {
-	bind, advertise netip.AddrPort // the second may be zero
+	bind, advertise netip.AddrPort // advertise may be zero
 	seeds           []seed
 	key             []byte // or nil
 }
@@ -108,7 +109,7 @@ func parseAddress(text string) (seed, error) {
 	return seed{host, uint16(port)}, nil
 }
 
-// ip is zero for a name that only DNS knows.
+// ip returns the zero address for a name that only DNS can resolve.
 func (s seed) ip() netip.Addr {
 	ip, _ := netip.ParseAddr(s.host)
 	switch {

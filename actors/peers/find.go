@@ -15,16 +15,19 @@ import (
 )
 
 const (
-	// deafAfter is in rounds of probing, in each of which about one ping and one knock come in.
+	// deafAfter is how many rounds of probing must pass with nothing heard before the node counts as deaf. About one
+	// ping and one knock arrive in each round.
 	deafAfter = 10
-	// seedsEvery is in the same rounds. Joining again is what merges two fleets that formed apart.
+	// seedsEvery is how many rounds pass before a node that has peers joins its seeds again. Joining again merges two
+	// fleets that formed apart.
 	seedsEvery = 30
 	// seedsAtOnce keeps a name that stands for a thousand peers from costing a thousand exchanges.
 	seedsAtOnce = 3
 )
 
-// knock is one packet that says who is there. memberlist never calls on a member that it has given up, and one
-// that restarts with no seed knows nobody to call. A node that gets a knock from a stranger joins it.
+// A knock is one packet with its sender's name and address. memberlist never contacts a member that it has given up,
+// and a node that restarts with no seed knows nobody to contact. So members knock at old addresses, and a node that
+// gets a knock from a stranger joins the stranger.
 type knock struct {
 	name    string
 	address netip.AddrPort
@@ -38,8 +41,8 @@ func parseKnock(message []byte) (k knock, valid bool) {
 	return knock{name, address}, err == nil
 }
 
-// knockAt picks one of the addresses, the later the likelier. All the members knock, so each of them does only so
-// often that an address gets about as many knocks as wanted.
+// knockAt may knock at one of the addresses, and prefers those late in the list. Every member knocks, so each member
+// knocks only so often that an address gets about the wanted number of knocks in all.
 func (g *Gossip) knockAt(addresses []netip.AddrPort, wanted, members int) {
 	if n := len(addresses); n > 0 && rand.IntN(max(members, 1)) < n*wanted {
 		g.knock(addresses[n-1-rand.IntN(1+rand.IntN(n))])
@@ -47,7 +50,7 @@ func (g *Gossip) knockAt(addresses []netip.AddrPort, wanted, members int) {
 }
 
 func (g *Gossip) knock(at netip.AddrPort) {
-	_ = g.list.SendToAddress(memberlist.Address{Addr: at.String()}, knock{g.members.self, g.address}.encode()) // the next one may get through
+	_ = g.list.SendToAddress(memberlist.Address{Addr: at.String()}, knock{g.members.self, g.address}.encode()) // the next knock may get through
 }
 
 func (g *Gossip) knockAtTwins() {
@@ -58,14 +61,16 @@ func (g *Gossip) knockAtTwins() {
 	g.members.component.SetTwins(proven)
 }
 
-// knockAtAwaited is quick, since a node that comes back with no memory must hear its peers before it stalls again.
+// knockAtAwaited knocks at the peers that are restarting. It runs often, because a node that comes back with no memory
+// must hear from its peers before it stalls again.
 func (g *Gossip) knockAtAwaited() {
 	awaited, members := g.members.awaited()
 	rand.Shuffle(len(awaited), func(i, j int) { awaited[i], awaited[j] = awaited[j], awaited[i] })
 	g.knockAt(awaited, 3, members)
 }
 
-// makeRounds knocks at a member too, which may have restarted before anyone missed it.
+// makeRounds returns the step that knocks at former members, and notices when the node is deaf. The step also knocks at
+// a present member, which may have restarted before anyone missed it.
 func (g *Gossip) makeRounds() func() {
 	silence := 0
 	return func() {
@@ -88,7 +93,7 @@ func (g *Gossip) answerKnocks() {
 		select {
 		case k := <-g.members.knocks:
 			if !g.members.knows(k.name) {
-				_ = g.join(k.address) // it will knock again
+				_ = g.join(k.address) // the stranger will knock again
 			}
 		case <-g.open.Done():
 			return
@@ -104,7 +109,7 @@ func (g *Gossip) join(address netip.AddrPort) error {
 	return err
 }
 
-// joinSeeds tries in every round while the node is alone, and seldom after that.
+// joinSeeds returns the step that joins the seeds: in every round while the node is alone, and seldom after that.
 func (g *Gossip) joinSeeds(seeds []seed) func() {
 	rounds := 0
 	return func() {

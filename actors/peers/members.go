@@ -16,17 +16,18 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules/peering"
 )
 
-// maxDeparted bounds the addresses at which former members are looked for. The latest stay.
+// maxDeparted is how many addresses of former members are kept. The oldest go first.
 const maxDeparted = 1024
 
-// members is all that memberlist calls. It does so under its own lock, so nothing here may call it back.
+// members implements every delegate of memberlist. memberlist calls these methods under its own lock, so they must not
+// call memberlist.
 type members struct {
 	self      string
-	address   netip.AddrPort // its own
+	address   netip.AddrPort // of this node
 	twins     twins
 	component *kind.Peers
 	knocks    chan knock  // from nodes that are no members
-	heard     atomic.Bool // something has come in unasked
+	heard     atomic.Bool // a ping or a knock has arrived since the last round
 
 	mu       sync.Mutex // guards the rest
 	present  map[string]netip.AddrPort
@@ -81,7 +82,8 @@ func (m *members) NotifyConflict(known, other *memberlist.Node) {
 	}
 }
 
-// NodeMeta implements [memberlist.Delegate]. The digest travels as that, so memberlist spreads and repairs it.
+// NodeMeta implements [memberlist.Delegate]. The digest travels as the node's metadata, so that memberlist spreads and
+// repairs it.
 func (m *members) NodeMeta(int) []byte { return m.component.Digest() }
 
 // NotifyMsg implements [memberlist.Delegate].
@@ -95,7 +97,7 @@ func (m *members) NotifyMsg(message []byte) {
 	case !m.knows(k.name):
 		select {
 		case m.knocks <- k:
-		default: // it will knock again
+		default: // the stranger will knock again
 		}
 	}
 }
@@ -131,7 +133,7 @@ func (m *members) stale() bool {
 	return !bytes.Equal(m.told, m.component.Digest())
 }
 
-// addresses gives those of the members, and of the former ones, the oldest first.
+// addresses returns the addresses of the present members, and of the former members with the oldest first.
 func (m *members) addresses() (present, departed []netip.AddrPort) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -143,7 +145,7 @@ func (m *members) addresses() (present, departed []netip.AddrPort) {
 	return slices.Collect(maps.Values(m.present)), departed
 }
 
-// awaited gives the addresses of the peers that restart, and how many members there are.
+// awaited returns the addresses of the peers that are restarting, and the number of members.
 func (m *members) awaited() (addresses []netip.AddrPort, members int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -1,12 +1,12 @@
-// Package peers lets the nodes of a fleet share a small digest of their verdicts, so that a stall which they all
-// have does not restart them all. One goes first. If that cures it, the rest follow a quarter at a time; if not,
-// they stay live, and one more is tried now and then.
+// Package peers lets the nodes of a fleet share a small digest of their verdicts, so that a stall which they all have
+// does not restart them all. One node restarts first. If the restart cures that node, the rest follow, a quarter at a
+// time. If it does not, the rest stay live, and one more node is restarted now and then.
 //
-// Peers can only put a restart off, and only for a bounded time. They never cause one, and never make a node
-// unready. The package adds the component "peers", which also says when a node is cut off, and when a store fails
-// for it alone. docs/peers.md has the rules.
+// Peers can only put a restart off, and only for a bounded time. They never cause a restart, and never make a node
+// unready. [Start] adds the component "peers" to the report. That component also says when the node is cut off, and
+// when a store fails for this node alone.
 //
-// The gossip is hashicorp/memberlist's. A program that does not import this package does not link that.
+// The gossip uses hashicorp/memberlist. A program that does not import this package does not link memberlist.
 package peers
 
 import (
@@ -29,7 +29,7 @@ import (
 // farewell is how long Close waits for each of its two last messages to be sent.
 const farewell = time.Second
 
-// Gossip is one node's part in its fleet's.
+// Gossip is one node's connection to its peers. [Start] returns one.
 type Gossip struct {
 	list    *memberlist.Memberlist
 	members *members
@@ -45,11 +45,11 @@ type Gossip struct {
 	left       bool
 }
 
-// Start binds the gossip's port, and joins the peers in the background. It is no error if none answers: the node
+// Start binds the gossip's port, and joins the peers in the background. It is not an error if no peer answers: the node
 // then decides alone, and its report says so. Each node of a fleet needs an id of its own.
 //
-// Call it early in the process's start, since the peers of a node that restarts are waiting to hear of it, and
-// [Gossip.Close] after the drain.
+// Call Start early, because the peers of a node that restarts are waiting to hear from it. Call [Gossip.Close] after
+// the node has drained.
 func Start(health *actors.NodeHealth, config Config) (*Gossip, error) {
 	return start(health, config, func(*memberlist.Config) {})
 }
@@ -102,7 +102,8 @@ func start(health *actors.NodeHealth, config Config, adjust func(*memberlist.Con
 	if err != nil {
 		return nil, fmt.Errorf("gossip: %w", err)
 	}
-	// On a timer too: memberlist drops an update that races with its refuting a rumour of the node's death.
+	// The digest is also published on a timer, because memberlist drops an update that it gets while it refutes a
+	// rumour of the node's death.
 	g.every(c.ProbeInterval/4, changed, g.publish)
 	g.every(c.ProbeInterval/4, nil, g.knockAtAwaited)
 	g.every(c.ProbeInterval, nil, g.makeRounds())
@@ -128,8 +129,8 @@ func (g *Gossip) configure(network *transport, s settings) *memberlist.Config {
 	c.Name, c.Transport, c.SecretKey, c.Logger = g.members.self, network, s.key, silent
 	c.AdvertiseAddr, c.AdvertisePort = g.address.Addr().String(), int(g.address.Port())
 	c.Delegate, c.Events, c.Conflict, c.Ping = g.members, g.members, g.members, g.members
-	c.GossipInterval = 100 * time.Millisecond // which costs nothing while there is no news
-	c.EnableCompression = false               // which would cost CPU for each packet, and hashes do not shrink
+	c.GossipInterval = 100 * time.Millisecond // a short interval costs nothing while there is no news
+	c.EnableCompression = false               // it would cost CPU for each packet, and hashes do not shrink
 	c.DeadNodeReclaimTime = time.Nanosecond   // a node may come back at another address
 	if s.key == nil {
 		c.CIDRsAllowed, _ = memberlist.ParseCIDRs([]string{"127.0.0.0/8", "::1/128"})
@@ -157,11 +158,11 @@ func (g *Gossip) publish() {
 	g.publishing.Lock()
 	defer g.publishing.Unlock()
 	if !g.left && g.members.stale() {
-		_ = g.list.UpdateNode(time.Nanosecond) // not to wait until it has been spread, which is its only error
+		_ = g.list.UpdateNode(time.Nanosecond) // its only error says that the update has not been spread yet
 	}
 }
 
-// Addr is the IP:PORT at which the others reach the node, and so one for them to join.
+// Addr returns the IP:PORT at which the other nodes reach this one. They can list it in [Config.Join].
 func (g *Gossip) Addr() string { return g.address.String() }
 
 // Close tells the peers that the node leaves on purpose, frees the port, and removes the component. From then on
@@ -174,8 +175,8 @@ func (g *Gossip) Close() error {
 	if wasLeft {
 		return nil
 	}
-	// In two steps, since memberlist's leaving takes the place of a digest that is still being spread. If either is
-	// lost, the peers find the node unreachable.
+	// The node first spreads a digest that says it is leaving, and only then leaves. memberlist's own message would
+	// replace a digest that is still being spread. If either message is lost, the peers find the node unreachable.
 	g.members.component.Leave()
 	_ = g.list.UpdateNode(farewell)
 	_ = g.list.Leave(farewell)

@@ -12,11 +12,11 @@ import (
 	"github.com/hashicorp/memberlist"
 )
 
-// silent takes memberlist's log. What matters of it is in the report, and the rest is a line for each lost packet.
+// silent discards memberlist's log. The report has what matters, and the rest is a line for each lost packet.
 var silent = log.New(io.Discard, "", 0)
 
-// transport is memberlist's own, but its connections end with the gossip, and without a key it stays on loopback
-// whatever address it is told of.
+// transport is memberlist's transport with two changes. Its connections end when the gossip closes. Without a key it
+// sends only to loopback, whatever address a peer names.
 type transport struct {
 	*memberlist.NetTransport
 	open  context.Context
@@ -36,7 +36,8 @@ func listen(open context.Context, s settings) (*transport, error) {
 	}
 }
 
-// abandon is Shutdown while no memberlist reads. That would wait for ever on a packet that has come in.
+// abandon shuts down a transport that no memberlist reads from. Shutdown alone would wait for ever if a packet had
+// arrived.
 func (t *transport) abandon() {
 	closed := make(chan error, 1)
 	go func() { closed <- t.Shutdown() }()

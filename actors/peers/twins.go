@@ -10,9 +10,9 @@ import (
 // maxTwins bounds the addresses that are suspected of having this node's id.
 const maxTwins = 1024
 
-// twins are other running nodes with this node's id. memberlist reports a conflict of addresses, but it reports
-// the same of a node that has come back at another address. So the node knocks at the other address, and believes
-// in a twin only while knocks with its own id come from there.
+// twins are other running nodes with this node's id. memberlist reports a conflict when an id has two addresses, but a
+// node that has come back at a new address causes the same report. So this node knocks at the other address, and
+// believes in a twin only while knocks with its own id come from there.
 type twins struct {
 	mu        sync.Mutex // guards byAddress
 	byAddress map[netip.AddrPort]twin
@@ -36,8 +36,8 @@ func (t *twins) suspect(address netip.AddrPort, knocked bool) {
 	}
 }
 
-// nextRound forgets the addresses that have been silent for long. It returns those to knock at, and those that
-// have proved to be twins.
+// nextRound forgets the addresses that have been silent for long. It returns the addresses to knock at, and the
+// addresses that have proved to be twins.
 func (t *twins) nextRound() (suspects []netip.AddrPort, proven []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

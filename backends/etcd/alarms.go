@@ -14,15 +14,16 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 )
 
-// alarmsTimeout bounds a look at the alarms that is no part of a probe.
+// alarmsTimeout bounds a reading of the alarms outside a probe.
 const alarmsTimeout = 5 * time.Second
 
-// alarms are those that a cluster has raised, each as "NOSPACE on member 8e9e05c52164694d".
+// alarms are the alarms that a cluster has raised, each written as "NOSPACE on member 8e9e05c52164694d".
 type alarms []string
 
 func readAlarms(ctx context.Context, conn *grpc.ClientConn) (raised alarms, _ error) {
 	maintenance := etcdserverpb.NewMaintenanceClient(conn)
-	// Listing them costs the cluster a write. A member's status is free, but some versions keep it for root.
+	// Listing the alarms costs the cluster a write, so the member's status is asked first. Some versions give the
+	// status only to root.
 	status, err := maintenance.Status(ctx, &etcdserverpb.StatusRequest{})
 	if err == nil && len(status.GetErrors()) == 0 {
 		return nil, nil
@@ -42,8 +43,8 @@ func (a alarms) err() error {
 	return fmt.Errorf("etcd has raised the alarm %s", strings.Join(a, ", "))
 }
 
-// watchAlarms looks at them while calls succeed, until the client closes. The runtime does not probe
-// then, and reads and keep-alives go on working under NOSPACE.
+// watchAlarms reads the alarms while calls succeed, until the client closes. The runtime does not probe a store whose
+// calls succeed, and reads and keep-alives still succeed under NOSPACE.
 func watchAlarms(client *clientv3.Client, calls *interceptor, h *actors.NodeHealth) {
 	var before alarms
 	for {
@@ -59,7 +60,7 @@ func watchAlarms(client *clientv3.Client, calls *interceptor, h *actors.NodeHeal
 		ctx, cancel := context.WithTimeout(client.Ctx(), alarmsTimeout)
 		raised, err := readAlarms(ctx, client.ActiveConnection())
 		cancel()
-		if err == nil && len(raised)+len(before) > 0 { // one success, to clear the failures
+		if err == nil && len(raised)+len(before) > 0 { // once the alarms are gone, one success clears the failures
 			calls.store.Operation("alarms").Record(raised.err())
 			before = raised
 		}

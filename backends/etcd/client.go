@@ -1,9 +1,8 @@
 // Package etcd opens etcd clients that the health runtime watches.
 //
-// A client is a lease store unless an option says otherwise. Its probe is a
-// linearizable read on a connection of its own, through any member that will
-// answer. So one lost member is no outage, and a lost quorum is. It also fails
-// while the cluster has raised an alarm, such as NOSPACE.
+// A client is a lease store unless an option says otherwise. Its probe is a linearizable read on a connection of its
+// own, through any member that answers. So the loss of one member is not an outage, and the loss of the quorum is. The
+// probe also fails while the cluster has raised an alarm, such as NOSPACE.
 //
 // Calls are recorded as "get", "put", "delete", "txn", "compact", "grant",
 // "revoke", "keepalive" and "authenticate". Watches and serializable reads go
@@ -29,8 +28,8 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// Without pings gRPC keeps a connection that has died unnoticed, and sends calls into it until the kernel
-// gives up. It pings only while calls are open, and no sooner than this.
+// Without pings, gRPC keeps a connection that has died unnoticed, and sends calls into it until the kernel gives up.
+// gRPC pings only while calls are open, and allows no interval below ten seconds.
 const pingAfter, pingTimeout = 10 * time.Second, 5 * time.Second
 
 var errClosed = errors.New("the etcd client is closed for good")
@@ -51,9 +50,8 @@ func Open(h *actors.NodeHealth, name, endpoints string, opts ...backends.Option)
 	return OpenConfig(h, name, clientv3.Config{Endpoints: list}, opts...)
 }
 
-// OpenConfig is [Open] for the config of [clientv3.New]. Like that function,
-// it needs the cluster to answer if the config has a user name. A DialKeepAliveTime
-// of zero becomes ten seconds, and a negative one turns gRPC's pings off.
+// OpenConfig is [Open] for the config of [clientv3.New]. If the config has a user name, the cluster must answer, as it
+// must for clientv3.New. A DialKeepAliveTime of zero becomes ten seconds, and a negative one turns gRPC's pings off.
 func OpenConfig(h *actors.NodeHealth, name string, config clientv3.Config, opts ...backends.Option) (*Client, error) {
 	if config.DialKeepAliveTime == 0 {
 		config.DialKeepAliveTime, config.DialKeepAliveTimeout = pingAfter, cmp.Or(config.DialKeepAliveTimeout, pingTimeout)
@@ -78,7 +76,7 @@ func OpenConfig(h *actors.NodeHealth, name string, config clientv3.Config, opts 
 	return &Client{Client: client, Store: store}, nil
 }
 
-// Close takes the client out of the health report, and closes it and the probe's connection.
+// Close takes the client out of the health report, and closes the client and the probe's connection.
 func (c *Client) Close() error {
 	c.Store.Remove()
 	return c.Client.Close()

@@ -16,7 +16,8 @@ import (
 
 const authenticate = "/etcdserverpb.Auth/Authenticate"
 
-// operations names the methods that need a quorum. The success of any other would hide a lost one.
+// operations names the methods that need a quorum. Other methods are not recorded, because their success would hide a
+// lost quorum.
 var operations = map[string]string{
 	"/etcdserverpb.KV/Range":             "get",
 	"/etcdserverpb.KV/Put":               "put",
@@ -35,7 +36,7 @@ type interceptor struct {
 
 	// lastFailed is the operation of the latest failure, until some call succeeds.
 	lastFailed atomic.Pointer[actors.Operation]
-	succeeded  atomic.Bool // some call has, since the alarms last looked
+	succeeded  atomic.Bool // a call has succeeded since watchAlarms last looked
 	usedClosed atomic.Bool // a call was made on a connection that is closed for good
 }
 
@@ -62,7 +63,7 @@ func (i *interceptor) unary(ctx context.Context, method string, request, reply a
 		call := operation.Begin()
 		defer call.Discard()
 		err = invoke(ctx, method, request, reply, conn, opts...)
-		if outcomeOf(err) != wiring.Doubtful { // a user name is given, and the cluster asks for none
+		if outcomeOf(err) != wiring.Doubtful { // doubtful here means that the cluster needs no login
 			i.endUpkeep(operation, &call, judge(ctx, err))
 		}
 	default:
@@ -84,8 +85,8 @@ func (i *interceptor) note(operation *actors.Operation, recorded error) error {
 	return recorded
 }
 
-// endUpkeep ends a login or a keep-alive. Those go on working while etcd refuses every write, so their
-// success must not end a run of another operation's failures.
+// endUpkeep ends a login or a keep-alive. Both go on working while etcd refuses every write, so their success must not
+// end a run of another operation's failures.
 func (i *interceptor) endUpkeep(operation *actors.Operation, call *actors.Call, recorded error) {
 	if other := i.lastFailed.Load(); recorded == nil && other != nil && other != operation {
 		call.Discard()

@@ -52,7 +52,8 @@ var outcomes = map[wiring.Outcome][]error{
 	},
 }
 
-// outcomeByText goes by the text, as the driver does, since versions of etcd differ in the code.
+// outcomeByText finds an error by its text, as the driver does, because versions of etcd give one error different
+// codes.
 var outcomeByText = func() map[string]wiring.Outcome {
 	index := map[string]wiring.Outcome{}
 	for outcome, errs := range outcomes {

@@ -10,7 +10,7 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// stream records the one stream that needs a leader, which is that of keep-alives.
+// stream records the stream of keep-alives, which is the only stream that needs a leader.
 func (i *interceptor) stream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
 	operation := i.operation(ctx, method, conn)
 	if operation == nil {
@@ -26,11 +26,11 @@ func (i *interceptor) stream(ctx context.Context, desc *grpc.StreamDesc, conn *g
 	return &keepAlives{ClientStream: stream, ctx: ctx, calls: i, operation: operation}, nil
 }
 
-// keepAlives has a call under way from a request to the next reply. The driver sends and receives on
+// keepAlives counts the time from a request to the next reply as a call under way. The driver sends and receives on
 // different goroutines.
 type keepAlives struct {
 	grpc.ClientStream
-	ctx       context.Context // the caller's: the stream's own is cancelled by any error
+	ctx       context.Context // the caller's, because any error cancels the stream's own context
 	calls     *interceptor
 	operation *actors.Operation
 
@@ -46,7 +46,7 @@ func (s *keepAlives) SendMsg(message any) error {
 	}
 	s.mu.Unlock()
 	err := s.ClientStream.SendMsg(message)
-	if err != nil { // it says only that the stream has ended, and no RecvMsg need follow
+	if err != nil { // the error says only that the stream has ended, and RecvMsg may never be called
 		call, _ := s.take()
 		call.Discard()
 	}

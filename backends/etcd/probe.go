@@ -22,11 +22,12 @@ type cluster struct {
 	raised atomic.Pointer[alarms]          // as the probe that is running found them
 }
 
-// routes has one for each member. A client of them all would take turns, and wait on a frozen one.
+// routes returns one route for each member. A client of all the members would use them in turn, and wait on a frozen
+// one.
 func (c *cluster) routes() []probe.Dial {
 	endpoints := c.config.Endpoints
 	if host := c.host.Load(); host != nil {
-		endpoints = host.Endpoints() // it may have learned of other members
+		endpoints = host.Endpoints() // the host's client may have learned of other members
 	}
 	routes := make([]probe.Dial, len(endpoints))
 	for i, endpoint := range endpoints {
@@ -35,7 +36,8 @@ func (c *cluster) routes() []probe.Dial {
 	return routes
 }
 
-// audit runs once a member has answered.
+// audit runs after a member has answered the probe. It fails the probe if an alarm is raised, or if the host's client
+// is closed for good.
 func (c *cluster) audit(calls *interceptor) error {
 	raised := c.raised.Swap(nil)
 	if raised != nil && len(*raised) > 0 {
@@ -71,7 +73,7 @@ func (c probeConn) Ping(ctx context.Context) error {
 	// The bare stub says at once that a dial failed, where the client's Get would wait in silence.
 	_, err := etcdserverpb.NewKVClient(c.client.ActiveConnection()).
 		Range(clientv3.WithRequireLeader(ctx), &etcdserverpb.RangeRequest{Key: []byte("health"), CountOnly: true})
-	// Permission is checked after the quorum has agreed to the read.
+	// A refused permission is an answer, because etcd checks it after the quorum has agreed to the read.
 	err = clientv3.ContextError(ctx, err)
 	if err != nil && !errors.Is(err, rpctypes.ErrPermissionDenied) {
 		return err
@@ -81,8 +83,8 @@ func (c probeConn) Ping(ctx context.Context) error {
 	if host := c.cluster.host.Load(); host != nil && host.ActiveConnection().GetState() == connectivity.TransientFailure {
 		host.ActiveConnection().ResetConnectBackoff()
 	}
-	// The quorum has answered, whether or not this user may ask. An alarm is left for the audit, since
-	// to fail here would have every other member dialled, and say the same.
+	// The probe has passed, even if this user may not read the alarms. An alarm is left for the audit: an error here
+	// would make the prober dial every other member, only to find the same alarm.
 	raised, err := readAlarms(ctx, c.client.ActiveConnection())
 	if err == nil {
 		c.cluster.raised.Store(&raised)

@@ -17,16 +17,17 @@ import (
 
 // Dependency is a service that the node calls.
 type Dependency struct {
-	// DialOptions are for each connection to it. Give them after your own interceptors, and each retry is seen.
-	// They turn keep-alives on, at the pace that every server allows. To set another pace, give your own option after them.
+	// DialOptions are for each connection to the service. Give them after your own interceptors, so that each retry is
+	// recorded. They turn keep-alives on, at an interval that every server allows. To set another interval, give your
+	// own option after them.
 	DialOptions []grpc.DialOption
 	// Store is for [actors.WaitsOn], and for marking an operation as required or as meant to block.
 	Store *actors.Store
 }
 
-// Client watches a service as a secondary store that needs no probe. Work that hangs in it is not taken for
-// deadlocked, with no more wiring. Calls are recorded under their method, as in "shop.Payments.Charge", or under
-// [backends.WithOperation]. The options are [backends.WithProbe], [backends.AsPrimary] and [backends.StoreOptions].
+// Client watches a service as a secondary store that needs no probe. Work that hangs in a call to the service is not
+// mistaken for a deadlock. Calls are recorded under their method, as in "shop.Payments.Charge", or under the name given
+// to [backends.WithOperation]. The options are [backends.WithProbe], [backends.AsPrimary] and [backends.StoreOptions].
 func Client(health *actors.NodeHealth, name string, options ...backends.Option) (*Dependency, error) {
 	store, err := wiring.AddDependency(health, name, options)
 	if err != nil {
@@ -44,7 +45,7 @@ type client struct {
 	pulse *pulse
 }
 
-// operation takes the slashes out, which no name may have.
+// operation replaces the slashes in the method, because the name of an operation may not have any.
 func (c client) operation(ctx context.Context, method string) *actors.Operation {
 	return c.store.Operation(wiring.Operation(ctx, strings.ReplaceAll(strings.TrimPrefix(method, "/"), "/", ".")))
 }
@@ -70,7 +71,7 @@ func (c client) stream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.Cl
 	}
 	operation := c.operation(ctx, method)
 	call := operation.Begin()
-	defer call.Discard() // a stream opens before the server has said a word, so that is no success
+	defer call.Discard() // a stream opens before the server has answered, so opening is not a success
 	stream, err := open(ctx, desc, conn, method, options...)
 	switch {
 	case isRefusal(err):
@@ -91,10 +92,11 @@ type clientStream struct {
 	pulse     *pulse
 	conn      *grpc.ClientConn
 	oneReply  bool
-	ended     bool // only RecvMsg uses it, which is for one goroutine at a time
+	ended     bool // only RecvMsg uses it, and gRPC allows one RecvMsg at a time
 }
 
-// SendMsg waits only while the server does not read. Its error comes again from RecvMsg.
+// SendMsg is a call under way, because it waits while the server does not read. Its error is not recorded, because
+// RecvMsg returns the cause.
 func (s *clientStream) SendMsg(message any) error {
 	call := s.operation.Begin()
 	defer call.Discard()
@@ -113,7 +115,8 @@ func (s *clientStream) RecvMsg(message any) error {
 		call.End(s.pulse.explain(s.conn, judgeCalled(s.ctx, err)))
 		return err
 	}
-	// This wait is on purpose. So it is no call under way, and a caller that ends it has seen no failure.
+	// A stream may be quiet for hours. So this wait is not a call under way, and a caller that ends the wait has seen
+	// no failure.
 	err := s.ClientStream.RecvMsg(message)
 	s.ended = err != nil
 	switch {

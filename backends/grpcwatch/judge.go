@@ -26,7 +26,8 @@ var meanings = map[codes.Code]meaning{
 	codes.Aborted:            {wiring.Answer, wiring.Answer},
 	codes.OutOfRange:         {wiring.Answer, wiring.Answer},
 
-	// Any stranger can cause these. A node that gets nothing else has the wrong credentials or version.
+	// Any stranger can make a server return these. A client that gets nothing else has the wrong credentials or
+	// version.
 	codes.Unauthenticated:  {wiring.Answer, wiring.Doubtful},
 	codes.PermissionDenied: {wiring.Answer, wiring.Doubtful},
 	codes.Unimplemented:    {wiring.Answer, wiring.Doubtful},
@@ -45,8 +46,8 @@ var meanings = map[codes.Code]meaning{
 
 func isHealthCheck(method string) bool { return strings.HasPrefix(method, "/grpc.health.v1.Health/") }
 
-// judgeServed returns the error to record for a method. A route is judged by its share of failures, so what is
-// doubtful is left out of that.
+// judgeServed returns the error to record for a method that this node served. A route is judged by its share of
+// failures, so a doubtful request is left out of that share.
 func judgeServed(ctx context.Context, request *actors.Request, err error) error {
 	switch outcome := meanings[status.Code(err)].served; {
 	case outcome == wiring.Answer:
@@ -72,7 +73,7 @@ func judgeCalled(ctx context.Context, err error) error {
 	case reply.Code() == codes.Canceled && wiring.Cancelled(ctx):
 		return context.Canceled
 	case reply.Code() == codes.DeadlineExceeded && wiring.Over(ctx):
-		return context.DeadlineExceeded // which is nothing for an operation that is meant to block
+		return context.DeadlineExceeded // an operation that is meant to block does not count this as a failure
 	case reply.Code() == codes.ResourceExhausted && strings.Contains(reply.Message(), "larger than max"),
 		reply.Code() == codes.Internal && strings.HasPrefix(reply.Message(), "grpc: error while marshaling"):
 		return wiring.ErrRuined

@@ -29,7 +29,8 @@ type pulse struct {
 	dead   atomic.Pointer[grpc.ClientConn] // whose latest check got no reply
 }
 
-// explain takes the judged outcome of a call, and returns the one to record. It does not wait for the check.
+// explain takes the judged outcome of a call, and returns the outcome to record. A timeout starts a health check in the
+// background. If an earlier check got no reply, the timeout is recorded as a dead connection.
 func (p *pulse) explain(conn *grpc.ClientConn, outcome error) error {
 	if !errors.Is(outcome, context.DeadlineExceeded) {
 		if outcome == nil && p.dead.Load() == conn {
@@ -47,7 +48,8 @@ func (p *pulse) explain(conn *grpc.ClientConn, outcome error) error {
 	return outcome
 }
 
-// take gives the connection as long as the probe has. It runs the host's interceptors, and so contains their panics.
+// take sends the health check, with the timeout of a probe. The check runs the host's interceptors, so take contains
+// their panics.
 func (p *pulse) take(conn *grpc.ClientConn) {
 	defer p.taking.Store(false)
 	defer func() { _ = recover() }()

@@ -7,7 +7,7 @@
 //	payments, err := grpcwatch.Client(health, "payments")
 //	conn, err := grpc.NewClient(target, append(payments.DialOptions, credentials)...)
 //
-// Calls of the health service, grpc.health.v1, count for nothing at either end.
+// Calls of the health service, grpc.health.v1, are not recorded at either end.
 package grpcwatch
 
 import (
@@ -22,14 +22,14 @@ import (
 	"github.com/nodehealth/nodehealth/internal/kinds/routes"
 )
 
-// Server returns the options that have a server watched under the path "routes/NAME". Each method is a route,
-// and is judged alone:
+// Server returns the options that have a server watched under the path "routes/NAME". Each method is a route, and is
+// judged alone:
 //
-//   - One that is deadlocked fails liveness. A stream that is quiet does not.
-//   - One whose calls mostly end in a server error or a panic is DEGRADED. The panic goes on.
+//   - A method that is deadlocked fails liveness. A stream that is quiet does not.
+//   - A method whose calls mostly end in a server error or a panic is DEGRADED. The panic is not recovered.
 //
-// They are chained interceptors, so give them before your own, and those are watched too. The options are
-// those of [actors.NodeHealth.AddRoutes].
+// The returned options are chained interceptors. Give them before your own interceptors, so that yours are watched too.
+// Server takes the options of [actors.NodeHealth.AddRoutes].
 func Server(health *actors.NodeHealth, name string, options ...actors.ComponentOption) ([]grpc.ServerOption, error) {
 	if health == nil {
 		return nil, fmt.Errorf("server %q: the health runtime is nil", name)
@@ -75,7 +75,8 @@ func (s server) stream(service any, stream grpc.ServerStream, info *grpc.StreamS
 	return err
 }
 
-// noteCaller lets the runtime tell a client in this process, such as a gateway, from a cause of a stall.
+// noteCaller records the caller's address. A client in this same process, such as a gateway, only waits for the
+// request, and the runtime must not take it for the cause of a stall.
 func noteCaller(ctx context.Context, request *actors.Request) {
 	if caller, known := peer.FromContext(ctx); known && caller.Addr != nil {
 		(*routes.Request)(request).CalledFrom(caller.Addr.String())

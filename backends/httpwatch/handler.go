@@ -21,9 +21,9 @@ import (
 // An Option changes how a server is watched.
 type Option func(*handler)
 
-// RouteBy names the routes with a function of your own, which must return a pattern and never a raw path.
-// The function is called before a request is served. If it returns nothing then, or a pattern that takes
-// every path below it, the function is called again afterwards.
+// RouteBy names the routes with a function of your own, which must return a pattern and never a raw path. The function
+// is called before a request is served. If it returns an empty string or a catch-all pattern, it is called again after
+// the request has been served.
 func RouteBy(route func(*http.Request) string) Option {
 	return func(h *handler) {
 		h.routeBy = route
@@ -79,8 +79,8 @@ type Server struct {
 	wrappers atomic.Int64
 }
 
-// NewServer adds the component "routes/NAME", which has the requests to every handler that [Server.Wrap] returns.
-// They are judged as [Handler] describes.
+// NewServer adds the component "routes/NAME". The component counts the requests to every handler that [Server.Wrap]
+// returns, and judges them as [Handler] describes.
 func NewServer(health *actors.NodeHealth, name string, options ...Option) (*Server, error) {
 	s := &Server{}
 	for _, option := range options {
@@ -173,9 +173,9 @@ func underTimeoutHandler(r *http.Request) bool {
 	return hasDeadline && evidence.StartedByTimeoutHandler()
 }
 
-// needsVisit reports whether code further in may have something to say of a request: a router may know
-// its route, another wrapper must not count it again, and a transport may find its body too large. Other requests
-// go without, since a visit doubles the cost of watching.
+// needsVisit reports whether code further in may need the request's [visit]. A router may know the route, another
+// wrapper must not count the request again, and a transport may find the body too large. Other requests get no visit,
+// because a visit doubles the cost of watching.
 func (h *handler) needsVisit(route string, r *http.Request) bool {
 	return isCatchAll(route) || h.server.wrappers.Load() > 1 || r.ContentLength != 0
 }

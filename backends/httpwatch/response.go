@@ -27,7 +27,7 @@ type response struct {
 	takenOver bool
 }
 
-// begin keeps the first status that is more than a hint.
+// begin keeps the first final status. A 1xx status is not final.
 func (r *response) begin(status int) {
 	if r.status == 0 && status >= http.StatusOK {
 		r.status = status
@@ -38,7 +38,7 @@ func (r *response) begin(status int) {
 	}
 }
 
-// write is called first, since a write to a slow client may not return for long.
+// write notes a write before it happens, because a write to a slow client may take long to return.
 func (r *response) write(length int) {
 	r.begin(http.StatusOK)
 	r.request.Moved()
@@ -72,7 +72,7 @@ func (r *response) failure(ctx context.Context) error {
 	case isServerError(r.status):
 		return statusError(r.status)
 	case r.status == 0 && !r.takenOver && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return routes.ErrTimedOut // it has given up, and left the error to the middleware that set the deadline
+		return routes.ErrTimedOut // the handler gave up, and left the response to the middleware that set the deadline
 	default:
 		return nil
 	}

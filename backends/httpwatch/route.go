@@ -40,7 +40,7 @@ func isCatchAll(route string) bool {
 func (h *handler) routeBefore(r *http.Request) string {
 	switch {
 	case h.routeBy != nil:
-		return h.routeBy(withChiContext(h.next, r))
+		return h.routeBy(withChiRouting(h.next, r))
 	case r.Method == http.MethodConnect:
 		return http.MethodConnect // for one that it redirects, a mux gives the raw path as the pattern
 	}

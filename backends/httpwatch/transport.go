@@ -18,8 +18,9 @@ import (
 	"github.com/nodehealth/nodehealth/internal/runtime"
 )
 
-// Transport returns next, watched as a secondary store that needs no probe. Work that hangs in it is not taken
-// for deadlocked, with no more wiring. Calls are recorded under their method, or under [backends.WithOperation].
+// Transport returns next, watched as a secondary store that needs no probe. Work that hangs in a call through the
+// transport is not mistaken for a deadlock. Calls are recorded under their method, or under the name given to
+// [backends.WithOperation].
 //
 // An error, a server error and 429 are failures, and any other status is an answer. A request whose own body cannot
 // be read counts as nothing. Once the transport has called more than one host, it is judged by the share of its
@@ -46,8 +47,8 @@ type Client struct {
 	Store *actors.Store
 }
 
-// NewClient adds the store that has the calls of every transport that [Client.Wrap] returns. The calls are judged,
-// and the options apply, as [Transport] describes.
+// NewClient adds a store that counts the calls of every transport that [Client.Wrap] returns. The calls are judged, and
+// the options apply, as [Transport] describes.
 func NewClient(health *actors.NodeHealth, name string, options ...backends.Option) (*Client, error) {
 	added, err := wiring.AddDependency(health, name, options)
 	if err != nil {
@@ -56,8 +57,8 @@ func NewClient(health *actors.NodeHealth, name string, options ...backends.Optio
 	return &Client{added}, nil
 }
 
-// Wrap returns next, watched. The Client keeps nothing for it, so Wrap may be called for each request.
-// A nil transport stands for [http.DefaultTransport], as it does in an [http.Client].
+// Wrap returns next, watched. The Client keeps no state for a transport, so Wrap may be called for each request. A nil
+// transport stands for [http.DefaultTransport], as it does in an [http.Client].
 func (c *Client) Wrap(next http.RoundTripper) http.RoundTripper {
 	if isNilTransport(next) {
 		next = http.DefaultTransport
@@ -89,7 +90,7 @@ type transport struct {
 
 func (t *transport) RoundTrip(r *http.Request) (response *http.Response, err error) {
 	if r.URL == nil || r.URL.Host == "" {
-		return t.next.RoundTrip(r) // which refuses it, through no fault of the server
+		return t.next.RoundTrip(r) // the transport refuses the request, through no fault of the server
 	}
 	operation := (*store.Operation)(t.store.Operation(wiring.Operation(r.Context(), cmp.Or(r.Method, http.MethodGet))))
 	host := strings.ToLower(r.URL.Host)
@@ -103,7 +104,7 @@ func (t *transport) RoundTrip(r *http.Request) (response *http.Response, err err
 		return outcome
 	})
 	if visit := visitOf(r.Context()); visit != nil && isTooLarge(err) {
-		visit.request.Ignore() // a proxy answers 502, for what its own caller did
+		visit.request.Ignore() // a proxy answers 502 here, but its own caller sent too much
 	}
 	if err != nil || response == nil {
 		return response, err
@@ -131,7 +132,7 @@ func outcomeOf(response *http.Response, err error) error {
 		return wiring.ErrRuined
 	case err != nil:
 		return err
-	case response == nil: // of which http.Client makes an error
+	case response == nil: // http.Client makes an error of this
 		return wiring.ErrRuined
 	case isServerError(response.StatusCode) || response.StatusCode == http.StatusTooManyRequests:
 		return statusError(response.StatusCode)
@@ -140,7 +141,7 @@ func outcomeOf(response *http.Response, err error) error {
 	}
 }
 
-// isRefusal tells the errors with which net/http refuses to send a request. They have no types of their own.
+// isRefusal reports whether net/http refused to send the request. Those errors have no types of their own.
 func isRefusal(err error) bool {
 	message := strings.TrimPrefix(err.Error(), "net/http: HTTP/1.x transport connection broken: ")
 	refusals := []string{"net/http: invalid ", "unsupported protocol scheme", "http: nil Request.", "http: ContentLength="}
@@ -152,21 +153,21 @@ func isTooLarge(err error) bool {
 	return tooLarge
 }
 
-// isStream reports whether a body is meant to wait between its parts. That of a switch of protocols is also
-// written to, and so must stay as it is.
+// isStream reports whether a body is meant to wait between its parts. After a switch of protocols the caller also
+// writes to the body, so that body must not be wrapped.
 func isStream(response *http.Response) bool {
 	kind := response.Header.Get("Content-Type")
 	return response.StatusCode == http.StatusSwitchingProtocols ||
 		strings.Contains(kind, "stream") && !strings.Contains(kind, "octet-stream") || strings.Contains(kind, "ndjson") || strings.Contains(kind, "grpc")
 }
 
-// body has each read count as a call under way, since a server can also hang, or fail, after its header.
+// body counts each read as a call under way, because a server can also hang or fail after it has sent its header.
 type body struct {
 	io.ReadCloser
 	ctx       context.Context
 	operation *store.Operation
 	host      string
-	over      atomic.Bool // it has failed or been closed, so further errors say nothing of the server
+	over      atomic.Bool // the body has failed or been closed, so further errors say nothing of the server
 }
 
 func (b *body) Read(into []byte) (int, error) {

@@ -16,8 +16,8 @@ type upload struct {
 	reading, failed, closed atomic.Bool
 }
 
-// followUpload returns the request to send. The upload is nil if there is no body, or if the body can be had
-// again: such a body is most often in memory, and net/http sends it faster when it sees that.
+// followUpload returns the request to send. The upload is nil if there is no body, or if the request has GetBody. A
+// body with GetBody is usually in memory, and net/http sends it faster if it is not wrapped.
 func followUpload(r *http.Request) (*http.Request, *upload) {
 	if r.Body == nil || r.Body == http.NoBody || r.GetBody != nil {
 		return r, nil

@@ -38,8 +38,8 @@ func (v *visit) mark(r *http.Request) *http.Request {
 	return r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
 }
 
-// copyBack shows the original request what was left in its copy. Middleware further out reads the pattern and
-// its values afterwards, and net/http removes the temporary files of only the original's form.
+// copyBack copies to the original request what the handler left in the copy that it served. Middleware further out
+// reads the pattern and its values afterwards, and net/http removes only the temporary files of the original's form.
 func copyBack(original, served *http.Request) {
 	if served.Form != nil || served.MultipartForm != nil {
 		original.Form, original.PostForm, original.MultipartForm = served.Form, served.PostForm, served.MultipartForm
@@ -88,9 +88,9 @@ func (v *visit) strippedFrom(r *http.Request) string {
 	return strings.Join(segments[:count+1], "/")
 }
 
-// end notes a request that something behind a catch-all route has served, with no word of its own route.
-// A route with a method is taken for a plain handler, such as a file server. A refusal proves nothing, since
-// middleware also refuses paths that do not exist.
+// end tells the runtime if a catch-all route has hidden the real route of a request, so that the report can advise on
+// the wiring. A catch-all route with a method is taken for a plain handler, such as a file server. A refused request
+// proves nothing, because middleware also refuses paths that do not exist.
 func (v *visit) end(r *http.Request, answer *response) {
 	v.ended.Store(true)
 	v.mu.Lock()

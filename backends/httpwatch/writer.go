@@ -12,7 +12,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 )
 
-// follow returns the writer for the handler, and the response that is told of it.
+// follow returns the writer to give the handler, and the response that follows what the handler does with it.
 func follow(w http.ResponseWriter, request *actors.Request) (http.ResponseWriter, *response) {
 	_, pushes := w.(http.Pusher)
 	if standard, isStandard := w.(http1); isStandard && !pushes {
@@ -23,7 +23,7 @@ func follow(w http.ResponseWriter, request *actors.Request) (http.ResponseWriter
 	return r.wrap(w), r
 }
 
-// wrap returns a writer that can do just what w can, and tells the response of it.
+// wrap returns a writer that has the same methods as w, and reports each use to the response.
 func (r *response) wrap(w http.ResponseWriter) http.ResponseWriter {
 	switch inner := w.(type) {
 	case http.Flusher, http.Hijacker, http.Pusher, io.ReaderFrom, io.StringWriter, controls:
@@ -61,8 +61,8 @@ func (r *response) hook(w http.ResponseWriter) http.ResponseWriter {
 
 type unwrapper interface{ Unwrap() http.ResponseWriter }
 
-// unwrapOnly stands for the writer of middleware that leaves all else to [http.ResponseController]. That would
-// flush behind the hooks' back, and a stream would not be known for one.
+// unwrapOnly wraps a middleware's writer that has Unwrap and no optional method. Without unwrapOnly,
+// [http.ResponseController] would unwrap past the hooks to flush, and a stream would not be recognised.
 type unwrapOnly struct {
 	http.ResponseWriter
 	response *response
@@ -90,8 +90,8 @@ type http1 interface {
 	CloseNotify() <-chan bool
 }
 
-// http1Writer is what hook would make of that writer, without the twenty allocations, which are a twentieth of
-// the cost of a small request.
+// http1Writer does for net/http's own writer what hook does for any writer. It saves hook's twenty allocations, which
+// are a twentieth of the cost of a small request.
 type http1Writer struct {
 	http1
 	response
@@ -102,7 +102,7 @@ func (w *http1Writer) WriteHeader(status int)      { w.begin(status); w.http1.Wr
 func (w *http1Writer) Flush()                      { w.flush(); w.http1.Flush() }
 func (w *http1Writer) FlushError() error           { w.flush(); return w.http1.FlushError() }
 
-// Header is not asked for sooner, since net/http copies a header that anyone has seen.
+// Header notes the header only when the handler asks for it, because net/http must copy a header that anyone has seen.
 func (w *http1Writer) Header() http.Header {
 	w.header = w.http1.Header()
 	return w.header

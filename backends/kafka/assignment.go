@@ -23,13 +23,14 @@ type share struct {
 	partitions kadm.TopicsSet
 }
 
-// of asks through client about the member that is host. The result covers topic at least.
+// of returns the partitions that the group has given to host. It asks the broker through client. The result covers
+// topic, and may cover other topics.
 func (a *assignment) of(ctx context.Context, client, host *kgo.Client, group string, topic kadm.TopicDetail) (kadm.TopicsSet, error) {
 	member, generation := host.GroupMetadata()
 	if !a.classic.Load() {
 		return describeIncremental(ctx, client, group, member, topic)
 	}
-	// It is fixed for a generation, and a large group's description is not small.
+	// The assignment is fixed for a generation, and the description of a large group is costly.
 	latest := cmp.Or(a.latest.Load(), &share{})
 	if latest.member == member && latest.generation == generation {
 		return latest.partitions, nil
@@ -54,7 +55,8 @@ func (a *assignment) of(ctx context.Context, client, host *kgo.Client, group str
 	return found.partitions, nil
 }
 
-// describeIncremental does without kadm, which drops the topic's id: a broker may give no name.
+// describeIncremental asks about a group that uses the protocol of KIP-848. It does not use kadm, because kadm drops
+// the topic's id, and a broker may give no name.
 func describeIncremental(ctx context.Context, client *kgo.Client, group, member string, topic kadm.TopicDetail) (kadm.TopicsSet, error) {
 	request := kmsg.NewPtrConsumerGroupDescribeRequest()
 	request.Groups = []string{group}

@@ -1,11 +1,9 @@
 // Package kafka opens franz-go clients that the health runtime watches.
 //
-// A client is a store, probed with a metadata request on a connection of its
-// own, through any broker that will answer. Calls are recorded as "produce",
-// "fetch", "commit" and "transaction", and so are the refusals that the driver
-// retries in silence. A member of a consumer group also gives, for each topic
-// that it is opened with, a topic that follows the group's state and a
-// subscription with the lag of the partitions assigned to it.
+// A client is a store. Its probe is a metadata request on a connection of its own, through any broker that answers.
+// Calls are recorded as "produce", "fetch", "commit" and "transaction". Refusals that the driver retries silently are
+// recorded too. A member of a consumer group adds two more components for each topic that it is opened with: a topic
+// that follows the group's state, and a subscription with the lag of the member's partitions.
 package kafka
 
 import (
@@ -28,9 +26,8 @@ type Client struct {
 	watch *watch
 }
 
-// Open opens a client for brokers such as "kafka-0:9092,kafka-1:9092". It does
-// not wait for them. The hooks, callbacks and logger among driverOpts are kept,
-// and so is the driver's commit when partitions are revoked.
+// Open opens a client for brokers such as "kafka-0:9092,kafka-1:9092". It does not wait for the brokers. The hooks,
+// callbacks and logger among driverOpts keep working, and the driver still commits when partitions are revoked.
 //
 // A group's topics must be named: [kgo.ConsumeRegex] is refused, and topics
 // that are added later are read without being watched.

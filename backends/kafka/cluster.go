@@ -18,7 +18,7 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/probe"
 )
 
-// spareRoutes is how many brokers a probe tries beside the seeds, which may have left a sound cluster.
+// spareRoutes is how many brokers a probe tries beside the seeds. The seeds may have left a cluster that is sound.
 const spareRoutes = 4
 
 // cluster makes the runtime's own clients, which reach the brokers as the host's does.
@@ -59,7 +59,7 @@ func (c *cluster) newClient(seeds ...string) (*kgo.Client, error) {
 	return kgo.NewClient(append(slices.Clip(c.opts), kgo.SeedBrokers(seeds...))...)
 }
 
-// routes has one for each broker. A client of them all would wait on a frozen one.
+// routes returns one route for each broker. A client of all the brokers would wait on a frozen one.
 func (c *cluster) routes() (routes []probe.Dial) {
 	c.mu.Lock()
 	spare := slices.DeleteFunc(slices.Clone(c.brokers), func(broker string) bool { return slices.Contains(c.seeds, broker) })
@@ -83,7 +83,7 @@ func (c *cluster) routes() (routes []probe.Dial) {
 	return routes
 }
 
-// sharedClient returns the one for all that the runtime asks beside its probe.
+// sharedClient returns the client for every request of the runtime's other than the probe.
 func (c *cluster) sharedClient() (client *kgo.Client, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

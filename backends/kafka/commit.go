@@ -26,7 +26,8 @@ func (c *Client) CommitMarkedOffsets(ctx context.Context) error {
 	return c.watch.commit.do(ctx, func() (bool, error) { return true, c.Client.CommitMarkedOffsets(ctx) })
 }
 
-// Flush is [kgo.Client.Flush], and is under way as a "produce". Its records have the outcomes.
+// Flush is [kgo.Client.Flush]. It counts as a "produce" under way. Its outcome is not recorded, because each record has
+// its own.
 func (c *Client) Flush(ctx context.Context) error {
 	call := c.watch.produce.operation(ctx).Begin()
 	defer call.Discard()
@@ -70,20 +71,20 @@ func (w *watch) beginTransaction(begin func() error) error {
 func (w *watch) endTransaction(ctx context.Context, end func() (committed bool, err error)) error {
 	err := w.transaction.do(ctx, func() (bool, error) {
 		committed, err := end()
-		return committed && !w.produce.id.lost(), err // else none has begun, and to end it succeeds
+		return committed && !w.produce.id.lost(), err // with a lost id no transaction has begun, so ending it always succeeds
 	})
 	w.produce.id.noteFence(err)
 	return err
 }
 
-// exchange records one kind of call to a coordinator. With nothing to commit the driver asks no broker,
-// so a success counts only to clear a failure of the same kind.
+// exchange records one kind of call to a coordinator. When there is nothing to commit, the driver asks no broker and
+// still returns nil. So a success is recorded only to clear a failure of the same kind.
 type exchange struct {
 	store *actors.Store
 	name  string
 
-	underWay, failed atomic.Pointer[actors.Operation] // each of the latest such call, or nil
-	refused          atomic.Bool                      // the call that is under way has been
+	underWay, failed atomic.Pointer[actors.Operation] // the operation of the latest such call, or nil
+	refused          atomic.Bool                      // the call under way has been refused before
 }
 
 func (e *exchange) do(ctx context.Context, ask func() (committed bool, err error)) error {
@@ -113,8 +114,8 @@ func (e *exchange) do(ctx context.Context, ask func() (committed bool, err error
 	return err
 }
 
-// retrying takes a refusal after which the driver asks again. That of an automatic commit is left out,
-// since nothing would tell of the success that ends it. It shows as a subscription that is stuck.
+// retrying notes a refusal after which the driver asks again. The refusal of an automatic commit is left out, because
+// nothing would report the success that ends it. That trouble shows as a subscription that is stuck.
 func (e *exchange) retrying(err error) {
 	operation := e.underWay.Load()
 	if operation == nil || err == nil || errors.Is(err, context.Canceled) {

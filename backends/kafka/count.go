@@ -15,16 +15,16 @@ import (
 // peekBytes is how much of a partition one fetch asks for. A broker sends a larger first batch whole.
 const peekBytes = 32 << 10
 
-// counter turns offsets into a count of records. Transaction markers and
-// aborted records have offsets too, and are never delivered or committed past,
-// so by subtraction alone a consumer that has caught up would be stuck.
+// counter turns a span of offsets into a count of records. Transaction markers and aborted records have offsets too,
+// but are never delivered, and no commit moves past them. By subtraction alone, a consumer that has caught up would
+// look stuck.
 type counter struct {
 	mu    sync.Mutex
 	empty map[int32]span // known to hold no record, so that a large aborted transaction is read once
 }
 
-// count reads each span up to the first fetch that has a record, and takes
-// every offset beyond that for one. So zero is exact, and so is a small lag.
+// count reads each span up to the first fetch that has a record, and counts every later offset as one record. So a lag
+// of zero is exact, and so is a small lag.
 func (c *counter) count(ctx context.Context, source fetcher, unread map[int32]span) (map[int32]int64, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -17,9 +17,9 @@ import (
 
 // group follows the client's part in its consumer group.
 //
-// It sets no callback for revoked partitions. That would turn off the driver's
-// own commit there, and nothing public commits the same offsets. So a
-// rebalance is seen in the request to join, and the assignment is asked for.
+// It sets no callback for revoked partitions. Such a callback would turn off the driver's own commit, and no public
+// method commits the same offsets. So group sees a rebalance by the request to join, and asks the broker for the
+// assignment.
 type group struct {
 	settings
 	cluster       *cluster
@@ -28,7 +28,7 @@ type group struct {
 	subscriptions []*actors.Subscription
 
 	mu              sync.Mutex
-	joined, stopped bool // each for good
+	joined, stopped bool // neither is ever reset
 	unheard         bool // its heartbeats do not reach a coordinator
 }
 
@@ -80,7 +80,7 @@ func (g *group) reading() bool {
 	return g.joined && !g.stopped
 }
 
-// assigned ends every rebalance, even one that adds no partition.
+// assigned is called at the end of every rebalance, even one that adds no partition.
 func (g *group) assigned(ctx context.Context, client *kgo.Client, added map[string][]int32) {
 	if g.onAssigned != nil {
 		g.onAssigned(ctx, client, added)
@@ -92,7 +92,7 @@ func (g *group) OnBrokerWrite(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.
 	switch kmsg.Key(key) {
 	case kmsg.JoinGroup:
 		g.assignment.classic.Store(true)
-	case kmsg.ConsumerGroupHeartbeat: // under KIP-848, one with epoch 0 is the request to join
+	case kmsg.ConsumerGroupHeartbeat: // under KIP-848, a heartbeat with epoch 0 is the request to join
 		if _, epoch := g.cluster.host.GroupMetadata(); epoch != 0 {
 			return
 		}
@@ -103,7 +103,7 @@ func (g *group) OnBrokerWrite(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.
 	g.enter(messages.TopicRebalancing)
 }
 
-// heartbeatEnded matters under KIP-848, where the driver rejoins and retries with no word to any hook.
+// heartbeatEnded follows a group that uses KIP-848, where the driver rejoins and retries without calling any hook.
 func (g *group) heartbeatEnded(err error) {
 	_, replied := errors.AsType[*kerr.Error](err)
 	switch {
@@ -128,8 +128,8 @@ func (g *group) setUnheard(unheard bool) (was bool) {
 	return was
 }
 
-// OnGroupManageError gives a lost session the grace of a rebalance: a
-// coordinator that moves reaches every member at once.
+// OnGroupManageError treats a lost session as a rebalance, which has a grace period. When a coordinator moves, every
+// member loses its session at once.
 func (g *group) OnGroupManageError(err error) {
 	g.enter(messages.TopicRebalancing)
 	for _, topic := range g.watched {

@@ -109,9 +109,8 @@ func isAny(err error, targets ...error) bool {
 	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }
 
-// StreamError marks an error of the driver for a supervisor's run: as an
-// [actors.StreamError], and also as one that [actors.NeedsOperator] if no retry
-// can cure it, such as refused credentials. Nil, a cancellation and
+// StreamError marks an error of the driver for a supervisor's run, with [actors.StreamError]. If no retry can cure the
+// error, as with refused credentials, it is also marked with [actors.NeedsOperator]. Nil, a cancellation and
 // [kgo.ErrClientClosed] are returned as they are.
 //
 // The driver retries an outage in silence, so begin a run with [kgo.Client.Ping].
@@ -128,9 +127,8 @@ func StreamError(err error) error {
 	return actors.StreamError(err)
 }
 
-// FetchError returns the first failure among fetches, marked by [StreamError].
-// The end of the poll's context or of the client is none, and nor is a notice
-// of something that the driver has dealt with.
+// FetchError returns the first failure among fetches, marked by [StreamError], or nil. The end of the poll's context is
+// not a failure. Nor is a closed client, or a notice of something that the driver has already dealt with.
 func FetchError(fetches kgo.Fetches) error { return StreamError(firstFailure(fetches)) }
 
 func firstFailure(fetches kgo.Fetches) error {
@@ -139,7 +137,7 @@ func firstFailure(fetches kgo.Fetches) error {
 		_, session := errors.AsType[*kgo.ErrGroupSession](failed.Err)
 		switch {
 		case resumed, isAny(failed.Err, context.Canceled, kgo.ErrClientClosed):
-		case isAny(failed.Err, kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.FencedMemberEpoch): // it joins again
+		case isAny(failed.Err, kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.FencedMemberEpoch): // the driver joins again
 		case failed.Topic != "":
 			return fmt.Errorf("topic %s, partition %d: %w", failed.Topic, failed.Partition, failed.Err)
 		case session, !errors.Is(failed.Err, context.DeadlineExceeded):

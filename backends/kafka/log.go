@@ -12,8 +12,8 @@ import (
 	"github.com/nodehealth/nodehealth/internal/errchain"
 )
 
-// driverLog reads the driver's log, the only place where it tells of a refusal that it will retry. The
-// host's logger gets what it would have. A test against kfake holds the driver to each line below.
+// driverLog reads the driver's log, because only the log reports a refusal that the driver will retry. The host's
+// logger still gets its lines. A test against kfake checks that the driver writes each line that is matched below.
 type driverLog struct {
 	host  kgo.Logger // may be nil
 	watch *watch

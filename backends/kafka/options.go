@@ -26,7 +26,8 @@ func SubscriptionOptions(opts ...actors.ComponentOption) backends.Option {
 	return func(c *wiring.Config) { c.Subscription = append(c.Subscription, opts...) }
 }
 
-// TopicPrefix goes before each name under "topics", for a node that reads one topic in two groups.
+// TopicPrefix puts a prefix before each topic's name in the report. It is for a node that reads one topic in two
+// groups.
 func TopicPrefix(prefix string) backends.Option {
 	return func(c *wiring.Config) { c.TopicPrefix = prefix }
 }
@@ -50,8 +51,9 @@ type settings struct {
 	readCommitted bool
 }
 
-// inspect reads the options, which only a client can do. This one ends in its first hook: before any of
-// the host's has seen it, before it has started anything, and before it wraps the host's callbacks.
+// inspect reads the host's options, which only a client can do. So it builds a client, and ends that client's goroutine
+// in the first hook. By then no hook of the host's has seen the client, it has started nothing, and it has not wrapped
+// the host's callbacks.
 func inspect(driverOpts []kgo.Opt) (found settings, err error) {
 	read := onNewClient(func(client *kgo.Client) {
 		found.read(client)

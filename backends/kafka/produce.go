@@ -28,10 +28,11 @@ type producer struct {
 
 	mu      sync.Mutex
 	pending map[*kgo.Record]pendingRecord // the driver bounds them
-	lanes   map[lane]int                  // how many of them each has
+	lanes   map[lane]int                  // how many pending records each lane has
 }
 
-// lane is what a topic's refusal counts for, since the driver does not say which records it concerns.
+// A lane is the pending records of one topic and one operation. A refusal counts for each lane of its topic, because
+// the driver does not say which records were refused.
 type lane struct {
 	topic     string
 	operation *actors.Operation
@@ -40,9 +41,10 @@ type lane struct {
 type pendingRecord struct {
 	lane
 	call actors.Call
-	// excused is set if a timeout would say nothing of the store: the buffer was full, or it came too late.
+	// excused is set if a timeout would say nothing of the store: the buffer was full, or the record's context had
+	// already ended.
 	excused bool
-	closed  bool // the client was, when it came
+	closed  bool // the client was closed when the record came
 }
 
 func newProducer(c *cluster) *producer {
@@ -130,7 +132,7 @@ func (p *producer) OnBrokerE2E(broker kgo.BrokerMetadata, key int16, exchange kg
 	}
 }
 
-// retrying takes a refusal after which the driver keeps the records, and tries again.
+// retrying notes a refusal after which the driver keeps the records, and tries again.
 func (p *producer) retrying(at place, err error) {
 	if errors.Is(err, context.Canceled) || outcomeOf(err) == wiring.Answer {
 		return
@@ -155,8 +157,8 @@ func (p *producer) waitingAt(at place) map[*actors.Operation]bool {
 	return operations
 }
 
-// explain holds work back between two retries, and while other partitions take records: each of their
-// successes clears the operation's refusal.
+// explain says that records wait outside the node while some partition refuses them. The recorded errors cannot show
+// that: each success of another partition clears the operation's refusal.
 func (p *producer) explain(context.Context) (messages.Finding, string, error) {
 	cause, found := p.refused.latest(func(r refusal) bool { return outcomeOf(r.err) == wiring.Failure && len(p.waitingAt(r.at)) > 0 })
 	if !found {

@@ -14,8 +14,8 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 )
 
-// producerID follows the id without which the client produces nothing. The driver never asks again for
-// one that was fenced or refused, so only a new client can.
+// producerID follows the id that the client needs in order to produce. The driver never asks for a new id after one was
+// fenced or refused, so only a new client can get one.
 type producerID struct {
 	cluster *cluster
 	loss    atomic.Pointer[error] // nil unless it is lost for good
@@ -25,14 +25,15 @@ type producerID struct {
 func (p *producerID) lose(cause error) { p.loss.Store(&cause) }
 func (p *producerID) lost() bool       { return p.loss.Load() != nil }
 
-// noteFence takes the error of a call. To be fenced is to lose a race, and the host may mean to stand down.
+// noteFence notes whether a call's error says that the producer was fenced. That alone asks for no restart: a fenced
+// producer has lost a race, and the host may mean to stand down.
 func (p *producerID) noteFence(err error) {
 	if errors.Is(err, kerr.ProducerFenced) {
 		p.fenced.Store(true)
 	}
 }
 
-// began takes the result of beginning a transaction, and returns the cause if none will ever begin.
+// began notes the result of beginning a transaction. If no transaction can ever begin again, it returns the cause.
 func (p *producerID) began(err error) (loss error) {
 	_, replied := errors.AsType[*kerr.Error](err)
 	switch {
@@ -49,8 +50,9 @@ func (p *producerID) began(err error) (loss error) {
 	return err
 }
 
-// refused takes the error with which the driver has failed all its records. A transactional producer
-// may recover at its next transaction, and one that stops at a loss of data is meant to stay stopped.
+// refused notes the error with which the driver has failed all its records. The id is not lost in two cases. A
+// transactional producer may recover at its next transaction, and a producer that is set to stop at a loss of data is
+// meant to stay stopped.
 func (p *producerID) refused(cause error) {
 	stops, _ := p.cluster.host.OptValue(kgo.StopProducerOnDataLossDetected).(bool)
 	if p.transactionalID() == nil && (!stops || !isAny(cause, outdated...)) {
@@ -77,9 +79,9 @@ func (p *producerID) audit(ctx context.Context) error {
 	if loss == nil {
 		return nil
 	}
-	// An outdated id is not put to the test, which would fence whoever has it now.
+	// For an outdated id no new id is requested, because the request would fence the producer that has the id now.
 	if !isAny(*loss, outdated...) && !isAny(*loss, kgo.ErrClientClosed) && !p.obtainable(ctx) {
-		return nil // the calls show that, and a restart would meet the same refusal
+		return nil // the failing calls show the trouble, and a restart would meet the same refusal
 	}
 	return actors.NeedsRestart(fmt.Errorf("the client can produce no more: %w", *loss))
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// anyPartition is that of a place which is a whole topic.
+// anyPartition is the partition of a place that stands for a whole topic.
 const anyPartition = -1
 
-// place is where a refusal came from: a partition, a topic, a broker, or with none of them the cluster.
+// place is where a refusal came from: a partition, a topic or a broker. The zero place is the whole cluster.
 type place struct {
 	topic     string
 	partition int32
@@ -46,8 +46,8 @@ type refusal struct {
 
 func (r refusal) error() error { return fmt.Errorf("%s: %w", r.at, r.err) }
 
-// refusals are those that the driver is retrying, the latest of each place. One stands until that place
-// works, or until it is so old that the driver would have tried again.
+// refusals keeps the latest refusal of each place that the driver is retrying. A refusal stands until its place works,
+// or until it is so old that the driver would have tried again.
 type refusals struct {
 	lapse time.Duration
 
@@ -56,13 +56,14 @@ type refusals struct {
 	standing map[place]refusal
 }
 
-// lapseOf allows for the driver's wait for fresh metadata, its back-off and a request's timeout.
+// lapseOf returns how long a refusal stands. It allows for the driver's wait for fresh metadata, its back-off and a
+// request's timeout.
 func lapseOf(client *kgo.Client) time.Duration {
 	metadataWait, _ := client.OptValue(kgo.MetadataMinAge).(time.Duration)
 	return metadataWait + 30*time.Second
 }
 
-// note reports whether a refusal stood at that place already.
+// note keeps a refusal, and reports whether one stood at that place already.
 func (r *refusals) note(at place, err error) (repeated bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -89,7 +90,7 @@ func (r *refusals) clear(places ...place) {
 	r.some.Store(len(r.standing) > 0)
 }
 
-// latest returns the newest of those that stand and match.
+// latest returns the newest refusal that stands and matches.
 func (r *refusals) latest(matches func(refusal) bool) (newest refusal, found bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

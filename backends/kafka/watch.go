@@ -21,7 +21,7 @@ type watch struct {
 	fetches             refusals
 	commit, transaction exchange
 	group               *group
-	forget              func() bool // the context of kgo.WithContext, if there is one
+	forget              func() bool // stops watching the context of kgo.WithContext; nil if there is none
 }
 
 // open adds the components first, since the driver starts to report as soon as it is built.
@@ -84,15 +84,16 @@ func (w *watch) OnNewClient(client *kgo.Client) {
 
 func (w *watch) OnClientClosed(*kgo.Client) { w.remove() }
 
-// OnFetchBatchRead is the success of a fetch: a poll may hand out what was read long ago.
+// OnFetchBatchRead records the success of a fetch. A poll proves nothing, because it may hand out what was read long
+// ago.
 func (w *watch) OnFetchBatchRead(_ kgo.BrokerMetadata, topic string, partition int32, _ kgo.FetchBatchMetrics) {
 	w.fetches.clear(place{topic: topic, partition: partition})
-	if !w.produce.id.lost() { // else the probe must run, which a success would prevent
+	if !w.produce.id.lost() { // with a lost id the probe must run, and a success would prevent that
 		w.fetch.Record(nil)
 	}
 }
 
-// fetchRefused takes a refusal that the driver keeps from the poll.
+// fetchRefused notes a refusal that the driver does not return from the poll.
 func (w *watch) fetchRefused(at place, err error) {
 	repeated := w.fetches.note(at, err)
 	if repeated || !mayPass(err) {

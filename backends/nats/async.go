@@ -10,12 +10,12 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 )
 
-// PublishAsync is recorded as "publish", until its acknowledgement.
+// PublishAsync is the driver's PublishAsync. It counts as a "publish" under way until it is acknowledged.
 func (js *JetStream) PublishAsync(subject string, payload []byte, opts ...jetstream.PublishOpt) (jetstream.PubAckFuture, error) {
 	return js.PublishMsgAsync(&nats.Msg{Subject: subject, Data: payload}, opts...)
 }
 
-// PublishMsgAsync is recorded as "publish", until its acknowledgement.
+// PublishMsgAsync is the driver's PublishMsgAsync. It counts as a "publish" under way until it is acknowledged.
 func (js *JetStream) PublishMsgAsync(msg *nats.Msg, opts ...jetstream.PublishOpt) (jetstream.PubAckFuture, error) {
 	if js.async == nil {
 		return js.JetStream.PublishMsgAsync(msg, opts...)
@@ -41,8 +41,9 @@ type asyncCall struct {
 	call      actors.Call
 }
 
-// newAsyncCalls returns nil if the host has a handler of its own. The driver keeps one of each sort, and
-// gives no way to call the host's, or even to ask for it. A future can be read only once.
+// newAsyncCalls returns nil if the host has a handler of its own for acknowledgements or errors. The driver keeps one
+// handler of each sort, and gives no way to call the host's. The futures are no alternative, because each can be read
+// only once.
 func newAsyncCalls(c *connection, opts []jetstream.JetStreamOpt) *asyncCalls {
 	if setsHandler(opts) {
 		return nil

@@ -11,17 +11,17 @@ func (js *JetStream) KeyValue(ctx context.Context, name string) (jetstream.KeyVa
 	return js.watchBucket(js.JetStream.KeyValue(ctx, name))
 }
 
-// CreateKeyValue returns a bucket as [JetStream.KeyValue] does.
+// CreateKeyValue creates a bucket, whose calls are recorded as [JetStream.KeyValue] describes.
 func (js *JetStream) CreateKeyValue(ctx context.Context, config jetstream.KeyValueConfig) (jetstream.KeyValue, error) {
 	return js.watchBucket(js.JetStream.CreateKeyValue(ctx, config))
 }
 
-// UpdateKeyValue returns a bucket as [JetStream.KeyValue] does.
+// UpdateKeyValue updates a bucket, whose calls are recorded as [JetStream.KeyValue] describes.
 func (js *JetStream) UpdateKeyValue(ctx context.Context, config jetstream.KeyValueConfig) (jetstream.KeyValue, error) {
 	return js.watchBucket(js.JetStream.UpdateKeyValue(ctx, config))
 }
 
-// CreateOrUpdateKeyValue returns a bucket as [JetStream.KeyValue] does.
+// CreateOrUpdateKeyValue creates or updates a bucket, whose calls are recorded as [JetStream.KeyValue] describes.
 func (js *JetStream) CreateOrUpdateKeyValue(ctx context.Context, config jetstream.KeyValueConfig) (jetstream.KeyValue, error) {
 	return js.watchBucket(js.JetStream.CreateOrUpdateKeyValue(ctx, config))
 }

@@ -10,25 +10,24 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// JetStream records the calls that carry data: publishes, and the reads and writes of the streams
-// and buckets that it returns. The driver has no hook for them, so it is wrapped. Consumers, watches
-// and administration pass through unrecorded, and so do asynchronous publishes if the host gave
-// [OpenConfig] a handler for them.
+// JetStream is the driver's JetStream, wrapped because the driver has no hook for calls. It records the calls that
+// carry data: publishes, and the reads and writes of the streams and buckets that it returns. Consumers, watches and
+// administration are not recorded. Nor are asynchronous publishes, if the host gave [OpenConfig] a handler for them.
 type JetStream struct {
 	jetstream.JetStream
-	// Store is what the calls count for, and what to give [actors.WaitsOn] or a lease group.
+	// Store counts the calls. Give it to [actors.WaitsOn] or to a lease group.
 	Store *actors.Store
 
 	connection *connection
-	async      *asyncCalls // nil if they are not recorded
+	async      *asyncCalls // nil if asynchronous publishes are not recorded
 }
 
-// Publish is recorded as "publish".
+// Publish is the driver's Publish, recorded as "publish".
 func (js *JetStream) Publish(ctx context.Context, subject string, payload []byte, opts ...jetstream.PublishOpt) (*jetstream.PubAck, error) {
 	return record(ctx, js, "publish", func() (*jetstream.PubAck, error) { return js.JetStream.Publish(ctx, subject, payload, opts...) })
 }
 
-// PublishMsg is recorded as "publish".
+// PublishMsg is the driver's PublishMsg, recorded as "publish".
 func (js *JetStream) PublishMsg(ctx context.Context, msg *nats.Msg, opts ...jetstream.PublishOpt) (*jetstream.PubAck, error) {
 	return record(ctx, js, "publish", func() (*jetstream.PubAck, error) { return js.JetStream.PublishMsg(ctx, msg, opts...) })
 }
@@ -38,17 +37,17 @@ func (js *JetStream) Stream(ctx context.Context, name string) (jetstream.Stream,
 	return js.watchStream(js.JetStream.Stream(ctx, name))
 }
 
-// CreateStream returns a stream as [JetStream.Stream] does.
+// CreateStream creates a stream, whose reads are recorded as "get".
 func (js *JetStream) CreateStream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	return js.watchStream(js.JetStream.CreateStream(ctx, config))
 }
 
-// UpdateStream returns a stream as [JetStream.Stream] does.
+// UpdateStream updates a stream, whose reads are recorded as "get".
 func (js *JetStream) UpdateStream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	return js.watchStream(js.JetStream.UpdateStream(ctx, config))
 }
 
-// CreateOrUpdateStream returns a stream as [JetStream.Stream] does.
+// CreateOrUpdateStream creates or updates a stream, whose reads are recorded as "get".
 func (js *JetStream) CreateOrUpdateStream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	return js.watchStream(js.JetStream.CreateOrUpdateStream(ctx, config))
 }

@@ -6,8 +6,8 @@
 // user needs permission for $JS.API.STREAM.INFO, and a stream that is missing
 // or has no leader is an outage.
 //
-// The driver cannot reopen a connection that it has closed for good. Once the
-// server answers the probe, that is an error which [actors.NeedsRestart].
+// The driver cannot reopen a connection that it has closed for good. Such a connection asks for a restart, with
+// [actors.NeedsRestart], but only once the server answers the probe.
 package natshealth
 
 import (
@@ -44,8 +44,8 @@ type Client struct {
 	stores []*actors.Store
 }
 
-// Open opens a client for the URLs and options of [nats.Connect]. A server that is away is no
-// error: the client keeps trying for as long as it is open, unless an option says otherwise.
+// Open opens a client for the URLs and options of [nats.Connect]. It is not an error if the server is down: the client
+// keeps trying for as long as it is open, unless an option says otherwise.
 func Open(h *actors.NodeHealth, url string, opts ...nats.Option) (*Client, error) {
 	config := nats.GetDefaultOptions()
 	config.RetryOnFailedConnect, config.IgnoreAuthErrorAbort, config.MaxReconnect = true, true, -1
@@ -62,7 +62,7 @@ func Open(h *actors.NodeHealth, url string, opts ...nats.Option) (*Client, error
 	return OpenConfig(h, config)
 }
 
-// OpenConfig is [Open] for a whole set of options, and for JetStream's own, such as its timeout.
+// OpenConfig is [Open] for a whole [nats.Options], and for JetStream's own options, such as its timeout.
 func OpenConfig(h *actors.NodeHealth, config nats.Options, opts ...jetstream.JetStreamOpt) (*Client, error) {
 	conn, err := config.Connect()
 	if err != nil {
@@ -78,7 +78,7 @@ func OpenConfig(h *actors.NodeHealth, config nats.Options, opts ...jetstream.Jet
 	return &Client{Conn: conn, health: h, config: config, js: js, connection: watched, async: async}, nil
 }
 
-// AddStream adds a stream as a store, and returns the way to JetStream whose calls count for it.
+// AddStream adds a stream as the store called name. The calls of the returned JetStream count for that store.
 func (c *Client) AddStream(name, stream string, opts ...backends.Option) (*JetStream, error) {
 	if stream == "" || strings.ContainsAny(stream, ">*./\\ \t\r\n") {
 		return nil, fmt.Errorf("nats %q: %w: %q", name, jetstream.ErrInvalidStreamName, stream)
@@ -103,7 +103,7 @@ func (c *Client) AddBucket(name, bucket string, opts ...backends.Option) (*JetSt
 	return c.AddStream(name, "KV_"+bucket, opts...)
 }
 
-// Close takes the client's stores out of the health report, and closes it and the probes' connections.
+// Close takes the client's stores out of the health report, and closes the client and the probes' connections.
 func (c *Client) Close() {
 	c.mu.Lock()
 	stores := c.stores
@@ -115,7 +115,7 @@ func (c *Client) Close() {
 	c.Conn.Close()
 }
 
-// parseServers refuses now what the driver would try to reach for ever.
+// parseServers refuses a malformed URL, which the driver would try to reach for ever.
 func parseServers(list string) (servers []string, err error) {
 	for server := range strings.SplitSeq(list, ",") {
 		server = strings.TrimSpace(server)

@@ -14,7 +14,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 )
 
-// connection looks after the host's own, which can be broken while the probe's works.
+// connection watches the host's connection, which can be broken while the probe's connection works.
 type connection struct {
 	conn     *nats.Conn
 	patience time.Duration // for a pong
@@ -24,7 +24,7 @@ type connection struct {
 	pinging    atomic.Bool
 }
 
-// note takes the error of a call.
+// note notes what a call's error says about the connection.
 func (c *connection) note(err error) {
 	switch {
 	case c == nil, err == nil: // the host may have made its JetStream by hand
@@ -53,7 +53,8 @@ func (c *connection) audit(context.Context) error {
 	return nil
 }
 
-// replaceIfDead does in seconds what the driver's own pings take minutes for.
+// replaceIfDead reconnects if the connection does not answer a ping. The driver's own pings would take minutes to do
+// so.
 func (c *connection) replaceIfDead() {
 	defer c.pinging.Store(false)
 	before := c.conn.Stats()

@@ -38,10 +38,10 @@ var replies = map[wiring.Outcome][]jetstream.ErrorCode{
 	},
 }
 
-// codeStoreFailed is a failure, but for two causes that only its text tells.
+// codeStoreFailed is a failure, except for two causes that only the error's text shows.
 const codeStoreFailed jetstream.ErrorCode = 10077
 
-// driverErrors are those of the driver's own that are no failure.
+// driverErrors are the driver's own errors that are not failures.
 var driverErrors = []struct {
 	outcome wiring.Outcome
 	errs    []error

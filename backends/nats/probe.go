@@ -15,7 +15,7 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/probe"
 )
 
-// noTimeout stands in for the driver's five seconds: the runtime times a probe.
+// noTimeout replaces the driver's timeout of five seconds, because the runtime times a probe itself.
 const noTimeout = 24 * time.Hour
 
 // routes returns a way to the stream through each server that the host's connection could move to.

@@ -22,7 +22,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// connectTimeout is pgxpool's default. Without one, dials that hang would fill a DB for good.
+// connectTimeout is pgxpool's default. Without a timeout, dials that hang would fill a DB for good.
 const connectTimeout = 2 * time.Minute
 
 // DB is a database/sql pool, over pgx's driver, that the health runtime
@@ -77,7 +77,7 @@ func OpenDBConfig(h *actors.NodeHealth, name string, config *pgx.ConnConfig, dri
 	return &DB{DB: c.pool.DB, Store: w.Store, watch: w}, nil
 }
 
-// Close takes the pool out of the health report, and closes it and the probe's connection.
+// Close takes the pool out of the health report, and closes the pool and the probe's connection.
 func (db *DB) Close() error {
 	db.watch.Remove()
 	return db.DB.Close()
@@ -103,12 +103,13 @@ func (c *connector) Close() error {
 	return nil
 }
 
-// closing is that of a DB, by a library or by the host, other than through [DB.Close].
+// closing records that a DB was closed without [DB.Close], as a library that was given the sql.DB may do.
 type closing struct{ inService bool }
 
 var errClosed = errors.New("the sql.DB has been closed")
 
-// auditClosing asks for a restart only where the node needs the DB, and a new process would not close it as it starts.
+// auditClosing asks for a restart of a node whose DB has been closed, on two conditions. The node must need the DB. And
+// the DB must have been closed while the node was running, or a new process would close it again as it starts.
 func (c *connector) auditClosing(context.Context) error {
 	switch closed := c.closed.Load(); {
 	case closed == nil:
@@ -122,8 +123,8 @@ func (c *connector) auditClosing(context.Context) error {
 
 type resetSession = func(context.Context, *pgx.Conn) error
 
-// withReuseHook adds the one hook that database/sql calls as it hands a connection out again. pgx keeps
-// a single such function, and offers no way to read the host's but through its connector's field.
+// withReuseHook adds the only hook that database/sql calls as it hands a connection out again. pgx keeps a single
+// function for that hook. So the host's function is read from a field of pgx's connector, and is called after ours.
 func (c *connector) withReuseHook(hosts []stdlib.OptionOpenDB) []stdlib.OptionOpenDB {
 	pgxConnector := reflect.Indirect(reflect.ValueOf(stdlib.GetConnector(pgx.ConnConfig{}, hosts...)))
 	if field := pgxConnector.FieldByName("ResetSession"); field.IsValid() {

@@ -1,10 +1,9 @@
 // Package postgres opens PostgreSQL pools that the health runtime watches, for
 // pgx and for database/sql.
 //
-// Each is a store, probed on a connection outside the pool, and a pool for the
-// "drivers" stall. When calls do not return, the server is asked what they wait
-// for. So a pool that has leaked fails liveness, and one that is full because
-// of load, an outage or another client's lock does not.
+// Each pool is a store, which is probed on a connection outside the pool. The stall "drivers" also watches the pool.
+// When calls do not return, the server is asked what they wait for. So a pool that has leaked fails liveness. A pool
+// that is full because of load, an outage or another client's lock does not.
 //
 // Calls are recorded under their SQL verb ("select", "insert" and so on),
 // "batch" or "copy". A failure to make a connection is recorded under "acquire".
@@ -74,7 +73,7 @@ func OpenConfig(h *actors.NodeHealth, name string, config *pgxpool.Config, opts 
 	return &Pool{Pool: pool, Store: w.Store, watch: w}, nil
 }
 
-// Close takes the pool out of the health report, and closes it and the probe's connection.
+// Close takes the pool out of the health report, and closes the pool and the probe's connection.
 func (p *Pool) Close() {
 	p.watch.Remove()
 	p.Pool.Close()

@@ -43,7 +43,8 @@ func callOf(conn *pgx.Conn) (what sqlstore.Statement, open bool) {
 }
 
 func begin(ctx context.Context, conn *pgx.Conn, what sqlstore.Statement) {
-	// Neither of these reaches the server. The connection is closed at the deferred rollback after a cancelled query.
+	// A call on a closed or busy connection does not reach the server. The connection is often closed at the deferred
+	// rollback after a cancelled query.
 	if s := sessionOf(conn); s != nil && !conn.IsClosed() && !conn.PgConn().IsBusy() {
 		s.Begin(ctx, what)
 	}
@@ -102,7 +103,8 @@ func (tracer) TraceCopyFromEnd(ctx context.Context, conn *pgx.Conn, data pgx.Tra
 	end(ctx, conn, data.CommandTag, data.Err)
 }
 
-// TracePrepareStart begins a call unless it is a step of one. To parse a statement waits for its tables' locks.
+// TracePrepareStart begins a call, unless the prepare is a step of a call that has begun. A prepare can hang, because
+// parsing a statement waits for the locks on its tables.
 func (tracer) TracePrepareStart(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareStartData) context.Context {
 	if _, open := callOf(conn); !open {
 		begin(ctx, conn, sqlstore.Statement{Verb: sqlstore.Classify(data.SQL).Verb, Prepared: true})

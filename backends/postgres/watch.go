@@ -14,8 +14,9 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// ProbeDatabase has the probe connect to another database name than the host does. Behind PgBouncer, name
-// a second entry for the same database. The probe then has a pool of its own, and never queues behind calls.
+// ProbeDatabase makes the probe connect to another database name than the host does. Behind PgBouncer, give the name of
+// a second entry for the same database. The probe then has a pool of its own in PgBouncer, and never queues behind
+// calls.
 func ProbeDatabase(name string) backends.Option {
 	return func(c *wiring.Config) { c.ProbeDatabase = name }
 }

@@ -22,7 +22,7 @@ import (
 
 // The reasons that the conditions give.
 const (
-	// ReasonNotMember says that the topology does not list the member, and may yet.
+	// ReasonNotMember says that the topology does not list the member. It may still do so later.
 	ReasonNotMember messages.Reason = "not_member"
 	// ReasonEvicted says that the member's id has left its own topology. Only a restart rejoins.
 	ReasonEvicted messages.Reason = "evicted"
@@ -61,24 +61,21 @@ type config struct {
 	membership []actors.ComponentOption
 }
 
-// FatalOnEviction makes an eviction fail liveness, so that the member is
-// restarted and rejoins. That is a fatal error, at once, unless the provider's
-// store has failed within FailureWindow: its outage evicts every member. Then
-// the critical condition "rejoin" stalls once the store answers, at a time
-// that differs from member to member.
+// FatalOnEviction makes an eviction fail liveness, so that the member is restarted and rejoins. Usually the eviction is
+// a fatal error at once. The exception is when the provider's store has failed within FailureWindow, because an outage
+// of that store evicts every member. Then the critical condition "rejoin" waits until the store answers, and fails
+// liveness at a time that differs from member to member.
 //
-// The runtime must watch that store to know. See [ProviderStore].
+// The exception applies only if the runtime watches the provider's store. See [ProviderStore].
 func FatalOnEviction() Option { return func(c *config) { c.fatal = true } }
 
-// ProviderStore names the store in which the cluster's provider keeps its
-// members. Without it, any store or lease store of the node may be that one.
-// Its probe must fail sooner than the provider drops a member, or the outage
-// is not seen.
+// ProviderStore names the store in which the cluster's provider keeps its members. Without this option, every primary
+// store and lease store of the node is taken for the provider's. The store's probe must fail sooner than the provider
+// drops a member, or the outage is not seen.
 func ProviderStore(store *actors.Store) Option { return func(c *config) { c.provider = store } }
 
-// RequireMembership makes the node unready while it is no member. Do not use
-// it where the provider lists only ready nodes, as that of Kubernetes does
-// behind the full /readyz: the node would never join.
+// RequireMembership makes the node unready while it is not a member. Do not use it with a provider that lists only
+// ready nodes, as the Kubernetes provider does behind the full /readyz. The node would never join.
 func RequireMembership() Option {
 	return func(c *config) { c.membership = append(c.membership, actors.Required()) }
 }
@@ -98,7 +95,7 @@ type Member struct {
 	rejoin   *actors.Condition // nil until an eviction has to wait
 }
 
-// Watch watches the member c. Call it before c.StartMember, which publishes the first topology:
+// Watch watches a member of a cluster. Call it before the cluster's StartMember, which publishes the first topology:
 //
 //	member, err := protocluster.Watch[*cluster.ClusterTopology](health, c.ActorSystem, c.Gossip)
 func Watch[T Topology[M], M Peer, State any](h *actors.NodeHealth, system *actor.ActorSystem, gossip Gossiper[State], opts ...Option) (*Member, error) {

@@ -10,8 +10,9 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// askForRestart answers an eviction. One that may be the store's doing has reached every member, and a
-// new process cannot join while that store is away. So it waits for the store, as a stall does.
+// askForRestart answers an eviction. If the provider's store may have caused the eviction, every member has been
+// evicted, and a new process cannot join until the store is back. So the restart then waits for the store, as a stall
+// does.
 func (m *Member) askForRestart() {
 	waits := m.providerWasInTrouble() && m.stall() == nil
 	if waits {
@@ -20,12 +21,12 @@ func (m *Member) askForRestart() {
 	m.health.Fatal(messages.Origin{Part: "cluster", Task: "membership"}, ErrEvicted)
 }
 
-// providerWasInTrouble looks back, since the news of an eviction comes through the store, once it works
-// again. It reads the errors, and not the report, which lacks a lease store that no group uses.
+// providerWasInTrouble looks at past errors, because the news of an eviction comes through the store once the store
+// works again. It does not read the report, which lacks a lease store that no group uses.
 func (m *Member) providerWasInTrouble() bool {
 	window := m.health.Options().FailureWindow
 	recent := func(e messages.ErrorEntry) bool {
-		return e.Ongoing || !e.InitialConnection && time.Since(e.At) < window // one from before it first answered evicted nobody
+		return e.Ongoing || !e.InitialConnection && time.Since(e.At) < window // an error from before the store first answered evicted nobody
 	}
 	return slices.ContainsFunc(m.health.Errors(), func(history messages.ErrorHistory) bool {
 		return m.mayBeProviders(history.Path) && slices.ContainsFunc(history.Errors, recent)

@@ -1,9 +1,9 @@
 // Package redishealth opens go-redis clients that the health runtime watches.
 // It is not called redis so that it can be imported beside the driver.
 //
-// Each client is a store, probed on a connection of its own, and a pool for the
-// "drivers" stall. Calls are recorded under the command's name, one by one in a
-// pipeline too.
+// Each client is a store, which is probed on a connection of its own. The stall "drivers" also watches the client's
+// pool, so a pool that has leaked fails liveness. Calls are recorded under the command's name. Each command of a
+// pipeline is recorded by itself.
 package redishealth
 
 import (
@@ -50,14 +50,13 @@ func OpenConfig(h *actors.NodeHealth, name string, config *redis.Options, opts .
 	return &Client{Client: client, Store: w.store, watch: w}, nil
 }
 
-// Close takes the client out of the health report, and closes it and the probe's connection.
+// Close takes the client out of the health report, and closes the client and the probe's connection.
 func (c *Client) Close() error {
 	c.watch.remove()
 	return c.Client.Close()
 }
 
-// UniversalClient is a client of a cluster, of a master found through
-// Sentinel, or of one server, that the health runtime watches.
+// UniversalClient is a watched client of a cluster, of a master that is found through Sentinel, or of one server.
 type UniversalClient struct {
 	redis.UniversalClient
 	// Store is the client's store, for [actors.WaitsOn].
@@ -83,7 +82,7 @@ func OpenUniversal(h *actors.NodeHealth, name string, config *redis.UniversalOpt
 	return &UniversalClient{UniversalClient: client, Store: w.store, watch: w}, nil
 }
 
-// Close takes the client out of the health report, and closes it and the probe's connections.
+// Close takes the client out of the health report, and closes the client and the probe's connections.
 func (c *UniversalClient) Close() error {
 	c.watch.remove()
 	return c.UniversalClient.Close()

@@ -14,14 +14,14 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// hook records the host's calls. A cluster's client has one, and so has each of its nodes, to which Watch
-// and ForEachMaster go straight.
+// hook records the host's calls. A cluster's client has a hook, and so does the client of each of its nodes, because
+// Watch and ForEachMaster go straight to a node.
 type hook struct {
 	*watch
-	node *node // nil on a cluster's own
+	node *node // nil for the hook of a cluster's client
 }
 
-// recordedKey tells a node's hook that the cluster's has the call.
+// recordedKey tells a node's hook that the cluster's hook is recording the call.
 type recordedKey struct{}
 
 // DialHook records nothing: a failed dial comes back as the error of its command.
@@ -96,12 +96,12 @@ func (h hook) mark(ctx context.Context) context.Context {
 	return context.WithValue(ctx, recordedKey{}, h.watch)
 }
 
-// call is one command, with the driver's retries and its waits for a connection. A hook cannot tell those
-// from the wait for a reply, so [watch.explain] does.
+// call is one command, including the driver's retries and its waits for a connection. A hook cannot tell those waits
+// from the wait for a reply. [watch.explain] can.
 type call struct {
 	name      string
 	operation *actors.Operation
-	underWay  actors.Call // zero for one that blocks, which must excuse no other work
+	underWay  actors.Call // zero for a command that blocks on purpose, which must excuse no other work
 	blocking  bool
 	began     time.Time // only if it can run out of time
 	refusal   *refusal  // the latest before it began
@@ -139,7 +139,8 @@ func (w *watch) end(ctx context.Context, c *call, err error) {
 		if w.troubled.Load() {
 			w.troubled.Store(false)
 		}
-	// A chore shows contact, but must end no run of failures, nor spare a cluster the probe of its state.
+	// A chore's success shows contact. But it must not end a run of failures, or prevent the probe of a cluster's
+	// state.
 	case named, w.cluster, w.troubled.Load():
 		underWay.Discard()
 		return

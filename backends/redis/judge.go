@@ -12,8 +12,8 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// replies goes through the errors that Redis sends, by how they start once "ERR " is dropped. The first row
-// decides. What no row matches is doubtful: an unknown command, a script's error, a missing consumer group.
+// replies lists the errors that Redis sends, by how they start once "ERR " is dropped. The first match decides. An
+// error that matches no row is doubtful, such as an unknown command, a script's error or a missing consumer group.
 var replies = []struct {
 	outcome  wiring.Outcome
 	prefixes []string

@@ -14,8 +14,8 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// node is the pool of connections to one server. It is also that pool's limiter, and limits nothing: only a
-// limiter is told of each attempt at a command.
+// node is the pool of connections to one server. It is also that pool's limiter, although it limits nothing, because
+// only a limiter is told of each attempt at a command.
 type node struct {
 	watch   *watch
 	client  weak.Pointer[redis.Client] // a cluster drops its nodes without a word
@@ -74,7 +74,8 @@ func (n *node) noteRefusal(err error) {
 	}
 }
 
-// callersDeadline reports whether a timeout may be the caller's own. The driver says so only of a read.
+// callersDeadline reports whether a timeout may come from the caller's own deadline. The driver says so only for a
+// read, so any write that times out counts.
 func callersDeadline(err error) bool {
 	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op != "read" {
 		return failed.Op == "write" && failed.Timeout()

@@ -40,7 +40,8 @@ func (c *probeConn) Ping(ctx context.Context) (err error) {
 	return err
 }
 
-// check also asks for the cluster's state, since its members answer PING while they refuse every key.
+// check pings one server. It also asks for the cluster's state, because a cluster's members answer PING while they
+// refuse every key.
 func (c *probeConn) check(ctx context.Context, server redis.Cmdable) error {
 	// A user who may not PING has been answered all the same.
 	if err := server.Ping(ctx).Err(); err != nil && !redis.IsPermissionError(err) {

@@ -30,13 +30,13 @@ type watch struct {
 	unanswered  *pooled.Unanswered
 	refusal     atomic.Pointer[refusal] // the latest
 	troubled    atomic.Bool             // a command has failed, and no work has succeeded since
-	retryWithin time.Duration           // of an attempt's end, the next has ended too
+	retryWithin time.Duration           // the longest time from the end of one attempt to the end of the next
 
 	mu    sync.Mutex
 	nodes []*node
 }
 
-// newWatch watches a client that has made no call yet, or else closes it.
+// newWatch watches a client that has made no call yet. If that fails, it closes the client.
 func newWatch(h *actors.NodeHealth, name string, opts []backends.Option, client redis.UniversalClient, forProbe func() redis.UniversalClient) (*watch, error) {
 	w := &watch{client: client, health: h, unanswered: pooled.NewUnanswered(h)}
 	routes := []probe.Dial{func(context.Context) (probe.Conn, error) { return &probeConn{client: forProbe()}, nil }}
@@ -109,8 +109,8 @@ func (w *watch) dialing() bool {
 	return slices.ContainsFunc(w.allNodes(), func(n *node) bool { return n.dialing.Load() > 0 })
 }
 
-// closed tells a client that is closed for good from a Conn or a node that is. The driver says so before
-// it looks at the context, so nothing is sent.
+// closed reports whether the whole client is closed, and not just a Conn or a node. It pings with a context that has
+// ended. The driver checks for a closed client before it looks at the context, so nothing is sent.
 func (w *watch) closed() bool {
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()

@@ -108,7 +108,7 @@ func (c *conn) judge(ctx context.Context, err error) (fault sqlstore.Fault, brok
 		return sqlstore.Fault{Outcome: wiring.Ruined}, broken
 	case broken, isCutOff(err):
 		return sqlstore.Fault{Outcome: wiring.Failure}, broken
-	case c.server.familiar.Load(): // it is neither the server's nor the network's, so it arose in the process
+	case c.server.familiar.Load(): // the error is neither the server's nor the network's, so it arose in the process
 		return sqlstore.Fault{Outcome: wiring.Ruined}, false
 	default:
 		return sqlstore.Fault{Outcome: wiring.Doubtful}, false

@@ -25,7 +25,7 @@ type conn struct {
 	skipped bool
 
 	openRows  int   // some drivers allow further calls while rows are open
-	reading   *rows // those whose query is the session's call
+	reading   *rows // the rows whose query is the session's call
 	firstRows rows  // saves an allocation for each query
 }
 
@@ -48,7 +48,7 @@ func (c *conn) Prepare(query string) (driver.Stmt, error) {
 	return c.PrepareContext(context.Background(), query)
 }
 
-// PrepareContext is a call, since to parse a statement waits for the locks on its tables.
+// PrepareContext counts as a call, because parsing a statement waits for the locks on its tables.
 func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
 	what := sqlstore.Classify(query)
 	prepared, err := call(ctx, c, sqlstore.Statement{Verb: what.Verb, Prepared: true}, func() (driver.Stmt, error) { return prepare(ctx, c.base, query) })
@@ -84,7 +84,7 @@ func (c *conn) CheckNamedValue(value *driver.NamedValue) error {
 	return driver.ErrSkip
 }
 
-// reuse reports whether the pool may hand the connection out again. One that was made too early to be
+// reuse reports whether the pool may hand the connection out again. A connection that was made too early to be
 // identified is replaced, or the server could never say what its calls wait for.
 func (c *conn) reuse() bool {
 	c.reused, c.spoilt = true, false

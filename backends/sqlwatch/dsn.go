@@ -59,11 +59,13 @@ func checkDSN(d driver.Driver, dsn string) error {
 	}
 }
 
-// checkForPq adds a date style that lib/pq refuses after it has parsed the rest, and before it dials.
+// checkForPq adds a date style that lib/pq refuses. lib/pq refuses it after parsing the rest of the string, and before
+// dialling.
 func checkForPq(d driver.Driver, dsn string) error {
 	const refused = "nodehealth-check"
 	if !strings.HasPrefix(dsn, "postgres://") && !strings.HasPrefix(dsn, "postgresql://") {
-		// The second overrides the host's own. The first is for a last key with no value, which takes the second as its value.
+		// The setting at the end overrides the host's own. The setting at the start is for a string whose last key has
+		// no value, because that key would take the setting at the end as its value.
 		dsn = "datestyle=" + refused + " " + dsn + " datestyle=" + refused
 	} else if address, err := url.Parse(dsn); err == nil {
 		query := address.Query()

@@ -7,8 +7,9 @@ import (
 	"errors"
 )
 
-// These functions call a driver's method that takes a context. For a driver without that method they do what
-// database/sql does, with the same errors: it cannot do so itself, since the wrappers always have the method.
+// These functions call a driver's method that takes a context. For a driver without that method, they do what
+// database/sql would do, with the same errors. database/sql cannot do so itself, because the wrappers always have the
+// method.
 
 func prepare(ctx context.Context, conn driver.Conn, query string) (driver.Stmt, error) {
 	if modern, ok := conn.(driver.ConnPrepareContext); ok {
@@ -34,7 +35,7 @@ func begin(ctx context.Context, conn driver.Conn, opts driver.TxOptions) (driver
 	}
 	begun, err := conn.Begin() //nolint:staticcheck // it is all that the driver has
 	if err == nil && ctx.Err() != nil {
-		_ = begun.Rollback() // the caller is told of the context
+		_ = begun.Rollback() // the caller gets the context's error
 		return nil, ctx.Err()
 	}
 	return begun, err

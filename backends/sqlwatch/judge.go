@@ -112,7 +112,8 @@ var mysqlNumbers = map[wiring.Outcome][]uint16{
 	},
 }
 
-// judgeMySQL goes by the number, and else by the class of the SQLSTATE, which is the standard's.
+// judgeMySQL judges an error by its number. For a number that is not listed, the class of the SQLSTATE decides, which
+// is standard.
 func judgeMySQL(number uint16, state string) sqlstore.Fault {
 	fault := sqlstore.Fault{
 		Outcome:       sqlstore.JudgeSQLState(state, "").Outcome,
@@ -128,7 +129,7 @@ func judgeMySQL(number uint16, state string) sqlstore.Fault {
 	return fault
 }
 
-// judgeSQLite goes through SQLite's primary result codes.
+// judgeSQLite judges one of SQLite's primary result codes.
 func judgeSQLite(code int) sqlstore.Fault {
 	switch code {
 	case 5: // BUSY: the wait for another connection's lock ran out

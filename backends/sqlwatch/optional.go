@@ -13,7 +13,8 @@ import (
 //   - With an Exec or a Query, arguments are converted by the connection's rules before a statement's.
 //   - With both ResetSession and IsValid, a connection is kept when its transaction's context ends.
 //
-// The pool is watched through ResetSession, so that is added wherever it would not complete the pair.
+// The pool is watched through ResetSession. So ResetSession is added to a driver that lacks it, unless the driver has
+// IsValid. Then IsValid does the watching.
 func (c *conn) withInterfacesOfBase() driver.Conn {
 	execs := is[driver.ExecerContext](c.base) || is[oldExecer](c.base)
 	queries := is[driver.QueryerContext](c.base) || is[oldQueryer](c.base)

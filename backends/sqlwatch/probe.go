@@ -75,8 +75,8 @@ func (c *probeConn) run(ctx context.Context, call func() error) error {
 	return ctx.Err()
 }
 
-// use runs a call, once the server has been recognised. That is not done at the dial, because a pooler lets a
-// client log in and then queues its first statement, which must not pass for a dial that hangs.
+// use runs a call, and first finds out what kind of server this is. That question is not asked at the dial: a pooler
+// lets a client log in and then queues its first statement, and that wait must not look like a dial that hangs.
 func (c *probeConn) use(ctx context.Context, call func() error) error {
 	return c.run(ctx, func() error {
 		if !c.recognised {
@@ -91,8 +91,8 @@ func (c *probeConn) use(ctx context.Context, call func() error) error {
 	})
 }
 
-// Ping uses a query if the driver cannot ping. If the server may not know that query either, only a new
-// connection shows that the server is there, so a kept one fails and the prober dials.
+// Ping uses a query if the driver cannot ping. If the kind of server is unknown too, only a new connection shows that
+// the server is there. Then Ping fails on a kept connection, so that the prober dials.
 func (c *probeConn) Ping(ctx context.Context) error {
 	// A ping has a deadline only when it is expected to queue in a pooler, and lib/pq cannot take it out of that
 	// queue again. While earlier pings are still there, another would prove nothing, and would use up maxAbandoned.

@@ -97,7 +97,8 @@ func (s *server) identify(ctx context.Context, conn driver.Conn, dialedAt time.T
 	return id, true, nil
 }
 
-// awaitMeeting is for the connections that the host makes before the first probe, as for its migrations.
+// awaitMeeting waits until the probe's connection has found out the kind of server. It matters for connections that the
+// host makes before the first probe, as for its migrations.
 func (s *server) awaitMeeting(ctx context.Context) {
 	if s.meeting.Err() != nil {
 		return

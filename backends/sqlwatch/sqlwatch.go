@@ -1,10 +1,9 @@
 // Package sqlwatch opens a [sql.DB] that the health runtime watches, over the
 // driver that the program already has. It links no driver itself.
 //
-// The DB is a store, probed on a connection outside its pool, and a pool for the
-// "drivers" stall. When calls do not return, PostgreSQL, MySQL and MariaDB are
-// asked what the calls wait for. So a pool that has leaked fails liveness, and a
-// pool that is full because of load, an outage or another client's lock does not.
+// The DB is a store, which is probed on a connection outside its pool. The stall "drivers" also watches the pool. When
+// calls do not return, PostgreSQL, MySQL and MariaDB are asked what the calls wait for. So a pool that has leaked fails
+// liveness. A pool that is full because of load, an outage or another client's lock does not.
 //
 // Calls are recorded under their SQL verb ("select", "insert" and so on). A
 // failure to make a connection is recorded under "acquire".
@@ -91,8 +90,8 @@ func StoreOf(db *sql.DB) *actors.Store {
 	return store
 }
 
-// Unwrap returns the driver's own connection, given the one that [sql.Conn.Raw] passes to its callback.
-// It returns the connection of a DB that is not watched as it is.
+// Unwrap returns the driver's own connection, given the connection that [sql.Conn.Raw] passes to its callback. The
+// connection of a DB that is not watched is returned unchanged.
 //
 // Calls on the driver's own connection are not recorded. Until it is used through the DB again, the
 // connection counts as at work, and not as leaked.

@@ -16,7 +16,7 @@ type stmt struct {
 
 func newStmt(c *conn, base driver.Stmt, what sqlstore.Statement) driver.Stmt {
 	s := &stmt{Stmt: base, conn: c, what: what}
-	if converter, ok := base.(columnConverter); ok { // it has no answer that means "not supported"
+	if converter, ok := base.(columnConverter); ok { // that interface cannot answer "not supported", so only these statements have it
 		return struct {
 			*stmt
 			columnConverter

@@ -1,5 +1,5 @@
-// Package errchain looks into errors that cannot be trusted. Its walks are bounded, survive typed nils,
-// cycles and methods that panic, and never call an Error method of the host's. Only [Text] does.
+// Package errchain looks into errors that cannot be trusted. Its walks are bounded, and survive typed nils, cycles and
+// methods that panic. The walks never call an Error method of the host's. [Text] and [Settled] do call one.
 package errchain
 
 import (
@@ -12,7 +12,7 @@ const (
 	maxVisits = 4096 // of a whole tree
 )
 
-// Is is errors.Is within those bounds. It does not allocate.
+// Is is [errors.Is] within the bounds on depth and visits. It does not allocate.
 func Is(err, target error) bool {
 	if err == nil || target == nil {
 		return err == nil && target == nil
@@ -60,8 +60,8 @@ func unwrap(err error) (inner error, joined []error) { //nolint:revive,staticche
 
 func ignorePanic() { _ = recover() }
 
-// Text is err.Error(), and so may block or panic. It does not call the Error of a chain that wraps itself:
-// that would overflow the stack, which no recover survives.
+// Text returns err.Error(), and so may block or panic. For a chain that wraps itself it returns [NoteEndless], because
+// calling Error would overflow the stack, and no recover survives that.
 func Text(err error) string {
 	if Endless(err) {
 		return NoteEndless
@@ -89,7 +89,7 @@ func deeperThan(err error, depth int, visits *int) bool {
 		slices.ContainsFunc(joined, func(branch error) bool { return deeperThan(branch, depth-1, visits) })
 }
 
-// Mark returns an error that reads as err, wraps it, and also [Is] mark. Nil stays nil.
+// Mark returns an error that has err's text, wraps err, and also [Is] mark. It returns nil if err is nil.
 func Mark(err, mark error) error {
 	if err == nil {
 		return nil

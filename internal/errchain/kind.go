@@ -27,7 +27,7 @@ type Kind struct {
 	Wording text.Wording // zero where the type says enough
 }
 
-// KindOf goes by the innermost error that is no mere wrapper. It does not allocate.
+// KindOf returns the kind of the innermost error that is not a mere wrapper. It does not allocate.
 func KindOf(err error) Kind {
 	if known, ok := err.(*typed); ok { //nolint:errorlint // it must not unwrap
 		return known.kind
@@ -43,8 +43,8 @@ func KindOf(err error) Kind {
 	return kind
 }
 
-// Type names the innermost type in err that is no mere wrapper, such as "syscall.Errno". Of joined
-// errors it follows the first. It is empty for nil.
+// Type names the innermost type in err that is not a mere wrapper, such as "syscall.Errno". Among joined errors it
+// follows the first. It returns an empty string for nil.
 func Type(err error) string {
 	if known, ok := err.(*typed); ok { //nolint:errorlint // it must not unwrap
 		return known.kind.Type
@@ -81,8 +81,8 @@ func unwrapFirst(err error) error {
 	return inner
 }
 
-// Typed returns an error that reads as err and wraps it, and whose [Type] and [KindOf] call none of err's
-// methods. So it may be stored while a mutex is held. Nil stays nil.
+// Typed returns an error that has err's text and wraps err. [Type] and [KindOf] of the result call none of err's
+// methods, so the result may be stored while a mutex is held. Typed returns nil if err is nil.
 func Typed(err error) error {
 	if err == nil {
 		return nil

@@ -17,10 +17,10 @@ func FromPanic(value any) error { return &panicked{value} }
 
 type panicked struct{ value any }
 
-// Error runs while the code that panicked has gone on, so it reads nothing that such code may still change.
+// Error is called after the code that panicked has gone on, so it reads nothing that such code may still change.
 func (p *panicked) Error() (text string) {
 	defer func() {
-		if recover() != nil { // here, since fmt would walk the value of this second panic
+		if recover() != nil { // recovered here, because fmt would walk the value of this second panic
 			text = fmt.Sprintf("panic: <%T> %s", p.value, NotePanicked)
 		}
 	}()
@@ -39,7 +39,8 @@ func (p *panicked) Unwrap() error {
 	return err
 }
 
-// statelessText is err's text or, if that may be made from changing state, its type and the text of what it wraps.
+// statelessText returns err's text. If that text may be made from state that changes, it returns err's type and the
+// text of the error that err wraps.
 func statelessText(err error, depth int) string {
 	if visits := maxVisits; !holdsState(err, &visits) {
 		return err.Error()
@@ -63,8 +64,8 @@ func holdsState(err error, visits *int) bool {
 	return holdsState(inner, visits) || slices.ContainsFunc(joined, func(branch error) bool { return holdsState(branch, visits) })
 }
 
-// Explained returns an error that reads as explain says, given err's text, and is of err's kind. Like err's own
-// Error method, explain runs only when the text is read.
+// Explained returns an error of err's kind, whose text is what explain makes of err's text. Like err's own Error
+// method, explain runs only when the text is read.
 func Explained(err error, explain func(text string) string) error { return &explained{err, explain} }
 
 type explained struct {

@@ -7,9 +7,9 @@ import (
 	"github.com/nodehealth/nodehealth/internal/hostvalue"
 )
 
-// Settled returns an error whose text can be read later. A host may go on adding to the map in an error that it has
-// reported, and reading that meanwhile would end the process. So the text of such an error is read now, unless
-// something in its chain could make the caller wait. Any other error is returned as it is.
+// Settled returns an error whose text can safely be read later. A host may go on adding to a map in an error that it
+// has reported, and reading the map meanwhile would end the process. So the text of an error that holds a map is read
+// now, unless something in its chain could make the caller wait. Any other error is returned unchanged.
 func Settled(err error) error {
 	visits := maxVisits
 	if holdings(err, &visits) != hostvalue.HoldsMap {

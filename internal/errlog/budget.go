@@ -15,8 +15,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// The promise is 64 MiB. Trimming starts below it, since writers go on meanwhile, and frees enough
-// to be rare.
+// The bound on stored text is 64 MiB. Trimming starts below the bound, because writers go on meanwhile. It frees enough
+// that it is seldom needed.
 const (
 	trimAbove = 60 << 20
 	trimTo    = 52 << 20
@@ -36,7 +36,7 @@ type Config struct {
 		Now() time.Time
 		Monotonic() time.Duration
 	}
-	// Go runs fn where host code may block. It is the only place where an error's text is read.
+	// Go runs fn on a goroutine where the host's code may block. An error's text is read only there.
 	Go func(path string, fn func())
 	// Redact is the host's redactor. It may be nil, and may panic.
 	Redact func(string) string
@@ -66,7 +66,7 @@ type holder interface {
 // NewBudget returns an empty budget.
 func NewBudget(config Config) *Budget { return &Budget{config: config} }
 
-// Scrub masks, redacts and cuts s. It runs the host's redactor on the caller's goroutine.
+// Scrub masks, redacts and cuts a text. It runs the host's redactor on the caller's goroutine.
 func (s *Budget) Scrub(raw string) (clean string) {
 	if raw == "" {
 		return ""
@@ -79,10 +79,10 @@ func (s *Budget) Scrub(raw string) (clean string) {
 	return text.Scrub(raw, s.config.Redact)
 }
 
-// Used is how many bytes of text are held.
+// Used returns how many bytes of text are held.
 func (s *Budget) Used() int64 { return s.used.Load() }
 
-// makeRoom takes text from those who hold the most, so that a noisy component costs a quiet one nothing.
+// makeRoom takes text from the holders that hold the most, so that a noisy component costs a quiet one nothing.
 func (s *Budget) makeRoom() {
 	if s.Used() <= trimAbove {
 		return
@@ -102,7 +102,7 @@ func (s *Budget) makeRoom() {
 	}
 }
 
-// fairShare is the highest cap under which the sizes sum to at most total. It sorts them.
+// fairShare returns the highest cap under which the sizes sum to at most total. It sorts sizes.
 func fairShare(sizes []int64, total int64) int64 {
 	slices.Sort(sizes)
 	left := total

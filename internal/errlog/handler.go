@@ -19,8 +19,8 @@ const (
 	maxGroups     = 1024
 )
 
-// Handler returns a handler that passes each record on to next, unchanged, and keeps a scrubbed copy
-// while keeping reports true. It keeps Info and above, and lower levels if next wants them.
+// Handler returns a handler that passes each record on to next, unchanged. While keeping reports true, it also keeps a
+// scrubbed copy of each record at Info and above, and of the lower levels that next enables.
 func (r *Records) Handler(next slog.Handler, keeping func() bool) slog.Handler {
 	return handler{records: r, next: next, keeping: keeping, draft: draft{budget: r.budget}}
 }
@@ -124,7 +124,7 @@ func formatAny(value any) (formatted string) {
 		}
 	}()
 	switch known := value.(type) {
-	case *url.Userinfo: // alone, it has no shape that the mask knows
+	case *url.Userinfo: // outside a URL, the mask would not recognise it
 		if _, hasPassword := known.Password(); hasPassword {
 			return known.Username()
 		}

@@ -37,10 +37,11 @@ func (l *Log) Last() string {
 	return last
 }
 
-// Revision changes whenever [Log.Last] or [Log.Count] may have. It takes no lock.
+// Revision returns a number that changes whenever the result of [Log.Last] or [Log.Count] may have changed. It takes no
+// lock.
 func (l *Log) Revision() uint64 { return l.revision.Load() }
 
-// Capacity is how many errors the log keeps.
+// Capacity returns how many errors the log keeps.
 func (l *Log) Capacity() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()

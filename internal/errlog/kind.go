@@ -29,11 +29,12 @@ type kind struct {
 	dropped       bool
 }
 
-// A family is the kinds of one type and operation whose texts have as many words. An error with a name in its text
-// makes a new kind for each name. Those crowd out only each other, since the largest family is the one to lose a kind.
+// A family is the kinds of one type and operation whose texts have the same number of words. An error with a name in
+// its text makes a new kind for each name. Such kinds crowd out only each other, because the largest family is the one
+// that loses a kind.
 type family struct{ kinds int }
 
-// classify counts e under its kind, and makes that the most recently seen.
+// classify counts e under its kind, and makes that kind the most recently seen.
 func (l *Log) classify(e *entry, of errchain.Kind) {
 	var relatives *family
 	for i, k := range slices.Backward(l.kinds) {

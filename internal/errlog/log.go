@@ -9,7 +9,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/errchain"
 )
 
-// Context is what a component was doing when it met an error.
+// Circumstances are what a component was doing when it met an error.
 type Context struct {
 	State, Operation                 string
 	InitialConnection, NeedsOperator bool
@@ -58,8 +58,8 @@ func (s *Budget) NewLog(path string, capacity int) *Log {
 	return &Log{account: account{budget: s}, path: path, capacity: max(capacity, 1)}
 }
 
-// Add stores an error at once, and has its text read through [Config.Go]. Of the error's methods it
-// calls only Unwrap, but see [errchain.Settled]. A nil error is ignored.
+// Add stores an error at once, and has its text read later, through [Config.Go]. It calls only the error's Unwrap
+// methods, with the one exception that [errchain.Settled] describes. A nil error is ignored.
 func (l *Log) Add(err error, c Context) {
 	startReader := err != nil && l.store(&entry{Context: c, err: errchain.Settled(err), note: noteUnread}, errchain.KindOf(err))
 	if startReader {
@@ -164,7 +164,7 @@ func (l *Log) Release() {
 	l.leave(l)
 }
 
-// trim spares the kinds' short messages for as long as it can.
+// trim drops the texts of entries first, and the kinds' short messages only if that is not enough.
 func (l *Log) trim(limit int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -8,12 +8,13 @@ import (
 )
 
 const (
-	// An Error method that blocks costs a reader. One kind cannot take them all.
+	// Each Error method that blocks takes up a reader. The bound for a kind keeps one kind from taking up all the
+	// readers.
 	maxReaders     = 4
 	maxKindReaders = 2
 
-	// Reads a second, so that a flood of errors cannot burn the host's CPU. The first error of a
-	// kind is read even when other logs have used up the budget's.
+	// These bound the reads in a second, so that a flood of errors cannot burn the host's CPU. The first error of a
+	// kind is read even when other logs have used up the budget's reads.
 	logReads    = 512
 	budgetReads = 4096
 )
@@ -36,7 +37,8 @@ func (a *allowance) take(now time.Duration, cost, limit int) bool {
 	return true
 }
 
-// afford asks both allowances for a read of e. At no cost, it only asks.
+// afford reports whether the log and the budget both allow a read of e, and if so spends cost. A cost of zero only
+// asks.
 func (l *Log) afford(e *entry, cost int) bool {
 	now := l.budget.config.Clock.Monotonic()
 	if e.kind.first == e {
@@ -51,7 +53,7 @@ func (l *Log) afford(e *entry, cost int) bool {
 	return l.budget.reads.take(now, cost, budgetReads) && l.reads.take(now, cost, logReads)
 }
 
-// Tick goes on reading the texts that a flood left unread. With none, it is one atomic load.
+// Tick goes on reading the texts that a flood left unread. If there are none, it costs one atomic load.
 func (l *Log) Tick() {
 	if l.unread.Load() == 0 {
 		return
@@ -64,7 +66,7 @@ func (l *Log) Tick() {
 	}
 }
 
-// hire counts one more reader, if it could read e.
+// hire counts one more reader if a reader could read e now. It reports whether the caller must start that reader.
 func (l *Log) hire(e *entry) bool {
 	needed := e != nil && l.readers < maxReaders && e.readable() && l.afford(e, 0)
 	if needed {
@@ -90,7 +92,7 @@ func (l *Log) nextUnread() *entry {
 	return nil
 }
 
-// read is a reader: it runs until there is nothing that it may read.
+// read is the loop of one reader. It runs until there is nothing that it may read.
 func (l *Log) read() {
 	l.join(l)
 	for {
@@ -102,7 +104,7 @@ func (l *Log) read() {
 	}
 }
 
-// take hands a reader its next entry, or else dismisses it.
+// take returns a reader's next entry. If there is none, it returns nil, and the reader must end.
 func (l *Log) take() (*entry, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -18,7 +18,8 @@ const (
 	attributeOverhead = 32
 )
 
-// draft is a log record being put together, held to [text.MaxEntry]. Copies are independent.
+// draft is a log record that is being put together, and stays within [text.MaxEntry]. Changing a copy does not change
+// the original.
 type draft struct {
 	budget     *Budget
 	attributes []attribute
@@ -105,7 +106,7 @@ func (r *Records) dropOldest() {
 	r.records = r.records[1:]
 }
 
-// trim drops whole records: unlike an error's entry, one without its text says nothing.
+// trim drops whole records, because a record without its text says nothing.
 func (r *Records) trim(limit int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -14,7 +14,8 @@ type Name struct {
 	Role, Path string
 }
 
-// Capture is the one role whose code is the runtime's own. It cannot be cancelled, and it does end.
+// Capture is the role of a capture of stacks, the only role whose code is the runtime's own. A capture cannot be
+// cancelled, but it always ends.
 const Capture = "a capture of stacks"
 
 func (c Name) String() string {
@@ -34,10 +35,10 @@ type Calls struct {
 	waiting chan struct{} // closed when none runs
 }
 
-// NewCalls takes the function that starts a goroutine.
+// NewCalls returns a Calls that uses start to start each goroutine.
 func NewCalls(start func(func())) *Calls { return &Calls{start: start, running: map[Name]int{}} }
 
-// Run calls fn apart from the actors. A panic ends only fn.
+// Run calls fn on a goroutine of its own. A panic ends only fn.
 func (c *Calls) Run(name Name, fn func()) {
 	c.enter(name)
 	c.start(func() {
@@ -69,8 +70,8 @@ func (c *Calls) leave(name Name) {
 // captureWaits is how many more brief waits a [Capture] is given, since it is slow in a starved process.
 const captureWaits = 9
 
-// Await gives the callbacks a moment to return, and its error names those that have not. One that begins after
-// all had returned is not waited for, and is not late: the host may go on reporting meanwhile.
+// Await gives the running callbacks a moment to return, and its error names those that have not. A callback that begins
+// after all the others have returned is neither waited for nor named, because the host may go on reporting meanwhile.
 func (c *Calls) Await(briefly func(done <-chan struct{}) bool) error {
 	for waits := 0; !briefly(c.idle()); waits++ {
 		if waits == captureWaits || !c.capturing() {
@@ -106,7 +107,7 @@ func (c *Calls) capturing() bool {
 	return false
 }
 
-// stragglers is an error that names the callbacks that are running, or nil.
+// stragglers returns an error that names the callbacks that are running, or nil.
 func (c *Calls) stragglers() error {
 	const mostNamed = 20
 	c.mu.Lock()

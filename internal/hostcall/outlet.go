@@ -43,15 +43,16 @@ func (l *lane[T]) pop() T {
 	return first.item
 }
 
-// NewOutlet takes how much may wait in each lane. deliver is told how many items were dropped before each.
+// NewOutlet returns an outlet whose urgent and routine lanes hold the given weights. With each item, deliver is told
+// how many items were dropped before it.
 func NewOutlet[T any](calls *Calls, name Name, urgent, routine int, deliver func(item T, lost int)) *Outlet[T] {
 	return &Outlet[T]{name: name, calls: calls, deliver: deliver, urgent: lane[T]{capacity: urgent}, routine: lane[T]{capacity: routine}}
 }
 
-// PushUrgent never blocks.
+// PushUrgent queues an item that is delivered before any routine item. It never blocks.
 func (o *Outlet[T]) PushUrgent(item T) { o.push(&o.urgent, item, 1) }
 
-// PushRoutine never blocks. An item fills its lane by its weight.
+// PushRoutine queues an item that takes up weight in the routine lane. It never blocks.
 func (o *Outlet[T]) PushRoutine(item T, weight int) { o.push(&o.routine, item, weight) }
 
 func (o *Outlet[T]) push(to *lane[T], item T, weight int) {
@@ -97,7 +98,7 @@ func (o *Outlet[T]) next() (item T, lost int, ok bool) {
 	return item, 0, false
 }
 
-// Close drops what waits, and all that comes later.
+// Close drops the items that are waiting, and every item that is pushed later.
 func (o *Outlet[T]) Close() {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -14,16 +14,16 @@ import (
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
-// Describe shows what a value holds in itself, much as %+v does. That part is a copy, which nobody can
-// change. What it only refers to, such as a map or a pointer's target, is shown as "<TYPE>".
+// Describe shows what a value holds directly, much as %+v does. That part is a copy, which nobody can change. What the
+// value only refers to, such as a map or a pointer's target, is shown as "<TYPE>".
 func Describe(value any) string {
 	out := description{trusted: itself}
 	out.value(reflect.ValueOf(value))
 	return out.String()
 }
 
-// DescribeLent is [Describe] for a value that the host has handed over to be read, and waits for. It also reads
-// the elements of a slice, and calls a String method that can reach no map and no cycle.
+// DescribeLent is [Describe] for a value that the host does not change until the call returns. It also reads the
+// elements of a slice, and calls a String method that can reach no map and no cycle.
 func DescribeLent(value any) string {
 	out, v := description{trusted: finite}, reflect.ValueOf(value)
 	switch {
@@ -42,7 +42,8 @@ type description struct {
 	trusted reach // how far a String method may be able to get
 }
 
-// room is more than will be kept, so that the mask sees how the last secret in the kept part ends.
+// room returns how much may still be written. That is more than will be kept, so that the mask sees how the last secret
+// in the kept part ends.
 func (d *description) room() int { return max(text.Window-d.Len(), 0) }
 
 func (d *description) value(v reflect.Value) {
@@ -70,7 +71,7 @@ var showers = []reflect.Type{
 	reflect.TypeFor[fmt.Stringer](), reflect.TypeFor[fmt.Formatter](), reflect.TypeFor[error](), reflect.TypeFor[slog.LogValuer](),
 }
 
-// showsItself reports whether a type has its own way to be shown. That may be there to hide what it holds.
+// showsItself reports whether a type has its own way to be shown. The type may use that way to hide what it holds.
 func showsItself(t reflect.Type) bool {
 	return t.NumMethod() > 0 && slices.ContainsFunc(showers, t.Implements)
 }

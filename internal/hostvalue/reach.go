@@ -51,8 +51,8 @@ func explore(t reflect.Type, seen map[reflect.Type]reach) (found reach) {
 	return found
 }
 
-// Holdings are what the type of an error leads to without leaving its own package. Its whole reach would be the
-// same for most errors, since they wrap others.
+// Holdings are what the type of an error leads to without leaving its own package. Types of other packages are not
+// followed, because most errors wrap others and would then all look alike.
 type Holdings uint8
 
 // The holdings.
@@ -64,7 +64,7 @@ const (
 
 var holdings sync.Map // reflect.Type -> Holdings
 
-// HoldingsOf does not allocate, once it has seen the type.
+// HoldingsOf returns the holdings of an error's type. It does not allocate once it has seen the type.
 func HoldingsOf(err error) Holdings { return allHoldingsOf(err) &^ holdsAnything }
 
 // HoldsState reports whether an error holds a map or an empty interface. Such an error may be the state of an

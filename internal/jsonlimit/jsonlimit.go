@@ -38,10 +38,11 @@ func Unmarshal[T any](data []byte, into *T) error {
 type container struct {
 	isList bool
 	rising int    // how many of its numbers were greater than the one before
-	last   []byte // that one
+	last   []byte // the latest of those numbers
 }
 
-// check leaves the syntax to encoding/json. What starts as no object or list has no structure to count.
+// check returns an [Error] if data is past a limit. It leaves the syntax to encoding/json. Data that does not start
+// with an object or a list has no structure to count.
 func check(data []byte) error {
 	allowed := freeRecords + len(data)/bytesPerRecord
 	var open []container

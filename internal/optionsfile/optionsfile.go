@@ -14,8 +14,8 @@ import (
 // Options is a struct of durations, numbers and flags, each named by its yaml tag.
 type Options interface{ Validate() error }
 
-// Load reads a file that maps option names to values. Those that it leaves out keep their defaults.
-// An unknown key and an invalid value are refused, with the file and line.
+// Load reads a file that maps option names to values. The options that the file leaves out keep their defaults. An
+// unknown key and an invalid value are refused, with the file and line.
 func Load[O Options](path string, defaults O) (O, error) {
 	var none O
 	file, err := yamlfile.Read(path)
@@ -131,7 +131,7 @@ func DecodeOverrides[O Options](value yamlfile.Value, base O, allowed []string) 
 	return overrides
 }
 
-// Apply lays them over options.
+// Apply sets the overridden fields of options.
 func (o Overrides[O]) Apply(options *O) {
 	for name, field := range fields(options) {
 		if value, given := o[name]; given {
@@ -140,7 +140,7 @@ func (o Overrides[O]) Apply(options *O) {
 	}
 }
 
-// Keys are the names of all the options.
+// Keys returns the names of all the options.
 func Keys[O Options]() (keys []string) {
 	for name := range fields(new(O)) {
 		keys = append(keys, name)

@@ -12,7 +12,7 @@ import (
 // sameMoment is how far apart two components may publish what one call has changed.
 const sameMoment = 250 * time.Millisecond
 
-// records are the journals other than the status's.
+// records are the contents of the journals, other than the status journal.
 type records struct {
 	changes  []messages.Change
 	errors   []Error

@@ -21,7 +21,7 @@ import (
 // heartbeatEvery is how often a run that has no news says that it is alive, give or take a flush.
 const heartbeatEvery = 600 * time.Millisecond
 
-// disk is the side of a Recorder that may block.
+// disk is the part of a Recorder that touches the disk, and so may block.
 type disk struct {
 	config    Config
 	startedAt time.Time
@@ -29,7 +29,7 @@ type disk struct {
 	lock      *flock.Flock // nil unless the folder is ready for records
 	written   status
 	memory    rules.Memory // as written
-	writtenAt time.Time    // on the real clock, which a mock's labels do not follow
+	writtenAt time.Time    // on the real clock, because Config.Now may be a mock
 	sync      func(path string)
 }
 
@@ -41,7 +41,8 @@ func (d *disk) begin() {
 	}
 }
 
-// write empties the lists of a batch as it writes them. Each is tried even if another fails, the gravest first.
+// write writes a batch, and empties each of its lists that was written. It tries every list even if another fails, and
+// starts with the gravest.
 func (d *disk) write(b *batch, previous *messages.PreviousRun, last bool) error {
 	if err := d.open(previous, b.memory); err != nil {
 		return err
@@ -60,7 +61,7 @@ func (d *disk) write(b *batch, previous *messages.PreviousRun, last bool) error 
 		d.syncGrave()
 	}
 	gone := errors.Is(err, fs.ErrNotExist)
-	if gone { // someone who clears the folder out gets a new run, not the end of recording
+	if gone { // if someone clears the folder out, recording goes on as a new run
 		d.folder = runFolder{}
 	}
 	if last || gone {

@@ -36,7 +36,8 @@ func listRuns(dir string) (runs []runFolder, others int, err error) {
 	return runs, others, err
 }
 
-// header returns false for a folder that is someone else's, or whose process died while making it.
+// header reads the run's header. ours is false for a folder that is someone else's, or whose process died while making
+// it.
 func (f runFolder) header() (h header, ours bool, err error) {
 	content, err := readAtMost(filepath.Join(f.path, headerFile), maxHeader)
 	if err != nil {
@@ -63,8 +64,8 @@ func (f runFolder) inUse() bool {
 	return err == nil && !free
 }
 
-// lock marks the run as being recorded. The system lets go of it when the process ends, however that happens.
-// It waits only for a reader's inUse.
+// lock marks the run as being recorded. The operating system releases the lock when the process ends, however it ends.
+// lock waits only while a reader is in [runFolder.inUse].
 func (f runFolder) lock() (*flock.Flock, error) {
 	lock := flock.New(filepath.Join(f.path, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(fileMode))
 	return lock, lock.Lock()

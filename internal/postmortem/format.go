@@ -1,5 +1,4 @@
-// Package postmortem keeps a folder from which a person can learn how a process ended, and reads it back.
-// docs/postmortem.md describes the format.
+// Package postmortem keeps a folder from which a person can learn how a process ended, and reads that folder back.
 package postmortem
 
 import (
@@ -9,7 +8,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Version is that of the format. Adding a field or a file does not change it, since readers skip what they do not know.
+// Version is the version of the folder's format. Adding a field or a file does not change it, because readers skip what
+// they do not know.
 const Version = 1
 
 // Subfolder is where a program that has a data folder keeps its post-mortems.
@@ -51,7 +51,7 @@ type Standing struct {
 	// Trouble is EndedStalled, EndedFatal or empty. A stall that only a drain or a Close ended still counts.
 	Trouble messages.Ending `json:"trouble,omitempty"`
 	Cause   string          `json:"cause,omitempty"`
-	// Diagnosis is that of the trouble. It may come a moment after it.
+	// Diagnosis explains the trouble. It may be recorded a moment after the trouble is.
 	Diagnosis messages.Diagnosis `json:"diagnosis,omitzero"`
 	Error     string             `json:"-"` // the text of a fatal error, which Cause ends with
 }

@@ -89,7 +89,8 @@ func syncFile(path string) {
 	}
 }
 
-// shortestRecord is less than a record's time takes. Shorter lines would each cost a whole struct.
+// shortestRecord is less than the length of a record's time alone. Shorter lines are skipped, because each would cost a
+// whole struct.
 const shortestRecord = 24
 
 // readFrom returns a journal's records, and counts in damaged the lines that are none.
@@ -107,7 +108,8 @@ func readFrom[T any](dir string, kind journalKind, damaged *int) ([]T, error) {
 	return records, err
 }
 
-// readAtMost takes a missing file for an empty one: a run can be killed before it has written any.
+// readAtMost reads up to limit bytes of a file. A missing file counts as empty, because a run can be killed before it
+// has written the file.
 func readAtMost(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {

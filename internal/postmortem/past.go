@@ -48,7 +48,7 @@ func readPast(dir string, scrub func(string) string) past {
 	return p
 }
 
-// maxMemory is room for a full one, with every character escaped.
+// maxMemory is room for a full restart memory, with every character escaped.
 const maxMemory = 256 << 10
 
 // remembered is the content of a run's memory file. Each run writes what it took over, so the last one has it all.
@@ -56,7 +56,8 @@ type remembered struct {
 	Stalls rules.Memory `json:"stalls"`
 }
 
-// memory is empty if the file is missing or damaged, so that the node restarts on time.
+// memory returns the run's restart memory. It is empty if the file is missing or damaged, so that the node restarts on
+// time.
 func (f runFolder) memory() rules.Memory {
 	var file remembered
 	content, err := readAtMost(filepath.Join(f.path, memoryFile), maxMemory)

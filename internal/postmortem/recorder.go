@@ -32,15 +32,15 @@ type Config struct {
 	Scrub func(string) string
 	// Outcome is told the error when recording stops, and nil when it resumes. It must not block.
 	Outcome func(error)
-	// Recalled, if set, is told once what the last run left, and must pass on to [Recorder.Remember] what it
-	// keeps of that. It must not block.
+	// Recalled, if set, is called once with the restart memory that the last run left. It must pass the part that it
+	// keeps to [Recorder.Remember], and must not block.
 	Recalled func(rules.Memory)
 	// WantReport is called when a newer report could be written. It must not block.
 	WantReport func()
 }
 
-// Recorder writes one run to a post-mortem folder. Only its own goroutine touches the disk, so no method blocks but
-// Stop, and that briefly.
+// Recorder writes one run to a post-mortem folder. Only its own goroutine touches the disk. So only Stop blocks, and
+// only briefly.
 type Recorder struct {
 	config Config
 	loop   *background.Loop
@@ -101,7 +101,7 @@ func (r *Recorder) Stand(standing Standing) {
 	}
 }
 
-// Remember records what the next run is to recall, if this one ended now.
+// Remember records the restart memory that the next run gets if this run ends now.
 func (r *Recorder) Remember(memory rules.Memory) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -43,7 +43,8 @@ type Crash struct {
 // maxCause bounds the part of a crash's message that goes into a sentence.
 const maxCause = 300
 
-// maxEvidence is more captures than a run keeps. Past it a file is damaged, and each line would cost more than the last.
+// maxEvidence is more captures than a run keeps. A file with more is damaged, and each further line would cost more to
+// merge than the last.
 const maxEvidence = 128
 
 // readEnding reads what it takes to say how a run ended.
@@ -73,8 +74,8 @@ func readEnding(folder runFolder, h header, scrub func(string) string) (*Run, er
 	return run, nil
 }
 
-// judge puts trouble before a crash, since a watchdog's SIGABRT makes a stalled process crash, and a crash before a
-// Close, since a panic runs a deferred Close on its way out.
+// judge decides how the run ended. Trouble outranks a crash, because a watchdog's SIGABRT makes a stalled process
+// crash. A crash outranks a Close, because a panic runs a deferred Close on its way out.
 func (r *Run) judge(last status, scrub func(string) string) (messages.Ending, string) {
 	switch {
 	case last.Trouble != "":
@@ -102,7 +103,7 @@ func (r *Run) crashCause(scrub func(string) string) string {
 	return cause
 }
 
-// readRecords fills in the rest.
+// readRecords reads the journals that [readEnding] leaves out.
 func (r *Run) readRecords(folder runFolder) error {
 	if r.Crash != nil { // not before, since masking so much would delay a new run's first records
 		r.Crash.Output = text.Mask(r.Crash.Output)

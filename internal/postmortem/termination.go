@@ -27,7 +27,8 @@ type TerminationMessage struct {
 	failing bool
 }
 
-// NewTerminationMessage does not touch the disk. outcome is as in [Config].
+// NewTerminationMessage returns a stopped writer, and does not touch the disk. outcome is called as [Config.Outcome]
+// is.
 func NewTerminationMessage(path string, outcome func(error)) *TerminationMessage {
 	t := &TerminationMessage{path: path, outcome: outcome}
 	t.wanted.Store(new(string))

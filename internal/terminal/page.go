@@ -1,4 +1,4 @@
-// Package terminal writes for a person's terminal. All text goes through it, so none that a node sent can move the
+// Package terminal writes for a person's terminal. It escapes all text, so that text from a node cannot move the
 // cursor, change a colour or start a line.
 package terminal
 
@@ -47,10 +47,10 @@ type Span struct {
 	text  string
 }
 
-// Text makes a span.
+// Text returns a span of the content in this style, with control characters escaped.
 func (s Style) Text(content string) Span { return Span{s, text.Printable(content)} }
 
-// Textf makes a span from a format.
+// Textf is [Style.Text] with a format.
 func (s Style) Textf(format string, args ...any) Span { return s.Text(fmt.Sprintf(format, args...)) }
 
 // Status makes a span of a status in its colour.
@@ -61,7 +61,7 @@ type Page struct {
 	lines [][]Span
 }
 
-// Line adds a line, which is blank with no spans.
+// Line adds a line. With no spans, the line is blank.
 func (p *Page) Line(spans ...Span) { p.lines = append(p.lines, spans) }
 
 // Heading starts a section.

@@ -16,7 +16,8 @@ const (
 )
 
 var (
-	// Each keeps its groups, and masks what stands between them. A hint spares most text the far slower expression.
+	// Each shape keeps its two groups, and masks what stands between them. The hint spares most text the far slower
+	// expression.
 	shapes = []struct {
 		hint  string
 		shape *regexp.Regexp

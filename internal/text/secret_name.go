@@ -11,7 +11,7 @@ type meaning int
 const (
 	harmless      meaning = iota
 	password              // a secret, wherever the name stands
-	secret                // one too, but sentences also end in such a name: "invalid token: expired"
+	secret                // also a secret, but a sentence may end in such a name: "invalid token: expired"
 	authorization         // a scheme and a secret
 	cookies               // a list of secrets
 )

@@ -41,8 +41,8 @@ func head(s string) string {
 	return s
 }
 
-// Cut returns the start of s as valid UTF-8 of at most limit bytes. It is a copy, which does not keep
-// a longer string in memory.
+// Cut returns the start of s as valid UTF-8 of at most limit bytes. The result is a copy, so it does not keep a longer
+// string in memory.
 func Cut(s string, limit int) string {
 	limit = max(limit, 0)
 	s = strings.ToValidUTF8(s[:min(len(s), limit+utf8.UTFMax)], string(utf8.RuneError))

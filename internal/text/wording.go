@@ -2,16 +2,17 @@ package text
 
 import "strings"
 
-// maxWords is how many words of a text count. A bound in bytes would end in another word for each length of id.
+// maxWords is how many words of a text count. A bound in bytes would cut texts with ids of different lengths at
+// different words.
 const maxWords = 64
 
 // Wording is the same for texts that differ only in their numbers, their ids and what they quote.
 type Wording struct {
 	Hash  uint64
-	Words int // the same, too, for texts that differ in a name, which cannot be told from a word
+	Words int // the count of words, which is also the same for texts that differ only in a name
 }
 
-// WordingOf does not allocate, and its cost does not grow with the length of s.
+// WordingOf returns the wording of a text. It does not allocate, and its cost does not grow with the length of s.
 func WordingOf(s string) Wording {
 	const fnvOffset, fnvPrime = 14695981039346656037, 1099511628211
 	w := Wording{Hash: fnvOffset}

@@ -23,7 +23,8 @@ const (
 	MaxDepth  = 32
 )
 
-// bytesPerValue makes a long text count as many values, or a few aliases of one would be a bomb too.
+// bytesPerValue makes a long text count as many values. Otherwise a few aliases of one long text could exhaust the
+// memory.
 const bytesPerValue = 64
 
 // File is a parsed file. Reading its values never fails: the first mistake is kept for [File.Err].
@@ -111,7 +112,8 @@ func (f *File) Fail(line int, format string, args ...any) {
 	}
 }
 
-// Err is the first mistake met so far, after any that were set aside, or nil.
+// Err returns the mistakes that were set aside, joined with the first mistake that stopped the reading. It returns nil
+// if there are none.
 func (f *File) Err() error {
 	if len(f.setAside) == 0 {
 		return f.err

@@ -12,11 +12,11 @@ import (
 	"github.com/nodehealth/nodehealth/telemetry/internal/logmark"
 )
 
-// LogHandler returns a handler that passes records to next, and exports them too. When logs go
-// nowhere it returns next itself.
+// LogHandler returns a handler that passes records to next, and exports them too. If logs are not exported, it returns
+// next itself.
 //
-// It exports the records that next has enabled, and all of the health runtime's, so stored errors
-// reach the collector without filling the console. The record of a stall or a fatal is sent at once.
+// The handler exports the records that next has enabled, and every record of the health runtime. So stored errors reach
+// the collector without filling the console. The record of a stall or a fatal error is sent at once.
 func (s *SDK) LogHandler(next slog.Handler) slog.Handler {
 	if s.loggers == nil {
 		return next

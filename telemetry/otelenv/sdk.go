@@ -32,7 +32,7 @@ type SDK struct {
 	shutdownErr error
 }
 
-// TracerProvider returns the provider of spans, which does nothing when they go nowhere.
+// TracerProvider returns the provider of spans. If spans are not exported, the provider does nothing.
 func (s *SDK) TracerProvider() trace.TracerProvider {
 	if s.tracers == nil {
 		return tracenoop.NewTracerProvider()
@@ -40,7 +40,7 @@ func (s *SDK) TracerProvider() trace.TracerProvider {
 	return s.tracers
 }
 
-// MeterProvider returns the provider of metrics, which does nothing when they go nowhere.
+// MeterProvider returns the provider of metrics. If metrics are not exported, the provider does nothing.
 func (s *SDK) MeterProvider() metric.MeterProvider {
 	if s.meters == nil {
 		return metricnoop.NewMeterProvider()
@@ -48,8 +48,8 @@ func (s *SDK) MeterProvider() metric.MeterProvider {
 	return s.meters
 }
 
-// MetricsHandler serves the metrics to Prometheus. Without [WithPrometheusHandler] it answers 404,
-// and with OTEL_SDK_DISABLED an empty page.
+// MetricsHandler returns a handler that serves the metrics to Prometheus. Without [WithPrometheusHandler] the handler
+// answers 404. With OTEL_SDK_DISABLED it serves an empty page.
 func (s *SDK) MetricsHandler() http.Handler {
 	if s.metricsHandler == nil {
 		return http.NotFoundHandler()
@@ -68,7 +68,7 @@ func (s *SDK) Shutdown(ctx context.Context) error {
 	return s.shutdownErr
 }
 
-// stopProviders stops them side by side, so that one that hangs does not use up the others' time.
+// stopProviders stops the providers side by side, so that a provider that hangs does not use up the others' time.
 func (s *SDK) stopProviders(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
 	defer cancel()

@@ -14,7 +14,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
-// variable is the name of one in the environment.
+// variable is the name of an environment variable.
 type variable string
 
 func (v variable) value() string { return os.Getenv(string(v)) }
@@ -39,11 +39,12 @@ func (v variable) list() (members []string) {
 	return members
 }
 
-// environment is held by the Setup that is reading it.
+// environment is locked while a call of Setup reads and changes the environment.
 var environment sync.Mutex
 
-// present has a variable read as value until restore is called. The SDK and autoexport take their settings only
-// from the environment, and in a narrower form than the specification's. A value that is in that form is not touched.
+// present sets the variable to value until restore is called. The SDK and autoexport take their settings only from the
+// environment, and accept fewer spellings than the specification does. A variable that already has the value is not
+// touched.
 func (v variable) present(value string) (restore func()) {
 	original := v.value()
 	if value == original {

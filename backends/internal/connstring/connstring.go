@@ -11,11 +11,11 @@ import (
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
-// Parse returns what parse makes of s, less the white space around it.
+// Parse trims the white space around s, and returns what parse makes of the rest.
 //
-// A parser quotes whatever piece of its input it stumbled on, and in a broken
-// string that may be half a password, which no pattern can find afterwards.
-// So its error is dropped, and it is asked about the masked string instead.
+// A parser's error quotes the piece of input that it stumbled on. In a broken string that piece may be half a password,
+// which no pattern can find afterwards. So Parse drops that error, and returns the parser's error for the masked
+// string.
 func Parse[Config any](s string, parse func(string) (Config, error)) (Config, error) {
 	s = strings.TrimSpace(s)
 	config, err := parse(s)

@@ -1,5 +1,5 @@
-// Package pooled is what drivers with a pool of connections have in common: telling a pool that has leaked
-// from one that is overloaded, and a call that load cut short from one that the store failed.
+// Package pooled is what drivers with a pool of connections have in common. It tells a pool that has leaked from a pool
+// that is overloaded, and a call that load cut short from a call that the store failed.
 package pooled
 
 import (
@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Reading is the state of a pool. Its counters only ever matter by how they change, and may wrap.
+// Reading is the state of a pool. Only the changes of its counters matter, so the counters may wrap.
 type Reading struct {
 	Full    bool // every place is taken, if only by a dial
 	Dialing bool // some place is taken by a connection that the driver is opening or closing
@@ -21,8 +21,8 @@ type Reading struct {
 	meanWait, longestWait time.Duration
 }
 
-// queueMemory is how long a long wait is remembered. database/sql serves its waiters at random, so the
-// latest wait says little of the one before it.
+// queueMemory is how long a long wait is remembered. database/sql serves its waiters in random order, so the latest
+// wait says little about the waits before it.
 const queueMemory = time.Second
 
 // Gauge reads one pool.
@@ -30,14 +30,14 @@ type Gauge struct {
 	read func() Reading
 
 	mu        sync.Mutex
-	served    Reading // the latest in which a connection had been handed out
+	served    Reading // the latest reading that found a connection handed out
 	longestAt time.Time
 }
 
 // NewGauge returns a gauge that never calls read twice at once.
 func NewGauge(read func() Reading) *Gauge { return &Gauge{read: read} }
 
-// Read takes a reading.
+// Read returns the pool's state now.
 func (g *Gauge) Read() Reading {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -53,6 +53,6 @@ func (g *Gauge) Read() Reading {
 	return r
 }
 
-// CutShort reports whether a call that ran out of time after so long had lost a fair part of its time in
-// the pool's queue. Under overload every call may end so, however well the store works.
+// CutShort reports whether a call that ran out of time, after running for ran, may have lost a fair part of its time in
+// the pool's queue. Under overload every call may time out, however well the store works.
 func (r Reading) CutShort(ran time.Duration) bool { return r.longestWait > ran/10 }

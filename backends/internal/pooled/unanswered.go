@@ -9,14 +9,14 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 )
 
-// standInsAtOnce bounds those of one operation.
+// standInsAtOnce is the most stand-ins that one operation has.
 const standInsAtOnce = 6
 
 // Unanswered follows the operations of a store that still wait for a success.
 //
-// A call that runs out of time has not been answered, and yet it is over too soon for the runtime to ask
-// the store why, and may not count as a failure. Work that retried it would pass for deadlocked. So a
-// stand-in stays under way for it, until its operation succeeds or the stall timeout has passed, as a refusal stands.
+// A call that runs out of time has not been answered. But it ends too soon for the runtime to ask the store why, and it
+// may not count as a failure. Work that keeps retrying such a call would look deadlocked. So a stand-in call stays
+// under way in its place, until the operation succeeds or the stall timeout has passed.
 type Unanswered struct {
 	health *actors.NodeHealth
 	any    atomic.Bool
@@ -32,7 +32,7 @@ type standIn struct {
 	expiry *time.Timer
 }
 
-// NewUnanswered returns one with nothing to follow.
+// NewUnanswered returns an Unanswered that follows no operation yet.
 func NewUnanswered(h *actors.NodeHealth) *Unanswered {
 	return &Unanswered{
 		health:   h,
@@ -69,8 +69,8 @@ func (u *Unanswered) expire(operation *actors.Operation, s *standIn) {
 	u.any.Store(len(u.standIns)+len(u.chores) > 0)
 }
 
-// ChoreFailed notes an error of bookkeeping, such as a ping. Its own successes count as nothing, so it is
-// the next success of real work that clears the error.
+// ChoreFailed notes an error of bookkeeping, such as a ping. A chore's own successes are not counted, so the next
+// success of real work clears the error.
 func (u *Unanswered) ChoreFailed(operation *actors.Operation) {
 	u.mu.Lock()
 	defer u.mu.Unlock()

@@ -15,15 +15,16 @@ import (
 const (
 	readingsPerTick = 10
 	minInterval     = 5 * time.Millisecond
-	// roomyReadings show that a pool has room. One may have fallen between a release and the next waiter's turn.
+	// roomyReadings is how many readings must show room in a pool. A single reading may fall between a release and the
+	// next waiter's turn.
 	roomyReadings = 2
 )
 
-// Watch gives the runtime's ticks to a driver's pools, as one pool for the drivers stall.
+// Watch presents a driver's pools to the runtime as one pool, which the stall "drivers" judges.
 //
-// A tick never takes a connection. It would compete with the host, and whether one can be made is not its
-// business: a restart cures a leak, and not a refused password. It runs when the gauges show room, and
-// until then whatever moves is reported as progress.
+// The runtime gives a pool a task at each tick. That task never takes a connection: it would compete with the host, and
+// a restart cures a leak but not a refused password. The task runs when the gauges show room. Until then, any movement
+// in the pools is reported as progress.
 type Watch struct {
 	gauges   func() []*Gauge
 	holders  func() string
@@ -34,8 +35,8 @@ type Watch struct {
 	remove   sync.Once
 }
 
-// NewWatch adds the pools to the runtime. Work stands still in them while it does in any one.
-// holders says who keeps the connections, for the evidence of a stall. It must not block, and may be nil.
+// NewWatch adds the pools to the runtime. They count as standing still while any one of them does. holders says who
+// keeps the connections, for the evidence of a stall. It must not block, and may be nil.
 func NewWatch(h *actors.NodeHealth, name string, gauges func() []*Gauge, holders func() string) (*Watch, error) {
 	w := &Watch{gauges: gauges, holders: holders, health: h, removed: make(chan struct{})}
 	pool, err := h.AddPool(name, w.submit)
@@ -46,7 +47,7 @@ func NewWatch(h *actors.NodeHealth, name string, gauges func() []*Gauge, holders
 	return w, nil
 }
 
-// Remove stops watching.
+// Remove takes the pools out of the runtime.
 func (w *Watch) Remove() {
 	w.watchdog.Load().Remove()
 	w.remove.Do(func() { close(w.removed) })
@@ -96,7 +97,7 @@ func (w *Watch) awaitRoom(ctx context.Context) error {
 type trail struct {
 	last     Reading
 	servedAt time.Time // when a caller last came out of a long queue
-	roomy    int       // readings since then
+	roomy    int       // readings that have shown room since then
 	moved    bool      // since progress was last reported
 }
 

@@ -17,11 +17,12 @@ import (
 	"github.com/nodehealth/nodehealth/internal/errchain"
 )
 
-// patience is how long the kept connection has to itself, well within the shortest probe timeout.
+// patience is how long the kept connection is tried alone, before new ones are dialled too. It is well within the
+// shortest probe timeout.
 const patience = 300 * time.Millisecond
 
-// Conn is a connection. Ping must return soon after its context ends, and
-// Close must not wait for the server. They are never called at the same time.
+// Conn is a connection to the store. Ping must return soon after its context ends, and Close must not wait for the
+// server. Ping and Close are never called at the same time.
 type Conn interface {
 	Ping(context.Context) error
 	Close()
@@ -38,7 +39,7 @@ type Prober struct {
 	kept   atomic.Pointer[Conn] // nil while a probe is using the connection
 }
 
-// New returns a Prober that holds nothing until its first probe. Any one of the routes is enough.
+// New returns a Prober that has no connection until its first probe. A probe passes if any one of the routes answers.
 func New(routes func() []Dial) *Prober {
 	open, stop := context.WithCancel(context.Background())
 	return &Prober{routes: routes, open: open, stop: stop}

@@ -14,7 +14,7 @@ type call struct {
 	Statement
 	name      string // of its operation
 	operation *actors.Operation
-	underWay  actors.Call // copied by whoever clears the session's flags, and so may end it
+	underWay  actors.Call // whoever clears the session's flags copies and ends it
 	began     time.Duration
 	open      bool // pgx ends a batch that failed early twice
 }
@@ -43,7 +43,7 @@ type Fault struct {
 	ReadOnly      bool // a write was refused, because the server or the transaction is read-only
 }
 
-// Abandon ends a call that its driver never will.
+// Abandon ends a call that the driver will never end. Any goroutine may call it.
 func (s *Session) Abandon() {
 	wasCalling := s.flags.Load() != 0 && s.flags.Swap(0) != 0 // the load spares most calls a write
 	if wasCalling {
@@ -58,7 +58,8 @@ func (s *Session) Discard() {
 	s.call.open = false
 }
 
-// Closing notes that the driver has given the connection up, and keeps its place in the pool until it has closed.
+// Closing notes that the driver has given the connection up. The connection keeps its place in the pool until it has
+// closed.
 func (s *Session) Closing() { s.closing.Store(true) }
 
 // Call returns the statement of the call that has begun and not ended, if there is one.
@@ -177,8 +178,8 @@ func (w *Watch) failed(ctx context.Context, c *call, underWay *actors.Call, tx *
 	}
 }
 
-// timedOut judges a call whose caller's time ran out. From here a lock looks just like overload: in both,
-// calls get their connection with little time left, and all fail. So only the server's word tells them apart.
+// timedOut judges a call whose caller's time ran out. To the client, a lock looks just like overload: in both cases
+// calls get their connection with little time left, and all fail. Only the server's account tells the two apart.
 func (w *Watch) timedOut(ctx context.Context, operation *actors.Operation, ran time.Duration, err error) (wiring.Outcome, error) {
 	w.noteTimeout(operation)
 	switch account := w.recentAccount(); {
@@ -203,7 +204,7 @@ type blockedError struct{ fact string }
 
 func (e blockedError) Error() string { return "callers give up on their calls, and " + e.fact }
 
-// Is keeps it from counting against an operation that is meant to block.
+// Is makes the error a timeout, so that it does not count against an operation that is meant to block.
 func (blockedError) Is(target error) bool { return target == context.DeadlineExceeded }
 
 // transaction is what has happened on a connection since it was last idle.

@@ -19,10 +19,10 @@ type DBPool struct {
 	dialing   atomic.Int32
 	handedOut atomic.Uint32
 	resetAt   atomic.Int64
-	waits     int64 // when it last had room; database/sql does not say how many callers wait now
+	waits     int64 // the DB's count of waits when it last had room; database/sql does not say how many callers wait now
 }
 
-// NewDBPool returns a pool whose DB the caller must set, to one that dials through [DBPool.Connect].
+// NewDBPool returns a pool with no DB yet. The caller must set DB to one that dials through [DBPool.Connect].
 func (w *Watch) NewDBPool() *DBPool { return &DBPool{watch: w} }
 
 // Connect makes a connection for the DB, and records a failure to do so.
@@ -44,7 +44,7 @@ func (p *DBPool) Connect(ctx context.Context, connect func(context.Context) (dri
 	return nil, err
 }
 
-// Reuse must be called each time that the DB is about to hand a connection out again. It reports whether the DB may.
+// Reuse reports whether the DB may hand a connection out again. Call it each time that the DB is about to.
 func (p *DBPool) Reuse(s *Session) bool {
 	if s != nil {
 		if s.dialedAt < time.Duration(p.resetAt.Load()) {

@@ -10,7 +10,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// account says what this node's calls wait for. It is never changed once made.
+// An account says what this node's calls wait for. A stored account is never changed.
 type account struct {
 	finding   messages.Finding
 	fact      string
@@ -24,7 +24,8 @@ func (a account) stillForgotten() bool {
 	return a.forgotten != nil && !a.forgotten.session.isGone() && a.forgotten.session.state().leftSince(a.forgotten.movedAt)
 }
 
-// recentAccount is the latest, if it is one of an unbroken series. The runtime asks at each sample.
+// recentAccount returns the latest account, or the zero account if that is out of date. The runtime asks for an account
+// at each sample for as long as calls hang.
 func (w *Watch) recentAccount() account {
 	if a := w.account.Load(); a != nil && now()-a.at < 2*max(w.health.Options().SampleInterval, time.Second) {
 		return *a
@@ -43,7 +44,7 @@ func (w *Watch) explain(ctx context.Context) (messages.Finding, string, error) {
 	return a.finding, a.fact, nil
 }
 
-// findOut asks the server, unless the node can see for itself.
+// findOut finds what the calls wait for. It asks the server only if the node cannot see the answer for itself.
 func (w *Watch) findOut(ctx context.Context) account {
 	own, before := w.sessions.list(), w.recentAccount()
 	s := scene{own: withoutBlocking(states(own)), tick: w.health.Options().Tick(), asked: now()}
@@ -102,8 +103,8 @@ func (w *Watch) ask(ctx context.Context, dialect *Dialect, own []*Session, s *sc
 	})
 }
 
-// forgiveAsking lets the host's next success clear the errors of ask. To record a success of ask itself
-// would end a run of the host's failures.
+// forgiveAsking lets the host's next success clear the errors of [Watch.ask]. A success of ask itself is not recorded,
+// because that would end a run of the host's failures.
 func (w *Watch) forgiveAsking() {
 	failed := w.askFailed.Swap(false)
 	if failed {

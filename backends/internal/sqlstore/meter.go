@@ -2,7 +2,8 @@ package sqlstore
 
 import "io"
 
-// meter tells a call that waits for the server from one whose rows nobody reads. To a tracer they are alike.
+// meter notes when a connection's socket is in use. That tells a call which waits for the server from a call whose rows
+// nobody reads. The driver's tracer cannot tell them apart.
 type meter struct {
 	session *Session
 	reader  io.Reader
@@ -22,7 +23,8 @@ func (m *meter) Read(p []byte) (int, error) {
 	return m.reader.Read(p)
 }
 
-// smallWrite fits any socket's buffer, and the read of its reply follows at once. So it need not be metered.
+// smallWrite is a size that fits any socket's buffer. Such a write does not wait, and the read of its reply follows at
+// once, so it need not be metered.
 const smallWrite = 4096
 
 func (m *meter) Write(p []byte) (int, error) {

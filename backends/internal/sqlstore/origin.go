@@ -13,8 +13,8 @@ import (
 
 const maxQuery = 120 // bytes that are shown
 
-// origin is who last used a connection. Whoever leaks a connection has returned long before the pool is empty, so no
-// stack shows the line.
+// origin is the code that last used a connection. Code that leaks a connection has returned long before the pool is
+// empty, so no stack shows the line by then.
 type origin struct {
 	mu    sync.Mutex // guards the rest
 	stack [32]uintptr

@@ -14,9 +14,9 @@ var Postgres = &Dialect{
 	processes:     postgresProcesses,
 }
 
-// activityQuery needs no grant. pg_blocking_pids stops the lock manager for a moment, so it is called only
-// along the chains that start at this node's processes, $own. Behind a pooler those are not known, and as
-// many of the user's stand in for them.
+// activityQuery needs no grant. pg_blocking_pids stops the lock manager for a moment, so the query calls it only along
+// the chains that start at this node's processes, $own. Behind a pooler those processes are not known, and the same
+// number of the user's processes stand in for them.
 const activityQuery = `
 with recursive locks as (select * from pg_catalog.pg_locks),
 waiting as (

@@ -19,7 +19,7 @@ type Conn interface {
 }
 
 const (
-	// queuedAfter is the least that a ping must take, straight after a login, to count as queued in a pooler.
+	// queuedAfter is how long a ping must take, straight after a login, to count as queued in a pooler.
 	queuedAfter = 100 * time.Millisecond
 	// skew allows for two replies being read in another order than they were sent.
 	skew = 20 * time.Millisecond
@@ -31,8 +31,8 @@ type probeConn struct {
 	Conn
 	watch  *Watch
 	used   bool
-	queued bool          // its ping was given up, which has spoilt it
-	login  time.Duration // how long it took
+	queued bool          // its ping was given up, so the connection is of no more use
+	login  time.Duration // how long the login took
 }
 
 func (w *Watch) dialProbe(ctx context.Context) (probe.Conn, error) {
@@ -45,7 +45,7 @@ func (w *Watch) dialProbe(ctx context.Context) (probe.Conn, error) {
 	return &probeConn{Conn: conn, watch: w, login: now() - began}, nil
 }
 
-// Ping also passes when it is this node's own leak that keeps it from the server: see [Watch.starver].
+// Ping also passes if this node's own leak is what keeps the ping from the server. See [Watch.starver].
 func (c *probeConn) Ping(ctx context.Context) error {
 	w, began, fresh := c.watch, now(), !c.used
 	c.used = true
@@ -74,9 +74,9 @@ var errQueued = errors.New("the probe's ping was left in a pooler's queue")
 
 // starver finds a transaction of this node's that may have taken a pooler's last connection to the server.
 //
-// A pooler with none left lets the probe log in, and queues its ping, as it does for a server that is
-// frozen. But a leak stops all answers at the very moment at which a transaction is left open. At an
-// outage, a transaction was either left long before, or goes on to a statement that hangs.
+// A pooler with no connection left lets the probe log in, and queues its ping. It does the same when the server is
+// frozen. The timing tells the two apart. With a leak, all answers stop at the very moment at which a transaction is
+// left open. In an outage, a transaction was either left long before, or goes on to a statement that hangs.
 func (w *Watch) starver() (last state, found bool) {
 	for _, s := range states(w.sessions.list()) {
 		if (s.inTx || s.calling) && s.leftSince(now()-skew) && s.movedAt > last.movedAt {
@@ -91,8 +91,8 @@ func (w *Watch) Meet(ctx context.Context) error {
 	return w.prober.Ask(ctx, w.dialProbe, probe.Ping)
 }
 
-// mend resets the pool if a new connection can write, as after a failover that left the old primary up. It
-// tries at most once a tick, and never on the caller's time.
+// mend resets the pool if a new connection can write, as after a failover that left the old primary running. It tries
+// at most once a tick, on a goroutine of its own.
 func (w *Watch) mend() {
 	after, pool, dialect := w.mendAfter.Load(), w.pool.Load(), w.Dialect.Load()
 	claimed := pool != nil && dialect != nil && int64(now()) >= after && w.mendAfter.CompareAndSwap(after, math.MaxInt64)

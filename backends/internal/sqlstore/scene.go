@@ -10,15 +10,15 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// lastingLock is how old its holder's transaction must be for a lock to explain calls that are over in a
-// moment. Under load there are always some that wait for a busy row.
+// lastingLock is how old a lock holder's transaction must be for the lock to explain calls that time out quickly. Under
+// load, some calls are always waiting briefly for a busy row.
 const lastingLock = time.Second
 
 // scene is the server's processes beside this node's connections, at one time.
 type scene struct {
 	processes       []process
 	own, siblings   []state       // of this pool, and of the runtime's others
-	asked, answered time.Duration // the server looked between these
+	asked, answered time.Duration // the server took its list between these times
 	pooler          bool          // the process ids that the node was told are made up
 	tick            time.Duration
 }
@@ -28,12 +28,13 @@ func (s scene) left(c state) bool { return c.leftSince(s.asked - s.tick) }
 
 func (s scene) unread(c state) bool { return c.calling && s.left(c) }
 
-// hangs reports whether a call is one of those that the runtime asks about.
+// hangs reports whether a call has been under way for long enough that the runtime asks about it.
 func (s scene) hangs(c state) bool {
 	return c.calling && s.asked-c.beganAt >= min(2*s.tick, time.Second)
 }
 
-// account takes the most outward among the calls. Whoever holds the other connections may be waiting for that one.
+// account explains the calls. It prefers an outside finding to an unclear one, and that to an inside one, because
+// whoever holds the other connections may be waiting for the call that waits outside.
 func (s scene) account(before account) account {
 	var accounts []account
 	for _, c := range s.own {
@@ -41,7 +42,7 @@ func (s scene) account(before account) account {
 	}
 	rank := func(a account) int {
 		outward := slices.Index([]messages.Finding{messages.FindingInside, messages.FindingUnclear, messages.FindingOutside}, a.finding)
-		if a.lock != nil { // it says more
+		if a.lock != nil { // an account that names a lock says more
 			return 2*outward + 1
 		}
 		return 2 * outward
@@ -84,9 +85,9 @@ func (s scene) accountsOf(c state) (accounts []account) {
 	return accounts
 }
 
-// candidates lists the processes that may be running a connection's call. Behind a pooler they are the
-// user's that began a statement in time, and have not just begun it. One of another node's can then excuse
-// this node, and never blame it: blame needs a lock that is surely its own.
+// candidates lists the processes that may be running a connection's call. Behind a pooler, these are the user's
+// processes whose statement began after the call did, and has not just begun. Another node's process may be among them.
+// It can excuse this node but never blame it, because blame needs a lock that is surely this node's.
 func (s scene) candidates(c state) []process {
 	return slices.DeleteFunc(slices.Clone(s.processes), func(p process) bool {
 		if !s.pooler {
@@ -97,9 +98,9 @@ func (s scene) candidates(c state) []process {
 	})
 }
 
-// serves goes by the process id, which no other node's connection can share, whatever its user and
-// application_name. The age rules out the same id on another server. A process that has moved since this node
-// left the connection has been passed on by a pooler.
+// serves reports whether a process is the server's end of a connection. It compares process ids, because another node
+// may have the same user and application_name. The age rules out the same id on another server. If a process has moved
+// since this node left the connection, a pooler has passed the process on.
 func (s scene) serves(p process, c state) bool {
 	slack := time.Second + p.Age/1000 // the two clocks drift
 	passedOn := !c.calling && !c.waiting && p.StateAge >= 0 && p.StateAge+slack+p.StateAge/1000 < s.asked-max(c.movedAt, c.connectedAt)
@@ -123,7 +124,7 @@ func (s scene) otherWait(c state, p process) account {
 	}
 }
 
-// hiddenWait is for a process that may wait for a lock whose holder the server does not name.
+// hiddenWait explains a process that may wait for a lock whose holder the server does not name.
 func (s scene) hiddenWait(c state, p process) account {
 	switch p.LockType {
 	case "":
@@ -148,8 +149,8 @@ func (s scene) unlessOwnLock(a account) account {
 	return a
 }
 
-// lockWait is inside only if a restart would free the lock: every chain of waiters ends at a connection
-// that this node has left.
+// lockWait explains a wait for a lock. The finding is inside only if a restart would free the lock, which means that
+// every chain of waiters ends at a connection that this node has left idle.
 func (s scene) lockWait(p process) account {
 	waits := "they wait for " + p.lockName()
 	found := account{finding: messages.FindingOutside, fact: waits} // its holder has just let go, or they are deadlocked
@@ -161,7 +162,8 @@ func (s scene) lockWait(p process) account {
 		}
 		switch {
 		case owner == nil && p.LockType == "advisory" && holder.TransactionAge < min(lastingLock, 2*s.tick) && s.isOwn(holder):
-			// It may have gone back to the pool with the lock, and be kept from idling by other calls.
+			// The connection may have gone back to the pool with the lock, and other calls may keep it from looking
+			// idle.
 			return account{finding: messages.FindingUnclear, fact: found.fact + ", which is this node's"}
 		case owner == nil && holder.BlockersHidden:
 			return s.unlessOwnLock(found)
@@ -205,8 +207,9 @@ func (s scene) isOwn(p process) bool {
 
 // owner finds the connection of this node's that has left a process idle.
 //
-// Behind a pooler it goes by when the transaction went idle, which was during its last call. Each of the
-// node's idle transactions matches its own process, so if no more processes match than that, all are its own.
+// Behind a pooler, process ids are of no use. So owner compares the time at which the process went idle with the time
+// of each connection's last call. Each of the node's idle transactions matches its own process. So if no more processes
+// match than the node has idle transactions, all of them are the node's.
 func (s scene) owner(p process) (owner *state, sure bool) {
 	if !s.pooler {
 		all := slices.Concat(s.own, s.siblings)

@@ -18,7 +18,7 @@ type Dialect struct {
 	identityQuery string
 	// readOnlyQuery selects a row if the connection cannot write.
 	readOnlyQuery string
-	// processes lists the server's processes. It must find the locks that those in own wait for.
+	// processes lists the server's processes. It must find the locks that the processes in own wait for.
 	processes func(ctx context.Context, query Query, own []uint64) ([]process, error)
 }
 
@@ -26,7 +26,7 @@ type Dialect struct {
 type Identity struct {
 	PID  uint64
 	User string
-	// Server tells the same id on two servers apart. It is empty where the age of the process does that.
+	// Server tells apart two servers that use the same id. It is empty where the age of the process does so.
 	Server string
 }
 
@@ -46,7 +46,7 @@ type process struct {
 	Server            string
 	State             string // "active", or one that starts with "idle"; empty where the server hides it
 	WaitType, Wait    string
-	// Each is negative where it is hidden, or there is none.
+	// An age is negative if the server hides it, or if it does not apply.
 	Age, TransactionAge, QueryAge, StateAge time.Duration
 
 	Transaction               string // an id that changes with each transaction

@@ -23,7 +23,7 @@ type Session struct {
 	gone  <-chan struct{} // closed with the socket
 
 	flags    atomic.Uint32 // of its call
-	beganAt  atomic.Int64  // when its latest call did
+	beganAt  atomic.Int64  // when its latest call began
 	movedAt  atomic.Int64  // when a wait on it last ended
 	waiting  atomic.Int32  // reads and writes of its socket that are under way
 	presence atomic.Uint32 // where its holder is, if the socket cannot be seen
@@ -52,7 +52,7 @@ const (
 	lent                     // unknown: the host has the driver's own connection
 )
 
-// Taken notes that the calling goroutine has the connection.
+// Taken notes that the calling goroutine holds the connection.
 func (s *Session) Taken() {
 	if id := evidence.GoroutineID(); id != s.holder.Load() {
 		s.holder.Store(id)
@@ -68,7 +68,8 @@ func (s *Session) Leave() {
 	s.presence.Store(away)
 }
 
-// StepOut is [Session.Leave] for each row of a query. It leaves reading the clock to whoever looks next.
+// StepOut is a cheaper [Session.Leave], for each row of a query. It does not read the clock: whoever next reads the
+// session's state does.
 func (s *Session) StepOut() { s.presence.Store(steppedOut) }
 
 // Lend notes that the host uses the connection unseen. It counts as at work until the next [Session.Enter].
@@ -103,7 +104,8 @@ func (s *Session) state() state {
 		identity: s.identity, session: s,
 		calling: flags != 0, chore: flags&callIsChore != 0, blocks: flags&callBlocks != 0,
 		waiting: s.waiting.Load() > 0 || presence == inDriver || presence == lent, inTx: s.inTx.Load(),
-		// After waiting, so that a read that has just returned shows in one or the other.
+		// These are read after waiting, so that a read of the socket that has just returned shows in waiting or in
+		// movedAt.
 		beganAt: time.Duration(s.beganAt.Load()), movedAt: time.Duration(s.movedAt.Load()),
 	}
 }
@@ -121,8 +123,8 @@ type sessions struct {
 	dialTime time.Duration // of all the dials that succeeded
 }
 
-// Dial is a connection that is being made. It is a call too, or work that waits for a dial that hangs would
-// pass for deadlocked.
+// Dial is a connection that is being made. It counts as a call under way, or work that waits for a hung dial would look
+// deadlocked.
 type Dial struct {
 	Session  *Session
 	underWay actors.Call
@@ -147,7 +149,7 @@ func (d *Dial) End() {
 	delete(l.dialing, d.Session)
 }
 
-// Succeeded lists the session until gone is closed.
+// Succeeded adds the session to the pool's list, where it stays until gone is closed.
 func (d *Dial) Succeeded(id Identity, gone <-chan struct{}) {
 	s, l := d.Session, &d.Session.watch.sessions
 	l.mu.Lock()
@@ -158,7 +160,8 @@ func (d *Dial) Succeeded(id Identity, gone <-chan struct{}) {
 	l.open, l.dialTime = append(l.open, s), l.dialTime+s.connectedAt-s.dialedAt
 }
 
-// sweep forgets the closed ones. pgx never ends a call whose connection was closed with its rows open.
+// sweep forgets the sessions that have closed, and ends their calls. pgx never ends a call whose connection was closed
+// with its rows open.
 func (l *sessions) sweep() {
 	l.open = slices.DeleteFunc(l.open, func(s *Session) bool {
 		gone := s.isGone()
@@ -176,7 +179,7 @@ func (l *sessions) list() []*Session {
 	return slices.Clone(l.open)
 }
 
-// Dials returns how long the oldest dial under way has taken, and how long all that succeeded took.
+// Dials returns how long the oldest dial under way has taken, and the total time of all dials that succeeded.
 func (w *Watch) Dials() (oldest, total time.Duration) {
 	l := &w.sessions
 	l.mu.Lock()
@@ -195,8 +198,9 @@ func states(list []*Session) []state {
 	return all
 }
 
-// withoutBlocking leaves out the calls that wait on purpose, as one for a leader's lock does, or they would excuse
-// all the others for ever. Where they are most of the pool, they are what the others wait for.
+// withoutBlocking leaves out the calls that wait on purpose, such as a wait for a leader's lock. Such a call would
+// otherwise excuse all the others for ever. If those calls fill most of the pool they are kept, because then the other
+// calls are waiting for them.
 func withoutBlocking(all []state) []state {
 	others := slices.DeleteFunc(slices.Clone(all), func(c state) bool { return c.blocks && c.waiting })
 	if 2*len(others) < len(all) {

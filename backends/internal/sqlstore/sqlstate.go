@@ -12,9 +12,9 @@ const (
 	queryCanceled       = "57014"
 )
 
-// sqlStates goes through the appendix "PostgreSQL Error Codes". The first row decides whose code, and whose
-// routine if it has one, start the error's. The routine is the server's function that raised it, which unlike
-// the message is never translated. What no row matches is doubtful.
+// sqlStates follows the appendix "PostgreSQL Error Codes". A row matches an error whose code and routine start with the
+// row's, and the first match decides. An error that matches no row is doubtful. The routine is the server's function
+// that raised the error. Unlike the message, it is never translated.
 var sqlStates = []struct {
 	code, routine string
 	outcome       wiring.Outcome
@@ -62,18 +62,18 @@ var sqlStates = []struct {
 	{"42622", "", wiring.Answer}, // name too long
 	{"42939", "", wiring.Answer}, // reserved name
 	{"42701", "", wiring.Answer}, // the column exists already
-	{"42710", "", wiring.Answer}, // the object does
-	{"42723", "", wiring.Answer}, // the function does
-	{"42P03", "", wiring.Answer}, // the cursor does
-	{"42P04", "", wiring.Answer}, // the database does
-	{"42P06", "", wiring.Answer}, // the schema does
-	{"42P07", "", wiring.Answer}, // the table does
+	{"42710", "", wiring.Answer}, // the object exists already
+	{"42723", "", wiring.Answer}, // the function exists already
+	{"42P03", "", wiring.Answer}, // the cursor exists already
+	{"42P04", "", wiring.Answer}, // the database exists already
+	{"42P06", "", wiring.Answer}, // the schema exists already
+	{"42P07", "", wiring.Answer}, // the table exists already
 
 	{"44", "", wiring.Answer},  // a view's check option
 	{"53", "", wiring.Failure}, // insufficient resources: disk, memory, connections
 
 	{"54000", "GetNew", wiring.Failure}, // writes are refused, to avoid a wraparound of transaction ids
-	{"54000", "", wiring.Doubtful},      // a row that is too large, or a table that is
+	{"54000", "", wiring.Doubtful},      // a row or a table that is too large
 	{"54", "", wiring.Answer},           // the statement is too complex
 
 	// NOWAIT has lost a race, or meets a lock that stays.

@@ -7,9 +7,10 @@ type Statement struct {
 	SQL      string // empty if the driver does not give it
 	Verb     string
 	Chore    bool // bookkeeping, which succeeds on a server that can do no work
-	ReadOnly bool // it makes its transaction so
+	ReadOnly bool // the statement makes its transaction read-only
 	Prepared bool // it is only being prepared
-	// It begins or ends a transaction, or MySQL's LOCK TABLES. These are for a driver that does not say.
+	// The statement begins or ends a transaction, or MySQL's LOCK TABLES. These are for a driver that does not say
+	// whether a transaction is open.
 	Opens, Closes bool
 }
 
@@ -19,7 +20,7 @@ var (
 	choreVerbs = []string{"begin", "commit", "rollback", "start", "end", "abort", "savepoint", "release", "set", "reset", "show", "discard", "deallocate"}
 )
 
-// Classify goes by the first word.
+// Classify describes a statement by its first word.
 func Classify(sql string) Statement {
 	what := classify(sql)
 	what.SQL = sql
@@ -48,7 +49,8 @@ func classify(sql string) Statement {
 	return Statement{Verb: "statement", Opens: strings.EqualFold(word, "lock"), Closes: strings.EqualFold(word, "unlock")}
 }
 
-// transactionEffect goes by the last statement of the string that begins or ends a transaction.
+// transactionEffect reports whether the SQL leaves a transaction open or closed. The last statement that begins or ends
+// a transaction decides.
 func transactionEffect(sql string) (opens, closes bool) {
 	for part := range strings.SplitSeq(strings.ToLower(sql), ";") {
 		switch word, rest := firstWord(part); {

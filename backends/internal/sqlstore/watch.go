@@ -24,14 +24,14 @@ const AcquireOperation = "acquire"
 
 // Pool is pgx's pool or database/sql's.
 type Pool interface {
-	// Read fills in what the driver knows, and returns how many places the pool has, and whether a caller has found
-	// none. It is never called twice at once.
+	// Read returns the part of a reading that the driver knows, how many places the pool has, and whether a caller has
+	// found no place. Read is never called twice at once.
 	Read() (reading pooled.Reading, places int, wanted bool)
-	// Reset sees to it that no connection that is open now is handed out again.
+	// Reset makes sure that no connection that is open now is handed out again.
 	Reset()
 }
 
-// Watch is one pool's store and all that is known of its connections. Its times are those of [now].
+// Watch is one pool's store, and all that is known of the pool's connections. Its times come from [now].
 type Watch struct {
 	Store *actors.Store
 	// Dialect is nil while the server is of no known kind, and so cannot be asked.
@@ -47,7 +47,7 @@ type Watch struct {
 	sessions   sessions
 	unanswered *pooled.Unanswered
 
-	answeredAt    atomic.Int64 // the server's latest word, to a call or to the probe
+	answeredAt    atomic.Int64 // when the server last answered a call or the probe
 	timedOutAt    atomic.Int64
 	troubledUntil atomic.Int64 // while an operation stands refused
 	mendAfter     atomic.Int64
@@ -61,7 +61,7 @@ type Watch struct {
 	workedAt          time.Duration
 }
 
-// watches are the open ones, as a set. A transaction that a node forgot in one pool can block its others.
+// watches is the set of open watches. A transaction that a node forgot in one pool can block the node's other pools.
 var watches sync.Map
 
 // NewWatch returns a watch whose probe uses connect. mayQueue reports whether the probe may queue behind the

@@ -19,18 +19,18 @@ type Role func(*actors.NodeHealth, string, func(context.Context) error, ...actor
 // Config is the sum of a backend's options.
 type Config struct {
 	Role                       Role
-	Secondary                  bool // an option has chosen that role
+	Secondary                  bool // the role is that of a secondary store
 	Store, Topic, Subscription []actors.ComponentOption
 	TopicPrefix, ProbeDatabase string
 	ProbeConnector             driver.Connector
 	// Probe is the host's own, for a dependency. It may be nil.
 	Probe func(context.Context) error
-	// Audit, if set, runs once the server has answered a probe, and its error fails that probe. It is for
-	// trouble that another connection would not cure, such as a host's client that is closed for good.
+	// Audit, if set, runs after the server has answered a probe, and its error fails that probe. It is for trouble that
+	// another connection would not cure, such as a host's client that is closed for good.
 	Audit func(context.Context) error
 }
 
-// Apply sums up opts.
+// Apply returns the config that opts describe.
 func Apply[Option ~func(*Config)](opts []Option) Config {
 	config := Config{Role: (*actors.NodeHealth).AddStore}
 	for _, opt := range opts {
@@ -83,12 +83,12 @@ func Operation(ctx context.Context, drivers string) string {
 // ErrMoot is recorded for a call that says nothing about the store, good or bad.
 var ErrMoot = context.Canceled
 
-// ErrRuined is recorded for a call that the caller's own input ruined, however long the call took. After a
-// second, [ErrMoot] is taken for a caller that gave up on the store.
+// ErrRuined is recorded for a call that the caller's own input ruined, however long the call took. [ErrMoot] will not
+// do for a slow call: after a second, the runtime takes it for a caller that gave up on the store.
 var ErrRuined = store.ErrRuined
 
-// Over reports whether ctx has ended. A call that starts so cannot reach the
-// store. The deadline is compared too, since a socket's can fire before ctx's.
+// Over reports whether ctx has ended. A call that starts with such a context cannot reach the store. Over also compares
+// the deadline, because a socket's deadline can fire before ctx notices its own.
 func Over(ctx context.Context) bool {
 	deadline, ok := ctx.Deadline()
 	return ctx.Err() != nil || ok && time.Until(deadline) <= 0
@@ -103,8 +103,8 @@ type Outcome uint8
 // The outcomes.
 const (
 	Failure  Outcome = iota // the server could not do the work
-	Answer                  // it did the work and said no, or the caller lost a race
-	Doubtful                // either of them may be at fault
+	Answer                  // the server did the work and said no, or the caller lost a race
+	Doubtful                // the server or the caller may be at fault
 	Ruined                  // the caller's input was refused before any work was tried
 )
 
@@ -128,7 +128,7 @@ func (o Outcome) End(operation *actors.Operation, call *actors.Call, err error) 
 		call.End(o.Of(err))
 		return
 	}
-	call.Discard() // End would take a slow one for a caller that gave up
+	call.Discard() // End would take a slow call for a caller that gave up
 	operation.Record(ErrMoot)
 }
 
