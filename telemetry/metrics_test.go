@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -91,15 +92,16 @@ func TestEveryMetric(t *testing.T) {
 }
 
 func TestVerdictsAreExportedWhileTheAggregatorIsWedged(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	r.report = nil
-	want := map[string]series{"nodehealth.ready": {"node-1": 0}, "nodehealth.live": {"node-1": 1}}
-	assert.Equal(t, want, collect(t.Context(), t, r.reader))
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.report = nil
+		want := map[string]series{"nodehealth.ready": {"node-1": 0}, "nodehealth.live": {"node-1": 1}}
+		assert.Equal(t, want, collect(t.Context(), t, r.reader))
 
-	hurried, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-	defer cancel()
-	assert.Equal(t, want, collect(hurried, t, r.reader))
+		hurried, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+		defer cancel()
+		assert.Equal(t, want, collect(hurried, t, r.reader))
+	})
 }
 
 func TestRuntimesShareAProvider(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// outcomes has every error that etcd defines. Their gRPC codes mislead: a refused password and an empty
-// key share one, and so do "not leader" and "lease exists".
+// outcomes has every error of etcd's that a recorded call can get, as a test checks. The errors' gRPC codes mislead: a
+// refused password and an empty key share one code, and so do "not leader" and "lease exists".
 var outcomes = map[wiring.Outcome][]error{
 	// The quorum has taken the request, and its data says no.
 	wiring.Answer: {
@@ -40,15 +40,8 @@ var outcomes = map[wiring.Outcome][]error{
 	wiring.Doubtful: {
 		// The driver fetches a new token and tries again, so these matter only if that never helps.
 		rpctypes.ErrGRPCInvalidAuthToken, rpctypes.ErrGRPCAuthOldRevision,
-		// These belong to watches and administration, which are not recorded.
-		rpctypes.ErrGRPCWatchCanceled, rpctypes.ErrGRPCAuthNotEnabled, rpctypes.ErrGRPCInvalidAuthMgmt,
-		rpctypes.ErrGRPCMemberExist, rpctypes.ErrGRPCPeerURLExist, rpctypes.ErrGRPCMemberNotEnoughStarted, rpctypes.ErrGRPCMemberBadURLs,
-		rpctypes.ErrGRPCMemberNotFound, rpctypes.ErrGRPCMemberNotLearner, rpctypes.ErrGRPCLearnerNotReady, rpctypes.ErrGRPCTooManyLearners,
-		rpctypes.ErrGRPCBadLeaderTransferee, rpctypes.ErrGRPCRootUserNotExist, rpctypes.ErrGRPCRootRoleNotExist,
-		rpctypes.ErrGRPCUserAlreadyExist, rpctypes.ErrGRPCRoleAlreadyExist, rpctypes.ErrGRPCRoleNotFound, rpctypes.ErrGRPCRoleEmpty,
-		rpctypes.ErrGRPCPermissionNotGiven, rpctypes.ErrGRPCRoleNotGranted, rpctypes.ErrGRPCPermissionNotGranted,
-		rpctypes.ErrGRPCWrongDowngradeVersionFormat, rpctypes.ErrGRPCInvalidDowngradeTargetVersion,
-		rpctypes.ErrGRPCClusterVersionUnavailable, rpctypes.ErrGRPCDowngradeInProcess, rpctypes.ErrGRPCNoInflightDowngrade,
+		// A user name was given, and the cluster asks for none.
+		rpctypes.ErrGRPCAuthNotEnabled,
 	},
 }
 

@@ -2,10 +2,12 @@ package etcd
 
 import (
 	"context"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +29,7 @@ func TestEveryErrorOfEtcdIsInTheTableOnce(t *testing.T) {
 	for _, match := range regexp.MustCompile(`status\.Error\(codes\.\w+, "(.+)"\)`).FindAllStringSubmatch(string(source), -1) {
 		defined = append(defined, match[1])
 	}
-	for _, errs := range outcomes {
+	for _, errs := range append(slices.Collect(maps.Values(outcomes)), unrecorded) {
 		for _, err := range errs {
 			listed = append(listed, rpctypes.ErrorDesc(err))
 		}
@@ -52,4 +54,16 @@ func TestTheCodeAloneDecidesNothing(t *testing.T) {
 	} {
 		require.Equal(t, want, outcomeOf(err), err)
 	}
+}
+
+// unrecorded belong to watches and administration, whose calls are not recorded. So the table leaves them out.
+var unrecorded = []error{
+	rpctypes.ErrGRPCWatchCanceled, rpctypes.ErrGRPCInvalidAuthMgmt,
+	rpctypes.ErrGRPCMemberExist, rpctypes.ErrGRPCPeerURLExist, rpctypes.ErrGRPCMemberNotEnoughStarted, rpctypes.ErrGRPCMemberBadURLs,
+	rpctypes.ErrGRPCMemberNotFound, rpctypes.ErrGRPCMemberNotLearner, rpctypes.ErrGRPCLearnerNotReady, rpctypes.ErrGRPCTooManyLearners,
+	rpctypes.ErrGRPCBadLeaderTransferee, rpctypes.ErrGRPCRootUserNotExist, rpctypes.ErrGRPCRootRoleNotExist,
+	rpctypes.ErrGRPCUserAlreadyExist, rpctypes.ErrGRPCRoleAlreadyExist, rpctypes.ErrGRPCRoleNotFound, rpctypes.ErrGRPCRoleEmpty,
+	rpctypes.ErrGRPCPermissionNotGiven, rpctypes.ErrGRPCRoleNotGranted, rpctypes.ErrGRPCPermissionNotGranted,
+	rpctypes.ErrGRPCWrongDowngradeVersionFormat, rpctypes.ErrGRPCInvalidDowngradeTargetVersion,
+	rpctypes.ErrGRPCClusterVersionUnavailable, rpctypes.ErrGRPCDowngradeInProcess, rpctypes.ErrGRPCNoInflightDowngrade,
 }

@@ -12,8 +12,10 @@ package natshealth
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -27,6 +29,7 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/connstring"
 	"github.com/nodehealth/nodehealth/backends/internal/probe"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // Client is one connection to NATS, over which any number of streams and buckets are watched.
@@ -144,4 +147,28 @@ func parseServer(server string) (*url.URL, error) {
 		server = "nats://" + server
 	}
 	return url.Parse(server)
+}
+
+// Lag returns a reader for [actors.NodeHealth.AddSubscription], over pull consumers of a stream.
+// Each sample calls consumers for the names of those that run on this node, by partition.
+//
+// A partition's position is its consumer's acknowledgement floor. Its lag is the messages that
+// match its filter and have not been acknowledged, delivered or not.
+func (c *Client) Lag(stream string, consumers func() map[int]string) func(context.Context) (messages.SubscriptionReading, error) {
+	return func(ctx context.Context) (reading messages.SubscriptionReading, _ error) {
+		names := consumers()
+		for _, partition := range slices.Sorted(maps.Keys(names)) {
+			consumer, err := c.js.Consumer(ctx, stream, names[partition])
+			if err != nil {
+				return messages.SubscriptionReading{}, fmt.Errorf("consumer %s of stream %s: %w", names[partition], stream, err)
+			}
+			info := consumer.CachedInfo()
+			reading.Partitions = append(reading.Partitions, messages.PartitionReading{
+				Partition: partition,
+				Position:  int64(info.AckFloor.Stream),
+				Lag:       int64(info.NumPending) + int64(info.NumAckPending),
+			})
+		}
+		return reading, nil
+	}
 }

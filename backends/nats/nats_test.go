@@ -33,6 +33,7 @@ func open(t *testing.T, node *drill.Node, url string, opts ...nats.Option) (*nat
 }
 
 func TestAnswersAreNotFailures(t *testing.T) {
+	t.Parallel()
 	ctx, node := t.Context(), drill.NewNode(t, drill.Patient)
 	_, events := open(t, node, natsd.Start(t).URL)
 	stream, err := events.CreateStream(ctx, eventsConfig)
@@ -60,6 +61,7 @@ func TestAnswersAreNotFailures(t *testing.T) {
 }
 
 func TestAStreamThatTakesNoMoreNamesTheOperation(t *testing.T) {
+	t.Parallel()
 	for name, refuse := range map[string]func(*jetstream.StreamConfig){
 		"full":   func(c *jetstream.StreamConfig) { c.MaxMsgs, c.Discard = 1, jetstream.DiscardNew },
 		"sealed": func(c *jetstream.StreamConfig) { c.Sealed = true },
@@ -81,6 +83,7 @@ func TestAStreamThatTakesNoMoreNamesTheOperation(t *testing.T) {
 }
 
 func TestAMissingStreamIsAnOutage(t *testing.T) {
+	t.Parallel()
 	node := drill.NewNode(t)
 	client, events := open(t, node, natsd.Start(t).URL)
 	require.NoError(t, second(events.CreateStream(t.Context(), eventsConfig)))
@@ -95,6 +98,7 @@ func TestAMissingStreamIsAnOutage(t *testing.T) {
 }
 
 func TestAServerThatIsAwayIsNoErrorAtWiringTime(t *testing.T) {
+	t.Parallel()
 	node := drill.NewNode(t)
 	open(t, node, testkit.FreeAddr(t))
 	require.NoError(t, node.Sample(t.Context()))
@@ -103,6 +107,7 @@ func TestAServerThatIsAwayIsNoErrorAtWiringTime(t *testing.T) {
 }
 
 func TestBadWiringIsRefused(t *testing.T) {
+	t.Parallel()
 	node := drill.NewNode(t)
 	for url, cause := range map[string]string{
 		"nats://app:hunter2@127.0.0.1:six": "invalid port", "redis://app:hunter2@127.0.0.1": "want nats", " , ": "no server", "nats://": "no host",
@@ -118,6 +123,7 @@ func TestBadWiringIsRefused(t *testing.T) {
 }
 
 func TestLagCountsWhatMatchesAndIsNotAcknowledged(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	client, events := open(t, drill.NewNode(t), natsd.Start(t).URL)
 	stream, err := events.CreateStream(ctx, eventsConfig)

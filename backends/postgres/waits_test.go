@@ -58,7 +58,9 @@ var waits = map[string]func(incident){
 		i.retriesOnALock(3, drill.CancelledAfter(1200*time.Millisecond, i.open(2).does(insert)))
 	},
 	"callers cancel at once": func(i incident) {
-		i.retriesOnALock(0, drill.CancelledAfter(200*time.Millisecond, i.open(2).does(insert)))
+		// That is less than the two ticks after which a call counts as hung. It must also be enough, on a busy machine, for
+		// database/sql to replace the connection that each cancellation closes, or no call would reach the lock.
+		i.retriesOnALock(0, drill.CancelledAfter(500*time.Millisecond, i.open(2).does(insert)))
 	},
 	"calls get their connection with little time left": func(i incident) {
 		call := drill.Within(time.Second, i.open(2).does(insert))

@@ -133,6 +133,7 @@ func TestGossipIsAskedOnceTheMemberHasJoined(t *testing.T) {
 
 // The cluster clones a kind's props, and again for each activation.
 func TestAGrainIsWatchedThroughClonedProps(t *testing.T) {
+	t.Parallel()
 	node := drill.NewNode(t)
 	grains, err := node.AddActors("counter", actors.Critical())
 	require.NoError(t, err)

@@ -49,6 +49,7 @@ func evict(t *testing.T, node *drill.Node, opts ...protocluster.Option) *protocl
 }
 
 func TestNothingRestartsWhileTheProvidersStoreIsAway(t *testing.T) {
+	t.Parallel()
 	for name, named := range map[string]bool{"any lease store": false, "the store that is named": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -70,6 +71,7 @@ func TestNothingRestartsWhileTheProvidersStoreIsAway(t *testing.T) {
 }
 
 func TestAnEvictionThatFollowsAnOutageWaitsToo(t *testing.T) {
+	t.Parallel()
 	node := drill.NewNode(t, drill.Patient)
 	_, comeBack := addStore(t, node, node.AddStore, "etcd")
 	comeBack()
@@ -83,6 +85,7 @@ func TestAnEvictionThatFollowsAnOutageWaitsToo(t *testing.T) {
 }
 
 func TestAnotherStoresTroubleDelaysNothing(t *testing.T) {
+	t.Parallel()
 	node := drill.NewNode(t)
 	addStore(t, node, node.AddStore, "events")
 	provider, err := node.AddLeaseStore("etcd", func(context.Context) error { return nil })
@@ -92,6 +95,7 @@ func TestAnotherStoresTroubleDelaysNothing(t *testing.T) {
 }
 
 func TestAnOutageThatIsLongOverDelaysNothing(t *testing.T) {
+	t.Parallel()
 	node := drill.NewNode(t)
 	_, comeBack := addStore(t, node, node.AddStore, "etcd")
 	comeBack()
@@ -102,6 +106,7 @@ func TestAnOutageThatIsLongOverDelaysNothing(t *testing.T) {
 }
 
 func TestAStoreThatWasOnlySlowToStartDelaysNothing(t *testing.T) {
+	t.Parallel()
 	node := drill.NewNode(t, drill.Patient)
 	var probes atomic.Int32
 	_, err := node.AddStore("etcd", func(context.Context) error {

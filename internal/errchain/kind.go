@@ -46,10 +46,7 @@ func KindOf(err error) Kind {
 // Type names the innermost type in err that is not a mere wrapper, such as "syscall.Errno". Among joined errors it
 // follows the first. It returns an empty string for nil.
 func Type(err error) string {
-	if known, ok := err.(*typed); ok { //nolint:errorlint // it must not unwrap
-		return known.kind.Type
-	}
-	return typeName(innermost(err))
+	return KindOf(err).Type
 }
 
 func typeName(err error) string {

@@ -20,14 +20,14 @@ func TestTheBoundFallsOnTheNoisy(t *testing.T) {
 	w.config.Stored = nil
 	long := strings.Repeat("x", text.MaxEntry)
 	quiet, noisy := w.NewLog("quiet", 10), w.NewLog("noisy", 10_000)
-	quiet.Add(errors.New(long), Context{})
+	quiet.Add(errors.New(long), Circumstances{})
 	records := make([]*Records, 8)
 	for i := range records {
 		records[i] = w.NewRecords()
 	}
 	for i := range 10_000 { // 40 MB of errors and 32 MB of records
 		w.now += time.Second
-		noisy.Add(errors.New(long), Context{})
+		noisy.Add(errors.New(long), Circumstances{})
 		w.run()
 		r := records[i%len(records)]
 		r.add(epoch, slog.LevelInfo, long, draft{})

@@ -10,7 +10,7 @@ import (
 )
 
 // Circumstances are what a component was doing when it met an error.
-type Context struct {
+type Circumstances struct {
 	State, Operation                 string
 	InitialConnection, NeedsOperator bool
 	Dropped                          bool // the work that failed is not retried
@@ -35,7 +35,7 @@ type Log struct {
 }
 
 type entry struct {
-	Context
+	Circumstances
 	at      time.Time
 	kind    *kind
 	episode *episode
@@ -60,8 +60,8 @@ func (s *Budget) NewLog(path string, capacity int) *Log {
 
 // Add stores an error at once, and has its text read later, through [Config.Go]. It calls only the error's Unwrap
 // methods, with the one exception that [errchain.Settled] describes. A nil error is ignored.
-func (l *Log) Add(err error, c Context) {
-	startReader := err != nil && l.store(&entry{Context: c, err: errchain.Settled(err), note: noteUnread}, errchain.KindOf(err))
+func (l *Log) Add(err error, c Circumstances) {
+	startReader := err != nil && l.store(&entry{Circumstances: c, err: errchain.Settled(err), note: noteUnread}, errchain.KindOf(err))
 	if startReader {
 		l.budget.config.Go(l.path, l.read)
 	}

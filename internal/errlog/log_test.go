@@ -70,8 +70,8 @@ func TestAnEntryIsStoredAtOnceAndItsTextLater(t *testing.T) {
 	assert.Equal(t, messages.ErrorHistory{Path: "stores/events", Errors: []messages.ErrorEntry{}, Kinds: []messages.ErrorKind{}}, l.History())
 	assert.Less(t, unsafe.Sizeof(*l), uintptr(200))
 
-	l.Add(nil, Context{})
-	l.Add(fmt.Errorf("pg://a:hunter2@db: %w", io.EOF), Context{State: "UP", Operation: "append", InitialConnection: true, NeedsOperator: true})
+	l.Add(nil, Circumstances{})
+	l.Add(fmt.Errorf("pg://a:hunter2@db: %w", io.EOF), Circumstances{State: "UP", Operation: "append", InitialConnection: true, NeedsOperator: true})
 	assert.Equal(t, []string{noteUnread}, texts(l))
 	w.run()
 	assert.Equal(t, []messages.ErrorEntry{{
@@ -86,7 +86,7 @@ func TestTheRingKeepsTheLast(t *testing.T) {
 	w := newWorld()
 	l := w.NewLog("x", 3)
 	for i := range 8 {
-		l.Add(errors.New(strconv.Itoa(i)), Context{})
+		l.Add(errors.New(strconv.Itoa(i)), Circumstances{})
 		w.run()
 	}
 	assert.Equal(t, []string{"5", "6", "7"}, texts(l))
@@ -100,14 +100,14 @@ func TestTheRingKeepsTheLast(t *testing.T) {
 func TestASuccessClearsItsOwnOperationOnce(t *testing.T) {
 	w := newWorld()
 	l := w.NewLog("x", 10)
-	l.Add(io.EOF, Context{Operation: "append"})
-	l.Add(io.EOF, Context{Operation: "read"})
+	l.Add(io.EOF, Circumstances{Operation: "append"})
+	l.Add(io.EOF, Circumstances{Operation: "read"})
 	w.now = time.Second
 	l.Clear("append")
 	assert.False(t, l.History().Kinds[0].Ongoing)
 	w.now = time.Minute
 	l.Clear("append")
-	l.Add(io.EOF, Context{Operation: "append"})
+	l.Add(io.EOF, Circumstances{Operation: "append"})
 
 	h := l.History()
 	assert.Equal(t, []bool{false, true, true}, []bool{h.Errors[0].Ongoing, h.Errors[1].Ongoing, h.Errors[2].Ongoing})
@@ -123,9 +123,9 @@ func TestAFloodIsReadWithinABudgetAndSparesARareKind(t *testing.T) {
 	l := w.NewLog("x", 100)
 	reads := 0
 	flood := errorFunc(func() string { reads++; return "flood" })
-	l.Add(errors.New("rare"), Context{})
+	l.Add(errors.New("rare"), Circumstances{})
 	for i := range 100_000 {
-		l.Add(flood, Context{})
+		l.Add(flood, Circumstances{})
 		if i%200 == 199 { // so the rare one has left the ring before any reader runs
 			assert.LessOrEqual(t, len(w.queue), maxReaders)
 			w.run()
@@ -151,7 +151,7 @@ func TestManyFloodsShareOneBudget(t *testing.T) {
 	for range 20 {
 		l := w.NewLog("noisy", 500)
 		for range 500 {
-			l.Add(io.EOF, Context{})
+			l.Add(io.EOF, Circumstances{})
 		}
 		w.run()
 	}
@@ -162,7 +162,7 @@ func TestKindsAreBounded(t *testing.T) {
 	w := newWorld()
 	l := w.NewLog("x", 1)
 	for i := range 2 * maxKinds {
-		l.Add(io.EOF, Context{Operation: strconv.Itoa(i)})
+		l.Add(io.EOF, Circumstances{Operation: strconv.Itoa(i)})
 	}
 	w.run()
 	kinds := l.History().Kinds
@@ -185,7 +185,7 @@ func TestBadErrors(t *testing.T) {
 		errorFunc(func() string { panic("boom") }), (*fs.PathError)(nil), errors.New("too hot"),
 		errors.New("4111 \xff"), errors.New(strings.Repeat("x", 100<<20)),
 	} {
-		l.Add(err, Context{})
+		l.Add(err, Circumstances{})
 	}
 	w.run()
 	assert.Equal(t, []string{noteUnreadable, noteUnreadable, noteWithheld, "card \uFFFD", strings.Repeat("x", 4096)}, texts(l))
@@ -198,10 +198,10 @@ func TestErrorMethodsThatBlockOrExitStopNoOthers(t *testing.T) {
 	var blocked atomic.Int32
 	release := make(chan struct{})
 	for range 20 {
-		l.Add(errorFunc(func() string { blocked.Add(1); <-release; return "late" }), Context{Operation: "blocks"})
-		l.Add(errorFunc(func() string { runtime.Goexit(); return "" }), Context{Operation: "exits"})
+		l.Add(errorFunc(func() string { blocked.Add(1); <-release; return "late" }), Circumstances{Operation: "blocks"})
+		l.Add(errorFunc(func() string { runtime.Goexit(); return "" }), Circumstances{Operation: "exits"})
 	}
-	l.Add(io.EOF, Context{})
+	l.Add(io.EOF, Circumstances{})
 	require.Eventually(t, func() bool {
 		l.Tick()
 		return l.Last() == "EOF" && texts(l)[39] == noteUnreadable && blocked.Load() >= maxKindReaders
@@ -217,11 +217,11 @@ func TestErrorMethodsThatBlockOrExitStopNoOthers(t *testing.T) {
 func TestReleaseGivesEverythingBack(t *testing.T) {
 	w := newWorld()
 	l := w.NewLog("x", 10)
-	l.Add(io.EOF, Context{})
+	l.Add(io.EOF, Circumstances{})
 	w.run()
-	l.Add(errorFunc(func() string { l.Release(); return "while it was being read" }), Context{})
+	l.Add(errorFunc(func() string { l.Release(); return "while it was being read" }), Circumstances{})
 	w.run()
-	l.Add(io.EOF, Context{})
+	l.Add(io.EOF, Circumstances{})
 	assert.Empty(t, w.queue)
 	assert.Empty(t, texts(l))
 	assert.Zero(t, w.Used())
@@ -232,12 +232,12 @@ func TestErrorsOfOneTypeAreToldApartByTheirWording(t *testing.T) {
 	w := newWorld()
 	l := w.NewLog("x", 10)
 	for _, rare := range []error{errors.New("the disk is full"), syscall.ENOSPC, errchain.FromPanic("bad state")} {
-		l.Add(rare, Context{})
+		l.Add(rare, Circumstances{})
 	}
 	for i := range 1000 {
-		l.Add(fmt.Errorf("call %d: %w", i, fmt.Errorf("order %x timed out after %dms", i*7919+1<<28, i)), Context{})
-		l.Add(syscall.ECONNREFUSED, Context{})
-		l.Add(errchain.Typed(errchain.FromPanic(fmt.Sprint("no slot ", i))), Context{})
+		l.Add(fmt.Errorf("call %d: %w", i, fmt.Errorf("order %x timed out after %dms", i*7919+1<<28, i)), Circumstances{})
+		l.Add(syscall.ECONNREFUSED, Circumstances{})
+		l.Add(errchain.Typed(errchain.FromPanic(fmt.Sprint("no slot ", i))), Circumstances{})
 	}
 	var counts []int64
 	for _, k := range l.History().Kinds {
@@ -249,11 +249,11 @@ func TestErrorsOfOneTypeAreToldApartByTheirWording(t *testing.T) {
 func TestAFloodWithANameInItsTextCrowdsOutOnlyItself(t *testing.T) {
 	w := newWorld()
 	l := w.NewLog("x", 10)
-	l.Add(errors.New("disk full"), Context{})
+	l.Add(errors.New("disk full"), Circumstances{})
 	for i := range 1000 {
-		l.Add(fmt.Errorf("%s has no account", strings.Repeat("x", i+1)), Context{})
+		l.Add(fmt.Errorf("%s has no account", strings.Repeat("x", i+1)), Circumstances{})
 	}
-	l.Add(io.EOF, Context{})
+	l.Add(io.EOF, Circumstances{})
 	w.run()
 	kinds := l.History().Kinds
 	require.Len(t, kinds, maxKinds)

@@ -138,7 +138,7 @@ func (c *Cell) Errors() *errlog.Log { return c.errors }
 
 // StoreError implements [component.CellServices].
 func (c *Cell) StoreError(err error, operation string, initialConnection bool) {
-	c.errors.Add(err, errlog.Context{State: string(c.entry.Verdict().Status), Operation: operation, InitialConnection: initialConnection})
+	c.errors.Add(err, errlog.Circumstances{State: string(c.entry.Verdict().Status), Operation: operation, InitialConnection: initialConnection})
 }
 
 // SetSampler implements [component.CellServices].

@@ -73,6 +73,9 @@ func delayedBy(delay time.Duration) func(*testing.T, collector.Protocol) string 
 	}
 }
 
+// everyRun has the protocol over which each trouble is always tried. A flood is costly, so the other is left to the soak.
+var everyRun = map[string]collector.Protocol{"slow": collector.HTTP, "hung": collector.GRPC, "gone": collector.HTTP}
+
 func TestDrillABadCollectorChangesNoVerdictAndGrowsNoMemory(t *testing.T) {
 	t.Parallel()
 	var running sync.WaitGroup
@@ -84,6 +87,9 @@ func TestDrillABadCollectorChangesNoVerdictAndGrowsNoMemory(t *testing.T) {
 		running.Go(func() {
 			t.Run(name, func(t *testing.T) {
 				overEachProtocol(t, func(t *testing.T, protocol collector.Protocol) {
+					if everyRun[name] != protocol {
+						testkit.OnlyInSoak(t)
+					}
 					l := startMeasured(t, address(t, protocol), protocol)
 					assert.LessOrEqual(t, heapGrowth(t, l), heapSlack)
 					checkVerdicts(t, l)

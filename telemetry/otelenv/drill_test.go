@@ -32,10 +32,10 @@ func exportingTo(url string, protocol collector.Protocol, period time.Duration) 
 }
 
 // overEachProtocol runs both at once, whatever -parallel says: a drill mostly waits.
-func overEachProtocol(t *testing.T, drill func(*testing.T, collector.Protocol)) {
+func overEachProtocol(t *testing.T, run func(*testing.T, collector.Protocol)) {
 	var running sync.WaitGroup
 	for name, protocol := range map[string]collector.Protocol{"grpc": collector.GRPC, "http": collector.HTTP} {
-		running.Go(func() { t.Run(name, func(t *testing.T) { drill(t, protocol) }) })
+		running.Go(func() { t.Run(name, func(t *testing.T) { run(t, protocol) }) })
 	}
 	running.Wait()
 }
@@ -118,6 +118,7 @@ func drillAnOutage(t *testing.T, env []string, c *collector.Collector) {
 	l.ClearFault("store-outage")
 	awaitLines(t, c, "incident stores/events recovered", "incident ownership/accounts recovered", "log status changed stores/events UP")
 
+	l.SetFault("lost-replies") // the ledger's actors make no requests otherwise, so their metric would have no series
 	for _, heading := range []string{"## Metrics", "## Spans"} {
 		for _, row := range manual.Table(t, "../../docs/telemetry.md", heading) {
 			awaitLines(t, c, row[0])

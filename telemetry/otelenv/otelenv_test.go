@@ -21,6 +21,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/collector"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/telemetry"
 	"github.com/nodehealth/nodehealth/telemetry/otelenv"
@@ -33,7 +34,7 @@ func TestMain(m *testing.M) {
 			_ = os.Unsetenv(name)
 		}
 	}
-	m.Run()
+	drill.Main(m)
 }
 
 func setup(t *testing.T, opts ...otelenv.Option) *otelenv.SDK {

@@ -29,7 +29,7 @@ func (l *Liveness) Fatal(origin messages.Origin, err error, first func(*messages
 		first(fatal)
 	}
 	l.fatalErrors.Add(1)
-	l.Cell.Errors().Add(err, errlog.Context{State: string(messages.Down), Operation: "fatal", NeedsOperator: true})
+	l.Cell.Errors().Add(err, errlog.Circumstances{State: string(messages.Down), Operation: "fatal", NeedsOperator: true})
 }
 
 // FirstFatal returns the first fatal error, or nil.

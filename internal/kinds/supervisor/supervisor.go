@@ -112,7 +112,7 @@ func (s *Supervisor) report(change func(now rules.Stamp)) (counted bool) {
 // fail counts a failure by calling count, and stores the error with the state that the supervisor had before.
 func (s *Supervisor) fail(err error, operation string, count func(rules.Stamp, rules.ErrorMarks)) {
 	marks := rules.ErrorMarks{Stream: errchain.Is(err, component.ErrStream), NeedsOperator: errchain.Is(err, component.ErrNeedsOperator)}
-	during, needsRestart := errlog.Context{Operation: operation, NeedsOperator: marks.NeedsOperator}, component.NeedsRestart(err)
+	during, needsRestart := errlog.Circumstances{Operation: operation, NeedsOperator: marks.NeedsOperator}, component.NeedsRestart(err)
 	counted := s.report(func(now rules.Stamp) {
 		state, _ := s.rule.State(now.At)
 		during.State, during.InitialConnection = string(state), operation != taskOperation && !s.rule.EverConnected()

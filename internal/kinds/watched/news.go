@@ -58,7 +58,7 @@ func (c *Actors) farewell(w *watchedActor) {
 func (c *Actors) panicked(w *watchedActor, latest *actorPanic, reason any) {
 	verdict, _ := c.Cell.Published()
 	c.Cell.Errors().Add(errchain.Explained(errchain.FromPanic(reason), latest.explain),
-		errlog.Context{State: string(verdict.Status), Operation: receiveOperation, Dropped: !latest.atStart})
+		errlog.Circumstances{State: string(verdict.Status), Operation: receiveOperation, Dropped: !latest.atStart})
 	n := &c.news
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -1,0 +1,9 @@
+package protocluster_test
+
+import (
+	"testing"
+
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
+)
+
+func TestMain(m *testing.M) { drill.Main(m) }
