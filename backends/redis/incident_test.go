@@ -20,7 +20,7 @@ import (
 
 func TestDrillIncidents(t *testing.T) {
 	t.Parallel()
-	drill.Apart(t, 16, map[string]func(*testing.T){
+	drill.Apart(t, 8, map[string]func(*testing.T){
 		"connections leak":                             leak(redis.Options{PoolSize: 2, PoolTimeout: 50 * time.Millisecond}),
 		"they leak, and calls wait long":               leak(redis.Options{PoolSize: 2, PoolTimeout: time.Minute}),
 		"they leak up to MaxActiveConns":               leak(redis.Options{PoolSize: 9, MaxActiveConns: 2}),
