@@ -25,7 +25,11 @@ func (*Base) Moved() bool { return false }
 func (*Base) Advance(rules.Stamp) {}
 
 // IsSymptom implements [component.Component]. Any trouble is a symptom while a store that the host has named is away.
-func (b *Base) IsSymptom(now time.Duration, _ messages.Verdict) bool { return b.Board.NamedAway(now, b.Waits) }
+func (b *Base) IsSymptom(now time.Duration, _ messages.Verdict) bool {
+	return b.Board.NamedAway(now, b.Waits)
+}
 
 // StoreAway reports whether any store that the component's work waits on is away, whether or not the host named it.
-func (b *Base) StoreAway(now time.Duration) bool { return AnyAway(b.Board.StoresFor(now, b.Waits), now) }
+func (b *Base) StoreAway(now time.Duration) bool {
+	return AnyAway(b.Board.StoresFor(now, b.Waits), now)
+}
