@@ -103,16 +103,20 @@ func (s *Stack) doing() string {
 }
 
 // enclosing returns the functions within whose text a closure is written. For "p.f.func1.2" they are "p.f.func1" and "p.f".
+//
+// If the compiler has inlined g into f, it names a closure of g "p.f.g.func1". No frame is called "p.f.g", so every
+// shorter name is returned too. For a function that is no closure, enclosing returns nothing.
 func enclosing(function string) (outer []string) {
-	for {
-		dot := strings.LastIndexByte(function, '.')
-		suffix := strings.TrimPrefix(function[dot+1:], "func")
-		if dot < 0 || suffix == "" || strings.Trim(suffix, "0123456789") != "" {
-			return outer
-		}
+	number := strings.TrimPrefix(function[strings.LastIndexByte(function, '.')+1:], "func")
+	if number == "" || strings.Trim(number, "0123456789") != "" {
+		return nil
+	}
+	inPackage := len(packageOf(function))
+	for dot := strings.LastIndexByte(function, '.'); dot > inPackage; dot = strings.LastIndexByte(function, '.') {
 		function = function[:dot]
 		outer = append(outer, function)
 	}
+	return outer
 }
 
 // owner returns the type of which a function is a method. For any other function it returns the top-level function
