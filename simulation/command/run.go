@@ -89,7 +89,8 @@ func runAll(ctx context.Context, out io.Writer, scenarios []scenario.Scenario, s
 
 // conclude prints the last line, and chooses the exit code.
 func conclude(out io.Writer, passed, failed int) error {
-	if _, err := fmt.Fprintf(out, "%d passed, %d failed\n", passed, failed); err != nil || failed == 0 {
+	_, err := fmt.Fprintf(out, "%d passed, %d failed\n", passed, failed)
+	if err != nil || failed == 0 {
 		return err
 	}
 	return exit.With(1, nil)

@@ -65,7 +65,7 @@ The exit code is 0 when all seeds pass, 1 when one fails, and 2 for a bad flag o
 	return command
 }
 
-// printFailures shrinks one for each promise, since a single bug fails many seeds.
+// printFailures shrinks only one failure for each promise, since a single bug fails many seeds.
 func printFailures(ctx context.Context, out io.Writer, failures []swarm.Outcome, duration time.Duration, folder string) (err error) {
 	shrunk := map[checker.Promise]bool{}
 	for _, failure := range failures {

@@ -2,15 +2,15 @@ package fleet
 
 import "slices"
 
-// front is how many of a line act on news.
+// front is how many processes, at the front of a line, act on news.
 const front = 8
 
-// line is the rule processes that wait for a turn, in the order in which they would ask. Only those at the front are
-// run for each piece of news, which takes a thousand nodes a tenth of the work. One that is not run only asks later,
-// and it would not have asked before them.
+// line is the rule processes that wait for a turn, in the order in which they would ask for it. Only the processes at
+// the front are run for each piece of news, which saves a fleet of a thousand nine tenths of the work. A process
+// further back only asks later than it might have, and it would not have asked before those at the front.
 type line []*ruleProcess
 
-// place puts a process in the line or takes it out, and reports whether it must act on news.
+// place puts a process in the line or takes it out, and reports whether the process must act on news.
 func (l *line) place(p *ruleProcess, waits bool) bool {
 	if i := slices.Index(*l, p); i >= 0 {
 		*l = slices.Delete(*l, i, i+1)

@@ -6,16 +6,16 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules/peering"
 )
 
-// paths is how many different delays one digest has on its way to the others. One timer serves each.
+// paths is how many different delays one digest has on its way to the other nodes. Each delay costs one timer.
 const paths = 4
 
-// view is what one process has of another node.
+// view is what one process knows of another node.
 type view struct {
-	heard   uint32 // the number of its latest digest
+	heard   uint32 // the number of that node's latest digest
 	inReach bool
 }
 
-// message is one digest of a node's.
+// message is one digest on its way from a node.
 type message struct {
 	from   *node
 	name   string
@@ -61,7 +61,7 @@ func (n *node) hasNews() {
 
 func (n *node) send(m *message) {
 	w := n.world
-	var by [paths + 1][]*node // the last for those who lose it
+	var by [paths + 1][]*node // the receivers on each path; the last list has the receivers that lose the digest
 	for _, to := range w.nodes {
 		if to.process == nil || !n.seenBy[to.index].inReach {
 			continue
@@ -82,7 +82,7 @@ func (n *node) send(m *message) {
 		}
 		w.engine.Once(delay, func() {
 			m := m
-			if path == paths && n.process != nil { // otherwise the peers that did get it pass it on
+			if path == paths && n.process != nil { // if the sender has ended, the peers that did get the digest pass it on
 				m = n.latest()
 			}
 			for _, to := range receivers {

@@ -11,7 +11,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/sim/engine"
 )
 
-// process is one run of a node. It tells the node when it has news or its liveness has changed.
+// process is one run of a node. It tells the node when it has a new digest, and when its liveness has changed.
 type process interface {
 	serve()
 	stall()
@@ -37,7 +37,7 @@ type world struct {
 	err    error
 }
 
-// node outlasts its processes.
+// node is a place in the fleet, which outlasts its processes.
 type node struct {
 	Node
 	world *world
@@ -46,19 +46,19 @@ type node struct {
 
 	name    string
 	runs    int
-	process process // nil while it is down
+	process process // nil while the node is down
 	serving bool
 	stalled bool   // in this run or an earlier one
-	stop    func() // calls off the kubelet; nil unless liveness fails
+	stop    func() // calls off the kubelet's restart; nil unless liveness fails
 	folder  folder
 
-	said    uint32 // counts its digests, over all its runs
+	said    uint32 // counts the node's digests, over all its runs
 	last    *message
 	sending bool
-	seenBy  []view // by the process of each node
+	seenBy  []view // what the process of each node has heard from this node
 }
 
-// Play returns what happens. Each process has its own watched time, which begins at its start.
+// Play runs a plan, and returns its events in order. Each process has its own watched time, which begins at its start.
 func Play(ctx context.Context, plan Plan) ([]Event, error) {
 	w := &world{Plan: plan, engine: engine.New(plan.Seed), random: rand.New(rand.NewPCG(plan.Seed, 1))}
 	defer w.engine.Close()
@@ -95,7 +95,7 @@ func (n *node) inThisRun(delay time.Duration, do func()) (stop func()) {
 	})
 }
 
-// whileServing does something at a time of the plan, unless that is never or the node is restarting.
+// whileServing does something at a time of the plan, unless the time is zero or the node is restarting.
 func (n *node) whileServing(at time.Duration, do func()) {
 	if at > 0 {
 		n.world.engine.Once(at, func() {
@@ -132,7 +132,10 @@ func (n *node) start(startUp time.Duration) {
 	config := peering.Config{Node: n.name, Run: w.random.Uint32(), MaxDelay: w.MaxDelay}
 	if w.RulesOnly {
 		n.process = newRuleProcess(n, config)
-	} else if n.process, w.err = newRuntimeProcess(n, config); w.err != nil {
+	} else {
+		n.process, w.err = newRuntimeProcess(n, config)
+	}
+	if w.err != nil {
 		return
 	}
 	n.join()
@@ -150,7 +153,7 @@ func (n *node) start(startUp time.Duration) {
 	})
 }
 
-// probe follows the process's liveness. The kubelet acts at the last of so many probes in a row that fail.
+// probe follows the process's liveness. The kubelet acts once FailureThreshold probes in a row have failed.
 func (n *node) probe() {
 	k := n.world.Kubelet
 	switch live := !n.serving || n.process.live(); {

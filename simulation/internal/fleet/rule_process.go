@@ -11,8 +11,8 @@ import (
 // folder is a node's post-mortem folder, for a process that is only rules.
 type folder struct{ memory rules.Memory }
 
-// ruleProcess is the policy and the peers' rule, run only when something can change. A test holds it to deciding as
-// a runtimeProcess does.
+// ruleProcess is only the restart policy and the peers' rule, which it runs when something can change. A test checks
+// that it decides as a runtimeProcess does.
 type ruleProcess struct {
 	node      *node
 	began     time.Duration
@@ -21,14 +21,14 @@ type ruleProcess struct {
 	life      rules.Life
 	stalled   time.Duration // since when, or Never
 	failing   bool
-	attentive bool // it acts on news; see line
+	attentive bool // the process acts on news at once; see line
 
 	inbox []news
-	due   time.Duration // its next step, or Never
+	due   time.Duration // the time of its next step, or Never
 	stop  func()
 }
 
-// news is a digest or, with none, the loss of a peer.
+// news is a digest that has arrived. A message with no digest is the loss of a peer.
 type news struct {
 	at time.Duration
 	*message
@@ -53,7 +53,8 @@ func (p *ruleProcess) now() rules.Stamp {
 	return rules.Stamp{At: p.node.world.now() - p.began, Wall: p.node.world.engine.Now()}
 }
 
-// change steps before it too, since the policy takes a stretch to have been as it ends.
+// change steps before the change as well as after it. The policy assumes that all the time since its previous step
+// was spent in the state that it is shown now.
 func (p *ruleProcess) change(do func()) {
 	p.step()
 	do()
@@ -88,7 +89,8 @@ func (p *ruleProcess) step() {
 	p.stop()
 	stalled := len(situation.Stalls) > 0 && !p.failing
 	if p.fleet != nil {
-		p.attentive = p.node.world.line.place(p, stalled && p.fleet.Digest().Flags&(peering.Asks|peering.Passes) == 0) && stalled
+		nearFront := p.node.world.line.place(p, stalled && p.fleet.Digest().Flags&(peering.Asks|peering.Passes) == 0)
+		p.attentive = nearFront && stalled
 		if decision.PutOff.By == messages.ByPeers { // each peer's restart has deadlines of its own
 			decision.Deadline = max(decision.Deadline, now.At+p.gather())
 		}
@@ -134,10 +136,10 @@ func (p *ruleProcess) hear(m *message) {
 	}
 }
 
-// gather is for how long news may wait to be acted on, as if it had been that much later.
+// gather returns how long news may wait before the process acts on it, as if the news had arrived that much later.
 func (p *ruleProcess) gather() time.Duration { return p.node.world.Network.Delay / 2 }
 
-// readNews waits until the node has a stall. Until then nothing that it hears changes what it says or does.
+// readNews is called only once the node has a stall. Until then, nothing that the node hears changes what it says or does.
 func (p *ruleProcess) readNews() {
 	for _, n := range p.inbox {
 		if n.digest == nil {

@@ -18,7 +18,7 @@ var (
 	errStore = errors.New("a simulated outage")
 )
 
-// runtimeProcess is a whole health runtime. Its stall is that of a critical condition.
+// runtimeProcess is a whole health runtime. Its stall is a critical condition that stays DOWN.
 type runtimeProcess struct {
 	node   *node
 	health *actors.NodeHealth
@@ -78,7 +78,8 @@ func (p *runtimeProcess) fatal()     { p.health.Fatal(messages.Origin{}, errFata
 func (p *runtimeProcess) drain()     { p.health.SetState(messages.Stopping) }
 func (p *runtimeProcess) live() bool { return p.health.Live() }
 
-// end is Close, which waits and so cannot run in a timer. Like a kill, it leaves the memory as it was.
+// end closes the runtime on a goroutine of its own, since Close waits and a timer must not. Like a kill, Close leaves
+// the memory of restarts as it was.
 func (p *runtimeProcess) end() { p.node.world.engine.Go(func() { p.must(p.health.Close()) }) }
 
 func (p *runtimeProcess) putOff(length time.Duration) {

@@ -2,17 +2,17 @@ package fleet
 
 import "time"
 
-// Never stands for a time when the thing did not happen.
+// Never is the time of an event that did not happen.
 const Never time.Duration = -1
 
-// Summary is what a run came to.
+// Summary is the outcome of a fleet's run.
 type Summary struct {
 	Restarts     int
-	LeastServing int           // nodes that no kubelet had taken down, stalled or not
-	AllCured     time.Duration // when the last node was ready with no stall, for good
+	LeastServing int           // the fewest nodes that were not down for a restart, whether stalled or not
+	AllCured     time.Duration // when the last node became ready with no stall, or Never
 }
 
-// Summarise reads the events of a plan's run.
+// Summarise returns the outcome of the events that [Play] returned for a plan.
 func Summarise(plan Plan, events []Event) Summary {
 	s := Summary{LeastServing: len(plan.Nodes), AllCured: Never}
 	down, unwell := map[int]bool{}, map[int]bool{}
@@ -31,7 +31,6 @@ func Summarise(plan Plan, events []Event) Summary {
 					s.AllCured = e.At
 				}
 			}
-		default:
 		}
 	}
 	return s

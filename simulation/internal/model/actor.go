@@ -13,23 +13,21 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// kind is a kind of watched Proto.Actor actors.
-type kind struct {
-	host    *Host
-	spec    scenario.Actor
+// actorKind is one kind of watched Proto.Actor actor.
+type actorKind struct {
+	*component
+	*actors.Actors
 	system  *actor.ActorSystem
-	handle  *actors.Actors
 	members []*hostActor
 }
 
 type hostActor struct {
-	*kind
-	work    WorkName
+	*actorKind
 	id      string
 	pid     *actor.PID
-	current *block // the message that it is inside, or will be, if it is blocked
-	mail    int    // the errands that it has not finished
-	flow    *flow  // of requests to it, or nil
+	current *block  // the message that blocks the actor, or will once its turn comes; or nil
+	mail    int     // how many errands the actor has not finished
+	asked   *asking // the requests that are sent to the actor, or nil
 	crash
 }
 
@@ -45,31 +43,21 @@ type lastStraw struct{}
 // errand is a message that takes some time.
 type errand time.Duration
 
-func (h *Host) addActor(name string) (remove func(), err error) {
-	spec, err := declared(h.node.Actors, name, func(a scenario.Actor) string { return a.Name })
+func addActors(c *component) (_ part, err error) {
+	k := &actorKind{component: c, system: c.host.World.System()}
+	if c.Kind == scenario.SystemActors {
+		k.system = c.host.system
+	}
+	k.Actors, err = c.host.Health.AddActors(c.Name, c.options...)
 	if err != nil {
 		return nil, err
 	}
-	return h.addKind(spec, h.World.System())
-}
-
-func (h *Host) addKind(spec scenario.Actor, system *actor.ActorSystem) (remove func(), err error) {
-	k, name := &kind{host: h, spec: spec, system: system}, spec.Name
-	options, err := h.wiring(k.spec.Wiring)
-	if err != nil {
-		return nil, err
+	if earlier, replaced := c.part.(*actorKind); replaced {
+		earlier.dispose()
 	}
-	k.handle, err = h.Health.AddActors(name, options...)
-	if err != nil {
-		return nil, err
-	}
-	if removed := h.actors[name]; removed != nil {
-		removed.dispose()
-	}
-	h.actors[name] = k
-	for index := range k.spec.Size() {
+	for index := range c.Size() {
 		// A name of its own keeps the report the same from run to run.
-		a := &hostActor{kind: k, work: ActorOf(name, index), id: "host/" + name}
+		a := &hostActor{actorKind: k, id: "host/" + c.Name}
 		if index > 0 {
 			a.id = fmt.Sprint(a.id, "/", index)
 		}
@@ -78,22 +66,20 @@ func (h *Host) addKind(spec scenario.Actor, system *actor.ActorSystem) (remove f
 		}
 		k.members = append(k.members, a)
 	}
-	return k.handle.Remove, nil
+	return k, nil
 }
 
 func (a *hostActor) spawn() (err error) {
 	dispatcher, mailbox := actor.Dispatcher(a.host.World.Engine), actor.Unbounded()
-	if a.spec.OnDispatcher {
+	if a.OnDispatcher {
 		dispatcher, mailbox = a.host.dispatcher, func() actor.Mailbox { return dispatchedMailbox{actor.Unbounded()(), a.host.dispatcher} }
 	}
-	props := actor.PropsFromFunc(a.receive, actor.WithGuardian(strategy{}), actor.WithDispatcher(dispatcher), a.handle.Watch(actors.WrapMailbox(mailbox)))
-	a.pid, err = a.root().SpawnNamed(props, a.id)
+	props := actor.PropsFromFunc(a.receive, actor.WithGuardian(strategy{}), actor.WithDispatcher(dispatcher), a.Watch(actors.WrapMailbox(mailbox)))
+	a.pid, err = a.system.Root.SpawnNamed(props, a.id)
 	return err
 }
 
-func (k *kind) root() *actor.RootContext { return k.system.Root }
-
-// dispatchedMailbox keeps its turns on the dispatcher from being counted as ticks.
+// dispatchedMailbox schedules its turns on the dispatcher's pool directly, so that they are not counted as ticks.
 type dispatchedMailbox struct {
 	actor.Mailbox
 	queue *queue
@@ -123,8 +109,8 @@ func (a *hostActor) receive(ctx actor.Context) {
 
 func (a *hostActor) run(takes time.Duration) {
 	h := a.host
-	_ = h.World.Delay(context.Background(), takes)                        // only the time can end it
-	if wedge := h.dispatcher.wedge; a.spec.OnDispatcher && wedge != nil { // it is one of the workers that are stuck
+	h.sleep(context.Background(), takes)
+	if wedge := h.dispatcher.wedge; a.OnDispatcher && wedge.blocked() { // the actor is now one of the workers that are stuck
 		h.stacks.blocked[a.id] = wedge
 		h.dispatcher.AwaitHeal()
 		delete(h.stacks.blocked, a.id)
@@ -132,15 +118,17 @@ func (a *hostActor) run(takes time.Duration) {
 	a.mail--
 }
 
-// Mail is how many of the messages that were sent to a kind of actor are not finished.
-func (h *Host) Mail(name string) (count int) {
-	for _, a := range h.actors[name].members {
+// Mail returns how many of the messages that were sent to the kind of actor at this path are not finished.
+func (h *Host) Mail(path string) (count int) {
+	for _, a := range h.members(path) {
 		count += a.mail
 	}
 	return count
 }
 
-func (k *kind) do(step scenario.Step) (err error) {
+func (h *Host) members(path string) []*hostActor { return h.components[path].part.(*actorKind).members }
+
+func (k *actorKind) do(step scenario.Step) (err error) {
 	if step.Do == scenario.ActorMiswire {
 		return k.miswire()
 	}
@@ -161,7 +149,7 @@ func (a *hostActor) do(step scenario.Step) error {
 	case scenario.ActorSend:
 		for range cmp.Or(step.Count, 1) {
 			a.mail++
-			a.root().Send(a.pid, errand(step.Takes))
+			a.system.Root.Send(a.pid, errand(step.Takes))
 		}
 	case scenario.ActorPanic, scenario.ActorCrash:
 		a.backOff, a.broken = step.BackOff, a.broken || step.Do == scenario.ActorCrash
@@ -172,25 +160,23 @@ func (a *hostActor) do(step scenario.Step) error {
 	case scenario.ActorStop:
 		a.givenUp = true
 		a.release(false)
-		a.root().Stop(a.pid)
+		a.system.Root.Stop(a.pid)
 	case scenario.ActorGiveUp:
 		a.restarts, a.backOff = maxRestarts, 0
 		a.release(false)
-		a.root().Send(a.pid, lastStraw{})
+		a.system.Root.Send(a.pid, lastStraw{})
 	case scenario.ActorMend:
 		return a.mend()
 	case scenario.ActorDismiss:
-		a.handle.Dismiss(a.pid)
-	default:
-		return unknownAction(step)
+		a.Dismiss(a.pid)
 	}
 	return nil
 }
 
 func (a *hostActor) block() *block {
 	if a.current == nil {
-		a.current = &block{piece: a.host.newPiece(a.id, a.work, func() { a.handle.Progress(a.pid) })}
-		a.root().Send(a.pid, a.current)
+		a.current = &block{piece: a.newPiece(a.id, func() { a.Progress(a.pid) })}
+		a.system.Root.Send(a.pid, a.current)
 	}
 	return a.current
 }
@@ -203,16 +189,16 @@ func (a *hostActor) release(panics bool) {
 	}
 }
 
-// miswire spawns an actor whose mailbox replaces the watch.
-func (k *kind) miswire() error {
-	props := actor.PropsFromFunc(func(actor.Context) {}, actor.WithDispatcher(k.host.World.Engine), k.handle.Watch(), actor.WithMailbox(actor.Unbounded()))
-	pid, err := k.root().SpawnNamed(props, "host/"+k.spec.Name+"/miswired")
+// miswire spawns an actor with the mistake of giving a mailbox after Watch, which undoes the watch.
+func (k *actorKind) miswire() error {
+	props := actor.PropsFromFunc(func(actor.Context) {}, actor.WithDispatcher(k.host.World.Engine), k.Watch(), actor.WithMailbox(actor.Unbounded()))
+	pid, err := k.system.Root.SpawnNamed(props, "host/"+k.Name+"/miswired")
 	k.system.ProcessRegistry.Remove(pid)
 	return err
 }
 
-// dispose frees the actors' names, since a kind that is added anew needs them, and so does a later run.
-func (k *kind) dispose() {
+// dispose frees the actors' names. A kind that is added again needs them, and so does a later run, since runs share an actor system.
+func (k *actorKind) dispose() {
 	for _, a := range k.members {
 		a.release(false)
 		a.cancelRestart()

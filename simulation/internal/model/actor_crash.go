@@ -8,21 +8,21 @@ import (
 
 const (
 	simulatedPanic = "a simulated panic"
-	// maxRestarts is how many Proto.Actor's default strategy allows in a row.
+	// maxRestarts is how many restarts Proto.Actor's default strategy allows in a row.
 	maxRestarts = 10
 )
 
 // crash is how an actor panics, and what its supervisor does about it.
 type crash struct {
-	broken   bool          // it panics at each start
+	broken   bool          // the actor panics at each start
 	backOff  time.Duration // before each restart
-	restarts int           // since it last started
+	restarts int           // since the actor last started without a panic
 	givenUp  bool
-	restart  func() // unless nil, does now what the supervisor is waiting to do
-	stop     func() // that wait
+	restart  func() // restarts the actor at once; nil unless the supervisor is backing off
+	stop     func() // cancels the back-off
 }
 
-// failure takes the actor to its supervisor.
+// failure is a panic value that tells the supervisor which actor has failed.
 type failure struct{ actor *hostActor }
 
 func (failure) Error() string { return simulatedPanic }
@@ -41,8 +41,8 @@ func (a *hostActor) panic() {
 	panic(simulatedPanic)
 }
 
-// strategy is Proto.Actor's default one or, with a back-off, its other, on simulated time. It has no state,
-// since an actor system keeps a guardian for each strategy that it has seen.
+// strategy acts as Proto.Actor's default supervision does or, for an actor with a back-off, as its back-off strategy
+// does, but on simulated time. It has no state, since an actor system keeps a guardian for each strategy that it has seen.
 type strategy struct{}
 
 func (strategy) HandleFailure(_ *actor.ActorSystem, supervisor actor.Supervisor, child *actor.PID, _ *actor.RestartStatistics, reason, _ any) {

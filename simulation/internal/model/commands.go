@@ -8,66 +8,54 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// commands are those of one context.
+// commands are one group of commands.
 type commands struct {
-	handle   *actors.Commands
+	*component
+	*actors.Commands
 	inFlight int
 	flowing  bool
-	blocked  *piece // of which the runtime sees only the calls and the reports
+	work     *piece // of which the runtime sees only the calls and the reports of progress
 }
 
-// commands adds a context when it is first named.
-func (h *Host) commands(context string) (*commands, error) {
-	if h.contexts[context] == nil {
-		spec, _ := declared(h.node.Contexts, context, func(c scenario.Context) string { return c.Name }) // it need not be
-		options, err := h.wiring(spec.Wiring)
-		if err != nil {
-			return nil, err
-		}
-		handle, err := h.Health.AddCommands(context, options...)
-		if err != nil {
-			return nil, err
-		}
-		h.contexts[context] = &commands{handle: handle}
-	}
-	return h.contexts[context], nil
+func addCommands(c *component) (part, error) {
+	handle, err := c.host.Health.AddCommands(c.Name, c.options...)
+	return &commands{component: c, Commands: handle}, err
 }
 
+// doToCommands adds a group when a step first names it.
 func (h *Host) doToCommands(step scenario.Step) error {
-	context := cmp.Or(step.Context, scenario.DefaultContext)
-	c, err := h.commands(context)
-	if err != nil {
+	path := h.declare(scenario.CommandGroups, cmp.Or(step.CommandGroup, scenario.DefaultCommandGroup))
+	if err := h.add(path); err != nil {
 		return err
 	}
-	switch count := cmp.Or(step.Count, 1); step.Do {
-	case scenario.CommandsBegin:
+	return h.components[path].part.do(step)
+}
+
+func (c *commands) do(step scenario.Step) error {
+	switch count := cmp.Or(step.Count, 1); {
+	case step.Do == scenario.CommandsBegin:
 		for range count {
-			c.handle.Begin()
+			c.Begin()
 			c.inFlight++
 		}
-		if c.blocked == nil {
-			c.blocked = h.newPiece(string(CommandsOf(context)), CommandsOf(context), c.handle.Progress).started()
+		if !c.work.blocked() {
+			c.work = c.newPiece(c.path, c.Progress).started()
 		}
-		c.blocked.change(step.Wait)
-	case scenario.CommandsFinish:
+		c.work.change(step.Wait)
+	case step.Do == scenario.CommandsFinish:
 		for range min(count, c.inFlight) {
-			c.handle.EndWith(callErrors[step.Result])
+			c.EndWith(callErrors[step.Result])
 			c.inFlight--
 		}
 		if c.inFlight == 0 {
-			c.blocked.release()
-			c.blocked = nil
+			c.work.release()
 		}
-	case scenario.CommandsFlow:
-		if !c.flowing {
-			c.flowing = true
-			h.World.Every(time.Second, func() {
-				c.handle.Begin()
-				c.handle.End()
-			})
-		}
-	default:
-		return unknownAction(step)
+	case step.Do == scenario.CommandsFlow && !c.flowing:
+		c.flowing = true
+		c.host.World.Every(time.Second, func() {
+			c.Begin()
+			c.End()
+		})
 	}
 	return nil
 }

@@ -11,41 +11,18 @@ import (
 
 var errCheck = errors.New("the check failed")
 
-// gate finds a supervisor or a condition, and the options that it is added with.
-func (h *Host) gate(gates []scenario.Gate, name string) (scenario.Gate, []actors.ComponentOption, error) {
-	spec, err := declared(gates, name, func(g scenario.Gate) string { return g.Name })
-	if err != nil {
-		return spec, nil, err
-	}
-	options, err := h.wiring(spec.Wiring)
-	if spec.Required {
-		options = append(options, actors.Required())
-	}
-	return spec, options, err
-}
-
 type condition struct {
-	handle  *actors.Condition
+	*actors.Condition
 	checked bool
 	status  messages.Status // that its check finds
 	failing bool
 }
 
-func (h *Host) addCondition(name string) (remove func(), err error) {
-	spec, options, err := h.gate(h.node.Conditions, name)
-	if err != nil {
-		return nil, err
-	}
-	c := &condition{checked: spec.Checked, status: messages.Up}
-	if c.checked {
-		options = append(options, actors.CheckedBy(c.check))
-	}
-	c.handle, err = h.Health.AddCondition(name, options...)
-	if err != nil {
-		return nil, err
-	}
-	h.conditions[name] = c
-	return c.handle.Remove, nil
+func addCondition(c *component) (_ part, err error) {
+	added := &condition{checked: c.Checked, status: messages.Up}
+	c.addOptionIf(c.Checked, actors.CheckedBy(added.check))
+	added.Condition, err = c.host.Health.AddCondition(c.Name, c.options...)
+	return added, err
 }
 
 func (c *condition) check(context.Context) (messages.Verdict, error) {
@@ -62,7 +39,7 @@ func (c *condition) do(step scenario.Step) error {
 	case c.checked:
 		c.status = step.Status
 	default:
-		return c.handle.Set(messages.Verdict{Status: step.Status})
+		return c.Set(messages.Verdict{Status: step.Status})
 	}
 	return nil
 }

@@ -2,9 +2,9 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/messages"
@@ -13,64 +13,14 @@ import (
 
 var errFatal = errors.New("a simulated fatal error")
 
-// Do carries out a step's action now, whatever its time, and lets the actors settle.
+// Do carries out a step's action now, whatever the step's time, and lets the actors settle.
 func (h *Host) Do(step scenario.Step) error {
 	defer h.World.Settle()
-	switch subject, _, _ := strings.Cut(string(step.Do), "."); subject {
-	case "store":
-		return on(h.stores, h.storePath(step.Target), step, (*store).do)
-	case "leases":
-		return on(h.stores, h.leasesOf(step.Target), step, (*store).do)
-	case "group", "reconcile":
-		return on(h.groups, step.Target, step, (*group).do)
-	case "topic":
-		return on(h.topics, step.Target, step, doToTopic)
-	case "subscription":
-		return on(h.subscriptions, step.Target, step, (*subscription).do)
-	case "commands":
-		return h.doToCommands(step)
-	case "dispatcher":
-		return h.dispatcher.do(step)
-	case "drivers":
-		return h.drivers.do(step)
-	case "actor":
-		return on(h.actors, step.Target, step, (*kind).do)
-	case "condition":
-		return on(h.conditions, step.Target, step, (*condition).do)
-	case "task":
-		return on(h.supervisors, step.Target, step, (*supervisor).doToTask)
-	case "supervisor":
-		return on(h.supervisors, step.Target, step, (*supervisor).do)
-	case "route", "request":
-		return on(h.servers, step.Target, step, (*server).do)
-	case "job":
-		return on(h.jobs, step.Target, step, (*job).do)
-	case "listener":
-		return on(h.listeners, step.Target, step, (*listener).do)
-	case "loop":
-		if step.Do == scenario.LoopPanic {
-			return h.doToNode(step)
+	for _, kind := range step.Do.Targets() {
+		if c := h.components[kind.Path(step.Target)]; c != nil {
+			return c.part.do(step)
 		}
-		return on(h.loops, step.Target, step, (*loop).do)
-	case "goroutine":
-		h.doToGoroutine(step)
-		return nil
-	default:
-		return h.doToNode(step)
 	}
-}
-
-func on[Part any](parts map[string]Part, key string, step scenario.Step, do func(Part, scenario.Step) error) error {
-	part, known := parts[key]
-	if !known {
-		return fmt.Errorf("%s: unknown target %q", step.Do, step.Target)
-	}
-	return do(part, step)
-}
-
-func unknownAction(step scenario.Step) error { return fmt.Errorf("unknown action %q", step.Do) }
-
-func (h *Host) doToNode(step scenario.Step) error {
 	switch step.Do {
 	case scenario.NodeState:
 		h.Health.SetState(step.State)
@@ -79,7 +29,7 @@ func (h *Host) doToNode(step scenario.Step) error {
 	case scenario.HealthStart:
 		h.Health.Start()
 	case scenario.HealthClose:
-		_ = h.Health.Close() // it only names the probes that the scenario has leaked
+		_ = h.Health.Close() // the error only names the probes that the scenario has leaked
 	case scenario.OptionsSet:
 		options := h.Health.Options()
 		step.Options.Apply(&options)
@@ -89,6 +39,16 @@ func (h *Host) doToNode(step scenario.Step) error {
 		return h.Health.BeginMaintenance(step.Maintenance)
 	case scenario.MaintenanceEnd:
 		h.Health.EndMaintenance()
+	case scenario.CommandsBegin, scenario.CommandsFinish, scenario.CommandsFlow:
+		return h.doToCommands(step)
+	case scenario.DispatcherWedge, scenario.DispatcherHeal, scenario.DispatcherLoad:
+		h.dispatcher.do(step)
+	case scenario.DriversWedge, scenario.DriversHeal, scenario.DriversLoad:
+		h.drivers.do(step)
+	case scenario.GoroutineBlock:
+		h.blockUnwired()
+	case scenario.GoroutineUnblock:
+		h.unwired.release()
 	case scenario.RuntimeWedge, scenario.RuntimeHeal:
 		h.hold(cmp.Or(step.Target, seam.AggregatorPath), step.Do == scenario.RuntimeWedge)
 	case scenario.RuntimePanic:
@@ -111,28 +71,40 @@ func (h *Host) doToNode(step scenario.Step) error {
 	case scenario.ComponentRemove:
 		h.remove(step.Target)
 	default:
-		return unknownAction(step)
+		return fmt.Errorf("%s: unknown target %q", step.Do, step.Target)
 	}
 	return nil
 }
 
+// hold stops one of the runtime's own actors from taking messages, or lets it go on.
 func (h *Host) hold(path string, held bool) {
 	delete(h.wedged, path)
-	if h.World.Hold(path, held) && held {
+	found := h.World.Hold(path, held)
+	if found && held {
 		h.wedged[path] = true
 	}
 }
 
-// activate leaves standby last, so that no group is ever seen idle on an active node.
+// activate leaves standby last, so that no lease group is ever seen idle on an active node.
 func (h *Host) activate() error {
-	for _, declared := range h.node.LeaseGroups {
-		if err := h.groups[declared.Name].run(); err != nil {
+	for _, path := range h.node.Paths(scenario.LeaseGroups) {
+		if err := h.components[path].part.(*leaseGroup).run(); err != nil {
 			return err
 		}
 	}
-	for _, name := range h.node.Topics {
-		h.topics[name].SetState(messages.TopicReading)
+	for _, path := range h.node.Paths(scenario.Topics) {
+		h.components[path].part.(topic).SetState(messages.TopicReading)
 	}
 	h.Health.SetStandby(false)
 	return nil
+}
+
+// unwiredName is the name of the goroutine that runs no watched work.
+const unwiredName = "goroutine"
+
+func (h *Host) blockUnwired() {
+	if !h.unwired.blocked() {
+		h.unwired = h.newPiece(context.Background(), unwiredName, nil).started()
+		h.unwired.change(scenario.Wait{Place: scenario.OnLock})
+	}
 }

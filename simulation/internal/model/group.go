@@ -1,110 +1,71 @@
 package model
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/nodehealth/nodehealth/actors"
-	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// group is a lease group, which runs one reconcile at a time.
-type group struct {
-	host         *Host
-	path         string
-	handle       *actors.LeaseGroup
+// leaseGroup runs one reconcile at a time.
+type leaseGroup struct {
+	*component
+	*actors.LeaseGroup
+	leases       *store
 	reconcile    *piece
 	endReconcile func()
 }
 
-// declared finds what the node says of the component with this name.
-func declared[T any](list []T, name string, nameOf func(T) string) (found T, err error) {
-	i := slices.IndexFunc(list, func(item T) bool { return nameOf(item) == name })
-	if i < 0 {
-		return found, fmt.Errorf("unknown target %q", name)
-	}
-	return list[i], nil
-}
-
-func (h *Host) addGroup(name string) (remove func(), err error) {
-	spec, err := declared(h.node.LeaseGroups, name, func(g scenario.LeaseGroup) string { return g.Name })
+func addLeaseGroup(c *component) (_ part, err error) {
+	g := &leaseGroup{component: c, leases: c.host.components[scenario.LeaseStores.Path(c.StoreName())].part.(*store)}
+	g.LeaseGroup, err = c.host.Health.AddLeaseGroup(c.Name, c.PartitionCount(), g.leases.Store, c.options...)
 	if err != nil {
 		return nil, err
 	}
-	leases, err := h.leaseStore(spec.Store())
-	if err != nil {
-		return nil, err
+	g.SetMembers(c.Members)
+	g.leases.groups++
+	if !c.host.Health.Standby() {
+		err = g.run()
 	}
-	options, err := h.wiring(spec.Wiring)
-	if err != nil {
-		return nil, err
-	}
-	handle, err := h.Health.AddLeaseGroup(name, spec.Size(), leases.handle, options...)
-	if err != nil {
-		return nil, err
-	}
-	handle.SetMembers(spec.Members)
-	if removed := h.groups[name]; removed != nil {
-		removed.reconcile.release()
-	}
-	h.groups[name] = &group{host: h, path: messages.PathOwnership + "/" + name, handle: handle}
-	leases.groups++
-	if !h.Health.Standby() {
-		err = h.groups[name].run()
-	}
-	return func() {
-		handle.Remove()
-		leases.groups--
-		if leases.groups == 0 {
-			h.remove(leases.path)
-		}
-	}, err
+	return g, err
 }
 
-// leaseStore adds one unless it is there, since groups may share it.
-func (h *Host) leaseStore(name string) (*store, error) {
-	path := scenario.LeaseStores + "/" + name
-	err := h.add(path)
-	return h.stores[path], err
+// Remove also removes the lease store, unless another group shares it.
+func (g *leaseGroup) Remove() {
+	g.LeaseGroup.Remove()
+	g.leases.groups--
+	if g.leases.groups == 0 {
+		g.host.remove(g.leases.path)
+	}
 }
 
-// leasesOf is the path of a group's lease store.
-func (h *Host) leasesOf(group string) string {
-	spec, _ := declared(h.node.LeaseGroups, group, func(g scenario.LeaseGroup) string { return g.Name }) // no store has the empty name
-	return scenario.LeaseStores + "/" + spec.Store()
+func (g *leaseGroup) run() error {
+	defer g.SetRunning(true)
+	return g.SetOwned(g.Share())
 }
 
-func (g *group) run() error {
-	defer g.handle.SetRunning(true)
-	return g.handle.SetOwned(g.handle.Share())
-}
-
-func (g *group) do(step scenario.Step) error {
+func (g *leaseGroup) do(step scenario.Step) error {
 	switch step.Do {
+	case scenario.LeasesFail, scenario.LeasesHang, scenario.LeasesHeal:
+		return g.leases.do(step)
 	case scenario.GroupMembers:
-		g.handle.SetMembers(step.Members)
+		g.SetMembers(step.Members)
 	case scenario.GroupOwn:
 		if step.Partitions.Share {
-			return g.handle.SetOwned(g.handle.Share())
+			return g.SetOwned(g.Share())
 		}
-		return g.handle.SetOwned(step.Partitions.List)
+		return g.SetOwned(step.Partitions.List)
 	case scenario.GroupStop, scenario.GroupStart:
-		g.handle.SetRunning(step.Do == scenario.GroupStart)
+		g.SetRunning(step.Do == scenario.GroupStart)
 	case scenario.ReconcileBegin:
-		if g.reconcile == nil {
-			g.endReconcile = g.handle.BeginReconcile()
-			g.reconcile = g.host.newPiece(g.path, WorkName(g.path), g.handle.Progress).started()
+		if !g.reconcile.blocked() {
+			g.endReconcile = g.BeginReconcile()
+			g.reconcile = g.newPiece(g.path, g.Progress).started()
 		}
 		g.reconcile.change(step.Wait)
 	case scenario.ReconcileEnd:
-		if g.reconcile != nil {
+		if g.reconcile.blocked() {
 			g.reconcile.release()
 			g.endReconcile()
-			g.reconcile = nil
 		}
-	default:
-		return unknownAction(step)
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ const (
 
 // Harm is something that the runtime did to its host, and that no verdict shows.
 type Harm struct {
-	Promise int // that it breaks
+	Promise int // the number of the promise that the harm breaks
 	What    string
 }
 
@@ -27,7 +27,7 @@ func (h *Host) suffer(promise int, format string, args ...any) {
 	}
 }
 
-// Harm returns the first that the host has suffered, or nil.
+// Harm returns the first harm that the host has suffered, or nil.
 func (h *Host) Harm() *Harm {
 	if crash := h.World.Crash(); crash != nil {
 		h.suffer(8, "%v", crash)
@@ -43,12 +43,12 @@ func (h *Host) Harm() *Harm {
 	return h.harm
 }
 
-// Report asks for the node's health, which must cost the host nothing.
+// Report asks for the node's health, and notes a harm if the request waits or probes a store.
 func (h *Host) Report(ctx context.Context) (*messages.Report, error) {
 	probes, began := h.probes, h.World.Monotonic()
 	patience := time.Duration(0)
 	if len(h.wedged) > 0 {
-		patience = time.Second // for the actor of a component
+		patience = time.Second // a report waits this long for a component's actor that is held
 	}
 	report, err := h.Health.Health(ctx)
 	if waited := h.World.Monotonic() - began; waited > patience {
@@ -61,7 +61,7 @@ func (h *Host) Report(ctx context.Context) (*messages.Report, error) {
 
 // watchProbes notices probes of one store that overlap or pile up.
 func (h *Host) watchProbes(path string, probe func(context.Context) error) func(context.Context) error {
-	var latest context.Context // which ends when its probe returns or is abandoned
+	var latest context.Context // of the latest probe; it ends when that probe returns or is abandoned
 	out := 0
 	return func(ctx context.Context) error {
 		h.probes++

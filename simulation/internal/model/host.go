@@ -1,14 +1,14 @@
 // Package model is the host that scenarios drive. It uses the runtime through its public API, and does
-// only what the steps say: a store's fault wedges nothing by itself.
+// only what the steps say: a store's fault blocks no work unless a step blocks that work too.
 package model
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"log/slog"
 	"slices"
-	"strings"
 
+	"github.com/asynkron/protoactor-go/actor"
 	metricnoop "go.opentelemetry.io/otel/metric/noop"
 	tracenoop "go.opentelemetry.io/otel/trace/noop"
 
@@ -18,56 +18,75 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// Host is a node with a health runtime, which it leaves for a step to start.
+// Host is a simulated node with a health runtime. The caller starts the runtime.
 type Host struct {
 	World   *fake.World
 	Health  *actors.NodeHealth
-	Witness Witness // nobody, unless it is replaced before the first step
+	Witness Witness // ignores every call, unless it is replaced before the first step
 
-	node                scenario.Node
-	storePaths          map[string][]string
+	node       scenario.Node
+	declared   map[string]*scenario.Component // by path
+	storePaths map[string][]string            // by name
+	system     *actor.ActorSystem             // that is watched as a whole, or nil
+
+	components          map[string]*component // the latest at each path, even if a step has removed it
 	dispatcher, drivers *queue
-	stacks              stacks
-	wedged              map[string]bool   // the runtime's own actors, by path
-	present             map[string]func() // how to remove each component, by path
-	probes              int               // begun so far
-	harm                *Harm
+	unwired             *piece // a goroutine that nothing watches, while it waits on a mutex
 
-	stores        map[string]*store // by path
-	groups        map[string]*group
-	topics        map[string]*actors.Topic
-	subscriptions map[string]*subscription
-	contexts      map[string]*commands
-	actors        map[string]*kind
-	conditions    map[string]*condition
-	supervisors   map[string]*supervisor
-	servers       map[string]*server
-	jobs          map[string]*job
-	listeners     map[string]*listener
-	loops         map[string]*loop
-	unwired       *piece // a goroutine that nothing watches, while it waits on a mutex
+	stacks stacks
+	wedged map[string]bool // the paths of the runtime's own actors that are held
+	probes int             // begun so far
+	harm   *Harm
 }
 
-// New builds a scenario's node. Close it.
-func New(s scenario.Scenario, extra ...actors.Option) (*Host, error) {
+// component is what the host knows of any component that it has added.
+type component struct {
+	*scenario.Component
+	host    *Host
+	path    string
+	options []actors.ComponentOption // that the declaration asks for
+	part    part                     // while the component is being added: the part that it replaces, or nil
+	removed bool
+
+	// life ends when another component is added at the same path. That releases all of this one's blocked work.
+	life    context.Context
+	endLife func()
+}
+
+// part is the host's side of one component. It embeds the runtime's handle, whose Remove it offers.
+type part interface {
+	do(scenario.Step) error
+	Remove()
+}
+
+// adders has, for each kind, the function that adds such a component to the runtime.
+var adders = map[*scenario.Kind]func(*component) (part, error){
+	scenario.Stores: addStore, scenario.SecondaryStores: addStore, scenario.LeaseStores: addStore,
+	scenario.Actors: addActors, scenario.SystemActors: addActors, scenario.CommandGroups: addCommands,
+	scenario.LeaseGroups: addLeaseGroup, scenario.Topics: addTopic, scenario.Subscriptions: addSubscription,
+	scenario.Supervisors: addSupervisor, scenario.Conditions: addCondition,
+	scenario.Servers: addServer, scenario.Jobs: addJob, scenario.Listeners: addListener, scenario.Loops: addLoop,
+}
+
+// New builds a scenario's node. The caller must close the host.
+func New(s scenario.Scenario) (*Host, error) {
 	world := fake.NewWorld(s.Seed)
-	options := []actors.Option{
-		actors.WithOptions(s.Options), actors.WithClock(world.Engine), actors.WithLogger(slog.New(slog.DiscardHandler)),
+	health, err := actors.New(s.Node.Name(), actors.WithOptions(s.Options), actors.WithClock(world.Engine), actors.WithLogger(slog.New(slog.DiscardHandler)),
 		// The global providers would change the run, and keep each runtime that was not closed in memory.
-		actors.WithTracerProvider(tracenoop.NewTracerProvider()), actors.WithMeterProvider(metricnoop.NewMeterProvider()),
-	}
-	health, err := actors.New(s.Node.Name(), append(options, extra...)...)
+		actors.WithTracerProvider(tracenoop.NewTracerProvider()), actors.WithMeterProvider(metricnoop.NewMeterProvider()))
 	if err != nil {
 		world.Close()
 		return nil, err
 	}
 	h := &Host{
-		World: world, Health: health, Witness: nobody{}, node: s.Node, storePaths: s.Node.StorePaths(),
-		stacks: stacks{blocked: map[string]*piece{}}, wedged: map[string]bool{},
-		present: map[string]func(){}, stores: map[string]*store{}, groups: map[string]*group{},
-		topics: map[string]*actors.Topic{}, subscriptions: map[string]*subscription{}, contexts: map[string]*commands{},
-		actors: map[string]*kind{}, conditions: map[string]*condition{}, supervisors: map[string]*supervisor{},
-		servers: map[string]*server{}, jobs: map[string]*job{}, listeners: map[string]*listener{}, loops: map[string]*loop{},
+		World: world, Health: health, Witness: nobody{}, node: s.Node, storePaths: s.Node.StorePaths(), stacks: stacks{blocked: map[string]*piece{}},
+		declared: map[string]*scenario.Component{}, components: map[string]*component{}, wedged: map[string]bool{},
+	}
+	for _, c := range s.Node.Components {
+		h.declared[c.Path()] = &c
+		if c.Kind == scenario.LeaseGroups {
+			h.declare(scenario.LeaseStores, c.StoreName())
+		}
 	}
 	world.Model(&h.stacks)
 	if err := h.build(); err != nil {
@@ -83,109 +102,105 @@ func (h *Host) build() error {
 	if err := h.addQueues(); err != nil {
 		return err
 	}
-	for _, context := range append([]scenario.Context{{Name: scenario.DefaultContext}}, h.node.Contexts...) {
-		if _, err := h.commands(context.Name); err != nil {
-			return err
-		}
+	commandGroups := h.node.Paths(scenario.CommandGroups)
+	if err := h.add(slices.Insert(commandGroups, 0, h.declare(scenario.CommandGroups, scenario.DefaultCommandGroup))...); err != nil {
+		return err
 	}
 	if h.node.Process {
-		if _, err := h.Health.AddProcess(h.criticalIfListed(messages.PathProcess)); err != nil {
+		process, _ := h.newComponent(messages.PathProcess, &scenario.Component{}) // it waits on no store, and so cannot fail
+		if _, err := h.Health.AddProcess(process.options...); err != nil {
 			return err
 		}
 	}
-	for _, path := range h.node.Components() {
-		if err := h.add(path); err != nil {
-			return err
-		}
+	if err := h.add(h.node.Addable()...); err != nil {
+		return err
 	}
 	return h.addSystem()
 }
 
-// add registers a declared component as it was at time zero, unless it is there. What is outside the
-// process, a store's fault or a log's lag, stays as it is.
-func (h *Host) add(path string) (err error) {
-	if h.present[path] != nil {
-		return nil
-	}
-	var remove func()
-	switch parent, name, _ := strings.Cut(path, "/"); parent {
-	case messages.PathStores:
-		remove, err = h.addStore(path, name, h.node.Stores, h.Health.AddStore)
-	case messages.PathSecondaryStores:
-		remove, err = h.addStore(path, name, h.node.SecondaryStores, h.Health.AddSecondaryStore)
-	case scenario.LeaseStores:
-		remove, err = h.addStore(path, name, []scenario.Store{{Name: name}}, h.Health.AddLeaseStore)
-	case messages.PathOwnership:
-		remove, err = h.addGroup(name)
-	case messages.PathTopics:
-		remove, err = h.addTopic(name)
-	case messages.PathSubscriptions:
-		remove, err = h.addSubscription(name)
-	case messages.PathActors:
-		remove, err = h.addActor(name)
-	case messages.PathConditions:
-		remove, err = h.addCondition(name)
-	case messages.PathSupervisors:
-		remove, err = h.addSupervisor(name)
-	case messages.PathRoutes:
-		remove, err = h.addServer(name)
-	case messages.PathJobs:
-		remove, err = h.addJob(name)
-	case messages.PathListeners:
-		remove, err = h.addListener(name)
-	case messages.PathLoops:
-		remove, err = h.addLoop(name)
-	default:
-		err = fmt.Errorf("unknown target %q", path)
-	}
-	h.present[path] = remove
-	return err
+// declare gives the defaults to a component that the scenario names and need not declare. It returns the path.
+func (h *Host) declare(kind *scenario.Kind, name string) string {
+	path := kind.Path(name)
+	h.declared[path] = cmp.Or(h.declared[path], &scenario.Component{Kind: kind, Name: name})
+	return path
 }
 
-// wiring gives the options of some work. It adds the stores that those name, if their turn has not come yet.
-func (h *Host) wiring(work scenario.Wiring) (options []actors.ComponentOption, err error) {
-	if len(work.Options) > 0 { // even one that changes nothing gives a context a clock of its own
-		options = append(options, actors.Override(work.Options.Apply))
+// add adds each of these components as it was declared, unless it is in the runtime already. What is outside the
+// process, a store's fault or a log's lag, stays as it was when the component was removed.
+func (h *Host) add(paths ...string) error {
+	for _, path := range paths {
+		earlier, declared := h.components[path], h.declared[path]
+		if earlier != nil && !earlier.removed {
+			continue
+		}
+		c, err := h.newComponent(path, declared)
+		if err != nil {
+			return err
+		}
+		if earlier != nil {
+			earlier.endLife()
+			c.part = earlier.part
+		}
+		c.part, err = adders[c.Kind](c)
+		if err != nil {
+			return err
+		}
+		h.components[path] = c
 	}
-	if work.Critical {
-		options = append(options, actors.Critical())
+	return nil
+}
+
+// newComponent turns a declaration into options. It first adds the stores that the component needs, since their own
+// turn may not have come yet.
+func (h *Host) newComponent(path string, declared *scenario.Component) (*component, error) {
+	c := &component{Component: declared, host: h, path: path}
+	c.life, c.endLife = context.WithCancel(context.Background())
+	c.addOptionIf(len(c.Options) > 0, actors.Override(c.Options.Apply)) // even an empty one would give a group of commands its own clock
+	c.addOptionIf(c.Critical || slices.Contains(h.node.Critical, path), actors.Critical())
+	c.addOptionIf(c.NotCritical, actors.NotCritical())
+	c.addOptionIf(c.Required, actors.Required())
+	c.addOptionIf(c.Dependency, actors.Dependency())
+	c.addOptionIf(c.Every > 0, actors.Every(c.Every))
+	if c.Kind == scenario.LeaseGroups {
+		if err := h.add(scenario.LeaseStores.Path(c.StoreName())); err != nil {
+			return nil, err
+		}
 	}
-	if work.WaitsOn == nil {
-		return options, nil
+	if c.WaitsOn == nil {
+		return c, nil
 	}
 	var stores []*actors.Store
-	for _, name := range *work.WaitsOn {
-		if len(h.storePaths[name]) == 0 {
-			return nil, fmt.Errorf("unknown store %q", name)
-		}
-		if h.storeCalled(name) == nil {
-			if err := h.add(h.storePaths[name][0]); err != nil {
+	for _, name := range *c.WaitsOn {
+		if path := h.storePaths[name][0]; h.components[path] == nil {
+			if err := h.add(path); err != nil {
 				return nil, err
 			}
 		}
-		stores = append(stores, h.storeCalled(name).handle)
+		stores = append(stores, h.storeCalled(name).Store)
 	}
-	return append(options, actors.WaitsOn(stores...)), nil
+	c.options = append(c.options, actors.WaitsOn(stores...))
+	return c, nil
 }
 
-func (h *Host) criticalIfListed(path string) actors.ComponentOption {
-	if slices.Contains(h.node.Critical, path) {
-		return actors.Critical()
+func (c *component) addOptionIf(wanted bool, option actors.ComponentOption) {
+	if wanted {
+		c.options = append(c.options, option)
 	}
-	return actors.ComponentOption{}
 }
 
 func (h *Host) remove(path string) {
-	if remove := h.present[path]; remove != nil {
-		delete(h.present, path)
-		remove()
+	if c := h.components[path]; !c.removed {
+		c.removed = true
+		c.part.Remove()
 	}
 }
 
-// Close ends the run, and leaves no goroutine.
+// Close ends the run, and leaves no goroutine behind.
 func (h *Host) Close() {
-	for _, k := range h.actors {
-		k.dispose()
+	for _, c := range h.components {
+		if kind, isActors := c.part.(*actorKind); isActors {
+			kind.dispose()
+		}
 	}
 	h.World.Close()
 }

@@ -10,35 +10,43 @@ import (
 )
 
 // piece is one piece of the host's work, such as a message or a reconcile, that is blocked until a step
-// releases it. It stands for a goroutine, and [stacks] shows the runtime where that waits.
+// releases it. A piece stands for a goroutine, and [stacks] shows the runtime where that goroutine waits.
 type piece struct {
 	host      *Host
-	name      string // by which the runtime asks for it
-	work      WorkName
+	name      string // by which the runtime looks the goroutine up
 	goroutine uint64
-	progress  func() // reports some
+	progress  func() // reports progress to the runtime; nil for work that cannot
 
+	held      context.Context // ends when the piece is released
+	letGo     func()
+	result    scenario.Result // with which the work ends
 	wait      scenario.Wait
-	released  bool
-	interrupt func() // makes it read its wait again
+	interrupt func() // makes the piece read its wait again
 
 	seen    waitgraph.Wait
 	calling bool
 	did     waitgraph.Goroutine // since the last film
 }
 
-func (h *Host) newPiece(name string, work WorkName, progress func()) *piece {
+// newPiece returns a piece that is released at the end of ctx, if no step has released it by then.
+func (h *Host) newPiece(ctx context.Context, name string, progress func()) *piece {
 	h.stacks.goroutines++
-	return &piece{host: h, name: name, work: work, goroutine: h.stacks.goroutines, progress: progress, interrupt: func() {}}
+	p := &piece{host: h, name: name, goroutine: h.stacks.goroutines, progress: progress, interrupt: func() {}}
+	p.held, p.letGo = context.WithCancel(ctx)
+	return p
 }
 
-// started is for work that has no coroutine of its own to hold.
+func (c *component) newPiece(name string, progress func()) *piece {
+	return c.host.newPiece(c.life, name, progress)
+}
+
+// started starts a goroutine that holds the piece, for work that has no goroutine of its own in the model.
 func (p *piece) started() *piece {
 	p.host.World.Go(p.hold)
 	return p
 }
 
-// change has the work wait elsewhere, which is not to move. A wait that says nothing changes nothing.
+// change has the work wait elsewhere, which does not count as progress. The zero Wait changes nothing.
 func (p *piece) change(wait scenario.Wait) {
 	if wait != (scenario.Wait{}) && wait != p.wait {
 		p.wait = wait
@@ -46,19 +54,26 @@ func (p *piece) change(wait scenario.Wait) {
 	}
 }
 
-// release may be called on nil.
+// blocked reports whether there is a piece, and it has not been released.
+func (p *piece) blocked() bool { return p != nil && p.held.Err() == nil }
+
+// release lets the work go on. It may be called on nil.
 func (p *piece) release() {
 	if p != nil {
-		p.released = true
-		p.interrupt()
+		p.letGo()
 	}
+}
+
+func (p *piece) end(result scenario.Result) {
+	p.result = result
+	p.release()
 }
 
 // hold blocks until the piece is released.
 func (p *piece) hold() {
 	blocked := p.host.stacks.blocked
 	blocked[p.name] = p
-	for !p.released {
+	for p.blocked() {
 		p.waitAsTold()
 	}
 	if blocked[p.name] == p {
@@ -66,19 +81,26 @@ func (p *piece) hold() {
 	}
 }
 
+// await waits in the simulation until ctx ends.
+func (h *Host) await(ctx context.Context) { _ = h.World.Await(ctx, nil) }
+
+// sleep waits for that much simulated time, or until ctx ends.
+func (h *Host) sleep(ctx context.Context, length time.Duration) { _ = h.World.Delay(ctx, length) }
+
 func (p *piece) waitAsTold() {
-	world, wait := p.host.World, p.wait
-	ctx, interrupt := context.WithCancel(context.Background())
+	h, wait := p.host, p.wait
+	ctx, interrupt := context.WithCancel(p.held)
 	defer interrupt()
 	p.did = waitgraph.Goroutine{}
 	p.interrupt = interrupt
-	if wait.Reports > 0 {
-		defer world.Every(wait.Reports, p.progress)()
+	if wait.Reports > 0 && p.progress != nil {
+		stop := h.World.Every(wait.Reports, p.progress)
+		defer stop()
 	}
 	switch wait.Place {
 	case scenario.InCall:
 		p.call(wait, func() scenario.Result {
-			_ = world.Await(ctx, nil) // only the context can end it
+			h.await(ctx)
 			return scenario.ResultOK
 		})
 	case scenario.Retrying:
@@ -88,12 +110,12 @@ func (p *piece) waitAsTold() {
 	case scenario.Redialling:
 		p.backOff(ctx, wait, func() {
 			p.seen = waitgraph.OnNetwork
-			_ = world.Delay(ctx, cmp.Or(wait.Latency, time.Second))
+			h.sleep(ctx, cmp.Or(wait.Latency, time.Second))
 			p.did.Networked, p.did.Connected = true, true
 		})
 	default:
 		p.seen = sights[wait.Place]
-		_ = world.Await(ctx, nil)
+		h.await(ctx)
 	}
 }
 
@@ -101,19 +123,18 @@ func (p *piece) backOff(ctx context.Context, wait scenario.Wait, try func()) {
 	for sleep := cmp.Or(wait.Every, time.Second); ctx.Err() == nil; sleep = max(sleep, min(2*sleep, wait.UpTo)) {
 		try()
 		p.seen = waitgraph.Sleeping
-		_ = p.host.World.Delay(ctx, sleep)
+		p.host.sleep(ctx, sleep)
 		p.did.Woke = true
 	}
 }
 
 func (p *piece) call(wait scenario.Wait, await func() scenario.Result) {
-	h := p.host
-	s := h.storeCalled(wait.Store)
-	call := &Call{Store: s.path, Operation: cmp.Or(wait.Operation, scenario.DefaultOperation), By: p.work}
+	h, call := p.host, Call{Store: wait.Store, ByWork: true}
+	operation := h.storeCalled(wait.Store).Operation(cmp.Or(wait.Operation, scenario.DefaultOperation))
 	p.seen, p.calling = waitgraph.OnNetwork, true
 	h.Witness.CallBegan(call)
 	h.stacks.caller = p
-	_ = s.handle.Operation(call.Operation).Do(context.Background(), func(context.Context) error { // the error is the one that was asked for
+	_ = operation.Do(context.Background(), func(context.Context) error { // the error is the one that the step asked for
 		h.stacks.caller = nil
 		result := await()
 		p.did.Succeeded = p.did.Succeeded || result == scenario.ResultOK && wait.Place == scenario.Retrying

@@ -8,76 +8,75 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
+// The names that the node's two queues have as work.
+const (
+	Dispatcher = "dispatcher"
+	Drivers    = "drivers"
+)
+
 // queue is the dispatcher or the driver pool.
 type queue struct {
 	*fake.Pool
-	host   *Host
-	work   WorkName
-	path   string
+	*component
 	handle *actors.Watchdog
-	wedge  *piece // its workers, while they are stuck
+	wedge  *piece // stands for the workers, while they are stuck
 
-	session     context.Context // of the latest tick
-	outstanding int             // ticks of that session
+	session     context.Context // that came with the latest tick
+	outstanding int             // how many ticks of that session have not run
 }
 
-func (h *Host) newQueue(work WorkName, path string, spec scenario.Queue) *queue {
-	q := &queue{Pool: h.World.NewPool(), host: h, work: work, path: path}
-	q.Workers, q.Limit, q.Sheds = spec.Workers, spec.Limit, spec.Sheds
-	if spec.ReportsProgress {
+func (h *Host) newQueue(path string, declared *scenario.Component) (*queue, error) {
+	c, err := h.newComponent(path, declared)
+	q := &queue{Pool: h.World.NewPool(), component: c}
+	q.Workers, q.Limit, q.Sheds = declared.Workers, declared.Limit, declared.Sheds
+	if declared.ReportsProgress {
 		q.JobDone = func() { q.handle.Progress() }
 	}
-	return q
+	return q, err
 }
 
-func (h *Host) addQueues() error {
-	h.dispatcher = h.newQueue(Dispatcher, "dispatchers/main", h.node.Dispatcher)
-	h.drivers = h.newQueue(Drivers, "pools/drivers", h.node.Drivers)
-	options, err := h.wiring(h.node.Dispatcher.Wiring)
+func (h *Host) addQueues() (err error) {
+	h.dispatcher, err = h.newQueue("dispatchers/main", &h.node.Dispatcher)
 	if err != nil {
 		return err
 	}
-	h.dispatcher.handle, err = h.Health.AddDispatcher("main", h.dispatcher, options...)
+	h.dispatcher.handle, err = h.Health.AddDispatcher("main", h.dispatcher, h.dispatcher.options...)
 	if err != nil {
 		return err
 	}
-	options, err = h.wiring(h.node.Drivers.Wiring)
+	h.drivers, err = h.newQueue("pools/drivers", &h.node.Drivers)
 	if err != nil {
 		return err
 	}
-	h.drivers.handle, err = h.Health.AddPool("drivers", h.drivers.submitTick, options...)
+	h.drivers.handle, err = h.Health.AddPool("drivers", h.drivers.submitTick, h.drivers.options...)
 	return err
 }
 
-// HasBacklog reports whether some job waits for a worker in one of the node's queues.
-func (h *Host) HasBacklog(work WorkName) bool {
-	if work == Dispatcher {
+// HasBacklog reports whether some job waits for a worker in the queue with this name: [Dispatcher] or [Drivers].
+func (h *Host) HasBacklog(queue string) bool {
+	if queue == Dispatcher {
 		return h.dispatcher.HasBacklog()
 	}
 	return h.drivers.HasBacklog()
 }
 
-func (q *queue) do(step scenario.Step) error {
+func (q *queue) do(step scenario.Step) {
 	switch step.Do {
 	case scenario.DispatcherWedge, scenario.DriversWedge:
 		q.Wedge()
-		if q.wedge == nil {
-			q.wedge = q.host.newPiece(q.path, q.work, q.handle.Progress).started()
+		if !q.wedge.blocked() {
+			q.wedge = q.newPiece(q.path, q.handle.Progress).started()
 		}
 		q.wedge.change(step.Wait)
 	case scenario.DispatcherHeal, scenario.DriversHeal:
 		q.wedge.release()
-		q.wedge = nil
 		q.Heal()
 	case scenario.DispatcherLoad, scenario.DriversLoad:
 		q.Load(step.Count, step.Rate, step.Takes)
-	default:
-		return unknownAction(step)
 	}
-	return nil
 }
 
-// Schedule takes the runtime's ticks. Mailboxes go round it.
+// Schedule takes the runtime's ticks. Actors' mailboxes use the pool directly, so that their turns are not counted.
 func (q *queue) Schedule(tick func()) { q.Pool.Schedule(q.counted(context.Background(), tick)) }
 
 func (q *queue) submitTick(ctx context.Context, tick func()) error {
@@ -88,7 +87,7 @@ func (q *queue) submitTick(ctx context.Context, tick func()) error {
 	return err
 }
 
-// counted notices ticks that pile up. One whose context has ended does not count, since a pool is free to drop it.
+// counted notices ticks that pile up. A tick whose context has ended does not count, since a pool is free to drop it.
 func (q *queue) counted(ctx context.Context, tick func()) func() {
 	if ctx != q.session {
 		q.session, q.outstanding = ctx, 0

@@ -1,74 +1,43 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// server has, for each route, requests that end at once and at most one that does not.
+// server has, for each route, a flow of requests that end at once and at most one request that is blocked.
 type server struct {
-	host    *Host
-	name    string
-	handle  *actors.Routes
-	flowing map[string]func() // how to stop each route's requests
-	blocked map[string]*request
+	*component
+	*actors.Routes
+	flows   flows               // by route
+	blocked map[string]*request // by route
 }
 
 type request struct {
 	*piece
 	handle *actors.Request
-	leave  func()
-	result scenario.Result
+	leave  func() // has the caller leave
 }
 
-func (h *Host) addServer(name string) (remove func(), err error) {
-	spec, err := declared(h.node.Routes, name, func(s scenario.Server) string { return s.Name })
-	if err != nil {
-		return nil, err
+func addServer(c *component) (part, error) {
+	if earlier, replaced := c.part.(*server); replaced {
+		for _, stop := range earlier.flows {
+			stop()
+		}
 	}
-	options, err := h.wiring(spec.Wiring)
-	if err != nil {
-		return nil, err
-	}
-	if spec.Required {
-		options = append(options, actors.Required())
-	}
-	if spec.NotCritical {
-		options = append(options, actors.NotCritical())
-	}
-	s := &server{host: h, name: name, flowing: map[string]func(){}, blocked: map[string]*request{}}
-	s.handle, err = h.Health.AddRoutes(name, options...)
-	if err != nil {
-		return nil, err
-	}
-	if removed := h.servers[name]; removed != nil {
-		removed.dispose()
-	}
-	h.servers[name] = s
-	return s.handle.Remove, nil
-}
-
-// dispose ends the requests of a server that has been replaced.
-func (s *server) dispose() {
-	for _, route := range slices.Sorted(maps.Keys(s.blocked)) {
-		s.blocked[route].release()
-	}
-	for _, stop := range s.flowing {
-		stop()
-	}
+	handle, err := c.host.Health.AddRoutes(c.Name, c.options...)
+	return &server{c, handle, flows{}, map[string]*request{}}, err
 }
 
 func (s *server) do(step scenario.Step) error {
 	switch r := s.blocked[step.Route]; {
 	case step.Do == scenario.RouteRequests:
-		s.keepServing(step)
+		s.flows.replace(s.host, step.Route, step, func() {
+			_ = s.Do(context.Background(), step.Route, func(*actors.Request) error { return callErrors[step.Result] })
+		})
 	case step.Do == scenario.RequestBegin && r == nil:
 		s.begin(step)
 	case r == nil:
@@ -81,40 +50,23 @@ func (s *server) do(step scenario.Step) error {
 		r.handle.Moved()
 		r.handle.Streaming()
 	case step.Do == scenario.RequestEnd:
-		r.result = step.Result
-		r.release()
+		r.end(step.Result)
 		delete(s.blocked, step.Route)
-	default:
-		return unknownAction(step)
 	}
 	return nil
 }
 
 func (s *server) begin(step scenario.Step) {
 	ctx, leave := context.WithCancel(context.Background())
-	r, work := &request{leave: leave}, RequestOf(s.name, step.Route)
-	r.piece = s.host.newPiece(string(work), work, func() { r.handle.Moved() })
+	r := &request{leave: leave}
+	r.piece = s.newPiece(s.path+" "+step.Route, func() { r.handle.Moved() })
 	r.wait, s.blocked[step.Route] = step.Wait, r
 	s.host.World.Go(func() {
 		defer leave()
-		_ = s.handle.Do(ctx, step.Route, func(handle *actors.Request) error { // the error is the one that was asked for
+		_ = s.Do(ctx, step.Route, func(handle *actors.Request) error { // the error is the one that the step asked for
 			r.handle = handle
 			r.hold()
 			return callErrors[r.result]
 		})
 	})
-}
-
-func (s *server) keepServing(step scenario.Step) {
-	if stop := s.flowing[step.Route]; stop != nil {
-		stop()
-	}
-	if step.Result == scenario.ResultNone {
-		return
-	}
-	serve := func() {
-		_ = s.handle.Do(context.Background(), step.Route, func(*actors.Request) error { return callErrors[step.Result] })
-	}
-	serve()
-	s.flowing[step.Route] = s.host.World.Every(cmp.Or(step.Every, time.Second), serve)
 }

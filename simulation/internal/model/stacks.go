@@ -19,15 +19,15 @@ var sights = map[scenario.Place]waitgraph.Wait{
 
 // stacks shows the runtime where the pieces wait. It implements engine.Host.
 type stacks struct {
-	goroutines uint64            // so far
+	goroutines uint64            // how many have been made so far
 	blocked    map[string]*piece // by name
-	caller     *piece            // whose call is beginning or ending
+	caller     *piece            // the piece whose call to a store is beginning or ending, or nil
 }
 
 // actorCode is a package in which every actor runs, since any actor may owe a reply.
 const actorCode = "actors"
 
-// stack makes one up. Each kind of actor, each job and each route is a package of its own. The routes of a server
+// stack makes up a stack for the piece. Each kind of actor, each job and each route is a package of its own. The routes of a server
 // also share a package, through which they make their calls.
 func (p *piece) stack() *waitgraph.Stack {
 	own, _, _ := strings.Cut(p.name, " ")
@@ -51,7 +51,7 @@ func (p *piece) stack() *waitgraph.Stack {
 		s.Shares = append(s.Shares, actorCode)
 	}
 	if isRequest && s.Locked {
-		own = server // its requests queue on one lock
+		own = server // all the requests of a server queue on one lock
 	}
 	s.Place = waitgraph.Place(rules.Weight(own, int(p.seen)))
 	return s
@@ -65,7 +65,7 @@ func (s *stacks) Film() (film waitgraph.Film) {
 		}
 		g := p.did
 		g.ID, g.Name, g.Stack = p.goroutine, name, p.stack()
-		if name != p.name { // an actor that its stuck dispatcher has caught
+		if name != p.name { // an actor that is stuck because its dispatcher is wedged
 			g.ID = rules.Weight(name, 0)
 		}
 		film.Goroutines = append(film.Goroutines, g)

@@ -14,12 +14,10 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-var errConflict = errors.New("version conflict")
-
+// callErrors has the error for each result of a call, a command, a request, a job or a loop. Any other result is a success.
 var callErrors = map[scenario.Result]error{
-	scenario.ResultOK:             nil,
 	scenario.ResultFail:           errors.New("the call was refused"),
-	scenario.ResultConflict:       errConflict,
+	scenario.ResultConflict:       errors.New("version conflict"),
 	scenario.ResultCancelled:      context.Canceled,
 	scenario.ResultTimeout:        context.DeadlineExceeded,
 	scenario.ResultDeadConnection: storekind.ErrDeadConnection,
@@ -27,64 +25,71 @@ var callErrors = map[scenario.Result]error{
 	scenario.ResultNeedsRestart:   actors.NeedsRestart(errors.New("the client is closed")),
 }
 
-// store is a store of any of the three kinds.
+// Call is one call to a store.
+type Call struct {
+	Store  string // the store's name
+	ByWork bool   // the caller is work that the runtime watches
+}
+
+// Witness is told of each call that the host makes, just before the runtime is told.
+type Witness interface {
+	CallBegan(Call)
+	CallEnded(Call, scenario.Result)
+}
+
+type nobody struct{}
+
+func (nobody) CallBegan(Call)                  {}
+func (nobody) CallEnded(Call, scenario.Result) {}
+
+// store is a store, a secondary store or a lease store. If it is removed and added again, only the handle is new.
 type store struct {
-	*fake.Store
-	host    *Host
-	path    string
-	groups  int              // that lease from it
-	account messages.Finding // of the calls that do not return
-	handle  *actors.Store
-	calling map[string]func() // how to stop each operation's calls
+	*component
+	*actors.Store
+	server  *fake.Store
+	groups  int              // how many lease groups lease from the store
+	account messages.Finding // what the store says of the calls that do not return
+	flows   flows            // by operation
 
-	probeWait scenario.Wait // where probes hang, if a step has said so
-	probes    []*piece      // that hang there
+	probeWait  scenario.Wait // where probes hang, if a step has said where
+	hungProbes []*piece
 }
 
-type storeAdder func(string, func(context.Context) error, ...actors.ComponentOption) (*actors.Store, error)
-
-// storeCalled finds a store of any kind by a name that only one has. It is nil until that has been added.
-func (h *Host) storeCalled(name string) *store { return h.stores[h.storePaths[name][0]] }
-
-func (h *Host) storePath(name string) string {
-	if path := messages.PathStores + "/" + name; h.stores[path] != nil {
-		return path
-	}
-	return messages.PathSecondaryStores + "/" + name
+// storeCalled returns the store that has this name. The scenario's reader has refused any name that several stores have.
+func (h *Host) storeCalled(name string) *store {
+	return h.components[h.storePaths[name][0]].part.(*store)
 }
 
-func (h *Host) addStore(path, name string, among []scenario.Store, add storeAdder) (remove func(), err error) {
-	spec, err := declared(among, name, func(s scenario.Store) string { return s.Name })
-	if err != nil {
-		return nil, err
+func addStore(c *component) (_ part, err error) {
+	h := c.host
+	s, replaced := c.part.(*store)
+	if !replaced {
+		s = &store{component: c, server: h.World.NewStore(), flows: flows{}}
 	}
-	s := h.stores[path]
-	if s == nil {
-		s = &store{Store: h.World.NewStore(), host: h, path: path, calling: map[string]func(){}}
-		h.stores[path] = s
-	}
-	options := []actors.ComponentOption{actors.Answers(func(err error) bool { return errors.Is(err, errConflict) }), actors.Override(spec.Options.Apply)}
-	if spec.Explains {
-		options = append(options, actors.ExplainedBy(s.explain))
-	}
-	if spec.Dependency {
-		options = append(options, actors.Dependency())
-	}
-	probe := h.watchProbes(path, s.probe)
-	if spec.NoProbe {
+	c.options = append(c.options, actors.Answers(func(err error) bool { return errors.Is(err, callErrors[scenario.ResultConflict]) }))
+	c.addOptionIf(c.Explains, actors.ExplainedBy(s.explain))
+	probe := h.watchProbes(c.path, s.probe)
+	if c.NoProbe {
 		probe = nil
 	}
-	s.handle, err = add(name, probe, options...)
+	switch c.Kind {
+	case scenario.Stores:
+		s.Store, err = h.Health.AddStore(c.Name, probe, c.options...)
+	case scenario.SecondaryStores:
+		s.Store, err = h.Health.AddSecondaryStore(c.Name, probe, c.options...)
+	default:
+		s.Store, err = h.Health.AddLeaseStore(c.Name, probe, c.options...)
+	}
 	if err != nil {
 		return nil, err
 	}
-	for _, operation := range spec.Required {
-		s.handle.Operation(operation).Require()
+	for _, operation := range c.RequiredOperations {
+		s.Operation(operation).Require()
 	}
-	for _, operation := range spec.Blocking {
-		s.handle.Operation(operation).MeantToBlock()
+	for _, operation := range c.BlockingOperations {
+		s.Operation(operation).MeantToBlock()
 	}
-	return s.handle.Remove, nil
+	return s, nil
 }
 
 var accounts = map[messages.Finding]string{
@@ -98,51 +103,53 @@ func (s *store) explain(context.Context) (messages.Finding, string, error) {
 
 // probe ignores its context while it hangs in a known place, as code that waits on a mutex does.
 func (s *store) probe(ctx context.Context) error {
-	if s.probeWait.Place != "" {
-		p := s.host.newPiece(s.path, "", nil)
-		p.wait, s.probes = s.probeWait, append(s.probes, p)
-		p.hold()
-		return nil
+	if s.probeWait.Place == "" {
+		return s.server.Probe(ctx)
 	}
-	return s.Probe(ctx)
+	p := s.host.newPiece(context.Background(), s.path, nil)
+	p.wait, s.hungProbes = s.probeWait, append(s.hungProbes, p)
+	p.hold()
+	return nil
 }
 
 func (s *store) do(step scenario.Step) error {
 	switch step.Do {
 	case scenario.StoreFail, scenario.LeasesFail:
 		s.probeWait = scenario.Wait{}
-		s.Fail()
+		s.server.Fail()
 	case scenario.StoreHang, scenario.LeasesHang:
 		s.probeWait = step.Wait
 		if step.Leak {
-			s.Leak()
+			s.server.Leak()
 		} else {
-			s.Hang()
+			s.server.Hang()
 		}
 	case scenario.StoreSlow:
 		s.probeWait = scenario.Wait{}
-		s.Slow(step.Latency)
+		s.server.Slow(step.Latency)
 	case scenario.StoreHeal, scenario.LeasesHeal:
-		s.Heal()
-		for _, p := range s.probes {
+		s.server.Heal()
+		for _, p := range s.hungProbes {
 			p.release()
 		}
-		s.probeWait, s.probes = scenario.Wait{}, nil
+		s.probeWait, s.hungProbes = scenario.Wait{}, nil
 	case scenario.StoreCall:
 		s.call(step)
 	case scenario.StoreCalls:
-		s.keepCalling(step)
+		s.flows.replace(s.host, step.Operation, step, func() {
+			if !step.WhileReady || s.host.Health.Ready() {
+				s.call(step)
+			}
+		})
 	case scenario.StoreExplain:
 		s.account = step.Finding
-	default:
-		return unknownAction(step)
 	}
 	return nil
 }
 
-// call makes one that is none of the watched work's.
+// call makes a call on behalf of no watched work.
 func (s *store) call(step scenario.Step) {
-	h, operation, call := s.host, s.handle.Operation(step.Operation), &Call{Store: s.path, Operation: step.Operation}
+	h, operation, call := s.host, s.Operation(step.Operation), Call{Store: s.component.Name}
 	h.Witness.CallBegan(call)
 	if step.Wait.Place != "" {
 		h.World.Go(func() { s.waitIn(call, step) })
@@ -160,13 +167,13 @@ func (s *store) call(step scenario.Step) {
 	}
 }
 
-// waitIn makes a call on a goroutine of its own, which the runtime can see in its place for the call's latency.
-func (s *store) waitIn(call *Call, step scenario.Step) {
+// waitIn makes a call on a goroutine of its own. For the call's latency, the runtime sees it wait in the step's place.
+func (s *store) waitIn(call Call, step scenario.Step) {
 	h := s.host
-	p := h.newPiece(fmt.Sprint(s.path, " call ", h.stacks.goroutines), "", nil)
+	p := h.newPiece(context.Background(), fmt.Sprint(s.path, " call ", h.stacks.goroutines), nil)
 	p.wait, p.calling, h.stacks.caller = step.Wait, true, p
 	h.World.Once(step.Latency, p.release)
-	_ = s.handle.Operation(call.Operation).Do(context.Background(), func(context.Context) error { // the error is the one that was asked for
+	_ = s.Operation(step.Operation).Do(context.Background(), func(context.Context) error { // the error is the one that the step asked for
 		h.stacks.caller = nil
 		p.hold()
 		h.Witness.CallEnded(call, step.Result)
@@ -174,18 +181,16 @@ func (s *store) waitIn(call *Call, step scenario.Step) {
 	})
 }
 
-func (s *store) keepCalling(step scenario.Step) {
-	if stop := s.calling[step.Operation]; stop != nil {
+// flows are calls or requests that repeat. The map has the function that stops each flow.
+type flows map[string]func()
+
+// replace stops the flow that has this name. Unless the step's result is "none", it then acts now and once a period.
+func (f flows) replace(h *Host, name string, step scenario.Step, act func()) {
+	if stop := f[name]; stop != nil {
 		stop()
 	}
-	if step.Result == scenario.ResultNone {
-		return
+	if step.Result != scenario.ResultNone {
+		act()
+		f[name] = h.World.Every(cmp.Or(step.Every, time.Second), act)
 	}
-	call := func() {
-		if !step.WhileReady || s.host.Health.Ready() {
-			s.call(step)
-		}
-	}
-	call()
-	s.calling[step.Operation] = s.host.World.Every(cmp.Or(step.Every, time.Second), call)
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -9,62 +10,50 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-func (h *Host) addTopic(name string) (remove func(), err error) {
-	topic, err := h.Health.AddTopic(name)
-	if err != nil {
-		return nil, err
+type topic struct{ *actors.Topic }
+
+func addTopic(c *component) (part, error) {
+	handle, err := c.host.Health.AddTopic(c.Name)
+	if err == nil && !c.host.Health.Standby() {
+		handle.SetState(messages.TopicReading)
 	}
-	if !h.Health.Standby() {
-		topic.SetState(messages.TopicReading)
-	}
-	h.topics[name] = topic
-	return topic.Remove, nil
+	return topic{handle}, err
 }
 
-func doToTopic(topic *actors.Topic, step scenario.Step) error {
-	topic.SetState(step.TopicState)
+func (t topic) do(step scenario.Step) error {
+	t.SetState(step.TopicState)
 	return nil
 }
 
 type subscription struct {
-	log    *fake.Log
-	handle *actors.Subscription
+	*actors.Subscription
+	log *fake.Log // which outlasts the subscription's removal
 }
 
-func (h *Host) addSubscription(groupAndName string) (remove func(), err error) {
-	s := h.subscriptions[groupAndName]
-	if s == nil {
-		s = &subscription{log: h.World.NewLog(scenario.SubscriptionPartitions)}
-		h.subscriptions[groupAndName] = s
+func addSubscription(c *component) (_ part, err error) {
+	s, replaced := c.part.(subscription)
+	if !replaced {
+		s.log = c.host.World.NewLog(scenario.SubscriptionPartitions)
 	}
-	group, name, _ := strings.Cut(groupAndName, "/")
-	s.handle, err = h.Health.AddSubscription(group, name, s.log.Read, h.criticalIfListed(messages.PathSubscriptions+"/"+groupAndName))
-	if err != nil {
-		return nil, err
-	}
-	return s.handle.Remove, nil
+	group, name, _ := strings.Cut(c.Name, "/")
+	s.Subscription, err = c.host.Health.AddSubscription(group, name, s.log.Read, c.options...)
+	return s, err
 }
 
-func (s *subscription) do(step scenario.Step) error {
-	partition := 0
-	if step.Partition != nil {
-		partition = *step.Partition
-	}
-	switch step.Do {
+func (s subscription) do(step scenario.Step) error {
+	switch partition := *cmp.Or(step.Partition, new(0)); step.Do {
 	case scenario.SubscriptionRates:
 		s.log.SetRates(partition, step.Produce, step.Consume)
 	case scenario.SubscriptionParked:
 		s.log.Parked = int64(step.Count)
 	case scenario.SubscriptionPause:
-		s.handle.Pause(partition, "paused by the scenario")
+		s.Pause(partition, "paused by the scenario")
 	case scenario.SubscriptionResume:
-		s.handle.Resume(partition)
+		s.Resume(partition)
 	case scenario.SubscriptionFail, scenario.SubscriptionHeal:
 		s.log.Failing = step.Do == scenario.SubscriptionFail
 	case scenario.SubscriptionRevoke, scenario.SubscriptionAssign:
 		s.log.SetRevoked(partition, step.Do == scenario.SubscriptionRevoke)
-	default:
-		return unknownAction(step)
 	}
 	return nil
 }

@@ -13,55 +13,51 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// defaultTimeout is that of a request whose step gives none.
+// defaultTimeout is the timeout of a request whose step gives none.
 const defaultTimeout = 5 * time.Second
 
-// flow is a stream of requests from outside the actors, each of which goes from actor to actor.
-type flow struct {
+// asking is a stream of requests from outside the actors, each of which goes from actor to actor.
+type asking struct {
 	step   scenario.Step
 	system *actor.ActorSystem
 	stop   func()
 	ended  bool
-	open   []*actor.Future // for which actors wait
+	open   []*actor.Future // the futures that actors are waiting for
 }
 
-// question is one request of a flow, at one of its actors.
+// question is one of those requests, as one actor receives it.
 type question struct {
-	*flow
+	*asking
 	via []string // the kinds that are still to be asked
 }
 
 func (h *Host) addSystem() error {
-	if len(h.node.System) == 0 {
+	kinds := h.node.Paths(scenario.SystemActors)
+	if len(kinds) == 0 {
 		return nil
 	}
-	system := seam.NewSystem(actor.WithDeadLetterRequestLogging(false))
-	if _, err := h.Health.WatchSystem(system); err != nil {
+	h.system = seam.NewSystem(actor.WithDeadLetterRequestLogging(false))
+	if _, err := h.Health.WatchSystem(h.system); err != nil {
 		return err
 	}
-	for _, spec := range h.node.System {
-		if _, err := h.addKind(spec, system); err != nil {
-			return err
-		}
-	}
-	return nil
+	return h.add(kinds...)
 }
 
-// keepAsking replaces the flow of requests to an actor.
+// keepAsking replaces the stream of requests to an actor.
 func (a *hostActor) keepAsking(step scenario.Step) {
-	if a.flow != nil {
-		a.flow.end()
-		a.flow = nil
+	if a.asked != nil {
+		a.asked.end()
+		a.asked = nil
 	}
 	if step.Result == scenario.ResultNone {
 		return
 	}
-	f, world := &flow{step: step, system: a.system, stop: func() {}}, a.host.World
+	f, world := &asking{step: step, system: a.system, stop: func() {}}, a.host.World
 	ask := func() {
 		future := protoactor.NewSimulatedFuture(world.Engine, a.system, f.timeout())
-		a.root().RequestWithCustomSender(a.pid, question{f, step.Via}, future.PID())
+		a.system.Root.RequestWithCustomSender(a.pid, question{f, step.Via}, future.PID())
 	}
-	a.flow = f
+	a.asked = f
 	for range cmp.Or(step.Count, 1) {
 		ask()
 	}
@@ -70,10 +66,10 @@ func (a *hostActor) keepAsking(step scenario.Step) {
 	}
 }
 
-func (f *flow) timeout() time.Duration { return cmp.Or(f.step.Timeout, defaultTimeout) }
+func (f *asking) timeout() time.Duration { return cmp.Or(f.step.Timeout, defaultTimeout) }
 
 // end lets the actors that wait go on. The requests that are still queued are then answered at once.
-func (f *flow) end() {
+func (f *asking) end() {
 	f.ended = true
 	f.stop()
 	for _, future := range f.open {
@@ -85,14 +81,14 @@ func (a *hostActor) answer(ctx actor.Context, q question) {
 	switch {
 	case q.ended:
 	case len(q.via) > 0:
-		future := ctx.RequestFuture(a.host.actors[q.via[0]].members[0].pid, question{q.flow, q.via[1:]}, q.timeout())
+		future := ctx.RequestFuture(a.host.members(scenario.Actors.Path(q.via[0]))[0].pid, question{q.asking, q.via[1:]}, q.timeout())
 		q.open = append(q.open, future)
-		_ = future.Wait() // it answers its own caller either way
+		_ = future.Wait() // the actor answers its own caller either way
 		q.open = slices.DeleteFunc(q.open, func(other *actor.Future) bool { return other == future })
 	case q.step.Result == scenario.ResultLost:
 		return
 	case q.step.Takes > 0:
-		_ = a.host.World.Delay(context.Background(), q.step.Takes) // only the time can end it
+		a.host.sleep(context.Background(), q.step.Takes)
 	}
 	ctx.Respond(struct{}{})
 }

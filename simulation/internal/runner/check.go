@@ -24,7 +24,7 @@ func (s *Session) check(ctx context.Context, step scenario.Step) (held bool, err
 	return len(mismatches) == 0, nil
 }
 
-// checkLasting drops an expectation at its first failure, which is the one that explains the rest.
+// checkLasting drops an expectation at its first failure, since later failures would only repeat it.
 func (s *Session) checkLasting(ctx context.Context) error {
 	kept := s.lasting[:0]
 	for i := range s.lasting {
@@ -45,5 +45,5 @@ func (s *Session) checkLasting(ctx context.Context) error {
 
 func (s *Session) fail(line int, mismatch scenario.Mismatch) {
 	s.failures = append(s.failures, Failure{File: s.file, Line: line, At: s.Now(), Mismatch: mismatch})
-	s.trace("FAIL", mismatch.String())
+	s.Trace("FAIL", mismatch.String())
 }

@@ -7,26 +7,22 @@ import (
 	"io"
 	"time"
 
-	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// Config is how a run is watched. The zero value does not watch it.
+// Config says how a run is watched. With the zero Config, nothing watches it.
 type Config struct {
 	// Trace gets a line for each action, change of status and failure. One seed gives one trace.
 	Trace io.Writer
-	// AfterStep is called when a step's action has settled, and AfterTick when a tick has. A closed
-	// runtime has no ticks, and AfterTick goes on at the same pace. They may read, and must not step.
-	AfterStep func(*Session, scenario.Step)
+	// AfterTick is called when a tick has settled. A closed runtime has no ticks, but AfterTick is still
+	// called at the same pace. It may read the session, and must not take a step.
 	AfterTick func(*Session)
 	// OnChange is the runtime's subscriber. It must not wait.
-	OnChange func(at time.Duration, change messages.Change)
-	// Options are added to those that the runtime is made with.
-	Options []actors.Option
+	OnChange func(messages.Change)
 }
 
-// Failure is the first time that an expectation did not hold.
+// Failure describes the first moment at which an expectation did not hold.
 type Failure struct {
 	File string
 	Line int // of the step
@@ -38,7 +34,7 @@ func (f Failure) String() string {
 	return fmt.Sprintf("%s:%d: at %s: %s", f.File, f.Line, scenario.Format(f.At), f.Mismatch)
 }
 
-// Run plays a scenario to its end. An error means that it could not be played.
+// Run plays a scenario to its end, and returns the expectations that failed. An error means that the scenario could not be played.
 func Run(ctx context.Context, s scenario.Scenario, config Config) ([]Failure, error) {
 	session, err := Open(s, config)
 	if err != nil {

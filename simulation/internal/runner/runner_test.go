@@ -81,7 +81,7 @@ func TestStepsAndTicksTakeTheirTurns(t *testing.T) {
 		}
 		order = append(order, what+"@"+s.Now().String())
 	}
-	assert.Empty(t, run(t, `steps:
+	s := parse(t, `steps:
   - {at: 0s, do: commands.begin}
   - {at: 0s, expect: {live: true}}
   - {at: 0s, do: commands.finish}
@@ -91,10 +91,19 @@ func TestStepsAndTicksTakeTheirTurns(t *testing.T) {
   - {at: 12s, do: health.close}
   - {at: 12250ms, do: health.start}
   - {at: 13s, until: 14s, expect: {live: true}}
-`, runner.Config{
-		AfterStep: func(s *runner.Session, step scenario.Step) { note(s, string(step.Do)) },
-		AfterTick: func(s *runner.Session) { note(s, "tick") },
-	}))
+`)
+	session, err := runner.Open(s, runner.Config{AfterTick: func(s *runner.Session) { note(s, "tick") }})
+	require.NoError(t, err)
+	defer session.Close()
+	for _, step := range s.Steps {
+		require.NoError(t, session.Step(t.Context(), step))
+		if step.Do != "" {
+			note(session, string(step.Do))
+		}
+	}
+	failures, err := session.Finish(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, failures)
 	assert.Equal(t, []string{
 		"commands.begin(closed)@0s", "commands.finish@0s", "tick@1s",
 		"process.pause@11.5s", "drivers.wedge@11.5s", "drivers.heal@11.5s", "tick@11.5s", "tick@12s",

@@ -9,8 +9,8 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// Session is a run that is given its steps one by one, so that a caller can choose each from what it
-// has seen. The same steps in a file give the same run.
+// Session is a run that is given its steps one by one, so that the caller can choose each step from what
+// has happened so far. The same steps in a file give the same run.
 type Session struct {
 	*model.Host
 	config   Config
@@ -24,9 +24,9 @@ type Session struct {
 	failures []Failure
 }
 
-// Open builds a scenario's node, and takes none of its steps. Close the session.
+// Open builds a scenario's node, and takes none of the steps. The caller must close the session.
 func Open(s scenario.Scenario, config Config) (*Session, error) {
-	host, err := model.New(s, config.Options...)
+	host, err := model.New(s)
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", s.File, s.Line, err)
 	}
@@ -36,12 +36,12 @@ func Open(s scenario.Scenario, config Config) (*Session, error) {
 	return session, nil
 }
 
-// Now is the time since the start.
+// Now returns the simulated time since the start.
 func (s *Session) Now() time.Duration { return s.World.Monotonic() }
 
-// Step goes to a step's time, unless that has passed, and takes it.
+// Step advances to a step's time, unless that time has passed, and takes the step.
 func (s *Session) Step(ctx context.Context, step scenario.Step) error {
-	// A pause cannot come before the start, which is at time zero.
+	// The actions at time zero come before the runtime starts. A pause cannot, since it would move the start.
 	if opening := step.At == 0 && step.Do != "" && step.Do != scenario.ProcessPause; !opening {
 		if err := s.AdvanceTo(ctx, step.At); err != nil {
 			return err
@@ -75,9 +75,6 @@ func (s *Session) do(step scenario.Step) error {
 		s.tick, s.nextTick = tick, s.Now()+tick
 	}
 	s.paused = s.paused || step.Do == scenario.ProcessPause
-	if s.config.AfterStep != nil {
-		s.config.AfterStep(s, step)
-	}
 	return nil
 }
 
@@ -89,8 +86,8 @@ func (s *Session) start() {
 	}
 }
 
-// AdvanceTo fires the timers that are due by then, and checks the lasting expectations at each tick.
-// To a time inside a pause, or at its end, it fires none.
+// AdvanceTo fires the timers that are due by a time, and checks the lasting expectations at each tick.
+// If the time is inside a pause or at its end, no timer fires.
 func (s *Session) AdvanceTo(ctx context.Context, at time.Duration) error {
 	s.start()
 	if s.paused && at <= s.Now() {
@@ -116,9 +113,8 @@ func (s *Session) runTo(ctx context.Context, at time.Duration) error {
 	return ctx.Err()
 }
 
-// Finish goes on until every expectation has run its time, and returns those that failed. A panic in
-// one of the runtime's own actors is a failure too, though its restart would hide it, and so is
-// any harm to the host.
+// Finish goes on until the last lasting expectation has ended, and returns the expectations that failed. Any harm to
+// the host is a failure too. So is a panic in one of the runtime's own actors, which the actor's restart would hide.
 func (s *Session) Finish(ctx context.Context) ([]Failure, error) {
 	s.start()
 	end := time.Duration(0)

@@ -16,14 +16,14 @@ func (s *Session) subscribe() {
 	}
 	s.Health.Subscribe(func(event messages.Event) {
 		if event.Lost > 0 {
-			s.trace("lost", fmt.Sprint(event.Lost, " events"))
+			s.Trace("lost", fmt.Sprint(event.Lost, " events"))
 		}
 		if event.Change == nil {
 			return
 		}
 		s.traceChange(*event.Change)
 		if s.config.OnChange != nil {
-			s.config.OnChange(s.Now(), *event.Change)
+			s.config.OnChange(*event.Change)
 		}
 	})
 }
@@ -32,7 +32,7 @@ func (s *Session) traceStep(step scenario.Step) {
 	if s.config.Trace != nil {
 		step.Expect, step.Until = nil, 0
 		_, action, _ := strings.Cut(step.String(), "do: ")
-		s.trace("do", strings.TrimSuffix(action, "}"))
+		s.Trace("do", strings.TrimSuffix(action, "}"))
 	}
 }
 
@@ -40,13 +40,14 @@ func (s *Session) traceChange(change messages.Change) {
 	verdict := strings.TrimSpace(fmt.Sprint(cmp.Or(change.Status, "removed"), " ", change.Reason))
 	switch {
 	case change.Path == "":
-		s.trace("verdict", fmt.Sprintf("ready: %t, live: %t, %s", change.Ready, change.Live, verdict))
+		s.Trace("verdict", fmt.Sprintf("ready: %t, live: %t, %s", change.Ready, change.Live, verdict))
 	case !change.Derived:
-		s.trace("change", change.Path+" "+verdict)
+		s.Trace("change", change.Path+" "+verdict)
 	}
 }
 
-func (s *Session) trace(kind, what string) {
+// Trace adds a line to the trace, if the session has one.
+func (s *Session) Trace(kind, what string) {
 	if s.config.Trace != nil {
 		fmt.Fprintf(s.config.Trace, "%10s  %-7s  %s\n", scenario.Format(s.Now()), kind, text.Printable(what))
 	}

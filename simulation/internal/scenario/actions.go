@@ -1,188 +1,141 @@
 package scenario
 
-// Action is what a step makes the model host do.
+import "math"
+
+// Action is what a step makes the model host do, such as "store.fail".
 type Action string
 
-// The actions.
-const (
-	NodeState          Action = "node.state"
-	NodeActivate       Action = "node.activate"
-	HealthClose        Action = "health.close"
-	HealthStart        Action = "health.start"
-	OptionsSet         Action = "options.set"
-	MaintenanceBegin   Action = "maintenance.begin"
-	MaintenanceEnd     Action = "maintenance.end"
-	StoreFail          Action = "store.fail"
-	StoreHang          Action = "store.hang"
-	StoreSlow          Action = "store.slow"
-	StoreHeal          Action = "store.heal"
-	StoreCall          Action = "store.call"
-	StoreCalls         Action = "store.calls"
-	StoreExplain       Action = "store.explain"
-	LeasesFail         Action = "leases.fail"
-	LeasesHang         Action = "leases.hang"
-	LeasesHeal         Action = "leases.heal"
-	GroupMembers       Action = "group.members"
-	GroupOwn           Action = "group.own"
-	GroupStop          Action = "group.stop"
-	GroupStart         Action = "group.start"
-	ReconcileBegin     Action = "reconcile.begin"
-	ReconcileEnd       Action = "reconcile.end"
-	TopicState         Action = "topic.state"
-	SubscriptionRates  Action = "subscription.rates"
-	SubscriptionParked Action = "subscription.parked"
-	SubscriptionPause  Action = "subscription.pause"
-	SubscriptionResume Action = "subscription.resume"
-	SubscriptionFail   Action = "subscription.fail"
-	SubscriptionHeal   Action = "subscription.heal"
-	SubscriptionRevoke Action = "subscription.revoke"
-	SubscriptionAssign Action = "subscription.assign"
-	CommandsBegin      Action = "commands.begin"
-	CommandsFinish     Action = "commands.finish"
-	CommandsFlow       Action = "commands.flow"
-	DispatcherWedge    Action = "dispatcher.wedge"
-	DispatcherHeal     Action = "dispatcher.heal"
-	DispatcherLoad     Action = "dispatcher.load"
-	DriversWedge       Action = "drivers.wedge"
-	DriversHeal        Action = "drivers.heal"
-	DriversLoad        Action = "drivers.load"
-	ActorBlock         Action = "actor.block"
-	ActorUnblock       Action = "actor.unblock"
-	ActorPanic         Action = "actor.panic"
-	ActorSend          Action = "actor.send"
-	ActorCrash         Action = "actor.crash"
-	ActorMend          Action = "actor.mend"
-	ActorDismiss       Action = "actor.dismiss"
-	ActorRequests      Action = "actor.requests"
-	ActorStop          Action = "actor.stop"
-	ActorGiveUp        Action = "actor.giveUp"
-	ActorMiswire       Action = "actor.miswire"
-	ConditionSet       Action = "condition.set"
-	ConditionFail      Action = "condition.fail"
-	ConditionHeal      Action = "condition.heal"
-	LoopPanic          Action = "loop.panic"
-	RuntimeWedge       Action = "runtime.wedge"
-	RuntimeHeal        Action = "runtime.heal"
-	RuntimePanic       Action = "runtime.panic"
-	Fatal              Action = "fatal"
-	ProcessPause       Action = "process.pause"
-	ClockStep          Action = "clock.step"
-	ComponentRemove    Action = "component.remove"
-	ComponentAdd       Action = "component.add"
-	SupervisorRun      Action = "supervisor.run"
-	SupervisorTask     Action = "supervisor.task"
-	SupervisorProgress Action = "supervisor.progress"
-	SupervisorSuspend  Action = "supervisor.suspend"
-	SupervisorResume   Action = "supervisor.resume"
-	SupervisorStop     Action = "supervisor.stop"
-	TaskBegin          Action = "task.begin"
-	TaskHang           Action = "task.hang"
-	TaskEnd            Action = "task.end"
-	RouteRequests      Action = "route.requests"
-	RequestBegin       Action = "request.begin"
-	RequestLeave       Action = "request.leave"
-	RequestStream      Action = "request.stream"
-	RequestEnd         Action = "request.end"
-	JobBegin           Action = "job.begin"
-	JobEnd             Action = "job.end"
-	ListenerBlock      Action = "listener.block"
-	ListenerUnblock    Action = "listener.unblock"
-	ListenerClose      Action = "listener.close"
-	LoopEnd            Action = "loop.end"
-	LoopRun            Action = "loop.run"
-	GoroutineBlock     Action = "goroutine.block"
-	GoroutineUnblock   Action = "goroutine.unblock"
+// The actions, each with the kinds of component that it can target and the arguments that it takes.
+var (
+	NodeState        = onNode.define("node.state", nodeState)
+	NodeActivate     = onNode.define("node.activate")
+	HealthClose      = onNode.define("health.close")
+	HealthStart      = onNode.define("health.start")
+	OptionsSet       = onNode.define("options.set", newOptions)
+	MaintenanceBegin = onNode.define("maintenance.begin", maintenanceLength, unready, noRestart)
+	MaintenanceEnd   = onNode.define("maintenance.end")
+	Fatal            = onNode.define("fatal", part, fatalTask, partition(math.MaxInt))
+	LoopPanic        = onNode.define("loop.panic")
+	RuntimeWedge     = onNode.define("runtime.wedge", target.optional())
+	RuntimeHeal      = onNode.define("runtime.heal", target.optional())
+	RuntimePanic     = onNode.define("runtime.panic")
+	ProcessPause     = onNode.define("process.pause", pauseLength)
+	ClockStep        = onNode.define("clock.step", stepLength)
+	ComponentRemove  = onNode.define("component.remove", target)
+	ComponentAdd     = onNode.define("component.add", target)
+	GoroutineBlock   = onNode.define("goroutine.block")
+	GoroutineUnblock = onNode.define("goroutine.unblock")
+
+	CommandsBegin   = onNode.define("commands.begin", withWait(count, commandGroup)...)
+	CommandsFinish  = onNode.define("commands.finish", count, commandGroup, ending)
+	CommandsFlow    = onNode.define("commands.flow", commandGroup)
+	DispatcherWedge = onNode.define("dispatcher.wedge", withWait()...)
+	DispatcherHeal  = onNode.define("dispatcher.heal")
+	DispatcherLoad  = onNode.define("dispatcher.load", rate, jobCount, takes)
+	DriversWedge    = onNode.define("drivers.wedge", withWait()...)
+	DriversHeal     = onNode.define("drivers.heal")
+	DriversLoad     = onNode.define("drivers.load", rate, jobCount, takes)
+
+	StoreFail    = onStore.define("store.fail")
+	StoreHang    = onStore.define("store.hang", leak, storeWaits)
+	StoreSlow    = onStore.define("store.slow", latency)
+	StoreHeal    = onStore.define("store.heal")
+	StoreCall    = onStore.define("store.call", operation, result(callResults...), latency.optional())
+	StoreCalls   = onStore.define("store.calls", operation, result(append(callResults, ResultNone)...), latency.optional(), every, whileReady, storeWaits)
+	StoreExplain = onStore.define("store.explain", finding)
+
+	LeasesFail     = onLeaseGroup.define("leases.fail")
+	LeasesHang     = onLeaseGroup.define("leases.hang", leak)
+	LeasesHeal     = onLeaseGroup.define("leases.heal")
+	GroupMembers   = onLeaseGroup.define("group.members", newMembers)
+	GroupOwn       = onLeaseGroup.define("group.own", owned)
+	GroupStop      = onLeaseGroup.define("group.stop")
+	GroupStart     = onLeaseGroup.define("group.start")
+	ReconcileBegin = onLeaseGroup.define("reconcile.begin", withWait()...)
+	ReconcileEnd   = onLeaseGroup.define("reconcile.end")
+
+	TopicState         = targets{Topics}.define("topic.state", topicState)
+	SubscriptionRates  = onSubscription.define("subscription.rates", logPartition, produce, consume)
+	SubscriptionParked = onSubscription.define("subscription.parked", parkedCount)
+	SubscriptionPause  = onSubscription.define("subscription.pause", logPartition)
+	SubscriptionResume = onSubscription.define("subscription.resume", logPartition)
+	SubscriptionFail   = onSubscription.define("subscription.fail")
+	SubscriptionHeal   = onSubscription.define("subscription.heal")
+	SubscriptionRevoke = onSubscription.define("subscription.revoke", logPartition)
+	SubscriptionAssign = onSubscription.define("subscription.assign", logPartition)
+
+	ActorBlock    = onActor.define("actor.block", withWait(index)...)
+	ActorUnblock  = onActor.define("actor.unblock", index)
+	ActorPanic    = onActor.define("actor.panic", index, backOff)
+	ActorSend     = onActor.define("actor.send", index, count, takes)
+	ActorCrash    = onActor.define("actor.crash", index, backOff)
+	ActorMend     = onActor.define("actor.mend", index)
+	ActorDismiss  = onActor.define("actor.dismiss", index)
+	ActorRequests = onActor.define("actor.requests", index, result(ResultOK, ResultLost, ResultNone), via, count, every, takes, timeout)
+	ActorStop     = onActor.define("actor.stop", index)
+	ActorGiveUp   = onActor.define("actor.giveUp", index)
+	ActorMiswire  = onActor.define("actor.miswire")
+
+	SupervisorRun      = onSupervisor.define("supervisor.run", withWait(runResult, phase, times)...)
+	SupervisorTask     = onSupervisor.define("supervisor.task", taskResult, times)
+	SupervisorProgress = onSupervisor.define("supervisor.progress", times)
+	SupervisorSuspend  = onSupervisor.define("supervisor.suspend")
+	SupervisorResume   = onSupervisor.define("supervisor.resume")
+	SupervisorStop     = onSupervisor.define("supervisor.stop")
+	TaskBegin          = onSupervisor.define("task.begin", task, reports)
+	TaskHang           = onSupervisor.define("task.hang", withWait(task)...)
+	TaskEnd            = onSupervisor.define("task.end", task, taskResult)
+
+	ConditionSet    = targets{Conditions}.define("condition.set", status)
+	ConditionFail   = targets{Conditions}.define("condition.fail")
+	ConditionHeal   = targets{Conditions}.define("condition.heal")
+	RouteRequests   = targets{Servers}.define("route.requests", route, result(ResultOK, ResultFail, ResultNone), every)
+	RequestBegin    = targets{Servers}.define("request.begin", withWait(route)...)
+	RequestLeave    = targets{Servers}.define("request.leave", route)
+	RequestStream   = targets{Servers}.define("request.stream", route)
+	RequestEnd      = targets{Servers}.define("request.end", route, ending)
+	JobBegin        = targets{Jobs}.define("job.begin", withWait()...)
+	JobEnd          = targets{Jobs}.define("job.end", ending)
+	ListenerBlock   = targets{Listeners}.define("listener.block", withWait()...)
+	ListenerUnblock = targets{Listeners}.define("listener.unblock")
+	ListenerClose   = targets{Listeners}.define("listener.close")
+	LoopEnd         = targets{Loops}.define("loop.end", result(ResultOK, ResultFail).optional())
+	LoopRun         = targets{Loops}.define("loop.run")
 )
 
-var callResults = []Result{ResultOK, ResultFail, ResultConflict, ResultCancelled, ResultTimeout, ResultDeadConnection, ResultDoubtful, ResultNeedsRestart}
+// targets are the kinds of component among which a step's target is looked up by name.
+type targets []*Kind
 
-// grammar has the arguments of each action.
-var grammar = map[Action][]argument{
-	NodeState:          {nodeState},
-	NodeActivate:       {},
-	HealthClose:        {},
-	HealthStart:        {},
-	OptionsSet:         {newOptions},
-	MaintenanceBegin:   {maintenanceLength, unready, noRestart},
-	MaintenanceEnd:     {},
-	StoreFail:          {store},
-	StoreHang:          {store, leak, storeWaits},
-	StoreSlow:          {store, latency},
-	StoreHeal:          {store},
-	StoreCall:          {store, operation, result(callResults...), callLatency},
-	StoreCalls:         {store, operation, result(append(callResults, ResultNone)...), callLatency, every, whileReady, storeWaits},
-	StoreExplain:       {store, finding},
-	LeasesFail:         {group},
-	LeasesHang:         {group, leak},
-	LeasesHeal:         {group},
-	GroupMembers:       {group, members},
-	GroupOwn:           {group, partitions},
-	GroupStop:          {group},
-	GroupStart:         {group},
-	ReconcileBegin:     blocking(group),
-	ReconcileEnd:       {group},
-	TopicState:         {topic, topicState},
-	SubscriptionRates:  {subscription, subscriptionPartition, produce, consume},
-	SubscriptionParked: {subscription, parkedCount},
-	SubscriptionPause:  {subscription, subscriptionPartition},
-	SubscriptionResume: {subscription, subscriptionPartition},
-	SubscriptionFail:   {subscription},
-	SubscriptionHeal:   {subscription},
-	SubscriptionRevoke: {subscription, subscriptionPartition},
-	SubscriptionAssign: {subscription, subscriptionPartition},
-	CommandsBegin:      blocking(commandCount, commandContext),
-	CommandsFinish:     {commandCount, commandContext, ending},
-	CommandsFlow:       {commandContext},
-	DispatcherWedge:    blocking(),
-	DispatcherHeal:     {},
-	DispatcherLoad:     {rate, jobCount, takes},
-	DriversWedge:       blocking(),
-	DriversHeal:        {},
-	DriversLoad:        {rate, jobCount, takes},
-	ActorBlock:         blocking(actor, index),
-	ActorUnblock:       {actor, index},
-	ActorPanic:         {actor, index, backOff},
-	ActorSend:          {actor, index, commandCount, takes},
-	ActorCrash:         {actor, index, backOff},
-	ActorMend:          {actor, index},
-	ActorDismiss:       {actor, index},
-	ActorRequests:      {actor, index, result(ResultOK, ResultLost, ResultNone), via, commandCount, every, takes, requestTimeout},
-	ActorStop:          {actor, index},
-	ActorGiveUp:        {actor, index},
-	ActorMiswire:       {actor},
-	ConditionSet:       {condition, status},
-	ConditionFail:      {condition},
-	ConditionHeal:      {condition},
-	LoopPanic:          {},
-	RuntimeWedge:       {runtimePart},
-	RuntimeHeal:        {runtimePart},
-	RuntimePanic:       {},
-	Fatal:              {part, task, fatalPartition},
-	ProcessPause:       {pauseLength},
-	ClockStep:          {stepLength},
-	ComponentRemove:    {component},
-	ComponentAdd:       {component},
-	SupervisorRun:      blocking(supervisor, result(ResultOK, ResultStreamError, ResultError, ResultOperatorError, ResultHang), phase, times),
-	SupervisorTask:     {supervisor, result(ResultOK, ResultFailed, ResultCancelled), times},
-	SupervisorProgress: {supervisor, times},
-	SupervisorSuspend:  {supervisor},
-	SupervisorResume:   {supervisor},
-	SupervisorStop:     {supervisor},
-	TaskBegin:          {supervisor, taskName, reports},
-	TaskHang:           blocking(supervisor, taskName),
-	TaskEnd:            {supervisor, taskName, result(ResultOK, ResultFailed, ResultCancelled)},
-	RouteRequests:      {server, route, result(ResultOK, ResultFail, ResultNone), every},
-	RequestBegin:       blocking(server, route),
-	RequestLeave:       {server, route},
-	RequestStream:      {server, route},
-	RequestEnd:         {server, route, ending},
-	JobBegin:           blocking(job),
-	JobEnd:             {job, ending},
-	ListenerBlock:      blocking(listener),
-	ListenerUnblock:    {listener},
-	ListenerClose:      {listener},
-	LoopEnd:            {loop, loopResult},
-	LoopRun:            {loop},
-	GoroutineBlock:     {},
-	GoroutineUnblock:   {},
+var (
+	onNode         targets // such an action has no target, or takes a whole path
+	onStore        = targets{Stores, SecondaryStores}
+	onLeaseGroup   = targets{LeaseGroups}
+	onSubscription = targets{Subscriptions}
+	onActor        = targets{Actors, SystemActors}
+	onSupervisor   = targets{Supervisors}
+)
+
+// syntax is how the steps of one action are written.
+type syntax struct {
+	targets   targets
+	arguments []key[Step]
+}
+
+var grammar = map[Action]syntax{}
+
+// define adds an action to the grammar.
+func (t targets) define(name Action, arguments ...key[Step]) Action {
+	if len(t) > 0 {
+		arguments = append([]key[Step]{target}, arguments...)
+	}
+	grammar[name] = syntax{t, arguments}
+	return name
+}
+
+// Targets returns the kinds of component that the action's target can name. It is empty for an action on the whole node.
+func (a Action) Targets() []*Kind { return grammar[a].targets }
+
+// withWait adds the arguments of a [Wait] to those of an action that blocks work.
+func withWait(own ...key[Step]) []key[Step] {
+	return append(own, waitPlace, waitStore, waitOperation, waitOutcome, waitLatency, waitEvery, waitUpTo, reports)
 }

@@ -14,7 +14,7 @@ const (
 	reasonKey = "reason"
 )
 
-// Expect is what must hold. What it leaves out is not checked.
+// Expect is what must hold at a step. A field that is zero is not checked.
 type Expect struct {
 	Ready, Live *bool
 	Status      messages.Status
@@ -22,13 +22,9 @@ type Expect struct {
 	Components  []Field // each key is a path, and each pattern has fields
 }
 
-// ComponentIs expects a status of the component at a path, and a reason unless that is empty.
-func ComponentIs(path string, status messages.Status, reason messages.Reason) Field {
-	fields := []Field{{statusKey, Pattern{Text: string(status)}}}
-	if reason != "" {
-		fields = append(fields, Field{reasonKey, Pattern{Text: string(reason)}})
-	}
-	return Field{Key: path, Pattern: Pattern{Fields: fields}}
+// ComponentIs returns the expectation that the component at a path has this status.
+func ComponentIs(path string, status messages.Status) Field {
+	return Field{path, Pattern{Fields: []Field{{statusKey, Pattern{Text: string(status)}}}}}
 }
 
 // Mismatch is one way in which an expectation failed.
@@ -41,12 +37,13 @@ func (m Mismatch) String() string {
 	return fmt.Sprintf("expected %s %s, found %s", m.What, m.Expected, m.Found)
 }
 
-// NeedsReport reports whether the plain probes are not enough to check e.
+// NeedsReport reports whether checking the expectation takes a health report, and not only the plain probes.
 func (e *Expect) NeedsReport() bool {
 	return e.Status != "" || e.Stalls != nil || len(e.Components) > 0
 }
 
-// Check compares e with the plain probes' answers and with a report, which may be nil if not needed.
+// Check compares the expectation with the plain probes' answers and with a report. The report may be nil unless
+// [Expect.NeedsReport] is true.
 func (e *Expect) Check(ready, live bool, report *messages.Report) (mismatches []Mismatch) {
 	differs := func(what string, expected, found any) {
 		mismatches = append(mismatches, Mismatch{what, fmt.Sprint(expected), fmt.Sprint(found)})

@@ -7,20 +7,22 @@ import (
 	"github.com/nodehealth/nodehealth/internal/yamlfile"
 )
 
-// The limits of one scenario. Those of a file are in package yamlfile.
+// The limits of one scenario. The limits of a file are in package yamlfile.
 const (
 	MaxSteps      = 50_000
 	MaxTime       = 31 * 24 * time.Hour
-	MaxTicks      = 5_000_000 // or samples, if those are more
+	MaxTicks      = 5_000_000 // or samples, if there are more samples than ticks
 	MaxRepeats    = 2_000_000 // the sum of every count of commands, jobs or messages, and of every times
 	MaxComponents = 10_000
 	MaxPartitions = 65_536 // of a lease group
 	MaxWorkers    = 10_000
 	MaxMembers    = 1_000
 	MaxRate       = 1_000_000_000
+	maxVia        = 16 // actors through which one request goes
 )
 
-// Pace is the period that MaxTicks counts. The runtime takes no more than a sample a millisecond.
+// Pace returns the time between ticks or between samples, whichever is shorter. MaxTicks counts these periods.
+// The runtime takes at most one sample a millisecond.
 func Pace(options actors.Options) time.Duration {
 	return min(options.Tick(), max(options.SampleInterval, time.Millisecond))
 }
@@ -62,7 +64,7 @@ func checkLength(file *yamlfile.File, s Scenario) {
 		paused += step.For
 		repeats += step.Times
 		if (step.Do == ActorSend || step.Do == ActorRequests) && step.Index == nil {
-			repeats += max(step.Count, 1) * s.Node.actorsOf(step.Target)
+			repeats += max(step.Count, 1) * s.Node.Find(step.Target, onActor...).Size()
 		} else if step.Do != SubscriptionParked {
 			repeats += step.Count
 		}
@@ -77,7 +79,7 @@ func checkLength(file *yamlfile.File, s Scenario) {
 	}
 }
 
-// checkPeriods bounds what a step sets going, as if it went on to the scenario's end.
+// checkPeriods bounds the repeats that a step sets going, as if they went on to the scenario's end.
 func checkPeriods(file *yamlfile.File, s Scenario) {
 	var end time.Duration
 	for _, step := range s.Steps {
@@ -102,7 +104,7 @@ func checkWedges(file *yamlfile.File, s Scenario) {
 	var wedge, longest *Step
 	for _, step := range s.Steps {
 		switch {
-		case step.Target != "": // the report does without a component's actor
+		case step.Target != "": // a report can still be made while one component's actor is wedged
 		case step.Do == RuntimeWedge:
 			wedge = &step
 			if longest != nil && longest.Until > step.At {

@@ -5,205 +5,191 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/optionsfile"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// SubscriptionPartitions is how many partitions each subscription has.
-const SubscriptionPartitions = 2
+const (
+	// SubscriptionPartitions is how many partitions each subscription has.
+	SubscriptionPartitions = 2
+	// SystemPath is the path of the watched actor system's own component.
+	SystemPath = messages.PathActors + "/system"
+)
 
 // Node is what the model host has at time zero.
 type Node struct {
-	ID              string         `yaml:"id,omitempty"`    // empty means node-1
-	State           messages.State `yaml:"state,omitempty"` // empty means RUNNING
-	Standby         bool           `yaml:"standby,omitempty"`
-	Dispatcher      Queue          `yaml:"dispatcher,omitempty"`
-	Drivers         Queue          `yaml:"drivers,omitempty"`
-	Contexts        []Context      `yaml:"contexts,omitempty"` // besides those that steps name
-	Stores          []Store        `yaml:"stores,omitempty"`
-	SecondaryStores []Store        `yaml:"secondaryStores,omitempty"`
-	LeaseGroups     []LeaseGroup   `yaml:"leaseGroups,omitempty"`
-	Topics          []string       `yaml:"topics,omitempty"`
-	Subscriptions   []string       `yaml:"subscriptions,omitempty"` // each is "group/name"
-	Actors          []Actor        `yaml:"actors,omitempty"`
-	System          []Actor        `yaml:"system,omitempty"` // the kinds of an actor system that is watched as a whole
-	Supervisors     []Gate         `yaml:"supervisors,omitempty"`
-	Conditions      []Gate         `yaml:"conditions,omitempty"`
-	Routes          []Server       `yaml:"routes,omitempty"`
-	Jobs            []Job          `yaml:"jobs,omitempty"`
-	Listeners       []Listener     `yaml:"listeners,omitempty"`
-	Loops           []Loop         `yaml:"loops,omitempty"`
-	Process         bool           `yaml:"process,omitempty"`
-	Critical        []string       `yaml:"critical,omitempty"` // the paths of subscriptions, or of the process
+	ID                  string         // empty means node-1
+	State               messages.State // empty means RUNNING
+	Standby             bool
+	Dispatcher, Drivers Component // every node has these two queues, which have no kind and no name
+	Components          []Component
+	Process             bool     // whether the node has the component "process"
+	Critical            []string // the paths of the subscriptions that are critical, and of the process if it is
+}
+
+// Component is one thing that a node declares. Its kind says which of the fields a file can set.
+type Component struct {
+	Kind *Kind
+	Name string // of a subscription: "group/name"
+
+	Options               Overrides
+	WaitsOn               *[]string // the names of the stores that its work needs; nil means the kind's default
+	Critical, NotCritical bool
+	Required              bool          // for readiness
+	Checked               bool          // a condition that is asked at each sample
+	Every                 time.Duration // how often a job is meant to run
+
+	// Of a kind of actor.
+	Count        int // zero means one
+	OnDispatcher bool
+
+	// Of a store.
+	RequiredOperations, BlockingOperations []string
+	Explains                               bool // the store can say why calls wait
+	Dependency, NoProbe                    bool
+
+	// Of a lease group.
+	Partitions int      // zero means 16
+	Members    []string // the node is always among them
+	Leases     string   // the name of its lease store; empty means the group's name
+
+	// Of a queue.
+	Workers         int  // zero means as many as there are jobs
+	Limit           int  // on the jobs that wait; zero means none
+	Sheds           bool // at the limit the pool refuses a tick, which would otherwise wait for room
+	ReportsProgress bool
 }
 
 // Overrides are the thresholds of one component that differ from the node's.
 type Overrides = optionsfile.Overrides[actors.Options]
 
-// Wiring is how the host wires something that can stall.
-type Wiring struct {
-	Critical bool      `yaml:"critical,omitempty"`
-	WaitsOn  *[]string `yaml:"waitsOn,omitempty"` // the names of stores; nil means the default
-	Options  Overrides `yaml:"options,omitempty"`
+// Kind is a sort of component, and says how a file declares one.
+type Kind struct {
+	Parent      string // the first part of each component's path
+	key         string // under "node"
+	details     any    // a value of the type that the report has for such a component
+	attributes  []key[Component]
+	overridable []string // the options, besides errorsStored; a kind with none is declared by its name alone
 }
 
-// Queue is the node's dispatcher, or its driver pool.
-type Queue struct {
-	Workers         int  `yaml:"workers,omitempty"` // zero means as many as there are jobs
-	Limit           int  `yaml:"limit,omitempty"`   // of the jobs that wait; zero means none
-	Sheds           bool `yaml:"sheds,omitempty"`   // at the limit it refuses a tick, where another pool has it wait
-	ReportsProgress bool `yaml:"reportsProgress,omitempty"`
-	Wiring          `yaml:",inline"`
-}
+// The kinds. Groups of commands and lease stores have paths, but are not components of the report.
+var (
+	LeaseGroups     = &Kind{messages.PathOwnership, "leaseGroups", messages.LeaseGroupDetails{}, has(partitionCount, members, leaseStore), ofWork("handoverGrace", "reconcileTimeout")}
+	Stores          = &Kind{messages.PathStores, "stores", messages.StoreDetails{}, storeAttributes, ofStore}
+	SecondaryStores = &Kind{messages.PathSecondaryStores, "secondaryStores", messages.StoreDetails{}, storeAttributes, ofStore}
+	Topics          = &Kind{messages.PathTopics, "topics", messages.TopicDetails{}, nil, nil}
+	Subscriptions   = &Kind{messages.PathSubscriptions, "subscriptions", messages.SubscriptionDetails{}, nil, nil}
+	Supervisors     = &Kind{messages.PathSupervisors, "supervisors", messages.SupervisorDetails{}, has(isRequired, isCritical), ofSupervisor}
+	Actors          = &Kind{messages.PathActors, "actors", messages.ActorsDetails{}, actorAttributes, ofWork("failureWindow")}
+	Conditions      = &Kind{messages.PathConditions, "conditions", messages.ConditionDetails{}, has(isRequired, isChecked, isCritical), ofWork("storeDownAfter")}
+	Servers         = &Kind{messages.PathRoutes, "routes", messages.RoutesDetails{}, has(isRequired, isNotCritical), ofWork("failureWindow")}
+	Jobs            = &Kind{messages.PathJobs, "jobs", messages.JobDetails{}, has(jobPeriod, isNotCritical), ofWork()}
+	Listeners       = &Kind{messages.PathListeners, "listeners", messages.ListenerDetails{}, nil, ofWork()}
+	Loops           = &Kind{messages.PathLoops, "loops", messages.LoopDetails{}, nil, ofWork()}
+	SystemActors    = &Kind{messages.PathActors, "system", messages.ActorsDetails{}, actorAttributes, ofWork("failureWindow")}
+	CommandGroups   = &Kind{"commands", "contexts", nil, has(isCritical), ofWork()}
+	LeaseStores     = &Kind{Parent: "leaseStores"} // which lease groups name, and no file declares
 
-// Context is one of commands.
-type Context struct {
-	Name   string `yaml:"name"`
-	Wiring `yaml:",inline"`
-}
+	dispatcherKind = &Kind{attributes: has(workers, queueLimit, reportsProgress), overridable: ofWork()}
+	poolKind       = &Kind{attributes: has(workers, queueLimit, sheds, reportsProgress), overridable: ofWork()}
+)
 
-// Store is a store or a secondary store.
-type Store struct {
-	Name       string    `yaml:"name"`
-	Required   []string  `yaml:"required,omitempty"` // operations
-	Blocking   []string  `yaml:"blocking,omitempty"` // operations that are meant to block
-	Explains   bool      `yaml:"explains,omitempty"` // it can say why calls wait
-	Dependency bool      `yaml:"dependency,omitempty"`
-	NoProbe    bool      `yaml:"noProbe,omitempty"` // only for a dependency
-	Options    Overrides `yaml:"options,omitempty"`
-}
+var (
+	// addedSingly are the kinds whose components a step can add or remove, in the order of the report.
+	addedSingly = []*Kind{LeaseGroups, Stores, SecondaryStores, Topics, Subscriptions, Supervisors, Actors, Conditions, Servers, Jobs, Listeners, Loops}
 
-// MarshalYAML writes the name alone where that says it all.
-func (s Store) MarshalYAML() (any, error) {
-	if reflect.DeepEqual(s, Store{Name: s.Name}) {
-		return s.Name, nil
+	storeAttributes = has(requiredOperations, blockingOperations, explains, isDependency, hasNoProbe)
+	actorAttributes = has(actorCount, isOnDispatcher, isCritical)
+	ofStore         = []string{"storeDownAfter", "failureWindow"}
+	ofSupervisor    = ofWork("unhealthyAfter", "healthyAfter", "unhealthyFor", "taskUnhealthyAfter", "taskHealthyAfter", "runTimeout")
+)
+
+func has(attributes ...key[Component]) []key[Component] { return attributes }
+
+// ofWork adds the options that all work can override.
+func ofWork(own ...string) []string { return append(own, "stallTimeout", "trialAfter", "noTrials") }
+
+// HasWork reports whether components of this kind have work that can stall, and so can wait on stores.
+func (k *Kind) HasWork() bool { return slices.Contains(k.overridable, "stallTimeout") }
+
+// Path returns the path of the kind's component that has this name.
+func (k *Kind) Path(name string) string { return k.Parent + "/" + name }
+
+// Path returns the component's path, such as "stores/events".
+func (c *Component) Path() string { return c.Kind.Path(c.Name) }
+
+// PartitionCount returns how many partitions a lease group has.
+func (c *Component) PartitionCount() int { return cmp.Or(c.Partitions, 16) }
+
+// StoreName returns the name of a store, or of a lease group's lease store.
+func (c *Component) StoreName() string { return cmp.Or(c.Leases, c.Name) }
+
+// Size returns how many actors a kind of actor has. It is 1 for any other component.
+func (c *Component) Size() int { return cmp.Or(c.Count, 1) }
+
+// Name returns the node's ID, or the default.
+func (n *Node) Name() string { return cmp.Or(n.ID, "node-1") }
+
+// Of returns the node's components of these kinds, kind by kind.
+func (n *Node) Of(kinds ...*Kind) (found []*Component) {
+	for _, kind := range kinds {
+		for i := range n.Components {
+			if n.Components[i].Kind == kind {
+				found = append(found, &n.Components[i])
+			}
+		}
 	}
-	type plain Store
-	return plain(s), nil
+	return found
 }
 
-// LeaseGroup is a group and its lease store.
-type LeaseGroup struct {
-	Name       string   `yaml:"name"`
-	Partitions int      `yaml:"partitions,omitempty"` // zero means 16
-	Members    []string `yaml:"members,omitempty"`    // the node is always among them
-	Leases     string   `yaml:"leases,omitempty"`     // its lease store; empty means the group's name
-	Wiring     `yaml:",inline"`
+// Paths returns the paths of the node's components of these kinds.
+func (n *Node) Paths(kinds ...*Kind) (paths []string) {
+	for _, c := range n.Of(kinds...) {
+		paths = append(paths, c.Path())
+	}
+	return paths
 }
 
-// Actor is a kind of host actor.
-type Actor struct {
-	Name         string `yaml:"name"`
-	Count        int    `yaml:"count,omitempty"` // zero means one
-	OnDispatcher bool   `yaml:"onDispatcher,omitempty"`
-	Wiring       `yaml:",inline"`
+// Find returns the component that has this name among these kinds. If there is none, it returns a zero Component.
+func (n *Node) Find(name string, kinds ...*Kind) *Component {
+	for _, c := range n.Of(kinds...) {
+		if c.Name == name {
+			return c
+		}
+	}
+	return &Component{}
 }
 
-// Gate is a supervisor or a condition, which readiness may require.
-type Gate struct {
-	Name     string `yaml:"name"`
-	Required bool   `yaml:"required,omitempty"`
-	Checked  bool   `yaml:"checked,omitempty"` // a condition that is asked at each sample
-	Wiring   `yaml:",inline"`
+// Addable returns the paths of the components that the host adds one by one, in the order of the report.
+func (n *Node) Addable() []string { return n.Paths(addedSingly...) }
+
+// SystemPaths returns the paths of the watched actor system's components. A step can neither add nor remove them.
+func (n *Node) SystemPaths() []string {
+	paths := n.Paths(SystemActors)
+	if len(paths) > 0 {
+		paths = append(paths, SystemPath)
+	}
+	return paths
 }
 
-// LeaseStores is the parent in the paths of lease stores, which are not in the report.
-const LeaseStores = "leaseStores"
-
-// Name is the node's ID, or the default.
-func (n Node) Name() string { return cmp.Or(n.ID, "node-1") }
-
-// Size is the group's count of partitions, or the default.
-func (g LeaseGroup) Size() int { return cmp.Or(g.Partitions, 16) }
-
-// Store is the name of the group's lease store.
-func (g LeaseGroup) Store() string { return cmp.Or(g.Leases, g.Name) }
-
-// Size is how many actors the kind has.
-func (a Actor) Size() int { return cmp.Or(a.Count, 1) }
-
-// StorePaths maps the name of each store, of any of the three kinds, to the paths of those that have it.
-func (n Node) StorePaths() map[string][]string {
+// StorePaths maps each name of a store, a secondary store or a lease store to the paths of the stores with that name.
+func (n *Node) StorePaths() map[string][]string {
 	paths := map[string][]string{}
-	add := func(parent, name string) {
-		if path := parent + "/" + name; !slices.Contains(paths[name], path) {
-			paths[name] = append(paths[name], path)
+	for _, c := range n.Of(Stores, SecondaryStores, LeaseGroups) {
+		name, path := c.StoreName(), c.Path()
+		if c.Kind == LeaseGroups {
+			path = LeaseStores.Path(name)
 		}
-	}
-	for _, store := range n.Stores {
-		add(messages.PathStores, store.Name)
-	}
-	for _, store := range n.SecondaryStores {
-		add(messages.PathSecondaryStores, store.Name)
-	}
-	for _, group := range n.LeaseGroups {
-		add(LeaseStores, group.Store())
+		paths[name] = slices.Compact(append(paths[name], path)) // lease groups may share a store
 	}
 	return paths
-}
-
-// Components lists the paths of what the node declares, in the order of the report.
-func (n Node) Components() (paths []string) {
-	add := func(parent string, names ...string) {
-		for _, name := range names {
-			paths = append(paths, parent+"/"+name)
-		}
-	}
-	for _, group := range n.LeaseGroups {
-		add(messages.PathOwnership, group.Name)
-	}
-	for _, store := range n.Stores {
-		add(messages.PathStores, store.Name)
-	}
-	for _, store := range n.SecondaryStores {
-		add(messages.PathSecondaryStores, store.Name)
-	}
-	add(messages.PathTopics, n.Topics...)
-	add(messages.PathSubscriptions, n.Subscriptions...)
-	for _, supervisor := range n.Supervisors {
-		add(messages.PathSupervisors, supervisor.Name)
-	}
-	for _, actor := range n.Actors {
-		add(messages.PathActors, actor.Name)
-	}
-	for _, condition := range n.Conditions {
-		add(messages.PathConditions, condition.Name)
-	}
-	for _, server := range n.Routes {
-		add(messages.PathRoutes, server.Name)
-	}
-	for _, job := range n.Jobs {
-		add(messages.PathJobs, job.Name)
-	}
-	for _, listener := range n.Listeners {
-		add(messages.PathListeners, listener.Name)
-	}
-	for _, loop := range n.Loops {
-		add(messages.PathLoops, loop.Name)
-	}
-	return paths
-}
-
-// detailsBelow has the type of the details of each parent's components.
-var detailsBelow = map[string]reflect.Type{
-	messages.PathOwnership:       reflect.TypeFor[messages.LeaseGroupDetails](),
-	messages.PathStores:          reflect.TypeFor[messages.StoreDetails](),
-	messages.PathSecondaryStores: reflect.TypeFor[messages.StoreDetails](),
-	messages.PathTopics:          reflect.TypeFor[messages.TopicDetails](),
-	messages.PathSubscriptions:   reflect.TypeFor[messages.SubscriptionDetails](),
-	messages.PathSupervisors:     reflect.TypeFor[messages.SupervisorDetails](),
-	messages.PathActors:          reflect.TypeFor[messages.ActorsDetails](),
-	messages.PathConditions:      reflect.TypeFor[messages.ConditionDetails](),
-	messages.PathRoutes:          reflect.TypeFor[messages.RoutesDetails](),
-	messages.PathJobs:            reflect.TypeFor[messages.JobDetails](),
-	messages.PathListeners:       reflect.TypeFor[messages.ListenerDetails](),
-	messages.PathLoops:           reflect.TypeFor[messages.LoopDetails](),
 }
 
 // tree maps every path of the node's report to the type of its details.
-func (n Node) tree() map[string]reflect.Type {
+func (n *Node) tree() map[string]reflect.Type {
 	parent := reflect.TypeFor[struct{}]()
 	tree := map[string]reflect.Type{
 		messages.PathNode:      reflect.TypeFor[messages.NodeDetails](),
@@ -215,9 +201,12 @@ func (n Node) tree() map[string]reflect.Type {
 	if n.Process {
 		tree[messages.PathProcess] = reflect.TypeFor[messages.ProcessDetails]()
 	}
-	for _, path := range append(n.Components(), n.SystemPaths()...) {
-		top, _, _ := strings.Cut(path, "/")
-		tree[top], tree[path[:strings.LastIndexByte(path, '/')]], tree[path] = parent, parent, detailsBelow[top]
+	for _, c := range n.Of(append(addedSingly, SystemActors)...) {
+		path := c.Path()
+		tree[c.Kind.Parent], tree[path[:strings.LastIndexByte(path, '/')]], tree[path] = parent, parent, reflect.TypeOf(c.Kind.details)
+		if c.Kind == SystemActors {
+			tree[SystemPath] = tree[path]
+		}
 	}
 	return tree
 }

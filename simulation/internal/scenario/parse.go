@@ -18,7 +18,7 @@ func Load(path string) ([]Scenario, error) {
 	return readAll(file)
 }
 
-// Parse is [Load] for a file's content.
+// Parse reads the scenarios in data, as [Load] does. An error calls the file by this name.
 func Parse(name string, data []byte) ([]Scenario, error) {
 	file, err := yamlfile.Parse(name, data)
 	if err != nil {
@@ -37,7 +37,7 @@ func readAll(file *yamlfile.File) (scenarios []Scenario, err error) {
 			"name":    func(v yamlfile.Value) { s.Name = v.Text() },
 			"seed":    func(v yamlfile.Value) { s.Seed = readSeed(v) },
 			"options": func(v yamlfile.Value) { s.Options = optionsfile.Decode(v, actors.DefaultOptions()) },
-			// These are read below, since each needs what may come after it.
+			// These two are read below. The node needs the options and the steps need the node, in whatever order they come.
 			"node":  func(yamlfile.Value) {},
 			"steps": func(yamlfile.Value) {},
 		})

@@ -13,17 +13,11 @@ import (
 
 func (r stepReader) readExpect(v yamlfile.Value) *Expect {
 	e := &Expect{}
-	v.Read(yamlfile.Readers{
-		"ready":  func(v yamlfile.Value) { e.Ready = new(v.Bool()) },
-		"live":   func(v yamlfile.Value) { e.Live = new(v.Bool()) },
-		"status": func(v yamlfile.Value) { e.Status = readStatus(v) },
-		"stalls": func(v yamlfile.Value) { e.Stalls = new(yamlfile.List(v, readCode[messages.StallKind])) },
-		"components": func(v yamlfile.Value) {
-			for key, value := range v.All() {
-				e.Components = append(e.Components, r.readComponent(key, value))
-			}
-		},
-	})
+	readKeys(v, e, expectKeys, yamlfile.Readers{"components": func(v yamlfile.Value) {
+		for path, pattern := range v.All() {
+			e.Components = append(e.Components, r.readComponent(path, pattern))
+		}
+	}})
 	if e.Ready == nil && e.Live == nil && !e.NeedsReport() {
 		v.Fail("the step expects nothing: name ready, live, status, stalls or components")
 	}
@@ -50,10 +44,10 @@ func fieldTypes(structure reflect.Type) map[string]reflect.Type {
 	return types
 }
 
-// readFields reads some of these fields. Where one is a status, that may stand alone.
+// readFields reads a map of some of these fields. If a status is among the fields, a status alone will do for the map.
 func readFields(v yamlfile.Value, types map[string]reflect.Type) (p Pattern) {
 	if v.IsScalar() && types[statusKey] != nil {
-		return ComponentIs("", readStatus(v), "").Pattern
+		return ComponentIs("", readStatus(v)).Pattern
 	}
 	readers := yamlfile.Readers{}
 	for key, t := range types {
@@ -100,7 +94,7 @@ func readPattern(v yamlfile.Value, t reflect.Type) (p Pattern) {
 	}
 }
 
-// wordReaders give the one spelling of values that people spell in several ways.
+// wordReaders read the values that can be spelled in several ways, and return the spelling that a report has.
 var wordReaders = map[reflect.Type]func(yamlfile.Value) string{
 	reflect.TypeFor[messages.Status]():          spelled(readStatus),
 	reflect.TypeFor[messages.State]():           spelled(readState),

@@ -10,44 +10,34 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-var readAction = oneOf("action", slices.Sorted(maps.Keys(grammar))...)
-
 // stepReader reads the steps of one node.
 type stepReader struct {
-	node       Node
-	components []string
-	tree       map[string]reflect.Type
-	stores     map[string][]string
+	node    Node
+	actions []Action
+	addable []string
+	tree    map[string]reflect.Type
+	stores  map[string][]string
 }
 
 func newStepReader(node Node) stepReader {
-	return stepReader{node: node, components: node.Components(), tree: node.tree(), stores: node.StorePaths()}
+	return stepReader{node, slices.Sorted(maps.Keys(grammar)), node.Addable(), node.tree(), node.StorePaths()}
 }
 
 func (r stepReader) read(v yamlfile.Value) Step {
-	step := Step{Line: v.Line()}
+	step, targeted := Step{Line: v.Line()}, &Component{}
 	readers := yamlfile.Readers{
 		"at":     func(v yamlfile.Value) { step.At = readTime(v) },
 		"until":  func(v yamlfile.Value) { step.Until = readTime(v) },
-		"do":     func(yamlfile.Value) {}, // first, since it says which other keys there are
+		"do":     func(yamlfile.Value) {}, // read first, since the action says which other keys there are
 		"expect": func(v yamlfile.Value) { step.Expect = r.readExpect(v) },
 	}
 	if action, found := v.Get("do"); found {
-		step.Do = readAction(action)
+		step.Do = yamlfile.Word(action, "action", r.actions...)
 	}
-	needed := []string{"at"}
-	for _, a := range grammar[step.Do] {
-		readers[a.key] = func(v yamlfile.Value) {
-			a.read(v, &step)
-			if a.key == component.key {
-				r.checkTarget(v, a.parents, step.Do)
-			}
-		}
-		if !a.optional {
-			needed = append(needed, a.key)
-		}
+	readKeys(v, &step, grammar[step.Do].arguments, readers, "at")
+	if name, found := v.Get(target.name); found {
+		targeted = r.findTarget(name, step.Do)
 	}
-	v.Read(readers, needed...)
 
 	switch until, lasts := v.Get("until"); {
 	case step.Do == "" && step.Expect == nil:
@@ -56,79 +46,92 @@ func (r stepReader) read(v yamlfile.Value) Step {
 		until.Fail("until goes with expect: end a fault with a step of its own")
 	case lasts && step.Until < step.At:
 		until.Refuse("no earlier than at")
-	case step.Do == GroupOwn:
-		r.checkOwned(v, step)
-	case step.Wait != Wait{}:
+	case step.Wait != Wait{} && step.Do != StoreCalls: // whose operation, latency and period are not those of a wait
 		r.checkWait(v, step)
 	}
-	r.checkAble(v, step)
-	r.checkService(v, step)
-	r.checkRequests(v, step)
+	r.checkEffect(v, step, targeted)
 	return step
 }
 
-// checkAble refuses what the target was not declared to be capable of.
-func (r stepReader) checkAble(v yamlfile.Value, step Step) {
-	n := r.node
-	switch {
-	case step.Do == StoreExplain:
-		if !slices.ContainsFunc(slices.Concat(n.Stores, n.SecondaryStores), func(s Store) bool { return s.Name == step.Target && s.Explains }) {
-			v.Fail("%s needs a store that is declared with explains: true", step.Do)
-		}
-	case step.Do == ConditionFail, step.Do == ConditionHeal:
-		if !slices.ContainsFunc(n.Conditions, func(c Gate) bool { return c.Name == step.Target && c.Checked }) {
-			v.Fail("%s needs a condition that is declared with checked: true", step.Do)
-		}
-	case step.Index != nil:
-		if size := n.actorsOf(step.Target); *step.Index >= size {
-			v.Fail("%s has actors 0 to %d, and not %d", step.Target, size-1, *step.Index)
+// findTarget returns the component that a step names. It returns a zero Component if the action takes a whole path.
+func (r stepReader) findTarget(v yamlfile.Value, action Action) *Component {
+	var valid, homes []string
+	for _, c := range r.node.Of(action.Targets()...) {
+		valid = append(valid, c.Name)
+		if c.Name == v.Text() {
+			homes = append(homes, c.Kind.Parent)
 		}
 	}
-}
-
-func (n Node) actorsOf(kind string) int {
-	for _, a := range slices.Concat(n.Actors, n.System) {
-		if a.Name == kind {
-			return a.Size()
-		}
+	if len(action.Targets()) == 0 {
+		valid = r.addable
 	}
-	return 0
-}
-
-func (r stepReader) checkTarget(v yamlfile.Value, parents []string, action Action) {
-	if paths := r.components; len(parents) == 0 {
-		if r.node.Process && (action == RuntimeWedge || action == RuntimeHeal) {
-			paths = append(slices.Clip(paths), messages.PathProcess)
-		}
-		if !slices.Contains(paths, v.Text()) {
-			v.Unknown("target", paths)
-		}
-		return
+	if r.node.Process && (action == RuntimeWedge || action == RuntimeHeal) {
+		valid = append(slices.Clip(valid), messages.PathProcess)
 	}
-	homes := slices.DeleteFunc(slices.Clone(parents), func(parent string) bool {
-		path := parent + "/" + v.Text()
-		return r.tree[path] != detailsBelow[parent] || path == SystemPath && len(r.node.System) > 0
-	})
 	if len(homes) > 1 {
 		v.Fail("the target %q is in both %s: rename one", v.Text(), strings.Join(homes, " and "))
+	} else if !slices.Contains(valid, v.Text()) {
+		v.Unknown("target", valid)
 	}
-	if len(homes) > 0 {
-		return
-	}
-	var names []string
-	for _, path := range r.components {
-		if parent, name, _ := strings.Cut(path, "/"); slices.Contains(parents, parent) {
-			names = append(names, name)
-		}
-	}
-	v.Unknown("target", names)
+	return r.node.Find(v.Text(), action.Targets()...)
 }
 
-func (r stepReader) checkOwned(v yamlfile.Value, step Step) {
-	for _, g := range r.node.LeaseGroups {
-		if owned := step.Partitions.List; g.Name == step.Target && len(owned) > 0 && slices.Max(owned) >= g.Size() {
-			list, _ := v.Get(partitions.key)
-			list.Fail("%s has partitions 0 to %d, and not %d", g.Name, g.Size()-1, slices.Max(owned))
+// checkEffect refuses a step that the host could not carry out on its target, or would ignore.
+func (r stepReader) checkEffect(v yamlfile.Value, step Step, c *Component) {
+	switch do, list := step.Do, step.Partitions.List; {
+	case do == StoreExplain && !c.Explains:
+		v.Fail("%s needs a store that is declared with explains: true", do)
+	case (do == ConditionFail || do == ConditionHeal) && !c.Checked:
+		v.Fail("%s needs a condition that is declared with checked: true", do)
+	case (do == StoreFail || do == StoreHang || do == StoreSlow || do == StoreHeal) && c.NoProbe:
+		v.Fail("%s changes a store's probe, and %s has none: use store.calls", do, c.Name)
+	case do == StoreCalls && step.Wait.Place != "" && step.Latency == 0:
+		v.Fail("calls that wait need a latency")
+	case do == ComponentRemove && strings.HasPrefix(step.Target, Loops.Path("")):
+		v.Fail("a loop cannot be removed: use loop.end")
+	case do == ListenerBlock && step.Wait.Reports > 0:
+		v.Fail("a listener reports no progress")
+	case len(list) > 0 && slices.Max(list) >= c.PartitionCount():
+		given, _ := v.Get(owned.name)
+		given.Fail("%s has partitions 0 to %d, and not %d", c.Name, c.PartitionCount()-1, slices.Max(list))
+	case step.Index != nil && *step.Index >= c.Size():
+		v.Fail("%s has actors 0 to %d, and not %d", c.Name, c.Size()-1, *step.Index)
+	case len(step.Via) > maxVia:
+		v.Fail("via has %d actors, which passes the limit of %d", len(step.Via), maxVia)
+	case do == ActorRequests: // only a watched system follows requests
+		for _, name := range append([]string{step.Target}, step.Via...) {
+			if r.node.Find(name, SystemActors).Kind == nil {
+				v.Fail("%s needs actors that are declared under system, and %q is not", do, name)
+			}
 		}
+	}
+}
+
+// checkWait refuses the arguments of a wait that the host would ignore.
+func (r stepReader) checkWait(v yamlfile.Value, step Step) {
+	w := step.Wait
+	onlyWith := func(places []string, arguments ...key[Step]) {
+		for _, argument := range arguments {
+			if given, found := v.Get(argument.name); found && !slices.Contains(places, string(w.Place)) {
+				given.Fail("%s goes only with waits: %s", argument.name, strings.Join(places, " or "))
+			}
+		}
+	}
+	onlyWith([]string{string(InCall), string(Retrying)}, waitStore, waitOperation)
+	onlyWith([]string{string(Retrying)}, waitOutcome)
+	onlyWith([]string{string(Redialling)}, waitLatency)
+	onlyWith([]string{string(Retrying), string(Redialling)}, waitEvery, waitUpTo)
+
+	switch store, named := v.Get(waitStore.name); {
+	case named:
+		checkStore(store, r.stores)
+	case w.Place == InCall || w.Place == Retrying:
+		v.Fail("waits: %s needs a store", w.Place)
+	}
+	switch {
+	case w.UpTo != 0 && w.UpTo < w.Every:
+		v.Fail("upTo must be no less than every")
+	case step.Do == SupervisorRun && step.Result != ResultHang:
+		v.Fail("only a run that hangs waits or reports")
 	}
 }

@@ -46,7 +46,7 @@ func (p Pattern) matches(v reflect.Value) bool {
 	}
 }
 
-// child is what stands under a key in the JSON form of v, or the zero Value.
+// child returns the value that the JSON form of v has under a key, or the zero Value.
 func child(v reflect.Value, key string) reflect.Value {
 	v = reflect.Indirect(v)
 	switch v.Kind() {
@@ -60,7 +60,7 @@ func child(v reflect.Value, key string) reflect.Value {
 	return reflect.Value{}
 }
 
-// describe returns the pattern that says all there is to say of v.
+// describe returns the pattern that spells out v in full.
 func describe(v reflect.Value) (p Pattern) {
 	var keys []string
 	v = reflect.Indirect(v)

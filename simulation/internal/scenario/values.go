@@ -2,9 +2,12 @@ package scenario
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/optionsfile"
 	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/internal/yamlfile"
 	"github.com/nodehealth/nodehealth/messages"
@@ -13,6 +16,11 @@ import (
 const shareWord = "share"
 
 var (
+	readText       = yamlfile.Value.Text
+	readBool       = yamlfile.Value.Bool
+	readTime       = lasting(0)
+	readPeriod     = lasting(time.Millisecond) // for what repeats
+	readOutcome    = oneOf("outcome", ResultFail, ResultOK, ResultDoubtful, ResultNeedsRestart)
 	readStatus     = oneOf("status", messages.Up, messages.Degraded, messages.Down)
 	readState      = oneOf("state", messages.New, messages.Starting, messages.Running, messages.Stopping, messages.Stopped)
 	readTopicState = oneOf("state", messages.TopicJoining, messages.TopicReading, messages.TopicRebalancing, messages.TopicStopped)
@@ -24,8 +32,16 @@ func oneOf[T ~string](what string, valid ...T) func(yamlfile.Value) T {
 	return func(v yamlfile.Value) T { return yamlfile.Word(v, what, valid...) }
 }
 
-// readCode reads a word of an open set, such as a reason. One that nobody gives is a failed
-// expectation, and not a mistake in the file.
+func listOf[T any](read func(yamlfile.Value) T) func(yamlfile.Value) []T {
+	return func(v yamlfile.Value) []T { return yamlfile.List(v, read) }
+}
+
+func pointerTo[T any](read func(yamlfile.Value) T) func(yamlfile.Value) *T {
+	return func(v yamlfile.Value) *T { return new(read(v)) }
+}
+
+// readCode reads a word of an open set, such as a reason. A word that the runtime never gives makes the
+// expectation fail, and is no mistake in the file.
 func readCode[T ~string](v yamlfile.Value) T {
 	return T(strings.ToLower(strings.TrimSpace(v.Text())))
 }
@@ -50,21 +66,14 @@ func readRate(v yamlfile.Value) float64 {
 	return rate
 }
 
-func readTime(v yamlfile.Value) time.Duration {
-	d := v.Duration()
-	if d < 0 || d > MaxTime {
-		v.Refuse("from 0s to the limit of " + Format(MaxTime))
+func lasting(shortest time.Duration) func(yamlfile.Value) time.Duration {
+	return func(v yamlfile.Value) time.Duration {
+		d := v.Duration()
+		if d < shortest || d > MaxTime {
+			v.Refuse(fmt.Sprintf("from %s to the limit of %s", shortest, Format(MaxTime)))
+		}
+		return d
 	}
-	return d
-}
-
-// readPeriod is for what repeats.
-func readPeriod(v yamlfile.Value) time.Duration {
-	d := v.Duration()
-	if d < time.Millisecond || d > MaxTime {
-		v.Refuse("from 1ms to the limit of " + Format(MaxTime))
-	}
-	return d
 }
 
 func readName(v yamlfile.Value) string {
@@ -90,6 +99,13 @@ func readPartitions(v yamlfile.Value) Partitions {
 		return Partitions{Share: true}
 	}
 	return Partitions{List: yamlfile.List(v, whole(0, MaxPartitions))}
+}
+
+// readNewOptions checks each option by itself. Only the runtime can say whether they fit the options in force.
+func readNewOptions(v yamlfile.Value) Overrides {
+	base := actors.DefaultOptions()
+	base.StallTimeout = math.MaxInt64 // above any reconcileTimeout
+	return optionsfile.DecodeOverrides(v, base, optionsfile.Keys[actors.Options]())
 }
 
 // Format writes a duration as a person would in a scenario: 1h5s, and not 1h0m5s.

@@ -30,34 +30,61 @@ func Marshal(s Scenario) []byte {
 	return write((*yaml.Node)(document))
 }
 
-// String is the step as it stands in a file.
+// String returns the step as a file has it.
 func (s Step) String() string { return line(s) }
 
-// String is the pattern as it stands in a file.
+// String returns the pattern as a file has it.
 func (p Pattern) String() string { return line(p) }
+
+func (n Node) node() *yaml.Node {
+	m := flowMapping()
+	m.setUnlessZero("id", n.ID)
+	m.setUnlessZero("state", n.State)
+	m.setUnlessZero("standby", n.Standby)
+	if !reflect.ValueOf(n.Dispatcher).IsZero() {
+		m.set("dispatcher", n.Dispatcher.nodeAs(dispatcherKind))
+	}
+	if !reflect.ValueOf(n.Drivers).IsZero() {
+		m.set("drivers", n.Drivers.nodeAs(poolKind))
+	}
+	lists := map[*Kind]*yaml.Node{}
+	for _, c := range n.Components {
+		if lists[c.Kind] == nil {
+			lists[c.Kind] = &yaml.Node{Kind: yaml.SequenceNode}
+			m.set(c.Kind.key, lists[c.Kind])
+		}
+		lists[c.Kind].Content = append(lists[c.Kind].Content, c.nodeAs(c.Kind))
+	}
+	m.setUnlessZero("process", n.Process)
+	m.setUnlessZero("critical", n.Critical)
+	return (*yaml.Node)(m)
+}
+
+func (c *Component) nodeAs(kind *Kind) *yaml.Node {
+	if !kind.HasWork() && reflect.DeepEqual(*c, Component{Kind: kind, Name: c.Name}) {
+		return encode(c.Name)
+	}
+	m := flowMapping()
+	m.setUnlessZero("name", c.Name)
+	writeKeys(m, c, kind.attributes)
+	m.setUnlessZero("waitsOn", c.WaitsOn)
+	m.setUnlessZero("options", c.Options)
+	return (*yaml.Node)(m)
+}
 
 func (s Step) node() *yaml.Node {
 	m := flowMapping()
 	m.set("at", s.At)
 	m.setUnlessZero("until", s.Until)
 	m.setUnlessZero("do", s.Do)
-	for _, a := range grammar[s.Do] {
-		if a.optional {
-			m.setUnlessZero(a.key, a.value(&s))
-		} else {
-			m.set(a.key, a.value(&s))
-		}
-	}
+	writeKeys(m, &s, grammar[s.Do].arguments)
 	m.setUnlessZero("expect", s.Expect)
 	return (*yaml.Node)(m)
 }
 
 func (e *Expect) node() *yaml.Node {
 	m := flowMapping()
-	m.setUnlessZero("ready", e.Ready)
-	m.setUnlessZero("live", e.Live)
-	m.setUnlessZero(statusKey, e.Status)
-	m.setUnlessZero("stalls", e.Stalls)
+	writeKeys(m, e, expectKeys)
 	if len(e.Components) > 0 {
 		m.set("components", Pattern{Fields: e.Components})
 	}

@@ -2,7 +2,6 @@ package swarm
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -68,25 +67,24 @@ func (d *drawing) asking(s step) step {
 	return s
 }
 
-// shownWhileRecent is for failures that are held against a component only for failureWindow, which may be too short
-// for several to meet.
+// shownWhileRecent is the sign of failures that count against a component only for failureWindow. A window that is too
+// short to hold several failures need show nothing.
 func (d *drawing) shownWhileRecent(path string) checker.Sign {
 	if d.options.FailureWindow < 10*d.options.Tick() {
 		return checker.Sign{}
 	}
-	// The answers of the conversation before count for as long.
+	// The answers of the previous conversation also count for failureWindow, and may hide the failures until then.
 	return checker.Sign{ShownAt: path, Within: d.options.FailureWindow + 10*d.options.Tick()}
 }
 
-// drawConversations gives some nodes an actor system. Its faults come one at a time, and meet those of the rest of
-// the node. They have dice of their own, and so leave the rest of a seed's plan alone.
+// drawConversations gives some nodes an actor system. The system's faults come one at a time, and may meet the faults
+// of the rest of the node. They have dice of their own, and so do not change the rest of a seed's plan.
 func (d *drawing) drawConversations() {
-	d.dice = dice{rand.New(rand.NewPCG(d.seed, 2))}
+	d.dice = newDice(d.seed, 2)
 	if !d.oneIn(5) {
 		return
 	}
-	wiring := scenario.Wiring{Critical: true, WaitsOn: &[]string{}}
-	d.node.System = []scenario.Actor{{Name: asker, Wiring: wiring}, {Name: answerer, Wiring: wiring}}
+	d.declare(scenario.SystemActors, []string{asker, answerer}, func(c *component) { c.Critical, c.WaitsOn = true, &[]string{} })
 	var drawn []incident
 	for range 8 {
 		c, gap := pick(d.dice, conversations...), d.options.StallTimeout
@@ -100,13 +98,4 @@ func (d *drawing) drawConversations() {
 	}
 	d.incidents = append(d.incidents, drawn...)
 	slices.SortStableFunc(d.incidents, func(a, b incident) int { return cmp.Compare(a.at, b.at) })
-}
-
-// systemSources tells the checker how the actors of the watched system are wired.
-func (p plan) systemSources() (sources []checker.Source) {
-	for _, kind := range p.node.System {
-		path := messages.PathActors + "/" + kind.Name
-		sources = append(sources, checker.Source{Path: path, Kind: messages.StallActor, Works: []string{path}, Options: p.options, CanStall: true})
-	}
-	return sources
 }

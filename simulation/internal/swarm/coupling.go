@@ -15,19 +15,19 @@ const (
 	catchUp  = 20
 )
 
-// coupling is the state of all that depends on a store.
+// coupling is the state of the work and the components that can depend on a store. Most maps are by name of work.
 type coupling struct {
-	blocked    map[string]bool            // work, and consumers
+	blocked    map[string]bool            // work that is blocked, and subscriptions that consume nothing
 	waiting    map[string]bool            // work that an outage blocked, until it has reconnected
 	connecting map[string]bool            // work whose stores have come back
 	calls      map[string]scenario.Result // how each store's calls go, by path and operation
 	met        map[string]bool            // conditions that have been set
-	inFlight   map[string]int             // by context
-	waits      map[string]wait            // of blocked work
-	troubles   map[string]*incident       // that blocked it, or nil for an outage
+	inFlight   map[string]int             // by group of commands
+	waits      map[string]wait            // where blocked work waits
+	troubles   map[string]*incident       // the incident that blocked the work, or nil for an outage
 	blockedAt  map[string]time.Duration
-	turned     map[*incident]bool // those whose work has gone on to its second wait
-	wired      map[string]*scenario.Wiring
+	turned     map[*incident]bool // the incidents whose work has gone on to its second wait
+	wired      map[string]*component
 }
 
 func newCoupling(p plan) coupling {
@@ -38,7 +38,7 @@ func newCoupling(p plan) coupling {
 	}
 }
 
-// note keeps up with the steps that start a component over.
+// note keeps up with the steps that start a component over, or change the commands in flight.
 func (h *host) note(path string, s step) {
 	switch s.Do {
 	case scenario.ComponentAdd, scenario.ActorPanic, scenario.ActorCrash, scenario.JobEnd:
@@ -50,7 +50,6 @@ func (h *host) note(path string, s step) {
 		h.inFlight[path] += max(s.Count, 1)
 	case scenario.CommandsFinish:
 		h.inFlight[path] -= s.Count
-	default:
 	}
 }
 
@@ -63,10 +62,10 @@ func (h *host) react(ctx context.Context) {
 		h.move(ctx, work)
 	}
 	h.confess()
-	for _, path := range h.paths(messages.PathSubscriptions) {
+	for _, path := range subscriptions(h.plan) {
 		h.consume(ctx, path)
 	}
-	for _, path := range h.paths(messages.PathConditions) {
+	for _, path := range h.node.Paths(scenario.Conditions) {
 		if !h.met[path] {
 			h.met[path] = true
 			h.at(h.session.Now()+5*h.options.Tick(), func(ctx context.Context) {
@@ -76,6 +75,7 @@ func (h *host) react(ctx context.Context) {
 	}
 }
 
+// call makes the results of a store's regular calls follow the store's faults.
 func (h *host) call(ctx context.Context, path string) {
 	reads := scenario.ResultOK
 	switch {
@@ -120,7 +120,7 @@ func (h *host) consume(ctx context.Context, path string) {
 	}
 }
 
-// supervise is one turn of a supervisor's loop.
+// supervise takes one turn of a supervisor's loop.
 func (h *host) supervise(ctx context.Context, path string) {
 	defer h.at(h.session.Now()+h.habits.runEvery, func(ctx context.Context) { h.supervise(ctx, path) })
 	switch trouble := h.suffering(path, runsFail); {

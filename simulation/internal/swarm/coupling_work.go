@@ -14,14 +14,14 @@ func (h *host) starved(name string) bool {
 	return h.starver(name) != nil || name != drivers && h.habits.throughPool && slices.Contains(h.habits.coupled, name) && h.starver(drivers) != nil
 }
 
-// starver is the incident of such a store, or nil.
+// starver returns the incident that keeps a store away from some work or component, or nil.
 func (h *host) starver(name string) *incident {
 	if !slices.Contains(h.habits.coupled, name) {
 		return nil
 	}
 	for _, i := range h.active {
-		// A refused write stops the work that retries it. The runtime can see that only if it is retried,
-		// each second, well within the stall timeout.
+		// A refused write stops the work that retries it. The work retries each second, and the runtime can
+		// see the refusals only if the stall timeout is well above that.
 		refused := i.effect == readOnly && !isQueue(name) && h.timeoutOf(name) > 2*second
 		if away := i.effect == storeFails || i.effect == storeHangs || i.effect == leasesAway; (away || refused) && h.needs(name, i.target) && h.hasStore(i.target) {
 			return i
@@ -30,7 +30,7 @@ func (h *host) starver(name string) *incident {
 	return nil
 }
 
-// needs is what the work is declared to wait on.
+// needs reports whether some work is declared to wait on the store at a path, or does so by default.
 func (h *host) needs(name, store string) bool {
 	if wiring := h.wired[componentOf(name)]; wiring != nil && wiring.WaitsOn != nil {
 		return slices.Contains(*wiring.WaitsOn, h.storeAt(store))
@@ -39,7 +39,7 @@ func (h *host) needs(name, store string) bool {
 	case parentOf(name) == messages.PathListeners:
 		return false
 	case parent == messages.PathSecondaryStores:
-		return name == drivers && !h.storeSpec(store).Dependency
+		return name == drivers && !h.node.Find(nameOf(store), scenario.SecondaryStores).Dependency
 	case parent == messages.PathOwnership:
 		return parentOf(name) != messages.PathOwnership || h.storeAt(name) == h.storeAt(store)
 	default:
@@ -47,9 +47,9 @@ func (h *host) needs(name, store string) bool {
 	}
 }
 
-// hasStore is true of a lease store while any of its groups is there.
+// hasStore reports whether the store at a path is in the runtime. A lease store is, as long as any of its groups is.
 func (h *host) hasStore(path string) bool {
-	return slices.ContainsFunc(append(groups(h.plan), path), func(user string) bool {
+	return slices.ContainsFunc(append(leaseGroups(h.plan), path), func(user string) bool {
 		return h.storeAt(user) == h.storeAt(path) && h.suffering(user, absent) == nil
 	})
 }
@@ -58,6 +58,7 @@ func (h *host) cannotBlock(work string) bool {
 	return h.suffering(componentOf(work), absent, crashing, closed) != nil
 }
 
+// move blocks or releases some work, as its stores and its incidents require.
 func (h *host) move(ctx context.Context, work string) {
 	if h.cannotBlock(work) {
 		return
@@ -80,13 +81,14 @@ func (h *host) block(ctx context.Context, work string) {
 	if h.cannotBlock(work) {
 		return
 	}
-	trouble := h.suffering(work, stuck, polling, crawling)
+	kind, trouble := workKinds[parentOf(work)], h.suffering(work, stuck, polling, crawling)
 	blocked, where := trouble != nil || h.waiting[work], h.whereWaits(work, trouble)
-	// Healthy work is a new piece of work. So is work that says nothing of its wait, since no step can take a wait back.
+	// The work must end and begin again when it turns healthy or stops being so. It must also when its wait becomes
+	// hidden, since no step can take a wait back.
 	anew := trouble != h.troubles[work] && (isHealthy(trouble) || isHealthy(h.troubles[work]) || where == wait{} && where != h.waits[work])
 	if h.blocked[work] && (!blocked || anew) {
 		h.blocked[work] = false
-		h.take(ctx, work, h.stepOf(work, false, wait{}))
+		h.take(ctx, work, step{Do: kind.release, Count: h.inFlight[work]})
 	}
 	h.troubles[work] = trouble
 	if !blocked || h.blocked[work] && where == h.waits[work] {
@@ -96,7 +98,11 @@ func (h *host) block(ctx context.Context, work string) {
 		h.blockedAt[work] = h.session.Now()
 	}
 	h.blocked[work], h.waits[work] = true, where
-	h.take(ctx, work, h.stepOf(work, true, where))
+	begin := step{Do: kind.block, Wait: where}
+	if parentOf(work) == commands {
+		begin.Count = h.habits.commands
+	}
+	h.take(ctx, work, begin)
 	if parentOf(work) == messages.PathRoutes && h.callerLeaves(trouble, where) {
 		h.take(ctx, work, step{Do: scenario.RequestLeave})
 	}
@@ -104,7 +110,8 @@ func (h *host) block(ctx context.Context, work string) {
 
 func isHealthy(i *incident) bool { return i != nil && i.cause == checker.Healthy }
 
-// callerLeaves is true of all requests that could otherwise be long on purpose, unless they are.
+// callerLeaves reports whether a blocked request's caller leaves. If the caller stayed, most faults would pass for a
+// long poll. A lock or an outage would not, so then the host's habit decides.
 func (h *host) callerLeaves(trouble *incident, where wait) bool {
 	if trouble == nil || where.Place == scenario.OnLock {
 		return h.habits.impatient
@@ -127,29 +134,4 @@ func (h *host) whereWaits(work string, trouble *incident) wait {
 	default:
 		return wait{Place: scenario.OnChannel} // for the pool
 	}
-}
-
-func (h *host) stepOf(work string, blocked bool, where wait) step {
-	begin, end := step{Do: scenario.ActorBlock}, step{Do: scenario.ActorUnblock}
-	switch parentOf(work) {
-	case dispatcher:
-		begin.Do, end.Do = scenario.DispatcherWedge, scenario.DispatcherHeal
-	case drivers:
-		begin.Do, end.Do = scenario.DriversWedge, scenario.DriversHeal
-	case commands:
-		begin, end = step{Do: scenario.CommandsBegin, Count: h.habits.commands}, step{Do: scenario.CommandsFinish, Count: h.inFlight[work]}
-	case messages.PathOwnership:
-		begin.Do, end.Do = scenario.ReconcileBegin, scenario.ReconcileEnd
-	case messages.PathRoutes:
-		begin.Do, end.Do = scenario.RequestBegin, scenario.RequestEnd
-	case messages.PathJobs:
-		begin.Do, end.Do = scenario.JobBegin, scenario.JobEnd
-	case messages.PathListeners:
-		begin.Do, end.Do = scenario.ListenerBlock, scenario.ListenerUnblock
-	}
-	begin.Wait = where
-	if blocked {
-		return begin
-	}
-	return end
 }

@@ -8,17 +8,20 @@ import (
 // dice make every choice of one plan.
 type dice struct{ *rand.Rand }
 
+// newDice returns one of a seed's independent streams of choices.
+func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
+
 func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
 
-// upTo is in whole milliseconds, which keeps a timeline readable.
+// upTo draws a time in whole milliseconds, which keeps a timeline readable.
 func (d dice) upTo(most time.Duration) time.Duration {
 	return time.Duration(d.Int64N(most.Milliseconds()+1)) * time.Millisecond
 }
 
 func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
 
-// some keeps each item with a chance of one in n.
-func some[T any](d dice, n int, from []T) (kept []T) {
+// some keeps each name with a chance of one in n.
+func (d dice) some(n int, from ...string) (kept []string) {
 	for _, item := range from {
 		if d.oneIn(n) {
 			kept = append(kept, item)

@@ -2,12 +2,10 @@ package swarm
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
-	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
@@ -24,11 +22,11 @@ const (
 type drawing struct {
 	dice
 	plan
-	companions []incident // that come with the one being drawn
+	companions []incident // the incidents that come with the incident that is being drawn
 }
 
 func draw(seed uint64, duration time.Duration) plan {
-	d := &drawing{dice: dice{rand.New(rand.NewPCG(seed, 1))}, plan: plan{seed: seed, duration: duration}}
+	d := &drawing{dice: newDice(seed, 1), plan: plan{seed: seed, duration: duration}}
 	d.drawOptions()
 	d.drawNode()
 	d.drawWiring()
@@ -78,12 +76,12 @@ func (d *drawing) drawOptions() {
 
 func (d *drawing) drawHabits() {
 	o := &d.options
-	if len(d.node.Supervisors) > 0 && cmp.Or(o.RunTimeout, o.StallTimeout) < 2*d.duration/maxRuns {
+	if len(supervisors(d.plan)) > 0 && cmp.Or(o.RunTimeout, o.StallTimeout) < 2*d.duration/maxRuns {
 		o.RunTimeout = (2*d.duration/maxRuns + second).Truncate(second)
 	}
 	d.habits = habits{
-		coupled:     slices.DeleteFunc(d.dependants(), func(string) bool { return d.oneIn(4) }),
-		calling:     some(d.dice, 3, d.paths(messages.PathStores, messages.PathSecondaryStores)),
+		coupled:     slices.DeleteFunc(append(d.works(), d.node.Paths(scenario.Subscriptions, scenario.Supervisors)...), func(string) bool { return d.oneIn(4) }),
+		calling:     d.some(3, stores(d.plan)...),
 		waits:       pick(d.dice, "", "", scenario.InCall, scenario.InCall, scenario.OnNetwork, scenario.OnChannel, scenario.OnConnection),
 		throughPool: d.oneIn(3),
 		impatient:   d.oneIn(2),

@@ -1,8 +1,6 @@
 package swarm
 
 import (
-	"time"
-
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
@@ -12,18 +10,16 @@ type fault struct {
 	name    string
 	targets func(plan) []string // nil for the whole node
 	aspect  string              // two incidents with one target and one aspect never overlap
-	repeats int
-	rarity  int
+	repeats int                 // how many such incidents come in a row; zero means one
+	rarity  int                 // how many times rarer than usual the fault is; zero means as usual
 	draw    func(*drawing, *incident)
 }
-
-type step = scenario.Step
 
 // Some of the aspects.
 const (
 	ofWork    = "work"
 	ofLoad    = "load"
-	ofRuntime = "wedge" // of which there is one at a time, whatever the target
+	ofRuntime = "wedge" // only one of the runtime's actors is wedged at a time, whatever the target
 )
 
 var faults = []fault{
@@ -42,13 +38,13 @@ var faults = []fault{
 	{name: "unread answers", targets: explainers, aspect: "account", draw: explained(storeIgnored, messages.FindingInside)},
 	{name: "lease outage", targets: leaseholders, aspect: "leases", draw: between(leasesAway, step{Do: scenario.LeasesFail}, step{Do: scenario.LeasesHeal})},
 	{name: "lease hang", targets: leaseholders, aspect: "leases", draw: between(leasesAway, step{Do: scenario.LeasesHang}, step{Do: scenario.LeasesHeal})},
-	{name: "handover", targets: groups, draw: (*drawing).handover},
-	{name: "lost leases", targets: groups, draw: between(none, step{Do: scenario.GroupOwn}, ownShare)},
-	{name: "stopped group", targets: groups, draw: between(none, step{Do: scenario.GroupStop}, ownShare, step{Do: scenario.GroupStart})},
-	{name: "stuck reconcile", targets: groups, aspect: ofWork, draw: (*drawing).stuck},
+	{name: "handover", targets: leaseGroups, draw: (*drawing).handover},
+	{name: "lost leases", targets: leaseGroups, draw: between(none, step{Do: scenario.GroupOwn}, ownShare)},
+	{name: "stopped group", targets: leaseGroups, draw: between(none, step{Do: scenario.GroupStop}, ownShare, step{Do: scenario.GroupStart})},
+	{name: "stuck reconcile", targets: leaseGroups, aspect: ofWork, draw: (*drawing).stuck},
 	{name: "stuck dispatcher", targets: only(dispatcher), aspect: ofWork, draw: (*drawing).stuck},
 	{name: "stuck pool", targets: only(drivers), aspect: ofWork, draw: (*drawing).stuck},
-	{name: "stuck commands", targets: plan.contexts, aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck commands", targets: plan.commandGroups, aspect: ofWork, draw: (*drawing).stuck},
 	{name: "slow commands", targets: only(kernel), aspect: ofWork, draw: (*drawing).slowCommands},
 	{name: "stuck actor", targets: plan.actors, aspect: ofWork, draw: (*drawing).stuck},
 	{name: "stuck request", targets: plan.requests, aspect: ofWork, draw: (*drawing).stuckRequest},
@@ -66,10 +62,10 @@ var faults = []fault{
 	{name: "long computation", targets: jobs, aspect: ofWork, draw: (*drawing).longComputation},
 	{name: "long poll", targets: plan.requests, aspect: ofWork, draw: (*drawing).longPoll},
 	{name: "overload", targets: smallQueues, aspect: ofLoad, draw: (*drawing).overload},
-	{name: "flood of mail", targets: kinds(true), draw: (*drawing).flood},
-	{name: "actor panic", targets: kinds(false), aspect: "panic", draw: once(step{Do: scenario.ActorPanic})},
-	{name: "crash loop", targets: kinds(false), aspect: "panic", draw: (*drawing).crashLoop},
-	{name: "miswired actor", targets: kinds(false), aspect: "presence", rarity: 2,
+	{name: "flood of mail", targets: dispatchedKinds, draw: (*drawing).flood},
+	{name: "actor panic", targets: freeKinds, aspect: "panic", draw: once(step{Do: scenario.ActorPanic})},
+	{name: "crash loop", targets: freeKinds, aspect: "panic", draw: (*drawing).crashLoop},
+	{name: "miswired actor", targets: freeKinds, aspect: "presence", rarity: 2,
 		draw: between(none, step{Do: scenario.ActorMiswire}, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
 	{name: "stuck component", targets: process, aspect: ofRuntime, rarity: 2, draw: between(none, step{Do: scenario.RuntimeWedge}, step{Do: scenario.RuntimeHeal})},
 	{name: "stuck runtime", aspect: ofRuntime, rarity: 2, draw: between(none, step{Do: scenario.RuntimeWedge}, step{Do: scenario.RuntimeHeal})},
@@ -78,14 +74,14 @@ var faults = []fault{
 	{name: "failed job", targets: jobs, aspect: "presence", draw: between(none, step{Do: scenario.JobEnd, Result: scenario.ResultFail}, step{Do: scenario.JobEnd})},
 	{name: "closed listener", targets: listeners, aspect: "presence", rarity: 2,
 		draw: between(closed, step{Do: scenario.ListenerClose}, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
-	{name: "unread topic", targets: below(messages.PathTopics), draw: (*drawing).unreadTopic},
+	{name: "unread topic", targets: every(scenario.Topics), draw: (*drawing).unreadTopic},
 	{name: "stuck consumer", targets: subscriptions, draw: having(stuck)},
 	{name: "paused partition", targets: subscriptions, aspect: "pause", draw: between(none, step{Do: scenario.SubscriptionPause}, step{Do: scenario.SubscriptionResume})},
 	{name: "moved partition", targets: subscriptions, aspect: "assignment", repeats: 4,
 		draw: between(none, step{Do: scenario.SubscriptionRevoke}, step{Do: scenario.SubscriptionAssign})},
 	{name: "failed reads", targets: subscriptions, aspect: "reads", draw: between(none, step{Do: scenario.SubscriptionFail}, step{Do: scenario.SubscriptionHeal})},
 	{name: "parked entries", targets: subscriptions, aspect: "parked", draw: (*drawing).parkedEntries},
-	{name: "unmet condition", targets: below(messages.PathConditions), draw: (*drawing).unmetCondition},
+	{name: "unmet condition", targets: every(scenario.Conditions), draw: (*drawing).unmetCondition},
 	{name: "failing check", targets: checkedConditions, aspect: "check", draw: between(none, step{Do: scenario.ConditionFail}, step{Do: scenario.ConditionHeal})},
 	{name: "passing error", targets: supervisors, draw: (*drawing).passingError},
 	{name: "failing runs", targets: supervisors, draw: (*drawing).failingRuns},
@@ -95,7 +91,7 @@ var faults = []fault{
 	{name: "suspension", targets: supervisors, aspect: "suspend", draw: between(none, step{Do: scenario.SupervisorSuspend}, step{Do: scenario.SupervisorResume})},
 	{name: "replaced supervisor", targets: supervisors, aspect: "presence", rarity: 2,
 		draw: between(none, step{Do: scenario.SupervisorStop}, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
-	{name: "removed component", targets: everything, aspect: "presence", draw: between(absent, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
+	{name: "removed component", targets: removable, aspect: "presence", draw: between(absent, step{Do: scenario.ComponentRemove}, step{Do: scenario.ComponentAdd})},
 	{name: "slow start", aspect: "start", draw: fromTheStart(starting, step{Do: scenario.NodeState, State: messages.Running})},
 	{name: "standby", aspect: "standby", rarity: 2, draw: fromTheStart(onStandby, step{Do: scenario.NodeActivate})},
 	{name: "closed runtime", aspect: "close", rarity: 2, draw: (*drawing).closedRuntime},
@@ -119,18 +115,22 @@ func Faults() (names []string) {
 	return append(names, convoy)
 }
 
+// having draws a fault that has an effect, and no steps of its own.
 func having(e effect) func(*drawing, *incident) {
 	return func(_ *drawing, i *incident) { i.effect = e }
 }
 
+// between draws a fault that one step begins, and other steps end.
 func between(e effect, begin step, end ...step) func(*drawing, *incident) {
 	return func(_ *drawing, i *incident) { i.effect, i.begin, i.end = e, []step{begin}, end }
 }
 
+// once draws a fault that is a single step, and takes no time.
 func once(s step) func(*drawing, *incident) {
 	return func(_ *drawing, i *incident) { i.begin, i.length = []step{s}, 0 }
 }
 
+// fromTheStart draws a fault that the node is born with.
 func fromTheStart(e effect, end step) func(*drawing, *incident) {
-	return func(_ *drawing, i *incident) { i.effect, i.at, i.end = e, time.Duration(0), []step{end} }
+	return func(_ *drawing, i *incident) { i.effect, i.at, i.end = e, 0, []step{end} }
 }

@@ -49,7 +49,7 @@ func (d *drawing) handover(i *incident) {
 	between(none, step{Do: scenario.GroupMembers, Members: append(d.members(), d.node.Name())}, ownShare)(d, i)
 }
 
-// slowCommands keeps some in flight for longer than the stall timeout, and finishes one now and then.
+// slowCommands keeps some commands in flight for longer than the stall timeout, and finishes one now and then.
 func (d *drawing) slowCommands(i *incident) {
 	i.effect, i.every = crawling, max(d.upTo(d.options.StallTimeout*9/10), i.length/20, milli).Truncate(milli)
 }
@@ -74,7 +74,7 @@ func (d *drawing) run(results ...scenario.Result) step {
 	return step{Do: scenario.SupervisorRun, Result: pick(d.dice, results...), Phase: phase}
 }
 
-// passingError fails as many runs as it can without tripping them.
+// passingError fails as many runs as it can without making the supervisor unhealthy.
 func (d *drawing) passingError(i *incident) {
 	failed := d.run(scenario.ResultError, scenario.ResultStreamError)
 	failed.Times = max(d.options.UnhealthyAfter-1, 1)
@@ -110,7 +110,7 @@ func (d *drawing) closedRuntime(i *incident) {
 	i.at = max(i.at, milli)
 }
 
-// drain ends with a late RUNNING, which must not undo it.
+// drain ends with a late RUNNING, which must not undo the drain.
 func (d *drawing) drain(i *incident) {
 	between(none, step{Do: scenario.NodeState, State: messages.Stopping}, step{Do: scenario.NodeState, State: messages.Running})(d, i)
 	d.late(i)
@@ -121,7 +121,7 @@ func (d *drawing) fatal(i *incident) {
 	d.late(i)
 }
 
-// late is for what cannot be undone, and would hide the rest of the run.
+// late moves an incident to the last third of the run. It is for faults that cannot be undone, and hide all that follows.
 func (d *drawing) late(i *incident) { i.at = max(i.at, (d.duration * 2 / 3).Truncate(milli)) }
 
 func (d *drawing) clockStep(i *incident) {

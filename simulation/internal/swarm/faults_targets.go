@@ -7,42 +7,49 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
+// Each of these functions lists the paths of the components, or the names of the work, that some fault can befall.
 var (
-	stores        = below(messages.PathStores, messages.PathSecondaryStores)
-	groups        = below(messages.PathOwnership)
-	subscriptions = below(messages.PathSubscriptions)
-	jobs          = below(messages.PathJobs)
-	listeners     = below(messages.PathListeners)
-	supervisors   = below(messages.PathSupervisors)
+	stores            = every(scenario.Stores, scenario.SecondaryStores)
+	leaseGroups       = every(scenario.LeaseGroups)
+	subscriptions     = every(scenario.Subscriptions)
+	jobs              = every(scenario.Jobs)
+	listeners         = every(scenario.Listeners)
+	supervisors       = every(scenario.Supervisors)
+	probed            = where(func(c *component) bool { return !c.NoProbe }, scenario.Stores, scenario.SecondaryStores)
+	explainers        = where(func(c *component) bool { return c.Explains }, scenario.Stores, scenario.SecondaryStores)
+	checkedConditions = where(func(c *component) bool { return c.Checked }, scenario.Conditions)
+	dispatchedKinds   = where(func(c *component) bool { return c.OnDispatcher }, scenario.Actors)
+	freeKinds         = where(func(c *component) bool { return !c.OnDispatcher }, scenario.Actors)
 )
 
-func below(parents ...string) func(plan) []string {
-	return func(p plan) []string { return p.paths(parents...) }
+func every(kinds ...*scenario.Kind) func(plan) []string {
+	return func(p plan) []string { return p.node.Paths(kinds...) }
 }
 
-func only(work string) func(plan) []string { return func(plan) []string { return []string{work} } }
-
-// everything leaves out the actors on the dispatcher, which could not start while that is stuck.
-func everything(p plan) []string {
-	return slices.DeleteFunc(p.node.Components(), func(path string) bool { return slices.Contains(kinds(true)(p), path) })
-}
-
-func kinds(onDispatcher bool) func(plan) []string {
+func where(matches func(*component) bool, kinds ...*scenario.Kind) func(plan) []string {
 	return func(p plan) (paths []string) {
-		for _, kind := range p.node.Actors {
-			if kind.OnDispatcher == onDispatcher {
-				paths = append(paths, messages.PathActors+"/"+kind.Name)
+		for _, c := range p.node.Of(kinds...) {
+			if matches(c) {
+				paths = append(paths, c.Path())
 			}
 		}
 		return paths
 	}
 }
 
-// leaseholders has one group for each lease store.
-func leaseholders(p plan) []string {
-	return slices.CompactFunc(groups(p), func(a, b string) bool { return p.storeAt(a) == p.storeAt(b) })
+func only(work string) func(plan) []string { return func(plan) []string { return []string{work} } }
+
+// removable leaves out the actors on the dispatcher, which could not start again while the dispatcher is stuck.
+func removable(p plan) []string {
+	return slices.DeleteFunc(p.node.Addable(), func(path string) bool { return slices.Contains(dispatchedKinds(p), path) })
 }
 
+// leaseholders lists one lease group for each lease store.
+func leaseholders(p plan) []string {
+	return slices.CompactFunc(leaseGroups(p), func(a, b string) bool { return p.storeAt(a) == p.storeAt(b) })
+}
+
+// callers names the work that has a store to call.
 func callers(p plan) []string {
 	if len(p.storeNames()) == 0 {
 		return nil
@@ -50,15 +57,7 @@ func callers(p plan) []string {
 	return p.works()
 }
 
-func explainers(p plan) []string {
-	return slices.DeleteFunc(stores(p), func(path string) bool { return !p.storeSpec(path).Explains })
-}
-
-func probed(p plan) []string {
-	return slices.DeleteFunc(stores(p), func(path string) bool { return p.storeSpec(path).NoProbe })
-}
-
-// holders names the work that other work can wait for. A request holds others up in a call, and so needs a store.
+// holders names the work that other work can wait for. A request holds other work up in a call, and so needs a store.
 func holders(p plan) []string {
 	names := append(p.actors(), dispatcher, drivers)
 	if len(p.storeNames()) > 0 {
@@ -75,27 +74,13 @@ func reporters(p plan) []string {
 // longOnPurpose names the work that is healthy for as long as it gets through its waits.
 func longOnPurpose(p plan) []string { return append(p.requests(), jobs(p)...) }
 
-func checkedConditions(p plan) (paths []string) {
-	for _, condition := range p.node.Conditions {
-		if condition.Checked {
-			paths = append(paths, messages.PathConditions+"/"+condition.Name)
-		}
-	}
-	return paths
-}
-
-func (p plan) queueOf(work string) scenario.Queue {
-	if work == dispatcher {
-		return p.node.Dispatcher
-	}
-	return p.node.Drivers
-}
-
+// smallQueues names the queues that have few enough workers to be overloaded.
 func smallQueues(p plan) []string {
-	return slices.DeleteFunc([]string{dispatcher, drivers}, func(work string) bool { return p.queueOf(work).Workers == 0 })
+	return slices.DeleteFunc([]string{dispatcher, drivers}, func(queue string) bool { return p.wirings()[queue].Workers == 0 })
 }
 
-// process is the one component whose actor can be held with no verdict but its own put off.
+// process lists the component "process", if the node has it. Holding its actor delays no verdict but its own, which
+// is true of no other component.
 func process(p plan) []string {
 	if !p.node.Process {
 		return nil

@@ -5,14 +5,11 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
-	"github.com/nodehealth/nodehealth/simulation/internal/model"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
 )
 
-type wait = scenario.Wait
-
-// deadlock is a wait that only a restart would end, or one that says nothing.
+// deadlock draws a wait that only a restart would end. Some of these waits are hidden from the runtime.
 func (d *drawing) deadlock(work string) wait {
 	places := []scenario.Place{"", "", scenario.OnLock, scenario.OnLock, scenario.OnChannel, scenario.OnReply, scenario.OnConnection}
 	if parentOf(work) != messages.PathJobs { // a job that computes is healthy
@@ -21,7 +18,7 @@ func (d *drawing) deadlock(work string) wait {
 	return wait{Place: pick(d.dice, places...)}
 }
 
-// outward is a wait for a server or a disk that does not answer, or a back-off from one.
+// outward draws a wait for a server or a disk that does not answer, or a back-off from such a server.
 func (d *drawing) outward(work string) wait {
 	waits := []wait{{Place: scenario.OnNetwork}, {Place: scenario.OnNetwork}, {Place: scenario.OnDisk}}
 	if !slices.Contains(longOnPurpose(d.plan), work) {
@@ -37,12 +34,12 @@ func (d *drawing) redial(work string) wait {
 	return redial
 }
 
-// pace is a period that is mostly within a third of the timeout, and always within the whole.
+// pace draws a period that is mostly within a third of the timeout, and always within the whole.
 func (d *drawing) pace(timeout time.Duration) time.Duration {
 	return (timeout/20 + d.upTo(pick(d.dice, timeout/8, timeout/8, timeout*3/4))).Truncate(milli)
 }
 
-// briskPace is a period that is well within a third of the timeout.
+// briskPace draws a period that is well within a third of the timeout.
 func (d *drawing) briskPace(work string) time.Duration {
 	timeout := d.timeoutOf(work)
 	return (timeout/20 + d.upTo(timeout/16)).Truncate(milli)
@@ -52,7 +49,7 @@ func (d *drawing) stuck(i *incident) {
 	i.effect, i.cause, i.wait = stuck, checker.Bug, d.deadlock(i.target)
 }
 
-// stuckRequest favours a lock, which is the one wait that can stall while the caller stays.
+// stuckRequest favours a lock, since no other wait can stall a request whose caller is still there.
 func (d *drawing) stuckRequest(i *incident) {
 	d.stuckForLong(i, checker.Bug, pick(d.dice, wait{Place: scenario.OnLock}, d.deadlock(i.target)))
 }
@@ -63,16 +60,16 @@ func (d *drawing) stuckForLong(i *incident, cause checker.Cause, where wait) {
 	d.untilTheTrial(i)
 }
 
-// untilTheTrial makes some incidents last that long.
+// untilTheTrial lengthens half of the incidents, so that they may last until a trial restart is due.
 func (d *drawing) untilTheTrial(i *incident) {
 	if d.oneIn(2) {
 		i.length = min(i.length+d.upTo(12*d.timeoutOf(i.target)), maxLength, d.duration/2)
 	}
 }
 
-// accompany has other work get stuck soon after an incident begins, and move again when that ends.
+// accompany has other work get stuck soon after an incident begins, and move again when the incident ends.
 func (d *drawing) accompany(i *incident, draw func(*incident)) {
-	for _, work := range some(d.dice, 3, d.works()) {
+	for _, work := range d.some(3, d.works()...) {
 		late := pick(d.dice, 0, d.upTo(min(i.length, d.options.StallTimeout)))
 		companion := incident{fault: convoy, target: work, aspect: ofWork, at: i.at + late, length: i.length - late}
 		draw(&companion)
@@ -80,10 +77,10 @@ func (d *drawing) accompany(i *incident, draw func(*incident)) {
 	}
 }
 
-// convoy is the name of an incident that comes with another.
+// convoy names the fault of each incident that accompanies another.
 const convoy = "convoy"
 
-// hungServer may come with deadlocks that have nothing to do with it.
+// hungServer has work wait for a server. Unrelated deadlocks may come at the same time.
 func (d *drawing) hungServer(i *incident) {
 	d.stuckForLong(i, checker.Beyond, d.outward(i.target))
 	if d.oneIn(2) {
@@ -105,7 +102,7 @@ func (d *drawing) hungHolder(i *incident) {
 	})
 }
 
-// placeBehind is where some work would wait for a holder, or nothing if the two have no dealings.
+// placeBehind draws where some work would wait for a holder. It returns "" if the two have no dealings.
 func (d *drawing) placeBehind(work, holder string) scenario.Place {
 	switch {
 	case componentOf(work) == componentOf(holder):
@@ -130,14 +127,14 @@ func (d *drawing) hungCall(i *incident) {
 	d.stuckForLong(i, checker.Beyond, inCallTo(pick(d.dice, d.storeNames()...)))
 }
 
-// callsIntoAnOutage has work hang in calls to a store that is away, whether or not it was declared to wait on it.
+// callsIntoAnOutage has work hang in calls to a store that is away, whether or not the work was declared to need that store.
 func (d *drawing) callsIntoAnOutage(i *incident) {
 	between(storeHangs, step{Do: scenario.StoreHang}, step{Do: scenario.StoreHeal})(d, i)
 	d.untilTheTrial(i)
 	d.accompanyInCalls(i)
 }
 
-// accompanyInCalls leaves it to the store's own state to show that the calls wait for an outage, or for a bug.
+// accompanyInCalls has other work hang in calls to the incident's store. The store's own faults settle the real cause: see causeOfCalls.
 func (d *drawing) accompanyInCalls(i *incident) {
 	d.accompany(i, func(c *incident) { c.effect, c.cause, c.wait = stuck, checker.Beyond, inCallTo(nameOf(i.target)) })
 }
@@ -191,7 +188,7 @@ func (d *drawing) silence(i *incident, work string) wait {
 	return d.deadlock(work)
 }
 
-// explained has a store give an account of calls that some work makes, and that do not return.
+// explained has some work hang in calls to a store, and has the store say why the calls wait.
 func explained(e effect, finding messages.Finding) func(*drawing, *incident) {
 	return func(d *drawing, i *incident) {
 		between(e, step{Do: scenario.StoreExplain, Finding: finding}, step{Do: scenario.StoreExplain, Finding: messages.FindingUnknown})(d, i)
@@ -203,7 +200,7 @@ func explained(e effect, finding messages.Finding) func(*drawing, *incident) {
 // overload stays within what ticks can follow: the queue takes three timeouts at most to get through, and
 // no more than half a timeout's work arrives between two ticks.
 func (d *drawing) overload(i *incident) {
-	queue, timeout := d.queueOf(i.target), d.timeoutOf(i.target)
+	queue, timeout := d.wirings()[i.target], d.timeoutOf(i.target)
 	through := pick(d.dice, timeout/2, timeout, 3*timeout)
 	takes := max((through * time.Duration(queue.Workers) / time.Duration(queue.Limit)).Truncate(milli), milli)
 	excess := pick(d.dice, 1.37, 1.93)
@@ -235,7 +232,7 @@ func (d *drawing) crashLoop(i *incident) {
 }
 
 func (d *drawing) silentTask(i *incident) {
-	hang := step{Do: scenario.TaskHang, Task: task, Wait: d.silence(i, string(model.TaskOf(nameOf(i.target), task)))}
+	hang := step{Do: scenario.TaskHang, Task: task, Wait: d.silence(i, i.target+"/"+task)}
 	i.begin = []step{{Do: scenario.TaskBegin, Task: task}, hang}
 	i.end = []step{{Do: scenario.TaskEnd, Task: task, Result: scenario.ResultCancelled}}
 	d.untilTheTrial(i)

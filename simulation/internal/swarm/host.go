@@ -2,12 +2,11 @@ package swarm
 
 import (
 	"context"
-	"io"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
-	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/runner"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
@@ -19,7 +18,6 @@ type host struct {
 	session *runner.Session
 	checker *checker.Checker
 	taken   []step
-	trace   io.Writer // or nil
 	err     error
 
 	agenda []appointment // by time
@@ -40,7 +38,7 @@ func (h *host) at(at time.Duration, do func(context.Context)) {
 
 func (h *host) going() bool { return h.err == nil && h.checker.Violation() == nil }
 
-// take does a step now, to the component with this path if there is one.
+// take takes a step now. The path names the component or the work that the step is for, and is empty for the whole node.
 func (h *host) take(ctx context.Context, path string, s step) {
 	if !h.going() {
 		return
@@ -55,7 +53,7 @@ func (h *host) take(ctx context.Context, path string, s step) {
 }
 
 func (h *host) run(ctx context.Context) {
-	for _, path := range h.paths(messages.PathSupervisors) {
+	for _, path := range supervisors(h.plan) {
 		h.at(milli, func(ctx context.Context) { h.supervise(ctx, path) })
 	}
 	for i := range h.incidents {
@@ -117,6 +115,7 @@ func (h *host) begin(ctx context.Context, i *incident) {
 	h.at(i.over(), func(ctx context.Context) { h.end(ctx, i) })
 }
 
+// turn takes an incident into its second half.
 func (h *host) turn(ctx context.Context, i *incident) {
 	h.turned[i] = i.then != wait{}
 	for _, s := range i.midway {
@@ -127,7 +126,7 @@ func (h *host) turn(ctx context.Context, i *incident) {
 
 func (h *host) end(ctx context.Context, i *incident) {
 	if h.going() && h.session.Now() > 0 {
-		h.err = h.checker.Audit(ctx) // when the fault has done its worst
+		h.err = h.checker.Audit(ctx) // at this moment the fault has done its worst
 	}
 	if i.length > 0 {
 		h.announce("over", i)
@@ -138,6 +137,13 @@ func (h *host) end(ctx context.Context, i *incident) {
 		h.take(ctx, i.target, s)
 	}
 	h.react(ctx)
+}
+
+// announce sets an incident apart, in the trace, from the steps that follow from it.
+func (h *host) announce(kind string, i *incident) {
+	if h.going() {
+		h.session.Trace(kind, strings.TrimSuffix(i.fault+": "+i.target, ": "))
+	}
 }
 
 // suffering returns an active incident that has one of these effects on a target, or nil.

@@ -1,5 +1,6 @@
 // Package swarm searches for a broken promise. Each seed draws a node, its options and an hour of
-// faults. A coupled host plays them against the real runtime, and package checker watches.
+// faults. A host, whose work blocks when its stores fail, plays them against the real runtime while package checker
+// watches. Each seed also draws a fleet of peers that share a stall.
 package swarm
 
 import (
@@ -13,8 +14,8 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
 )
 
-// plan is all that a seed decides. It has only causes: what follows from them is up to the host, so a
-// plan with any part left out is still the story of a real node.
+// plan is all that a seed decides. It holds only causes, and the host works out what follows from them. So
+// a plan with any part left out still describes a node that could exist, which is what lets a failure be shrunk.
 type plan struct {
 	seed      uint64
 	duration  time.Duration
@@ -45,10 +46,10 @@ type incident struct {
 	begin, end []scenario.Step
 	effect     effect
 	every      time.Duration // how often a crawling command finishes
-	wait, then scenario.Wait // of stuck work: at first and, unless zero, from half way on
+	wait, then scenario.Wait // where stuck work waits at first and, unless zero, from half way on
 	midway     []scenario.Step
 
-	cause    checker.Cause // of the first wait. The second is always a bug.
+	cause    checker.Cause // of the first wait; the second wait is always a bug
 	behind   string        // the stuck work that this work waits for, if any, and whose cause it shares
 	sign     checker.Sign  // of a fault between actors
 	silences string        // a supervisor's loop or task, which the steps block
@@ -79,7 +80,7 @@ const (
 
 func (i incident) over() time.Duration { return i.at + i.length }
 
-// scenario has no steps.
+// scenario returns the plan's node and options as a scenario with no steps.
 func (p plan) scenario() scenario.Scenario {
 	s := scenario.Scenario{Name: fmt.Sprint("swarm seed ", p.seed), Seed: p.seed, Options: p.options, Node: p.node}
 	has := func(e effect) bool {
@@ -92,7 +93,7 @@ func (p plan) scenario() scenario.Scenario {
 	return s
 }
 
-// recovery is more than the rules need to forget every fault, once the last has ended.
+// recovery returns more time than the rules need to forget every fault, once the last has ended.
 func (p plan) recovery() time.Duration {
 	const probeBackOff, longestOverride = 5 * time.Minute, time.Minute
 	o := p.options

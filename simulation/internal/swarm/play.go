@@ -4,18 +4,20 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/runner"
+	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
 )
 
 // Outcome is how one seed went.
 type Outcome struct {
 	Seed      uint64
-	Violation *checker.Violation // nil if it passed
-	InFleet   bool               // and not in the single node, so that no scenario file can show it
+	Violation *checker.Violation // nil if the seed passed
+	InFleet   bool               // the violation is in the seed's fleet, so no scenario file can show it
 
 	faults  []string
 	reasons map[messages.Reason]bool
@@ -29,17 +31,18 @@ func Replay(ctx context.Context, seed uint64, duration time.Duration, timeline i
 		return Outcome{}, err
 	}
 	p := draw(seed, duration)
-	if _, err := io.WriteString(timeline, p.heading()); err != nil {
+	heading, _, _ := strings.Cut(string(scenario.Marshal(p.scenario())), "steps:")
+	if _, err := fmt.Fprintln(timeline, heading); err != nil {
 		return Outcome{}, err
 	}
 	return playSeed(ctx, p, timeline)
 }
 
-// play stops at the first violation. trace may be nil.
+// play plays a plan's node, and stops at the first violation. trace may be nil.
 func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	h := &host{plan: p, coupling: newCoupling(p), trace: trace}
+	h := &host{plan: p, coupling: newCoupling(p)}
 	reasons, stalls := map[messages.Reason]bool{}, map[messages.StallKind]bool{}
 	config := runner.Config{
 		Trace: trace,
@@ -52,7 +55,7 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 				stop()
 			}
 		},
-		OnChange: func(_ time.Duration, change messages.Change) {
+		OnChange: func(change messages.Change) {
 			reasons[change.Reason] = true
 			h.checker.Changed(change)
 		},
@@ -67,7 +70,7 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	h.checker = checker.New(h.session.Host, p.scenario(), h.sources(), p.gates(), first)
+	h.checker = checker.New(h.session.Host, p.scenario(), h.sources(), first)
 	h.run(running)
 	if h.err != nil && h.checker.Violation() == nil {
 		return Outcome{}, fmt.Errorf("seed %d: %w", p.seed, h.err)

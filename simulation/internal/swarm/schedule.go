@@ -9,7 +9,7 @@ import (
 // maxLength keeps one incident from using up a long run.
 const maxLength = 30 * minute
 
-// drawIncidents uses only some kinds of fault in each run. A run with all of them would never stay in
+// drawIncidents uses only some kinds of fault in each run. A run with every kind would never stay in
 // one state for long enough to go deep.
 func (d *drawing) drawIncidents() {
 	var kinds []fault
@@ -45,7 +45,7 @@ func (d *drawing) targets(f fault) []string {
 	return f.targets(d.plan)
 }
 
-// length is near one of the thresholds, where the bugs are.
+// length draws a length near one of the thresholds, since that is where the bugs are.
 func (d *drawing) length() time.Duration {
 	o := d.options
 	stall, tick := o.StallTimeout, o.Tick()
@@ -54,7 +54,7 @@ func (d *drawing) length() time.Duration {
 	return min(max(length.Truncate(milli), milli), maxLength, d.duration/2)
 }
 
-// moment is usually close to another incident, so that faults meet.
+// moment draws a time that is usually close to another incident, so that faults meet.
 func (d *drawing) moment() time.Duration {
 	at := d.upTo(d.duration)
 	if len(d.incidents) > 0 && !d.oneIn(3) {
@@ -68,7 +68,7 @@ func (d *drawing) moment() time.Duration {
 	return max(at, 0).Truncate(pick(d.dice, milli, milli, d.options.Tick(), d.options.SampleInterval))
 }
 
-// admit leaves out an incident that would run past the end, or fight with another over one thing.
+// admit leaves out an incident that would run past the end, or overlap another incident with the same target and aspect.
 func (d *drawing) admit(i incident) {
 	fights := func(other incident) bool {
 		return (other.target == i.target || i.aspect == ofRuntime) && other.aspect == i.aspect && other.at <= i.over() && i.at <= other.over()

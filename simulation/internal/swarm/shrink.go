@@ -14,7 +14,7 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// orders is how many orders of the actors' messages are tried for a failure that depends on one.
+// orders is how many orders of the actors' messages are tried, in case the failure depends on the order.
 const orders = 200
 
 // shrinker holds the smallest plan so far that breaks the promise.
@@ -47,12 +47,13 @@ func Shrink(ctx context.Context, seed uint64, duration time.Duration) (scenario.
 	return s.script(ctx)
 }
 
-// try keeps a change if the same promise is still broken. The change must not write to the plan's slices.
+// try keeps a change if the same promise is still broken. The change gets a copy of the components and the incidents.
 func (s *shrinker) try(ctx context.Context, change func(*plan)) bool {
 	if s.err != nil {
 		return false
 	}
 	p := s.best
+	p.node.Components, p.incidents = slices.Clone(p.node.Components), slices.Clone(p.incidents)
 	change(&p)
 	if reflect.DeepEqual(p, s.best) || !p.valid() {
 		return false
@@ -68,9 +69,6 @@ func (s *shrinker) try(ctx context.Context, change func(*plan)) bool {
 }
 
 func without[T any](list []T, drop func(T) bool) []T {
-	if !slices.ContainsFunc(list, drop) {
-		return list
-	}
 	return slices.DeleteFunc(slices.Clone(list), drop)
 }
 
@@ -92,12 +90,12 @@ func (s *shrinker) hasten(ctx context.Context) {
 		quiet := s.best.incidents[first].at - busyUntil - milli
 		for _, by := range []time.Duration{quiet, quiet / 2} {
 			by = max(by, 0).Truncate(s.best.options.SampleInterval)
-			if s.try(ctx, func(p *plan) {
-				p.incidents = slices.Clone(p.incidents)
+			kept := s.try(ctx, func(p *plan) {
 				for i := range p.incidents[first:] {
 					p.incidents[first+i].at -= by
 				}
-			}) {
+			})
+			if kept {
 				break
 			}
 		}
@@ -105,37 +103,20 @@ func (s *shrinker) hasten(ctx context.Context) {
 }
 
 func (s *shrinker) dropComponents(ctx context.Context) {
-	if len(s.best.node.System) > 0 {
+	drop := func(paths ...string) {
 		s.try(ctx, func(p *plan) {
-			p.incidents = without(p.incidents, func(i incident) bool { return slices.Contains(p.node.SystemPaths(), i.target) })
-			p.node.System = nil
+			p.node.Components = without(p.node.Components, func(c component) bool { return slices.Contains(paths, c.Path()) })
+			p.node.Process = p.node.Process && !slices.Contains(paths, messages.PathProcess)
+			p.incidents = without(p.incidents, func(i incident) bool { return slices.Contains(paths, componentOf(i.target)) })
 		})
 	}
-	for _, path := range slices.Concat(s.best.node.Components(), s.best.contexts()[1:], process(s.best)) {
-		s.try(ctx, func(p *plan) {
-			n := &p.node
-			named := func(parent string) func(string) bool {
-				return func(name string) bool { return parent+"/"+name == path }
-			}
-			n.Stores = without(n.Stores, func(s scenario.Store) bool { return named(messages.PathStores)(s.Name) })
-			n.SecondaryStores = without(n.SecondaryStores, func(s scenario.Store) bool { return named(messages.PathSecondaryStores)(s.Name) })
-			n.Contexts = without(n.Contexts, func(c scenario.Context) bool { return named(commands)(c.Name) })
-			n.Process = n.Process && path != messages.PathProcess
-			n.Topics = without(n.Topics, named(messages.PathTopics))
-			n.Subscriptions = without(n.Subscriptions, named(messages.PathSubscriptions))
-			n.LeaseGroups = without(n.LeaseGroups, func(g scenario.LeaseGroup) bool { return named(messages.PathOwnership)(g.Name) })
-			n.Actors = without(n.Actors, func(a scenario.Actor) bool { return named(messages.PathActors)(a.Name) })
-			n.Supervisors = without(n.Supervisors, func(g scenario.Gate) bool { return named(messages.PathSupervisors)(g.Name) })
-			n.Conditions = without(n.Conditions, func(g scenario.Gate) bool { return named(messages.PathConditions)(g.Name) })
-			n.Routes = without(n.Routes, func(s scenario.Server) bool { return named(messages.PathRoutes)(s.Name) })
-			n.Jobs = without(n.Jobs, func(j scenario.Job) bool { return named(messages.PathJobs)(j.Name) })
-			n.Listeners = without(n.Listeners, func(l scenario.Listener) bool { return named(messages.PathListeners)(l.Name) })
-			p.incidents = without(p.incidents, func(i incident) bool { return componentOf(i.target) == path })
-		})
+	drop(s.best.node.SystemPaths()...) // its actors ask each other, and so must go together
+	for _, path := range slices.Concat(s.best.node.Addable(), s.best.node.Paths(scenario.CommandGroups), process(s.best)) {
+		drop(path)
 	}
 }
 
-// valid reports whether the options are, and all the stores that the plan names are there.
+// valid reports whether the options are valid, and the node has every store that the plan names.
 func (p *plan) valid() bool {
 	named := []string{}
 	for _, work := range p.wirings() {
@@ -152,27 +133,18 @@ func (p *plan) valid() bool {
 
 func (s *shrinker) dropWiring(ctx context.Context) {
 	for _, name := range slices.Sorted(maps.Keys(s.best.wirings())) {
-		for _, drop := range []func(*scenario.Wiring){func(w *scenario.Wiring) { w.WaitsOn = nil }, func(w *scenario.Wiring) { w.Options = nil }} {
-			s.try(ctx, func(p *plan) {
-				n := &p.node
-				n.Contexts, n.LeaseGroups, n.Actors = slices.Clone(n.Contexts), slices.Clone(n.LeaseGroups), slices.Clone(n.Actors)
-				n.Supervisors, n.Conditions = slices.Clone(n.Supervisors), slices.Clone(n.Conditions)
-				n.Routes, n.Jobs, n.Listeners = slices.Clone(n.Routes), slices.Clone(n.Jobs), slices.Clone(n.Listeners)
-				drop(p.wirings()[name])
-			})
-		}
+		s.try(ctx, func(p *plan) { p.wirings()[name].WaitsOn = nil })
+		s.try(ctx, func(p *plan) { p.wirings()[name].Options = nil })
 	}
 	s.try(ctx, func(p *plan) { p.node.ID = "" })
-	for _, work := range []string{dispatcher, drivers} {
-		s.try(ctx, func(p *plan) {
-			switch {
-			case slices.ContainsFunc(p.incidents, func(i incident) bool { return i.target == work && i.aspect == ofLoad }):
-			case work == drivers:
-				p.node.Drivers = scenario.Queue{Wiring: p.node.Drivers.Wiring}
-			case len(kinds(true)(*p)) == 0:
-				p.node.Dispatcher = scenario.Queue{Wiring: p.node.Dispatcher.Wiring}
-			}
-		})
+	for _, name := range []string{dispatcher, drivers} {
+		loaded := slices.ContainsFunc(s.best.incidents, func(i incident) bool { return i.target == name && i.aspect == ofLoad })
+		if !loaded && (name == drivers || len(dispatchedKinds(s.best)) == 0) {
+			s.try(ctx, func(p *plan) {
+				queue := p.wirings()[name]
+				*queue = component{WaitsOn: queue.WaitsOn, Options: queue.Options}
+			})
+		}
 	}
 }
 
@@ -207,14 +179,15 @@ func (p plan) pacedByTimeout() bool {
 	})
 }
 
-// script writes down what the host did, and what should then have held. A plain run has no checker
-// that subscribes and asks, so its messages come in another order, and it may need another seed.
+// script writes down what the host did, and what should then have held. A plain run has no checker that
+// subscribes and asks for reports. Its messages therefore come in another order, and it may need another seed to fail.
 func (s *shrinker) script(ctx context.Context) (scenario.Scenario, error) {
 	script, broken := s.best.scenario(), s.outcome.Violation
 	script.Name += ", " + broken.Promise.String() + ": " + broken.What
 	script.Steps = append(s.outcome.steps, broken.Step)
 	for script.Seed = range orders {
-		if failures, err := runner.Run(ctx, script, runner.Config{}); err != nil || len(failures) > 0 {
+		failures, err := runner.Run(ctx, script, runner.Config{})
+		if err != nil || len(failures) > 0 {
 			return script, err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// The limits of a seed's duration. The longest, at the shortest tick, still fits in a scenario file.
+// The limits of a seed's duration. A run of MaxDuration, at the shortest tick, is still within a scenario's limits.
 const (
 	MinDuration = time.Minute
 	MaxDuration = 12 * time.Hour
@@ -25,7 +25,7 @@ const (
 // Config says which seeds to run.
 type Config struct {
 	From, Seeds uint64
-	Duration    time.Duration // of each seed's faults; its recovery comes after
+	Duration    time.Duration // in which each seed's faults fall; the recovery comes after it
 	FailFast    bool          // start no seed after one has failed
 	// Progress, unless nil, is called after each seed, and never twice at once.
 	Progress func(passed, failed int)
@@ -35,7 +35,7 @@ type Config struct {
 type Result struct {
 	Passed   int
 	Failures []Outcome // by seed
-	// How many seeds reached each.
+	// How many seeds reached each fault, each reason and each kind of stall.
 	Faults  map[string]int
 	Reasons map[messages.Reason]int
 	Stalls  map[messages.StallKind]int
@@ -58,7 +58,7 @@ func (c Config) check() error {
 	return checkDuration(c.Duration)
 }
 
-// Run plays the seeds on every core. If ctx ends, it returns that error with what it has found so far.
+// Run plays the seeds on every core. If ctx ends, Run returns the context's error together with the result so far.
 func Run(ctx context.Context, config Config) (Result, error) {
 	if err := config.check(); err != nil {
 		return Result{}, err

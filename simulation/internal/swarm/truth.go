@@ -3,13 +3,12 @@ package swarm
 import (
 	"slices"
 
-	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
 )
 
-// confess tells the checker why each piece of work is blocked. That is worked out as the plan is played, so it stays
-// true when faults meet, and when shrinking leaves some out.
+// confess tells the checker why each piece of work is blocked. The cause is worked out as the plan is played, so it
+// stays true when faults meet, and when shrinking leaves some faults out.
 func (h *host) confess() {
 	for _, work := range h.works() {
 		if h.blocked[work] && !h.cannotBlock(work) {
@@ -41,10 +40,9 @@ func (h *host) isBehindHungWork(work, holder string) bool {
 	return holds && h.causeOf(holder) == checker.Beyond
 }
 
-// causeOfCalls is for work that calls a store, whose own faults may settle why the work does not finish.
+// causeOfCalls returns the cause for work that calls a store. The store's own faults may settle why the work does not finish.
 func (h *host) causeOfCalls(work string, trouble *incident) checker.Cause {
-	paths := h.paths(messages.PathStores, messages.PathSecondaryStores, messages.PathOwnership)
-	store := paths[slices.IndexFunc(paths, func(path string) bool { return h.storeAt(path) == trouble.wait.Store })]
+	store := h.storeUsers()[slices.Index(h.storeNames(), trouble.wait.Store)].Path()
 	inCall := trouble.wait.Place == scenario.InCall
 	switch {
 	case parentOf(work) == commands:

@@ -1,6 +1,7 @@
 package swarm
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,13 +12,39 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// The work that every node has. All work goes by the names of package model.
+// The swarm gives each piece of work a name, which is usually the path of its component. An actor adds "/" and its
+// index to the path of its kind, a task adds "/" and its name, and a request adds " " and its route.
 const (
-	dispatcher = string(model.Dispatcher)
-	drivers    = string(model.Drivers)
-	commands   = "commands" // the parent of the contexts
-	kernel     = commands + "/" + scenario.DefaultContext
+	dispatcher = model.Dispatcher
+	drivers    = model.Drivers
+	commands   = "commands" // the parent of the groups of commands
+	kernel     = commands + "/" + scenario.DefaultCommandGroup
+	task       = "reader" // each supervisor's one task
 )
+
+type (
+	step      = scenario.Step
+	wait      = scenario.Wait
+	component = scenario.Component
+)
+
+// workKinds has, for the parent in each name of work, the stall that such work can have and the actions that block
+// and release it.
+var workKinds = map[string]struct {
+	stall          messages.StallKind
+	block, release scenario.Action
+}{
+	dispatcher:               {messages.StallDispatcher, scenario.DispatcherWedge, scenario.DispatcherHeal},
+	drivers:                  {messages.StallDrivers, scenario.DriversWedge, scenario.DriversHeal},
+	commands:                 {messages.StallKernel, scenario.CommandsBegin, scenario.CommandsFinish},
+	messages.PathOwnership:   {messages.StallReconcile, scenario.ReconcileBegin, scenario.ReconcileEnd},
+	messages.PathActors:      {messages.StallActor, scenario.ActorBlock, scenario.ActorUnblock},
+	messages.PathRoutes:      {messages.StallRoute, scenario.RequestBegin, scenario.RequestEnd},
+	messages.PathJobs:        {messages.StallJob, scenario.JobBegin, scenario.JobEnd},
+	messages.PathListeners:   {messages.StallListener, scenario.ListenerBlock, scenario.ListenerUnblock},
+	messages.PathSupervisors: {stall: messages.StallSupervisor},
+	messages.PathConditions:  {stall: messages.StallCondition},
+}
 
 func isQueue(work string) bool { return work == dispatcher || work == drivers }
 
@@ -31,10 +58,7 @@ func nameOf(path string) string {
 	return name
 }
 
-// routes are those of each server.
-var routes = []string{"read", "write"}
-
-// componentOf takes an actor to its kind, a request to its server, and anything else to itself.
+// componentOf returns the path of an actor's kind or of a request's server. It returns any other name unchanged.
 func componentOf(work string) string {
 	if server, _, isRequest := strings.Cut(work, " "); isRequest {
 		return server
@@ -45,19 +69,18 @@ func componentOf(work string) string {
 	return work
 }
 
-// aim points a step at a component or some work.
+// aim fills in the arguments that point a step at a component or at some work.
 func aim(s step, path string) step {
 	switch component := componentOf(path); {
 	case s.Do == scenario.ComponentAdd, s.Do == scenario.ComponentRemove, s.Do == scenario.RuntimeWedge, s.Do == scenario.RuntimeHeal:
 		s.Target = path
+	case path == kernel:
 	case parentOf(path) == commands:
-		if path != kernel {
-			s.Context = nameOf(path)
-		}
+		s.CommandGroup = nameOf(path)
 	case component != path && parentOf(path) == messages.PathRoutes:
 		s.Target, s.Route = nameOf(component), path[len(component)+1:]
 	case component != path:
-		index, _ := strconv.Atoi(path[len(component)+1:]) // model.ActorOf wrote it
+		index, _ := strconv.Atoi(path[len(component)+1:]) // plan.actors wrote the number
 		s.Target, s.Index = nameOf(component), &index
 	default:
 		s.Target = nameOf(path)
@@ -65,81 +88,46 @@ func aim(s step, path string) step {
 	return s
 }
 
-// paths lists the node's components below these parents.
-func (p plan) paths(parents ...string) []string {
-	return slices.DeleteFunc(p.node.Components(), func(path string) bool { return !slices.Contains(parents, parentOf(path)) })
+func (p plan) commandGroups() []string {
+	return slices.Insert(p.node.Paths(scenario.CommandGroups), 0, kernel)
 }
 
-func (p plan) contexts() []string {
-	names := []string{kernel}
-	for _, context := range p.node.Contexts {
-		names = append(names, string(model.CommandsOf(context.Name)))
-	}
-	return names
-}
-
-// actors names those that have a goroutine of their own.
+// actors names the actors that have a goroutine of their own.
 func (p plan) actors() (names []string) {
-	for _, kind := range p.node.Actors {
+	for _, kind := range p.node.Of(scenario.Actors) {
 		for index := 0; index < kind.Size() && !kind.OnDispatcher; index++ {
-			names = append(names, string(model.ActorOf(kind.Name, index)))
+			names = append(names, fmt.Sprint(kind.Path(), "/", index))
 		}
 	}
 	return names
 }
 
+// requests names one request to each of the two routes of each server.
 func (p plan) requests() (names []string) {
-	for _, server := range p.node.Routes {
-		for _, route := range routes {
-			names = append(names, string(model.RequestOf(server.Name, route)))
-		}
+	for _, server := range p.node.Paths(scenario.Servers) {
+		names = append(names, server+" read", server+" write")
 	}
 	return names
 }
 
 // works names all the host's work that can block.
 func (p plan) works() []string {
-	return slices.Concat([]string{dispatcher, drivers}, p.contexts(), p.actors(), p.requests(),
-		p.paths(messages.PathOwnership, messages.PathJobs, messages.PathListeners))
+	return slices.Concat([]string{dispatcher, drivers}, p.commandGroups(), p.actors(), p.requests(),
+		p.node.Paths(scenario.LeaseGroups, scenario.Jobs, scenario.Listeners))
 }
 
-// dependants names all that can need a store.
-func (p plan) dependants() []string {
-	return append(p.works(), p.paths(messages.PathSubscriptions, messages.PathSupervisors)...)
-}
-
-// wirings maps each component that can have work to how that is wired.
-func (p *plan) wirings() map[string]*scenario.Wiring {
-	n := &p.node
-	all := map[string]*scenario.Wiring{dispatcher: &n.Dispatcher.Wiring, drivers: &n.Drivers.Wiring, kernel: {}}
-	for i, context := range n.Contexts {
-		all[commands+"/"+context.Name] = &n.Contexts[i].Wiring
-	}
-	for i, group := range n.LeaseGroups {
-		all[messages.PathOwnership+"/"+group.Name] = &n.LeaseGroups[i].Wiring
-	}
-	for i, kind := range n.Actors {
-		all[messages.PathActors+"/"+kind.Name] = &n.Actors[i].Wiring
-	}
-	for i, supervisor := range n.Supervisors {
-		all[messages.PathSupervisors+"/"+supervisor.Name] = &n.Supervisors[i].Wiring
-	}
-	for i, condition := range n.Conditions {
-		all[messages.PathConditions+"/"+condition.Name] = &n.Conditions[i].Wiring
-	}
-	for i, server := range n.Routes {
-		all[messages.PathRoutes+"/"+server.Name] = &n.Routes[i].Wiring
-	}
-	for i, job := range n.Jobs {
-		all[messages.PathJobs+"/"+job.Name] = &n.Jobs[i].Wiring
-	}
-	for i, listener := range n.Listeners {
-		all[messages.PathListeners+"/"+listener.Name] = &n.Listeners[i].Wiring
+// wirings returns the declaration of each component that can have work, by path.
+func (p *plan) wirings() map[string]*component {
+	all := map[string]*component{dispatcher: &p.node.Dispatcher, drivers: &p.node.Drivers, kernel: {}}
+	for i, c := range p.node.Components {
+		if c.Kind.HasWork() {
+			all[c.Path()] = &p.node.Components[i]
+		}
 	}
 	return all
 }
 
-// timeoutOf is the stall timeout of some work, or the node's for anything else.
+// timeoutOf returns the stall timeout of some work. For anything that is not work, it returns the node's.
 func (p *plan) timeoutOf(work string) time.Duration {
 	options := p.options
 	if wiring := p.wirings()[componentOf(work)]; wiring != nil {
@@ -148,30 +136,23 @@ func (p *plan) timeoutOf(work string) time.Duration {
 	return options.StallTimeout
 }
 
-// storeAt is the name of the store at a path, or of a group's lease store.
+// storeUsers returns the stores, and the lease groups, each of which stands for its lease store.
+func (p plan) storeUsers() []*component {
+	return p.node.Of(scenario.LeaseGroups, scenario.Stores, scenario.SecondaryStores)
+}
+
+// storeAt returns the name of the store at a path, or the name of the lease store of the group at that path.
 func (p plan) storeAt(path string) string {
-	for _, group := range p.node.LeaseGroups {
-		if path == messages.PathOwnership+"/"+group.Name {
-			return group.Store()
-		}
+	if parentOf(path) == messages.PathOwnership {
+		return p.node.Find(nameOf(path), scenario.LeaseGroups).StoreName()
 	}
 	return nameOf(path)
 }
 
-// storeSpec is what the node says of a store or a secondary store.
-func (p plan) storeSpec(path string) scenario.Store {
-	for _, store := range slices.Concat(p.node.Stores, p.node.SecondaryStores) {
-		if store.Name == nameOf(path) {
-			return store
-		}
-	}
-	return scenario.Store{}
-}
-
-// storeNames lists those of all three kinds, some perhaps twice.
+// storeNames lists the names of all the stores. A lease store is listed once for each of its groups.
 func (p plan) storeNames() (names []string) {
-	for _, path := range p.paths(messages.PathStores, messages.PathSecondaryStores, messages.PathOwnership) {
-		names = append(names, p.storeAt(path))
+	for _, user := range p.storeUsers() {
+		names = append(names, user.StoreName())
 	}
 	return names
 }

@@ -19,20 +19,20 @@ const (
 
 	// A restart is a drain, the time with no process, and a start-up.
 	drain, down, startUp = 10 * time.Second, 5 * time.Second, 15 * time.Second
-	// RestartTakes is from the kubelet's acting until the node is ready.
+	// RestartTakes is the time from the kubelet's stopping a node until the node is ready again.
 	RestartTakes = drain + down + startUp
 
 	stallsAt = 10 * time.Second // once the nodes have met
 )
 
-// FleetRow is an hour of one fleet, from when all its nodes stall.
+// FleetRow is what happens to one fleet in the hour after all its nodes stall, without peers and with them.
 type FleetRow struct {
 	Nodes        int
 	Curable      bool
 	Alone, Peers fleet.Summary
 }
 
-// CheckFleets refuses sizes that [Fleets] would.
+// CheckFleets returns the error that [Fleets] would return for these sizes, without playing anything.
 func CheckFleets(sizes []int) error {
 	total := 0
 	for _, size := range sizes {
@@ -44,7 +44,8 @@ func CheckFleets(sizes []int) error {
 	return nil
 }
 
-// Fleets plays a stall that a restart cures, and one that none does, for each size. Every node has its memory.
+// Fleets plays two stalls for each size: one that a restart cures, and one that no restart cures. Every node remembers
+// its earlier restarts.
 func Fleets(ctx context.Context, options actors.Options, kubelet Kubelet, sizes []int) (rows []FleetRow, _ error) {
 	if err := CheckFleets(sizes); err != nil {
 		return nil, err

@@ -15,19 +15,21 @@ const (
 )
 
 var node = scenario.Node{
-	Drivers:     scenario.Queue{Workers: 32, Limit: 4000},
-	Stores:      []scenario.Store{{Name: storeName}},
-	LeaseGroups: []scenario.LeaseGroup{{Name: groupName, Members: []string{"node-1", "node-2", "node-3"}}},
-	Topics:      []string{topicName},
-	Actors:      []scenario.Actor{{Name: actorName, Wiring: scenario.Wiring{Critical: true}}},
+	Drivers: scenario.Component{Workers: 32, Limit: 4000},
+	Components: []scenario.Component{
+		{Kind: scenario.Stores, Name: storeName},
+		{Kind: scenario.LeaseGroups, Name: groupName, Members: []string{"node-1", "node-2", "node-3"}},
+		{Kind: scenario.Topics, Name: topicName},
+		{Kind: scenario.Actors, Name: actorName, Critical: true},
+	},
 }
 
-// incident is a fault that ends after a time or, with none, only with the process.
+// incident is a fault that ends after its length. A fault with no length ends only with the process.
 type incident struct {
 	name       string
 	length     time.Duration
 	begin, end []scenario.Step
-	trial      bool // only one can end it
+	trial      bool // only a trial restart can end the fault
 }
 
 var incidents = []incident{
@@ -53,7 +55,7 @@ func appends(result scenario.Result) scenario.Step {
 	return scenario.Step{Do: scenario.StoreCalls, Target: storeName, Operation: "append", Result: result}
 }
 
-// outage blocks the work that needs the store, as a real one does.
+// outage blocks the work that needs the store, as a real outage does.
 func outage(name string, length time.Duration) incident {
 	return incident{
 		name: name + " of " + scenario.Format(length), length: length,

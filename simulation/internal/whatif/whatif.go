@@ -11,25 +11,25 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// Never stands for a time when the thing did not happen.
+// Never is the time of an event that did not happen.
 const Never time.Duration = -1
 
-// Kubelet is how both probes are configured.
+// Kubelet is the configuration of the kubelet's readiness probe, and of its liveness probe.
 type Kubelet struct {
 	Period, Timeout  time.Duration
 	FailureThreshold int
 }
 
-// Row is what one incident did, in times since it began.
+// Row is what one incident did to the node. Each time counts from the incident's start, or is [Never].
 type Row struct {
 	Incident  string
-	Leaves    time.Duration // the load balancer: at the threshold of failed readiness probes, or a restart
-	Restarted time.Duration // which ends the run
-	Back      time.Duration // in the load balancer, with no restart
+	Leaves    time.Duration // when the node leaves the load balancer, for failed readiness probes or a restart
+	Restarted time.Duration // when the kubelet restarts the node, which ends the run
+	Back      time.Duration // when the node is back in the load balancer, without a restart
 }
 
 // Table plays each incident on a node of its own. An incident begins just after one of the kubelet's
-// probes, which is when it takes longest to notice.
+// probes, which is when the kubelet takes longest to notice it.
 func Table(ctx context.Context, options actors.Options, kubelet Kubelet) (rows []Row, err error) {
 	aftermath, err := aftermath(options, kubelet)
 	if err != nil {
@@ -45,7 +45,7 @@ func Table(ctx context.Context, options actors.Options, kubelet Kubelet) (rows [
 	return rows, nil
 }
 
-// aftermath is long enough after an incident for the runtime, and then the kubelet, to have acted.
+// aftermath returns how long after an incident the runtime, and then the kubelet, have surely acted.
 func aftermath(options actors.Options, k Kubelet) (time.Duration, error) {
 	if k.Period < time.Second || k.Timeout < time.Second || k.FailureThreshold < 1 {
 		return 0, fmt.Errorf("a kubelet's period and timeout are at least 1s and its failure threshold at least 1, not %s, %s and %d",
@@ -61,7 +61,7 @@ func aftermath(options actors.Options, k Kubelet) (time.Duration, error) {
 	return length, checkWork(options, length)
 }
 
-// latestTrial is, in seconds, the longest that any node lets work stay unclear, or zero with trials off.
+// latestTrial returns the most seconds that any node waits before a trial restart, or zero if trials are off.
 func latestTrial(options actors.Options) float64 {
 	switch {
 	case options.NoTrials:
@@ -80,7 +80,7 @@ func (i incident) untilTrial(options actors.Options) time.Duration {
 	return time.Duration(latestTrial(options) * float64(time.Second))
 }
 
-// maxWork is how many ticks, or samples if those are more, the whole table may take. Each costs some microseconds.
+// maxWork is how many ticks or samples the whole table may take. Each costs some microseconds.
 const maxWork = 2_500_000
 
 func checkWork(options actors.Options, aftermath time.Duration) error {

@@ -14,7 +14,7 @@ func shownIn(report *messages.Report, path string) verdict {
 	return verdict{}
 }
 
-// Audit asks for a report. That must change nothing, and agree with what subscribers have been told.
+// Audit asks for a report. The request must change nothing, and the report must agree with what subscribers were told.
 func (c *Checker) Audit(ctx context.Context) error {
 	if c.runtime.stopped {
 		return nil
@@ -45,8 +45,8 @@ func (c *Checker) Audit(ctx context.Context) error {
 	return nil
 }
 
-// auditWedged asks for a report while the actor of one component is held. It runs apart from the steps, since
-// the answer takes a second.
+// auditWedged asks for a report while the actor of one component is held. It runs on a goroutine of its own,
+// since the answer takes a second.
 func (c *Checker) auditWedged(path string) {
 	asked := c.monotonic
 	report, err := c.host.Health.Health(context.Background())
@@ -60,10 +60,10 @@ func (c *Checker) auditWedged(path string) {
 	}
 }
 
-// Unresponsive reports whether a report has shown a component as unresponsive. Subscribers are not told of that.
+// Unresponsive reports whether a report has shown a component as unresponsive. Subscribers are never told that reason.
 func (c *Checker) Unresponsive() bool { return c.unresponsive }
 
-// unrecovered is a component that is not UP, or nil. Nothing undoes a fatal error or a drain.
+// unrecovered returns a component that should be UP again and is not, or nil. Nothing undoes a fatal error or a drain.
 func (c *Checker) unrecovered() *component {
 	return find(c.present(), func(part *component) bool {
 		final := part.path == messages.PathNode && c.state != messages.Running || part.shown.reason == messages.ReasonFatal && c.fatal
@@ -71,14 +71,14 @@ func (c *Checker) unrecovered() *component {
 	})
 }
 
-// Recovered reports whether everything that can be UP is.
+// Recovered reports whether every component that can recover is UP.
 func (c *Checker) Recovered() bool { return c.unrecovered() == nil }
 
-// Finish is for when the faults have long ended.
+// Finish checks that the host is unharmed and has recovered. Call it when the faults have long ended.
 func (c *Checker) Finish() {
 	c.catchUp()
 	if harm := c.host.Harm(); harm != nil {
-		// Any scenario fails on harm. This one need only ask for a report.
+		// Every scenario fails on harm, so the expectation need only ask for a report.
 		c.fail(Promise(harm.Promise), expectStatus(messages.PathNode, c.component(messages.PathNode).shown.status), "%s", harm.What)
 	}
 	if part := c.unrecovered(); part != nil {

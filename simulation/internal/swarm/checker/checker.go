@@ -1,5 +1,5 @@
-// Package checker holds a running node to its promises. It is told why each piece of work stands still, and asks
-// two questions: would a restart have helped, and did one come in time? It has no copy of the runtime's rules.
+// Package checker holds a running node to its promises. The checker is told why each piece of work stands still,
+// and asks two questions: would a restart have helped, and did one come in time? It has no copy of the runtime's rules.
 package checker
 
 import (
@@ -29,7 +29,7 @@ type Checker struct {
 
 	dispatcher, drivers, runtime *work
 	wedgedAt                     time.Duration // when the runtime was last wedged, in monotonic time
-	healedAt                     time.Duration // from that, in watched time
+	healedAt                     time.Duration // when the runtime last healed, in watched time
 
 	changes      int
 	unresponsive bool // a report has shown a component as unresponsive
@@ -37,18 +37,18 @@ type Checker struct {
 	violation    *Violation
 }
 
-// New follows a host that has been built from a scenario, and has taken no step. The gates are the paths of the
-// components that readiness requires.
-func New(host *model.Host, s scenario.Scenario, sources []Source, gates []string, first *messages.Report) *Checker {
+// New returns a checker for a host that has been built from a scenario, and has taken no step. first is the host's
+// report at that moment.
+func New(host *model.Host, s scenario.Scenario, sources []Source, first *messages.Report) *Checker {
 	c := &Checker{clock: clock{tick: s.Options.Tick()}, host: host, options: s.Options, accountedAt: map[messages.StallKind]time.Duration{}}
 	c.state, c.standby = cmp.Or(s.Node.State, messages.Running), s.Node.Standby
 	c.declareComponents(s.Node)
 	for _, source := range sources {
 		c.declareWork(source)
 	}
-	c.dispatcher, c.drivers = c.work(string(model.Dispatcher)), c.work(string(model.Drivers))
+	c.dispatcher, c.drivers = c.work(model.Dispatcher), c.work(model.Drivers)
 	for _, part := range c.components {
-		part.shown, part.gates = shownIn(first, part.path), slices.Contains(gates, part.path)
+		part.shown = shownIn(first, part.path)
 		c.add(part)
 	}
 	host.Witness = witness{c}
@@ -58,13 +58,13 @@ func New(host *model.Host, s scenario.Scenario, sources []Source, gates []string
 // Violation returns the first broken promise, or nil.
 func (c *Checker) Violation() *Violation { return c.violation }
 
-// Changed is the runtime's subscriber.
+// Changed notes a change that the runtime has told its subscribers of.
 func (c *Checker) Changed(change messages.Change) {
 	c.changes++
 	if part := c.component(change.Path); part != nil {
 		part.shown = verdict{change.Status, change.Reason}
 		if change.Status == "" {
-			part.shown.status = messages.Up // it is removed, and nobody is told if it comes back UP
+			part.shown.status = messages.Up // the component is removed, and subscribers are not told if it comes back UP
 		}
 	}
 }
@@ -101,7 +101,6 @@ func (c *Checker) doToNode(step scenario.Step) {
 	case scenario.RuntimeHeal:
 		c.runtime.release()
 		c.healedAt = c.now
-	default:
 	}
 }
 
@@ -114,7 +113,7 @@ func (c *Checker) Done(step scenario.Step) {
 	c.checkLifecycle()
 }
 
-// Ticked checks everything.
+// Ticked checks every promise. Call it after each tick.
 func (c *Checker) Ticked() {
 	c.ticking = true
 	defer func() { c.ticking = false }()
@@ -126,7 +125,7 @@ func (c *Checker) Ticked() {
 	c.ticked()
 	c.checkRestarts()
 	if c.runtime.stopped {
-		return // a wedged runtime publishes nothing else, which is why that is a stall
+		return // a wedged runtime publishes no other verdict, which is why being wedged is a stall
 	}
 	for _, part := range c.present() {
 		c.checkComponent(part)

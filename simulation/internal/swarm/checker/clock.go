@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A time that does not come, and one that was long ago. Both leave room to add and subtract.
+// A time that does not come, and a time that was long ago. Both leave room to add and subtract.
 const (
 	never   = time.Duration(math.MaxInt64 / 4)
 	longAgo = -never
@@ -17,7 +17,7 @@ type clock struct {
 	started bool
 
 	// In watched time.
-	now, before time.Duration // this moment, and the last one that the checker saw
+	now, before time.Duration // this moment, and the previous moment that the checker saw
 	tickedAt    time.Duration
 	wokeAt      time.Duration // the end of the latest pause, or the latest start
 	paused      bool          // wokeAt is the end of a pause

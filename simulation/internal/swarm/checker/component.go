@@ -12,18 +12,18 @@ import (
 // component is one part of the report.
 type component struct {
 	path       string
-	gates      bool        // readiness
-	store      *store      // that it is, or leases from; or nil
+	required   bool        // for readiness
+	store      *store      // the store that the component is, or leases from; or nil
 	supervisor *supervisor // or nil
-	startsDown bool        // it is a condition that the host has to set
+	startsDown bool        // the component is a condition that the host has to set
 
 	present, suspended bool
 	shown              verdict
 	best               messages.Status // the best status that is true, given what the host has reported
 	toldAt             time.Duration
-	promise            Promise       // that a status better than best breaks
-	unreadSince        time.Duration // of a subscription, or never
-	owed, owedFrom     time.Duration // it must leave UP within so long from then, unless owed is zero
+	promise            Promise       // the promise that a status better than best would break
+	unreadSince        time.Duration // since when a subscription's reads have failed, or never
+	owed, owedFrom     time.Duration // unless owed is zero, the component must leave UP by owedFrom+owed
 }
 
 type verdict struct {
@@ -37,7 +37,7 @@ func (c *Checker) component(path string) *component {
 	return find(c.components, func(part *component) bool { return part.path == path })
 }
 
-// add starts a component over, as the host does when it registers one.
+// add starts a component over, as the host does when it adds the component.
 func (c *Checker) add(part *component) {
 	part.present, part.suspended, part.best, part.toldAt = true, false, messages.Up, c.now
 	c.releaseAll(part)
@@ -79,7 +79,6 @@ func (c *Checker) doToComponent(part *component, step scenario.Step) {
 		part.unreadSince = c.now
 	case scenario.SubscriptionHeal:
 		part.unreadSince = never
-	default:
 	}
 	if part.store != nil {
 		part.store.do(step)
@@ -104,7 +103,7 @@ func (c *Checker) checkComponent(part *component) {
 }
 
 func (c *Checker) shouldBeReady() bool {
-	return !slices.ContainsFunc(c.present(), func(part *component) bool { return part.gates && part.shown.status == messages.Down })
+	return !slices.ContainsFunc(c.present(), func(part *component) bool { return part.required && part.shown.status == messages.Down })
 }
 
 func (c *Checker) present() []*component {

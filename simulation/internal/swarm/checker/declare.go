@@ -1,6 +1,8 @@
 package checker
 
 import (
+	"slices"
+
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
@@ -8,43 +10,42 @@ import (
 
 // Source is all the work of one component, as the host has wired it.
 type Source struct {
-	Path     string // of the component
-	Kind     messages.StallKind
-	Works    []string // by the names of package model
-	Needs    []string // the names of stores
-	Options  actors.Options
-	CanStall bool
-	Critical bool   // a context for which the commands of other contexts are no sign of life
-	MailOf   string // the name of the kind of actor, if that runs on the dispatcher
+	Path         string // of the component
+	Kind         messages.StallKind
+	Works        []string // a name for each piece of work
+	Needs        []string // the names of the stores that the work waits on
+	Options      actors.Options
+	CanStall     bool // the work can fail liveness
+	Critical     bool // in a group of commands: the commands of other groups are no sign of life for this group
+	OnDispatcher bool // the work is a kind of actor that runs on the dispatcher
 }
 
 func (c *Checker) declareComponents(n scenario.Node) {
-	paths := append(n.Components(), messages.PathNode, messages.PathExecutor, messages.PathLiveness)
-	paths = append(paths, n.SystemPaths()...)
+	paths := slices.Concat(n.Addable(), []string{messages.PathNode, messages.PathExecutor, messages.PathLiveness}, n.SystemPaths())
 	if n.Process {
 		paths = append(paths, messages.PathProcess)
 	}
 	for _, path := range paths {
 		c.components = append(c.components, &component{path: path, unreadSince: never})
 	}
-	for _, spec := range n.Stores {
-		c.declareStore(messages.PathStores+"/"+spec.Name, spec)
+	for _, spec := range n.Of(scenario.Stores, scenario.SecondaryStores, scenario.LeaseGroups) {
+		c.declareStore(spec)
 	}
-	for _, spec := range n.SecondaryStores {
-		c.declareStore(messages.PathSecondaryStores+"/"+spec.Name, spec)
+	for _, spec := range n.Of(scenario.Conditions) {
+		c.component(spec.Path()).startsDown = !spec.Checked
 	}
-	for _, spec := range n.LeaseGroups {
-		c.declareStore(messages.PathOwnership+"/"+spec.Name, scenario.Store{Name: spec.Store()})
+	for _, path := range append(n.Paths(scenario.Stores, scenario.LeaseGroups, scenario.Topics), messages.PathNode) {
+		c.component(path).required = true
 	}
-	for _, spec := range n.Conditions {
-		c.component(messages.PathConditions + "/" + spec.Name).startsDown = !spec.Checked
+	for _, spec := range n.Of(scenario.Supervisors, scenario.Conditions, scenario.Servers) {
+		c.component(spec.Path()).required = spec.Required
 	}
 	c.runtime = c.declareWork(Source{Path: messages.PathNode, Kind: messages.StallRuntime, Works: []string{"the runtime"}, Options: c.options, CanStall: true})[0]
 }
 
 // declareStore ties a component to its store, which lease groups may share.
-func (c *Checker) declareStore(path string, spec scenario.Store) {
-	s, part := c.store(spec.Name), c.component(path)
+func (c *Checker) declareStore(spec *scenario.Component) {
+	s, part := c.store(spec.StoreName()), c.component(spec.Path())
 	if s == nil {
 		s = newStore(c, spec)
 		client := Source{Path: messages.PathNode, Kind: messages.StallRestart, Works: []string{"the client of " + s.name}, Options: s.options, CanStall: true}

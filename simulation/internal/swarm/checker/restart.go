@@ -9,7 +9,7 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// checkRestarts holds the liveness probe to promises 1 to 3.
+// checkRestarts checks that the liveness probe fails neither falsely nor late, which are promises 1 to 3.
 func (c *Checker) checkRestarts() {
 	failing := FailingStalls(c.host.Health)
 	for _, kind := range failing {
@@ -37,7 +37,7 @@ func FailingStalls(health *actors.NodeHealth) (kinds []messages.StallKind) {
 	return kinds
 }
 
-// falseRestart names the promise by the work that has stood longest.
+// falseRestart reports a stall that should not hold. The work that has stood still longest decides which promise is broken.
 func (c *Checker) falseRestart(kind messages.StallKind) {
 	works := slices.DeleteFunc(slices.Clone(c.works), func(w *work) bool { return w.Kind != kind })
 	w := slices.MinFunc(works, func(a, b *work) int { return cmp.Compare(a.since, b.since) })
@@ -57,7 +57,7 @@ func (c *Checker) falseRestart(kind messages.StallKind) {
 	c.fail(promise, c.expectStall(kind, false), "false restart: the %s stall holds, and %s %s", kind, w.name, why)
 }
 
-// expectStall says that one stall holds or does not, and leaves the others as they are.
+// expectStall returns the expectation that one stall holds or does not, and that the other stalls are as they are now.
 func (c *Checker) expectStall(kind messages.StallKind, holds bool) scenario.Expect {
 	failing := FailingStalls(c.host.Health)
 	stalls := slices.DeleteFunc(messages.StallKinds(), func(k messages.StallKind) bool {

@@ -7,16 +7,16 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// Sign is the truth about a fault between actors, which its steps do not tell. The zero value is a harmless fault.
+// Sign says what a fault between actors really does, which the fault's steps do not show. The zero Sign is a harmless fault.
 type Sign struct {
 	Stops bool // the actor gets no work done, for this cause
 	Cause Cause
 
 	ShownAt string        // unless empty, the component that must leave UP
-	Within  time.Duration // of steady watching
+	Within  time.Duration // how soon the component must leave UP, while nothing disturbs the runtime
 }
 
-// Begun takes the sign of a fault that has begun at an actor.
+// Begun notes that a fault with this sign has begun at an actor.
 func (c *Checker) Begun(actor string, sign Sign) {
 	if w := c.work(actor); sign.Stops {
 		// The runtime knows exactly what the actor waits for. So, as with a lock, no other trouble excuses it.
@@ -28,7 +28,7 @@ func (c *Checker) Begun(actor string, sign Sign) {
 	}
 }
 
-// Ended undoes [Checker.Begun].
+// Ended notes that a fault which was given to [Checker.Begun] has ended.
 func (c *Checker) Ended(actor string, sign Sign) {
 	if sign.Stops {
 		c.work(actor).release()

@@ -13,12 +13,12 @@ type standstill struct {
 	since   time.Duration
 	blindAt time.Duration // when the work was last stopped, or not watched
 
-	// These give the earliest time.
+	// These give the earliest time at which a restart is right.
 	due       time.Duration // how long the work must stand, by the gravest cause that it has had
-	held      time.Duration // how long it has surely stood in an outage, which does not count
+	held      time.Duration // how long the work has surely stood in an outage, which does not count
 	accounted bool          // a restart is right from now on
 
-	// These give the latest time.
+	// These give the latest time by which a restart is owed.
 	excusedUntil time.Duration // until then the work could pass for healthy work, or for an outage
 	doubtedUntil time.Duration // until then it could pass for a wait beyond the process
 }
@@ -59,7 +59,6 @@ func (w *work) account() {
 		w.due = w.timeout
 	case Beyond:
 		w.due = min(w.due, w.trialAfter())
-	default:
 	}
 	// The runtime needs a round of probes to learn of an outage, and begins one each third of the timeout.
 	outage := w.now - max(w.awaySince(), w.since) - w.longestRound()
@@ -77,7 +76,8 @@ func (w *work) account() {
 	}
 }
 
-// sharesClockWith is true of the commands that are not critical, and of pieces of one kind that stopped in the same tick.
+// sharesClockWith reports whether the runtime times two pieces of work together. It does so for all the commands that
+// are not critical, and for the pieces of one component that stopped in the same tick.
 func (w *work) sharesClockWith(other *work) bool {
 	return w.Kind == messages.StallKernel && other.Kind == w.Kind && !w.Critical && !other.Critical ||
 		other.Source == w.Source && (other.since-w.since).Abs() <= 2*w.tick
@@ -90,7 +90,6 @@ func (w *work) allow() {
 		w.doubt(w.now)
 	case Outage, Healthy, Hidden:
 		w.excuse(w.now)
-	default:
 	}
 	for _, s := range w.stores {
 		if slices.Contains(w.Needs, s.name) || s.calledByWork || w.drivers.standing() {
@@ -124,7 +123,7 @@ func (w *work) mayBeBehind(other *work) bool {
 func (w *work) excuse(until time.Duration) { w.excusedUntil = max(w.excusedUntil, until+w.timeout/3) }
 func (w *work) doubt(until time.Duration)  { w.doubtedUntil = max(w.doubtedUntil, until+w.timeout/3) }
 
-// deadline is when a restart is owed. A node adds up to as much again to trialAfter.
+// deadline returns when a restart is owed. A trial may take twice trialAfter, since each node adds a share of its own.
 func (w *work) deadline() time.Duration {
 	from := max(w.since, w.excusedUntil)
 	wait := min(max(w.doubtedUntil-from, 0)+w.timeout, 2*w.trialAfter()+w.timeout/3)

@@ -2,7 +2,6 @@ package checker
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -20,17 +19,17 @@ type store struct {
 	name    string
 	options actors.Options
 	users   []*component // its own component, or the groups that lease from it
-	client  *work        // which stops at an error that needs a restart
-	probe   *work        // which stops while the store is deadlocked
+	client  *work        // stops at an error that needs a restart
+	probe   *work        // stops while the store is deadlocked
 
 	deadlocked           bool          // its probes wait on a lock of this process
 	awaySince            time.Duration // or never
 	latency              time.Duration
-	hasLeaked            bool          // a probe
-	confirms             bool          // that calls wait for another client
-	answered             bool          // perhaps, since it was added
-	calledByWork         bool          // and so it may be probed for work that does not need it
-	underWay             int           // calls
+	hasLeaked            bool          // some probe will never return
+	confirms             bool          // the store says that calls wait for another client
+	answered             bool          // the store may have answered since it was added
+	calledByWork         bool          // so the store may be probed even for work that does not need it
+	underWay             int           // how many calls are under way
 	unsettledUntil       time.Duration // a round of probes may fail or be late until then
 	failedAt, answeredAt time.Duration
 
@@ -38,12 +37,14 @@ type store struct {
 	refusedAt, doubtedAt, busyAt, confirmedAt time.Duration
 }
 
-func newStore(c *Checker, spec scenario.Store) *store {
+func newStore(c *Checker, spec *scenario.Component) *store {
 	s := &store{
-		Checker: c, name: spec.Name, options: c.options, awaySince: never, unsettledUntil: longAgo,
+		Checker: c, name: spec.StoreName(), options: c.options, awaySince: never, unsettledUntil: longAgo,
 		failedAt: longAgo, refusedAt: longAgo, doubtedAt: longAgo, busyAt: longAgo, confirmedAt: longAgo,
 	}
-	spec.Options.Apply(&s.options)
+	if spec.Kind != scenario.LeaseGroups { // a group's options do not reach its lease store
+		spec.Options.Apply(&s.options)
+	}
 	return s
 }
 
@@ -53,7 +54,7 @@ func (s *store) present() bool {
 
 func (s *store) probeTimeout() time.Duration { return max(s.options.StoreDownAfter, time.Second) }
 
-// noticing is how long the runtime may need to end the probe that is running, and to finish a fresh one.
+// noticing returns how long the runtime may need to end the probe that is running, and to finish a fresh one.
 func (s *store) noticing() time.Duration {
 	noticing := s.options.SampleInterval + 2*s.probeTimeout() + 3*s.tick
 	if s.hasLeaked {
@@ -110,21 +111,25 @@ func (s *store) review() {
 	}
 }
 
-// check holds the store's own component to the truth, with ample time for the probes.
+// check compares the store's own component with the truth, and allows ample time for the probes.
 func (s *store) check(part *component) {
 	shownDown := part.shown.status == messages.Down
 	showsFailure := part.shown.reason == messages.ReasonRecentFailures || part.shown.reason == messages.ReasonLostContact
+	patience := 3 * s.noticing()
+	if s.deadlocked { // such probes ignore their context, so the runtime backs off from them as from probes that leak
+		patience += longestBackOff
+	}
 	switch {
 	case !shownDown && !s.answered && s.now > s.answeredAt+2*s.tick:
 		s.failVerdict(UnknownIsNotUp, part, messages.Down, "has never answered")
-	case !shownDown && s.now > max(s.answeredAt, s.wokeAt)+3*s.noticing():
+	case !shownDown && s.now > max(s.answeredAt, s.wokeAt)+patience:
 		s.failVerdict(VerdictsAreTimely, part, messages.Down, "has long been away")
 	case showsFailure && s.now > s.failedAt+s.options.FailureWindow+3*s.noticing():
 		s.failVerdict(PauseFailsNothing, part, messages.Up, "has not failed")
 	}
 }
 
-// awaySince is when the oldest outage began among the stores that the work needs, or never.
+// awaySince returns when the oldest outage began among the stores that the work needs, or never.
 func (w *work) awaySince() time.Duration {
 	since := never
 	for _, s := range w.stores {
@@ -149,7 +154,7 @@ func (c *Checker) slowestStore() (latency time.Duration) {
 	return latency
 }
 
-// store finds a store of any kind, or returns nil. The swarm gives no two the same name.
+// store finds a store of any kind, or returns nil. The swarm gives no two stores the same name.
 func (c *Checker) store(name string) *store {
 	return find(c.stores, func(s *store) bool { return s.name == name })
 }
@@ -157,21 +162,20 @@ func (c *Checker) store(name string) *store {
 // witness learns of the calls that the host makes between steps.
 type witness struct{ *Checker }
 
-func (w witness) storeOf(call *model.Call) *store {
+func (w witness) storeOf(call model.Call) *store {
 	if w.host.World.Monotonic() != w.monotonic {
 		w.catchUp()
 	}
-	_, name, _ := strings.Cut(call.Store, "/")
-	return w.store(name)
+	return w.store(call.Store)
 }
 
-func (w witness) CallBegan(call *model.Call) {
+func (w witness) CallBegan(call model.Call) {
 	s := w.storeOf(call)
 	s.underWay++
-	s.calledByWork = s.calledByWork || call.By != ""
+	s.calledByWork = s.calledByWork || call.ByWork
 }
 
-func (w witness) CallEnded(call *model.Call, result scenario.Result) {
+func (w witness) CallEnded(call model.Call, result scenario.Result) {
 	s := w.storeOf(call)
 	s.underWay--
 	switch result {

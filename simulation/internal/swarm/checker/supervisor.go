@@ -8,20 +8,20 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// supervisor is held to two things: a passing error never makes it unhealthy, and a block always does.
+// supervisor checks two things: a passing error never makes a supervisor unhealthy, and a blocked loop always does.
 type supervisor struct {
 	*work     // its loop, which counts as stopped from each sign of life to the next
 	task      *work
 	ranAt     time.Duration
 	failures  int  // of runs in a row
-	hasFailed bool // for long enough to be unhealthy
-	ended     bool // the host has stopped it for good
+	hasFailed bool // enough runs have failed to make the supervisor unhealthy
+	ended     bool // the host has stopped the supervisor for good
 }
 
 func (s *supervisor) start() {
 	s.failures, s.hasFailed, s.ended = 0, false, false
 	s.stop(scenario.Wait{})
-	s.cause = Hidden // before its first run, whether it is expected depends on the lifecycle
+	s.cause = Hidden // whether a first run is overdue depends on the lifecycle, which the checker does not follow here
 }
 
 func (s *supervisor) do(step scenario.Step) {
@@ -37,7 +37,6 @@ func (s *supervisor) do(step scenario.Step) {
 		s.task.stop(step.Wait)
 	case scenario.TaskEnd:
 		s.task.release()
-	default:
 	}
 }
 

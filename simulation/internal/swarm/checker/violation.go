@@ -8,7 +8,7 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// Promise is one of the rules' promises, by its number, or the swarm's own.
+// Promise is one of the promises in the manual, by its number there. Only [AllRecovers] is the swarm's own.
 type Promise int
 
 // The promises.
@@ -38,7 +38,7 @@ type Violation struct {
 	Promise Promise
 	At      time.Duration // monotonic
 	What    string
-	Step    scenario.Step // that expects what should have held
+	Step    scenario.Step // a step that expects what should have held
 }
 
 func (v *Violation) String() string {
@@ -50,10 +50,10 @@ func (c *Checker) failVerdict(promise Promise, part *component, want messages.St
 }
 
 func expectStatus(path string, status messages.Status) scenario.Expect {
-	return scenario.Expect{Components: []scenario.Field{scenario.ComponentIs(path, status, "")}}
+	return scenario.Expect{Components: []scenario.Field{scenario.ComponentIs(path, status)}}
 }
 
-// fail keeps only the first, which explains the rest.
+// fail keeps only the first violation, since later ones usually follow from it.
 func (c *Checker) fail(promise Promise, expect scenario.Expect, format string, args ...any) {
 	if c.violation != nil {
 		return

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
-	"github.com/nodehealth/nodehealth/simulation/internal/model"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
@@ -71,22 +70,21 @@ func (c *Checker) doToWork(w *work, step scenario.Step) {
 		w.stop(scenario.Wait{}) // the runtime never sees where commands wait
 	case scenario.CommandsFinish:
 		c.finishCommands(w, cmp.Or(step.Count, 1))
-	default:
 	}
 }
 
-// finishCommands is a sign of life for their own context, and for every other that is not critical.
-func (c *Checker) finishCommands(context *work, count int) {
+// finishCommands notes a sign of life for the group of the commands, and for every other group that is not critical.
+func (c *Checker) finishCommands(group *work, count int) {
 	for _, w := range c.works {
-		if w == context || w.Kind == messages.StallKernel && !w.Critical {
+		if w == group || w.Kind == messages.StallKernel && !w.Critical {
 			w.moved()
 		}
 	}
-	context.inFlight = max(context.inFlight-count, 0)
-	context.stopped = context.inFlight > 0
+	group.inFlight = max(group.inFlight-count, 0)
+	group.stopped = group.inFlight > 0
 }
 
-// stop stops the work or, if it has stopped already, has it wait elsewhere.
+// stop stops the work or, if the work has stopped already, has it wait elsewhere.
 func (w *work) stop(wait scenario.Wait) {
 	if w.standing() {
 		w.leaveWait()
@@ -96,7 +94,7 @@ func (w *work) stop(wait scenario.Wait) {
 	w.stopped, w.wait = true, cmp.Or(wait, w.wait)
 }
 
-// leaveWait puts off the deadline of all the component's work that waits in the same way, since its queue has moved.
+// leaveWait puts off the deadline of all the component's work that waits in the same way, since one waiter leaving looks like progress.
 func (w *work) leaveWait() {
 	for _, other := range w.works {
 		if other.Source == w.Source && other.wait.Place == w.wait.Place {
@@ -125,27 +123,27 @@ func (c *Checker) releaseAll(part *component) {
 
 func (w *work) isQueue() bool { return w == w.dispatcher || w == w.drivers }
 
-// standing is true of work that has stopped, and of work that is in or behind a queue with a backlog.
+// standing reports whether the work has stopped, is a queue with a backlog, or has mail that waits for the dispatcher.
 func (w *work) standing() bool {
 	switch {
 	case w.stopped:
 		return true
 	case w.isQueue():
-		return w.host.HasBacklog(model.WorkName(w.name))
+		return w.host.HasBacklog(w.name)
 	default:
-		return w.MailOf != "" && w.host.Mail(w.MailOf) > 0
+		return w.OnDispatcher && w.host.Mail(w.Path) > 0
 	}
 }
 
-// truth is the cause as far as the runtime can be held to it.
+// truth returns the cause of the standstill, or Hidden if the runtime could not know the cause.
 func (w *work) truth() Cause {
 	queue := w
-	if w.MailOf != "" {
+	if w.OnDispatcher {
 		queue = w.dispatcher
 	}
 	switch {
 	case w.stopped && w.cause == Beyond && w.wait.Place == "":
-		return Hidden // nothing shows where it waits
+		return Hidden // nothing shows where the work waits
 	case w.stopped:
 		return w.cause
 	case w.now < queue.blindAt+5*w.timeout:

@@ -1,35 +1,22 @@
-// Package fleets is the swarm's part for peers: it draws a fleet for a seed, and checks what happened to it. Like the
-// checker of one node, it shares no code with the rules.
-package fleets
+package swarm
 
 import (
-	"math/rand/v2"
 	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/simulation/internal/fleet"
 )
 
-type dice struct{ *rand.Rand }
-
-func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
-
-func (d dice) upTo(most time.Duration) time.Duration {
-	return time.Duration(d.Int64N(most.Milliseconds()+1)) * time.Millisecond
-}
-
 func (d dice) span(from, longest time.Duration) fleet.Span {
 	return fleet.Span{From: from, To: from + time.Second + d.upTo(longest)}
 }
 
-func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
-
-// notice is that of the rules.
+// notice is how long a node waits between asking for its turn and taking it. The checker must not import it from the rules.
 func notice(p fleet.Plan) time.Duration { return min(p.Options.StallTimeout/3, 15*time.Second) }
 
-// Draw returns a seed's fleet.
-func Draw(seed uint64) fleet.Plan {
-	d := dice{rand.New(rand.NewPCG(seed, 2))}
+// drawFleet returns a seed's fleet.
+func drawFleet(seed uint64) fleet.Plan {
+	d := newDice(seed, 2)
 	p := fleet.Plan{Seed: seed, Options: actors.DefaultOptions(), RulesOnly: !d.oneIn(4), ComesBack: d.oneIn(3), Renames: d.oneIn(6)}
 	size, timeout := pick(d, 1, 2, 2, 3, 4, 4, 5, 8, 9), pick(d, 3*time.Second, 10*time.Second)
 	if p.RulesOnly {
@@ -41,7 +28,7 @@ func Draw(seed uint64) fleet.Plan {
 		Period: min(timeout/3, 10*time.Second), FailureThreshold: 1 + d.IntN(3),
 		Drain: pick(d, 0, d.upTo(timeout/3)), Down: d.upTo(timeout), StartUp: d.upTo(timeout),
 	}
-	if d.oneIn(4) { // as a supervisor that kills at the first failed probe
+	if d.oneIn(4) { // like a process supervisor that kills at the first failed probe
 		p.Kubelet.Period, p.Kubelet.FailureThreshold, p.Kubelet.Drain = time.Millisecond, 1, 0
 	}
 	p.Network = &fleet.Network{Delay: d.upTo(notice(p) / 3), Loss: pick(d, 0, 0.1, 0.5), Find: d.upTo(notice(p) / 3), Detect: notice(p) + d.upTo(timeout)}

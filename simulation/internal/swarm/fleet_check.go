@@ -1,4 +1,4 @@
-package fleets
+package swarm
 
 import (
 	"cmp"
@@ -12,15 +12,16 @@ import (
 
 const never = fleet.Never
 
-// run is one process of a node. Each time is never until it has come.
+// run is one process of a node. Each of its times is never until that event has happened.
 type run struct {
 	node                         int
-	restarted                    bool // it follows one that ended with the stall
+	restarted                    bool // the node's previous process ended with the stall
 	serves, stalls, fatal, fails time.Duration
-	ends, succeeded              time.Duration // the second is when the next one served
+	ends, succeeded              time.Duration // succeeded is when the node's next process became ready
 }
 
-type check struct {
+// fleetChecker holds a fleet to its promises. Like the checker of one node, it shares no code with the rules.
+type fleetChecker struct {
 	fleet.Plan
 	timeout time.Duration
 	slack   time.Duration // for a runtime to see a stall, and publish it
@@ -30,9 +31,9 @@ type check struct {
 	violation *checker.Violation
 }
 
-// Check returns the first promise that a fleet's run broke, or nil.
-func Check(plan fleet.Plan, events []fleet.Event) *checker.Violation {
-	c := &check{Plan: plan, timeout: plan.Options.StallTimeout, slack: 5 * plan.Options.Tick(), latest: map[int]*run{}}
+// checkFleet returns the first promise that a fleet's run broke, or nil.
+func checkFleet(plan fleet.Plan, events []fleet.Event) *checker.Violation {
+	c := &fleetChecker{Plan: plan, timeout: plan.Options.StallTimeout, slack: 5 * plan.Options.Tick(), latest: map[int]*run{}}
 	for _, e := range events {
 		c.checkOverdue(e.At - 1)
 		c.follow(e)
@@ -41,11 +42,11 @@ func Check(plan fleet.Plan, events []fleet.Event) *checker.Violation {
 	return c.violation
 }
 
-func (c *check) fail(promise checker.Promise, at time.Duration, r *run, format string, args ...any) {
+func (c *fleetChecker) fail(promise checker.Promise, at time.Duration, r *run, format string, args ...any) {
 	c.violation = cmp.Or(c.violation, &checker.Violation{Promise: promise, At: at, What: fleet.Name(r.node) + " " + fmt.Sprintf(format, args...)})
 }
 
-func (c *check) follow(e fleet.Event) {
+func (c *fleetChecker) follow(e fleet.Event) {
 	r := c.latest[e.Node]
 	switch e.What {
 	case fleet.Starts:
@@ -75,19 +76,18 @@ func (c *check) follow(e fleet.Event) {
 		}
 	case fleet.Ends:
 		r.ends = e.At
-	default:
 	}
 }
 
-// checkCause holds that peers never cause a restart.
-func (c *check) checkCause(r *run) {
+// checkCause checks that a node fails liveness only for a stall of its own. Peers must never cause a restart.
+func (c *fleetChecker) checkCause(r *run) {
 	if r.stalls == never || r.fails < r.stalls+c.timeout || c.Nodes[r.node].ObserveOnly {
 		c.fail(checker.StallIsCaughtOnTime, r.fails, r, "fails liveness with no stall of its own to restart it for")
 	}
 }
 
 // checkOverdue looks for a node that should have failed liveness, or been cured, by a time.
-func (c *check) checkOverdue(now time.Duration) {
+func (c *fleetChecker) checkOverdue(now time.Duration) {
 	for i, node := range c.Nodes {
 		r := c.latest[i]
 		if r == nil || r.fails != never && r.fatal != never {
@@ -108,7 +108,7 @@ func (c *check) checkOverdue(now time.Duration) {
 	}
 }
 
-func (c *check) stalled() (nodes int) {
+func (c *fleetChecker) stalled() (nodes int) {
 	for _, n := range c.Nodes {
 		if n.StallsAt > 0 {
 			nodes++
@@ -117,7 +117,7 @@ func (c *check) stalled() (nodes int) {
 	return nodes
 }
 
-// curedBy is the time that docs/peers.md states, for a plan.
+// curedBy returns the time by which the manual promises that a plan's whole fleet is cured.
 func curedBy(p fleet.Plan) time.Duration {
 	timeout, calm := p.Options.StallTimeout, time.Duration(0)
 	for _, n := range p.Nodes {
@@ -136,25 +136,25 @@ func curedBy(p fleet.Plan) time.Duration {
 }
 
 // unheard reports whether the nodes could not all hear each other at some time in a stretch.
-func (c *check) unheard(from, to time.Duration) bool {
+func (c *fleetChecker) unheard(from, to time.Duration) bool {
 	p := c.Network.Partition
 	return p.To > 0 && from < p.To+c.Network.Find+notice(c.Plan) && to >= p.From
 }
 
 // outOfTurn reports whether a run had the right to fail liveness whatever its peers said.
-func (c *check) outOfTurn(r *run) bool {
+func (c *fleetChecker) outOfTurn(r *run) bool {
 	return r.fatal != never || c.MaxDelay > 0 && r.fails >= r.stalls+c.timeout+c.MaxDelay*3/4 || c.unheard(r.fails-notice(c.Plan), r.fails)
 }
 
 // proven reports whether some restart has seemed to cure the stall, by a time.
-func (c *check) proven(now time.Duration) bool {
+func (c *fleetChecker) proven(now time.Duration) bool {
 	return slices.ContainsFunc(c.runs, func(r *run) bool {
 		return r.restarted && r.serves != never && now >= r.serves+c.timeout && (r.stalls == never || r.stalls+c.timeout/3+notice(c.Plan) >= r.serves+c.timeout)
 	})
 }
 
-// checkTurn holds a node that has just failed liveness to having waited for its turn.
-func (c *check) checkTurn(r *run) {
+// checkTurn checks that a node which has just failed liveness has waited for its turn.
+func (c *fleetChecker) checkTurn(r *run) {
 	if c.outOfTurn(r) {
 		return
 	}
@@ -180,8 +180,8 @@ func (c *check) checkTurn(r *run) {
 	}
 }
 
-// alone reports whether the others may not have been heard to suspect the stall, all through a run's own.
-func (c *check) alone(r *run) bool {
+// alone reports whether a run could believe that it alone has the stall, since no other node had had time to tell of one.
+func (c *fleetChecker) alone(r *run) bool {
 	return !slices.ContainsFunc(c.runs, func(other *run) bool {
 		return other.node != r.node && other.stalls != never && other.fails == never && other.stalls+c.timeout/3+notice(c.Plan) < r.fails
 	})

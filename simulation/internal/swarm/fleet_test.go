@@ -1,4 +1,4 @@
-package fleets_test
+package swarm
 
 import (
 	"testing"
@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/simulation/internal/fleet"
-	"github.com/nodehealth/nodehealth/simulation/internal/swarm/fleets"
 )
 
 // A fleet has no scenario file, so the swarm's finds are kept by their seeds.
@@ -17,10 +16,10 @@ func TestFleetsThatOnceBrokeAPromise(t *testing.T) {
 		16750: "a node is back under a new name before the news of its restart has arrived",
 		27722: "a node is killed before it can say that it takes its turn, and is missed after its heir has come",
 	} {
-		plan := fleets.Draw(seed)
+		plan := drawFleet(seed)
 		require.True(t, plan.Renames, "seed %d no longer draws this: %s", seed, what)
 		events, err := fleet.Play(t.Context(), plan)
 		require.NoError(t, err)
-		assert.Nil(t, fleets.Check(plan, events), what)
+		assert.Nil(t, checkFleet(plan, events), what)
 	}
 }
