@@ -9,9 +9,9 @@ import (
 	"github.com/nodehealth/nodehealth/internal/seam"
 )
 
-// NewActorSystem returns an actor system that runs in the simulation. That holds for every actor that is spawned
-// from its Root and for their descendants, unless one has a dispatcher of its own. The system logs nothing, unless
-// an option gives it a logger.
+// NewActorSystem returns an actor system that runs in the simulation. So does every actor that is spawned
+// from the system's Root, and each of its descendants, unless the actor has a dispatcher of its own. The system logs
+// nothing, unless an option gives it a logger. NewActorSystem panics if the version of Proto.Actor is not supported.
 //
 // An actor's ctx.RequestFuture works on simulated time, with Result, Wait, PipeTo and ReenterAfter. Outside an
 // actor, use [Simulation.RequestFuture]. Receive timeouts, Proto.Actor's scheduler, and the futures of StopFuture

@@ -7,7 +7,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/sim/fake"
 )
 
-// Store stands in for a database. A fault changes later calls, and not those that are waiting.
+// Store stands in for a database. Fail, Hang and Slow change later calls, and not the calls that are already waiting.
 type Store struct {
 	store *fake.Store
 }
@@ -15,7 +15,7 @@ type Store struct {
 // NewStore returns a store that answers at once.
 func (s *Simulation) NewStore() *Store { return &Store{store: s.world.NewStore()} }
 
-// Call is one round trip to the store. Use it as the store's probe, and in work that needs the store.
+// Call makes one round trip to the store. Use it as the store's probe, and in work that needs the store.
 func (s *Store) Call(ctx context.Context) error { return s.store.Probe(ctx) }
 
 // Fail makes calls fail at once.
@@ -27,5 +27,5 @@ func (s *Store) Hang() { s.store.Hang() }
 // Slow makes calls succeed after a delay.
 func (s *Store) Slow(latency time.Duration) { s.store.Slow(latency) }
 
-// Heal makes calls succeed at once, with those that are waiting.
+// Heal makes calls succeed at once, including the calls that are waiting.
 func (s *Store) Heal() { s.store.Heal() }

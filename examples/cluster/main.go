@@ -5,7 +5,7 @@
 //	curl -X POST 127.0.0.1:8081/counters/visits
 //	curl 127.0.0.1:8081/readyz
 //
-// To break a counter, give it the fault "mute" or "deadlock". The fault "none" mends one that is mute.
+// To break a counter, give it the fault "mute" or "deadlock". The fault "none" mends a counter that is mute.
 //
 //	curl -X POST 127.0.0.1:8081/counters/visits/faults/mute
 package main
@@ -92,7 +92,7 @@ func run(endpoint, addr string, lease time.Duration, options actors.Options) err
 	if err != nil {
 		return err
 	}
-	// The cluster goes on serving without etcd, so that is no part of readiness.
+	// The cluster goes on serving without etcd, so etcd is no part of readiness.
 	registry, err := etcdhealth.Open(health, "etcd", endpoint, backends.AsSecondary(),
 		backends.StoreOptions(actors.Override(func(o *actors.Options) { o.StoreDownAfter = lease / 3 })))
 	if err != nil {
@@ -100,7 +100,7 @@ func run(endpoint, addr string, lease time.Duration, options actors.Options) err
 	}
 	defer registry.Close()
 
-	// Every actor is watched, and so is each grain. One that is deadlocked fails liveness.
+	// Every actor is watched, and so is each grain. An actor that is deadlocked fails liveness.
 	system := actor.NewActorSystem()
 	if _, err := health.WatchSystem(system); err != nil {
 		return err
@@ -148,8 +148,8 @@ func run(endpoint, addr string, lease time.Duration, options actors.Options) err
 	return health.Drain(context.Background(), time.Second)
 }
 
-// leasesOf lengthens the provider's leases, for which it has no option. They last three seconds, so that
-// any longer pause of etcd would evict every member for good. A lease outlasts a pause of two thirds of it.
+// leasesOf lengthens the provider's leases, for which the provider has no option. Its leases last three seconds, so
+// any longer pause of etcd would evict every member for good. A lease survives a pause of up to two thirds of its length.
 func leasesOf(length time.Duration) grpc.DialOption {
 	return grpc.WithChainUnaryInterceptor(func(ctx context.Context, method string, request, reply any,
 		conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption,

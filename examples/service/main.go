@@ -1,5 +1,5 @@
-// Service is an ordinary HTTP service with PostgreSQL, Redis, one outside API and a background job. All that it
-// knows of its health is ten statements in this file.
+// Service is an ordinary HTTP service with PostgreSQL, Redis, one outside API and a background job. Ten statements
+// in this file are all of its health wiring.
 //
 //	psql "$DATABASE_URL" -f examples/service/schema.sql
 //	go run ./examples/service
@@ -103,19 +103,23 @@ func run(ctx context.Context, s settings, mux *http.ServeMux) error {
 	defer jobs.Wait()
 	jobs.Go(func() {
 		every(ctx, s.billEvery, func() {
-			_ = billing.Do(ctx, shop.bill) // its error is in the report and the log
+			_ = billing.Do(ctx, shop.bill) // the job's error is in the health report and the log
 		})
 	})
 	server, served := &http.Server{Handler: handler, ReadHeaderTimeout: 5 * time.Second}, make(chan error, 1)
 	server.RegisterOnShutdown(shop.news.close)
-	go func() { served <- server.Serve(listener); stop() }()
+	go func() {
+		served <- server.Serve(listener)
+		stop()
+	}()
 
 	health.RunUntil(ctx, s.drainDelay)
 
 	patience, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 	defer cancel()
 	err = server.Shutdown(patience)
-	if cause := <-served; !errors.Is(cause, http.ErrServerClosed) {
+	cause := <-served
+	if !errors.Is(cause, http.ErrServerClosed) {
 		return cause
 	}
 	return err

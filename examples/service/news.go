@@ -19,7 +19,7 @@ type news struct {
 
 func newNews() *news { return &news{closed: make(chan struct{}), listeners: map[chan string]bool{}} }
 
-// close ends the streams, which a shutdown would wait for.
+// close ends the streams, which the server's shutdown would otherwise wait for.
 func (n *news) close() { close(n.closed) }
 
 func (n *news) publish(event string) {
@@ -49,7 +49,10 @@ func (n *news) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	events, leave := n.listen()
 	defer leave()
 	w.Header().Set("Content-Type", "text/event-stream")
-	for http.NewResponseController(w).Flush() == nil {
+	for {
+		if err := http.NewResponseController(w).Flush(); err != nil {
+			return
+		}
 		select {
 		case event := <-events:
 			fmt.Fprintf(w, "data: %s\n\n", event)

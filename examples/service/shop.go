@@ -20,7 +20,7 @@ const (
 	ordersInRun = 50
 )
 
-// shop takes orders, and charges for them later. It uses the drivers' own types, and nothing else.
+// shop takes orders, and charges for them later. It uses only the drivers' own types, and knows nothing of health.
 type shop struct {
 	db          *pgxpool.Pool
 	cache       *redis.Client
@@ -48,7 +48,8 @@ func (s *shop) placeOrder(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	placed := order{Cents: cents}
-	if err := s.db.QueryRow(r.Context(), "insert into orders (cents) values ($1) returning id", cents).Scan(&placed.ID); err != nil {
+	err = s.db.QueryRow(r.Context(), "insert into orders (cents) values ($1) returning id", cents).Scan(&placed.ID)
+	if err != nil {
 		fail(w, err)
 		return
 	}
@@ -56,7 +57,7 @@ func (s *shop) placeOrder(w http.ResponseWriter, r *http.Request) {
 	respond(w, http.StatusCreated, placed.String())
 }
 
-// showOrder does without the cache while that is away.
+// showOrder reads from the database if the cache misses, or is away.
 func (s *shop) showOrder(w http.ResponseWriter, r *http.Request) {
 	id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
 	if err != nil {
@@ -64,11 +65,13 @@ func (s *shop) showOrder(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	key, found := fmt.Sprint("order:", id), order{ID: id}
-	if cached, err := s.cache.Get(r.Context(), key).Result(); err == nil {
+	cached, err := s.cache.Get(r.Context(), key).Result()
+	if err == nil {
 		respond(w, http.StatusOK, cached)
 		return
 	}
-	switch err := s.db.QueryRow(r.Context(), "select cents from orders where id = $1", id).Scan(&found.Cents); {
+	err = s.db.QueryRow(r.Context(), "select cents from orders where id = $1", id).Scan(&found.Cents)
+	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		http.NotFound(w, r)
 	case err != nil:
@@ -81,7 +84,7 @@ func (s *shop) showOrder(w http.ResponseWriter, r *http.Request) {
 
 // bill charges for the oldest orders that are not paid.
 func (s *shop) bill(ctx context.Context) error {
-	rows, _ := s.db.Query(ctx, "select id, cents from orders where not paid order by id limit $1", ordersInRun) // the rows have its error
+	rows, _ := s.db.Query(ctx, "select id, cents from orders where not paid order by id limit $1", ordersInRun) // CollectRows returns the query's error
 	unpaid, err := pgx.CollectRows(rows, pgx.RowToStructByPos[order])
 	if err != nil {
 		return err
@@ -115,7 +118,7 @@ func (s *shop) charge(ctx context.Context, o order) error {
 	return nil
 }
 
-// String is the order as JSON.
+// String returns the order as JSON.
 func (o order) String() string { return fmt.Sprintf(`{"id":%d,"cents":%d}`, o.ID, o.Cents) }
 
 func respond(w http.ResponseWriter, status int, body string) {

@@ -1,10 +1,17 @@
-// Package command is "nodehealth sim", which runs the real runtime on simulated time. It is the one door to the
-// scenarios and the swarm, whose Go types are no part of the API.
+// Package command provides "nodehealth sim", which runs the real health runtime on simulated time. Its subcommands are:
+//
+//   - run, which plays scenario files, or the built-in suite
+//   - whatif, which shows what a kubelet would do in the standard incidents
+//   - swarm, which searches for a bug with random nodes and faults
+//   - replay, which shows one seed of the swarm as a timeline
+//
+// Scenarios and the swarm have no Go API besides this command. To test a service's own wiring from Go, use package
+// [github.com/nodehealth/nodehealth/simulation].
 package command
 
 import "github.com/spf13/cobra"
 
-// New returns the command "sim", with its subcommands.
+// New returns the command "sim", with its subcommands. Execute it, or add it to a command of your own.
 func New() *cobra.Command {
 	sim := &cobra.Command{
 		Use:   "sim",

@@ -22,7 +22,7 @@ type host struct {
 
 	agenda []appointment // by time
 	active []*incident
-	faults []string // that have begun
+	begun  map[string]bool // the names of the faults so far
 	coupling
 }
 
@@ -99,7 +99,7 @@ func (h *host) keepAppointment(ctx context.Context) {
 
 func (h *host) begin(ctx context.Context, i *incident) {
 	h.announce("FAULT", i)
-	h.active, h.faults = append(h.active, i), append(h.faults, i.fault)
+	h.active, h.begun[i.fault] = append(h.active, i), true
 	for _, s := range i.begin {
 		h.take(ctx, i.target, s)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/fleet"
 	"github.com/nodehealth/nodehealth/simulation/internal/runner"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
@@ -19,7 +20,7 @@ type Outcome struct {
 	Violation *checker.Violation // nil if the seed passed
 	InFleet   bool               // the violation is in the seed's fleet, so no scenario file can show it
 
-	faults  []string
+	faults  map[string]bool
 	reasons map[messages.Reason]bool
 	stalls  map[messages.StallKind]bool
 	steps   []step
@@ -42,7 +43,7 @@ func Replay(ctx context.Context, seed uint64, duration time.Duration, timeline i
 func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	h := &host{plan: p, coupling: newCoupling(p)}
+	h := &host{plan: p, coupling: newCoupling(p), begun: map[string]bool{}}
 	reasons, stalls := map[messages.Reason]bool{}, map[messages.StallKind]bool{}
 	config := runner.Config{
 		Trace: trace,
@@ -78,5 +79,33 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	if h.checker.Unresponsive() {
 		reasons[messages.ReasonUnresponsive] = true
 	}
-	return Outcome{p.seed, h.checker.Violation(), false, h.faults, reasons, stalls, h.taken}, nil
+	return Outcome{p.seed, h.checker.Violation(), false, h.begun, reasons, stalls, h.taken}, nil
+}
+
+// playSeed plays a seed's node and, unless the node breaks a promise, the seed's fleet. trace may be nil.
+func playSeed(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
+	outcome, err := play(ctx, p, trace)
+	if err != nil || outcome.Violation != nil {
+		return outcome, err
+	}
+	drawn := drawFleet(p.seed)
+	events, err := fleet.Play(ctx, drawn)
+	if err != nil {
+		return Outcome{}, fmt.Errorf("the fleet of seed %d: %w", p.seed, err)
+	}
+	outcome.Violation = checkFleet(drawn, events)
+	outcome.InFleet = outcome.Violation != nil
+	if trace != nil {
+		fmt.Fprintf(trace, "\n%s\n", describeFleet(drawn))
+	}
+	for _, e := range events {
+		if outcome.InFleet && e.At > outcome.Violation.At {
+			break
+		}
+		outcome.reasons[messages.Reason(e.Detail)] = true
+		if trace != nil && e.At > 0 {
+			fmt.Fprintf(trace, "%10s  %s\n", scenario.Format(e.At), e)
+		}
+	}
+	return outcome, nil
 }

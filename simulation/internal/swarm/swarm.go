@@ -78,7 +78,11 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	for range runtime.GOMAXPROCS(0) {
 		group.Go(func() error {
-			for seed, more := next(); more; seed, more = next() {
+			for {
+				seed, more := next()
+				if !more {
+					return nil
+				}
 				outcome, err := playSeed(ctx, draw(seed, config.Duration), nil)
 				if err != nil {
 					return err
@@ -90,7 +94,6 @@ func Run(ctx context.Context, config Config) (Result, error) {
 				}
 				mu.Unlock()
 			}
-			return nil
 		})
 	}
 	err := group.Wait()
@@ -104,15 +107,14 @@ func (r *Result) add(o Outcome) {
 	} else {
 		r.Failures = append(r.Failures, Outcome{Seed: o.Seed, Violation: o.Violation, InFleet: o.InFleet})
 	}
-	slices.Sort(o.faults)
-	for _, name := range slices.Compact(o.faults) {
-		r.Faults[name]++
-	}
 	delete(o.reasons, "")
-	for reason := range o.reasons {
-		r.Reasons[reason]++
-	}
-	for kind := range o.stalls {
-		r.Stalls[kind]++
+	count(r.Faults, o.faults)
+	count(r.Reasons, o.reasons)
+	count(r.Stalls, o.stalls)
+}
+
+func count[Name comparable](seeds map[Name]int, reached map[Name]bool) {
+	for name := range reached {
+		seeds[name]++
 	}
 }
