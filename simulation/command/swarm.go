@@ -45,7 +45,7 @@ The exit code is 0 when all seeds pass, 1 when one fails, and 2 for a bad flag o
 			config.Progress = bar.show
 			result, err := swarm.Run(ctx, config)
 			bar.erase()
-			if done := result.Passed + len(result.Failures); err != nil && done == 0 {
+			if err != nil && result.Passed+len(result.Failures) == 0 {
 				return err
 			}
 			printCoverage(out, result)
@@ -85,7 +85,8 @@ func printFailures(ctx context.Context, out io.Writer, failures []swarm.Outcome,
 		}
 		shrunk[failure.Violation.Promise] = true
 		file := filepath.Join(folder, fmt.Sprintf("swarm-%d.yaml", failure.Seed))
-		if writeErr := os.WriteFile(file, scenario.Marshal(script), 0o600); writeErr != nil {
+		writeErr := os.WriteFile(file, scenario.Marshal(script), 0o600)
+		if writeErr != nil {
 			err = errors.Join(err, writeErr)
 			continue
 		}

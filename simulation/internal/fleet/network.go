@@ -66,11 +66,11 @@ func (n *node) send(m *message) {
 		if to.process == nil || !n.seenBy[to.index].inReach {
 			continue
 		}
-		if path := w.random.IntN(paths); w.random.Float64() < w.Network.Loss {
-			by[paths] = append(by[paths], to)
-		} else {
-			by[path] = append(by[path], to)
+		path, lost := w.random.IntN(paths), w.random.Float64() < w.Network.Loss
+		if lost {
+			path = paths
 		}
+		by[path] = append(by[path], to)
 	}
 	for path, receivers := range by {
 		if len(receivers) == 0 {

@@ -102,7 +102,10 @@ func addListener(c *component) (_ part, err error) {
 		return nil, err
 	}
 	c.host.World.Go(func() {
-		for _, err := l.Accept(); err == nil; _, err = l.Accept() {
+		for {
+			if _, err := l.Accept(); err != nil {
+				return
+			}
 			l.stuck.hold()
 		}
 	})

@@ -19,7 +19,7 @@ type Config struct {
 	// called at the same pace. It may read the session, and must not take a step.
 	AfterTick func(*Session)
 	// OnChange is the runtime's subscriber. It must not wait.
-	OnChange func(messages.Change)
+	OnChange func(at time.Duration, change messages.Change)
 }
 
 // Failure describes the first moment at which an expectation did not hold.

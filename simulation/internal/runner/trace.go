@@ -23,7 +23,7 @@ func (s *Session) subscribe() {
 		}
 		s.traceChange(*event.Change)
 		if s.config.OnChange != nil {
-			s.config.OnChange(*event.Change)
+			s.config.OnChange(s.Now(), *event.Change)
 		}
 	})
 }

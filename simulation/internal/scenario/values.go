@@ -60,7 +60,7 @@ func whole(lowest, highest int) func(yamlfile.Value) int {
 
 func readRate(v yamlfile.Value) float64 {
 	rate := v.Float()
-	if valid := rate >= 0 && rate <= MaxRate; !valid {
+	if rate < 0 || rate > MaxRate || math.IsNaN(rate) {
 		v.Refuse(fmt.Sprint("from 0 to the limit of ", MaxRate))
 	}
 	return rate

@@ -48,7 +48,8 @@ func (d *drawing) drawOptions() {
 	vary(d.dice, &o.HandoverGrace, 0, 500*milli, 10*second, 5*minute)
 	o.StallTimeout = pick(d.dice, 10*second, 10*second, 17*second, 30*second, minute, 100*second, 3*minute, 10*minute)
 	// These cost up to a hundred times as many ticks or samples, and so are rare.
-	switch rare := d.IntN(400); {
+	rare := d.IntN(400)
+	switch {
 	case rare < 1:
 		o.StallTimeout = 100 * milli
 	case rare < 6:

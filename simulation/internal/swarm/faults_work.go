@@ -96,7 +96,8 @@ func (d *drawing) hungHolder(i *incident) {
 	}
 	d.accompany(i, func(waiter *incident) {
 		d.stuck(waiter)
-		if place := d.placeBehind(waiter.target, i.target); place != "" {
+		place := d.placeBehind(waiter.target, i.target)
+		if place != "" {
 			waiter.wait, waiter.behind = wait{Place: place}, i.target
 		}
 	})

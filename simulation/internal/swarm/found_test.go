@@ -2,6 +2,7 @@ package swarm_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,7 +32,7 @@ steps:
 		s := scenarios[i]
 		for s.Seed = range 20 {
 			var told messages.Status
-			failures, err := runner.Run(t.Context(), s, runner.Config{OnChange: func(change messages.Change) {
+			failures, err := runner.Run(t.Context(), s, runner.Config{OnChange: func(_ time.Duration, change messages.Change) {
 				if change.Path == messages.PathLiveness {
 					told = change.Status
 				}

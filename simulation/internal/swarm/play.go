@@ -56,7 +56,7 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 				stop()
 			}
 		},
-		OnChange: func(change messages.Change) {
+		OnChange: func(_ time.Duration, change messages.Change) {
 			reasons[change.Reason] = true
 			h.checker.Changed(change)
 		},

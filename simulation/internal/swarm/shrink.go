@@ -22,17 +22,17 @@ type shrinker struct {
 	best    plan
 	outcome Outcome
 	err     error
-	shrank  bool
+	shrank  bool // the latest pass has kept some change, so another pass may keep more
 }
 
 // Shrink turns a seed that fails into a short scenario that fails, in the same way, under [runner.Run].
 func Shrink(ctx context.Context, seed uint64, duration time.Duration) (scenario.Scenario, error) {
-	s := &shrinker{best: draw(seed, duration)}
+	s := &shrinker{best: draw(seed, duration), shrank: true}
 	s.outcome, s.err = play(ctx, s.best, nil)
 	if s.err == nil && s.outcome.Violation == nil {
 		return scenario.Scenario{}, errors.New("the seed does not fail")
 	}
-	for s.shrank = true; s.shrank && s.err == nil; {
+	for s.shrank && s.err == nil {
 		s.shrank = false
 		s.dropIncidents(ctx)
 		s.hasten(ctx)

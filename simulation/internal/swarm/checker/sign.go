@@ -18,7 +18,8 @@ type Sign struct {
 
 // Begun notes that a fault with this sign has begun at an actor.
 func (c *Checker) Begun(actor string, sign Sign) {
-	if w := c.work(actor); sign.Stops {
+	if sign.Stops {
+		w := c.work(actor)
 		// The runtime knows exactly what the actor waits for. So, as with a lock, no other trouble excuses it.
 		w.stop(scenario.Wait{Place: scenario.OnLock})
 		w.cause = sign.Cause

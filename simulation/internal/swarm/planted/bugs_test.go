@@ -146,7 +146,7 @@ var bugs = []bug{
 	},
 	{
 		name: "unknown: work that is not seen taken for unclear", file: "internal/waitgraph/follow.go",
-		source: "case root.Stack.Wait == Unseen:", with: "case BUG && root.Stack.Wait == Unseen: w.best = end{step: root, kind: messages.FindingUnclear}; case root.Stack.Wait == Unseen:",
+		source: "case root.Stack.Wait == Unseen &&", with: "case BUG && root.Stack.Wait == Unseen: w.best = end{step: root, kind: messages.FindingUnclear}; case root.Stack.Wait == Unseen &&",
 	},
 	{
 		name: "a round that forgets a jammed pool's stores", file: "internal/stall/stores.go",
