@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/internal/exit"
-	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/simulation/internal/suite"
 )
 
 // invoke runs "nodehealth sim" in a folder that holds these files, and returns all that it would print.
@@ -54,13 +54,14 @@ func TestRunPrintsEachScenarioAndChoosesTheExitCode(t *testing.T) {
 	}
 }
 
-func TestRunWithNoFileRunsTheBuiltInSuite(t *testing.T) {
-	if testkit.UnderRace {
-		t.Skip("repeats the suite, which its own package runs under -race")
-	}
-	code, output := invoke(t, nil, "run")
-	assert.Zero(t, code)
-	assert.Regexp(t, `(?s)ok   a healthy node is ready, live and UP\n.*\n\d\d+ passed, 0 failed\n$`, output)
+// The suite's own package runs it, and scripts/soak runs it through this command.
+func TestRunWithNoFileLoadsTheBuiltInSuite(t *testing.T) {
+	builtIn, err := suite.Load()
+	require.NoError(t, err)
+	loaded, err := load(nil)
+	require.NoError(t, err)
+	require.NotEmpty(t, loaded)
+	assert.Equal(t, builtIn, loaded)
 }
 
 func TestWhatifPrintsATableForAnOptionsFile(t *testing.T) {

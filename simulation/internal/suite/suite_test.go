@@ -1,6 +1,7 @@
 package suite_test
 
 import (
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,24 +27,21 @@ func load(t *testing.T) []scenario.Scenario {
 	return scenarios
 }
 
-// long is true of the few that would take most of the time, and only repeat one state for hours.
-func long(s scenario.Scenario) bool {
-	return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return max(step.At, step.Until) > 3*time.Hour })
+// outlasts returns a test of whether a scenario goes on for longer than a limit.
+func outlasts(limit time.Duration) func(scenario.Scenario) bool {
+	return func(s scenario.Scenario) bool {
+		return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return max(step.At, step.Until) > limit })
+	}
 }
 
-func TestEveryScenarioPassesUnderSeveralSeeds(t *testing.T) {
+// "nodehealth sim run --seeds" tries other orders of the messages, and scripts/soak has it try 100.
+func TestEveryScenarioPasses(t *testing.T) {
 	for _, s := range load(t) {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
-			seeds := uint64(4)
-			if testkit.UnderRace || long(s) {
-				seeds = 1
-			}
-			for s.Seed = range seeds {
-				failures, err := runner.Run(t.Context(), s, runner.Config{})
-				require.NoError(t, err)
-				require.Empty(t, failures, "seed %d", s.Seed)
-			}
+			failures, err := runner.Run(t.Context(), s, runner.Config{})
+			require.NoError(t, err)
+			require.Empty(t, failures)
 		})
 	}
 }
@@ -61,8 +59,11 @@ func TestOneSeedGivesOneTraceAtAnyGOMAXPROCS(t *testing.T) {
 		require.NoError(t, err)
 		return out.String()
 	}
-	seedMatters := false
-	for _, s := range slices.DeleteFunc(load(t), long) {
+	seedMatters, limit := false, 10*time.Minute
+	if os.Getenv("NODEHEALTH_SOAK") != "" {
+		limit = 3 * time.Hour // the few longer scenarios only repeat one state
+	}
+	for _, s := range slices.DeleteFunc(load(t), outlasts(limit)) {
 		first := trace(s, 7, 1)
 		assert.Equal(t, first, trace(s, 7, 8), s.Name)
 		seedMatters = seedMatters || first != trace(s, 8, 1)

@@ -2,6 +2,7 @@ package swarm_test
 
 import (
 	"context"
+	"maps"
 	"math"
 	"os/exec"
 	"runtime"
@@ -14,27 +15,30 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+// fixedSeeds are few and cheap, and between them reach each fault, reason and stall twice. scripts/soak runs 10,000.
+// If a change to the draws leaves something unreached, add a seed that reaches it. Seeds 342 and 382 once failed.
+var fixedSeeds = []uint64{13, 19, 26, 40, 43, 55, 97, 113, 114, 123, 133, 184, 222, 246, 248, 249, 250, 270, 313, 315, 319, 342, 351, 360, 371, 380, 382}
+
 func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
-	config := swarm.Config{From: 1, Seeds: 300, Duration: time.Hour}
-	if testkit.UnderRace {
-		config.Seeds = 20
+	result := swarm.Result{Faults: map[string]int{}, Reasons: map[messages.Reason]int{}, Stalls: map[messages.StallKind]int{}}
+	for _, seed := range fixedSeeds {
+		one, err := swarm.Run(t.Context(), swarm.Config{From: seed, Seeds: 1, Duration: time.Hour})
+		require.NoError(t, err)
+		for _, failure := range one.Failures {
+			t.Errorf("nodehealth sim replay %d: %s", seed, failure.Violation)
+		}
+		result.Passed += one.Passed
+		maps.Copy(result.Faults, one.Faults)
+		maps.Copy(result.Reasons, one.Reasons)
+		maps.Copy(result.Stalls, one.Stalls)
 	}
-	result, err := swarm.Run(t.Context(), config)
-	require.NoError(t, err)
-	for _, failure := range result.Failures {
-		t.Errorf("nodehealth sim replay %d: %s", failure.Seed, failure.Violation)
-	}
-	assert.EqualValues(t, config.Seeds, result.Passed)
-	if testkit.UnderRace {
-		return
-	}
+	assert.Equal(t, len(fixedSeeds), result.Passed)
 
 	for _, fault := range swarm.Faults() {
 		assert.Positive(t, result.Faults[fault], fault)

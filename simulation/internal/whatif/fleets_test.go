@@ -1,6 +1,7 @@
 package whatif_test
 
 import (
+	"os"
 	"testing"
 	"time"
 
@@ -8,14 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
-	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/simulation/internal/whatif"
 )
 
 func TestPeersKeepAFleetUpAtAnySize(t *testing.T) {
-	sizes := []int{3, 30, 1000}
-	if testkit.UnderRace {
-		sizes = sizes[:2]
+	sizes := []int{3, 30, 100}
+	if os.Getenv("NODEHEALTH_SOAK") != "" {
+		sizes = append(sizes, 1000)
 	}
 	rows, err := whatif.Fleets(t.Context(), actors.DefaultOptions(), whatif.Kubelet{Period: 10 * time.Second, FailureThreshold: 3}, sizes)
 	require.NoError(t, err)

@@ -60,20 +60,35 @@ func plant(t *testing.T) program {
 	return program(binary)
 }
 
-// sim runs "nodehealth sim" with one bug, or none, and requires an exit code.
-func (p program) sim(t *testing.T, bug string, code int, args ...string) string {
+// try runs "nodehealth sim" with one bug, or none.
+func (p program) try(t *testing.T, bug string, args ...string) (code int, output string) {
 	command := exec.CommandContext(t.Context(), string(p), append([]string{"sim"}, args...)...)
 	command.Env = append(os.Environ(), "PLANTED_BUG="+bug)
 	out, err := command.CombinedOutput()
-	require.Equal(t, code, command.ProcessState.ExitCode(), "sim %s with the bug %q: %v\n%s", args, bug, err, out)
-	return string(out)
+	return command.ProcessState.ExitCode(), fmt.Sprintf("%s\n%v", out, err)
+}
+
+// sim is try, and requires an exit code.
+func (p program) sim(t *testing.T, bug string, want int, args ...string) string {
+	code, out := p.try(t, bug, args...)
+	require.Equal(t, want, code, "sim %s with the bug %q:\n%s", args, bug, out)
+	return out
 }
 
 func TestEveryPlantedBugIsCaught(t *testing.T) {
 	const passes, fails, cases = 0, 1, "../../suite/cases/liveness.yaml"
-	nodehealth := plant(t)
-	nodehealth.sim(t, "", passes, "run", cases)
-	nodehealth.sim(t, "", passes, "swarm", "--seeds", "20", "--out", t.TempDir())
+	nodehealth, soak := plant(t), os.Getenv("NODEHEALTH_SOAK") != ""
+	if soak {
+		nodehealth.sim(t, "", passes, "run", cases)
+	}
+	// A seed that failed anyway would prove nothing.
+	tried := map[int]bool{0: true}
+	for _, b := range bugs {
+		if !tried[b.seed] {
+			tried[b.seed] = true
+			nodehealth.sim(t, "", passes, "replay", fmt.Sprint(b.seed))
+		}
+	}
 
 	for _, b := range bugs {
 		t.Run(b.name, func(t *testing.T) {
@@ -82,8 +97,19 @@ func TestEveryPlantedBugIsCaught(t *testing.T) {
 				nodehealth.sim(t, b.name, fails, "run", cases)
 				return
 			}
+			from := fmt.Sprint(b.seed)
+			if soak {
+				from = "1"
+			} else if !b.inFull {
+				code, out := nodehealth.try(t, b.name, "replay", from)
+				if code == fails {
+					assert.Regexp(t, "FAIL seed "+from+": at .*"+b.inFleet, out)
+					return
+				}
+				t.Logf("seed %d no longer catches this bug: put the seed below in bugs_test.go, to spare the search", b.seed)
+			}
 			folder := t.TempDir()
-			out := nodehealth.sim(t, b.name, fails, "swarm", "--seeds", "2000", "--fail-fast", "--out", folder)
+			out := nodehealth.sim(t, b.name, fails, "swarm", "--from", from, "--seeds", "2000", "--fail-fast", "--out", folder)
 			_, failure, _ := strings.Cut(out, "FAIL seed ")
 			seed, _, _ := strings.Cut(failure, ":")
 			t.Log("seed", failure)
