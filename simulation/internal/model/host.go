@@ -80,13 +80,10 @@ func New(s scenario.Scenario) (*Host, error) {
 	}
 	h := &Host{
 		World: world, Health: health, Witness: nobody{}, node: s.Node, storePaths: s.Node.StorePaths(), stacks: stacks{blocked: map[string]*piece{}},
-		declared: map[string]*scenario.Component{}, components: map[string]*component{}, wedged: map[string]bool{},
+		declared: s.Node.ByPath(), components: map[string]*component{}, wedged: map[string]bool{},
 	}
-	for _, c := range s.Node.Components {
-		h.declared[c.Path()] = &c
-		if c.Kind == scenario.LeaseGroups {
-			h.declare(scenario.LeaseStores, c.StoreName())
-		}
+	for _, group := range s.Node.Of(scenario.LeaseGroups) {
+		h.declare(scenario.LeaseStores, group.StoreName())
 	}
 	world.Model(&h.stacks)
 	if err := h.build(); err != nil {

@@ -153,6 +153,15 @@ func (n *Node) Paths(kinds ...*Kind) (paths []string) {
 	return paths
 }
 
+// ByPath returns the node's components, by path.
+func (n *Node) ByPath() map[string]*Component {
+	all := map[string]*Component{}
+	for i := range n.Components {
+		all[n.Components[i].Path()] = &n.Components[i]
+	}
+	return all
+}
+
 // Find returns the component that has this name among these kinds. If there is none, it returns a zero Component.
 func (n *Node) Find(name string, kinds ...*Kind) *Component {
 	for _, c := range n.Of(kinds...) {

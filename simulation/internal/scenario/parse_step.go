@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -12,15 +13,16 @@ import (
 
 // stepReader reads the steps of one node.
 type stepReader struct {
-	node    Node
-	actions []Action
-	addable []string
-	tree    map[string]reflect.Type
-	stores  map[string][]string
+	node     Node
+	actions  []Action
+	declared map[string]*Component
+	addable  []string
+	tree     map[string]reflect.Type
+	stores   map[string][]string
 }
 
 func newStepReader(node Node) stepReader {
-	return stepReader{node, slices.Sorted(maps.Keys(grammar)), node.Addable(), node.tree(), node.StorePaths()}
+	return stepReader{node, slices.Sorted(maps.Keys(grammar)), node.ByPath(), node.Addable(), node.tree(), node.StorePaths()}
 }
 
 func (r stepReader) read(v yamlfile.Value) Step {
@@ -55,12 +57,20 @@ func (r stepReader) read(v yamlfile.Value) Step {
 
 // findTarget returns the component that a step names. It returns a zero Component if the action takes a whole path.
 func (r stepReader) findTarget(v yamlfile.Value, action Action) *Component {
-	var valid, homes []string
+	var found *Component
+	for _, kind := range action.Targets() {
+		c := r.declared[kind.Path(v.Text())]
+		if c != nil && found != nil && c != found {
+			v.Fail("the target %q is in both %s and %s: rename one", c.Name, found.Kind.Parent, kind.Parent)
+		}
+		found = cmp.Or(found, c)
+	}
+	if found != nil {
+		return found
+	}
+	var valid []string
 	for _, c := range r.node.Of(action.Targets()...) {
 		valid = append(valid, c.Name)
-		if c.Name == v.Text() {
-			homes = append(homes, c.Kind.Parent)
-		}
 	}
 	if len(action.Targets()) == 0 {
 		valid = r.addable
@@ -68,12 +78,10 @@ func (r stepReader) findTarget(v yamlfile.Value, action Action) *Component {
 	if r.node.Process && (action == RuntimeWedge || action == RuntimeHeal) {
 		valid = append(slices.Clip(valid), messages.PathProcess)
 	}
-	if len(homes) > 1 {
-		v.Fail("the target %q is in both %s: rename one", v.Text(), strings.Join(homes, " and "))
-	} else if !slices.Contains(valid, v.Text()) {
+	if !slices.Contains(valid, v.Text()) {
 		v.Unknown("target", valid)
 	}
-	return r.node.Find(v.Text(), action.Targets()...)
+	return &Component{}
 }
 
 // checkEffect refuses a step that the host could not carry out on its target, or would ignore.

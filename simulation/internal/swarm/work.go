@@ -2,6 +2,7 @@ package swarm
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,12 +119,9 @@ func (p plan) works() []string {
 
 // wirings returns the declaration of each component that can have work, by path.
 func (p *plan) wirings() map[string]*component {
-	all := map[string]*component{dispatcher: &p.node.Dispatcher, drivers: &p.node.Drivers, kernel: {}}
-	for i, c := range p.node.Components {
-		if c.Kind.HasWork() {
-			all[c.Path()] = &p.node.Components[i]
-		}
-	}
+	all := p.node.ByPath()
+	maps.DeleteFunc(all, func(_ string, c *component) bool { return !c.Kind.HasWork() })
+	all[dispatcher], all[drivers], all[kernel] = &p.node.Dispatcher, &p.node.Drivers, &component{}
 	return all
 }
 

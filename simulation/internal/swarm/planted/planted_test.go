@@ -55,7 +55,7 @@ func plant(t *testing.T) program {
 	require.NoError(t, err)
 	overlayFile, binary := filepath.Join(folder, "overlay.json"), filepath.Join(folder, "nodehealth.exe")
 	require.NoError(t, os.WriteFile(overlayFile, overlay, 0o600))
-	out, err := exec.CommandContext(t.Context(), "go", "build", "-overlay", overlayFile, "-o", binary, filepath.Join(root, "cmd/nodehealth")).CombinedOutput()
+	out, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-overlay", overlayFile, "-o", binary, filepath.Join(root, "cmd/nodehealth")).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	return program(binary)
 }
@@ -63,7 +63,8 @@ func plant(t *testing.T) program {
 // try runs "nodehealth sim" with one bug, or none.
 func (p program) try(t *testing.T, bug string, args ...string) (code int, output string) {
 	command := exec.CommandContext(t.Context(), string(p), append([]string{"sim"}, args...)...)
-	command.Env = append(os.Environ(), "PLANTED_BUG="+bug)
+	// The subtests already fill the cores, and the heap is small. So one thread and fewer collections cost the least.
+	command.Env = append(os.Environ(), "PLANTED_BUG="+bug, "GOMAXPROCS=1", "GOGC=800")
 	out, err := command.CombinedOutput()
 	return command.ProcessState.ExitCode(), fmt.Sprintf("%s\n%v", out, err)
 }
