@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,7 +45,7 @@ The exit code is 0 when all seeds pass, 1 when one fails, and 2 for a bad flag o
 			config.Progress = bar.show
 			result, err := swarm.Run(ctx, config)
 			bar.erase()
-			if done := result.Passed + len(result.Failures); err != nil && done == 0 {
+			if err != nil && result.Passed+len(result.Failures) == 0 {
 				return err
 			}
 			printCoverage(out, result)
@@ -65,7 +66,7 @@ The exit code is 0 when all seeds pass, 1 when one fails, and 2 for a bad flag o
 	return command
 }
 
-// printFailures shrinks one for each promise, since a single bug fails many seeds.
+// printFailures shrinks only one failure for each promise, since a single bug fails many seeds.
 func printFailures(ctx context.Context, out io.Writer, failures []swarm.Outcome, duration time.Duration, folder string) (err error) {
 	shrunk := map[checker.Promise]bool{}
 	for _, failure := range failures {
@@ -84,7 +85,8 @@ func printFailures(ctx context.Context, out io.Writer, failures []swarm.Outcome,
 		}
 		shrunk[failure.Violation.Promise] = true
 		file := filepath.Join(folder, fmt.Sprintf("swarm-%d.yaml", failure.Seed))
-		if writeErr := os.WriteFile(file, scenario.Marshal(script), 0o600); writeErr != nil {
+		writeErr := os.WriteFile(file, scenario.Marshal(script), 0o600)
+		if writeErr != nil {
 			err = errors.Join(err, writeErr)
 			continue
 		}
@@ -95,4 +97,36 @@ func printFailures(ctx context.Context, out io.Writer, failures []swarm.Outcome,
 
 func printFailure(out io.Writer, failure swarm.Outcome) {
 	fmt.Fprintf(out, "FAIL seed %d: %s\n", failure.Seed, text.Printable(failure.Violation.String()))
+}
+
+func replayCommand() *cobra.Command {
+	var duration time.Duration
+	command := &cobra.Command{
+		Use:   "replay SEED",
+		Short: "Show one seed of the swarm as a timeline",
+		Long: `Run one seed of the swarm, and print its node, its faults, what the host did, and each change of status
+and verdict. Give the --duration that the swarm had.
+
+The exit code is 0 when the seed passes, 1 when it fails, and 2 for a bad argument.`,
+		Example: "  nodehealth sim replay 42",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			seed, err := strconv.ParseUint(args[0], 10, 64)
+			if err != nil {
+				return fmt.Errorf("the seed is %q, and must be a whole number that is not negative and fits in 64 bits", args[0])
+			}
+			out := command.OutOrStdout()
+			outcome, err := swarm.Replay(command.Context(), seed, duration, out)
+			if err != nil {
+				return err
+			}
+			if outcome.Violation == nil {
+				return conclude(out, 1, 0)
+			}
+			printFailure(out, outcome)
+			return conclude(out, 0, 1)
+		},
+	}
+	addDurationFlag(command, &duration)
+	return command
 }

@@ -4,20 +4,23 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
+	"github.com/nodehealth/nodehealth/simulation/internal/fleet"
 	"github.com/nodehealth/nodehealth/simulation/internal/runner"
+	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
 )
 
 // Outcome is how one seed went.
 type Outcome struct {
 	Seed      uint64
-	Violation *checker.Violation // nil if it passed
-	InFleet   bool               // and not in the single node, so that no scenario file can show it
+	Violation *checker.Violation // nil if the seed passed
+	InFleet   bool               // the violation is in the seed's fleet, so no scenario file can show it
 
-	faults  []string
+	faults  map[string]bool
 	reasons map[messages.Reason]bool
 	stalls  map[messages.StallKind]bool
 	steps   []step
@@ -29,17 +32,18 @@ func Replay(ctx context.Context, seed uint64, duration time.Duration, timeline i
 		return Outcome{}, err
 	}
 	p := draw(seed, duration)
-	if _, err := io.WriteString(timeline, p.heading()); err != nil {
+	heading, _, _ := strings.Cut(string(scenario.Marshal(p.scenario())), "steps:")
+	if _, err := fmt.Fprintln(timeline, heading); err != nil {
 		return Outcome{}, err
 	}
 	return playSeed(ctx, p, timeline)
 }
 
-// play stops at the first violation. trace may be nil.
+// play plays a plan's node, and stops at the first violation. trace may be nil.
 func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	h := &host{plan: p, coupling: newCoupling(p), trace: trace}
+	h := &host{plan: p, coupling: newCoupling(p), begun: map[string]bool{}}
 	reasons, stalls := map[messages.Reason]bool{}, map[messages.StallKind]bool{}
 	config := runner.Config{
 		Trace: trace,
@@ -67,7 +71,7 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	h.checker = checker.New(h.session.Host, p.scenario(), h.sources(), p.gates(), first)
+	h.checker = checker.New(h.session.Host, p.scenario(), h.sources(), first)
 	h.run(running)
 	if h.err != nil && h.checker.Violation() == nil {
 		return Outcome{}, fmt.Errorf("seed %d: %w", p.seed, h.err)
@@ -75,5 +79,33 @@ func play(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
 	if h.checker.Unresponsive() {
 		reasons[messages.ReasonUnresponsive] = true
 	}
-	return Outcome{p.seed, h.checker.Violation(), false, h.faults, reasons, stalls, h.taken}, nil
+	return Outcome{p.seed, h.checker.Violation(), false, h.begun, reasons, stalls, h.taken}, nil
+}
+
+// playSeed plays a seed's node and, unless the node breaks a promise, the seed's fleet. trace may be nil.
+func playSeed(ctx context.Context, p plan, trace io.Writer) (Outcome, error) {
+	outcome, err := play(ctx, p, trace)
+	if err != nil || outcome.Violation != nil {
+		return outcome, err
+	}
+	drawn := drawFleet(p.seed)
+	events, err := fleet.Play(ctx, drawn)
+	if err != nil {
+		return Outcome{}, fmt.Errorf("the fleet of seed %d: %w", p.seed, err)
+	}
+	outcome.Violation = checkFleet(drawn, events)
+	outcome.InFleet = outcome.Violation != nil
+	if trace != nil {
+		fmt.Fprintf(trace, "\n%s\n", describeFleet(drawn))
+	}
+	for _, e := range events {
+		if outcome.InFleet && e.At > outcome.Violation.At {
+			break
+		}
+		outcome.reasons[messages.Reason(e.Detail)] = true
+		if trace != nil && e.At > 0 {
+			fmt.Fprintf(trace, "%10s  %s\n", scenario.Format(e.At), e)
+		}
+	}
+	return outcome, nil
 }

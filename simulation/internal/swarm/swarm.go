@@ -16,7 +16,7 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
-// The limits of a seed's duration. The longest, at the shortest tick, still fits in a scenario file.
+// The limits of a seed's duration. A run of MaxDuration, at the shortest tick, is still within a scenario's limits.
 const (
 	MinDuration = time.Minute
 	MaxDuration = 12 * time.Hour
@@ -25,7 +25,7 @@ const (
 // Config says which seeds to run.
 type Config struct {
 	From, Seeds uint64
-	Duration    time.Duration // of each seed's faults; its recovery comes after
+	Duration    time.Duration // in which each seed's faults fall; the recovery comes after it
 	FailFast    bool          // start no seed after one has failed
 	// Progress, unless nil, is called after each seed, and never twice at once.
 	Progress func(passed, failed int)
@@ -35,7 +35,7 @@ type Config struct {
 type Result struct {
 	Passed   int
 	Failures []Outcome // by seed
-	// How many seeds reached each.
+	// How many seeds reached each fault, each reason and each kind of stall.
 	Faults  map[string]int
 	Reasons map[messages.Reason]int
 	Stalls  map[messages.StallKind]int
@@ -58,7 +58,7 @@ func (c Config) check() error {
 	return checkDuration(c.Duration)
 }
 
-// Run plays the seeds on every core. If ctx ends, it returns that error with what it has found so far.
+// Run plays the seeds on every core. If ctx ends, Run returns the context's error together with the result so far.
 func Run(ctx context.Context, config Config) (Result, error) {
 	if err := config.check(); err != nil {
 		return Result{}, err
@@ -78,7 +78,11 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	for range runtime.GOMAXPROCS(0) {
 		group.Go(func() error {
-			for seed, more := next(); more; seed, more = next() {
+			for {
+				seed, more := next()
+				if !more {
+					return nil
+				}
 				outcome, err := playSeed(ctx, draw(seed, config.Duration), nil)
 				if err != nil {
 					return err
@@ -90,7 +94,6 @@ func Run(ctx context.Context, config Config) (Result, error) {
 				}
 				mu.Unlock()
 			}
-			return nil
 		})
 	}
 	err := group.Wait()
@@ -104,15 +107,14 @@ func (r *Result) add(o Outcome) {
 	} else {
 		r.Failures = append(r.Failures, Outcome{Seed: o.Seed, Violation: o.Violation, InFleet: o.InFleet})
 	}
-	slices.Sort(o.faults)
-	for _, name := range slices.Compact(o.faults) {
-		r.Faults[name]++
-	}
 	delete(o.reasons, "")
-	for reason := range o.reasons {
-		r.Reasons[reason]++
-	}
-	for kind := range o.stalls {
-		r.Stalls[kind]++
+	count(r.Faults, o.faults)
+	count(r.Reasons, o.reasons)
+	count(r.Stalls, o.stalls)
+}
+
+func count[Name comparable](seeds map[Name]int, reached map[Name]bool) {
+	for name := range reached {
+		seeds[name]++
 	}
 }

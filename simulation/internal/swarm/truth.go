@@ -1,6 +1,7 @@
 package swarm
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -8,8 +9,8 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
 )
 
-// confess tells the checker why each piece of work is blocked. That is worked out as the plan is played, so it stays
-// true when faults meet, and when shrinking leaves some out.
+// confess tells the checker why each piece of work is blocked. The cause is worked out as the plan is played, so it
+// stays true when faults meet, and when shrinking leaves some faults out.
 func (h *host) confess() {
 	for _, work := range h.works() {
 		if h.blocked[work] && !h.cannotBlock(work) {
@@ -41,10 +42,9 @@ func (h *host) isBehindHungWork(work, holder string) bool {
 	return holds && h.causeOf(holder) == checker.Beyond
 }
 
-// causeOfCalls is for work that calls a store, whose own faults may settle why the work does not finish.
+// causeOfCalls returns the cause for work that calls a store. The store's own faults may settle why the work does not finish.
 func (h *host) causeOfCalls(work string, trouble *incident) checker.Cause {
-	paths := h.paths(messages.PathStores, messages.PathSecondaryStores, messages.PathOwnership)
-	store := paths[slices.IndexFunc(paths, func(path string) bool { return h.storeAt(path) == trouble.wait.Store })]
+	store := h.storeUsers()[slices.Index(h.storeNames(), trouble.wait.Store)].Path()
 	inCall := trouble.wait.Place == scenario.InCall
 	switch {
 	case parentOf(work) == commands:
@@ -58,4 +58,31 @@ func (h *host) causeOfCalls(work string, trouble *incident) checker.Cause {
 	default:
 		return trouble.cause
 	}
+}
+
+// sources tells the checker how all the work is wired.
+func (h *host) sources() (sources []checker.Source) {
+	for _, path := range slices.Sorted(maps.Keys(h.wired)) {
+		wiring, parent := h.wired[path], parentOf(path)
+		source := checker.Source{Path: path, Kind: workKinds[parent].stall, Options: h.options, Critical: wiring.Critical, OnDispatcher: wiring.OnDispatcher}
+		wiring.Options.Apply(&source.Options)
+		onlyIfCritical := parent == messages.PathActors || parent == messages.PathSupervisors || parent == messages.PathConditions
+		source.CanStall = wiring.Critical || !onlyIfCritical && !wiring.NotCritical
+		for _, user := range h.storeUsers() {
+			if h.needs(path, user.Path()) {
+				source.Needs = append(source.Needs, user.StoreName())
+			}
+		}
+		source.Works = slices.DeleteFunc(h.works(), func(work string) bool { return componentOf(work) != path })
+		switch {
+		case isQueue(path), parent == commands:
+			source.Path = messages.PathNode
+		case parent == messages.PathSupervisors:
+			source.Works = []string{path, path + "/" + task}
+		case len(source.Works) == 0: // the component as a whole is its one piece of work
+			source.Works = []string{path}
+		}
+		sources = append(sources, source)
+	}
+	return sources
 }
