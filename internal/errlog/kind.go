@@ -11,7 +11,7 @@ import (
 const (
 	maxKinds       = 64 // of one log
 	kindTimes      = 16
-	maxKindMessage = 256 // bytes of its text that a kind keeps
+	MaxKindMessage = 256 // the bytes of its text that a kind of error keeps
 )
 
 // kind sums up the errors that say the same in one operation.

@@ -148,7 +148,7 @@ func (l *Log) keep(e *entry, message string) {
 		k.first = nil
 	}
 	if !k.dropped {
-		l.set(&k.message, text.Cut(message, maxKindMessage))
+		l.set(&k.message, text.Cut(message, MaxKindMessage))
 	}
 	if e.inRing {
 		l.set(&e.text, message)
