@@ -33,7 +33,6 @@ type node struct {
 	url, logFile string
 	database     postgresd.Server
 	mux          *http.ServeMux
-	clients      sync.WaitGroup
 }
 
 func startNode(t *testing.T, postgres *postgresd.Server, redis string, payments http.HandlerFunc) *node {
@@ -60,7 +59,6 @@ func startNode(t *testing.T, postgres *postgresd.Server, redis string, payments 
 		}, n.mux)
 	}()
 	t.Cleanup(func() {
-		n.clients.Wait()
 		assert.NoError(t, <-ended)
 		assert.NoError(t, logFile.Close())
 	})
@@ -109,11 +107,6 @@ func (n *node) staysReadyAndLive() {
 	}
 }
 
-// keepAsking has a client ask until the test ends.
-func (n *node) keepAsking(method, path string) {
-	n.clients.Go(func() { every(n.t.Context(), 50*time.Millisecond, func() { n.status(method, path) }) })
-}
-
 // deadlock adds a route that waits for a lock which is held until the test ends, and calls it.
 func (n *node) deadlock() {
 	var refunds sync.Mutex
@@ -123,7 +116,7 @@ func (n *node) deadlock() {
 		refunds.Lock()
 		defer refunds.Unlock()
 	})
-	n.keepAsking(http.MethodPost, "/refunds/7")
+	drill.Client(n.t, http.MethodPost, n.url+"/refunds/7")
 	n.await("/livez", http.StatusServiceUnavailable)
 	n.awaitLog(`POST /refunds/\{id\} .* a mutex at service_test.go:\d+`)
 }
@@ -135,6 +128,11 @@ func TestTheServiceBrokenInEachWay(t *testing.T) {
 	defer cases.Wait()
 	try := func(name string, payments http.HandlerFunc, play func(*testing.T, *node)) {
 		cases.Go(func() { t.Run(name, func(t *testing.T) { play(t, startNode(t, postgres, redis.Addr, payments)) }) })
+	}
+	// The other nodes run the same package, so their goroutines would be taken for the causes of a deadlock.
+	tryAlone := func(name string, play func(*testing.T, *node)) {
+		alone := func(t *testing.T) { play(t, startNode(t, postgres, redis.Addr, accepts)) }
+		cases.Go(func() { t.Run(name, func(t *testing.T) { testkit.Alone(t, alone) }) })
 	}
 
 	try("it takes, shows and bills an order", accepts, func(t *testing.T, n *node) {
@@ -148,12 +146,12 @@ func TestTheServiceBrokenInEachWay(t *testing.T) {
 			require.NoError(c, n.database.Try("select 1/count(*) from orders where paid"))
 		})
 	})
-	try("the kubelet's probes hide no stall", accepts, func(_ *testing.T, n *node) {
-		n.keepAsking(http.MethodGet, "/readyz")
+	tryAlone("the kubelet's probes hide no stall", func(t *testing.T, n *node) {
+		drill.Client(t, http.MethodGet, n.url+"/readyz")
 		n.deadlock()
 	})
-	try("nor do the routes that work", accepts, func(t *testing.T, n *node) {
-		n.keepAsking(http.MethodPost, "/orders?cents=1")
+	tryAlone("nor do the routes that work", func(t *testing.T, n *node) {
+		drill.Client(t, http.MethodPost, n.url+"/orders?cents=1")
 		n.deadlock()
 		assert.Equal(t, http.StatusCreated, n.status(http.MethodPost, "/orders?cents=1"))
 	})

@@ -219,6 +219,8 @@ func (w *walk) vouches(s *step, found end) bool {
 		return s.work.Began >= w.work.Began-w.Tick // so it may have begun on the work's behalf
 	case s.work != nil:
 		return true
+	case found.idle && !s.started:
+		return false // a stranger that only wakes from a timer is as likely to be polling for the stuck work
 	case !w.work.Sort.mayBeLong() && !s.started && s.from.Stack.Wait != OnLock && !s.before.spans(w.Timeout):
 		return false // short work seldom awaits a stranger, and in a young node any loop looks like a change
 	default:

@@ -167,8 +167,10 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			work: onLock, others: []Goroutine{{Stack: at(OnSend, "mail.queue", "bank.notify")}, {Stack: at(OnDisk, "mail.spool")}},
 			want: unclear, fact: "mail.spool.go:1",
 		},
-		"a child hangs":                  {sort: Job, work: joining, others: []Goroutine{child(hung, OnNetwork)}, want: unclear, fact: ", for a goroutine that"},
-		"a message sleeps":               {work: Goroutine{Stack: at(Sleeping, "bank.retry")}, want: unclear},
+		"a child hangs":    {sort: Job, work: joining, others: []Goroutine{child(hung, OnNetwork)}, want: unclear, fact: ", for a goroutine that"},
+		"a message sleeps": {work: Goroutine{Stack: at(Sleeping, "bank.retry")}, want: unclear},
+		"a request is on a lock, and a stranger has begun to poll": {sort: Request, work: onLock, others: []Goroutine{ticking}, want: unclear},
+
 		"a message only wakes":           {work: ticking, want: unclear, fact: "keeps waking"},
 		"a job may be paused on a timer": {sort: Job, work: Goroutine{Stack: at(OnSelect, "bank.export")}, want: unclear},
 		"a job is refused its connections": {

@@ -108,6 +108,9 @@ func TestTheSentenceNamesAStuckLine(t *testing.T) {
 				measure(t, run)
 				return
 			}
+			if strings.HasSuffix(name, "crowd") && os.Getenv("NODEHEALTH_SOAK") == "" {
+				t.Skip("scripts/soak runs the bugs in a crowd")
+			}
 			t.Parallel()
 			child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
 			child.Env = append(os.Environ(), inOwnProcess+"=1", "GORACE=atexit_sleep_ms=0")

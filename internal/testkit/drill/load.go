@@ -3,6 +3,7 @@ package drill
 import (
 	"context"
 	"flag"
+	"net/http"
 	"slices"
 	"sync"
 	"testing"
@@ -120,4 +121,20 @@ func (n *Node) StallClock(kind messages.StallKind) (clock messages.StallClock) {
 	})
 	require.False(n.t, clock.Trial, "%+v", clock)
 	return clock
+}
+
+// Client repeats an HTTP request until the test ends. It stands for another process, such as a kubelet, so none of
+// the test's own code is on its stack. The runtime would take a goroutine of the service's package for a possible cause.
+func Client(t testing.TB, method, url string) {
+	Callers(t, 1, func(ctx context.Context) error {
+		request, err := http.NewRequestWithContext(ctx, method, url, nil)
+		if err != nil {
+			return err
+		}
+		response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+		if err != nil {
+			return err
+		}
+		return response.Body.Close()
+	})
 }
