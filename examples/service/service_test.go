@@ -116,7 +116,7 @@ func (n *node) deadlock() {
 		refunds.Lock()
 		defer refunds.Unlock()
 	})
-	drill.Client(n.t, http.MethodPost, n.url+"/refunds/7")
+	drill.KeepAsking(n.t, http.MethodPost, n.url+"/refunds/7")
 	n.await("/livez", http.StatusServiceUnavailable)
 	n.awaitLog(`POST /refunds/\{id\} .* a mutex at service_test.go:\d+`)
 }
@@ -147,11 +147,11 @@ func TestTheServiceBrokenInEachWay(t *testing.T) {
 		})
 	})
 	tryAlone("the kubelet's probes hide no stall", func(t *testing.T, n *node) {
-		drill.Client(t, http.MethodGet, n.url+"/readyz")
+		drill.KeepAsking(t, http.MethodGet, n.url+"/readyz")
 		n.deadlock()
 	})
 	tryAlone("nor do the routes that work", func(t *testing.T, n *node) {
-		drill.Client(t, http.MethodPost, n.url+"/orders?cents=1")
+		drill.KeepAsking(t, http.MethodPost, n.url+"/orders?cents=1")
 		n.deadlock()
 		assert.Equal(t, http.StatusCreated, n.status(http.MethodPost, "/orders?cents=1"))
 	})

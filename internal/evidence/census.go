@@ -4,6 +4,8 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
@@ -36,8 +38,29 @@ func (o Observer) readProfile() (piles []pile) {
 	return piles
 }
 
-// Census counts the goroutines at each place. The caller sets the time of the result.
+// latestCensus lets the runtimes of a process share a census, if they ask while another census is under way.
+var latestCensus struct {
+	mu     sync.Mutex // guards the rest
+	began  time.Time
+	census waitgraph.Census
+}
+
+// Census counts the goroutines at each place. The caller sets the time of the result, and changes nothing else.
 func (o Observer) Census() waitgraph.Census {
+	asked := time.Now()
+	if bubbleOfCaller() != "" { // time stands still under testing/synctest, so no two censuses could be ordered
+		return o.takeCensus()
+	}
+	latestCensus.mu.Lock()
+	defer latestCensus.mu.Unlock()
+	if !latestCensus.began.After(asked) {
+		latestCensus.began = time.Now()
+		latestCensus.census = o.takeCensus()
+	}
+	return latestCensus.census
+}
+
+func (o Observer) takeCensus() waitgraph.Census {
 	census := waitgraph.Census{Counts: map[waitgraph.Place]int{}}
 	for _, p := range o.readProfile() {
 		census.Counts[p.stack.Place] += p.count

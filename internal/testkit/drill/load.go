@@ -123,9 +123,9 @@ func (n *Node) StallClock(kind messages.StallKind) (clock messages.StallClock) {
 	return clock
 }
 
-// Client repeats an HTTP request until the test ends. It stands for another process, such as a kubelet, so none of
+// KeepAsking repeats an HTTP request until the test ends. It stands for another process, such as a kubelet, so none of
 // the test's own code is on its stack. The runtime would take a goroutine of the service's package for a possible cause.
-func Client(t testing.TB, method, url string) {
+func KeepAsking(t testing.TB, method, url string) {
 	Callers(t, 1, func(ctx context.Context) error {
 		request, err := http.NewRequestWithContext(ctx, method, url, nil)
 		if err != nil {
