@@ -115,7 +115,7 @@ func TestAPanicTellsItsLineAndWhatBecameOfTheMessage(t *testing.T) {
 	assert.Contains(t, history.Errors[1].Message, fate)
 	assert.Equal(t, "panic", history.Errors[0].Type)
 	assert.True(t, history.Errors[0].Dropped && history.Kinds[0].Dropped)
-	assert.Equal(t, "The actor account-1 panicked within the last 1m0s, at "+line+". Its message is dropped, and not retried.",
+	assert.Equal(t, `The actor "account-1" panicked, at `+line+". Its message is dropped, and not retried.",
 		w.report().Find("actors/accounts").Message, "which is the log's line too")
 }
 

@@ -40,18 +40,18 @@ func TestTheDiagnosisFollowsOneFaultAfterAnother(t *testing.T) {
 
 	events.fail()
 	commands.Begin()
-	expect(10*time.Minute, messages.RestartHelpsNo, "^The store events has not answered since "+when(10*time.Second)+`\. The node is unready`)
+	expect(10*time.Minute, messages.RestartHelpsNo, `^The store "events" has not answered since `+when(10*time.Second)+`\..* The node is unready`)
 
 	events.heal()
 	commands.End()
 	reading.Lag = 7
-	expect(10*time.Minute+11*time.Second, messages.RestartHelpsNo, "^The store events answers")
-	expect(10*time.Minute+20*time.Second, messages.RestartHelpsUnknown, "^The subscription views/balances has been stuck on partition 3")
+	expect(10*time.Minute+11*time.Second, messages.RestartHelpsNo, `^The store "events" answers`)
+	expect(10*time.Minute+20*time.Second, messages.RestartHelpsUnknown, `^The subscription "views/balances" has been stuck on partition 3`)
 	assert.Equal(t, "DEGRADED recent_failures", w.finding("stores/events"), "which has ended, and is not blamed")
 
 	commands.Begin()
-	expect(12*time.Minute, messages.RestartHelpsUnknown, "^Since "+when(10*time.Minute+21*time.Second)+", no command")
-	expect(14*time.Minute, messages.RestartHelpsYes, "^Since "+when(10*time.Minute+21*time.Second)+", no command.*not live")
+	expect(12*time.Minute, messages.RestartHelpsUnknown, "^No command .* since "+when(10*time.Minute+21*time.Second))
+	expect(14*time.Minute, messages.RestartHelpsYes, "^No command .* since "+when(10*time.Minute+21*time.Second)+".*Liveness now fails")
 	assert.Equal(t, "liveness", w.report().Causes[0])
 
 	commands.End()
@@ -99,16 +99,16 @@ func TestTheLogAndTheIncidentsSpanHaveTheDiagnosisThoughNobodyAsks(t *testing.T)
 	eventually(t, func() bool { return must(h.Health(t.Context())).Status == messages.Up }, "the condition")
 	require.NoError(t, cache.Set(messages.Verdict{Status: messages.Degraded, Message: "It is cold."}))
 	eventually(t, func() bool {
-		return strings.Contains(log.String(), `summary="The condition cache has been DEGRADED since`)
+		return strings.Contains(log.String(), `summary="The condition \"cache\", which`)
 	}, "the log")
 	require.NoError(t, cache.Set(messages.Verdict{Status: messages.Up}))
 	eventually(t, func() bool { return strings.Contains(onSpan("conditions/cache", "summary"), "It is cold.") }, "the span")
-	assert.Equal(t, 1, strings.Count(log.String(), "has been DEGRADED since"))
+	assert.Equal(t, 1, strings.Count(log.String(), "has not been met since"))
 
 	h.Fatal(messages.Origin{Part: "journal"}, errors.New("corrupt"))
 	eventually(t, func() bool {
 		return strings.Contains(log.String(), "node is not live") && onSpan("liveness", "restart_helps") == "yes"
 	}, "the fatal")
 	before, _, _ := strings.Cut(log.String(), "node is not live")
-	assert.Regexp(t, `level=ERROR msg=diagnosis node=\S+ summary="A fatal error.* in journal.* restartHelps=yes nextStep="Restart the node`, before)
+	assert.Regexp(t, `level=ERROR msg=diagnosis node=\S+ summary="A fatal error.* in journal.* restartHelps=yes nextStep="Let the node be restarted`, before)
 }

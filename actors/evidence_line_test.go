@@ -140,7 +140,7 @@ func TestTheLine(t *testing.T) {
 			f.work.Go(func() { f.every(10*time.Millisecond, command(must(f.AddCommands("mail")), func() {})) })
 			f.work.Go(command(must(f.AddCommands("accounts")), f.onLock))
 			found := f.evidence(messages.ReasonContextStuck, "executor")
-			f.expectLine(found, "no command of accounts has finished", lockLine)
+			f.expectLine(found, `no command of "accounts" has finished`, lockLine)
 			assert.Equal(f.t, "accounts", found.Source)
 			f.release()
 			f.awaitEnd(found)
@@ -164,14 +164,14 @@ func TestTheLine(t *testing.T) {
 			job := must(f.AddJob("export", actors.NotCritical()))
 			f.work.Go(func() { _ = job.Do(f.ctx, func(context.Context) error { f.onLock(); return nil }) })
 			found := f.evidence(messages.ReasonStuck, "jobs/export")
-			f.expectLine(found, "a run of the job export has not moved", lockLine)
+			f.expectLine(found, `a run of the job "export" has not moved`, lockLine)
 			job.Remove()
 			f.awaitEnd(found)
 		},
 		"of a run that is overdue": func(f *field) {
 			ingest := must(f.AddSupervisor("ingest"))
 			f.work.Go(func() { _ = ingest.Run(f.ctx, func(context.Context, *actors.Run) error { f.onLock(); return nil }) })
-			f.expectLine(f.evidence(messages.ReasonRunOverdue, "supervisors/ingest"), "the supervisor ingest has been silent", lockLine)
+			f.expectLine(f.evidence(messages.ReasonRunOverdue, "supervisors/ingest"), `the supervisor "ingest" has been silent`, lockLine)
 		},
 		"of a loop that hangs between two runs": func(f *field) {
 			ingest := must(f.AddSupervisor("ingest"))
@@ -182,7 +182,7 @@ func TestTheLine(t *testing.T) {
 			ingest := must(f.AddSupervisor("ingest"))
 			f.work.Go(func() { f.every(50*time.Millisecond, ingest.Progress) })
 			f.work.Go(inTurn(must(ingest.BeginTask("partition-3")).Progress, f.onLock))
-			f.expectLine(f.evidence(messages.ReasonTaskOverdue, "supervisors/ingest"), "the task partition-3 of the supervisor ingest has been silent", lockLine)
+			f.expectLine(f.evidence(messages.ReasonTaskOverdue, "supervisors/ingest"), `the task "partition-3" of the supervisor "ingest" has been silent`, lockLine)
 		},
 		"of a drain that hangs, and not of its delay": func(f *field) {
 			delay, began := f.Options().StallTimeout, time.Now()

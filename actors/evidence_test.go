@@ -144,7 +144,7 @@ func TestEvidenceOfAPoolShowsItsWorkers(t *testing.T) {
 	for range 3 {
 		jobs <- s.onChannel
 	}
-	assert.Equal(t, "the pool drivers has run nothing for 300ms, at "+channelLine+", waiting on a channel receive (3 goroutines)",
+	assert.Equal(t, `the pool "drivers" has run nothing for 300ms, at `+channelLine+", waiting on a channel receive (3 goroutines)",
 		awaitEvidence(t, h, messages.ReasonStalled, messages.StallDrivers).Summary)
 }
 
@@ -156,7 +156,7 @@ func TestEvidenceOfAReconcileShowsItsGoroutine(t *testing.T) {
 		defer group.BeginReconcile()()
 		s.onChannel()
 	}()
-	assert.Equal(t, "a reconcile of accounts has been running for 300ms, at "+channelLine+", waiting on a channel receive",
+	assert.Equal(t, `a reconcile of "accounts" has been running for 300ms, at `+channelLine+", waiting on a channel receive",
 		awaitEvidence(t, h, messages.ReasonStalled, messages.StallReconcile).Summary)
 }
 

@@ -236,7 +236,7 @@ var waysToWait = map[string]wayToWait{
 	"a mutex, while a child is on the network": unclear("a mutex", func(f *field) func() {
 		return inTurn(func() { f.work.Go(f.onNetwork) }, f.onLock)
 	}),
-	"a mutex, while a call in its package hangs": unclear("a call to events", func(f *field) func() {
+	"a mutex, while a call in its package hangs": unclear(`a call to "events"`, func(f *field) func() {
 		f.work.Go(func() {
 			_ = f.events.Operation("read").Do(f.ctx, func(context.Context) error { f.onChannel(); return nil })
 		})
@@ -290,7 +290,7 @@ var waysToWait = map[string]wayToWait{
 		reply := root.RequestFuture(pid, "pay", -1)
 		return func() { _ = reply.Wait() }
 	}),
-	"a call to a store that answers its probe": unclear("a call to events", func(f *field) func() {
+	"a call to a store that answers its probe": unclear(`a call to "events"`, func(f *field) func() {
 		return func() {
 			_ = f.events.Operation("read").Do(f.ctx, func(context.Context) error { f.onChannel(); return nil })
 		}
@@ -303,10 +303,10 @@ var waysToWait = map[string]wayToWait{
 		return f.onLock
 	}),
 
-	"retries of a refused write": {messages.FindingOutside, "events is refusing append", func(f *field) func() {
+	"retries of a refused write": {messages.FindingOutside, `"events" is refusing "append"`, func(f *field) func() {
 		return func() { f.every(400*time.Millisecond, func() { f.events.Operation("append").Record(errRefused) }) }
 	}},
-	"a call to a store that it was not declared to wait on, and that is away": {messages.FindingOutside, "does not answer its probe", func(f *field) func() {
+	"a call to a store that it was not declared to wait on, and that is away": {messages.FindingOutside, "does not answer", func(f *field) func() {
 		search := must(f.AddSecondaryStore("search", func(context.Context) error { return errRefused }))
 		return func() {
 			_ = search.Operation("query").Do(f.ctx, func(context.Context) error { f.onChannel(); return nil })
@@ -337,14 +337,14 @@ func TestFindingsOfRealWork(t *testing.T) {
 			assert.Greater(f.t, time.Since(began), trialAfter)
 			verdict, details := f.liveness()
 			assert.True(f.t, details.Trial)
-			assert.Contains(f.t, verdict.Message, "trial")
+			assert.Contains(f.t, verdict.Message, "as a last resort")
 		},
 		"a finding changes when the call returns and the work deadlocks": func(f *field) {
 			returned := make(chan struct{})
 			f.inActors(inTurn(func() {
 				_ = f.events.Operation("read").Do(f.ctx, func(context.Context) error { <-returned; return nil })
 			}, f.onLock))
-			f.expect(messages.StallActor, messages.FindingUnclear, "a call to events")
+			f.expect(messages.StallActor, messages.FindingUnclear, `a call to "events"`)
 			close(returned)
 			eventually(f.t, func() bool { return !f.Live() }, "a stall")
 			f.expect(messages.StallActor, messages.FindingInside, "a mutex")
@@ -384,7 +384,7 @@ func TestFindingsOfRealWork(t *testing.T) {
 		"commands that an actor on the network holds up are unclear": func(f *field) {
 			must(f.AddCommands("accounts")).Begin()
 			f.spawn(must(f.AddActors("accounts")), f.onNetwork)
-			f.expect(messages.StallKernel, messages.FindingUnclear, "an actor of accounts")
+			f.expect(messages.StallKernel, messages.FindingUnclear, `an actor of "accounts"`)
 		},
 		"a reconcile on the network": func(f *field) {
 			group := must(f.AddLeaseGroup("accounts", 1, f.events))

@@ -188,7 +188,7 @@ func TestAWedgedAggregatorFailsLivenessAndSaysSo(t *testing.T) {
 	w.until(3*time.Minute + time.Second)
 	assert.False(t, w.Live())
 	history := w.History()
-	assert.Contains(t, history[len(history)-1].Message, "own actor aggregator has not answered")
+	assert.Contains(t, history[len(history)-1].Message, `own actor "aggregator" has not answered`)
 
 	w.engine.Hold(seam.AggregatorPath, false)
 	w.until(3*time.Minute + 3*time.Second)

@@ -2,6 +2,7 @@ package actors_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/sim/engine"
 	"github.com/nodehealth/nodehealth/internal/testkit/peered"
+	"github.com/nodehealth/nodehealth/internal/testkit/plain"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -78,14 +80,15 @@ func TestTheReportSaysWhomANodeWaitsForAndThatARestartHelped(t *testing.T) {
 	first := messages.PeerList{Count: 1, Names: []string{"node-1"}}
 	assert.Equal(t, &messages.SharedStall{Peers: 2, First: "node-1", Outcome: messages.OutcomePending, WaitsFor: first}, liveness.Shared)
 	assert.Equal(t, first, detailsAt[*messages.PeersDetails](last.world, "peers").Restarting)
-	assert.Contains(t, last.report().Diagnosis.Summary, "2 peers have the same stall. Its restart waits for node-1.")
+	assert.Contains(t, last.report().Diagnosis.Summary, `2 peers have the same trouble.`)
+	assert.Contains(t, last.report().Diagnosis.Summary, `this one waits for "node-1".`)
 	assert.Equal(t, messages.RestartHelpsUnknown, last.report().Diagnosis.RestartHelps)
 	assert.Equal(t, messages.RestartHelpsYes, p.nodes[0].report().Diagnosis.RestartHelps)
 
 	p.start(0)
 	require.Equal(t, [3]bool{true, true, true}, p.liveAt(6*time.Minute+15*time.Second))
 	require.Equal(t, [3]bool{true, false, true}, p.liveAt(6*time.Minute+25*time.Second))
-	assert.Contains(t, last.report().Diagnosis.Summary, "a restart cured it on node-1. Its restart waits for node-2.")
+	assert.Regexp(t, `a restart cured it on "node-1"\..* waits for "node-2"`, last.report().Diagnosis.Summary)
 	assert.Equal(t, messages.RestartHelpsYes, last.report().Diagnosis.RestartHelps)
 }
 
@@ -98,13 +101,32 @@ func TestTheReportSaysThatARestartDidNotHelpAPeer(t *testing.T) {
 	for _, node := range p.nodes {
 		diagnosis := node.report().Diagnosis
 		assert.Equal(t, messages.RestartHelpsNo, diagnosis.RestartHelps, node.ID())
-		assert.Contains(t, diagnosis.Summary, "a restart for it did not help, so one more node is tried at 2030-01-01T00:21:0")
+		assert.Contains(t, diagnosis.Summary, `a restart did not cure it on "node-1"; one more node is restarted at 2030-01-01T00:21:0`)
+		plain.CheckReport(t, node.report())
 	}
 	require.Equal(t, [3]bool{true, false, true}, p.liveAt(21*time.Minute+30*time.Second))
 	assert.Equal(t, messages.RestartHelpsUnknown, p.nodes[1].report().Diagnosis.RestartHelps)
 
 	p.nodes[2].Fatal(messages.Origin{}, errRefused)
 	assert.False(t, p.nodes[2].Live(), "a fatal error is never put off")
+}
+
+func TestAPeerThatDoesNotComeBackSaysNothingOfWhetherARestartHelps(t *testing.T) {
+	p := newThreePeers(t)
+	p.stallAll()
+	p.engine.AdvanceTo(3*time.Minute + 10*time.Second)
+	require.NoError(t, p.nodes[0].Close())
+	told := false
+	for at := 4 * time.Minute; at < 70*time.Minute; at += 2 * time.Minute {
+		p.engine.AdvanceTo(at)
+		report := p.nodes[2].report()
+		plain.CheckReport(t, report)
+		assert.Equal(t, messages.RestartHelpsUnknown, report.Diagnosis.RestartHelps, report.Diagnosis.Summary)
+		assert.NotRegexp(t, "did not (help|cure)", report.Diagnosis.Summary+report.Find("liveness").Message)
+		t.Log(at, report.Diagnosis.Summary) //DBG
+		told = told || strings.Contains(report.Diagnosis.Summary, `"node-1" has not come back from its restart, so nothing is known yet`)
+	}
+	assert.True(t, told)
 }
 
 func TestAStoreThatFailsForOneNodeIsThatNodesFault(t *testing.T) {
@@ -118,7 +140,7 @@ func TestAStoreThatFailsForOneNodeIsThatNodesFault(t *testing.T) {
 		w := p.nodes[0].world
 		assert.Equal(t, "DEGRADED fails_here", w.finding("peers"))
 		assert.Equal(t, []string{path}, detailsAt[*messages.PeersDetails](w, "peers").FailingHere)
-		assert.Contains(t, w.report().Diagnosis.Summary, "the fault is this node's, or its network's")
+		assert.Contains(t, w.report().Diagnosis.Summary, "the fault is in this node or its network")
 		assert.Equal(t, "UP", p.nodes[1].finding("peers"))
 
 		store(p.nodes[1]).fail()

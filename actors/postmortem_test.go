@@ -72,7 +72,7 @@ func TestARunThatIsDrainedWhileStalledEndedStalled(t *testing.T) {
 		assert.Equal(t, messages.EndedStalled, story.Ending)
 		assert.Equal(t, cause, story.Cause)
 		assert.Equal(t, restarts, story.Restarts)
-		assert.Regexp(t, `^accounts/42 has been in actors_test.deposit since 20\S+Z, at `+lockLine, story.Diagnosis.Summary)
+		assert.Regexp(t, `^The actor "accounts/42" has been handling actors_test.deposit since 20\S+Z, at `+lockLine, story.Diagnosis.Summary)
 		assert.Equal(t, "stalled: "+story.Diagnosis.String(), r.message())
 		assert.Equal(t, h.History(), story.Changes)
 		assert.False(t, story.Report.Live, "the report kept is the one that shows the stall")

@@ -62,7 +62,7 @@ func TestUnderObserveOnlyNoStallFailsLiveness(t *testing.T) {
 		w.run()
 		w.staysLiveUntil(10*time.Minute, name)
 		told := w.toldOf("liveness")
-		assert.Contains(t, told[len(told)-1], "DEGRADED put_off The node would have been restarted at 2030-01-01T00:0", name)
+		assert.Regexp(t, "^DEGRADED put_off .* Liveness would have failed at 2030-01-01T00:0", told[len(told)-1], name)
 
 		w.set(func(o *actors.Options) { o.ObserveOnly = false })
 		assert.False(t, w.Live(), name)
@@ -81,7 +81,7 @@ func TestObserveOnlySaysWhenTheNodeWouldHaveBeenRestarted(t *testing.T) {
 	assert.Equal(t, []string{"liveness", "executor"}, w.report().Causes)
 	assert.Equal(t, &messages.PutOff{By: messages.ByObserveOnly, Since: wouldHave}, w.liveness().PutOff)
 	assert.Equal(t, messages.StallKernel, w.liveness().Stalled)
-	assert.Contains(t, log.String(), `reason=put_off detail="The node would have been restarted at 2030-01-01T00:03:00Z, but observeOnly is set: no command`)
+	assert.Regexp(t, `reason=put_off detail="No command.* Liveness would have failed at 2030-01-01T00:03:00Z, but the node is set only to observe`, log.String())
 
 	commands.End()
 	w.until(6 * time.Minute)
@@ -150,8 +150,8 @@ func TestMaintenanceTakesTheNodeOutOfTheBalancerForItsTime(t *testing.T) {
 	assert.False(t, exists)
 	told := w.toldOf("node")
 	assert.Equal(t, []string{
-		"DOWN maintenance The node is out of the balancer until 2030-01-01T01:00:00Z, for maintenance (a new disk).",
-		`DOWN maintenance The node is out of the balancer until 2030-01-01T00:02:30Z, for maintenance (nearly\ndone, password=***).`,
+		"DOWN maintenance The node is out of the load balancer until 2030-01-01T01:00:00Z, for maintenance (a new disk).",
+		`DOWN maintenance The node is out of the load balancer until 2030-01-01T00:02:30Z, for maintenance (nearly\ndone, password=***).`,
 		"UP",
 	}, told[len(told)-3:])
 }

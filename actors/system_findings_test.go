@@ -47,7 +47,7 @@ func TestARealCycleIsNamedWithEachMessageAndLine(t *testing.T) {
 		eventually(t, func() bool { return !s.Live() }, "a restart")
 		assert.False(t, s.clock().Trial)
 		const line = `system_verdicts_test.go:\d+`
-		s.awaitFinding(messages.FindingInside, `^\w+ awaits \w+ \(actors_test.\w+\) at `+line+`, which awaits \w+ \(actors_test.\w+\) at `+line+`, in a cycle$`)
+		s.awaitFinding(messages.FindingInside, `^"\w+" awaits "\w+" \(actors_test.\w+\) at `+line+`, which awaits "\w+" \(actors_test.\w+\) at `+line+`, in a cycle$`)
 		assert.Len(t, s.clock().Chain, 2)
 		assert.Contains(t, s.report().Diagnosis.Summary, "in a cycle")
 	})
@@ -66,7 +66,7 @@ func TestAChildWithNoOptionsDeadlocks(t *testing.T) {
 		})), &order{})
 		eventually(t, func() bool { return !s.Live() && len(s.report().Evidence) > 0 }, "a restart")
 		assert.False(t, s.clock().Trial)
-		assert.Regexp(t, `manager/child .* at system_findings_test.go:\d+, waiting on a mutex`, s.report().Diagnosis.Summary)
+		assert.Regexp(t, `manager/child" .* at system_findings_test.go:\d+, waiting on a mutex`, s.report().Diagnosis.Summary)
 	})
 }
 
@@ -124,7 +124,7 @@ func TestAnActorThatAwaitsAnotherNodeWaitsOnTheNetwork(t *testing.T) {
 		s.begin()
 		defer s.endFutures()
 		s.system.Root.Send(s.spawn("orders", clerkProps(func(ctx actor.Context) { _ = ctx.RequestFuture(far, &quote{}, time.Hour).Wait() })), &order{})
-		s.awaitFinding(messages.FindingUnclear, `^orders awaits pricer \(actors_test.quote\) at system_findings_test.go:\d+, which is across the network, on node-2:7000$`)
+		s.awaitFinding(messages.FindingUnclear, `^"orders" awaits "pricer" \(actors_test.quote\) at system_findings_test.go:\d+, which is across the network, on node-2:7000$`)
 	})
 }
 
@@ -142,6 +142,6 @@ func TestRequestsBetweenNodesAreFollowed(t *testing.T) {
 	answer = ignore
 	s.askEvery(time.Second, far, &quote{})
 	s.sim.Advance(2 * time.Minute)
-	assert.Equal(t, "The actor orders has left 100% of the recent actors_test.order requests unanswered.", s.at(clerks).Message)
-	assert.Equal(t, "The actor pricer on node-2:7000 has left 100% of the recent actors_test.quote requests unanswered.", s.at(whole).Message)
+	assert.Equal(t, `The actor "orders" has left 100% of the recent actors_test.order requests unanswered.`, s.at(clerks).Message)
+	assert.Equal(t, `The actor "pricer" on node-2:7000 has left 100% of the recent actors_test.quote requests unanswered.`, s.at(whole).Message)
 }

@@ -145,7 +145,7 @@ func TestActorsThatAreNotWatchedAreShown(t *testing.T) {
 	s.spawn("unhooked", pricerProps(reply))
 	eventually(t, func() bool { return s.details(whole).Unwatched.Count == 4 }, "the later actors")
 	assert.Equal(t, "DEGRADED unwatched", findingOf(s.at(whole).Verdict))
-	assert.Contains(t, s.at(whole).Message, "The actor earlier/child is not watched.")
+	assert.Contains(t, s.at(whole).Message, `The actor "earlier/child" is not watched.`)
 }
 
 // tally counts the calls of the host's own hooks.

@@ -27,7 +27,7 @@ func TestAnActorThatNeverRepliesIsNamed(t *testing.T) {
 		Message: "The actor pricer has left 100% of the recent actors_test.quote requests unanswered.",
 	}, s.at(pricers).Verdict)
 	assert.Equal(t, &messages.Unanswered{PID: "pricer", Message: "actors_test.quote", FailureShare: 1}, s.details(pricers).Unanswered)
-	assert.Contains(t, s.report().Diagnosis.Summary, "whoever asks pricer times out")
+	assert.Contains(t, s.report().Diagnosis.Summary, `The actor "pricer" has left`)
 	assert.NotContains(t, string(must(json.Marshal(s.report()))), content)
 	assert.False(t, s.restartsWithin(time.Hour))
 
@@ -97,7 +97,7 @@ func TestRequestsForAnActorThatHasStopped(t *testing.T) {
 	s.sim.Advance(5 * time.Second)
 
 	assert.Equal(t, "DEGRADED dead_letters", findingOf(s.at(whole).Verdict))
-	assert.Contains(t, s.at(whole).Message, "The actor pricer is not running, and actors_test.quote messages go on arriving")
+	assert.Contains(t, s.at(whole).Message, `The actor "pricer" is not running, and actors_test.quote messages go on arriving`)
 	assert.NotContains(t, string(must(json.Marshal(s.report()))), content)
 	assert.False(t, s.restartsWithin(time.Hour), "the host has stopped it on purpose")
 
@@ -134,10 +134,10 @@ func TestAnActorThatIsGivenUpAndStillAskedGetsATrial(t *testing.T) {
 			}
 			require.False(t, s.restartsWithin(14*time.Minute))
 			assert.Equal(t, "DEGRADED crash_loop", findingOf(s.at(pricers).Verdict))
-			assert.Contains(t, s.at(pricers).Message, "It is still being asked.")
+			assert.Contains(t, s.at(pricers).Message, "Messages still arrive for it.")
 			require.True(t, s.restartsWithin(20*time.Minute))
 			assert.True(t, s.clock().Trial)
-			assert.Equal(t, "it has been given up by its supervisor, and is still being asked", s.clock().Fact)
+			assert.Equal(t, "it was stopped by its supervisor, and messages still arrive for it", s.clock().Fact)
 		})
 	}
 }
@@ -190,7 +190,7 @@ func (s *stage) askEachOther(timeout time.Duration) (orders *actor.PID) {
 	return s.spawn("orders", clerkProps(ask("pricer", &quote{content})))
 }
 
-const theCycle = "orders awaits pricer (actors_test.quote), and pricer awaits orders (actors_test.stock)"
+const theCycle = `"orders" awaits "pricer" (actors_test.quote), and "pricer" awaits "orders" (actors_test.stock)`
 
 func TestACycleOfRequestsThatTimeOutIsNamed(t *testing.T) {
 	for _, timeout := range []time.Duration{10 * time.Millisecond, time.Second} {
@@ -238,8 +238,8 @@ func TestActorsThatAwaitEachOtherRestartTheNodeOnTime(t *testing.T) {
 	require.False(t, s.restartsWithin(179*time.Second))
 	require.True(t, s.restartsWithin(6*time.Second))
 	assert.Contains(t, []string{
-		"orders awaits pricer (actors_test.quote), which awaits orders (actors_test.stock), in a cycle",
-		"pricer awaits orders (actors_test.stock), which awaits pricer (actors_test.quote), in a cycle",
+		`"orders" awaits "pricer" (actors_test.quote), which awaits "orders" (actors_test.stock), in a cycle`,
+		`"pricer" awaits "orders" (actors_test.stock), which awaits "pricer" (actors_test.quote), in a cycle`,
 	}, s.clock().Fact)
 }
 
@@ -261,7 +261,7 @@ func TestAMailboxThatOnlyGrows(t *testing.T) {
 	assert.Equal(t, messages.TrendFallingBehind, backlog.Trend)
 	assert.InDelta(t, 760, backlog.Length, 10)
 	assert.InDelta(t, 76, float64(backlog.Wait), 1)
-	assert.Regexp(t, `^The actor pricer is working, but its mailbox has 7\d\d messages and is growing. A message waits about 1m1\ds.$`, s.at(pricers).Message)
+	assert.Regexp(t, `^The actor "pricer" is working, but its mailbox has 7\d\d messages and is growing. A message waits about 1m1\ds.$`, s.at(pricers).Message)
 	assert.False(t, s.restartsWithin(20*time.Minute))
 
 	stop()
@@ -280,7 +280,7 @@ func TestAnActorThatAwaitsABusyOneIsMoving(t *testing.T) {
 	orders := s.spawn("orders", clerkProps(func(ctx actor.Context) { ctx.Respond(ctx.RequestFuture(busy, &quote{}, time.Hour).Wait()) }))
 	served := s.sim.RequestFuture(s.system, orders, &order{}, time.Hour)
 	require.False(t, s.restartsWithin(125*time.Second))
-	assert.Regexp(t, `^The actor orders awaits pricer, which is working and 30\d messages behind.$`, s.at(clerks).Message)
+	assert.Regexp(t, `^The actor "orders" awaits "pricer", which is working and 30\d messages behind.$`, s.at(clerks).Message)
 	assert.False(t, s.restartsWithin(10*time.Minute))
 	assert.NoError(t, served.Wait())
 	assert.Equal(t, messages.Up, s.report().Status)
@@ -292,7 +292,7 @@ func TestAnActorThatAwaitsALostReplyGetsATrial(t *testing.T) {
 	s.sim.Every(time.Second, func() { s.system.Root.Send(mute, &stock{}) }) // its other work must not hide the loss
 	s.system.Root.Send(s.spawn("orders", clerkProps(func(ctx actor.Context) { _ = ctx.RequestFuture(mute, &quote{}, -1).Wait() })), &order{})
 	require.False(t, s.restartsWithin(15*time.Minute))
-	assert.Equal(t, "orders awaits pricer (actors_test.quote), which has taken the request, and has not replied", s.clock().Fact)
+	assert.Equal(t, `"orders" awaits "pricer" (actors_test.quote), which has taken the request, and has not replied`, s.clock().Fact)
 	assert.True(t, s.restartsWithin(16*time.Minute))
 }
 

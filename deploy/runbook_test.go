@@ -5,7 +5,9 @@ package deploy_test
 import (
 	"cmp"
 	"flag"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,18 +33,6 @@ func advised(t *testing.T, heading string, columns int) (rows [][]string) {
 	return rows
 }
 
-func TestTheRunbookHasEveryReasonAsTheCatalogueHasIt(t *testing.T) {
-	var want [][]string
-	for _, info := range messages.Reasons() {
-		var kinds []string
-		for _, kind := range info.Kinds {
-			kinds = append(kinds, string(kind))
-		}
-		want = append(want, []string{string(info.Reason), cmp.Or(strings.Join(kinds, ", "), "any"), info.Meaning})
-	}
-	assert.ElementsMatch(t, want, advised(t, "## Reasons", 3))
-}
-
 func TestTheRunbookHasEveryStall(t *testing.T) {
 	var want [][]string
 	for _, kind := range messages.StallKinds() {
@@ -59,34 +49,58 @@ func TestTheRunbookHasEveryAlert(t *testing.T) {
 	assert.Equal(t, want, advised(t, "## Alerts", 2))
 }
 
-// The advice is written once, in the catalogue that a diagnosis takes its next step from.
+// general stands in for the names that a diagnosis puts into a step.
+var general = strings.NewReplacer(" {errors}", "", " through the node's maintenance route", "", "{store}", "the store", "{code}", "the code", "{actor}", "the actor", "{partitions}", "the partition", "{heldBy}", "that store or dependency")
+
+// reasonRows has a row for each reason, in the order of the alphabet.
+func reasonRows(t *testing.T) (rows []string) {
+	for _, info := range messages.Reasons() {
+		var steps, helps []string
+		kindsOf := map[string][]string{}
+		for _, r := range rules.Remedies() {
+			if step := general.Replace(r.Step); r.Reason == info.Reason {
+				if kindsOf[step] == nil {
+					steps = append(steps, step)
+				}
+				kindsOf[step], helps = append(kindsOf[step], cmp.Or(string(r.Kind), "others")), append(helps, string(r.Helps))
+			}
+		}
+		require.NotEmpty(t, steps, "the catalogue has no step for %s", info.Reason)
+		if len(slices.Compact(helps)) > 1 {
+			helps[0] = "depends"
+		}
+		for i, step := range steps {
+			if len(steps) > 1 {
+				steps[i] = "**" + strings.Join(kindsOf[step], ", ") + ":** " + step
+			}
+		}
+		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s | %s |\n", info.Reason, info.Meaning, helps[0], strings.Join(steps, " ")))
+	}
+	slices.Sort(rows)
+	return rows
+}
+
+// The advice is written once, in the catalogue from which a diagnosis takes its next step.
 func TestTheRunbookGivesTheCataloguesAdvice(t *testing.T) {
 	page, err := os.ReadFile(runbook)
 	require.NoError(t, err)
-	advice := map[string]map[string]string{"## Reasons": {}, "## Stalls": {}}
-	for _, r := range rules.Remedies() {
-		step := r.Step + " A restart helps: " + string(r.Helps) + "."
-		if r.Kind != "" {
-			step = "**" + string(r.Kind) + ":** " + step
-		}
-		advice["## Reasons"][string(r.Reason)] = strings.TrimSpace(advice["## Reasons"][string(r.Reason)] + " " + step)
-	}
-	for _, kind := range messages.StallKinds() {
-		advice["## Stalls"][string(kind)] = rules.StallStep(kind)
-	}
-
 	var want strings.Builder
 	heading := ""
 	for line := range strings.Lines(string(page)) {
-		if strings.HasPrefix(line, "#") {
+		switch cells := strings.Split(line, "|"); {
+		case strings.HasPrefix(line, "#"):
 			heading = strings.TrimSpace(line)
-		}
-		if cells := strings.Split(line, "|"); advice[heading] != nil && strings.HasPrefix(line, "| `") {
-			cells[len(cells)-2] = " " + advice[heading][strings.Trim(cells[1], " `")] + " "
+		case heading == "## Reasons" && strings.HasPrefix(line, "|-"):
+			line += strings.Join(reasonRows(t), "")
+		case heading == "## Reasons" && strings.HasPrefix(line, "| `"):
+			line = ""
+		case heading == "## Stalls" && strings.HasPrefix(line, "| `"):
+			cells[len(cells)-2] = " " + general.Replace(rules.StallStep(messages.StallKind(strings.Trim(cells[1], " `")))) + " "
 			line = strings.Join(cells, "|")
 		}
 		want.WriteString(line)
 	}
+	assert.NotContains(t, want.String(), "{")
 	if *update {
 		require.NoError(t, os.WriteFile(runbook, []byte(want.String()), 0o644))
 		return

@@ -21,6 +21,13 @@ type StoreDetails struct {
 	FailingOperations []string   `json:"failingOperations"`
 	Calls             CallCounts `json:"calls"`
 
+	// Dependency says that the store is another service, such as the server of a watched HTTP client.
+	Dependency bool `json:"dependency,omitempty"`
+	// TroubleSince is the first failure of the latest trouble. Unlike FailingSince, a passing probe does not move it.
+	TroubleSince time.Time `json:"troubleSince,omitzero"`
+	// TroubleEnded is when that trouble ended, and zero while it lasts. If it is set, LastError has cleared.
+	TroubleEnded time.Time `json:"troubleEnded,omitzero"`
+
 	// DoubtfulOperations are the operations that return only errors which may be the caller's fault or the store's.
 	DoubtfulOperations []string `json:"doubtfulOperations,omitempty"`
 	// ServerWait is the store's own explanation of why this node's calls do not return, such as a wait for a lock.

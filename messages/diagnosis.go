@@ -1,11 +1,25 @@
 package messages
 
-// Diagnosis says what is wrong, whether a restart helps, and what to do next. The wording of its sentences may change.
+import "time"
+
+// Diagnosis is what someone who is paged needs first. The wording of its sentences may change. In them, times are
+// in UTC as RFC 3339, names are in double quotes, and commands are in backticks.
 type Diagnosis struct {
-	// Summary names the root cause, says when it began, and says how it affects the service.
-	Summary      string       `json:"summary"`
+	// Summary says what is wrong and since when, what that does to the service, and when liveness will fail.
+	Summary string `json:"summary"`
+	// NextStep says whether to restart the node now, and then what to do first.
 	NextStep     string       `json:"nextStep"`
 	RestartHelps RestartHelps `json:"restartHelps"`
+
+	// Component is the path of the root cause. For work that stands still it is "liveness", which may still be Up.
+	Component string `json:"component,omitempty"`
+	// Stall is the kind of the [StallClock] that measures the root cause, if one does. That clock has the wait chain.
+	Stall StallKind `json:"stall,omitempty"`
+	// Since is when the trouble began, as far as that is known.
+	Since time.Time `json:"since,omitzero"`
+	// RestartAt is the earliest time at which liveness fails if nothing changes. It is zero if no time is known,
+	// and once liveness has failed.
+	RestartAt time.Time `json:"restartAt,omitzero"`
 }
 
 // RestartHelps says whether restarting the process would end the trouble.

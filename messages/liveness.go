@@ -35,6 +35,8 @@ type LivenessDetails struct {
 	// StacksError says why the latest attempt to read the goroutines' stacks failed. Until one works, stuck work
 	// fails liveness only as a trial.
 	StacksError string `json:"stacksError,omitempty"`
+	// ObserveOnly says that no stall fails liveness, because the option observeOnly is set.
+	ObserveOnly bool `json:"observeOnly,omitempty"`
 
 	PutOff *PutOff `json:"putOff,omitempty"` // set while a stall holds and its restart is put off
 	// RestartsPutOff counts how often each cause has begun to put off a restart, since the process started.
@@ -61,7 +63,11 @@ type StallClock struct {
 	Trial   bool    `json:"trial,omitempty"`          // the stall holds because the work stayed unclear
 	TrialIn Seconds `json:"trialInSeconds,omitempty"` // the time until a trial restart, while the work is unclear
 
-	Since time.Time `json:"since,omitzero"`  // when the work stopped; set once the stall is suspected
+	// FailsAt is the earliest time at which the stall holds, if the work stays still. It is zero while a store is
+	// to blame, and if the stall holds already or never will.
+	FailsAt time.Time `json:"failsAt,omitzero"`
+
+	Since time.Time `json:"since,omitzero"`  // when the work stopped; set once that is long enough ago to mention
 	Place string    `json:"place,omitempty"` // where the work waits, such as "account.go:88", if that is certain
 
 	// Chain leads from the work to what it waits for. It is empty if nothing is known of where the work waits.
@@ -70,13 +76,33 @@ type StallClock struct {
 
 // Link is one step of the chain from stuck work to its cause. Each link waits for the next one.
 type Link struct {
-	Who   string `json:"who"`             // such as "an actor of accounts" or "a goroutine"
+	Who   string `json:"who"`             // such as `an actor of "accounts"` or "a goroutine"
 	Doing string `json:"doing"`           // such as "waits on a mutex"; its wording may change
+	Wait  Wait   `json:"wait,omitempty"`  // empty if it is not known
 	Line  *Frame `json:"line,omitempty"`  // nil if the link has no stack
 	Store string `json:"store,omitempty"` // the store or dependency that the link waits for, if any
 	// Sure is false for a link that is inferred. Go does not say who holds a lock or who will read a channel.
 	Sure bool `json:"sure,omitempty"`
+	// Cycle marks the links of a cycle. They end the chain, whose last link waits for the first one that is marked.
+	Cycle bool `json:"cycle,omitempty"`
 }
+
+// Wait is the sort of thing that a [Link] waits for. Later releases may add waits.
+type Wait string
+
+// The waits.
+const (
+	WaitLock       Wait = "lock"
+	WaitChannel    Wait = "channel"    // or a wait group, or a condition variable
+	WaitConnection Wait = "connection" // from a driver's pool
+	WaitActor      Wait = "actor"      // its reply, or room in its mailbox
+	WaitDispatcher Wait = "dispatcher"
+	WaitSupervisor Wait = "supervisor" // to run an actor again that has panicked or been stopped
+	WaitNetwork    Wait = "network"
+	WaitDisk       Wait = "disk" // or any other system call
+	WaitSleep      Wait = "sleep"
+	WaitRunning    Wait = "running" // nothing: the goroutine computes
+)
 
 // Finding says where the chain of waits from some stuck work ends. The finding decides whether the node is restarted.
 type Finding string

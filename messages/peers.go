@@ -32,8 +32,12 @@ type SharedStall struct {
 	// known.
 	First   string         `json:"first,omitempty"`
 	Outcome RestartOutcome `json:"outcome,omitempty"`
-	// FailedTrials counts the trial restarts in a row that did not help.
+	// FailedTrials counts the trial restarts in a row after which the node stalled again, or did not come back.
 	FailedTrials int `json:"failedTrials,omitempty"`
+	// LastFailure says which of the two it was the last time, and LastFailureOn names the node. They are empty if
+	// this node has not heard.
+	LastFailure   RestartOutcome `json:"lastFailure,omitempty"`
+	LastFailureOn string         `json:"lastFailureOn,omitempty"`
 
 	WaitsFor  PeerList  `json:"waitsFor,omitzero"`  // the peers whose turn to restart comes before this node's
 	NextTrial time.Time `json:"nextTrial,omitzero"` // when one more node is restarted, after a trial that did not help

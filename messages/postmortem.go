@@ -4,6 +4,7 @@ import "time"
 
 // PostMortem says whether this run of the process is being recorded, and how the previous run ended.
 type PostMortem struct {
+	Folder    string       `json:"folder,omitempty"` // its absolute path
 	Recording bool         `json:"recording"`
 	Problem   string       `json:"problem,omitempty"` // why recording has stopped
 	Previous  *PreviousRun `json:"previous,omitempty"`

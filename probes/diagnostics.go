@@ -94,8 +94,9 @@ func (d *diagnostics) serveDebug(w http.ResponseWriter, r *http.Request, name st
 	switch strings.TrimSuffix(name, "/") {
 	case "report":
 		if recent, ok := d.recent(w, r); ok {
-			recent.answer(view{route: "report"}, func() answer {
-				body, err := d.encoder.Encode(recent.report)
+			report, address := recent.addressed(r)
+			recent.answer(view{"report", address}, func() answer {
+				body, err := d.encoder.Encode(report)
 				if err != nil {
 					return unwritable(err)
 				}

@@ -22,9 +22,12 @@ type reports struct {
 type snapshot struct {
 	report  *messages.Report
 	answers sync.Map // view to func() answer
+
+	addresses atomic.Int32 // for which the report has been encoded
 }
 
-// view names one way of showing a report. Its path must be in the report, which bounds their number.
+// view names one way of showing a report. Its path is in the report or is one of a few addresses, which bounds
+// the number of views.
 type view struct{ route, path string }
 
 func (c *reports) recent(r *http.Request) (*snapshot, error) {

@@ -66,7 +66,7 @@ func TestCallsThatAllTimeOut(t *testing.T) {
 			r.callThroughMiddlebox(backends.WithProbe(r.probeAfresh)).Forget()
 			r.Await("liveness", messages.Down, messages.ReasonStalled)
 			assert.True(r.t, drill.Details[*messages.LivenessDetails](r.t, r.Node, "liveness").Trial)
-			assert.Contains(r.t, r.Report(r.t).Diagnosis.Summary, "its connection carries nothing")
+			assert.Contains(r.t, r.Report(r.t).Diagnosis.Summary, "connection carries nothing")
 		},
 		"on a dead connection restart nothing, with no probe": func(r *rig) {
 			r.callThroughMiddlebox().Forget()

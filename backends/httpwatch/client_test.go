@@ -88,7 +88,7 @@ func TestAClientOfManyHosts(t *testing.T) {
 			visit("bad-1", "bad-2", "bad-2", "a")
 			report := r.report()
 			assert.Equal(r.t, messages.ReasonMostlyFailing, report.Find(payments).Reason)
-			assert.Contains(r.t, report.Diagnosis.Summary, "75% of the recent calls have failed. Calls to bad-2 and bad-1 fail.")
+			assert.Contains(r.t, report.Diagnosis.Summary, `75% of the recent calls have failed. Calls to "bad-2" and "bad-1" fail.`)
 			for range 10 {
 				visit("bad-1", "bad-2")
 			}

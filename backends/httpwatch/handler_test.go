@@ -234,7 +234,7 @@ func TestHowRequestsEnd(t *testing.T) {
 				r.get("/ok")
 			}
 			r.reaches("routes/api", messages.ReasonMostlyFailing)
-			assert.Contains(r.t, r.report().Find("routes/api").Message, "100% of the recent requests to /broken")
+			assert.Contains(r.t, r.report().Find("routes/api").Message, `100% of the recent requests to "/broken"`)
 			assert.True(r.t, r.Ready() && r.Live())
 			r.reaches("routes/api", "")
 		},

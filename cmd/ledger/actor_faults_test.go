@@ -16,9 +16,9 @@ func TestTroubleBetweenActorsOnlyDegradesTheNode(t *testing.T) {
 		says   string
 	}
 	sideBySide(t, map[string]verdict{
-		"request-cycle":   {messages.ReasonRequestCycle, "cycle-fees awaits cycle-rates (faults.rateRequest), and cycle-rates awaits cycle-fees (faults.discountRequest)"},
-		"lost-replies":    {messages.ReasonUnanswered, "mute-rates has left 100% of the recent faults.rateRequest requests unanswered"},
-		"growing-mailbox": {messages.ReasonOverloaded, "slow-rates is working, but its mailbox has"},
+		"request-cycle":   {messages.ReasonRequestCycle, `"cycle-fees" awaits "cycle-rates" (faults.rateRequest), and "cycle-rates" awaits "cycle-fees" (faults.discountRequest)`},
+		"lost-replies":    {messages.ReasonUnanswered, `mute-rates" has left 100% of the recent faults.rateRequest requests unanswered`},
+		"growing-mailbox": {messages.ReasonOverloaded, `slow-rates" is working, but its mailbox has`},
 	}, func(t *testing.T, fault string, want verdict) {
 		l := ledger.Start(t, ledger.Config{Options: steadyOptions})
 		for range 2 { // a fault can be set again

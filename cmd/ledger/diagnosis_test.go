@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/nodehealth/nodehealth/internal/testkit/ledger"
+	"github.com/nodehealth/nodehealth/internal/testkit/plain"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -17,9 +18,10 @@ func TestTheDiagnosisOfEachFaultAsTheyComeOneAfterAnother(t *testing.T) {
 		name, says string
 		helps      messages.RestartHelps
 	}{
-		{"store-outage", `^The store events has not answered`, messages.RestartHelpsNo},
-		{"subscription-stuck", `^The subscription \S*balances has been stuck`, messages.RestartHelpsUnknown},
+		{"store-outage", `^The store "events" has not answered`, messages.RestartHelpsNo},
+		{"subscription-stuck", `^The subscription \S*balances" has been stuck`, messages.RestartHelpsUnknown},
 		{"command-hang", `command.* \w+\.go:\d+`, messages.RestartHelpsYes},
+		{"dependency-hang", `A network call at dependency\.go:\d+ has had no answer.* If the call has not returned by 20\S+Z`, messages.RestartHelpsUnknown},
 		{"actor-deadlock", ` at account\.go:\d+, waiting on a mutex`, messages.RestartHelpsYes},
 	} {
 		l.SetFault(fault.name)
@@ -28,6 +30,7 @@ func TestTheDiagnosisOfEachFaultAsTheyComeOneAfterAnother(t *testing.T) {
 			return r.Diagnosis != nil && r.Diagnosis.RestartHelps == fault.helps && says.MatchString(r.Diagnosis.Summary)
 		})
 		t.Log(report.Diagnosis)
+		plain.CheckReport(t, report)
 		if fault.name != "store-outage" {
 			assert.NotContains(t, report.Diagnosis.Summary, "events")
 		}

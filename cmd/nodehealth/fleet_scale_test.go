@@ -50,7 +50,7 @@ func TestFleetAsksAThousandNodesAtOnce(t *testing.T) {
 	}
 	got := nodehealth(t, "fleet", thousand(t, held(up), held(down))...)
 	assert.Equal(t, 1, got.code)
-	assert.Regexp(t, `^1000 nodes: 900 ready, 1000 live\n\nDiagnosis of down, and of 99 more like it\n  The store events .*\n  A restart will not help.\n.*\n\n`+
+	assert.Regexp(t, `^1000 nodes: 900 ready, 1000 live\n\nDiagnosis of down, and of 99 more like it\n  The store "events" .*\n  A restart will not help.\n.*\n\n`+
 		`Causes\n  100 of 1000: stores/events lost_contact .* and 95 more\)\n`, got.stdout)
 	assert.Equal(t, fleetSize, strings.Count(got.stdout, "\nhttp://"))
 }

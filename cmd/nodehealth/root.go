@@ -68,7 +68,7 @@ func noSuchCommand(root *cobra.Command, args []string) error {
 	return errors.New("the first argument must be a command, as in: nodehealth status localhost:8080; see nodehealth --help")
 }
 
-// version is the module's, which the go command stamps into the program.
+// version returns the module's version, which the go command stamps into the program.
 func version() string {
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		return build.Main.Version

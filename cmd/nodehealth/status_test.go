@@ -107,7 +107,7 @@ func TestStatusNamesAStallAndKeepsItApartFromReadiness(t *testing.T) {
 		return stalled == messages.StallKernel && !n.Live() && len(report.Evidence) > 0
 	})
 
-	assert.Regexp(t, `(?s)^node-1 is ready and NOT LIVE\n\nDiagnosis\n[^\n]+\n  A restart will help.\n[^\n]+\n\nCauses\n  liveness  DOWN  stalled.*\nEvidence\n  \d+s ago  \S`,
+	assert.Regexp(t, `(?s)^node-1 is ready and NOT LIVE\n\nDiagnosis\n[^\n]+\n  A restart will help.\n[^\n]+\n\n(Wait chain\n.*)?Causes\n  liveness  DOWN  stalled.*\nEvidence\n  \d+s ago  \S`,
 		nodehealth(t, "status", serve(t, n)).stdout)
 	open := node.Serve(t, probes.Handler(n.NodeHealth))
 	assert.Contains(t, nodehealth(t, "status", open).stdout, "is ready and NOT LIVE")

@@ -14,7 +14,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Node is what it needs to know of the runtime.
+// Node is what a [Recorder] needs to know of the runtime.
 type Node interface {
 	ID() string
 	Life() rules.Life
@@ -23,7 +23,8 @@ type Node interface {
 	Scrub(text string) string
 }
 
-// Liveness is where it reads the stalls, the fatal error and the decision, with no actor. It is given the memory.
+// Liveness gives a [Recorder] the stalls, the fatal error and the decision on them, without going through an actor.
+// The recorder hands it the restart memory that the last run left.
 type Liveness interface {
 	Readings(rules.Life) iter.Seq[stall.Reading]
 	FirstFatal() *messages.Fatal
@@ -51,7 +52,8 @@ type Config struct {
 	Diagnosed func(cause messages.Change, diagnosis messages.Diagnosis)
 }
 
-// Recorder is nil in a simulation, so each of its methods may be called on nil. Only Stop ever waits.
+// Recorder takes evidence, logs the diagnosis and writes the post-mortem. A simulation has no recorder, so each method
+// may be called on nil. Only Stop ever waits.
 //
 // Mutexes are taken in this order: a cell's, the collector's, the ending's, and then one of the policy's, the
 // teller's and the disks'. So none of the last three may be held around a call of a Recorder.
@@ -63,7 +65,7 @@ type Recorder struct {
 	disks     disks
 }
 
-// New returns one that is not started.
+// New returns a recorder that is not started.
 func New(config Config) *Recorder {
 	r := &Recorder{config: config, ending: ending{node: config.Node, liveness: config.Liveness, ready: config.Ready}}
 	r.collector = evidence.NewCollector(config.Camera, config.GraphOf, r.captured)
@@ -81,7 +83,7 @@ func (r *Recorder) Start() {
 	}
 }
 
-// Stop ends the capture first, so that the last evidence still reaches the disk.
+// Stop stops capturing and then recording, so that the last evidence still reaches the disk.
 func (r *Recorder) Stop() (err error) {
 	if r == nil {
 		return nil
@@ -117,8 +119,8 @@ func stuckIn(report rules.StallReport) evidence.Stuck {
 	return evidence.Stuck{Stall: report.Kind, Source: report.Source}
 }
 
-// HandedOver implements [stall.Witness]. Slow pieces that overlap are suspected without end, so only a stall that
-// holds, or held, has its evidence taken again.
+// HandedOver implements [stall.Witness]. It takes new evidence only if the stall held. Otherwise slow pieces of
+// work that overlap would cause captures without end.
 func (r *Recorder) HandedOver(before, now rules.StallReport, describe stall.Describe) {
 	r.Moved(stuckIn(before))
 	if r == nil || !before.Holds() {
@@ -156,7 +158,7 @@ func (r *Recorder) ask(report rules.StallReport, trigger messages.Reason, descri
 	})
 }
 
-// FirstFatal must be called on the goroutine that met the error.
+// FirstFatal records the stack of the first fatal error. It must be called on the goroutine that met the error.
 func (r *Recorder) FirstFatal(f *messages.Fatal) {
 	if r != nil {
 		r.collector.Fatal(f.At, fmt.Sprintf("a fatal error (%s) came%s", f.Error, rules.Whence(f.Origin)), evidence.Here())
@@ -203,7 +205,7 @@ func (r *Recorder) StoredError(path string, entry messages.ErrorEntry) {
 	}
 }
 
-// Review brings up to date how the run would be judged if it ended now.
+// Review works out again how the run would be judged if it ended now, and writes that down.
 func (r *Recorder) Review() {
 	if r != nil {
 		r.ending.review(r.diagnoseEnding, r.disks.stand)
@@ -218,6 +220,7 @@ func (r *Recorder) Complete(report *messages.Report) {
 	report.Evidence = r.collector.Evidence()
 	if r.disks.folder != nil {
 		report.PostMortem = r.disks.folder.Status()
+		report.PostMortem.Folder = r.disks.path
 	}
 }
 
@@ -236,7 +239,7 @@ func (r *Recorder) Made(report *messages.Report, diagnosis *rules.Diagnosis) {
 	}
 }
 
-// EarlierErrors are a supervisor's from earlier runs.
+// EarlierErrors returns the errors that a supervisor had in earlier runs.
 func (r *Recorder) EarlierErrors(path string) []messages.ErrorEntry {
 	if r == nil || r.disks.folder == nil {
 		return nil

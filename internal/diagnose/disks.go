@@ -3,15 +3,17 @@ package diagnose
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync/atomic"
 
 	"github.com/nodehealth/nodehealth/internal/postmortem"
 	"github.com/nodehealth/nodehealth/internal/rules"
 )
 
-// disks is what the runtime writes to them. Either part may be nil.
+// disks holds the two things that the runtime writes to a disk. Either may be nil.
 type disks struct {
 	folder      *postmortem.Recorder
+	path        string // of the folder; absolute, so that a command that names it works from anywhere
 	termination *postmortem.TerminationMessage
 
 	reportIsStale atomic.Bool
@@ -20,6 +22,7 @@ type disks struct {
 
 func (d *disks) open(config Config) {
 	if config.Folder != "" {
+		d.path, _ = filepath.Abs(config.Folder) // without it, the diagnosis gives no command
 		d.folder = postmortem.NewRecorder(postmortem.Config{
 			Dir: config.Folder, Node: config.Node.ID(), Now: config.Node.Wall, Scrub: config.Node.Scrub, Recalled: config.Liveness.Recall,
 			Outcome: func(err error) { config.DiskOutcome("post-mortem", err) }, WantReport: func() { d.wantReport(config) },
@@ -30,7 +33,7 @@ func (d *disks) open(config Config) {
 	}
 }
 
-// wantReport asks for one after a change or a sample, and does not wait for it.
+// wantReport asks for a report after a change or a sample, and does not wait for it.
 func (d *disks) wantReport(config Config) {
 	if samples := config.Node.Samples(); samples != d.samples {
 		d.samples = samples

@@ -23,9 +23,9 @@ type ending struct {
 	// stalls are those that hold, or that held when the clocks stopped: a kubelet's SIGTERM starts a drain,
 	// which ends every stall and cures none.
 	stalls    []heldStall
-	fatal     string // the sentence of its evidence
+	fatal     string // the sentence of the fatal error's evidence
 	fatalText string
-	failure   *failure // kept through a drain, as stalls is, since its evidence may come later
+	failure   *failure // kept through a drain too, because the evidence may come later
 }
 
 // failure is what the node showed when it was last found not live.
@@ -50,7 +50,7 @@ func (e *ending) stalled(id stallID, sentence string) {
 	e.stalls = append(slices.DeleteFunc(e.stalls, func(s heldStall) bool { return s.stallID == id }), heldStall{id, sentence})
 }
 
-// explain takes the sentence that has the file and line.
+// explain replaces the sentence of a stall or a fatal error with that of its evidence, which has the file and line.
 func (e *ending) explain(found messages.Evidence) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -73,7 +73,7 @@ func (e *ending) quote(entry messages.ErrorEntry) {
 	}
 }
 
-// review tells the standing under the mutex, so that an older one never overtakes a newer.
+// review works out the run's standing. It calls tell under the mutex, so that an older standing never overtakes a newer.
 func (e *ending) review(diagnose func(failure) messages.Diagnosis, tell func(postmortem.Standing, rules.Memory)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -89,7 +89,7 @@ func (e *ending) review(diagnose func(failure) messages.Diagnosis, tell func(pos
 		if e.fatalText != "" {
 			standing.Cause += ": " + e.fatalText
 		}
-	} else if decided.Stalled && len(e.stalls) > 0 { // one whose restart is put off has not ended the run
+	} else if decided.Stalled && len(e.stalls) > 0 { // a stall whose restart is put off has not ended the run
 		first := slices.MinFunc(e.stalls, func(a, b heldStall) int { return rules.Blame(a.kind) - rules.Blame(b.kind) })
 		standing.Trouble, standing.Cause = messages.EndedStalled, first.sentence
 	}
@@ -122,7 +122,7 @@ func (e *ending) dropHealed() {
 	for shown := range e.liveness.Readings(life) {
 		holding[stallID{shown.Kind, shown.Source}] = shown.Holds()
 	}
-	if e.node.Life().Epoch() == life.Epoch() { // or a drain has zeroed the clocks while they were read
+	if e.node.Life().Epoch() == life.Epoch() { // otherwise a drain has zeroed the clocks while they were read
 		e.stalls = slices.DeleteFunc(e.stalls, func(s heldStall) bool { return !holding[s.stallID] })
 	}
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
@@ -13,9 +14,12 @@ type teller struct {
 	last     rules.Subject
 	troubled bool // the root is not UP
 	stale    bool // the diagnosis may have changed
+
+	outages atomic.Pointer[[]rules.Trouble] // of the latest report
 }
 
-// changed spares a report for the changes that leave the parents and the root cause as they were.
+// changed notes whether a change may alter the diagnosis. A change that leaves the parents and the root cause as
+// they were cannot, and so costs no report.
 func (t *teller) changed(change messages.Change) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -61,11 +65,17 @@ func (r *Recorder) Ticked() {
 	}
 }
 
-// tellOfReport leaves a node that is not live to [Recorder.Review], which needs no aggregator. It says nothing
-// of a start or a drain, unless that hangs.
+// tellOfReport logs a report's diagnosis, except for a start or a drain that does not hang. If the node is not live,
+// [Recorder.Review] logs the diagnosis instead, because that works even when no report can be made.
 func (r *Recorder) tellOfReport(d *rules.Diagnosis) {
 	life := r.config.Node.Life()
-	if d == nil || !d.About.Live || !r.config.Liveness.Live(life) {
+	if d == nil {
+		r.teller.outages.Store(nil)
+		return
+	}
+	r.teller.outages.Store(&d.Outages)
+	if !d.About.Live || !r.config.Liveness.Live(life) {
+		r.Review()
 		return
 	}
 	if life.Armed() && (d.About.Path != messages.PathNode || d.About.Reason != messages.ReasonNotRunning) || d.About.Line != "" {
@@ -73,11 +83,16 @@ func (r *Recorder) tellOfReport(d *rules.Diagnosis) {
 	}
 }
 
-// diagnoseEnding explains a failure of liveness, which is always the root cause. It tells of it while it lasts.
+// diagnoseEnding explains a failure of liveness, which is always the root cause. It also logs the
+// diagnosis, for as long as the node is not live.
 func (r *Recorder) diagnoseEnding(f failure) messages.Diagnosis {
 	report := &messages.Report{Ready: f.ready}
 	r.Complete(report)
-	d := rules.Diagnose(report, []rules.Trouble{f.Trouble})
+	troubles := []rules.Trouble{f.Trouble}
+	if outages := r.teller.outages.Load(); outages != nil {
+		troubles = append(troubles, *outages...)
+	}
+	d := rules.Diagnose(report, troubles)
 	if !r.config.Liveness.Live(r.config.Node.Life()) {
 		r.tell(d)
 	}

@@ -107,7 +107,12 @@ func sentence(named []namedLine) string {
 		said += "; others of its kind are stuck " + listed(mates, "waiting on")
 	}
 	if holders := of(holder); len(holders) > 0 {
-		said += "; what holds it up is " + listed(holders, "waiting on")
+		// A lock has a holder, and a goroutine that is stuck on one is suspect. Any other guess may be a caller that waits too.
+		tie := "; what holds it up is "
+		if !holders[0].sure && !holders[0].Stack.Wait.Rare() && !slices.ContainsFunc(slices.Concat(work, kin), func(l namedLine) bool { return l.Stack.Locked }) {
+			tie = "; a related goroutine, which may only be a caller, is "
+		}
+		said += tie + listed(holders, "waiting on")
 	}
 	return strings.TrimPrefix(said, "; ")
 }

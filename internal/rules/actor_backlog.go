@@ -109,5 +109,5 @@ func overloadedMailbox(b *messages.Backlog) messages.Verdict {
 	if wait >= 10*time.Second {
 		wait = wait.Round(time.Second)
 	}
-	return degraded(messages.ReasonOverloaded, "The actor %s is working, but its mailbox has %d messages and %s. A message waits about %s.", b.PID, b.Length, trendWords[b.Trend], wait)
+	return degraded(messages.ReasonOverloaded, "The actor %q is working, but its mailbox has %d messages and %s. A message waits about %s.", b.PID, b.Length, trendWords[b.Trend], wait)
 }

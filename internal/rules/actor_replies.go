@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"strconv"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -96,7 +97,10 @@ func (r *Replies) consider(now, failureWindow time.Duration, t *replyTally) {
 func (r *Replies) Worst() *messages.Unanswered { return r.worst }
 
 func unansweredRequests(u *messages.Unanswered) messages.Verdict {
-	actor := cmp.Or(u.PID, "that was asked")
+	actor := "that was asked"
+	if u.PID != "" {
+		actor = strconv.Quote(u.PID)
+	}
 	if u.Address != "" {
 		actor += " on " + u.Address
 	}

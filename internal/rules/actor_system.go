@@ -41,11 +41,11 @@ type ActorSystem struct {
 func (s *ActorSystem) Verdict() messages.Verdict {
 	switch dead := s.DeadLetters; {
 	case dead.PID != "":
-		return degraded(messages.ReasonDeadLetters, "The actor %s is not running, and %s messages go on arriving for it: %d lately.", dead.PID, dead.Message, dead.Recent)
+		return degraded(messages.ReasonDeadLetters, "The actor %q is not running, and %s messages go on arriving for it: %d lately.", dead.PID, dead.Message, dead.Recent)
 	case s.Remote.Worst() != nil:
 		return unansweredRequests(s.Remote.Worst())
 	case s.Unwatched.Count > s.Unwatched.Earlier:
-		return degraded(messages.ReasonUnwatched, "The actor %s is not watched. It does not descend from an actor that system.Root spawned after WatchSystem, or the spawn middleware of system.Root was replaced.", s.Unwatched.PID)
+		return degraded(messages.ReasonUnwatched, "The actor %q is not watched. It does not descend from an actor that `system.Root` spawned after `WatchSystem`, or the spawn middleware of `system.Root` was replaced.", s.Unwatched.PID)
 	default:
 		return up
 	}

@@ -114,17 +114,17 @@ func (a *Actors) Verdict(now time.Duration, stalled bool) messages.Verdict {
 	unanswered, stillestIsGivenUp := a.Replies.Worst(), a.givenUp.Asked && a.stillPID == a.givenUp.PID
 	switch {
 	case stalled && stillestIsGivenUp:
-		return down(messages.ReasonStuck, "The critical actor %s was given up by its supervisor, and is still being asked.", a.givenUp.PID)
+		return down(messages.ReasonStuck, "The critical actor %q was stopped by its supervisor, and messages still arrive for it.", a.givenUp.PID)
 	case stalled:
-		return down(messages.ReasonStuck, "The critical actor %s has not moved for at least %s, with no store to blame.", a.stillPID, a.StallTimeout)
+		return down(messages.ReasonStuck, "The critical actor %q is stuck.", a.stillPID)
 	case a.still.aged(now, a.StallTimeout/3) && !stillestIsGivenUp:
-		return degraded(messages.ReasonStuck, "The actor %s has work and has not moved for at least %s.", a.stillPID, third(a.StallTimeout))
+		return degraded(messages.ReasonStuck, "The actor %q has work to do, and is not moving.", a.stillPID)
 	case a.givenUp.Asked:
-		return degraded(messages.ReasonCrashLoop, "The actor %s panicked%s, and its supervisor has given it up. It is still being asked.", a.givenUp.PID, a.givenUp.where())
+		return degraded(messages.ReasonCrashLoop, "The actor %q panicked%s, and its supervisor has stopped it. Messages still arrive for it.", a.givenUp.PID, a.givenUp.where())
 	case a.givenUp.PID != "":
-		return degraded(messages.ReasonCrashLoop, "The actor %s was in a crash loop%s, and its supervisor has given it up.", a.givenUp.PID, a.givenUp.where())
+		return degraded(messages.ReasonCrashLoop, "The actor %q was in a crash loop%s, and its supervisor has stopped it.", a.givenUp.PID, a.givenUp.where())
 	case a.looping.PID != "":
-		return degraded(messages.ReasonCrashLoop, "The actor %s is in a crash loop: it panics as it starts%s.", a.looping.PID, a.looping.where())
+		return degraded(messages.ReasonCrashLoop, "The actor %q is in a crash loop: it panics as it starts%s.", a.looping.PID, a.looping.where())
 	case a.Cycle(now) != "":
 		return degraded(messages.ReasonRequestCycle, "Requests time out in a cycle: %s.", a.cycle)
 	case a.awaiting != "":
@@ -132,13 +132,13 @@ func (a *Actors) Verdict(now time.Duration, stalled bool) messages.Verdict {
 	case a.backlog != nil:
 		return overloadedMailbox(a.backlog)
 	case a.unwatched:
-		return degraded(messages.ReasonUnwatched, "An actor is not watched, because actor.WithMailbox comes after Watch() in its Props: use Watch(actors.WrapMailbox(...)).")
+		return degraded(messages.ReasonUnwatched, "An actor is not watched, because `actor.WithMailbox` comes after `Watch()` in its `Props`: use `Watch(actors.WrapMailbox(...))`.")
 	case a.Overloaded(now):
-		return degraded(messages.ReasonOverloaded, "An actor has waited at least %s for its dispatcher, which still gives out work.", third(a.StallTimeout))
+		return degraded(messages.ReasonOverloaded, "Actors wait long for their dispatcher, which is overloaded but gets work done.")
 	case a.panicked.within(now, a.FailureWindow) && a.atStart:
-		return degraded(messages.ReasonPanicked, "The actor %s panicked within the last %s%s, as it started.", a.panicker.PID, a.FailureWindow, a.panicker.where())
+		return degraded(messages.ReasonPanicked, "The actor %q panicked%s, as it started.", a.panicker.PID, a.panicker.where())
 	case a.panicked.within(now, a.FailureWindow):
-		return degraded(messages.ReasonPanicked, "The actor %s panicked within the last %s%s. Its message is dropped, and not retried.", a.panicker.PID, a.FailureWindow, a.panicker.where())
+		return degraded(messages.ReasonPanicked, "The actor %q panicked%s. Its message is dropped, and not retried.", a.panicker.PID, a.panicker.where())
 	case unanswered != nil:
 		return unansweredRequests(unanswered)
 	default:

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,19 +28,67 @@ func (t Trouble) name() string {
 	return cmp.Or(below, t.Path)
 }
 
+var nouns = map[messages.Kind]string{
+	messages.KindStore: "store", messages.KindLeaseGroup: "lease group", messages.KindTopic: "topic", messages.KindSubscription: "subscription",
+	messages.KindSupervisor: "supervisor", messages.KindCondition: "condition", messages.KindRoutes: "server", messages.KindJob: "job",
+	messages.KindListener: "listener", messages.KindLoop: "loop", messages.KindActors: "actors of",
+}
+
+// called names the component for a sentence, as in `the store "events"`.
+func (t Trouble) called() string {
+	if store, ok := t.Details.(*messages.StoreDetails); ok && store.Dependency {
+		return named("the dependency ", t.name())
+	}
+	return named("the "+cmp.Or(nouns[t.Kind], "component")+" ", t.name())
+}
+
+// culprit is like called, but names a lease group's store if the trouble is that store's.
+func (t Trouble) culprit() string {
+	if store, _ := t.store(); store != nil && t.Kind == messages.KindLeaseGroup {
+		return "the lease store " + strconv.Quote(t.storeName())
+	}
+	return t.called()
+}
+
+func (t Trouble) storeName() string {
+	if group, ok := t.Details.(*messages.LeaseGroupDetails); ok {
+		return group.LeaseStore.Name
+	}
+	return t.name()
+}
+
+// isMeasuredBy reports whether a stall is of the component's own work.
+func (t Trouble) isMeasuredBy(kind messages.StallKind, source string) bool {
+	switch {
+	case kind == messages.StallStore:
+		store, _ := t.store()
+		return store != nil && source == t.storeName()
+	case kind == "" || stallOfKind(kind).component != t.Kind:
+		return false
+	case kind == messages.StallRoute:
+		return strings.HasSuffix(source, " of "+t.name())
+	case kind == messages.StallKernel:
+		executor, _ := t.Details.(*messages.ExecutorDetails)
+		return executor != nil && executor.StuckContext != "" && (source == "" || source == executor.StuckContext)
+	default:
+		return kind == messages.StallMutex || source == t.name()
+	}
+}
+
 func (t Trouble) blocksReadiness() bool {
 	return t.Status == messages.Down && (t.Gates || t.Path == messages.PathNode)
 }
 
-// Causes lists the root cause, and then the other troubles that are no symptoms, the gravest and then the oldest
-// first. It reorders troubles.
+// Causes lists the paths of the root cause and of the other troubles that are no symptoms. After the root cause
+// come the gravest and then the oldest, and last those that have ended. It reorders troubles.
 func Causes(troubles []Trouble, root string) []string {
 	// What the symptoms follow from may not show, as with a lease store that no group uses.
 	if slices.ContainsFunc(troubles, func(t Trouble) bool { return !t.Symptom }) {
 		troubles = slices.DeleteFunc(troubles, func(t Trouble) bool { return t.Symptom && t.Path != root })
 	}
 	slices.SortStableFunc(troubles, func(a, b Trouble) int {
-		return cmp.Or(TrueFirst(a.Path == root, b.Path == root), TrueFirst(a.Status == messages.Down, b.Status == messages.Down), cmp.Compare(a.Since, b.Since))
+		return cmp.Or(TrueFirst(a.Path == root, b.Path == root), TrueFirst(a.Status == messages.Down, b.Status == messages.Down),
+			TrueFirst(b.hasEnded(), a.hasEnded()), cmp.Compare(a.Since, b.Since))
 	})
 	causes := make([]string, len(troubles))
 	for i, t := range troubles {
@@ -48,7 +97,7 @@ func Causes(troubles []Trouble, root string) []string {
 	return causes
 }
 
-// TrueFirst compares for a sort.
+// TrueFirst is a comparison that sorts true before false.
 func TrueFirst(a, b bool) int {
 	switch {
 	case a == b:
@@ -80,7 +129,7 @@ const (
 	rankWork
 	rankFront // where callers meet whatever is wrong behind it
 	rankMinor
-	rankDoubt // a store that answers again, though its latest call of some operation failed
+	rankDoubt // a store that answers, though a call or two have failed and not been tried again
 	rankSymptom
 	rankPast
 )
@@ -128,11 +177,11 @@ func (t Trouble) rank(liveness *messages.LivenessDetails) rank {
 			return rankHolding
 		}
 	}
-	switch recovered := t.recoveredStore(); {
-	case recovered != nil && len(recovered.FailingOperations) > 0:
-		return rankDoubt
-	case recovered != nil:
+	switch store, reason := t.store(); {
+	case t.hasEnded():
 		return rankPast
+	case reason == messages.ReasonRecentFailures && store.FailingSince.IsZero() && store.Failures < doubtsInARow:
+		return rankDoubt
 	case t.blocksReadiness() && !t.Symptom:
 		return rankBlocking
 	case t.Symptom:
@@ -148,27 +197,42 @@ func (t Trouble) stallRank(details *messages.LivenessDetails) rank {
 	switch clock := blamedClock(details); {
 	case t.Status == messages.Down || t.Reason == messages.ReasonPutOff:
 		return rankEnding
-	case clock.Kind == messages.StallRestart && len(clock.HeldBy) == 0, clock.Kind == messages.StallStore:
+	case clock.Kind == messages.StallRestart && !isHeld(clock), clock.Kind == messages.StallStore:
 		return rankBroken
-	case clock.Kind == messages.StallCondition || clock.Kind == messages.StallListener || hasStoppedComing(clock.Kind): // which say more themselves
+	case isShownByItsComponent(clock.Kind):
 		return rankSymptom
-	case clock.Finding == messages.FindingInside, !t.Symptom && len(clock.HeldBy) == 0:
+	case clock.Finding == messages.FindingInside, !t.Symptom && !isHeld(clock):
 		return rankSuspected
 	default:
 		return rankSymptom
 	}
 }
 
-// recoveredStore is the trouble's store, if that has succeeded since the failures for which it is DEGRADED.
-func (t Trouble) recoveredStore() *messages.StoreDetails {
+// hasEnded reports whether the trouble is that of a store which works again, and still shows its recent failures.
+func (t Trouble) hasEnded() bool {
 	store, reason := t.store()
-	if store == nil || reason != messages.ReasonRecentFailures || !store.FailingSince.IsZero() {
-		return nil
-	}
-	return store
+	return reason == messages.ReasonRecentFailures && !store.TroubleEnded.IsZero()
 }
 
-// store is the one that the trouble is about, if any, with its own reason.
+// givesWayTo reports whether work that stands still is the better root cause, although this trouble ranks first.
+// That is so if the trouble has ended, or began after the work stopped and so may follow from it.
+func (t Trouble) givesWayTo(still messages.StallClock, liveness *messages.LivenessDetails) bool {
+	store, _ := t.store()
+	switch rank := t.rank(liveness); {
+	case still.Kind == "" || isShownByItsComponent(still.Kind) || rank <= rankSuspected:
+		return false
+	case isHeld(still): // by a store that shows no trouble at this moment, so only the clock can name it
+		return store == nil && remedyFor(t.Kind, t.Reason).ofStillWork
+	case t.isMeasuredBy(still.Kind, still.Source):
+		return false
+	case rank == rankDoubt || rank == rankPast:
+		return true
+	default:
+		return store == nil && t.Kind != messages.KindLiveness && (rank == rankSymptom || t.Began.After(still.Since))
+	}
+}
+
+// store returns the store that the trouble is about, with that store's own reason. It returns nil for any other trouble.
 func (t Trouble) store() (*messages.StoreDetails, messages.Reason) {
 	switch details := t.Details.(type) {
 	case *messages.StoreDetails:
@@ -181,22 +245,33 @@ func (t Trouble) store() (*messages.StoreDetails, messages.Reason) {
 	return nil, ""
 }
 
-// byBlame orders the kinds of stall so that each comes before those that it tends to bring about.
-var byBlame = []messages.StallKind{
-	messages.StallRestart, messages.StallDrivers, messages.StallStore, messages.StallDispatcher, messages.StallActor, messages.StallReconcile,
-	messages.StallSupervisor, messages.StallJob, messages.StallRoute, messages.StallListener, messages.StallKernel,
-	messages.StallMutex, messages.StallLoop, messages.StallSchedule, messages.StallSubscription, messages.StallCondition, messages.StallRuntime,
+// isHeld reports whether a store is to blame for a clock's work. The clock names that store only after two ticks.
+func isHeld(c messages.StallClock) bool {
+	return len(c.HeldBy) > 0 || c.Finding == messages.FindingOutside
 }
 
-// hasStoppedComing reports whether a kind of stall is of work that no longer starts. No goroutine waits in such work.
-func hasStoppedComing(kind messages.StallKind) bool {
-	return kind == messages.StallLoop || kind == messages.StallSchedule || kind == messages.StallSubscription
+// isShownByItsComponent reports whether a kind of stall has a component that says more of it than its clock does.
+func isShownByItsComponent(kind messages.StallKind) bool {
+	return slices.Contains([]messages.StallKind{
+		messages.StallCondition, messages.StallListener, messages.StallLoop, messages.StallSchedule, messages.StallSubscription,
+	}, kind)
 }
 
-// Blame is lower for the kind of stall that is the likelier cause of the other.
-func Blame(kind messages.StallKind) int { return slices.Index(byBlame, kind) }
+// stillClock is the blamed clock, or else the clock of work that stands still and has not been judged yet.
+func stillClock(details *messages.LivenessDetails) messages.StallClock {
+	still := blamedClock(details)
+	if still.Kind != "" {
+		return still
+	}
+	for _, c := range details.Clocks {
+		if !c.Since.IsZero() && c.Finding == "" && !isShownByItsComponent(c.Kind) && (still.Kind == "" || Blame(c.Kind) < Blame(still.Kind)) {
+			still = c
+		}
+	}
+	return still
+}
 
-// blamedClock is that of the stall to talk about. It is zero if none is suspected.
+// blamedClock is the clock of the stall to talk about. It is zero if no stall is suspected.
 func blamedClock(details *messages.LivenessDetails) (blamed messages.StallClock) {
 	// A cause may come to hold a tick after its symptom, as a dispatcher's stall does after that of its actors.
 	holds := func(c messages.StallClock) bool {
@@ -208,7 +283,7 @@ func blamedClock(details *messages.LivenessDetails) (blamed messages.StallClock)
 			continue
 		}
 		if blamed.Kind == "" || cmp.Or(TrueFirst(holds(c), holds(blamed)), TrueFirst(!c.Trial, !blamed.Trial),
-			TrueFirst(len(c.HeldBy) == 0, len(blamed.HeldBy) == 0), Blame(c.Kind)-Blame(blamed.Kind)) < 0 {
+			TrueFirst(!isHeld(c), !isHeld(blamed)), Blame(c.Kind)-Blame(blamed.Kind)) < 0 {
 			blamed = c
 		}
 	}

@@ -35,6 +35,6 @@ func Condition(given messages.Verdict) (messages.Verdict, error) {
 	if !reasonCode.MatchString(string(given.Reason)) {
 		return given, fmt.Errorf("reason %.64q is not 1 to 64 of a-z, 0-9 and _; put text in the message", given.Reason)
 	}
-	given.Message = cmp.Or(given.Message, fmt.Sprintf("The host reports the condition as %s.", given.Reason))
+	given.Message = cmp.Or(given.Message, fmt.Sprintf("The service reports the condition as %q.", given.Reason))
 	return given, nil
 }

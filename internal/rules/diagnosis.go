@@ -1,23 +1,22 @@
 package rules
 
 import (
-	"cmp"
-	"fmt"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Diagnosis is a report's, with what tells it from the one before.
+// Diagnosis is a report's diagnosis, with what the runtime needs in order to log it.
 type Diagnosis struct {
 	messages.Diagnosis
 	About Subject
+	// Outages are the stores that are DOWN. The diagnosis of a stall names them, even when it is made without a report.
+	Outages []Trouble
 }
 
-// Subject is what a diagnosis is about. It stays the same while only figures change.
+// Subject is what a diagnosis is about. A diagnosis is logged when its subject changes, and not when only figures do.
 type Subject struct {
 	Path        string
 	Status      messages.Status
@@ -25,49 +24,93 @@ type Subject struct {
 	Line        string
 	Helps       messages.RestartHelps
 	Ready, Live bool
+	Outage      bool // it names an outage beside a stall
 }
 
-// Diagnose explains a report, given its components that are not UP. Of the report it reads only the two
-// verdicts, the evidence, the previous run, and the details of the node. It returns nil if there is no trouble.
+// Diagnose explains a report, given its components that are not UP. It returns nil if there are none.
 func Diagnose(report *messages.Report, troubles []Trouble) *Diagnosis {
 	if len(troubles) == 0 {
 		return nil
 	}
-	c := diagnosed{report: report, troubles: troubles, liveness: &messages.LivenessDetails{}}
+	c := newDiagnosed(report, troubles)
+	switch {
+	case c.Reason == messages.ReasonFatal && c.Kind != messages.KindCondition:
+		c.ofFatal()
+	case c.Kind == messages.KindLiveness && c.remedy.says == "":
+		c.ofStall()
+	default:
+		c.ofComponent()
+	}
+	outlook, restartAt := c.outlook()
+	return &Diagnosis{
+		Diagnosis: messages.Diagnosis{
+			Summary: c.fill(c.remedy.says, c.impact(), outlook), NextStep: c.fill(c.restartAdvice(), c.remedy.Step, c.remedy.fix),
+			RestartHelps: c.remedy.Helps, Component: c.Path, Stall: c.clock.Kind, Since: toTheSecond(c.Began), RestartAt: toTheSecond(restartAt),
+		},
+		About:   Subject{c.Path, c.Status, c.Reason, c.line(), c.remedy.Helps, report.Ready, report.Live, c.namesOutage()},
+		Outages: c.outages,
+	}
+}
+
+// diagnosed is a root cause, and what is known around it. Its methods fit the remedy to the case. They only write
+// placeholders, so that no text of the host's is ever taken for one.
+type diagnosed struct {
+	Trouble
+	remedy  Remedy
+	exactly bool // Began is when the trouble began, and not only when it was noticed
+
+	report   *messages.Report
+	troubles []Trouble
+	outages  []Trouble
+	liveness *messages.LivenessDetails
+
+	evidence messages.Evidence   // zero if there is none that has not ended
+	clock    messages.StallClock // that measures the root cause, or zero
+	still    messages.StallClock // of other work that stands still, or zero
+}
+
+func newDiagnosed(report *messages.Report, troubles []Trouble) *diagnosed {
+	c := &diagnosed{report: report, troubles: troubles, liveness: detailsAt[messages.LivenessDetails](report, messages.PathLiveness)}
 	for _, t := range troubles {
 		if details, ok := t.Details.(*messages.LivenessDetails); ok {
 			c.liveness = details
 		}
+		if store, _ := t.store(); store != nil && t.Status == messages.Down {
+			c.outages = append(c.outages, t)
+		}
 	}
-	c.Trouble = rootCause(troubles, c.liveness)
+	c.Trouble, c.still = rootCause(troubles, c.liveness), stillClock(c.liveness)
 	c.remedy = remedyFor(c.Kind, c.Reason)
-	var d messages.Diagnosis
-	switch {
-	case c.Reason == messages.ReasonFatal && c.Kind != messages.KindCondition:
-		d = c.ofFatal()
-	case c.Kind == messages.KindLiveness && c.remedy.says == "":
-		d = c.ofStall()
-	default:
-		d = c.ofComponent()
+	if c.givesWayTo(c.still, c.liveness) {
+		c.Trouble, c.remedy = Trouble{Path: messages.PathLiveness, Kind: messages.KindLiveness, Verdict: up}, Remedy{}
+		if i := slices.IndexFunc(troubles, func(t Trouble) bool { return t.Path == messages.PathLiveness }); i >= 0 {
+			c.Trouble = troubles[i]
+		}
 	}
-	d.Summary = c.fill(d.Summary + " " + c.impact())
-	d.NextStep = c.fill(d.NextStep)
-	return &Diagnosis{d, Subject{c.Path, c.Status, c.Reason, c.line(), d.RestartHelps, report.Ready, report.Live}}
+	return c
 }
 
-// diagnosed is a root cause, and what is known around it. Its methods give texts that still have words in
-// braces, so whatever comes from the host goes in only through fill.
-type diagnosed struct {
-	Trouble
-	report   *messages.Report
-	troubles []Trouble
-	liveness *messages.LivenessDetails
-	remedy   Remedy
-
-	evidence messages.Evidence   // zero if there is none that has not ended
-	clock    messages.StallClock // of a stall
+// detailsAt returns empty details if the report has none of that type at the path.
+func detailsAt[D any](report *messages.Report, path string) *D {
+	if component := report.Find(path); component != nil {
+		if details, ok := any(component.Details).(*D); ok {
+			return details
+		}
+	}
+	return new(D)
 }
 
+func (c *diagnosed) say(sentence string) { c.remedy.says += " " + sentence }
+
+func (c *diagnosed) namesOutage() bool { return strings.Contains(c.remedy.says, "{outage}") }
+
+func (c *diagnosed) beganAt(at time.Time) {
+	if !at.IsZero() {
+		c.Began, c.exactly = at, true
+	}
+}
+
+// findEvidence takes the newest evidence that matches and has not ended.
 func (c *diagnosed) findEvidence(matches func(messages.Evidence) bool) {
 	for _, e := range c.report.Evidence {
 		if e.EndedAt.IsZero() && matches(e) && !e.At.Before(c.evidence.At) {
@@ -76,174 +119,136 @@ func (c *diagnosed) findEvidence(matches func(messages.Evidence) bool) {
 	}
 }
 
-func (c *diagnosed) ofFatal() messages.Diagnosis {
+func (c *diagnosed) ofFatal() {
 	c.findEvidence(func(e messages.Evidence) bool { return e.Trigger == messages.ReasonFatal })
 	if fatal := c.liveness.Fatal; fatal != nil {
-		c.Began = fatal.At
+		c.beganAt(fatal.At)
 	}
-	d := messages.Diagnosis{Summary: c.remedy.says, NextStep: c.remedy.Step, RestartHelps: c.remedy.Helps}
 	if c.evidence.Summary == "" {
-		return d
+		return
 	}
-	d.Summary = "{evidence} That was at {since}."
+	c.remedy.says = "{evidence}. That was at {time}."
 	if record := c.report.PostMortem; record != nil && record.Previous != nil && strings.HasPrefix(record.Previous.Cause+":", c.evidence.Summary+":") {
-		d.Summary, d.RestartHelps = d.Summary+" The last run ended in the same way.", unknown
-	}
-	return d
-}
-
-func (c *diagnosed) ofStall() messages.Diagnosis {
-	c.clock = blamedClock(c.liveness)
-	c.findEvidence(func(e messages.Evidence) bool { return e.Stall == c.clock.Kind && e.Source == c.clock.Source })
-	if !c.clock.Since.IsZero() {
-		c.Began = c.clock.Since
-	}
-	// While none holds, the verdict's reason may be that of another stall than the one that is blamed.
-	holds := len(c.liveness.Stalls) > 0
-	switch {
-	case holds:
-	case c.clock.Finding == messages.FindingInside:
-		c.remedy = remedyFor(c.Kind, messages.ReasonSuspected)
-	case len(c.clock.HeldBy) > 0:
-		c.remedy = remedyFor(c.Kind, messages.ReasonHeld)
-	case c.clock.Finding == messages.FindingUnclear:
-		c.remedy = remedyFor(c.Kind, messages.ReasonUnclear)
-	default:
-		c.remedy = remedyFor(c.Kind, messages.ReasonSuspected)
-	}
-	d := messages.Diagnosis{Summary: "{evidence}", NextStep: c.remedy.Step, RestartHelps: c.remedy.Helps}
-	if c.evidence.Summary == "" {
-		d.Summary = "Since {since}, {stall}."
-	}
-	if c.clock.Fact != "" && c.clock.Finding != messages.FindingUnknown && (c.evidence.Line == nil || !strings.HasSuffix(c.clock.Fact, c.line())) {
-		d.Summary += " The finding is {finding}."
-	}
-	switch {
-	case c.clock.Trial && hasStoppedComing(c.clock.Kind):
-		d.NextStep, d.RestartHelps = StallStep(c.clock.Kind), unknown
-	case c.clock.Kind == messages.StallStore && c.clock.Finding == messages.FindingUnclear:
-		d.NextStep, d.RestartHelps = StallStep(c.clock.Kind)+" A restart is tried after `trialAfter`.", unknown
-	case c.clock.Trial:
-		d.NextStep, d.RestartHelps = remedyFor(c.Kind, messages.ReasonUnclear).Step, unknown
-	case c.clock.TrialIn > 0:
-		d.NextStep += " A restart is tried after `trialAfter`."
-	case holds || c.remedy.Reason == messages.ReasonSuspected:
-		d.NextStep = StallStep(c.clock.Kind) + " " + d.NextStep
-	}
-	if holds {
-		c.weighRestarts(&d)
-	}
-	return d
-}
-
-// weighRestarts adds what restarts have done for a stall that holds, and what becomes of the next.
-func (c *diagnosed) weighRestarts(d *messages.Diagnosis) {
-	putOff := cmp.Or(c.liveness.PutOff, &messages.PutOff{})
-	c.weighPeers(d)
-	if c.restartsTried() > 0 {
-		d.Summary += " It has come back after {restarts} for it."
-		d.RestartHelps = unknown
-		if putOff.By != "" {
-			d.RestartHelps = no
-		}
-	}
-	switch putOff.By {
-	case "":
-	case messages.ByObserveOnly:
-		d.Summary += " It is not restarted, since observeOnly is set."
-	case messages.ByPeers:
-		d.Summary += " Its restart waits for {awaited}."
-	default:
-		d.Summary += fmt.Sprintf(" The restart is put off by %s until %s.", putOff.By, timeInWords(putOff.Until))
+		c.say("The last run ended in the same way.")
+		c.remedy.Helps = unknown
 	}
 }
 
-func (c *diagnosed) restartsTried() (restarts int) {
-	for _, r := range c.liveness.Remembered {
-		if (StallID{r.Kind, r.Source, r.Place}).Same(StallID{c.clock.Kind, c.clock.Source, c.clock.Place}) {
-			restarts = max(restarts, r.Restarts)
-		}
+func (c *diagnosed) ofComponent() {
+	if i := slices.IndexFunc(c.liveness.Clocks, func(clock messages.StallClock) bool { return c.isMeasuredBy(clock.Kind, clock.Source) }); i >= 0 {
+		c.clock = c.liveness.Clocks[i]
 	}
-	return restarts
-}
-
-func (c *diagnosed) ofComponent() messages.Diagnosis {
-	c.findEvidence(func(e messages.Evidence) bool {
-		// The work of a critical component has its evidence under a stall.
-		return e.Component == c.Path || e.Stall != "" && e.Source == c.name() && e.Stall == stallOf[c.Kind]
-	})
-	if store, _ := c.store(); store != nil && !store.FailingSince.IsZero() {
-		c.Began = store.FailingSince
+	c.findEvidence(func(e messages.Evidence) bool { return e.Component == c.Path || c.isMeasuredBy(e.Stall, e.Source) })
+	if c.remedy.ofStillWork {
+		_, _, stopped := cutAge(c.evidence)
+		c.beganAt(stopped)
+		c.beganAt(c.clock.Since)
 	}
-	if recovered := c.recoveredStore(); recovered != nil && c.rank(c.liveness) != rankHolding {
-		c.remedy = answersAgain
+	if store, reason := c.store(); store != nil {
+		c.ofStore(store, reason)
 	}
-	d := messages.Diagnosis{Summary: c.remedy.says, NextStep: c.remedy.Step, RestartHelps: c.remedy.Helps}
-	if store, _ := c.store(); store != nil && store.Unconfirmed && c.remedy != answersAgain {
-		d.RestartHelps = unknown
+	if c.evidence.Line != nil {
+		c.say("{evidence}.")
 	}
-	if c.evidence.Summary != "" {
-		d.Summary += " {evidence}"
-		if slices.ContainsFunc(c.evidence.Stacks, func(s messages.Stack) bool { return s.Leaked }) && c.evidence.Sure {
-			d.RestartHelps = yes
-		}
-	}
-	if c.failsHere() {
-		d.Summary += " It works for the node's peers, so the fault is this node's, or its network's."
-		d.NextStep, d.RestartHelps = remedyFor(messages.KindPeers, messages.ReasonFailsHere).Step, unknown
+	if c.evidence.Sure && slices.ContainsFunc(c.evidence.Stacks, func(s messages.Stack) bool { return s.Leaked }) {
+		c.say("Go has proved that nothing can wake that goroutine.")
+		c.remedy.Helps, c.remedy.Step = yes, waitSteps[messages.WaitChannel]
 	}
 	if c.alike() != "" {
-		d.Summary += " The same goes for {alike}."
+		c.say("The same goes for {alike}.")
 	}
-	return d
+	switch {
+	case c.still.Kind == "" || c.clock.Kind == messages.StallStore:
+	case !c.isMeasuredBy(c.still.Kind, c.still.Source):
+		c.weighStillWork()
+	case !isHeld(c.still):
+		c.withdrawNo()
+	}
 }
 
-var stallOf = map[messages.Kind]messages.StallKind{
-	messages.KindActors: messages.StallActor, messages.KindJob: messages.StallJob, messages.KindProcess: messages.StallMutex,
-	messages.KindSupervisor: messages.StallSupervisor, messages.KindLeaseGroup: messages.StallReconcile,
+func (c *diagnosed) ofStore(store *messages.StoreDetails, reason messages.Reason) {
+	switch reason {
+	case messages.ReasonLostContact:
+		c.beganAt(store.FailingSince)
+	case messages.ReasonRecentFailures, messages.ReasonCallsFailing, messages.ReasonOperationFailing, messages.ReasonMostlyFailing:
+		c.beganAt(store.TroubleSince)
+	}
+	switch {
+	case c.hasEnded() && c.rank(c.liveness) != rankHolding:
+		c.remedy = answersAgain
+	case c.failsHere():
+		c.say("It works for the node's peers, so the fault is in this node or its network.")
+		c.remedy.Step, c.remedy.fix, c.remedy.Helps = remedyFor(messages.KindPeers, messages.ReasonFailsHere).Step, "", unknown
+	case c.clock.Kind == messages.StallStore:
+		c.say("The wait seems to end in this node's own client.")
+		c.remedy.Helps, c.remedy.Step, c.remedy.fix = unknown, StallStep(c.clock.Kind), ""
+	case store.Unconfirmed:
+		c.say("Nothing confirms an outage, so the fault may be in this node.")
+		c.remedy.Helps = unknown
+	}
 }
 
-// alike names the other components of the root cause's kind that have its trouble.
+// weighStillWork names work that stands still beside the root cause. Until that work has been judged, a restart may
+// yet be what it needs. So the diagnosis rules a restart out only if the restarted node could not serve either.
+func (c *diagnosed) weighStillWork() {
+	store, _ := c.store()
+	c.say("Meanwhile {stillWork}.")
+	switch judged := c.still.Finding != "" && !isHeld(c.still); {
+	case store == nil:
+		c.say("It is not known whether the two are connected.")
+	case slices.ContainsFunc(c.still.Chain, func(link messages.Link) bool { return link.Store == c.storeName() }):
+		c.say("That work is waiting for {store}.")
+	case judged || c.still.Checkpoints > 0 || c.Began.Sub(c.still.Since) > noticedWithin:
+		c.say("That may be a separate trouble.")
+	default:
+		c.say("That work may only be waiting for {store}.")
+	}
+	switch {
+	case store != nil && c.blocksReadiness():
+		c.say("A restarted node would be unready until that store is back.")
+	case !isHeld(c.still) && (store == nil || !c.Gates || c.Reason == messages.ReasonRecentFailures && store.FailingSince.IsZero()):
+		c.withdrawNo()
+	}
+}
+
+// noticedWithin is how much later than the work that it stops an outage is usually dated.
+const noticedWithin = 15 * time.Second
+
+// withdrawNo takes back the claim that a restart will not help.
+func (c *diagnosed) withdrawNo() {
+	if c.remedy.Helps == no {
+		c.remedy.Helps = unknown
+	}
+}
+
+// alike names the other components of the root cause's kind that have the same trouble.
 func (c *diagnosed) alike() string {
-	const enough = 7 // one more than inWords spells out
 	var names []string
 	for _, t := range c.troubles {
-		if t.Path != c.Path && t.Kind == c.Kind && SameReason(t.Verdict, c.Verdict) && len(names) < enough &&
-			(t.recoveredStore() == nil) == (c.recoveredStore() == nil) {
-			names = append(names, t.name())
+		if len(names) <= maxListed && t.Path != c.Path && t.Kind == c.Kind && SameReason(t.Verdict, c.Verdict) && t.hasEnded() == c.hasEnded() {
+			names = append(names, t.called())
 		}
 	}
 	return inWords(names)
 }
 
-// impact says what the trouble does to service.
+// impact says what the trouble does to the service.
 func (c *diagnosed) impact() string {
-	var node *messages.NodeDetails
-	if shown := c.report.Find(messages.PathNode); shown != nil {
-		node, _ = shown.Details.(*messages.NodeDetails)
-	}
-	harm := c.remedy.impact
-	if c.clock.Kind != "" {
-		harm = "whatever needs that work hangs"
-	}
 	switch {
-	case !c.report.Live && c.report.Ready:
-		return "The node is not live. It stays in the balancer until it is restarted, and " + harm + "."
-	case !c.report.Live:
-		return "The node is neither live nor ready."
-	case !c.report.Ready && !c.blocksReadiness() && c.blocker() != "":
-		return "The node takes no traffic: {blocker} keeps it unready."
+	case !c.report.Ready && !c.blocksReadiness() && c.blocker() != "" && !c.namesOutage():
+		return "The node is unready because of {blocker}, so it gets no traffic."
 	case !c.report.Ready:
-		return "The node is unready, and takes no traffic."
-	case node != nil && node.Standby:
+		return "The node is unready, so it gets no traffic."
+	case detailsAt[messages.NodeDetails](c.report, messages.PathNode).Standby:
 		return "The node is ready, and on standby."
-	case harm == "":
-		return "The node serves."
+	case c.remedy.impact == "":
+		return "The node takes traffic as usual."
 	default:
-		return "The node is still ready, but " + harm + "."
+		return "The node still takes traffic, but " + c.remedy.impact + "."
 	}
 }
 
+// blocker names what keeps the node unready.
 func (c *diagnosed) blocker() string {
 	i := slices.IndexFunc(c.troubles, Trouble.blocksReadiness)
 	if i < 0 {
@@ -251,19 +256,33 @@ func (c *diagnosed) blocker() string {
 	}
 	switch t := c.troubles[i]; {
 	case t.Path != messages.PathNode:
-		return fmt.Sprintf("%s (%s)", t.Path, t.Reason)
+		return t.culprit()
 	case t.Reason == messages.ReasonMaintenance:
 		return "a maintenance"
-	case t.Reason == messages.ReasonStuck:
-		return "unreadyWhenStuck"
+	case t.Reason == messages.ReasonNotRunning:
+		return "its start or its shutdown"
 	default:
-		return "its lifecycle"
+		return "" // the root cause itself
 	}
 }
 
-func (c *diagnosed) line() string {
-	if line := c.evidence.Line; line != nil {
-		return path.Base(line.File) + ":" + strconv.Itoa(line.Line)
+// restartAdvice says whether to restart now. Only this sentence does, so no next step can disagree with RestartHelps.
+func (c *diagnosed) restartAdvice() string {
+	helps, putOff := c.remedy.Helps, c.liveness.PutOff
+	switch {
+	case helps == no:
+		return "Do not restart the node."
+	case !c.report.Live && helps == yes:
+		return "Let the node be restarted, or restart it now."
+	case !c.report.Live:
+		return "Let the node be restarted, although that may not cure it."
+	case putOff != nil && putOff.By == messages.ByPeers:
+		return "Let the node wait for its turn to restart."
+	case helps == yes:
+		return "Restart the node yourself."
+	case putOff != nil:
+		return "Restart the node yourself only as a last resort."
+	default:
+		return "Do not restart the node yet."
 	}
-	return c.clock.Place
 }

@@ -1,68 +1,60 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// weighPeers adds what the restarts of peers have shown of a stall that holds. It comes before the node's own
-// memory, which knows better.
-func (c *diagnosed) weighPeers(d *messages.Diagnosis) {
-	shared := c.liveness.Shared
+// weighPeers adds what the restarts of peers have shown of a stall that holds. A peer that has not come back from
+// its restart shows nothing either way.
+func (c *diagnosed) weighPeers() {
+	shared, waits := c.liveness.Shared, c.liveness.PutOff != nil
 	if shared == nil {
 		return
 	}
-	waits := c.liveness.PutOff != nil
 	switch {
 	case shared.Outcome == messages.OutcomeCured:
-		d.RestartHelps = yes
-	case shared.Outcome == messages.OutcomeNotBack, shared.FailedTrials > 0 && !waits:
-		d.RestartHelps = unknown
-	case shared.FailedTrials > 0:
-		d.RestartHelps = no
-	case shared.Outcome == messages.OutcomePending && waits:
-		d.RestartHelps = unknown
+		c.remedy.Helps = yes
+	case shared.LastFailure == messages.OutcomeStalledAgain && waits:
+		c.remedy.Helps = no
+		if c.restartsTried() == 0 {
+			c.remedy.Step = rollBack + " " + c.remedy.Step
+		}
+	case shared.FailedTrials > 0, shared.Outcome == messages.OutcomePending && waits:
+		c.remedy.Helps = unknown
 	}
-	d.Summary += " {shared}"
+	c.say("{shared}.")
 }
 
 func sharedInWords(s *messages.SharedStall) string {
-	if s == nil {
-		return ""
-	}
-	said := fmt.Sprint(s.Peers, " peers have the same stall")
+	said := fmt.Sprint(s.Peers, " peers have the same trouble")
 	if s.Peers <= 1 {
-		said = "A peer has had the same stall"
+		said = "a peer has had the same trouble"
 	}
 	switch {
 	case s.Outcome == messages.OutcomeCured:
-		return fmt.Sprintf("%s, and a restart cured it on %s.", said, cmp.Or(s.First, "one"))
+		return said + ", and a restart cured it on " + PeerInWords(s.First)
 	case s.FailedTrials > 0:
-		return fmt.Sprintf("%s, and %s.", said, FailedTrialsInWords(s))
+		return said + ", and " + FailedTrialsInWords(s)
 	default:
-		return said + "."
+		return said
 	}
 }
 
-// awaited is whom the node waits for.
+// awaited names the peers whose turn comes first.
 func (c *diagnosed) awaited() string {
 	if shared := c.liveness.Shared; shared != nil && shared.WaitsFor.Count > 0 {
 		return PeersInWords(shared.WaitsFor)
 	}
-	return "its turn among its peers"
+	return "its turn"
 }
 
 // failsHere reports whether the root cause is a store that works for the node's peers.
 func (c *diagnosed) failsHere() bool {
-	path := c.Path
-	if group, ok := c.Details.(*messages.LeaseGroupDetails); ok && c.Reason == messages.ReasonLeaseStoreDown {
-		path = "leaseStores/" + group.LeaseStore.Name
-	}
 	return slices.ContainsFunc(c.troubles, func(t Trouble) bool {
 		peers, ok := t.Details.(*messages.PeersDetails)
-		return ok && slices.Contains(peers.FailingHere, path)
+		return ok && slices.Contains(peers.FailingHere, c.errorsPath())
 	})
 }

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/testkit/plain"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -49,7 +49,7 @@ func diagnose(evidence []messages.Evidence, troubles ...Trouble) *Diagnosis {
 
 var (
 	outage    = trouble("stores/events", messages.KindStore, messages.Down, messages.ReasonLostContact, &messages.StoreDetails{FailingSince: night.Add(-time.Minute)}).gating()
-	recovered = trouble("stores/events", messages.KindStore, messages.Degraded, messages.ReasonRecentFailures, &messages.StoreDetails{}).gating()
+	recovered = trouble("stores/events", messages.KindStore, messages.Degraded, messages.ReasonRecentFailures, &messages.StoreDetails{TroubleSince: night.Add(-time.Minute), TroubleEnded: night}).gating()
 	refusing  = trouble("stores/events", messages.KindStore, messages.Degraded, messages.ReasonRecentFailures, &messages.StoreDetails{FailingOperations: []string{"append"}}).gating()
 	noLeases  = trouble("ownership/accounts", messages.KindLeaseGroup, messages.Down, messages.ReasonLeaseStoreDown, &messages.LeaseGroupDetails{}).gating()
 	stuckView = trouble("subscriptions/views/balances", messages.KindSubscription, messages.Degraded, messages.ReasonStuck, &messages.SubscriptionDetails{StuckPartitions: []int{3, 5}})
@@ -60,6 +60,7 @@ var (
 
 	deadlock = messages.StallClock{
 		Kind: messages.StallActor, Source: "accounts", Since: night, Finding: messages.FindingInside, Fact: "it waits on a mutex at account.go:88", Place: "account.go:88",
+		Chain: []messages.Link{{Wait: messages.WaitLock, Line: &messages.Frame{File: "/src/account.go", Line: 88}, Sure: true}},
 	}
 	kernel = messages.StallClock{Kind: messages.StallKernel, Finding: messages.FindingUnknown}
 	held   = messages.StallClock{Kind: messages.StallKernel, Finding: messages.FindingOutside, HeldBy: []string{"events"}}
@@ -102,18 +103,19 @@ func TestTheRootCauseIsPickedInAnyOrder(t *testing.T) {
 func TestADiagnosisSaysWhatSinceWhenAndWithWhatEffect(t *testing.T) {
 	snapshots := outage
 	snapshots.Path = "stores/snapshots"
-	assert.Equal(t, "The store events has not answered since 2030-01-02T03:03:05Z. The same goes for snapshots. The node is unready, and takes no traffic. "+
-		"A restart will not help. If `nodehealth fleet` shows it on every node, bring events back; if on one, check that node's network. "+
-		"Each node recovers by itself once events answers.", diagnose(nil, outage, snapshots, noLeases).String())
-	assert.Equal(t, "The subscription views/balances has been stuck on partitions 3 and 5 since 2030-01-02T03:04:05Z. "+
-		"The node is still ready, but what views/balances feeds is out of date.", diagnose(nil, stuckView).Summary)
-	assert.Equal(t, "accounts/42 has been in Deposit since 2030-01-02T03:04:05Z, at account.go:88, waiting on a mutex. "+
-		"The node is not live. It stays in the balancer until it is restarted, and whatever needs that work hangs. A restart will help. "+
-		"Look at account.go:88 for a lock that is never released, or two actors that wait for each other. "+
-		"Let the node be restarted. `nodehealth postmortem` keeps the stacks.", diagnose([]messages.Evidence{seen}, stall(messages.ReasonStalled, kernel, deadlock)).String())
-	assert.Contains(t, diagnose([]messages.Evidence{seen}, stuckOne).Summary, "accounts/42 has been in Deposit since 2030-01-02T03:01:05Z, at account.go:88")
-	assert.Contains(t, diagnose(nil, recovered).Summary, "events answers")
-	assert.Contains(t, diagnose(nil, stall(messages.ReasonSuspected, deadlock), joining).Summary, "topics/payments (joining) keeps it unready")
+	assert.Equal(t, `The store "events" has not answered since 2030-01-02T03:03:05Z. The same goes for the store "snapshots". `+
+		`The node is unready, so it gets no traffic. No automatic restart is due. A restart will not help. Do not restart the node. `+
+		`If other nodes have this too, bring the store "events" back. If not, check this node's network. The node recovers by itself afterwards.`,
+		diagnose(nil, outage, snapshots, noLeases).String())
+	assert.Equal(t, `The subscription "views/balances" has been stuck on partitions 3 and 5 at least since 2030-01-02T03:04:05Z. `+
+		`The node still takes traffic, but what the subscription feeds is out of date. No automatic restart is due.`, diagnose(nil, stuckView).Summary)
+	assert.Equal(t, `The actor "accounts/42" has been handling Deposit since 2030-01-02T03:04:05Z, at account.go:88, waiting on a mutex. `+
+		`The node still takes traffic, but whoever needs that actor waits. Liveness now fails, which should get the node restarted. A restart will help. `+
+		`Let the node be restarted, or restart it now. Find the goroutine that keeps the lock which the code at account.go:88 waits for.`,
+		diagnose([]messages.Evidence{seen}, stall(messages.ReasonStalled, kernel, deadlock)).String())
+	assert.Contains(t, diagnose([]messages.Evidence{seen}, stuckOne).Summary, "since 2030-01-02T03:01:05Z, at account.go:88")
+	assert.Contains(t, diagnose(nil, recovered).Summary, `"events" answers again`)
+	assert.Contains(t, diagnose(nil, stall(messages.ReasonSuspected, deadlock), joining).Summary, `unready because of the topic "payments"`)
 	assert.Nil(t, diagnose(nil))
 }
 
@@ -122,7 +124,7 @@ func TestEvidenceThatHasEndedOrIsOfOtherWorkIsNotQuoted(t *testing.T) {
 	ended.EndedAt, other.Source = night, "orders"
 	d := diagnose([]messages.Evidence{ended, other}, stall(messages.ReasonStalled, messages.StallClock{Kind: messages.StallActor, Source: "accounts"}))
 	assert.NotContains(t, d.String(), "account.go")
-	assert.Contains(t, d.Summary, "an actor of accounts has not moved")
+	assert.Contains(t, d.Summary, `An actor of "accounts" has not moved`)
 }
 
 func TestWhetherARestartHelps(t *testing.T) {
@@ -133,7 +135,7 @@ func TestWhetherARestartHelps(t *testing.T) {
 		details := t.Details.(*messages.LivenessDetails)
 		details.Remembered = []messages.RememberedStall{{Kind: deadlock.Kind, Source: deadlock.Source, Place: place, Restarts: 1}}
 		if by != "" {
-			details.PutOff = &messages.PutOff{By: by}
+			details.PutOff = &messages.PutOff{By: by, Since: night, Until: night.Add(time.Hour)}
 		}
 		return t
 	}
@@ -154,7 +156,9 @@ func TestWhetherARestartHelps(t *testing.T) {
 		"back, and tried once more":  {after(messages.ReasonStalled, "", deadlock.Place), unknown},
 		"after one for another line": {after(messages.ReasonStalled, "", "other.go:1"), yes},
 	} {
-		assert.Equal(t, test.want, diagnose(nil, test.Trouble).RestartHelps, name)
+		d := diagnose(nil, test.Trouble)
+		assert.Equal(t, test.want, d.RestartHelps, name)
+		plain.CheckDiagnosis(t, d.Diagnosis)
 	}
 }
 
@@ -176,13 +180,17 @@ func TestEveryReasonHasARemedyWhoseWordsAreAllFilledIn(t *testing.T) {
 		}
 		for _, kind := range kinds {
 			require.Equal(t, info.Reason, remedyFor(kind, info.Reason).Reason, "the catalogue lacks %s for %s", info.Reason, kind)
-			for _, stalled := range messages.StallKinds() {
+			stalls := messages.StallKinds()
+			if kind != messages.KindLiveness {
+				stalls = stalls[:1]
+			}
+			for _, stalled := range stalls {
 				one := trouble("section/thing", kind, messages.Degraded, info.Reason, nil)
 				if kind == messages.KindLiveness {
 					one = stall(info.Reason, messages.StallClock{Kind: stalled, Source: "thing"})
 				}
 				d := diagnose(nil, one)
-				assert.NotRegexp(t, `[{}]|  |\.\.[^.)]| \.`, d.String(), fmt.Sprint(info.Reason, " of ", kind))
+				plain.CheckDiagnosis(t, d.Diagnosis)
 				assert.Contains(t, d.Summary, "2030-01-02T03:04:05Z")
 			}
 		}
@@ -193,7 +201,7 @@ func TestAHostsOwnReasonAndWordsStayItsOwn(t *testing.T) {
 	mimic := trouble("conditions/cache", messages.KindCondition, messages.Down, messages.ReasonFatal, nil)
 	mimic.Message = "{name} is {cold"
 	d := diagnose(nil, mimic)
-	assert.Contains(t, d.Summary, "The condition cache has been DOWN since 2030-01-02T03:04:05Z. {name} is {cold.")
+	assert.Contains(t, d.Summary, `"cache", which the service sets itself, has not been met since 2030-01-02T03:04:05Z. {name} is {cold.`)
 	assert.Equal(t, unknown, d.RestartHelps)
 }
 
@@ -209,7 +217,55 @@ func TestAStallThatIsAboutToHoldIsBlamedBeforeItsSymptom(t *testing.T) {
 	details := stalled.Details.(*messages.LivenessDetails)
 	details.Suspected = []messages.StallKind{messages.StallDispatcher}
 	details.Clocks = append(details.Clocks, messages.StallClock{Kind: messages.StallDispatcher, Source: "main", Checkpoints: 1, Finding: messages.FindingInside})
-	assert.Contains(t, diagnose(nil, stalled).Summary, "an actor of accounts")
+	assert.Contains(t, diagnose(nil, stalled).Summary, `An actor of "accounts"`)
 	details.Clocks[1].Checkpoints = 2
-	assert.Contains(t, diagnose(nil, stalled).Summary, "the dispatcher main")
+	assert.Contains(t, diagnose(nil, stalled).Summary, `The dispatcher "main"`)
+}
+
+func TestTheNextStepFitsWhatTheWorkWaitsFor(t *testing.T) {
+	at := func(line int, wait messages.Wait, sure bool) messages.Link {
+		return messages.Link{Wait: wait, Line: &messages.Frame{File: "/src/a.go", Line: line}, Sure: sure}
+	}
+	for want, clock := range map[string]messages.StallClock{
+		`A network call at a.go:1 has had no answer.*Check the server that the code at a.go:1 calls`: {
+			Kind: messages.StallDispatcher, Finding: messages.FindingUnclear, Chain: []messages.Link{at(1, messages.WaitNetwork, true)},
+		},
+		`Check the disk.* a.go:2`: { // the holder of the lock
+			Kind: messages.StallActor, Finding: messages.FindingUnclear, Chain: []messages.Link{at(1, messages.WaitLock, true), at(2, messages.WaitDisk, false)},
+		},
+		`what the code at a.go:1 is waiting for`: { // and not the guess, which may be its caller
+			Kind: messages.StallKernel, Finding: messages.FindingInside, Chain: []messages.Link{at(1, messages.WaitChannel, true), at(2, messages.WaitChannel, false)},
+		},
+		`Read the actor's panic on the status page, under "actors/x"`: {
+			Kind: messages.StallActor, Finding: messages.FindingUnclear, Chain: []messages.Link{{Wait: messages.WaitSupervisor, Sure: true}},
+		},
+		`Find out what the pool is busy with`: {Kind: messages.StallDrivers, Finding: messages.FindingUnknown},
+	} {
+		clock.Source, clock.Fact = "x", "it waits"
+		d := diagnose(nil, stall(messages.ReasonSuspected, clock))
+		assert.Regexp(t, want, d.String())
+		assert.NotRegexp(t, `lock |connection|deadline`, d.NextStep)
+	}
+}
+
+func TestACommandCanBePastedWhateverTheNames(t *testing.T) {
+	for name, want := range map[string]string{
+		"events":      "with `nodehealth errors http://localhost:8080 stores/events`",
+		`it's "$(x)"`: "with `nodehealth errors http://localhost:8080 'stores/it'\\''s \"$(x)\"'`",
+		"a`b":         "on the status page, under \"stores/a`b\"",
+	} {
+		d := diagnose(nil, trouble("stores/"+name, messages.KindStore, messages.Down, messages.ReasonNeverConnected, &messages.StoreDetails{}))
+		assert.NotContains(t, d.NextStep, "nodehealth", "the runtime knows no address")
+		assert.Contains(t, WithCommands(d.Diagnosis, "http://localhost:8080"), want)
+	}
+	report := &messages.Report{PostMortem: &messages.PostMortem{Folder: "/var/lib/my ledger"}}
+	assert.Contains(t, Diagnose(report, []Trouble{stall(messages.ReasonStalled, deadlock)}).NextStep, "`nodehealth postmortem '/var/lib/my ledger'`")
+}
+
+func TestADependencyIsNotCalledAStore(t *testing.T) {
+	for _, reason := range []messages.Reason{messages.ReasonLostContact, messages.ReasonCallsFailing, messages.ReasonCallsWaiting, messages.ReasonSlowProbe} {
+		d := diagnose(nil, trouble("secondaryStores/payments", messages.KindStore, messages.Degraded, reason, &messages.StoreDetails{Dependency: true}))
+		assert.Contains(t, d.Summary, `he dependency "payments"`)
+		assert.NotRegexp(t, `\bstore\b`, d.String())
+	}
 }

@@ -53,10 +53,9 @@ type Executor struct {
 	InFlight int64
 	Kernel   Progress // the progress of the groups that have no clock of their own
 
-	stuck        moment // when the first group becomes stuck; this may be in the future
-	stuckName    string
-	stuckTimeout time.Duration
-	failing      messages.Verdict // the verdict of the first group whose commands mostly fail
+	stuck     moment // when the first group becomes stuck; this may be in the future
+	stuckName string
+	failing   messages.Verdict // the verdict of the first group whose commands mostly fail
 }
 
 // Observe takes the groups, which have just been counted, and whether any of them moved.
@@ -67,11 +66,11 @@ func (e *Executor) Observe(now time.Duration, groups []*CommandGroup, moved bool
 		e.InFlight += c.InFlight
 		sharedInFlight = sharedInFlight || c.InFlight > 0 && !c.OwnClock
 		if share, failing := c.Outcomes.Failing(now); failing && e.failing.Status == "" {
-			e.failing = degraded(messages.ReasonMostlyFailing, "%.0f%% of the recent commands of %s have failed.", 100*share, c.Name)
+			e.failing = degraded(messages.ReasonMostlyFailing, "%.0f%% of the recent commands of %q have failed.", 100*share, c.Name)
 		}
 		c.kernel.Observe(now, c.InFlight > 0, moved)
 		if stuck := later(c.progress.StillSince(), c.StallTimeout/3); stuck < e.stuck.since() {
-			e.stuck, e.stuckName, e.stuckTimeout = at(stuck), c.Name, c.StallTimeout
+			e.stuck, e.stuckName = at(stuck), c.Name
 		}
 	}
 	e.Kernel.Observe(now, sharedInFlight, moved)
@@ -92,7 +91,7 @@ func (e *Executor) Verdict(now time.Duration) messages.Verdict {
 		return degraded(messages.ReasonSaturated, "Commands in flight are at %.4g%% or more of the %d allowed.", 100*e.Saturation, e.MaxInFlight)
 	}
 	if stuck := e.StuckGroup(now); stuck != "" {
-		return degraded(messages.ReasonContextStuck, "The context %s has had commands in flight and finished none for at least %s.", stuck, third(e.stuckTimeout))
+		return degraded(messages.ReasonContextStuck, "Commands of %q are in flight, and none finishes.", stuck)
 	}
 	return cmp.Or(e.failing, up)
 }

@@ -103,11 +103,11 @@ func (g *LeaseGroup[R]) Verdict(now time.Duration, standby bool, leases messages
 	case leases == messages.Down:
 		return down(messages.ReasonLeaseStoreDown, "The group's lease store is down.")
 	case g.ownsNone.aged(now, g.HandoverGrace):
-		return down(messages.ReasonOwnsNone, "The node has owned none of its share of the partitions for at least %s.", g.HandoverGrace)
+		return down(messages.ReasonOwnsNone, "The node owns none of the partitions that it should own.")
 	case g.differs.aged(now, g.HandoverGrace):
-		return degraded(messages.ReasonHandoverOverdue, "The node's partitions have differed from its share for at least %s.", g.HandoverGrace)
+		return degraded(messages.ReasonHandoverOverdue, "The partitions that the node owns are still not those that it should own.")
 	case len(g.reconciles) > 0 && g.reconciles[0].began.aged(now, g.ReconcileTimeout):
-		return degraded(messages.ReasonReconcileOverdue, "A reconcile has been running for at least %s.", g.ReconcileTimeout.Truncate(time.Millisecond))
+		return degraded(messages.ReasonReconcileOverdue, "A reconcile is taking too long.")
 	case leases == messages.Degraded:
 		return degraded(messages.ReasonLeaseStoreFailing, "The group's lease store is failing or slow.")
 	default:

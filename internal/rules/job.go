@@ -68,15 +68,15 @@ func (j *Job) UnscheduledFrom(latestOutage time.Duration) time.Duration {
 func (j *Job) Verdict(now time.Duration, stalled, unscheduled bool) messages.Verdict {
 	switch {
 	case unscheduled:
-		return down(messages.ReasonRunOverdue, "It is meant to run every %s, and is no longer started, with no store to blame.", j.Period)
+		return down(messages.ReasonRunOverdue, "It is meant to run every %s, and is no longer started.", lengthInWords(j.Period))
 	case stalled:
-		return down(messages.ReasonStuck, "A run has not moved for at least %s, with no store to blame.", j.StallTimeout)
+		return down(messages.ReasonStuck, "A run is stuck.")
 	case j.still.aged(now, j.StallTimeout/checkpoints):
-		return degraded(messages.ReasonStuck, "A run has not moved for at least %s.", third(j.StallTimeout))
+		return degraded(messages.ReasonStuck, "A run is not moving.")
 	case j.idle.aged(now, j.overdueAfter()):
-		return degraded(messages.ReasonRunOverdue, "It is meant to run every %s, and has not for at least %s.", j.Period, j.overdueAfter())
+		return degraded(messages.ReasonRunOverdue, "It is meant to run every %s, and the next run has not started.", lengthInWords(j.Period))
 	case j.began.aged(now, j.overrunAfter()):
-		return degraded(messages.ReasonRunOverdue, "It is meant to run every %s, and one run has gone on for at least %s.", j.Period, j.overrunAfter())
+		return degraded(messages.ReasonRunOverdue, "It is meant to run every %s, and one run is taking several times as long.", lengthInWords(j.Period))
 	case j.lastFailed:
 		return degraded(messages.ReasonJobFailed, "Its latest run failed.")
 	default:

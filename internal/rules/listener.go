@@ -35,11 +35,11 @@ func (l *Listener) StillSince() time.Duration { return l.absent.StillSince() }
 func (l *Listener) Verdict(now time.Duration, stalled bool) messages.Verdict {
 	switch {
 	case stalled:
-		return down(messages.ReasonNotAccepting, "Nothing has accepted its connections for at least %s.", l.StallTimeout)
+		return down(messages.ReasonNotAccepting, "Nothing accepts its connections.")
 	case l.closed && l.absent.still.set:
-		return degraded(messages.ReasonNotAccepting, "It is closed, and the node is still RUNNING.")
+		return degraded(messages.ReasonNotAccepting, "It is closed, although the node is not shutting down.")
 	case l.absent.still.aged(now, l.StallTimeout/checkpoints):
-		return degraded(messages.ReasonNotAccepting, "Nothing has accepted its connections for at least %s.", third(l.StallTimeout))
+		return degraded(messages.ReasonNotAccepting, "Nothing accepts its connections.")
 	default:
 		return up
 	}

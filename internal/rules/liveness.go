@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,13 +9,14 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// StallReport is one source's account of its stall.
+// StallReport is what one source of work, such as a pool, says of its stall.
 type StallReport struct {
 	Kind    messages.StallKind
 	Source  string
 	Timeout time.Duration
 	StallReading
-	Stopped    time.Time // StillSince on the wall clock, once it is suspected
+	Stopped    time.Time // StillSince on the wall clock
+	failsAt    time.Time // as in [messages.StallClock]
 	HeldBy     []string  // the stores' names, when it is held
 	Overloaded bool
 
@@ -24,10 +24,44 @@ type StallReport struct {
 	Slack      time.Duration // for which the work may be still before its clock starts
 }
 
+// Date puts the reading's times on the wall clock. It keeps those of the reading before, so that they do not jitter.
+func (r *StallReport) Date(now time.Duration, wall func() time.Time, before StallReport) {
+	if !r.Running {
+		return
+	}
+	stamp := Stamp{now, wall()}
+	r.Stopped = stamp.Wall.Add(r.StillSince - now - r.Slack)
+	if !before.Stopped.IsZero() && before.StillSince == r.StillSince {
+		r.Stopped = before.Stopped
+	}
+	due := later(r.StillSince, r.provedAfter)
+	if r.Unclear() || r.Kind == messages.StallSchedule || r.Kind == messages.StallSubscription {
+		due = later(r.StillSince, r.trialAfter)
+	}
+	if due != Never && !r.Holds() && r.Finding.Kind != messages.FindingOutside {
+		r.failsAt = stamp.wallAt(due, before.failsAt)
+	}
+}
+
+// worthMentioning reports whether the work has been still for longer than healthy work of its kind usually is.
+func (r StallReport) worthMentioning() bool {
+	patience := r.Timeout / 18
+	switch {
+	case r.Kind == messages.StallListener: // its clock runs for a moment at each connection
+		patience = 0
+	case isShownByItsComponent(r.Kind):
+		return true
+	case r.Kind == messages.StallJob, r.Kind == messages.StallRoute: // long runs are first seen to move after a sixth
+		patience = r.Timeout / 4
+	}
+	return r.Suspected || r.Age > max(patience, 2*Options{StallTimeout: r.Timeout}.Tick())
+}
+
 // Troubled reports whether the source shows in the verdict.
 func (r StallReport) Troubled() bool { return r.Suspected || r.Overloaded }
 
-// Liveness joins the fatal latch and every source's stall, given the decision on those stalls.
+// Liveness judges the node by its fatal error and its stalls, given the decision on those stalls. Its sentence
+// leaves it to the diagnosis to say whether a restart helps, since the diagnosis knows more.
 func Liveness(fatal *messages.Fatal, stalls []StallReport, decision Decision, timeout time.Duration) (messages.Verdict, *messages.LivenessDetails) {
 	details := &messages.LivenessDetails{
 		Fatal: fatal, StallTimeout: seconds(timeout),
@@ -68,19 +102,19 @@ func Liveness(fatal *messages.Fatal, stalls []StallReport, decision Decision, ti
 	case fatal != nil:
 		return Fatal(fatal), details
 	case len(stalled) > 0 && !decision.Restart:
-		return degraded(messages.ReasonPutOff, "%s: %s.", decision.explain(), described(stalled)), details
+		return degraded(messages.ReasonPutOff, "%s %s", described(stalled), decision.explain()), details
 	case details.Trial:
-		return down(messages.ReasonStalled, "A restart is worth a trial, since it has long been unclear why %s.", described(stalled)), details
+		return down(messages.ReasonStalled, "%s Liveness fails as a last resort.", described(stalled)), details
 	case len(stalled) > 0:
-		return down(messages.ReasonStalled, "For at least %s, with no store to blame, %s.", shortest(stalled), described(stalled)), details
+		return down(messages.ReasonStalled, "%s", described(stalled)), details
 	case len(held) > 0 && !slices.Contains(details.Suspected, messages.StallStore): // a store may only seem to be away
-		return degraded(messages.ReasonHeld, "A restart would not help: %s, but the work waits on %s.", described(held), inWords(details.HeldBy)), details
+		return degraded(messages.ReasonHeld, "%s Liveness passes while the work waits for %s.", described(held), namesInWords(details.HeldBy)), details
 	case len(unclear) > 0:
-		return degraded(messages.ReasonUnclear, "It is unclear whether a restart would help: %s.", described(unclear)), details
+		return degraded(messages.ReasonUnclear, "%s", described(unclear)), details
 	case len(suspected) > 0:
-		return degraded(messages.ReasonSuspected, "For at least %s, %s.", third(shortest(suspected)), described(suspected)), details
+		return degraded(messages.ReasonSuspected, "%s", described(suspected)), details
 	case len(overloaded) > 0:
-		return degraded(messages.ReasonOverloaded, "A restart would not help: the queue of %s is long, and still gives out work.", inWords(details.Overloaded)), details
+		return degraded(messages.ReasonOverloaded, "Work is queueing for %s, but is getting done.", namesInWords(details.Overloaded)), details
 	default:
 		return up, details
 	}
@@ -122,86 +156,36 @@ func (r StallReport) furtherThan(other StallReport) bool {
 func (r StallReport) clock(kind messages.StallKind, heldBy []string) messages.StallClock {
 	clock := messages.StallClock{
 		Kind: kind, Source: r.Source, Age: seconds(r.Age), Checkpoints: r.Checkpoints, HeldBy: heldBy,
-		Finding: r.Finding.Kind, Fact: r.Finding.Fact, Trial: r.Trial, Since: r.Stopped, Place: r.Finding.Place,
+		Finding: r.Finding.Kind, Fact: r.Finding.Fact, Trial: r.Trial, Place: r.Finding.Place,
 		Chain: r.Finding.Chain,
+	}
+	if r.worthMentioning() {
+		clock.Since, clock.FailsAt = r.Stopped, r.failsAt
 	}
 	switch {
 	case r.Unclear() && r.TrialIn != Never:
 		clock.TrialIn = seconds(r.TrialIn)
 	case r.Overloaded && !r.Suspected:
-		clock.Finding, clock.Fact = messages.FindingMoving, "its queue is long, and still gives out work"
+		clock.Finding, clock.Fact = messages.FindingMoving, "its queue is long, but work is getting done"
+		clock.Since, clock.FailsAt = time.Time{}, time.Time{}
 	}
 	return clock
 }
 
-func shortest(reports []StallReport) time.Duration {
-	return slices.MinFunc(reports, func(a, b StallReport) int { return cmp.Compare(a.Timeout, b.Timeout) }).Timeout
-}
-
-// described words each stall, with its finding if it has one that says anything.
+// described gives a sentence for each stall, with what its work waits for if that is known.
 func described(reports []StallReport) string {
-	words := make([]string, len(reports))
+	sentences := make([]string, len(reports))
 	for i, r := range reports {
-		words[i] = r.describe()
-		if r.Finding.Kind != "" && r.Finding.Kind != messages.FindingUnknown {
-			words[i] += fmt.Sprintf(" (%s: %s)", r.Finding.Kind, r.Finding.Fact)
+		said := StillWork(r.Kind, r.Source)
+		if !r.Stopped.IsZero() {
+			said += " since " + timeInWords(r.Stopped)
 		}
-	}
-	return inWords(words)
-}
-
-func (r StallReport) describe() string {
-	switch r.Kind {
-	case messages.StallDispatcher:
-		return "the dispatcher " + r.Source + " has run nothing"
-	case messages.StallDrivers:
-		return "the pool " + r.Source + " has run nothing"
-	case messages.StallReconcile:
-		return "a reconcile of " + r.Source + " has not ended"
-	case messages.StallKernel:
-		if r.Source != "" {
-			return "no command of " + r.Source + " has finished"
+		if r.Finding.Fact != "" && r.Finding.Kind != messages.FindingUnknown {
+			said += ": " + r.Finding.Fact
 		}
-		return "no command in flight has finished"
-	case messages.StallActor:
-		return "an actor of " + r.Source + " has not moved"
-	case messages.StallSupervisor:
-		return "the supervisor " + r.Source + " has been silent"
-	case messages.StallCondition:
-		return "the condition " + r.Source + " has been DOWN"
-	case messages.StallRoute:
-		return "a request to " + r.Source + " has not moved"
-	case messages.StallJob:
-		return "a run of the job " + r.Source + " has not moved"
-	case messages.StallListener:
-		return "the listener " + r.Source + " has not been accepting"
-	case messages.StallLoop:
-		return "the loop " + r.Source + " has not been running"
-	case messages.StallSchedule:
-		return "the job " + r.Source + " has been overdue"
-	case messages.StallSubscription:
-		return "a partition of the subscription " + r.Source + " has not moved"
-	case messages.StallMutex:
-		return "a goroutine has been waiting on a mutex"
-	case messages.StallStore:
-		return "this node has had no answer from " + r.Source
-	case messages.StallRestart:
-		return r.Source + " has needed a restart"
-	default:
-		return "the health runtime's own actor " + r.Source + " has not answered"
+		sentences[i] = asSentence(said)
 	}
-}
-
-// inWords joins a list for a sentence, and keeps the sentence short however long the list is.
-func inWords(items []string) string {
-	const most = 6
-	if len(items) > most {
-		items = append(slices.Clone(items[:most]), "others")
-	}
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+	return strings.Join(sentences, " ")
 }
 
 func sortedSet(names []string) []string {
@@ -210,8 +194,3 @@ func sortedSet(names []string) []string {
 }
 
 func seconds(d time.Duration) messages.Seconds { return messages.Seconds(d.Seconds()) }
-
-// third is a third of the stall timeout, fit to be shown.
-func third(stallTimeout time.Duration) time.Duration {
-	return (stallTimeout / 3).Truncate(time.Millisecond)
-}

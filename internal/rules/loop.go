@@ -32,9 +32,9 @@ func (l *Loop) AbsentSince() time.Duration { return l.absent.since() }
 func (l *Loop) Verdict(stalled bool) messages.Verdict {
 	switch {
 	case stalled:
-		return down(messages.ReasonLoopEnded, "The loop has ended, and has not been run again in time.")
+		return down(messages.ReasonLoopEnded, "The loop has ended, and has not been started again.")
 	case l.absent.set:
-		return degraded(messages.ReasonLoopEnded, "The loop has ended, and the node is not draining.")
+		return degraded(messages.ReasonLoopEnded, "The loop has ended, although the node is not shutting down.")
 	default:
 		return up
 	}

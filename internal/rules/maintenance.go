@@ -71,12 +71,12 @@ func (m *maintenance) follow(now Stamp) (shown *messages.Maintenance, deadline t
 }
 
 func explainMaintenance(m *messages.Maintenance) string {
-	what := "is out of the balancer, and its restarts are put off,"
+	what := "is out of the load balancer, and is not restarted for stuck work,"
 	switch {
 	case !m.NoRestart:
-		what = "is out of the balancer"
+		what = "is out of the load balancer"
 	case !m.Unready:
-		what = "has its restarts put off"
+		what = "is not restarted for stuck work"
 	}
 	return fmt.Sprintf("The node %s until %s, for maintenance (%s).", what, timeInWords(m.Until), m.Reason)
 }

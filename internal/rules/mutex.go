@@ -2,13 +2,12 @@ package rules
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 // StuckOnMutex is the verdict of a process in which goroutines have waited on a mutex for the stall timeout.
-func StuckOnMutex(wait messages.MutexWait, timeout time.Duration, stalled bool) messages.Verdict {
+func StuckOnMutex(wait messages.MutexWait, stalled bool) messages.Verdict {
 	verdict, where := degraded, ""
 	if stalled {
 		verdict = down
@@ -16,7 +15,7 @@ func StuckOnMutex(wait messages.MutexWait, timeout time.Duration, stalled bool) 
 	if wait.Line != "" {
 		where = " at " + wait.Line
 	}
-	return verdict(messages.ReasonStuck, "%s stuck on a mutex%s, where the longest wait has lasted at least %s.", GoroutinesAre(wait.Goroutines, "is", "are"), where, timeout)
+	return verdict(messages.ReasonStuck, "%s stuck on a mutex%s.", GoroutinesAre(wait.Goroutines, "is", "are"), where)
 }
 
 // GoroutinesAre counts goroutines as the subject of a verb, as in "3 goroutines are".

@@ -25,7 +25,7 @@ func (n NodeFacts) Verdict(fatal *messages.Fatal) messages.Verdict {
 	case reason == messages.ReasonMaintenance:
 		return down(reason, "%s", explainMaintenance(n.Maintenance))
 	case reason == messages.ReasonStuck:
-		return down(reason, "A stall holds, and unreadyWhenStuck is set.")
+		return down(reason, "Work is stuck, and the node is set to leave the load balancer when that happens.")
 	case n.Maintenance != nil:
 		return degraded(messages.ReasonMaintenance, "%s", explainMaintenance(n.Maintenance))
 	default:
@@ -53,7 +53,7 @@ func (n NodeFacts) Unready() messages.Reason {
 
 // Fatal is the verdict after a fatal error.
 func Fatal(fatal *messages.Fatal) messages.Verdict {
-	return down(messages.ReasonFatal, "A fatal error (%s) came%s, and only a restart will help.", fatal.Error, Whence(fatal.Origin))
+	return down(messages.ReasonFatal, "A fatal error (%s) came%s.", fatal.Error, Whence(fatal.Origin))
 }
 
 // Whence formats an origin, as in " in executor during append". Each part starts with a space.

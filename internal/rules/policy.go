@@ -49,6 +49,7 @@ type Decision struct {
 	Ending      Ending
 
 	remembered         Memory
+	observeOnly        bool
 	turn               Turn
 	putOffs            map[messages.PutOffBy]int64
 	wouldHaveRestarted time.Time
@@ -93,7 +94,7 @@ func (p *Policy) Decide(now Stamp, s Situation) Decision {
 	d := p.last
 	d.Restart, d.PutOff, d.why, d.Stuck = false, messages.PutOff{}, "", holds && p.Options.UnreadyWhenStuck
 	d.Maintenance, d.Deadline = p.maintenance.follow(now)
-	d.remembered = p.memory.left()
+	d.remembered, d.observeOnly = p.memory.left(), p.Options.ObserveOnly
 	own := longestDelay(now.At, p.delays(d.remembered, s.Stalls))
 	if s.Peers != nil {
 		d.turn = s.Peers.Turn(now, Standing{
@@ -122,9 +123,9 @@ func (p *Policy) delays(memory Memory, stalls []StallReport) (delays []delay) {
 		delays = append(delays, delay{messages.ByMemory, recallWithin, "the node has yet to read how its last run ended"})
 	}
 	if wait, restarts := memory.wait(stalls, p.Options.retryAfter()); wait > 0 && !p.unaided {
-		why := "a restart for the same stall did not help"
+		why := "the last restart did not cure this"
 		if restarts > 1 {
-			why = fmt.Sprintf("%d restarts for the same stall did not help", restarts)
+			why = fmt.Sprintf("the last %d restarts did not cure this", restarts)
 		}
 		delays = append(delays, delay{messages.ByMemory, later(p.holding.at, withShare(p.Node, wait)), why})
 	}
@@ -177,17 +178,18 @@ func (p *Policy) putOff(now Stamp, d *Decision, longest delay) {
 // explain says in words why the restart is put off.
 func (d Decision) explain() string {
 	if d.PutOff.By == messages.ByObserveOnly {
-		return fmt.Sprintf("The node would have been restarted at %s, but observeOnly is set", timeInWords(d.PutOff.Since))
+		return fmt.Sprintf("Liveness would have failed at %s, but the node is set only to observe.", timeInWords(d.PutOff.Since))
 	}
 	if d.PutOff.By == messages.ByPeers {
-		return "The restart is put off, since " + d.why
+		return "The restart waits, because " + d.why + "."
 	}
-	return fmt.Sprintf("The restart is put off until %s, since %s", timeInWords(d.PutOff.Until), d.why)
+	return fmt.Sprintf("The restart waits until %s, because %s.", timeInWords(d.PutOff.Until), d.why)
 }
 
 // show adds the decision to the details of liveness.
 func (d Decision) show(details *messages.LivenessDetails) {
 	details.RestartsPutOff, details.WouldHaveRestarted, details.Remembered = d.putOffs, d.wouldHaveRestarted, d.remembered.shown()
+	details.ObserveOnly = d.observeOnly
 	if d.PutOff.By != "" && details.Fatal == nil {
 		details.PutOff = new(d.PutOff)
 	}
@@ -204,5 +206,3 @@ func (s Stamp) wallAt(watched time.Duration, told time.Time) time.Time {
 	}
 	return told
 }
-
-func timeInWords(wall time.Time) string { return wall.UTC().Format(time.RFC3339) }

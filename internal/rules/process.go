@@ -112,19 +112,19 @@ func (p *Process) PileUpAt(line string) {
 func (p *Process) Verdict(now time.Duration) messages.Verdict {
 	switch {
 	case p.fewDescriptors.within(now, p.failureWindow):
-		return degraded(messages.ReasonDescriptorsLow, "%.0f%% or more of its file descriptors were open within the last %s.", 100*lowDescriptors, p.failureWindow)
+		return degraded(messages.ReasonDescriptorsLow, "%.0f%% or more of its file descriptors were open within the last %s.", 100*lowDescriptors, lengthInWords(p.failureWindow))
 	case p.littleMemory.within(now, p.failureWindow):
-		return degraded(messages.ReasonMemoryLow, "%.0f%% or more of its cgroup's memory was in use within the last %s.", 100*lowMemory, p.failureWindow)
+		return degraded(messages.ReasonMemoryLow, "%.0f%% or more of its cgroup's memory was in use within the last %s.", 100*lowMemory, lengthInWords(p.failureWindow))
 	case p.paused.within(now, p.failureWindow) && !p.queueing.within(now, p.failureWindow): // a starved ticker looks like a pause
-		return degraded(messages.ReasonPaused, "The whole process was paused within the last %s.", p.failureWindow)
+		return degraded(messages.ReasonPaused, "The whole process was paused within the last %s.", lengthInWords(p.failureWindow))
 	case p.starved.within(now, p.failureWindow):
-		return degraded(messages.ReasonStarved, "Goroutines waited long for a core within the last %s.", p.failureWindow)
+		return degraded(messages.ReasonStarved, "Goroutines waited long for a core within the last %s.", lengthInWords(p.failureWindow))
 	case p.pressured.within(now, p.failureWindow):
-		return degraded(messages.ReasonMemoryPressure, "The garbage collector ran into its CPU limit within the last %s.", p.failureWindow)
+		return degraded(messages.ReasonMemoryPressure, "The garbage collector ran into its CPU limit within the last %s.", lengthInWords(p.failureWindow))
 	case p.pileUp && p.details.PileUp != "":
-		return degraded(messages.ReasonGoroutinesGrowing, "Its goroutines only ever grow, and pile up at %s.", p.details.PileUp)
+		return degraded(messages.ReasonGoroutinesGrowing, "The number of goroutines keeps growing. They pile up at %s.", p.details.PileUp)
 	case p.pileUp:
-		return degraded(messages.ReasonGoroutinesGrowing, "Its goroutines only ever grow.")
+		return degraded(messages.ReasonGoroutinesGrowing, "The number of goroutines keeps growing.")
 	default:
 		return up
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
@@ -46,7 +47,7 @@ func (r *Restart) Reading(now, start time.Duration) (reading StallReading, deadl
 	since := at(max(r.since.at, start))
 	after := r.After.For(since.at)
 	reading = Unexcused(now-since.at, after)
-	reading.Suspected = true
-	reading.Finding = waitgraph.Finding{Kind: messages.FindingInside, Fact: "the host says that only a restart cures the error of " + r.operation}
+	reading.Suspected, reading.StillSince = true, since.at
+	reading.Finding = waitgraph.Finding{Kind: messages.FindingInside, Fact: fmt.Sprintf("the service marked an error of %q as needing a restart", r.operation)}
 	return reading, since.due(now, after)
 }

@@ -28,7 +28,7 @@ func Unanswered(last messages.Verdict) messages.Verdict {
 	if last.Status == messages.Down {
 		return last
 	}
-	return degraded(messages.ReasonUnresponsive, "The component's actor did not answer in time, so its last answer is shown.")
+	return degraded(messages.ReasonUnresponsive, "The health runtime could not refresh this component in time, so its last known state is shown.")
 }
 
 // Root is the verdict on the node as a whole.

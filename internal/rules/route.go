@@ -20,13 +20,13 @@ func (r *Route) Verdict(now time.Duration, stalled bool) messages.Verdict {
 	share, failing := r.Outcomes.Failing(now)
 	switch {
 	case stalled:
-		return down(messages.ReasonStuck, "A request to %s has not moved for at least %s, with no store to blame.", r.Name, r.StallTimeout)
+		return down(messages.ReasonStuck, "A request to %q is stuck.", r.Name)
 	case failing && r.Required:
-		return down(messages.ReasonMostlyFailing, "%.0f%% of the recent requests to %s have failed.", 100*share, r.Name)
+		return down(messages.ReasonMostlyFailing, "%.0f%% of the recent requests to %q have failed.", 100*share, r.Name)
 	case now-r.StillSince >= r.StallTimeout/checkpoints:
-		return degraded(messages.ReasonStuck, "A request to %s has not moved for at least %s.", r.Name, third(r.StallTimeout))
+		return degraded(messages.ReasonStuck, "A request to %q is not moving.", r.Name)
 	case failing:
-		return degraded(messages.ReasonMostlyFailing, "%.0f%% of the recent requests to %s have failed.", 100*share, r.Name)
+		return degraded(messages.ReasonMostlyFailing, "%.0f%% of the recent requests to %q have failed.", 100*share, r.Name)
 	default:
 		return up
 	}

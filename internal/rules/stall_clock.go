@@ -60,6 +60,20 @@ func (c *stallClock) nextCheckpoint(timeout time.Duration) time.Duration {
 	return next
 }
 
+// provedAt is when the stall holds, if nothing excuses the work at the checkpoints that are left.
+func (c *stallClock) provedAt(timeout time.Duration) time.Duration {
+	next := min(c.nextCheckpoint(timeout), c.standing.since())
+	return later(next, time.Duration(max(checkpoints-1-c.unexcused, 0))*(timeout/checkpoints))
+}
+
+// after is how long after the work stopped a time comes, or Never.
+func (c *stallClock) after(when time.Duration) time.Duration {
+	if when == Never {
+		return Never
+	}
+	return when - c.since
+}
+
 func (c *stallClock) ageAt(now time.Duration) time.Duration {
 	if c.standing.set {
 		now = c.standing.at

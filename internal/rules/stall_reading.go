@@ -18,6 +18,9 @@ type StallReading struct {
 	Trial       bool              // the stall holds only because the work has been unclear for too long
 	Finding     waitgraph.Finding // the finding of the work that is nearest to a restart
 	TrialIn     time.Duration     // the time until a trial, while the work is unclear; Never if trials are off
+
+	// How long after StillSince the stall holds, if the work stays still: by proof, and as a trial. Either may be Never.
+	provedAfter, trialAfter time.Duration
 }
 
 // Holds reports whether the stall holds.
@@ -35,12 +38,15 @@ func (s *Stall[S]) Reading(now time.Duration) (r StallReading) {
 		r.Checkpoints = max(r.Checkpoints, min(c.passed, checkpoints-1))
 		found, held := c.finding, c.standing.aged(now, 2*s.Tick+1) && c.suspected(now, s.Timeout) && (c.excused || !c.probed.set)
 		if held && !c.excused {
-			found = waitgraph.Finding{Kind: messages.FindingOutside, Fact: "a store that it waits on does not answer its probe"}
+			found = waitgraph.Finding{Kind: messages.FindingOutside, Fact: "it may be waiting for a database or service that does not answer"}
 		}
 		r.Held = r.Held || held
 		if shown == nil || c.holds && (!shown.holds || shown.trial && !c.trial) || !shown.holds && found.GraverThan(r.Finding) {
 			shown, r.Finding, r.StillSince = c, found, c.since
 		}
+	}
+	if shown != nil {
+		r.provedAfter, r.trialAfter = shown.after(shown.provedAt(s.Timeout)), shown.after(shown.trialAt)
 	}
 	switch {
 	case shown == nil:
@@ -67,7 +73,7 @@ func (s *Stall[S]) HeldBy() (unanswered []S, excusing []string) {
 
 // Unexcused returns the reading of a clock that no store can excuse. Such a clock never stands at a checkpoint.
 func Unexcused(age, timeout time.Duration) StallReading {
-	reading := StallReading{Running: true, Age: max(age, 0), Checkpoints: checkpoints}
+	reading := StallReading{Running: true, Age: max(age, 0), Checkpoints: checkpoints, provedAfter: timeout}
 	if reading.Age < timeout {
 		reading.Checkpoints = min(int(reading.Age/max(timeout/checkpoints, 1)), checkpoints-1)
 	}

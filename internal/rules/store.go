@@ -25,6 +25,9 @@ type Store struct {
 	succeededAt time.Duration
 	failing     moment // the first failure since the last success
 	failingWall time.Time
+	troubleWall time.Time // the first failure of the latest trouble
+	backAt      time.Time // the first success after the latest failure
+	outageEnded moment    // the first success after the latest failed probe
 	failures    window
 	outages     Outages
 	hosts       hosts
@@ -79,7 +82,7 @@ func (s *Store) CallExcused(now time.Duration, operation string, caller uint64) 
 
 // CallFailed records a failed call.
 func (s *Store) CallFailed(now Stamp, operation string, caller uint64) {
-	s.recordFailure(now.At)
+	s.recordFailure(now.At, now.Wall)
 	s.failedAt(now)
 	s.run.fail(now.At)
 	s.recheck.keepWhile(true, now.At)
@@ -153,7 +156,7 @@ func (s *Store) ProbeSucceeded(now Stamp) {
 
 // ProbeFailed records a failed or abandoned probe, dated at its start.
 func (s *Store) ProbeFailed(now time.Duration, atCheckpoint bool) {
-	s.recordFailure(now)
+	s.recordFailure(now, s.probeWall)
 	s.hosts.probes.add(now, s.FailureWindow)
 	s.failedProbes++
 	if atCheckpoint {
@@ -180,12 +183,22 @@ func (s *Store) succeeded(now Stamp) {
 	if s.failing.set && s.answered && !s.Unprobed { // with no probe, the idle time until the next call would count as outage
 		s.outages.note(now.At - s.failing.at)
 	}
+	if s.failing.set || s.backAt.IsZero() {
+		s.backAt = now.Wall
+	}
+	if s.failedProbes > 0 {
+		s.outageEnded = at(now.At)
+	}
 	s.answered, s.lastSuccess, s.succeededAt, s.probeOvertaken = true, now.Wall, now.At, true
 	s.failing, s.failingWall, s.recheck, s.failedProbes = moment{}, time.Time{}, moment{}, 0
 }
 
-func (s *Store) recordFailure(now time.Duration) {
-	s.proven = false
+func (s *Store) recordFailure(now time.Duration, began time.Time) {
+	// Calls that fail again soon after a probe has ended their run are the same trouble.
+	if !s.failing.set && !s.run.first.set && !s.run.ended.within(now, goodStretch) && !s.failures.latest().within(now, s.FailureWindow) {
+		s.troubleWall = began
+	}
+	s.proven, s.backAt = false, time.Time{}
 	s.failures.add(now, s.FailureWindow)
 }
 
@@ -193,6 +206,22 @@ func (s *Store) failedAt(date Stamp) {
 	if !s.failing.set || date.At < s.failing.at {
 		s.failing, s.failingWall = at(date.At), date.Wall
 	}
+}
+
+// troubleEnded is when the latest trouble ended, or zero. A passing probe vouches for the calls that failed together
+// with the probe. Any other operation that has failed must succeed itself.
+func (s *Store) troubleEnded(now time.Duration) time.Time {
+	stillFails := func(o *operation) bool {
+		recent := o.failed.within(now, s.FailureWindow) || o.failed.set && s.run.first.set
+		return recent && (!s.outageEnded.set || o.failed.at > s.outageEnded.at)
+	}
+	if s.troubleWall.IsZero() || s.failing.set || slices.ContainsFunc(s.operations, stillFails) || len(s.doubtful(now)) > 0 {
+		return time.Time{}
+	}
+	if s.backAt.IsZero() { // a probe that began before the last success has failed since
+		return s.lastSuccess
+	}
+	return s.backAt
 }
 
 // Sampled notes a sample, and reports whether the store must be probed. A store whose real calls succeed needs no
@@ -290,27 +319,27 @@ func (s *Store) verdictOfOne(now time.Duration) messages.Verdict {
 	failingRequired, doubtful := s.operationsWhere(func(o *operation) bool { return o.run.spans(s.DownAfter) }), s.doubtful(now)
 	switch {
 	case !s.answered && !s.Unprobed:
-		return down(messages.ReasonNeverConnected, "The store has never answered.")
-	case s.failing.set && s.DownAfter == 0 && !s.Unprobed:
-		return down(messages.ReasonLostContact, "The store's latest call or probe failed.")
+		return down(messages.ReasonNeverConnected, "It has never answered.")
 	case s.failing.aged(now, s.DownAfter) && !s.Unprobed:
-		return down(messages.ReasonLostContact, "The store has not answered for at least %s.", s.DownAfter)
+		return down(messages.ReasonLostContact, "It does not answer.")
 	case len(failingRequired) > 0:
-		return down(messages.ReasonOperationFailing, "Every call of the required operation %s has failed for at least %s.", inWords(failingRequired), s.DownAfter)
+		return down(messages.ReasonOperationFailing, "Every call of the required operation %s fails.", namesInWords(failingRequired))
 	case s.run.spans(s.DownAfter):
-		return down(messages.ReasonCallsFailing, "Every call to the store has failed for at least %s.", s.DownAfter)
+		return down(messages.ReasonCallsFailing, "Every call to it fails.")
 	case s.server.Kind == messages.FindingOutside:
-		return degraded(messages.ReasonCallsWaiting, "Calls do not return, and the store confirms that %s.", s.server.Fact)
+		return degraded(messages.ReasonCallsWaiting, "Calls do not return, and the server confirms that %s.", s.server.Fact)
 	case s.hanging().aged(now, s.HangAfter):
-		return degraded(messages.ReasonCallsWaiting, "A call has not returned for at least %s.", s.HangAfter.Truncate(time.Millisecond))
+		return degraded(messages.ReasonCallsWaiting, "A call does not return.")
 	case s.failing.set:
 		return degraded(messages.ReasonRecentFailures, "A call or a probe failed, and none has succeeded since.")
+	case s.failures.latest().within(now, s.FailureWindow) && s.troubleEnded(now).IsZero():
+		return degraded(messages.ReasonRecentFailures, "It answers, but some calls have failed and not succeeded since.")
 	case s.failures.latest().within(now, s.FailureWindow):
-		return degraded(messages.ReasonRecentFailures, "The store answers, but a call or a probe failed within the last %s.", s.FailureWindow)
+		return degraded(messages.ReasonRecentFailures, "It answers again. This warning clears %s after the last failure.", lengthInWords(s.FailureWindow))
 	case len(doubtful) > 0:
-		return degraded(messages.ReasonOperationErrors, "The operation %s returns only errors, which may be the caller's or the store's.", inWords(doubtful))
+		return degraded(messages.ReasonOperationErrors, "The operation %s returns only errors. The caller or the server may be at fault.", namesInWords(doubtful))
 	case s.probe.aged(now, s.SampleInterval):
-		return degraded(messages.ReasonSlowProbe, "A probe has been running for at least %s.", s.SampleInterval)
+		return degraded(messages.ReasonSlowProbe, "Its probe is slow, and has not returned yet.")
 	default:
 		return up
 	}
@@ -338,6 +367,9 @@ func (s *Store) Details(now time.Duration) messages.StoreDetails {
 	return messages.StoreDetails{
 		LastSuccess:        s.lastSuccess,
 		FailingSince:       s.failingWall,
+		Dependency:         s.HangAfter > 0,
+		TroubleSince:       s.troubleWall,
+		TroubleEnded:       s.troubleEnded(now),
 		Failures:           s.failures.count(now, s.FailureWindow),
 		FailingOperations:  append([]string{}, failing...),
 		DoubtfulOperations: s.doubtful(now),

@@ -100,7 +100,7 @@ func (s *Store) Verdict(now time.Duration) messages.Verdict {
 		names = append(names, host.Host)
 	}
 	if len(names) > 0 {
-		verdict.Message += " Calls to " + inWords(names) + " fail."
+		verdict.Message += " Calls to " + namesInWords(names) + " fail."
 	}
 	return verdict
 }

@@ -129,26 +129,26 @@ func (s *Subscription) UnreadSince(now time.Duration, expected bool) time.Durati
 
 // Stalled is the verdict of a critical subscription whose stall holds.
 func (*Subscription) Stalled() messages.Verdict {
-	return down(messages.ReasonStuck, "A partition has lag and has long stood still, with no store to blame.")
+	return down(messages.ReasonStuck, "A partition has entries waiting, and is no longer read.")
 }
 
 // Verdict judges the subscription.
 func (s *Subscription) Verdict(now time.Duration) messages.Verdict {
 	switch {
 	case len(s.paused) > 0:
-		return degraded(messages.ReasonPaused, "The host has paused %d of the subscription's partitions.", len(s.paused))
+		return degraded(messages.ReasonPaused, "The service has paused %d of the subscription's partitions.", len(s.paused))
 	case s.readFailed:
 		return degraded(messages.ReasonUnknown, "The subscription's position could not be read.")
 	case !s.read:
 		return degraded(messages.ReasonUnknown, "The subscription's position has not been read yet.")
 	case len(s.stuckPartitions()) > 0:
-		return degraded(messages.ReasonStuck, "A partition has had lag and has not moved for at least %s.", s.StuckAfter)
+		return degraded(messages.ReasonStuck, "A partition has entries waiting, and is not moving.")
 	case s.lag() >= s.LagDegradedAt:
 		return degraded(messages.ReasonLagging, "The subscription is at least %d entries behind.", s.LagDegradedAt)
 	case s.parked >= s.ParkedDegradedAt:
 		return degraded(messages.ReasonParked, "At least %d entries are parked.", s.ParkedDegradedAt)
 	case s.parkedGrew.within(now, s.FailureWindow):
-		return degraded(messages.ReasonParked, "More entries were parked within the last %s.", s.FailureWindow)
+		return degraded(messages.ReasonParked, "More entries were parked within the last %s.", lengthInWords(s.FailureWindow))
 	default:
 		return up
 	}

@@ -261,15 +261,15 @@ func (s *Supervisor) Verdict(now time.Duration) messages.Verdict {
 func (s *Supervisor) explain(state messages.SupervisorState, reason messages.Reason) string {
 	switch {
 	case reason == messages.ReasonRunOverdue && s.underWay > 0:
-		return "A run has neither ended nor made progress within the run timeout."
+		return "A run neither ends nor makes progress."
 	case reason == messages.ReasonRunOverdue:
-		return "No run has started within the run timeout."
+		return "Its next run has not started."
 	case reason == messages.ReasonTasksFailing && s.tasks.needsOperator:
-		return "A task failed with an error that needs an operator."
+		return "A task failed with an error that retrying will not fix."
 	case reason == messages.ReasonTasksFailing:
 		return "Its tasks keep failing, with no progress between."
 	case s.runs.needsOperator:
-		return "A run failed with an error that needs an operator."
+		return "A run failed with an error that retrying will not fix."
 	case state == messages.SupervisorUnableToConnect:
 		return "It has never been able to connect to its stream."
 	case state == messages.SupervisorLostContact:

@@ -45,7 +45,7 @@ func (s *Supervisor) TaskBegan(now time.Duration, name string) *Task {
 	if n.byName == nil {
 		n.byName = map[string]*Task{}
 	}
-	t := &Task{name: name, heard: now, overdue: fmt.Sprintf("The task %s has reported no progress within the run timeout.", name)}
+	t := &Task{name: name, heard: now, overdue: fmt.Sprintf("The task %q has stopped reporting progress.", name)}
 	n.byName[name], t.place = t, n.bySilence.PushBack(t)
 	return t
 }

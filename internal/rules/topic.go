@@ -45,7 +45,7 @@ func (t *Topic) Verdict(now time.Duration, standby bool) (verdict messages.Verdi
 		// A rebalance reaches every node at once, and must not take them all out.
 		return degraded(messages.ReasonRebalancing, "The topic's consumer group is rebalancing.")
 	case t.rebalancing.set:
-		verdict = down(messages.ReasonJoining, "The topic's consumer group has been rebalancing for at least %s.", t.HandoverGrace)
+		verdict = down(messages.ReasonJoining, "The topic's consumer group is taking too long to rebalance.")
 	case t.state == messages.TopicStopped:
 		verdict = down(messages.ReasonStopped, "The node has stopped reading the topic.")
 	default:

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -38,27 +39,35 @@ type Turn struct {
 func PeersInWords(peers messages.PeerList) string {
 	const most = 3
 	if peers.Count <= most+1 || len(peers.Names) < most {
-		return inWords(peers.Names)
+		return namesInWords(peers.Names)
 	}
-	return inWords(append(peers.Names[:most:most], fmt.Sprint(peers.Count-most, " others")))
+	return inWords(append(quoted(peers.Names[:most]), fmt.Sprint(peers.Count-most, " others")))
 }
 
-// FailedTrialsInWords returns a clause that says why the next trial for a shared stall has to wait.
+// PeerInWords names a peer whose name may not be known.
+func PeerInWords(name string) string {
+	if name == "" {
+		return "a peer"
+	}
+	return strconv.Quote(name)
+}
+
+// FailedTrialsInWords is a clause on a shared stall that restarts have not cured so far.
 func FailedTrialsInWords(s *messages.SharedStall) string {
-	failed := "a restart for it did not help"
-	switch {
-	case s.Outcome == messages.OutcomeNotBack:
-		failed = "the last node that was restarted for it is not back at work"
-	case s.FailedTrials > 1:
-		failed = fmt.Sprint(s.FailedTrials, " restarts for it did not help")
+	failed := "no restart has been seen to cure it yet"
+	switch s.LastFailure {
+	case messages.OutcomeNotBack:
+		failed = PeerInWords(s.LastFailureOn) + " has not come back from its restart, so nothing is known yet"
+	case messages.OutcomeStalledAgain:
+		failed = "a restart did not cure it on " + PeerInWords(s.LastFailureOn)
 	}
 	if s.NextTrial.IsZero() {
 		return failed
 	}
-	return fmt.Sprintf("%s, so one more node is tried at %s", failed, timeInWords(s.NextTrial))
+	return fmt.Sprintf("%s; one more node is restarted at %s", failed, timeInWords(s.NextTrial))
 }
 
 // FailingHereInWords returns a sentence about the stores that fail for this node alone.
 func FailingHereInWords(paths []string) string {
-	return fmt.Sprintf("Only this node finds %s DOWN, and its peers do not: the fault is this node's, or its network's.", inWords(paths))
+	return fmt.Sprintf("Only this node cannot use %s, so the fault is in this node or its network.", namesInWords(paths))
 }

@@ -3,6 +3,7 @@ package stall
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -83,11 +84,11 @@ func (b *Blame) Track(now time.Duration, silence rules.Silence, probes [2]uint64
 func (b *Blame) workOf(silence rules.Silence, probes [2]uint64) waitgraph.Work {
 	path := b.source.cell.Path()
 	work := waitgraph.Work{
-		Title: "a call to " + b.name, Sort: waitgraph.Calls, Store: path, Began: silence.AnsweredAt, Since: silence.Since,
+		Title: "a call to " + strconv.Quote(b.name), Sort: waitgraph.Calls, Store: path, Began: silence.AnsweredAt, Since: silence.Since,
 		ProbePasses: silence.ProbePasses,
 	}
 	if silence.OfProbes {
-		work.Title, work.Sort, work.Name = "the probe of "+b.name, waitgraph.Probes, path
+		work.Title, work.Sort, work.Name = "the probe of "+strconv.Quote(b.name), waitgraph.Probes, path
 		work.Find = func(goroutines []waitgraph.Goroutine) (matches []waitgraph.Match) {
 			for i := range goroutines {
 				if slices.Contains(probes[:], goroutines[i].ID) {
@@ -165,7 +166,7 @@ func (b *Blame) find(_, notBefore time.Duration) (found waitgraph.Finding, ok bo
 }
 
 func (b *Blame) describe(age string) (string, *evidence.Suspects) {
-	subject := fmt.Sprintf("calls to %s have had no answer for %s", b.name, age)
+	subject := fmt.Sprintf("calls to %q have had no answer for %s", b.name, age)
 	if b.work.Sort == waitgraph.Probes {
 		subject = fmt.Sprintf("%s has not returned for %s", b.work.Title, age)
 	}

@@ -179,10 +179,8 @@ func (m *Meter) show(now time.Duration, still []time.Duration) {
 	if m.Quiet && !reading.Holds() {
 		reading.StallReading = rules.StallReading{Running: reading.Running, Age: reading.Age}
 	}
-	if before := m.latest(); reading.Suspected && before.Suspected && before.StillSince == reading.StillSince {
-		reading.Stopped = before.Stopped
-	} else if reading.Suspected {
-		reading.Stopped = m.cell.Node().Wall().Add(reading.StillSince - now - m.Slack)
+	if !m.Quiet || reading.Holds() {
+		reading.Date(now, m.cell.Node().Wall, m.latest().StallReport)
 	}
 	if reading.Held {
 		var unanswered []Store

@@ -69,9 +69,10 @@ func (r *Restart) Step(now time.Duration) (deadline time.Duration) {
 	deadline = rules.Never
 	if life.Armed() {
 		reading.StallReading, deadline = r.rule.Reading(now, r.cell.Node().ArmedAt())
+		reading.Date(now, r.cell.Node().Wall, r.gauge.latest().StallReport)
 	}
 	r.board.publish(r.gauge, reading, func(age string) (string, *evidence.Suspects) {
-		return fmt.Sprintf("%s has had an error that only a restart cures for %s", r.cell.Path(), age), nil
+		return fmt.Sprintf("%q has had an error that is marked as needing a restart for %s", r.cell.Path(), age), nil
 	})
 	return deadline
 }

@@ -3,6 +3,7 @@ package waitgraph
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -109,10 +110,10 @@ func (w *walk) awaitedBy(waiter *step) *step {
 	return nil
 }
 
-// doing describes the wait, as in "awaits pricer".
+// doing describes the wait, as in `awaits "pricer"`.
 func (a *Await) doing() string {
 	if a.Room {
-		return "waits for room in the full mailbox of " + a.To.Name
+		return "waits for room in the full mailbox of " + strconv.Quote(a.To.Name)
 	}
-	return "awaits " + a.To.Name
+	return "awaits " + strconv.Quote(a.To.Name)
 }

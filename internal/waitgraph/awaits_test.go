@@ -44,40 +44,40 @@ func TestKnownWaitsBetweenActors(t *testing.T) {
 	}{
 		"a cycle": {
 			[]inMessage{waiting, {pricer, waitgraph.OnReply, stopped + time.Second}}, []waitgraph.Await{asks(orders, pricer), asks(pricer, orders)},
-			messages.FindingInside, "orders awaits pricer (Quote) at orders.go:1, which awaits orders (Quote) at pricer.go:2, in a cycle",
+			messages.FindingInside, `"orders" awaits "pricer" (Quote) at orders.go:1, which awaits "orders" (Quote) at pricer.go:2, in a cycle`,
 		},
 		"a request to itself": {
 			[]inMessage{waiting}, []waitgraph.Await{asks(orders, orders)},
-			messages.FindingInside, "orders awaits orders (Quote) at orders.go:1, in a cycle",
+			messages.FindingInside, `"orders" awaits "orders" (Quote) at orders.go:1, in a cycle`,
 		},
 		"a cycle further on": {
 			[]inMessage{waiting, {pricer, waitgraph.OnReply, stopped}, {rates, waitgraph.OnReply, stopped}},
 			[]waitgraph.Await{asks(orders, pricer), asks(pricer, rates), asks(rates, pricer)}, messages.FindingInside,
-			"orders awaits pricer (Quote) at orders.go:1, which awaits rates (Quote) at pricer.go:2, which awaits pricer (Quote) at rates.go:3, in a cycle",
+			`"orders" awaits "pricer" (Quote) at orders.go:1, which awaits "rates" (Quote) at pricer.go:2, which awaits "pricer" (Quote) at rates.go:3, in a cycle`,
 		},
 		"a deadlock, beside an actor on the network that it does not await": {
 			[]inMessage{waiting, {pricer, waitgraph.OnLock, stopped}, {rates, waitgraph.OnNetwork, stopped}}, []waitgraph.Await{asks(orders, pricer)},
-			messages.FindingInside, "orders awaits pricer (Quote) at orders.go:1, which waits on a lock at pricer.go:2",
+			messages.FindingInside, `"orders" awaits "pricer" (Quote) at orders.go:1, which waits on a lock at pricer.go:2`,
 		},
 		"an actor on the network": {
 			[]inMessage{waiting, {pricer, waitgraph.OnNetwork, stopped}}, []waitgraph.Await{asks(orders, pricer)},
-			messages.FindingUnclear, "orders awaits pricer (Quote) at orders.go:1, which waits on the network at pricer.go:2",
+			messages.FindingUnclear, `"orders" awaits "pricer" (Quote) at orders.go:1, which waits on the network at pricer.go:2`,
 		},
 		"an actor that is behind": {
 			[]inMessage{waiting, {pricer, waitgraph.Sleeping, now - time.Second}}, []waitgraph.Await{queued},
-			messages.FindingMoving, "orders awaits pricer, which is working and 300 messages behind",
+			messages.FindingMoving, `"orders" awaits "pricer", which is working and 300 messages behind`,
 		},
 		"an actor that was behind, and has deadlocked since": {
 			[]inMessage{waiting, {pricer, waitgraph.OnLock, stopped + time.Second}}, []waitgraph.Await{queued},
-			messages.FindingInside, "orders awaits pricer (Quote) at orders.go:1, which waits on a lock at pricer.go:2",
+			messages.FindingInside, `"orders" awaits "pricer" (Quote) at orders.go:1, which waits on a lock at pricer.go:2`,
 		},
 		"a busy actor that has lost the reply": {
 			[]inMessage{waiting, {pricer, waitgraph.Sleeping, now - time.Second}}, []waitgraph.Await{with(queued, func(a *waitgraph.Await) { a.Handled = true })},
-			messages.FindingUnclear, "orders awaits pricer (Quote) at orders.go:1, which has taken the request, and has not replied",
+			messages.FindingUnclear, `"orders" awaits "pricer" (Quote) at orders.go:1, which has taken the request, and has not replied`,
 		},
 		"another node": {
 			[]inMessage{waiting}, []waitgraph.Await{asks(orders, remote)},
-			messages.FindingUnclear, "orders awaits pricer (Quote) at orders.go:1, which is across the network, on node-2:7000",
+			messages.FindingUnclear, `"orders" awaits "pricer" (Quote) at orders.go:1, which is across the network, on node-2:7000`,
 		},
 		"a request that the actor does not wait for": {
 			[]inMessage{{orders, waitgraph.OnLock, stopped}}, []waitgraph.Await{asks(orders, remote)},
@@ -89,15 +89,15 @@ func TestKnownWaitsBetweenActors(t *testing.T) {
 		},
 		"a full mailbox whose owner is on the network": {
 			[]inMessage{spinning, {pricer, waitgraph.OnNetwork, stopped}}, []waitgraph.Await{room(orders, pricer)}, messages.FindingUnclear,
-			"orders waits for room in the full mailbox of pricer (Quote) at orders.go:1, which waits on the network at pricer.go:2",
+			`"orders" waits for room in the full mailbox of "pricer" (Quote) at orders.go:1, which waits on the network at pricer.go:2`,
 		},
 		"a full mailbox whose owner works": {
 			[]inMessage{spinning, {pricer, waitgraph.Sleeping, now - time.Second}}, []waitgraph.Await{room(orders, pricer)},
-			messages.FindingMoving, "orders waits for room in the full mailbox of pricer, which is working and 4 messages behind",
+			messages.FindingMoving, `"orders" waits for room in the full mailbox of "pricer", which is working and 4 messages behind`,
 		},
 		"two full mailboxes": {
 			[]inMessage{spinning, {pricer, waitgraph.Running, stopped}}, []waitgraph.Await{room(orders, pricer), room(pricer, orders)}, messages.FindingInside,
-			"orders waits for room in the full mailbox of pricer (Quote) at orders.go:1, which waits for room in the full mailbox of orders (Quote) at pricer.go:2, in a cycle",
+			`"orders" waits for room in the full mailbox of "pricer" (Quote) at orders.go:1, which waits for room in the full mailbox of "orders" (Quote) at pricer.go:2, in a cycle`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

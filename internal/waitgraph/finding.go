@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -64,7 +65,7 @@ func (w *walk) describe(e end) Finding {
 	}
 	var fact strings.Builder
 	for i, s := range steps {
-		link := messages.Link{Who: s.who(), Doing: s.Stack.doing(), Sure: s.trust == sure}
+		link := messages.Link{Who: s.who(), Doing: s.Stack.doing(), Sure: s.trust == sure, Wait: shownWaits[s.Stack.Wait]}
 		if s == e.step {
 			link.Doing = cmp.Or(e.doing, link.Doing)
 		}
@@ -73,23 +74,25 @@ func (w *walk) describe(e end) Finding {
 			await = steps[i+1].via
 		}
 		if await != nil {
-			link.Doing = await.doing()
+			link.Doing, link.Wait = await.doing(), messages.WaitActor
 			if e.kind != messages.FindingMoving {
 				link.Doing += " (" + await.Message + ")"
 			}
 		}
 		switch {
 		case i == 0 && await != nil && w.work.Actor != nil:
-			link.Who = w.work.Actor.Name
+			link.Who = strconv.Quote(w.work.Actor.Name)
 			fact.WriteString(link.Who + " " + link.Doing)
 		case i == 0:
 			link.Who = w.work.Title
 			fact.WriteString("it " + link.Doing)
 		case s.via != nil:
-			link.Who = s.via.To.Name
+			link.Who = strconv.Quote(s.via.To.Name)
 			fact.WriteString(", which " + link.Doing)
 		case link.Sure:
 			fact.WriteString(", for " + link.Who + " that " + link.Doing)
+		case steps[i-1].Stack.Wait == Unseen:
+			fact.WriteString(", and is probably waiting for " + link.Who + " that " + link.Doing)
 		default:
 			fact.WriteString(", probably for " + link.Who + " that " + link.Doing)
 		}
@@ -102,6 +105,7 @@ func (w *walk) describe(e end) Finding {
 		if s == e.step && await != nil {
 			fact.WriteString(", in a cycle")
 		}
+		link.Cycle = i > 0 && found.Chain[i-1].Cycle || e.step.closes != nil && s.work != nil && s.work.Actor == e.step.closes.To
 		found.Chain = append(found.Chain, link)
 	}
 	found.Fact = fact.String()

@@ -246,7 +246,7 @@ func (w *walk) endAt(s *step) end {
 	case w.awaitsRoom(s):
 		return end{} // it spins, but only as a way to wait
 	case s.work != nil && s.work.Overloaded && !own:
-		return end{kind: messages.FindingMoving, doing: "has a long queue, and still gives out work", overloaded: true}
+		return end{kind: messages.FindingMoving, doing: "has a long queue, but gets work done", overloaded: true}
 	case w.queueMoved(s):
 		return end{kind: messages.FindingMoving, doing: s.Stack.doing() + ", in a queue that moves"}
 	case s.starved():
@@ -254,7 +254,7 @@ func (w *walk) endAt(s *step) end {
 	case w.backsOff(s) && inStore.store == nil:
 		return end{kind: messages.FindingUnclear, doing: "keeps retrying over the network", onTimer: true}
 	case w.lately(s.wokeAt) && s.sort.mayBeLong() && inStore.store == nil, wait == Running && s.sort == Job:
-		return end{kind: messages.FindingMoving, doing: "gets through its waits", idle: !w.lately(s.usefulAt)}
+		return end{kind: messages.FindingMoving, doing: "keeps working", idle: !w.lately(s.usefulAt)}
 	case inStore.kind == messages.FindingUnclear:
 		return inStore
 	case inStore.kind == messages.FindingInside:

@@ -148,7 +148,7 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		},
 		"a deadlock while a store refuses a stranger": {work: onLock, stores: refuses(77), want: inside},
 		"a message that spins with a core to itself":  {work: Goroutine{Stack: at(Running, "bank.loop"), Ran: time.Second}, want: inside},
-		"a store that waits for the node":             {work: inCall, calls: calledBy(1), stores: confirms(inside), want: inside, fact: "events confirms"},
+		"a store that waits for the node":             {work: inCall, calls: calledBy(1), stores: confirms(inside), want: inside, fact: `"events" confirms`},
 
 		"the holder hangs on the network": {
 			work: onLock, others: []Goroutine{hung}, want: unclear, fact: "probably for a goroutine that waits on the network at bank.refresh.go:1",
@@ -182,16 +182,16 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		"a job's heartbeat goes on while it waits on a lock": {
 			sort: Job, work: Goroutine{Stack: at(OnLock, "bank.export")}, others: []Goroutine{child(ticking, OnSelect)}, want: unclear,
 		},
-		"a call does not return":         {work: inCall, calls: calledBy(1), stores: events(func(*Store) {}), want: unclear, fact: "a call to events"},
+		"a call does not return":         {work: inCall, calls: calledBy(1), stores: events(func(*Store) {}), want: unclear, fact: `a call to "events"`},
 		"a wait is not understood":       {work: Goroutine{Stack: at(NotUnderstood, "bank.deposit")}, want: unclear},
 		"the stacks cannot be read":      {work: onLock, film: Film{Err: errors.New("no trace")}, want: unclear, fact: "no trace"},
 		"a wake-up may have been missed": {work: joining, film: Film{Gap: true}, want: unclear},
 
 		"the holder calls a store that fails": {
 			work: onLock, others: []Goroutine{inCall}, pieces: job, calls: calledBy(2), stores: events(func(s *Store) { s.Failing = true }),
-			want: outside, fact: "a run of the job sync that waits for events",
+			want: outside, fact: `a run of the job sync that waits for "events"`,
 		},
-		"the holder is refused":        {work: onLock, others: []Goroutine{retrying}, stores: refuses(2), want: outside, fact: "events is refusing append"},
+		"the holder is refused":        {work: onLock, others: []Goroutine{retrying}, stores: refuses(2), want: outside, fact: `"events" is refusing "append"`},
 		"the store confirms the wait":  {work: inCall, calls: calledBy(1), stores: confirms(outside), want: outside},
 		"the call was one of a flood":  {work: inCall, stores: confirms(outside), want: outside},
 		"unseen work may be retrying":  {stores: refuses(0), want: outside},
@@ -219,8 +219,8 @@ func TestTheChainNamesEachLink(t *testing.T) {
 	waiter, holder := at(OnLock, "bank.deposit"), at(OnNetwork, "bank.refresh")
 	found := incident{work: Goroutine{Stack: waiter}, others: []Goroutine{{Stack: holder}}}.follow()
 	assert.Equal(t, []messages.Link{
-		{Who: "the work", Doing: "waits on a lock", Line: &waiter.Line, Sure: true},
-		{Who: "a goroutine", Doing: "waits on the network", Line: &holder.Line},
+		{Who: "the work", Doing: "waits on a lock", Wait: messages.WaitLock, Line: &waiter.Line, Sure: true},
+		{Who: "a goroutine", Doing: "waits on the network", Wait: messages.WaitNetwork, Line: &holder.Line},
 	}, found.Chain)
 	assert.Equal(t, "bank.deposit.go:1", found.Place)
 }

@@ -51,9 +51,18 @@ var waitWords = [...]string{
 	OnConnection:  "waits for a pooled connection",
 	OnWorker:      "waits for its dispatcher",
 	OnSupervisor:  "has panicked, and waits for its supervisor",
-	GivenUp:       "has been given up by its supervisor, and is still being asked",
+	GivenUp:       "was stopped by its supervisor, and messages still arrive for it",
 	OnDisk:        "waits on a disk or in another system call",
 	OnNetwork:     "waits on the network",
+}
+
+// shownWaits has the waits that a report names.
+var shownWaits = map[Wait]messages.Wait{
+	Running: messages.WaitRunning, Sleeping: messages.WaitSleep, OnLock: messages.WaitLock,
+	OnSend: messages.WaitChannel, OnReceive: messages.WaitChannel, OnSelect: messages.WaitChannel,
+	OnReply: messages.WaitActor, OnConnection: messages.WaitConnection, OnWorker: messages.WaitDispatcher,
+	OnSupervisor: messages.WaitSupervisor, GivenUp: messages.WaitSupervisor,
+	OnDisk: messages.WaitDisk, OnNetwork: messages.WaitNetwork,
 }
 
 // Place identifies a position in the code. Equal stacks have the same Place, whenever they are read.

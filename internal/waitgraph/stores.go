@@ -38,7 +38,7 @@ func (w *walk) storeEnd(s *step) (found end) {
 		}
 	}
 	if found.kind == "" && s.Stack.InCall {
-		return end{kind: messages.FindingUnclear, doing: "is in a call to a store"}
+		return end{kind: messages.FindingUnclear, doing: "is in a call that does not return"}
 	}
 	return found
 }
@@ -51,21 +51,21 @@ func (w *walk) mayBeCalling(s *step, store *Store) bool {
 // inCallTo is the end of a chain at a call that does not return.
 func (w *walk) inCallTo(store *Store) end {
 	refused := slices.IndexFunc(store.Errors, func(e CallError) bool { return !e.Doubtful && w.Now-e.At < w.Timeout })
-	switch confirms := fmt.Sprintf("is in a call, and %s confirms that %s", store.Name, store.Server.Fact); {
+	switch confirms := fmt.Sprintf("is in a call, and %q confirms that %s", store.Name, store.Server.Fact); {
 	case store.Failing:
-		return end{kind: messages.FindingOutside, store: store, doing: fmt.Sprintf("waits for %s, which does not answer its probe", store.Name)}
+		return end{kind: messages.FindingOutside, store: store, doing: fmt.Sprintf("waits for %q, which does not answer", store.Name)}
 	case store.Server.Kind == messages.FindingOutside, store.Server.Kind == messages.FindingInside:
 		return end{kind: store.Server.Kind, store: store, doing: confirms}
 	case refused >= 0:
 		return storeError{store.Errors[refused], store}.end()
 	default:
-		return end{kind: messages.FindingUnclear, store: store, doing: fmt.Sprintf("waits for a call to %s that does not return", store.Name)}
+		return end{kind: messages.FindingUnclear, store: store, doing: fmt.Sprintf("waits for a call to %q that does not return", store.Name)}
 	}
 }
 
 func (e storeError) end() end {
 	if e.Doubtful {
-		return end{kind: messages.FindingUnclear, store: e.store, doing: fmt.Sprintf("waits while %s returns only errors for %s", e.store.Name, e.Operation)}
+		return end{kind: messages.FindingUnclear, store: e.store, doing: fmt.Sprintf("waits while %q returns only errors for %q", e.store.Name, e.Operation)}
 	}
-	return end{kind: messages.FindingOutside, store: e.store, doing: fmt.Sprintf("waits while %s is refusing %s", e.store.Name, e.Operation)}
+	return end{kind: messages.FindingOutside, store: e.store, doing: fmt.Sprintf("waits while %q is refusing %q", e.store.Name, e.Operation)}
 }

@@ -55,7 +55,7 @@ func New(base stall.Base, settings component.Settings) *Condition {
 		c.meter = board.NewMeter(cell, settings.Options, stall.Metered{
 			Kind: messages.StallCondition, Name: settings.Name, Source: c.source,
 			Describe: func(age string) (string, *evidence.Suspects) {
-				return fmt.Sprintf("the condition %s has been DOWN for %s", settings.Name, age), nil
+				return fmt.Sprintf("the condition %q has been failing for %s", settings.Name, age), nil
 			},
 		})
 	}

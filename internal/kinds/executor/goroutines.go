@@ -93,7 +93,7 @@ func (e *Executor) watchLapses(g *Group) {
 	g.lapses = e.Board.WatchLapses(e.Cell, func(time.Duration) stall.Lapse {
 		return stall.Lapse{Reason: messages.ReasonContextStuck, Source: g.rule.Name, Since: g.rule.StuckSince(), After: g.rule.StallTimeout / 3}
 	}, func(age string) (string, *evidence.Suspects) {
-		return fmt.Sprintf("no command of %s has finished for %s", g.rule.Name, age), e.suspects(g.is)
+		return fmt.Sprintf("no command of %q has finished for %s", g.rule.Name, age), e.suspects(g.is)
 	})
 }
 

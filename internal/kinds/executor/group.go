@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -51,7 +52,7 @@ func (e *Executor) Add(g *Group, settings component.Settings) (added bool) {
 		g.Tune(0, settings.Options)
 		e.setGroups(append(e.groups, g))
 		if g.rule.OwnClock {
-			g.clock = e.newClock(settings.Options, settings.Name, "no command of "+settings.Name, g.is)
+			g.clock = e.newClock(settings.Options, settings.Name, "no command of "+strconv.Quote(settings.Name), g.is)
 		}
 		e.Board.WantCensuses()
 		e.watchLapses(g)

@@ -5,6 +5,7 @@ import (
 	"container/list"
 	"context"
 	"fmt"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -61,7 +62,7 @@ func New(base stall.Base, settings component.Settings) *Job {
 	base.Waits = base.Waits.Or(component.WritePath)
 	j := &Job{
 		Base: base, name: settings.Name, restart: board.NewRestart(cell, settings.Options),
-		rule: rules.Job{Period: settings.Period}, title: "a run of the job " + settings.Name,
+		rule: rules.Job{Period: settings.Period}, title: "a run of the job " + strconv.Quote(settings.Name),
 	}
 	j.source = board.NewSource(cell, settings.Options, j.Waits)
 	board.WantCensuses()
@@ -71,7 +72,7 @@ func New(base stall.Base, settings component.Settings) *Job {
 	if settings.Critical && settings.Period > 0 {
 		board.WantOutages()
 		settings.Waits = component.Waits{} // the stores of a run are not those of its scheduler
-		work := waitgraph.Work{Title: "the job " + j.name, Doubt: "has run before, and is no longer started"}
+		work := waitgraph.Work{Title: "the job " + strconv.Quote(j.name), Doubt: "has run before, and is no longer started"}
 		j.schedule = board.NewAbsence(cell, settings, messages.StallSchedule, work, "has been overdue")
 	}
 	j.Tune(0, settings.Options)
@@ -80,7 +81,7 @@ func New(base stall.Base, settings component.Settings) *Job {
 }
 
 func (j *Job) describe(age string) (string, *evidence.Suspects) {
-	return fmt.Sprintf("a run of the job %s has not moved for %s", j.name, age), j.source.Suspects()
+	return fmt.Sprintf("a run of the job %q has not moved for %s", j.name, age), j.source.Suspects()
 }
 
 // lapse returns the standstill of the stillest run, unless a stall measures that run.

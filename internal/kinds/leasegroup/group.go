@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
@@ -60,7 +61,7 @@ type Group struct {
 func New(base stall.Base, settings component.Settings, partitions int, leases Leases, onMove func(messages.Move)) *Group {
 	cell, board := base.Cell, base.Board
 	base.Waits = base.Waits.Or(component.Waits{Paths: []string{leases.Path()}, Classes: component.PrimaryStores})
-	g := &Group{Base: base, partitions: partitions, leases: leases, onOverdue: settings.OnOverdue, onMove: onMove, title: "a reconcile of " + settings.Name}
+	g := &Group{Base: base, partitions: partitions, leases: leases, onOverdue: settings.OnOverdue, onMove: onMove, title: "a reconcile of " + strconv.Quote(settings.Name)}
 	g.rule.Report(0, rules.GroupFacts{Members: []string{g.Node.ID()}, Owned: []int{}, Share: rules.Share(g.Node.ID(), nil, partitions)})
 	g.told = g.rule.Facts()
 	g.source = board.NewSource(cell, settings.Options, g.Waits)
@@ -68,7 +69,7 @@ func New(base stall.Base, settings component.Settings, partitions int, leases Le
 	g.meter = board.NewMeter(cell, settings.Options, stall.Metered{
 		Kind: messages.StallReconcile, Name: settings.Name, Source: g.source,
 		Describe: func(age string) (string, *evidence.Suspects) {
-			return fmt.Sprintf("a reconcile of %s has been running for %s", settings.Name, age), g.source.Suspects()
+			return fmt.Sprintf("a reconcile of %q has been running for %s", settings.Name, age), g.source.Suspects()
 		},
 	})
 	g.Tune(0, settings.Options)

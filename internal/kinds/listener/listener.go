@@ -4,6 +4,7 @@ package listener
 import (
 	"fmt"
 	"net"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -45,7 +46,7 @@ type Listener struct {
 // New wraps the host's listener.
 func New(base stall.Base, settings component.Settings, inner net.Listener) *Listener {
 	cell, board := base.Cell, base.Board
-	l := &Listener{Base: base, inner: inner, title: "the accept loop of " + settings.Name}
+	l := &Listener{Base: base, inner: inner, title: "the accept loop of " + strconv.Quote(settings.Name)}
 	l.source = board.NewSource(cell, settings.Options, settings.Waits)
 	board.WantCensuses()
 	l.meter = board.NewMeter(cell, settings.Options, stall.Metered{
@@ -53,7 +54,7 @@ func New(base stall.Base, settings component.Settings, inner net.Listener) *List
 		Describe: func(age string) (string, *evidence.Suspects) {
 			suspects := l.source.Suspects()
 			suspects.OrOthers = false // a loop that has ended has no goroutine
-			return fmt.Sprintf("nothing has accepted on the listener %s for %s", settings.Name, age), suspects
+			return fmt.Sprintf("nothing has accepted on the listener %q for %s", settings.Name, age), suspects
 		},
 	})
 	l.Tune(0, settings.Options)

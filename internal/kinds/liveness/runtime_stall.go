@@ -23,17 +23,19 @@ type runtimeStall struct {
 // every actor has answered.
 func (l *Liveness) Unanswered(now, since time.Duration, path string) {
 	r, life := &l.runtime, l.Node.Life()
+	earlier, _ := r.gauge.Read(life)
 	r.timeout.Tune(now, time.Duration(l.timeout.Load()), r.held)
 	report := rules.StallReport{Kind: messages.StallRuntime, Source: path, Timeout: r.timeout.Length}
 	if life.Armed() && since != rules.Never {
 		since = max(since, l.Node.ArmedAt(), l.Board.StarvedAt()) // an actor that waits for a core is not stuck
 		report.StallReading = rules.Unexcused(now-since, r.timeout.For(since))
-		report.Stopped = l.Node.Wall().Add(since - now).Round(time.Second)
+		report.StillSince = since
+		report.Date(now, l.Node.Wall, earlier.StallReport)
 	}
 	before, entered := r.gauge.Set(stall.Reading{StallReport: report, Epoch: life.Epoch()})
 	if entered {
 		l.hooks.Entered(before, report, func(age string) (string, *evidence.Suspects) {
-			return fmt.Sprintf("the health runtime's own actor %s has not answered for %s", path, age), &evidence.Suspects{Inside: wakeup.Frame}
+			return fmt.Sprintf("the health runtime's own actor %q has not answered for %s", path, age), &evidence.Suspects{Inside: wakeup.Frame}
 		})
 		l.Cell.Wake()
 	}

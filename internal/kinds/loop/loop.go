@@ -3,6 +3,7 @@ package loop
 
 import (
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
@@ -32,7 +33,7 @@ type Loop struct {
 
 // New returns a loop that has not begun.
 func New(base stall.Base, settings component.Settings) *Loop {
-	work := waitgraph.Work{Title: "the loop " + settings.Name}
+	work := waitgraph.Work{Title: "the loop " + strconv.Quote(settings.Name)}
 	return &Loop{Base: base, absence: base.Board.NewAbsence(base.Cell, settings, messages.StallLoop, work, "has not been running")}
 }
 

@@ -91,7 +91,7 @@ func (p *Process) Advance(now rules.Stamp) {
 // Judge implements [component.Component].
 func (p *Process) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 	if wait := p.mutexes.wait(now); wait != nil {
-		return rules.StuckOnMutex(*wait, p.mutexes.timeout, p.mutexes.meter.Holds()), rules.Never
+		return rules.StuckOnMutex(*wait, p.mutexes.meter.Holds()), rules.Never
 	}
 	return p.rule.Verdict(now), p.rule.Deadline(now)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func (s *Routes) describe(r *route, age string) (string, *evidence.Suspects) {
-	return fmt.Sprintf("a request to %s of %s has not moved for %s", r.rule.Name, s.name, age), r.source.Suspects()
+	return fmt.Sprintf("a request to %q of %q has not moved for %s", r.rule.Name, s.name, age), r.source.Suspects()
 }
 
 func (s *Routes) stillest() *route {

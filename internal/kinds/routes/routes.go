@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -89,7 +90,7 @@ func New(base stall.Base, settings component.Settings) *Routes {
 		Base: base, name: settings.Name, critical: settings.Critical, required: settings.Required,
 		options: settings.Options, restart: board.NewRestart(cell, settings.Options),
 	}
-	s.title, s.others = "a request to "+s.name, board.NewSource(cell, settings.Options, s.Waits)
+	s.title, s.others = "a request to "+strconv.Quote(s.name), board.NewSource(cell, settings.Options, s.Waits)
 	board.WantCensuses()
 	other := s.newRoute(otherRoute)
 	s.table.Store(&table{map[string]*route{"": other}, []*route{other}})

@@ -3,6 +3,7 @@ package subscription
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
@@ -44,7 +45,7 @@ func New(base stall.Base, settings component.Settings, read func(context.Context
 	s := &Subscription{Base: base, read: read, restart: board.NewRestart(cell, o)}
 	s.prober.Init(cell, s, "the reader", &s.restart, o)
 	if settings.Critical {
-		work := waitgraph.Work{Title: "a partition of the subscription " + settings.Name, Doubt: "has lag, and is not being read"}
+		work := waitgraph.Work{Title: "a partition of the subscription " + strconv.Quote(settings.Name), Doubt: "has entries waiting, and is not being read"}
 		s.absence = board.NewAbsence(cell, settings, messages.StallSubscription, work, "has been stuck")
 	}
 	s.Tune(0, o)

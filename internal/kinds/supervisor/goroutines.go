@@ -63,9 +63,9 @@ func (s *Supervisor) lapse(now time.Duration) stall.Lapse {
 func (s *Supervisor) describe(age string) (string, *evidence.Suspects) {
 	now := s.Node.Watched()
 	loop, task, stillest := s.rule.SilentSince(0)
-	subject, work, lastSeen := fmt.Sprintf("the supervisor %s has been silent for %s", s.name, age), s.loopWork(loop), s.loop
+	subject, work, lastSeen := fmt.Sprintf("the supervisor %q has been silent for %s", s.name, age), s.loopWork(loop), s.loop
 	if s.lapse(now).Reason == messages.ReasonTaskOverdue || task < loop {
-		subject = fmt.Sprintf("the task %s of the supervisor %s has been silent for %s", stillest.Name(), s.name, age)
+		subject = fmt.Sprintf("the task %q of the supervisor %q has been silent for %s", stillest.Name(), s.name, age)
 		work, lastSeen = s.taskWork(stillest, task), stillest.Goroutine
 	}
 	work.Find = func(goroutines []waitgraph.Goroutine) []waitgraph.Match {

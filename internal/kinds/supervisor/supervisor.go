@@ -4,6 +4,7 @@ package supervisor
 import (
 	"context"
 	"log/slog"
+	"strconv"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/component"
@@ -44,7 +45,7 @@ func New(base stall.Base, settings component.Settings, records *errlog.Records) 
 	cell, board, o := base.Cell, base.Board, settings.Options
 	s := &Supervisor{
 		Base: base, name: settings.Name, records: records,
-		title: "the supervisor " + settings.Name, taskTitle: "a task of the supervisor " + settings.Name,
+		title: "the supervisor " + strconv.Quote(settings.Name), taskTitle: "a task of the supervisor " + strconv.Quote(settings.Name),
 		restart: board.NewRestart(cell, o), rule: rules.NewSupervisor(rules.SupervisorLimits{StartDelay: settings.StartDelay, Required: settings.Required}),
 	}
 	s.Tune(0, o)

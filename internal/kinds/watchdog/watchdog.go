@@ -4,6 +4,7 @@ package watchdog
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -80,7 +81,7 @@ func (w *Watchdog) init(settings component.Settings, noun string, work stall.Met
 	cell, board := w.Cell, w.Board
 	w.retryAt, w.restart = rules.Never, board.NewRestart(cell, settings.Options)
 	w.since.Store(int64(rules.Never))
-	w.work = waitgraph.Work{Title: "the " + noun + " " + settings.Name, Sort: waitgraph.Queue, Name: cell.Path()}
+	w.work = waitgraph.Work{Title: "the " + noun + " " + strconv.Quote(settings.Name), Sort: waitgraph.Queue, Name: cell.Path()}
 	if w.isPool {
 		w.work.Pool = settings.Name
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -77,7 +78,7 @@ func New(base stall.Base, settings component.Settings) *Actors {
 	base.Waits = base.Waits.Or(component.WritePath)
 	c := &Actors{Base: base, kind: settings.Name, missing: map[string]missingActor{}, givenUp: givenUp{}}
 	c.senders.all = map[uint64]blockedSend{}
-	c.title, c.source = "an actor of "+c.kind, board.NewSource(cell, settings.Options, c.Waits)
+	c.title, c.source = "an actor of "+strconv.Quote(c.kind), board.NewSource(cell, settings.Options, c.Waits)
 	board.WantCensuses()
 	if settings.Critical {
 		c.meter = board.NewMeter(cell, settings.Options, stall.Metered{Kind: messages.StallActor, Name: c.kind, Source: c.source, Describe: c.describe})

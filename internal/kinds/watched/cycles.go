@@ -89,7 +89,7 @@ func (m *cycleMark) String() string {
 	links := make([]string, len(m.cycle))
 	for i, r := range m.cycle {
 		next := m.cycle[(i+1)%len(m.cycle)]
-		links[i] = fmt.Sprintf("%s awaits %s (%s)", r.to.name(), next.to.name(), messageName(next.message))
+		links[i] = fmt.Sprintf("%q awaits %q (%s)", r.to.name(), next.to.name(), messageName(next.message))
 	}
 	first := slices.Index(links, slices.Min(links))
 	return strings.Join(slices.Concat(links[first:], links[:first]), ", and ")

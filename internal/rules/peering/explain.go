@@ -1,8 +1,6 @@
 package peering
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -18,7 +16,7 @@ var outcomes = map[TrialOutcome]messages.RestartOutcome{
 }
 
 func (f *Fleet) unheard(wait bool) rules.Turn {
-	return rules.Turn{Wait: wait, AtMost: f.maxDelay(), Why: "its peers have yet to hear of the stall"}
+	return rules.Turn{Wait: wait, AtMost: f.maxDelay(), Why: "its peers have yet to hear of the trouble"}
 }
 
 // explain describes the node's turn for the report.
@@ -30,6 +28,9 @@ func (f *Fleet) explain(now rules.Stamp, q lineUp, mayGo bool) rules.Turn {
 	shared := &messages.SharedStall{Peers: q.sharers, Outcome: outcomes[q.trial.Outcome], FailedTrials: int(q.trial.failures())}
 	if shared.Outcome != "" {
 		shared.First = f.nameOf(q.trial.Node)
+	}
+	if shared.FailedTrials > 0 && q.failure.Outcome != untried {
+		shared.LastFailure, shared.LastFailureOn = outcomes[q.failure.Outcome], f.nameOf(q.failure.Node)
 	}
 	turn.Shared = shared
 	if mayGo {
@@ -43,13 +44,13 @@ func (f *Fleet) explain(now rules.Stamp, q lineUp, mayGo bool) rules.Turn {
 	// Each new wording is a line in the log, so the text avoids names that change from turn to turn.
 	switch {
 	case now.At < q.nextTrial:
-		turn.Why = "its peers have the same stall, and " + rules.FailedTrialsInWords(shared)
+		turn.Why = "its peers have the same trouble, and " + rules.FailedTrialsInWords(shared)
 	case q.trial.Outcome == pending:
-		turn.Why = fmt.Sprintf("it waits to see whether a restart cures the same stall on %s", cmp.Or(shared.First, "a peer"))
+		turn.Why = "it is not known yet whether a restart cures the same trouble on " + rules.PeerInWords(shared.First)
 	case q.trial.Outcome == cured:
-		turn.Why = "a restart has cured the same stall on a peer, and the rest follow a quarter of the fleet at a time"
+		turn.Why = "a restart has cured the same trouble on a peer, and the rest follow a quarter of the fleet at a time"
 	default:
-		turn.Why = "its peers have the same stall, and one goes first"
+		turn.Why = "its peers have the same trouble, and one goes first"
 	}
 	return turn
 }

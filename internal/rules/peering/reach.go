@@ -70,9 +70,9 @@ func (f *Fleet) Verdict(now time.Duration) (messages.Verdict, *messages.PeersDet
 		where := rules.PeersInWords(messages.PeerList{Count: len(f.twins), Names: f.twins})
 		return degraded(messages.ReasonDuplicateID, "The node's id, %q, is also in use at %s.", f.config.Node, where)
 	case f.reach.deaf:
-		return degraded(messages.ReasonIsolated, "Nothing that its peers send reaches the node.")
+		return degraded(messages.ReasonIsolated, "Nothing that the peers send reaches this node.")
 	case len(inReach) == 0 && lost > 0:
-		return degraded(messages.ReasonIsolated, "The node has lost touch with every peer, so they cannot reach it either, or have all ended.")
+		return degraded(messages.ReasonIsolated, "The node has lost touch with every peer.")
 	case len(inReach) == 0 && len(restarting) == 0 && f.reach.joinFails:
 		return degraded(messages.ReasonIsolated, "No peer answers at the addresses that the node was given to join.")
 	case len(details.FailingHere) > 0:

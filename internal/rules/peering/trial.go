@@ -82,6 +82,7 @@ type record struct {
 	key     Key
 	timeout time.Duration
 	trial   Trial
+	failure Trial         // the latest trial that is known not to have cured the stall
 	since   time.Duration // when the trial reached its outcome
 	quiet   time.Duration // since when nobody has had the stall, or Never
 }
@@ -112,9 +113,17 @@ func (f *Fleet) learn(key Key, timeout time.Duration, trial Trial, since time.Du
 	}
 	isNews := trial.compare(r.trial) > 0
 	if isNews {
-		r.timeout, r.trial, r.since = timeout, trial, since
+		r.timeout, r.since = timeout, since
+		r.take(trial)
 	}
 	return isNews
+}
+
+func (r *record) take(trial Trial) {
+	r.trial = trial
+	if trial.Outcome == notBack || trial.Outcome == stalledAgain {
+		r.failure = trial
+	}
 }
 
 // ageRecords ends the trials whose end no node has witnessed, and forgets the stalls that are over.
@@ -122,7 +131,8 @@ func (f *Fleet) ageRecords(now time.Duration) {
 	f.records = slices.DeleteFunc(f.records, func(r *record) bool {
 		// The wait covers the patience of all three stages, so that a witness of the restart always reports first.
 		if r.trial.Outcome == pending && f.reached(now, r.since+3*f.patience(failing, r.timeout)) {
-			r.trial.Outcome, r.since = notBack, now
+			r.take(r.trial.ending(notBack))
+			r.since = now
 		}
 		if f.self.has(r.key) || slices.ContainsFunc(f.peers, func(p *peer) bool { return p.has(r.key) }) {
 			r.quiet = rules.Never

@@ -83,6 +83,7 @@ type lineUp struct {
 	relapsing          *peer
 
 	trial     Trial
+	failure   Trial         // the latest trial that is known not to have cured the stall
 	nextTrial time.Duration // no node asks for a turn before this time
 	turns     int           // how many nodes may restart at once
 }
@@ -130,7 +131,7 @@ func (f *Fleet) lineUp(now time.Duration, lead ownStall) (q lineUp) {
 	}
 	// A trial applies only while the stall is shared. If this node alone has the stall, the node's own memory decides.
 	if r := f.record(lead.key); r != nil && (q.sharers > 0 || len(q.restarting) > 0) {
-		q.trial, q.nextTrial = r.trial, r.since+r.trial.pause(lead.retryAfter)
+		q.trial, q.failure, q.nextTrial = r.trial, r.failure, r.since+r.trial.pause(lead.retryAfter)
 		if f.self.relapsing(lead.key) {
 			q.relapsing = &f.self
 		}

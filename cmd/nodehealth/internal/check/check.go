@@ -126,7 +126,7 @@ func pause(ctx context.Context) bool {
 	}
 }
 
-// glosses explain the checks whose names do not.
+// glosses explain the checks whose names are not self-explanatory.
 var glosses = map[messages.StallKind]string{
 	messages.StallKernel:  " (commands begin and none finishes)",
 	messages.StallDrivers: " (a pool runs nothing)",

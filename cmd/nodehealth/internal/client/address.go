@@ -70,7 +70,7 @@ func cutCredentials(typed string) (user *url.Userinfo, rest string, err error) {
 	return parsed.User, typed[at+1:], nil
 }
 
-// readPath tells the prefix from a route that was pasted with it.
+// readPath finds the prefix in a path, which may have been pasted with one of the node's routes after it.
 func (a *Address) readPath(path string) {
 	segments := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
 	prefix := func(length int) string { return strings.TrimSuffix("/"+strings.Join(segments[:length], "/"), "/") }
@@ -86,7 +86,7 @@ func (a *Address) readPath(path string) {
 			return
 		}
 	}
-	// These two are routes, and likely names for a prefix as well.
+	// "health" and "supervisor" are routes, but a host may use either as its prefix too.
 	a.prefixes = []string{prefix(len(segments))}
 	for i, segment := range slices.Backward(segments) {
 		if segment == "health" || segment == "supervisor" {

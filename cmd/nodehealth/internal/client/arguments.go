@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// URLArguments accepts a URL and what may follow it, up to most arguments in all. Its errors quote none of them,
-// since one may hold a password.
+// URLArguments accepts a URL and what may follow it, up to most arguments in all. Its errors quote no argument,
+// since an argument may hold a password.
 func URLArguments(most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {

@@ -43,7 +43,7 @@ func New(timeout time.Duration) (*Client, error) {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
 	return &Client{
 		http:    &http.Client{Transport: transport, CheckRedirect: checkRedirect},
-		token:   strings.TrimSpace(os.Getenv(TokenVariable)), // one read from a file ends in a newline
+		token:   strings.TrimSpace(os.Getenv(TokenVariable)), // a secret that was read from a file ends in a newline
 		timeout: timeout,
 	}, nil
 }
@@ -57,7 +57,7 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	if len(earlier) > maxRedirects {
 		return errors.New("too many redirects")
 	}
-	if earlier[0].Method != http.MethodGet { // it could go on as a GET, and seem to have worked
+	if earlier[0].Method != http.MethodGet { // the request could go on as a GET, and seem to have worked
 		return errors.New("the address redirects, and a change follows no redirect: give the node's own URL")
 	}
 	first := earlier[0].URL
@@ -74,7 +74,7 @@ type mount struct {
 	prefix  string
 }
 
-// ask puts a question to each place that the address may mean, until one is a node. Its error is a [*Failure].
+// ask puts a question to each place that the address may mean, until a node answers. Its error is a [*Failure].
 func ask[T any](ctx context.Context, c *Client, address Address, question func(context.Context, mount) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
@@ -103,7 +103,7 @@ func (m mount) get(ctx context.Context, route string, limit int64) (response, er
 	return m.send(ctx, http.MethodGet, route, nil, limit)
 }
 
-// send takes a body of JSON, or nil.
+// send makes one request. The body is JSON, or nil.
 func (m mount) send(ctx context.Context, method, route string, content []byte, limit int64) (response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, m.address.origin+m.prefix+route, bytes.NewReader(content))
 	if err != nil {

@@ -34,7 +34,7 @@ type Health struct {
 	Limit Limit
 }
 
-// Health asks the diagnostics for the report, and the open handler if they give none.
+// Health asks the diagnostics for the report. If they give none, it asks the open handler.
 func (c *Client) Health(ctx context.Context, address Address) (*Health, error) {
 	return ask(ctx, c, address, func(ctx context.Context, m mount) (*Health, error) {
 		report, err := m.report(ctx)
@@ -85,7 +85,7 @@ func (m mount) report(ctx context.Context) (report messages.Report, err error) {
 	return report, err
 }
 
-// decode reads an answer, and then has isNodes say whether it is one that a node gives.
+// decode reads an answer. It fails unless isNodes then finds that the answer came from a node.
 func decode[T any](answer response, into *T, isNodes func() bool) error {
 	err := jsonlimit.Unmarshal(answer.body, into)
 	if limit, past := errors.AsType[jsonlimit.Error](err); past {
@@ -97,7 +97,7 @@ func decode[T any](answer response, into *T, isNodes func() bool) error {
 	return nil
 }
 
-// diagnose returns the 200 answer of a diagnostics route. When that is refused its error is a [Limit].
+// diagnose returns the 200 answer of a diagnostics route. If the request is refused, the error is a [Limit].
 func (m mount) diagnose(ctx context.Context, route string, limit int64) (response, error) {
 	answer, err := m.get(ctx, diagnostics+route, limit)
 	if err != nil {
@@ -106,7 +106,7 @@ func (m mount) diagnose(ctx context.Context, route string, limit int64) (respons
 	return answer, m.refusal(answer)
 }
 
-// refusal is nil for a diagnostics route's 200.
+// refusal turns the answer of a diagnostics route into an error, or nil for a 200.
 func (m mount) refusal(answer response) error {
 	switch {
 	case answer.status == http.StatusOK:
@@ -152,10 +152,11 @@ func isTree(status messages.Status, components messages.Components) bool {
 	return status != "" && components.Find(messages.PathNode) != nil && components.Find(messages.PathLiveness) != nil
 }
 
-// maxOpenCauses is far more than an open handler shows. A path repeats its parents' names, so paths can outgrow an answer.
+// maxOpenCauses bounds the causes that are read from an open handler's answer. Each path repeats its parents' names,
+// so without a bound the paths could be far larger than the answer.
 const maxOpenCauses = 1000
 
-// unhealthyLeaves stands in for the causes, gravest first. It cannot leave out what only follows from another.
+// unhealthyLeaves stands in for the causes, gravest first. Unlike the causes, it includes mere symptoms.
 func unhealthyLeaves(report *messages.Report) []string {
 	down, degraded := []string{}, []string{}
 	for path, component := range report.All() {

@@ -16,12 +16,12 @@ func (c *Client) Advice(ctx context.Context, address Address) (messages.Advice, 
 	return operate(ctx, c, address, http.MethodGet, "advice", nil, func(advice *messages.Advice) bool { return advice.Node != "" })
 }
 
-// Maintenance returns a node's.
+// Maintenance returns a node's current maintenance.
 func (c *Client) Maintenance(ctx context.Context, address Address) (wire.Maintenance, error) {
 	return c.maintenance(ctx, address, http.MethodGet, nil)
 }
 
-// BeginMaintenance returns the one that has begun.
+// BeginMaintenance begins a maintenance on a node, and returns it.
 func (c *Client) BeginMaintenance(ctx context.Context, address Address, asked wire.MaintenanceRequest) (wire.Maintenance, error) {
 	content, err := json.Marshal(asked)
 	if err != nil {
@@ -30,7 +30,7 @@ func (c *Client) BeginMaintenance(ctx context.Context, address Address, asked wi
 	return c.maintenance(ctx, address, http.MethodPut, content)
 }
 
-// EndMaintenance ends a node's, if it has one.
+// EndMaintenance ends a node's maintenance, if there is one.
 func (c *Client) EndMaintenance(ctx context.Context, address Address) (wire.Maintenance, error) {
 	return c.maintenance(ctx, address, http.MethodDelete, nil)
 }
@@ -61,7 +61,7 @@ func operate[T any](ctx context.Context, c *Client, address Address, method, rou
 	})
 }
 
-// explainAbsence finds out whether a node is there all the same.
+// explainAbsence tells a node that lacks the route from a server that is no node.
 func (m mount) explainAbsence(ctx context.Context, route string, unexpected error) error {
 	if _, err := m.report(ctx); err == nil {
 		return fmt.Errorf("its diagnostics do not offer %s: they are read-only, or of an earlier release", route)

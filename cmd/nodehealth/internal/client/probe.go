@@ -22,7 +22,7 @@ const (
 	Startup   Route = "startupz"
 )
 
-// firstChecks tell a node from other servers that answer in Kubernetes' form.
+// firstChecks has the check that a node lists first on each route. Other servers answer in Kubernetes' form too.
 var firstChecks = map[Route]string{Readiness: messages.PathNode, Liveness: string(messages.ReasonFatal)}
 
 var checkLine = regexp.MustCompile(`(?m)^\[([+-])\](\S+) (?:failed: (.*)|.*)$`)

@@ -46,11 +46,7 @@ It exits 0 when the node answered, with errors or without, and 2 when it did not
 }
 
 func ask(cmd *cobra.Command, args []string, timeout time.Duration) (view, error) {
-	address, err := client.ParseAddress(args[0])
-	if err != nil {
-		return view{}, err
-	}
-	nodes, err := client.New(timeout)
+	nodes, address, err := client.Connect(args[0], timeout)
 	if err != nil {
 		return view{}, err
 	}

@@ -18,7 +18,7 @@ type view struct {
 	Components []component `json:"components"` // those with an ongoing error first
 }
 
-// component is an error history, with its kinds in the order shown and where its owner stands now.
+// component is an error history, with the current state of its component. Its kinds are in the order shown.
 type component struct {
 	messages.ErrorHistory
 	Ongoing bool                     `json:"ongoing"`
@@ -98,7 +98,7 @@ type kindKey struct {
 	wording              text.Wording
 }
 
-// keyOf goes by as much of a text as a kind keeps.
+// keyOf uses only the start of the error's text, because a kind keeps no more than that.
 func keyOf(errorType, operation, message string) kindKey {
 	return kindKey{errorType, operation, text.WordingOf(text.Cut(message, errlog.MaxKindMessage))}
 }
@@ -121,7 +121,8 @@ func (c component) earlierKinds() (kinds []messages.ErrorKind) {
 	return kinds
 }
 
-// newestOfEachKind lacks a kind whose entries others have pushed out, or whose texts have not been read.
+// newestOfEachKind finds the newest entry of each kind. A kind has none if its entries were pushed out, or if their
+// texts have not been read.
 func (c component) newestOfEachKind() map[kindKey]messages.ErrorEntry {
 	newest := map[kindKey]messages.ErrorEntry{}
 	for _, entry := range c.Errors {

@@ -42,7 +42,8 @@ func (s summary) Draw(page *terminal.Page) {
 	s.drawNotes(page)
 }
 
-// drawDiagnoses gives one for each set of nodes that share their first cause, the gravest and then the widest first.
+// drawDiagnoses gives one diagnosis for each set of nodes that share their first cause. The gravest set comes first,
+// and then the largest.
 func (s summary) drawDiagnoses(page *terminal.Page) {
 	type likeness struct {
 		cause

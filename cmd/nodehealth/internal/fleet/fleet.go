@@ -73,7 +73,7 @@ func run(cmd *cobra.Command, args []string, output *terminal.Output, timeout tim
 	return exit.With(unhealthy, nil)
 }
 
-// parseAddresses keeps one of each address. The arguments are often a file's lines, so it passes over the byte
+// parseAddresses drops repeated addresses. The arguments are often a file's lines, so it also drops the byte
 // order mark and the carriage returns that a shell leaves in them.
 func parseAddresses(args []string) ([]client.Address, error) {
 	var addresses []client.Address
@@ -98,7 +98,7 @@ func parseAddresses(args []string) ([]client.Address, error) {
 	return addresses, nil
 }
 
-// askAll has no pool of workers: nodes that hang would fill it, and each poolful would cost another timeout.
+// askAll asks every node at once. Nodes that hang would fill a pool of workers, and each poolful would cost a timeout.
 func askAll(ctx context.Context, nodes *client.Client, addresses []client.Address) []node {
 	answers := make([]node, len(addresses))
 	var asking sync.WaitGroup

@@ -7,7 +7,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// maxPartitions, of all a node's groups together, bounds the work that one wrong answer can cause.
+// maxPartitions is the most that one node's groups may have together. It bounds the work that a wrong answer causes.
 const maxPartitions = 1 << 22
 
 // ownership is what the answers, taken together, say of one lease group.

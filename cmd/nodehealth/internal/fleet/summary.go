@@ -12,10 +12,10 @@ type summary struct {
 	Live        int  `json:"live"`
 	Unreachable int  `json:"unreachable"`
 
-	Causes     []sharedCause `json:"causes"` // the gravest and then the widest first
+	Causes     []sharedCause `json:"causes"` // the gravest first, and then those on the most nodes
 	Partitions []ownership   `json:"partitions"`
 	Waits      []wait        `json:"waits,omitempty"` // who waits for whom
-	// RepeatedIDs are those that more than one address gave: one node with two addresses, or two with one name.
+	// RepeatedIDs are the ids that more than one address gave: one node with two addresses, or two with one name.
 	RepeatedIDs []string `json:"repeatedIds,omitempty"`
 	Nodes       []node   `json:"nodes"` // in the order given
 }

@@ -16,7 +16,7 @@ const waitsShown = 10
 type wait struct {
 	Nodes []string          `json:"nodes"`
 	By    messages.PutOffBy `json:"by"`
-	// The rest is for peers, by the account of the first of the nodes.
+	// The rest is set for a wait on peers. It comes from the first of the nodes.
 	For       messages.PeerList       `json:"for,omitzero"`
 	First     string                  `json:"first,omitempty"`
 	Outcome   messages.RestartOutcome `json:"outcome,omitempty"`
@@ -34,7 +34,7 @@ func waitOf(liveness *messages.LivenessDetails) *wait {
 	}
 }
 
-// groupByWait puts the widest first.
+// groupByWait groups the nodes that wait for the same thing, the largest group first.
 func groupByWait(nodes []node) (waits []wait) {
 	places := map[string]int{}
 	for _, n := range nodes {
@@ -65,16 +65,23 @@ func (s summary) drawWaits(page *terminal.Page) {
 	}
 }
 
+// ownWaits words the waits that have nothing to do with peers.
+var ownWaits = map[messages.PutOffBy]string{
+	messages.ByObserveOnly: "set only to observe",
+	messages.ByMemory:      "waiting, because the last restart did not cure this",
+	messages.ByMaintenance: "waiting for a maintenance to end",
+}
+
 func (w wait) String() string {
 	if w.By != messages.ByPeers {
-		return "by " + string(w.By)
+		return cmp.Or(ownWaits[w.By], "waiting for "+string(w.By))
 	}
 	whom := cmp.Or(terminal.Some(w.For.Names, namesShown), "a turn")
 	if w.For.Count > len(w.For.Names) {
 		whom = terminal.Count(w.For.Count, "node")
 	}
 	if !w.NextTrial.IsZero() {
-		whom = "the next trial, at " + w.NextTrial.UTC().Format(time.RFC3339)
+		whom = "the next restart, at " + w.NextTrial.UTC().Format(time.RFC3339)
 	}
 	switch first := cmp.Or(w.First, "a peer"); w.Outcome {
 	case messages.OutcomePending:
@@ -84,7 +91,7 @@ func (w wait) String() string {
 	case messages.OutcomeStalledAgain:
 		return "waiting for " + whom + "; a restart did not help"
 	case messages.OutcomeNotBack:
-		return "waiting for " + whom + "; a node that was restarted is not back at work"
+		return "waiting for " + whom + "; a node has not come back from its restart, so nothing is known yet"
 	default:
 		return "waiting for " + whom
 	}

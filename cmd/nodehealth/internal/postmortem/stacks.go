@@ -6,10 +6,11 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/postmortem"
+	"github.com/nodehealth/nodehealth/internal/terminal"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// evidence prints the stacks of the newest capture of each stall. An older one gets its sentence only.
+// evidence prints the stacks of the newest capture of each stall. Of an older capture it prints only the sentence.
 func (p *page) evidence(run *postmortem.Run) {
 	if len(run.Evidence) == 0 {
 		return
@@ -32,16 +33,13 @@ func (p *page) evidence(run *postmortem.Run) {
 	}
 }
 
-// stack marks the line to open first.
+// stack prints one stack, and marks the line to open first.
 func (p *page) stack(stack messages.Stack, module evidence.Module) {
-	noun, waiting := "goroutines", ""
-	if stack.Goroutines == 1 {
-		noun = "goroutine"
-	}
+	waiting := ""
 	if stack.Waiting != "" {
 		waiting = ", waiting on " + stack.Waiting
 	}
-	p.linef("    %d %s%s:", stack.Goroutines, noun, waiting)
+	p.linef("    %s%s:", terminal.Count(stack.Goroutines, "goroutine"), waiting)
 	line, _ := module.Line(stack.Frames)
 	for _, frame := range module.WithoutInnards(stack.Frames) {
 		mark := " "

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/chain"
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/postmortem"
 	"github.com/nodehealth/nodehealth/internal/text"
@@ -33,6 +34,18 @@ func (p *page) linef(format string, args ...any) {
 func (p *page) heading(title string) {
 	p.linef("")
 	p.linef("%s", title)
+}
+
+// section writes nothing if there are no lines. It first says how many earlier lines, of what, were left out.
+func (p *page) section(title string, lines []string, omitted int, what string) {
+	if len(lines) == 0 {
+		return
+	}
+	p.heading(title)
+	p.omitted(omitted, what)
+	for _, line := range lines {
+		p.linef("  %s", line)
+	}
 }
 
 func (p *page) omitted(count int, what string) {
@@ -76,6 +89,9 @@ func preciseTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:0
 func (p *page) ending(story *postmortem.Story) {
 	p.linef("%s %s", story.Node, outcome(story.Summary))
 	p.diagnosis(story.Run)
+	if story.Report != nil && story.Ending != messages.EndedCleanly {
+		p.section("Wait chain, as of "+preciseTime(story.Report.At), chain.Lines(chain.Of(story.Report)), 0, "")
+	}
 	p.linef("")
 	p.linef("Run %d (process %d) started at %s, and was last seen %s later, %s.",
 		story.Number, story.PID, dateTime(story.StartedAt), evidence.Age(story.Lasted()), story.State)
@@ -90,21 +106,19 @@ func (p *page) ending(story *postmortem.Story) {
 	}
 }
 
-// diagnosis is that of the ending or, for a run that was killed or crashed, that of its last report.
+// diagnosis prints how the ending was diagnosed. A run that was killed or crashed has only the diagnosis of its last report.
 func (p *page) diagnosis(run *postmortem.Run) {
 	d, title := run.Diagnosis, "Diagnosis"
 	if report := run.Report; d.Summary == "" && run.Ending != messages.EndedCleanly && report != nil && report.Diagnosis != nil {
 		d, title = *report.Diagnosis, "Diagnosis, as of "+preciseTime(report.At)
 	}
 	if d.Summary != "" {
-		p.heading(title)
-		p.linef("  %s", d.Summary)
-		p.linef("  %s", d.RestartHelps.Sentence())
-		p.linef("  Next: %s", d.NextStep)
+		p.section(title, []string{d.Summary, d.RestartHelps.Sentence(), "Next: " + d.NextStep}, 0, "")
 	}
 }
 
-// timeline leaves out the parents, which only repeat their children, and the root unless a probe's answer changed.
+// timeline leaves out the parents, which only repeat their children. It shows the root only when readiness or
+// liveness changed.
 func (p *page) timeline(changes []messages.Change) {
 	var lines []string
 	ready, live := false, true
@@ -116,14 +130,7 @@ func (p *page) timeline(changes []messages.Change) {
 			lines = append(lines, fmt.Sprintf("%s  => %s, %s", preciseTime(c.At), is(ready, "ready"), is(live, "live")))
 		}
 	}
-	if len(lines) == 0 {
-		return
-	}
-	p.heading("Timeline")
-	p.omitted(len(lines)-shownChanges, "earlier changes")
-	for _, line := range last(lines, shownChanges) {
-		p.linef("  %s", line)
-	}
+	p.section("Timeline", lines[max(len(lines)-shownChanges, 0):], len(lines)-shownChanges, "earlier changes")
 }
 
 func is(holds bool, what string) string {
@@ -156,22 +163,16 @@ func (p *page) causes(report *messages.Report) {
 }
 
 func (p *page) errors(errors []postmortem.Error) {
-	if len(errors) == 0 {
-		return
-	}
-	var shown []postmortem.Error
+	var shown []string
 	counts := map[string]int{}
 	for _, e := range slices.Backward(errors) {
 		if count, seen := counts[e.Path]; count < shownErrors && (seen || len(counts) < shownComponents) {
 			counts[e.Path]++
-			shown = append(shown, e)
+			shown = append(shown, fmt.Sprintf("%s  %s, %s: %s", preciseTime(e.At), e.Path, e.Operation, e.Message))
 		}
 	}
-	p.heading("Errors")
-	p.omitted(len(errors)-len(shown), "earlier errors")
-	for _, e := range slices.Backward(shown) {
-		p.linef("  %s  %s, %s: %s", preciseTime(e.At), e.Path, e.Operation, e.Message)
-	}
+	slices.Reverse(shown)
+	p.section("Errors", shown, len(errors)-len(shown), "earlier errors")
 }
 
 func (p *page) otherRuns(story *postmortem.Story) {
@@ -188,5 +189,3 @@ func (p *page) otherRuns(story *postmortem.Story) {
 }
 
 func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
-
-func last[T any](list []T, n int) []T { return list[max(len(list)-n, 0):] }

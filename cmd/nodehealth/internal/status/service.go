@@ -11,7 +11,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// routeRows are those of a server's routes that are in trouble, the gravest first.
+// routeRows gives a row for each of a server's routes that is in trouble, the gravest first.
 func routeRows(details messages.Details, indent string) (rows [][]terminal.Span) {
 	server, isServer := details.(*messages.RoutesDetails)
 	if !isServer {
@@ -33,7 +33,7 @@ func routeRows(details messages.Details, indent string) (rows [][]terminal.Span)
 	return rows
 }
 
-// drawHints says of each server whose routes are not told apart how to fix that.
+// drawHints prints how to name the routes of each server whose routes all count as one.
 func drawHints(page *terminal.Page, servers *messages.Component) {
 	if servers == nil {
 		return

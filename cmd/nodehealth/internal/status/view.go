@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/chain"
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/client"
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/terminal"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -19,7 +22,7 @@ type view struct {
 	health  *client.Health
 }
 
-// MarshalJSON gives the report, or of the open handler's answer the same fields that it has.
+// MarshalJSON gives the report, or only those of its fields that the open handler's answer has.
 func (v view) MarshalJSON() ([]byte, error) {
 	h := v.health
 	if h.Limit == "" {
@@ -42,6 +45,14 @@ func (v view) Draw(page *terminal.Page) {
 	if h.Diagnosis != nil {
 		page.Heading("Diagnosis")
 		page.Diagnosis(*h.Diagnosis)
+	} else {
+		v.drawStillWork(page)
+	}
+	for i, line := range chain.Lines(chain.Of(&h.Report)) {
+		if i == 0 {
+			page.Heading("Wait chain")
+		}
+		page.Line(terminal.Plain.Text("  " + line))
 	}
 	v.drawCauses(page)
 	v.drawEvidence(page)
@@ -62,6 +73,34 @@ func answer(yes bool, adjective string) terminal.Span {
 	return terminal.Red.Text("NOT " + strings.ToUpper(adjective))
 }
 
+// drawStillWork shows work that stands still and has not been judged. The node is still UP, so it has no diagnosis.
+func (v view) drawStillWork(page *terminal.Page) {
+	for _, component := range v.health.Components {
+		if liveness, ok := component.Details.(*messages.LivenessDetails); ok {
+			for _, clock := range slices.DeleteFunc(slices.Clone(liveness.Clocks), func(c messages.StallClock) bool { return c.Since.IsZero() }) {
+				page.Line(terminal.Yellow.Textf("  Not judged yet: %s for %s.", rules.StillWork(clock.Kind, clock.Source), terminal.Age(clock.Since, v.health.At)))
+			}
+		}
+	}
+}
+
+// lasted says for how long a cause has lasted. The diagnosis knows when its trouble began, and a component only
+// knows when it entered its status.
+func (v view) lasted(path string, cause *messages.Component) string {
+	since := cause.Since
+	if d := v.health.Diagnosis; d != nil && d.Component == path && !d.Since.IsZero() {
+		since = d.Since
+	}
+	switch store := storeOf(cause.Details); {
+	case since.IsZero():
+		return ""
+	case store != nil && !store.TroubleEnded.IsZero() && cause.Status != messages.Down:
+		return "ended " + terminal.Age(store.TroubleEnded, v.health.At) + " ago"
+	default:
+		return "for " + terminal.Age(since, v.health.At)
+	}
+}
+
 func (v view) drawCauses(page *terminal.Page) {
 	causes := v.health.Causes
 	if len(causes) == 0 {
@@ -73,21 +112,18 @@ func (v view) drawCauses(page *terminal.Page) {
 		if cause == nil {
 			continue
 		}
-		age := terminal.Age(cause.Since, v.health.At)
-		if age != "" {
-			age = "for " + age
-		}
 		page.Table(2, [][]terminal.Span{{
-			terminal.Bold.Text(path), terminal.Status(cause.Status), terminal.Plain.Text(string(cause.Reason)), terminal.Faint.Text(age),
+			terminal.Bold.Text(path), terminal.Status(cause.Status), terminal.Plain.Text(string(cause.Reason)), terminal.Faint.Text(v.lasted(path, cause)),
 		}})
 		if cause.Message != "" {
 			page.Line(terminal.Plain.Text("    " + cause.Message))
 		}
-		if last := lastError(cause.Details); last != "" {
+		switch last, store := lastError(cause.Details), storeOf(cause.Details); {
+		case last == "":
+		case store != nil && !store.TroubleEnded.IsZero():
+			page.Line(terminal.Faint.Text("    last error, now cleared: " + last))
+		default:
 			page.Line(terminal.Faint.Text("    last error: "), terminal.Plain.Text(last))
-		}
-		if cause.Reason == messages.ReasonFatal && v.health.Limit == "" { // the report has only the error's type
-			page.Line(terminal.Faint.Textf("    for its text: nodehealth errors %s %s", v.address, messages.PathLiveness))
 		}
 	}
 	if rest := len(causes) - causesShown; rest > 0 {
@@ -95,37 +131,27 @@ func (v view) drawCauses(page *terminal.Page) {
 	}
 }
 
+// storeOf returns the store whose trouble a component shows, or nil.
+func storeOf(details messages.Details) *messages.StoreDetails {
+	if group, ok := details.(*messages.LeaseGroupDetails); ok && group.LeaseStore.Status != messages.Up {
+		return &group.LeaseStore.StoreDetails
+	}
+	store, _ := details.(*messages.StoreDetails)
+	return store
+}
+
+// lastError reads the field that has the same name in the details of every kind that keeps errors.
 func lastError(details messages.Details) string {
-	switch d := details.(type) {
-	case *messages.StoreDetails:
-		return d.LastError
-	case *messages.LeaseGroupDetails:
-		if d.LeaseStore.Status != messages.Up {
-			return d.LeaseStore.LastError
-		}
-	case *messages.TopicDetails:
-		return d.LastError
-	case *messages.SubscriptionDetails:
-		return d.LastError
-	case *messages.SupervisorDetails:
-		return d.LastError
-	case *messages.ActorsDetails:
-		return d.LastError
-	case *messages.ConditionDetails:
-		return d.LastError
-	case *messages.RoutesDetails:
-		return d.LastError
-	case *messages.JobDetails:
-		return d.LastError
-	case *messages.ListenerDetails:
-		return d.LastError
-	case *messages.LoopDetails:
-		return d.LastError
+	if store := storeOf(details); store != nil {
+		return store.LastError
+	}
+	if fields := reflect.Indirect(reflect.ValueOf(details)); fields.Kind() == reflect.Struct && fields.FieldByName("LastError").IsValid() {
+		return fields.FieldByName("LastError").String()
 	}
 	return ""
 }
 
-// drawEvidence shows the newest sentence about each piece of work.
+// drawEvidence shows the newest evidence of each piece of work.
 func (v view) drawEvidence(page *terminal.Page) {
 	newestFirst := slices.Clone(v.health.Evidence)
 	slices.SortStableFunc(newestFirst, func(a, b messages.Evidence) int { return b.At.Compare(a.At) })
@@ -134,7 +160,7 @@ func (v view) drawEvidence(page *terminal.Page) {
 	for _, evidence := range newestFirst {
 		if work := [3]string{string(evidence.Stall), evidence.Component, evidence.Source}; !seen[work] {
 			seen[work] = true
-			summary := terminal.Plain.Text(evidence.Summary)
+			summary := terminal.Plain.Text(rules.WithoutAge(evidence)) // the causes have the current age
 			if !evidence.EndedAt.IsZero() {
 				summary = terminal.Faint.Textf("ended %s ago: %s", terminal.Age(evidence.EndedAt, v.health.At), evidence.Summary)
 			}
