@@ -115,7 +115,7 @@ func TestAPeerThatDoesNotComeBackSaysNothingOfWhetherARestartHelps(t *testing.T)
 	p := newThreePeers(t)
 	p.stallAll()
 	p.engine.AdvanceTo(3*time.Minute + 10*time.Second)
-	require.NoError(t, p.nodes[0].Close())
+	p.fleet.Kill("node-1")
 	told := false
 	for at := 4 * time.Minute; at < 70*time.Minute; at += 2 * time.Minute {
 		p.engine.AdvanceTo(at)
@@ -123,7 +123,6 @@ func TestAPeerThatDoesNotComeBackSaysNothingOfWhetherARestartHelps(t *testing.T)
 		plain.CheckReport(t, report)
 		assert.Equal(t, messages.RestartHelpsUnknown, report.Diagnosis.RestartHelps, report.Diagnosis.Summary)
 		assert.NotRegexp(t, "did not (help|cure)", report.Diagnosis.Summary+report.Find("liveness").Message)
-		t.Log(at, report.Diagnosis.Summary) //DBG
 		told = told || strings.Contains(report.Diagnosis.Summary, `"node-1" has not come back from its restart, so nothing is known yet`)
 	}
 	assert.True(t, told)

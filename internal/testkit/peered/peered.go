@@ -3,6 +3,7 @@ package peered
 
 import (
 	"bytes"
+	"slices"
 	"testing"
 	"time"
 
@@ -40,6 +41,14 @@ func (f *Fleet) Add(t testing.TB, health *actors.NodeHealth) *peers.Peers {
 	}
 	f.members = append(f.members, next)
 	return added
+}
+
+// Kill takes a runtime out of its peers' reach, with no notice.
+func (f *Fleet) Kill(name string) {
+	f.members = slices.DeleteFunc(f.members, func(m *member) bool { return m.name == name })
+	for _, m := range f.members {
+		m.Lose(name)
+	}
 }
 
 // Exchange brings each the digests that have changed.
