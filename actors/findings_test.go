@@ -370,7 +370,7 @@ func TestFindingsOfRealWork(t *testing.T) {
 		"and while another kind in its package is": func(f *field) {
 			f.spawn(must(f.AddActors("mail")), f.onNetwork)
 			f.inActors(f.onLock)
-			f.expect(messages.StallActor, messages.FindingUnclear, "an actor of mail")
+			f.expect(messages.StallActor, messages.FindingUnclear, `an actor of "mail"`)
 		},
 		"another actor's retries do not hold a sleeper": func(f *field) {
 			f.spawn(must(f.AddActors("janitor")), func() { f.every(50*time.Millisecond, func() { f.events.Operation("purge").Record(errRefused) }) })

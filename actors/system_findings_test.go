@@ -91,7 +91,7 @@ func TestASenderToAFullMailboxSharesTheFindingOfItsOwner(t *testing.T) {
 			}
 		})), &order{})
 	}
-	const waits = `^orders waits for room in the full mailbox of pricer \(actors_test.quote\) at system_findings_test.go:\d+, which `
+	const waits = `^"orders" waits for room in the full mailbox of "pricer" \(actors_test.quote\) at system_findings_test.go:\d+, which `
 
 	testkit.EachAlone(t, map[string]func(*testing.T){"on the network": func(t *testing.T) {
 		s, conn := newRealStage(t, time.Second), hungConnection(t)

@@ -24,7 +24,7 @@ func TestAnActorThatNeverRepliesIsNamed(t *testing.T) {
 
 	assert.Equal(t, messages.Verdict{
 		Status: messages.Degraded, Reason: messages.ReasonUnanswered,
-		Message: "The actor pricer has left 100% of the recent actors_test.quote requests unanswered.",
+		Message: `The actor "pricer" has left 100% of the recent actors_test.quote requests unanswered.`,
 	}, s.at(pricers).Verdict)
 	assert.Equal(t, &messages.Unanswered{PID: "pricer", Message: "actors_test.quote", FailureShare: 1}, s.details(pricers).Unanswered)
 	assert.Contains(t, s.report().Diagnosis.Summary, `The actor "pricer" has left`)

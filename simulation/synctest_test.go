@@ -140,6 +140,6 @@ func TestADeadlockOnAMutexIsFoundOutsideABubble(t *testing.T) {
 
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		assert.False(c, h.health.Live())
-		assert.Regexp(c, `GET /total .* waiting on a mutex`, h.evidence(c))
+		assert.Regexp(c, `GET /total" .* waiting on a mutex`, h.evidence(c))
 	}, time.Minute, 10*time.Millisecond)
 }

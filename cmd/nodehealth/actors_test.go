@@ -14,7 +14,7 @@ func TestStatusShowsAnActorSystem(t *testing.T) {
 	n.AddFailingActors()
 	status := nodehealth(t, "status", serve(t, n)).stdout
 	for _, shown := range []string{
-		`actors/prices +DEGRADED +unanswered.*\n +The actor pricer has left 100% of the recent node.quote requests`,
+		`actors/prices +DEGRADED +unanswered.*\n +The actor "pricer" has left 100% of the recent node.quote requests`,
 		`prices +DEGRADED +\d+s +unanswered \(1 actor, 100% of node.quote unanswered\)`,
 		`system +UP +\d+s +\(1 dead letter\)`,
 	} {

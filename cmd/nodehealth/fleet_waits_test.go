@@ -35,7 +35,7 @@ func TestFleetShowsWhoWaitsForWhom(t *testing.T) {
 	assert.Contains(t, nodehealth(t, "fleet", urls...).stdout, `
 Restarts put off
   node-2, node-3: waiting for node-1, to see whether a restart helps
-  node-4: by observeOnly
+  node-4: set only to observe
 `)
 	type wait struct {
 		Nodes []string

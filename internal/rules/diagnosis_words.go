@@ -72,8 +72,8 @@ func (c *diagnosed) words(name string) string {
 	case "stillWork":
 		return c.stillWork()
 	case "fact":
-		if rest, found := strings.CutPrefix(c.clock.Fact, "it "); found {
-			return "the work " + rest
+		if rest, found := strings.CutPrefix(c.clock.Fact, "it "); found && (c.clock.Kind == messages.StallKernel || c.clock.Kind == messages.StallStore) {
+			return "the work " + rest // the sentence before names nothing that "it" could mean
 		}
 		return c.clock.Fact
 	case "called":
