@@ -110,7 +110,7 @@ func TestADeadlockInABubbleIsFoundOnTime(t *testing.T) {
 		assert.True(t, h.health.Live())
 		time.Sleep(6 * time.Second)
 		assert.False(t, h.health.Live())
-		assert.Regexp(t, `billing .* at synctest_test.go:\d+, waiting on a channel send`, h.evidence(t))
+		assert.Regexp(t, `billing" .* at synctest_test.go:\d+, waiting on a channel send`, h.evidence(t))
 	})
 }
 

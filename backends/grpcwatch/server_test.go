@@ -68,18 +68,18 @@ func TestAWatchedServer(t *testing.T) {
 			r.serve(r.deadlock)
 			r.work.Go(func() { _ = r.call(r.ctx) })
 			r.ask(codes.OK)
-			r.stallsWith(methods + `EmptyCall .* at rig_test.go:\d+, waiting on a mutex`)
+			r.stallsWith(methods + `EmptyCall" .* at rig_test.go:\d+, waiting on a mutex`)
 			assert.Equal(r.t, messages.Up, r.routes(r.t).Routes[methods+"UnaryCall"].Status)
 		},
 		"and on a lock in a stream": func(r *rig) {
 			r.serve(r.deadlock)
 			r.work.Go(func() { _ = r.watch(r.ctx, 1) })
-			r.stallsWith(methods + `StreamingOutputCall .* waiting on a mutex`)
+			r.stallsWith(methods + `StreamingOutputCall" .* waiting on a mutex`)
 		},
 		"and on a channel, once the caller has left": func(r *rig) {
 			r.serve(r.hang)
 			r.leave(r.call)
-			r.stallsWith(methods + `EmptyCall .* waiting on a channel receive`)
+			r.stallsWith(methods + `EmptyCall" .* waiting on a channel receive`)
 		},
 		"and so does an upload": func(r *rig) {
 			r.serve(r.hang)

@@ -100,7 +100,7 @@ func TestWhatStallsARoute(t *testing.T) {
 			r.mux.HandleFunc("/poll", r.hang)
 			r.serve(http.AllowQuerySemicolons(r.mux), httpwatch.RoutesOf(r.mux))
 			r.getAndLeave("/poll")
-			assert.Regexp(r.t, `/poll .* waiting on a channel receive`, r.stalls())
+			assert.Regexp(r.t, `/poll" .* waiting on a channel receive`, r.stalls())
 		},
 		"not the network, though the caller has left": func(r *rig) {
 			silent := r.start(http.HandlerFunc(r.hang))
@@ -342,7 +342,7 @@ func TestADeadlockIsFoundAmongTenThousandRequestsThatCostNoGoroutine(t *testing.
 		assert.InDelta(t, int64(before)+many, runtime.NumGoroutine(), 20)
 
 		request("/orders")
-		assert.Regexp(t, `/orders .* waiting on a mutex`, r.stalls())
+		assert.Regexp(t, `/orders" .* waiting on a mutex`, r.stalls())
 		assert.NotContains(t, r.routes().Routes, "/poll")
 	})
 }

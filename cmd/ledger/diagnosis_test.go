@@ -21,7 +21,6 @@ func TestTheDiagnosisOfEachFaultAsTheyComeOneAfterAnother(t *testing.T) {
 		{"store-outage", `^The store "events" has not answered`, messages.RestartHelpsNo},
 		{"subscription-stuck", `^The subscription \S*balances" has been stuck`, messages.RestartHelpsUnknown},
 		{"command-hang", `command.* \w+\.go:\d+`, messages.RestartHelpsYes},
-		{"dependency-hang", `A network call at dependency\.go:\d+ has had no answer.* If the call has not returned by 20\S+Z`, messages.RestartHelpsUnknown},
 		{"actor-deadlock", ` at account\.go:\d+, waiting on a mutex`, messages.RestartHelpsYes},
 	} {
 		l.SetFault(fault.name)
@@ -42,4 +41,15 @@ func TestTheDiagnosisOfEachFaultAsTheyComeOneAfterAnother(t *testing.T) {
 		l.AwaitReport("the node to serve", func(r *messages.Report) bool { return r.Ready && r.Live })
 	}
 	l.AwaitReport("no diagnosis", func(r *messages.Report) bool { return r.Diagnosis == nil })
+}
+
+func TestTheDiagnosisOfACallThatHangsHasItsLineAndTheTimeOfTheRestart(t *testing.T) {
+	t.Parallel()
+	l := ledger.Start(t, ledger.Config{})
+	l.SetFault("dependency-hang")
+	says := regexp.MustCompile(`A network call at dependency\.go:\d+ has had no answer.* If the call has not returned by 20\S+Z`)
+	report := l.AwaitReport("the diagnosis", func(r *messages.Report) bool { return r.Diagnosis != nil && says.MatchString(r.Diagnosis.Summary) })
+	t.Log(report.Diagnosis)
+	plain.CheckReport(t, report)
+	assert.Regexp(t, `^Do not restart the node yet. Check the server that the code at dependency\.go:\d+ calls`, report.Diagnosis.NextStep)
 }

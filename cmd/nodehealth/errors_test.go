@@ -126,7 +126,7 @@ func TestStatusLeadsToTheTextOfAFatalError(t *testing.T) {
 	n.Fatal(messages.Origin{}, errDiskOnFire)
 	n.Until(func(report *messages.Report) bool { return !report.Live && len(n.Errors()) > 0 })
 	n.UntilErrorsAreRead()
-	assert.Contains(t, nodehealth(t, "status", url).stdout, "nodehealth errors "+url+" liveness\n")
+	assert.Contains(t, nodehealth(t, "status", url).stdout, "`nodehealth errors "+url+" liveness`")
 	assert.Regexp(t, `ongoing  fatal: disk on fire\n.*NEEDS A RESTART`, nodehealth(t, "errors", url, "liveness").stdout)
 }
 

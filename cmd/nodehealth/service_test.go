@@ -26,7 +26,7 @@ func TestStatusAndFleetShowRoutesJobsAndListeners(t *testing.T) {
 	}
 	status := nodehealth(t, "status", urls[0]).stdout
 	for _, shown := range []string{
-		`routes/api +DEGRADED +mostly_failing.*\n +75% of the recent requests to POST /orders/\{id\}.*\n +last error: no such table`,
+		`routes/api +DEGRADED +mostly_failing.*\n +75% of the recent requests to "POST /orders/\{id\}".*\n +last error: no such table`,
 		`jobs/billing +DEGRADED +job_failed.*\n.*\n +last error: card declined`,
 		`\n    api +DEGRADED +\d+s +mostly_failing \(2 routes, 0 in flight\)\n      POST /orders/\{id\} +DEGRADED +mostly_failing \(75% fail\)\n  jobs`,
 		`billing +DEGRADED +\d+s +job_failed \(has never succeeded\)`,

@@ -31,9 +31,9 @@ func TestStatusShowsVerdictsThenTheDiagnosisThenCausesThenTheTree(t *testing.T) 
 	assert.Regexp(t, `^node-1 is NOT READY and live
 
 Diagnosis
-  The store events has not answered since \S+ The node is unready, and takes no traffic.
+  The store "events" has not answered since \S+ The node is unready, so it gets no traffic. No automatic restart is due.
   A restart will not help.
-  Next: .* bring events back.*
+  Next: .* bring the store "events" back.*
 
 Causes
   stores/events  DOWN  lost_contact  for \d+s
