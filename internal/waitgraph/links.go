@@ -152,7 +152,7 @@ func (w *walk) mayHold(s *step, n *node) bool {
 func (w *walk) linkStarted(s *step) {
 	seen := map[likeness]bool{}
 	link := func(n *node, nested bool) {
-		if like := n.likeness(); !seen[like] && n.work == nil && !w.isUsual(s, n) {
+		if like := n.likeness(); !seen[like] && n.work == nil && !n.Stack.Main && !w.isUsual(s, n) {
 			seen[like], w.started[n] = true, true
 			added := w.add(s, n, trustInChild(s, n, nested))
 			added.started, added.nested = true, nested
