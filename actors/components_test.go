@@ -3,6 +3,7 @@ package actors_test
 import (
 	"context"
 	"log/slog"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -51,13 +52,13 @@ func TestAHandoverIsKeptAsMovesAndChangesNoStatus(t *testing.T) {
 		return moves[len(moves)-1]
 	}
 
-	assert.Equal(t, "Joined the group: node-2 and node-3. The node took partitions 1-2.", report([]string{"node-2", "node-3"}, 1, 2).Message)
+	assert.Equal(t, `Joined the group: "node-2" and "node-3". The node took partitions 1-2.`, report([]string{"node-2", "node-3"}, 1, 2).Message)
 	move := report([]string{"node-2"}, 2, 3, 4, 5, 9)
 	assert.Equal(t, messages.Move{
 		At: w.report().At, Path: "ownership/accounts", Gained: 4, Lost: 1, Owned: 5,
-		Message: "Left the group: node-3. The node took partitions 3-5, 9. The node gave up partition 1.",
+		Message: `Left the group: "node-3". The node took partitions 3-5, 9. The node gave up partition 1.`,
 	}, move)
-	assert.Contains(t, log.String(), move.Message)
+	assert.Contains(t, log.String(), strconv.Quote(move.Message))
 	report([]string{"node-2"}, 2, 3, 4, 5, 9)
 	assert.Len(t, w.Moves(), 2, "the same report again is no move")
 

@@ -15,7 +15,8 @@ func (h *NodeHealth) Subscribe(tell func(messages.Event)) (unsubscribe func()) {
 	return h.events.Subscribe(tell)
 }
 
-// History returns the last 1,000 status changes, oldest first.
+// History returns up to 1,000 status changes, oldest first. They are the latest ones, except that the changes of a
+// trouble are kept for as long as that trouble lasts.
 func (h *NodeHealth) History() []messages.Change { return h.events.History() }
 
 // Moves returns the last 200 changes in the partitions that the node owns, or in its groups' members, oldest first.

@@ -27,7 +27,7 @@ func TestAPauseDegradesTheProcessAndNothingElse(t *testing.T) {
 	w.engine.Jump(30 * time.Second)
 	w.until(54 * time.Second)
 	assert.Equal(t, "DEGRADED paused", w.finding("process"))
-	assert.Equal(t, messages.Seconds(28), detailsAt[*messages.ProcessDetails](w, "process").LastPauseLength)
+	assert.Equal(t, messages.Seconds(30), detailsAt[*messages.ProcessDetails](w, "process").LastPauseLength)
 	assert.True(t, w.Ready() && w.Live())
 	w.until(55 * time.Second)
 	assert.Equal(t, "UP", w.finding("process"))

@@ -182,7 +182,8 @@ func TestTheHistoryKeepsTheLastThousand(t *testing.T) {
 	}
 	history := w.History()
 	require.Len(t, history, 1000)
-	assert.Equal(t, messages.Reason("r1500"), history[0].Reason)
+	assert.Equal(t, messages.ReasonNotRunning, history[0].Reason, "the node has never started, and that lasts")
+	assert.Equal(t, messages.Reason("r1600"), history[200].Reason)
 	assert.Equal(t, messages.Reason("r1999"), history[999].Reason)
 }
 

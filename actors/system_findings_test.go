@@ -48,7 +48,8 @@ func TestARealCycleIsNamedWithEachMessageAndLine(t *testing.T) {
 		assert.False(t, s.clock().Trial)
 		const line = `system_verdicts_test.go:\d+`
 		s.awaitFinding(messages.FindingInside, `^"\w+" awaits "\w+" \(actors_test.\w+\) at `+line+`, which awaits "\w+" \(actors_test.\w+\) at `+line+`, in a cycle$`)
-		assert.Len(t, s.clock().Chain, 2)
+		require.Len(t, s.clock().Chain, 2)
+		assert.True(t, s.clock().Chain[0].Cycle && s.clock().Chain[1].Cycle)
 		assert.Contains(t, s.report().Diagnosis.Summary, "in a cycle")
 	})
 }

@@ -14,6 +14,11 @@ type Unanswered struct {
 	FailureShare float64 `json:"failureShare"`
 }
 
+// RequestCycle describes actors whose requests time out, because each awaits the next and the last awaits the first.
+type RequestCycle struct {
+	Chain []Link `json:"chain"`
+}
+
 // Backlog describes the mailbox of an actor that is working, but cannot keep up with its messages.
 type Backlog struct {
 	PID    string  `json:"pid"`

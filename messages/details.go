@@ -121,11 +121,12 @@ type ActorsDetails struct {
 	Backlog *Backlog `json:"backlog,omitempty"` // the worst backlog of any actor
 
 	// The remaining fields are set only if the whole actor system is watched.
-	Requests    *ActorRequests   `json:"requests,omitempty"`
-	Unanswered  *Unanswered      `json:"unanswered,omitempty"`
-	Cycle       string           `json:"cycle,omitempty"`       // who awaits whom, if requests time out in a cycle
-	DeadLetters *DeadLetters     `json:"deadLetters,omitempty"` // set only in the component "actors/system"
-	Unwatched   *UnwatchedActors `json:"unwatched,omitempty"`   // set only in the component "actors/system"
+	Requests     *ActorRequests   `json:"requests,omitempty"`
+	Unanswered   *Unanswered      `json:"unanswered,omitempty"`
+	Cycle        string           `json:"cycle,omitempty"`        // who awaits whom, if requests time out in a cycle
+	RequestCycle *RequestCycle    `json:"requestCycle,omitempty"` // the same cycle, link by link
+	DeadLetters  *DeadLetters     `json:"deadLetters,omitempty"`  // set only in the component "actors/system"
+	Unwatched    *UnwatchedActors `json:"unwatched,omitempty"`    // set only in the component "actors/system"
 }
 
 // ConditionDetails describe a condition.

@@ -23,7 +23,7 @@ type ErrorEntry struct {
 	Operation         string    `json:"operation"`
 	InitialConnection bool      `json:"initialConnection"` // the component had never connected
 	NeedsOperator     bool      `json:"needsOperator"`     // no retry will fix the error
-	Ongoing           bool      `json:"ongoing"`           // the operation has not succeeded since
+	Ongoing           bool      `json:"ongoing"`           // the operation has not succeeded since, nor has a retry got another error
 	ClearedAt         time.Time `json:"clearedAt,omitzero"`
 	// Dropped marks the panic of a watched actor. The message that the actor was handling is lost, and not retried.
 	Dropped bool `json:"dropped,omitempty"`

@@ -19,6 +19,11 @@ type Change struct {
 	Derived bool `json:"derived,omitempty"` // the component is the root or a parent, and only follows its children
 	Ready   bool `json:"ready"`             // whether the node is ready after the change
 	Live    bool `json:"live"`
+
+	// Began and Ended date the component's latest failure, where At cannot: a pause is noticed only once it is over,
+	// work stands still before it is suspected, and a store stays DEGRADED after it answers again. Either may be zero.
+	Began time.Time `json:"began,omitzero"`
+	Ended time.Time `json:"ended,omitzero"`
 }
 
 // Sample is one finished pass over the stores, subscriptions and checked conditions.

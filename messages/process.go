@@ -5,7 +5,7 @@ import "time"
 // ProcessDetails say when the process as a whole last struggled, and how close it is to its limits. A usage and its
 // limit are both zero if the platform has no such figure, or sets no limit.
 type ProcessDetails struct {
-	LastPause          time.Time `json:"lastPause,omitzero"`
+	LastPause          time.Time `json:"lastPause,omitzero"` // when it ended
 	LastPauseLength    Seconds   `json:"lastPauseSeconds,omitempty"`
 	LastStarved        time.Time `json:"lastStarved,omitzero"`
 	LastMemoryPressure time.Time `json:"lastMemoryPressure,omitzero"`

@@ -27,6 +27,8 @@ type SubscriptionDetails struct {
 	Trend           Trend             `json:"trend,omitempty"`
 	CatchUpIn       Seconds           `json:"catchUpSeconds,omitempty"` // how long catching up will take; set with TrendCatchingUp
 	LastError       string            `json:"lastError,omitempty"`
+	// Stale says that the lag is not known now, because the latest read failed. The figures date from SampledAt.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // PausedPartition is a partition that the host has paused.

@@ -39,6 +39,12 @@ type Retiring interface {
 	Retire()
 }
 
+// Dating is a component whose status may begin later than its failure does, or last longer.
+type Dating interface {
+	// Failure dates the latest failure, for the change to a verdict. It runs under the cell's mutex.
+	Failure(now time.Duration, verdict messages.Verdict) rules.Period
+}
+
 // Direct is a component that keeps all its state in atomics, which the plain probes read. A report reads the same
 // atomics, so that it agrees with the probes even while the component's actor is stuck.
 type Direct interface {

@@ -102,3 +102,10 @@ type Node interface {
 	// Panicked logs a panic in the runtime's own code.
 	Panicked(path string, value any, stack []byte)
 }
+
+// StoreRetriedError is StoreError for an operation that is tried again and again, such as a probe. An error of
+// another kind marks the operation's earlier errors as cleared.
+func (c Cell) StoreRetriedError(err error, operation string, initialConnection bool) {
+	verdict, _ := c.Published()
+	c.Errors().Add(err, errlog.Circumstances{State: string(verdict.Status), Operation: operation, InitialConnection: initialConnection, Retried: true})
+}

@@ -14,6 +14,9 @@ type Circumstances struct {
 	State, Operation                 string
 	InitialConnection, NeedsOperator bool
 	Dropped                          bool // the work that failed is not retried
+	// Retried says that the operation is one thing, tried again and again. Its error then takes the place of the one
+	// before. That is not so for the calls to a store or the requests to a route, which each fail for themselves.
+	Retried bool
 }
 
 // Log is the error history of one component. It is safe for concurrent use.
@@ -45,12 +48,20 @@ type entry struct {
 	inRing  bool
 }
 
-// An episode lasts from an operation's failure to its next success. Its errors share it, so that
-// clearing them all is one write.
+// An episode lasts from an operation's failure to its next success, or until a retry fails in another way. Its errors
+// share it, so that clearing them all is one write.
 type episode struct {
-	operation string
-	cleared   bool
-	clearedAt time.Time
+	operation     string
+	latest        errchain.Kind
+	needsOperator bool // some error of it does
+	cleared       bool
+	clearedAt     time.Time
+}
+
+// isEndedBy reports whether a new error shows that the earlier ones are over. A passing error, such as a lost
+// connection, may only be hiding one that needs an operator.
+func (p *episode) isEndedBy(e *entry, of errchain.Kind) bool {
+	return e.Retried && of != p.latest && (e.NeedsOperator || !p.needsOperator)
 }
 
 // NewLog returns a log that keeps the last capacity errors of the component at path.
@@ -76,7 +87,11 @@ func (l *Log) store(e *entry, of errchain.Kind) (startReader bool) {
 	l.total++
 	l.revision.Add(1)
 	l.unread.Add(1)
+	if earlier := l.findEpisode(e.Operation); earlier != nil && earlier.isEndedBy(e, of) {
+		l.end(earlier)
+	}
 	e.at, e.episode, e.inRing = l.budget.config.Clock.Now(), l.episodeOf(e.Operation), true
+	e.episode.latest, e.episode.needsOperator = of, e.episode.needsOperator || e.NeedsOperator
 	l.classify(e, of)
 	l.push(e)
 	return l.hire(e)
@@ -147,9 +162,20 @@ func (l *Log) Clear(operation string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if over := l.findEpisode(operation); over != nil {
-		over.cleared, over.clearedAt = true, l.budget.config.Clock.Now()
-		l.ongoing.Store(new(slices.DeleteFunc(slices.Clone(l.episodes()), func(e *episode) bool { return e == over })))
+		l.end(over)
 	}
+}
+
+// ClearAll marks the errors of every operation as cleared.
+func (l *Log) ClearAll() {
+	for _, e := range l.episodes() {
+		l.Clear(e.operation)
+	}
+}
+
+func (l *Log) end(over *episode) {
+	over.cleared, over.clearedAt = true, l.budget.config.Clock.Now()
+	l.ongoing.Store(new(slices.DeleteFunc(slices.Clone(l.episodes()), func(e *episode) bool { return e == over })))
 }
 
 // Release empties the log for good, when its component is removed.

@@ -13,19 +13,15 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-const (
-	changesKept       = 1000
-	subscriberBacklog = 1024
-)
+const subscriberBacklog = 1024
 
 // Events keeps the history of changes, and tells the subscribers.
 type Events struct {
 	calls     *hostcall.Calls
 	listeners []func(messages.Change)
 
-	mu          sync.Mutex        // guards the rest, and keeps all who are told in one order
-	history     []messages.Change // a ring once it is full
-	oldest      int
+	mu          sync.Mutex // guards the rest, and keeps all who are told in one order
+	history     history
 	liveness    messages.Verdict // as last told, by the aggregator or by the ticker
 	subscribers []*hostcall.Outlet[messages.Event]
 }
@@ -56,8 +52,7 @@ func (e *Events) Subscribe(tell func(messages.Event)) (unsubscribe func()) {
 func (e *Events) History() []messages.Change {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	history := make([]messages.Change, 0, len(e.history))
-	return append(append(history, e.history[e.oldest:]...), e.history[:e.oldest]...)
+	return e.history.all()
 }
 
 // Changed tells everyone of a change that has been published.
@@ -71,11 +66,7 @@ func (e *Events) Changed(change messages.Change) {
 		}
 		change.From, e.liveness = told.Status, change.Verdict
 	}
-	if len(e.history) < changesKept {
-		e.history = append(e.history, change)
-	} else {
-		e.history[e.oldest], e.oldest = change, (e.oldest+1)%changesKept
-	}
+	e.history.add(change)
 	for _, subscriber := range e.subscribers {
 		subscriber.PushUrgent(messages.Event{Change: new(change)})
 	}

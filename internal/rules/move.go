@@ -20,8 +20,8 @@ func MoveBetween(before, now GroupFacts) (move messages.Move, moved bool) {
 			sentences = append(sentences, fmt.Sprintf(format, list))
 		}
 	}
-	say("Left the group: %s.", inWords(without(before.Members, now.Members)))
-	say("Joined the group: %s.", inWords(without(now.Members, before.Members)))
+	say("Left the group: %s.", namesInWords(without(before.Members, now.Members)))
+	say("Joined the group: %s.", namesInWords(without(now.Members, before.Members)))
 	say("The node took %s.", inRuns(gained))
 	say("The node gave up %s.", inRuns(lost))
 	if len(sentences) == 0 {

@@ -9,6 +9,7 @@ import (
 // Vitals are counters of the trouble that the process has had. No counter ever falls.
 type Vitals struct {
 	Paused       time.Duration // all the time lost to pauses
+	LastPause    time.Duration // the length of the latest pause
 	LongWaits    uint64        // how often a goroutine has waited a second or more for a core
 	StarvedAt    time.Duration // the latest time at which a long queue of goroutines waited for the cores
 	LimiterCycle uint64        // the last garbage collection in which the CPU limiter came on
@@ -61,8 +62,8 @@ func (p *Process) Overlook(vitals Vitals) {
 
 // Observe takes the counters. Any trouble that they show since the last reading is dated now.
 func (p *Process) Observe(now Stamp, vitals Vitals) {
-	if lost := vitals.Paused - p.vitals.Paused; lost > 0 {
-		p.paused, p.details.LastPause, p.details.LastPauseLength = at(now.At), now.Wall, seconds(lost)
+	if vitals.Paused > p.vitals.Paused {
+		p.paused, p.details.LastPause, p.details.LastPauseLength = at(now.At), now.Wall, seconds(vitals.LastPause)
 	}
 	if vitals.StarvedAt > p.vitals.StarvedAt {
 		p.queueing = at(now.At)
@@ -116,7 +117,7 @@ func (p *Process) Verdict(now time.Duration) messages.Verdict {
 	case p.littleMemory.within(now, p.failureWindow):
 		return degraded(messages.ReasonMemoryLow, "%.0f%% or more of its cgroup's memory was in use within the last %s.", 100*lowMemory, lengthInWords(p.failureWindow))
 	case p.paused.within(now, p.failureWindow) && !p.queueing.within(now, p.failureWindow): // a starved ticker looks like a pause
-		return degraded(messages.ReasonPaused, "The whole process was paused within the last %s.", lengthInWords(p.failureWindow))
+		return degraded(messages.ReasonPaused, "The whole process was paused for %s, from %s.", lengthInWords(p.details.LastPauseLength.Duration()), timeInWords(p.LastPause().Began))
 	case p.starved.within(now, p.failureWindow):
 		return degraded(messages.ReasonStarved, "Goroutines waited long for a core within the last %s.", lengthInWords(p.failureWindow))
 	case p.pressured.within(now, p.failureWindow):
@@ -128,6 +129,11 @@ func (p *Process) Verdict(now time.Duration) messages.Verdict {
 	default:
 		return up
 	}
+}
+
+// LastPause dates the latest pause, to within a tick.
+func (p *Process) LastPause() Period {
+	return Period{Began: p.details.LastPause.Add(-p.details.LastPauseLength.Duration()), Ended: p.details.LastPause}
 }
 
 // Deadline returns when some past trouble leaves the failure window.

@@ -30,7 +30,7 @@ func TestProcessForgetsEachStruggleAfterTheWindow(t *testing.T) {
 	p.Observe(rules.Stamp{}, vitals)
 	assert.Equal(t, messages.Up, p.Verdict(0).Status, "what came before it was added is no news")
 
-	vitals.Paused += 5 * s
+	vitals.Paused, vitals.LastPause = vitals.Paused+3*s, 5*s
 	p.Observe(rules.Stamp{At: 10 * s}, vitals)
 	vitals.LongWaits++
 	p.Observe(rules.Stamp{At: 20 * s}, vitals)

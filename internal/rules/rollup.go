@@ -18,8 +18,10 @@ func SameReason(a, b messages.Verdict) bool { return a.Status == b.Status && a.R
 
 // IsNews reports whether a component's new verdict belongs in the history. A new status or reason always does. A new
 // message does only for a maintenance or a restart that is put off, because that message carries the terms.
+// It also does for a pause of the process, because a new message then means another pause.
 func IsNews(path string, before, now messages.Verdict) bool {
-	hasTerms := path == messages.PathNode && now.Reason == messages.ReasonMaintenance || path == messages.PathLiveness && now.Reason == messages.ReasonPutOff
+	hasTerms := path == messages.PathNode && now.Reason == messages.ReasonMaintenance || path == messages.PathLiveness && now.Reason == messages.ReasonPutOff ||
+		path == messages.PathProcess && now.Reason == messages.ReasonPaused
 	return !SameReason(before, now) || hasTerms && before.Message != now.Message
 }
 

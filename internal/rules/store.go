@@ -249,6 +249,14 @@ func (s *Store) Answered() bool { return s.answered }
 // Failing reports whether a failure has come since the last success.
 func (s *Store) Failing() bool { return s.failing.set }
 
+// Unreachable reports whether a probe has failed since the last success.
+func (s *Store) Unreachable() bool { return s.failing.set && s.failedProbes > 0 }
+
+// Failure gives when the store began to fail, or else when its trouble ended.
+func (s *Store) Failure(now time.Duration) Period {
+	return Period{Began: s.failingWall, Ended: s.troubleEnded(now)}
+}
+
 // Facts returns what work that waits on the store must know, or nil if there is nothing.
 func (s *Store) Facts(name, path string, dependency bool) *waitgraph.Store {
 	facts := waitgraph.Store{Name: name, Path: path, Dependency: dependency, Failing: s.failedProbes >= 2, UnderWay: s.underWay, Server: s.server}

@@ -69,6 +69,9 @@ func (s *Subscription) ReadFailed() { s.readFailed = true }
 // EverRead reports whether any read has succeeded.
 func (s *Subscription) EverRead() bool { return s.read }
 
+// HadPartitions reports whether the latest good read found any partition on this node.
+func (s *Subscription) HadPartitions() bool { return len(s.latest.partitions) > 0 }
+
 // Read records a successful read.
 func (s *Subscription) Read(now Stamp, reading messages.SubscriptionReading) {
 	next := snapshot{at: now.At, partitions: make([]partition, len(reading.Partitions))}
@@ -162,7 +165,7 @@ func (s *Subscription) Deadline(now time.Duration) time.Duration {
 // Details describes the subscription. The caller adds the last error.
 func (s *Subscription) Details() *messages.SubscriptionDetails {
 	details := &messages.SubscriptionDetails{
-		Lag: s.lag(), Parked: s.parked, StuckPartitions: s.stuckPartitions(), SampledAt: s.sampledAt,
+		Lag: s.lag(), Parked: s.parked, StuckPartitions: s.stuckPartitions(), SampledAt: s.sampledAt, Stale: s.read && s.readFailed,
 		Paused: slices.AppendSeq([]messages.PausedPartition{}, maps.Values(s.paused)),
 	}
 	slices.SortFunc(details.Paused, func(a, b messages.PausedPartition) int { return cmp.Compare(a.Partition, b.Partition) })

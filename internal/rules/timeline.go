@@ -18,7 +18,8 @@ type Timeline struct {
 	Started bool
 	Ticks   uint64
 
-	Paused time.Duration // all the time lost to pauses
+	Paused    time.Duration // all the time lost to pauses
+	LastPause time.Duration // the whole gap between the ticks around the latest pause
 
 	monotonic time.Duration // the monotonic time at the last tick
 	watched   time.Duration // the watched time at the last tick
@@ -47,6 +48,7 @@ func (t Timeline) Ticked(monotonic time.Duration) Timeline {
 	t.watched = t.At(monotonic)
 	if lost := monotonic - t.monotonic - 2*t.Tick; t.Started && lost > 0 {
 		t.Paused += lost
+		t.LastPause = monotonic - t.monotonic
 		t.pauseEnd = at(t.watched)
 	}
 	t.monotonic = monotonic
@@ -93,6 +95,9 @@ type Stamp struct {
 	At   time.Duration
 	Wall time.Time
 }
+
+// Period dates a failure on the wall clock. A time that is not known, or has not come, is zero.
+type Period struct{ Began, Ended time.Time }
 
 // moment is the time at which something happened. The zero value means that it has not happened.
 type moment struct {

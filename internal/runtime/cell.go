@@ -63,7 +63,11 @@ func (c *Cell) Woken() {
 			if c.runtime.config.Tree.Polling() {
 				account = new(c.account(now.At, verdict))
 			}
-			c.entry.Set(verdict, now, account)
+			var failure rules.Period
+			if dating, ok := c.component.(component.Dating); ok {
+				failure = dating.Failure(now.At, verdict)
+			}
+			c.entry.Set(verdict, now, failure, account)
 			c.entry.Announce()
 		}
 	})

@@ -28,7 +28,7 @@ func (c *Cell) Enrol(runs component.Component) error {
 	now := c.runtime.now()
 	verdict, deadline := runs.Judge(now.At)
 	c.component = runs
-	c.entry.Set(verdict, now, nil)
+	c.entry.Set(verdict, now, rules.Period{}, nil)
 	c.deadline.Store(int64(deadline))
 
 	r := &c.runtime.registry

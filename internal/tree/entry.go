@@ -41,6 +41,7 @@ type Entry struct {
 type datedVerdict struct {
 	messages.Verdict
 	at      rules.Stamp
+	failure rules.Period
 	account *Account // nil unless it was reached during a poll
 }
 
@@ -60,8 +61,8 @@ func (e *Entry) Init(tree *Tree, member Member, kind *component.Kind, path strin
 func (e *Entry) Verdict() messages.Verdict { return e.latest.Load().Verdict }
 
 // Set stores a verdict, and tells nobody. The account may be nil unless the tree is [Tree.Polling].
-func (e *Entry) Set(verdict messages.Verdict, now rules.Stamp, account *Account) {
-	e.latest.Store(&datedVerdict{verdict, now, account})
+func (e *Entry) Set(verdict messages.Verdict, now rules.Stamp, failure rules.Period, account *Account) {
+	e.latest.Store(&datedVerdict{verdict, now, failure, account})
 }
 
 // Join puts the entry into the tree. One that is DOWN makes the node unready before Join returns.

@@ -104,6 +104,9 @@ func (t *Tree) apply(e *Entry) {
 		t.attach(e, latest)
 	default:
 		t.update(e.leaf, latest.Verdict, latest.at)
+		if len(t.changes) > 0 && !t.changes[0].Derived { // a leaf's change comes before those of its parents
+			t.changes[0].Began, t.changes[0].Ended = latest.failure.Began, latest.failure.Ended
+		}
 		if latest.account != nil {
 			e.leaf.account = *latest.account
 		}

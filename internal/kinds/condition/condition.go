@@ -130,7 +130,7 @@ func (c *Condition) Call(ctx context.Context) (messages.Verdict, error) {
 // ProbeEnded implements [probe.Owner].
 func (c *Condition) ProbeEnded(now rules.Stamp, verdict messages.Verdict, err error) {
 	if err != nil {
-		c.Cell.StoreError(err, checkOperation, !c.checked)
+		c.Cell.StoreRetriedError(err, checkOperation, !c.checked)
 		c.set(now.At, rules.ConditionCheckFailed())
 		return
 	}

@@ -35,6 +35,7 @@ type Leases interface {
 	Leave(group component.Cell)
 	Status(now time.Duration) messages.Status
 	Show(now time.Duration) messages.LeaseStore
+	Failure(now time.Duration) rules.Period
 }
 
 // Group follows the node's part in one lease group.
@@ -142,6 +143,11 @@ func (g *Group) tellOverdue(ctx context.Context) {
 // Judge implements [component.Component].
 func (g *Group) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 	return g.rule.Verdict(now, g.Node.Life().Has(rules.Standby), g.leases.Status(now)), g.rule.Deadline(now)
+}
+
+// Failure implements [component.Dating].
+func (g *Group) Failure(now time.Duration, _ messages.Verdict) rules.Period {
+	return g.leases.Failure(now)
 }
 
 // Details implements [component.Component].

@@ -131,6 +131,16 @@ func (l *Liveness) Judge(time.Duration) (messages.Verdict, time.Duration) {
 	return l.decide(nil)
 }
 
+// Failure implements [component.Dating]. Work has stood still for some time when the verdict first shows that.
+func (l *Liveness) Failure(time.Duration, messages.Verdict) (failure rules.Period) {
+	for reading := range l.Readings(l.Node.Life()) {
+		if reading.Suspected && (failure.Began.IsZero() || reading.Stopped.Before(failure.Began)) {
+			failure.Began = reading.Stopped
+		}
+	}
+	return failure
+}
+
 // Details implements [component.Component].
 func (l *Liveness) Details(time.Duration) messages.Details {
 	_, details := l.Read()

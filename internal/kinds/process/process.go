@@ -47,7 +47,8 @@ func New(base stall.Base, settings component.Settings) *Process {
 }
 
 func (p *Process) vitals() rules.Vitals {
-	vitals := rules.Vitals{Paused: p.Node.Timeline().Paused, StarvedAt: p.Board.StarvedAt()}
+	timeline := p.Node.Timeline()
+	vitals := rules.Vitals{Paused: timeline.Paused, LastPause: timeline.LastPause, StarvedAt: p.Board.StarvedAt()}
 	if p.Node.Simulated() {
 		return vitals
 	}
@@ -94,6 +95,14 @@ func (p *Process) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 		return rules.StuckOnMutex(*wait, p.mutexes.meter.Holds()), rules.Never
 	}
 	return p.rule.Verdict(now), p.rule.Deadline(now)
+}
+
+// Failure implements [component.Dating].
+func (p *Process) Failure(_ time.Duration, verdict messages.Verdict) rules.Period {
+	if verdict.Reason != messages.ReasonPaused {
+		return rules.Period{}
+	}
+	return p.rule.LastPause()
 }
 
 // Details implements [component.Component].

@@ -70,6 +70,9 @@ func (l *Leases) Status(now time.Duration) messages.Status {
 	return verdict.Status
 }
 
+// Failure dates the store's latest failure.
+func (l *Leases) Failure(now time.Duration) rules.Period { return l.view.Load().rule.Failure(now) }
+
 // Show returns the store's verdict and details, for a group's details.
 func (l *Leases) Show(now time.Duration) messages.LeaseStore {
 	return messages.LeaseStore{Name: l.store.name, Verdict: l.verdict(now), StoreDetails: l.store.details(now, *l.view.Load())}

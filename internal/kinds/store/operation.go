@@ -170,10 +170,21 @@ func (s *Store) foldSuccesses(now rules.Stamp) {
 	for _, o := range s.allOperations() {
 		if succeeded := o.succeeded(); succeeded != o.folded.Load() {
 			o.folded.Store(succeeded)
+			s.clearErrors(o.name)
 			s.rule.CallSucceeded(now, o.name)
 			s.prober.Succeeded()
-			s.Cell.Errors().Clear(o.name)
 			s.restart.Succeeded()
 		}
 	}
+}
+
+// clearErrors marks the errors that a success has ended. It must run before the rule hears of that success.
+//
+// The end of an outage ends all of its errors, even those of an operation that is not called again. That goes for the
+// probe too, which is skipped while calls succeed.
+func (s *Store) clearErrors(succeeded string) {
+	if s.rule.Unreachable() {
+		s.Cell.Errors().ClearAll()
+	}
+	s.Cell.Errors().Clear(succeeded)
 }

@@ -71,10 +71,10 @@ func (s *Store) ProbeEnded(now rules.Stamp, account *waitgraph.ServerWait, err e
 	s.foldSuccesses(now)
 	s.probing.Store(false)
 	if err == nil {
+		s.clearErrors(rules.ProbeOperation)
 		s.rule.ProbeSucceeded(now)
-		s.Cell.Errors().Clear(rules.ProbeOperation)
 	} else {
-		s.Cell.StoreError(err, rules.ProbeOperation, !s.rule.Answered())
+		s.Cell.StoreRetriedError(err, rules.ProbeOperation, !s.rule.Answered())
 		s.rule.ProbeEnding(now.At, s.longWait())
 		s.rule.ProbeFailed(now.At, len(s.answering) > 0)
 	}

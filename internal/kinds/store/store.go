@@ -171,6 +171,11 @@ func (s *Store) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 	return verdict, min(s.rule.Deadline(now), s.prober.Deadline(now))
 }
 
+// Failure implements [component.Dating].
+func (s *Store) Failure(now time.Duration, _ messages.Verdict) rules.Period {
+	return s.rule.Failure(now)
+}
+
 // Details implements [component.Component].
 func (s *Store) Details(now time.Duration) messages.Details {
 	return new(s.details(now, view{&s.rule, s.failed, s.doubted}))

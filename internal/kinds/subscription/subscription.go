@@ -113,10 +113,19 @@ func (s *Subscription) Call(ctx context.Context) (messages.SubscriptionReading, 
 // ProbeEnded implements [probe.Owner].
 func (s *Subscription) ProbeEnded(now rules.Stamp, reading messages.SubscriptionReading, err error) {
 	if err != nil {
-		s.Cell.StoreError(err, readOperation, !s.rule.EverRead())
+		s.Cell.StoreRetriedError(err, readOperation, !s.rule.EverRead())
+		s.rule.ReadFailed()
+		return
+	}
+	// An outage costs the node its leases, and a reader of no partitions finds no lag. The backlog is there all the same.
+	if len(reading.Partitions) == 0 && s.rule.HadPartitions() && s.storeIsAway(now.At) {
 		s.rule.ReadFailed()
 		return
 	}
 	s.rule.Read(now, reading)
 	s.Cell.Errors().Clear(readOperation)
+}
+
+func (s *Subscription) storeIsAway(now time.Duration) bool {
+	return s.Board.NamedAway(now, s.Waits) || stall.AnyAway(s.Board.StoresFor(now, component.WritePath), now)
 }

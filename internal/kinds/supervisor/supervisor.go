@@ -4,6 +4,7 @@ package supervisor
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"strconv"
 	"time"
 
@@ -114,6 +115,7 @@ func (s *Supervisor) report(change func(now rules.Stamp)) (counted bool) {
 func (s *Supervisor) fail(err error, operation string, count func(rules.Stamp, rules.ErrorMarks)) {
 	marks := rules.ErrorMarks{Stream: errchain.Is(err, component.ErrStream), NeedsOperator: errchain.Is(err, component.ErrNeedsOperator)}
 	during, needsRestart := errlog.Circumstances{Operation: operation, NeedsOperator: marks.NeedsOperator}, component.NeedsRestart(err)
+	during.Retried = slices.Contains(phases[:], messages.Phase(operation))
 	counted := s.report(func(now rules.Stamp) {
 		state, _ := s.rule.State(now.At)
 		during.State, during.InitialConnection = string(state), operation != taskOperation && !s.rule.EverConnected()

@@ -46,7 +46,7 @@ func (t *Topic) SetState(state messages.TopicState) {
 
 // JoinFailed counts a failed attempt to join.
 func (t *Topic) JoinFailed(err error) {
-	during := errlog.Circumstances{Operation: joinOperation}
+	during := errlog.Circumstances{Operation: joinOperation, Retried: true}
 	t.Cell.Locked(func(rules.Stamp) {
 		t.rule.JoinFailed()
 		during.State, during.InitialConnection = string(t.rule.State()), !t.rule.EverRead()

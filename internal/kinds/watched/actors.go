@@ -52,9 +52,10 @@ type Actors struct {
 	living     []*watchedActor         // the actors that have not stopped, and are not at rest
 	missing    map[string]missingActor // by id
 	givenUp    givenUp
-	asked      missingActor  // the given-up actor that has been asked for longest
-	lastStart  time.Duration // when a new actor was last seen to have started
-	behind     *watchedActor // the actor with the worst backlog
+	asked      missingActor    // the given-up actor that has been asked for longest
+	lastStart  time.Duration   // when a new actor was last seen to have started
+	behind     *watchedActor   // the actor with the worst backlog
+	cycle      []messages.Link // the latest cycle in which a request timed out
 	stillest   *watchedActor
 	stillestID string          // set even if that actor has stopped
 	pieces     []stall.Piece   // a buffer that each tick reuses
@@ -256,6 +257,9 @@ func (c *Actors) Judge(now time.Duration) (messages.Verdict, time.Duration) {
 func (c *Actors) Details(now time.Duration) messages.Details {
 	details := &messages.ActorsDetails{Critical: c.meter != nil, Restarts: c.restarts, LastError: c.Cell.Errors().Last(), GivenUp: strings.Join(c.givenUp.ids(), ", ")}
 	details.Count, details.Cycle = int(c.count.Load()), c.rule.Cycle(now)
+	if details.Cycle != "" {
+		details.RequestCycle = &messages.RequestCycle{Chain: c.cycle}
+	}
 	details.Backlog, _ = c.worstBacklog()
 	describeReplies(details, &c.rule.Replies)
 	unanswering := details.WorstPID

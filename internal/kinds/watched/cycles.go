@@ -3,11 +3,13 @@ package watched
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/nodehealth/nodehealth/internal/protoactor"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 const (
@@ -75,22 +77,36 @@ func (m *cycleMark) check() {
 	if m == nil || protoactor.StateOf(m.future) != protoactor.TimedOut {
 		return
 	}
-	words := m.String()
+	chain := m.chain()
 	for _, r := range m.cycle {
 		n := &r.to.kind.news
 		n.mu.Lock()
-		n.cycle = words
+		n.cycle = chain
 		n.mu.Unlock()
 	}
 }
 
-// String describes the cycle. The text is the same from whichever actor the cycle was found.
-func (m *cycleMark) String() string {
-	links := make([]string, len(m.cycle))
+// chain describes the cycle. The links are the same from whichever actor the cycle was found.
+func (m *cycleMark) chain() []messages.Link {
+	links, first := make([]messages.Link, len(m.cycle)), 0
 	for i, r := range m.cycle {
 		next := m.cycle[(i+1)%len(m.cycle)]
-		links[i] = fmt.Sprintf("%q awaits %q (%s)", r.to.name(), next.to.name(), messageName(next.message))
+		links[i] = messages.Link{
+			Who: strconv.Quote(r.to.name()), Doing: fmt.Sprintf("awaits %q (%s)", next.to.name(), messageName(next.message)),
+			Wait: messages.WaitActor, Sure: true, Cycle: true,
+		}
+		if links[i].Who < links[first].Who {
+			first = i
+		}
 	}
-	first := slices.Index(links, slices.Min(links))
-	return strings.Join(slices.Concat(links[first:], links[:first]), ", and ")
+	return slices.Concat(links[first:], links[:first])
+}
+
+// cycleInWords reads "a awaits b, and b awaits a".
+func cycleInWords(chain []messages.Link) string {
+	clauses := make([]string, len(chain))
+	for i, link := range chain {
+		clauses[i] = link.Who + " " + link.Doing
+	}
+	return strings.Join(clauses, ", and ")
 }

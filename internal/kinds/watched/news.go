@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
 	"github.com/nodehealth/nodehealth/internal/errlog"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // news is what the host's actors leave for the cell. It has a mutex of its own, so that a spawn
@@ -20,7 +21,7 @@ type news struct {
 	progressed  map[string]bool // by id, since the last pass
 	wokenAt     uint64          // the tick at which a panic last woke the cell
 	replies     replyCounts     // since the last pass
-	cycle       string          // in which a request has timed out since the last pass
+	cycle       []messages.Link // in which a request has timed out since the last pass
 	cameAndWent bool            // an actor has started and stopped since the last pass
 }
 
@@ -89,13 +90,14 @@ func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
 	for _, count := range n.replies.list {
 		c.rule.Replies.Count(now, c.rule.FailureWindow, count.asked(), count.answered, count.unanswered)
 	}
-	if n.cycle != "" {
-		c.rule.TimedOutInCycle(now, n.cycle)
+	if n.cycle != nil {
+		c.cycle = n.cycle
+		c.rule.TimedOutInCycle(now, cycleInWords(n.cycle))
 	}
 	if n.cameAndWent {
 		c.lastStart = now
 	}
-	n.replies, n.cycle, n.cameAndWent = replyCounts{}, "", false
+	n.replies, n.cycle, n.cameAndWent = replyCounts{}, nil, false
 	progressed, n.progressed = n.progressed, nil
 	return progressed
 }

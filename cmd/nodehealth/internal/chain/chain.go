@@ -10,13 +10,17 @@ import (
 
 // Of returns the chain of the work that a report's diagnosis is about, or else the first chain that the report has.
 func Of(report *messages.Report) (first []messages.Link) {
-	for _, component := range report.All() {
+	for path, component := range report.All() {
 		switch details := component.Details.(type) {
 		case *messages.LivenessDetails:
 			for _, clock := range details.Clocks {
 				if len(clock.Chain) > 0 && (first == nil || report.Diagnosis != nil && clock.Kind == report.Diagnosis.Stall) {
 					first = clock.Chain
 				}
+			}
+		case *messages.ActorsDetails:
+			if details.RequestCycle != nil && (first == nil || report.Diagnosis != nil && path == report.Diagnosis.Component) {
+				first = details.RequestCycle.Chain
 			}
 		case *messages.ProcessDetails:
 			if first == nil && details.MutexWait != nil {

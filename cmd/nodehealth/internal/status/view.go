@@ -94,6 +94,8 @@ func (v view) lasted(path string, cause *messages.Component) string {
 	switch store := storeOf(cause.Details); {
 	case since.IsZero():
 		return ""
+	case cause.Kind == messages.KindProcess && cause.Reason == messages.ReasonPaused: // its sentence has the length
+		return ""
 	case store != nil && !store.TroubleEnded.IsZero() && cause.Status != messages.Down:
 		return "ended " + terminal.Age(store.TroubleEnded, v.health.At) + " ago"
 	default:
@@ -227,7 +229,9 @@ func (v view) remark(component messages.Component) string {
 	case *messages.LeaseGroupDetails:
 		fact = fmt.Sprintf("owns %d of %d", len(d.Owned), d.Partitions)
 	case *messages.SubscriptionDetails:
-		if !d.SampledAt.IsZero() {
+		if d.Stale {
+			fact = fmt.Sprintf("lag not known; it was %d", d.Lag)
+		} else if !d.SampledAt.IsZero() {
 			fact = strings.TrimSuffix(fmt.Sprintf("lag %d, %s", d.Lag, d.Trend), ", ")
 		}
 	case *messages.SupervisorDetails:
