@@ -111,7 +111,7 @@ func TestAServersCauseShowsOnlyTheErrorsOfTheRouteThatItNames(t *testing.T) {
 	}
 	serve("/orders", errors.New("no such shelf"))
 	p, _ := showBehindTurnstile(t, n, "/report")
-	p.sees(`.cause[data-path="routes/api"]`, `requests to /pay have failed\.\s*the till is shut$`)
+	p.sees(`.cause[data-path="routes/api"]`, `/pay.*\.\s*the till is shut$`)
 }
 
 func TestSevenOpenPagesAllWork(t *testing.T) {

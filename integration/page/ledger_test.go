@@ -31,13 +31,14 @@ func TestOneFaultAfterAnotherIsEachShownForItself(t *testing.T) {
 
 	l.SetFault("subscription-stuck")
 	p.sees("#diagnosis", `^Degraded\. .*balances.* Next step: \w`)
-	p.sees("#lag", `accounts/balances stuck on \d`)
-	p.sees("#causes", `^Causes subscriptions/accounts/balances DEGRADED stuck for \S+ [^.]*\.$`)
+	p.sees("#lag", `accounts/balances stuck on partitions? \d`)
+	p.sees("#causes", `^Causes subscriptions/accounts/balances DEGRADED stuck for \S+ .*\.$`)
+	assert.NotContains(t, p.text("#causes"), "nats")
 	p.sees("#tree .details", "Errors of leaseStores/leases Cleared")
 	mend("subscription-stuck")
 
 	l.SetFault("dispatcher-wedge")
-	p.sees("#verdicts", "^Ready It is still sent traffic, though a dispatcher runs nothing.* Not live")
+	p.sees("#verdicts", "^Ready It is still sent traffic.* Not live .*the dispatcher accounts has run nothing")
 	p.sees("#causes", "^Causes liveness DOWN stalled .* actors/")
 	p.press("#causes a")
 	p.sees("#evidence :target", "Ongoing the dispatcher .*Hide stacks")
@@ -69,7 +70,7 @@ func TestLedgersOnAnOutsideServerShowStandbyAHandoverAndItsOutage(t *testing.T) 
 	p.sees("#verdicts", "^Ready It is on standby: it serves reads, and has joined no group")
 
 	first.Must(http.MethodPost, "/activate")
-	p.sees("#partitions", "owns 3 of 16 · 3 members")
+	p.sees("#partitions", "owns 3 of 16 partitions · 3 members")
 	third.Kill()
 	p.sees("#partitions", `2 members .*ledger-1 owns [^;]* ledger-2`)
 	p.filter("ownership")
@@ -112,8 +113,22 @@ func TestTheLedgersSwitchesAndTheirEffectAreWithinReach(t *testing.T) {
 	p.press("#store-outage")
 	l.AwaitStatus("/readyz", http.StatusOK)
 
+	// This request works, and its answer is lost.
+	evaluate[bool](p, `{
+		const real = fetch;
+		window.deaf = true;
+		window.fetch = (...request) => real(...request).then((answer) => (deaf ? Promise.reject() : answer));
+		true;
+	}`)
+	p.press("#overload")
+	p.sees(".fault:has(#overload) .problem", `^Not confirmed: `)
+	evaluate[bool](p, `deaf = false`)
+	p.sees(".fault:has(#overload) .problem", `^$`)
+	p.holds(`document.getElementById('overload').checked`)
+	p.sees(failure, `^$`)
+
 	l.Kill()
 	p.press("#stream-deleted")
-	p.sees(failure, `^Not set: The ledger does not answer\.$`)
+	p.sees(failure, `^Not confirmed: The ledger does not answer\.$`)
 	p.holds(inSight("#problem"))
 }

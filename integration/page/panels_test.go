@@ -57,24 +57,24 @@ func busyNode(t *testing.T) (*node.Node, *actors.Commands) {
 	return n, must(n.AddCommands("accounts"))(t)
 }
 
-func TestThePanelsFollowAStallFromHeldToProven(t *testing.T) {
+func TestThePanelsFollowAStallFromAnOutageToARestart(t *testing.T) {
 	t.Parallel()
 	n, commands := busyNode(t)
 	p := show(t, n)
-	p.sees("#partitions", "accounts owns 5 of 16 · 3 members .* node-1 owns 1–2, 10, 12–13 node-2 should own")
+	p.sees("#partitions", "accounts owns 5 of 16 partitions · 3 members .* node-1 owns partitions 1–2, 10, 12–13 node-2 should own")
 	p.sees("#lag", `projections/balances ↗ falling behind [\d,]+`)
 	p.sees("#supervisors", "ingest LOST_CONTACT_WITH_STREAM 3 failed runs in a row.* Ongoing in connect · 3 times .*no servers available")
 
 	n.Break(errors.New("disk on fire"))
 	commands.Begin()
-	p.sees("#clocks", "commands .*held at checkpoint 1, waiting for .*events")
+	p.sees("#clocks", "commands .*waiting for .*events")
 	p.sees("#verdicts", `^Not ready .* because of stores/events\. Live`)
 
 	n.Restore()
 	p.sees("#verdicts h2", "^Ready Not live$")
-	p.sees("#clocks", "stalled, although its stores answer")
+	p.sees("#clocks", `commands \S+ stalled`)
 	p.sees("#causes", "liveness DOWN stalled")
-	p.sees("#verdicts", "It needs a restart: commands begin and none finishes")
+	p.sees("#verdicts", "Its liveness check fails: no command has finished for")
 	p.sees("#evidence", "stalled commands")
 }
 
@@ -85,8 +85,11 @@ func TestAStallWhoseRestartIsPutOffIsNotShownAsWell(t *testing.T) {
 	n := node.Start(t, "node-1", actors.WithOptions(options))
 	must(n.AddCommands("accounts"))(t).Begin()
 	p := show(t, n)
-	p.sees("#verdicts .degraded.card", "^Ready It is still sent traffic, though commands begin and none finishes. "+
-		"Live It has stalled, and its restart is put off: it only observes.$")
+	p.sees("#verdicts .degraded.card", "^Ready It is still sent traffic, and some of that may hang. "+
+		"Live It has stalled, and is set to report that without failing liveness.$")
+	p.press(`[data-key="open:liveness"]`)
+	p.sees("#tree .details", "restart delayed")
+	p.isPlain()
 }
 
 func TestAFatalErrorShowsItsStack(t *testing.T) {
@@ -128,7 +131,7 @@ func TestThePageIsLegibleInLightInDarkAndOnAPhone(t *testing.T) {
 	p := show(t, n)
 	n.Break(errors.New("dial tcp 10.0.3.7:5432: connect: connection refused"))
 	commands.Begin()
-	p.sees("#clocks", "held at checkpoint")
+	p.sees("#clocks", "waiting for")
 	p.sees("#supervisors", "Ongoing")
 
 	backgrounds := map[string]bool{}
@@ -145,9 +148,12 @@ func TestThePageIsLegibleInLightInDarkAndOnAPhone(t *testing.T) {
 	p.save("phone")
 }
 
-func (p tab) save(name string) {
+// save keeps a picture of the whole page, if pictures are wanted.
+func (p tab) save(name string) { p.saveShot(name, chromedp.FullScreenshot(100)) }
+
+func (p tab) saveShot(name string, shot chromedp.Action[[]byte]) {
 	if *screenshots != "" {
-		picture := must(chromedp.Run(p.ctx, chromedp.FullScreenshot(100)))(p.t)
+		picture := must(chromedp.Run(p.ctx, shot))(p.t)
 		require.NoError(p.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
 	}
 }

@@ -29,9 +29,16 @@ func TestANodeThatWaitsForAPeerSaysForWhich(t *testing.T) {
 	}
 	stalled("node-1").Until(func(report *messages.Report) bool { return !report.Live })
 	p := show(t, stalled("node-2"))
-	p.sees("#verdicts", `Live It has stalled, and its restart is put off: it waits for node-1\.$`)
-	p.sees("#diagnosis", `A peer has had the same stall\. Its restart waits for node-1\.`)
+	p.sees("#verdicts", `Live It has stalled, and its restart waits for node-1\.$`)
+	p.sees("#diagnosis", `node-1`)
+	p.sees("#peers", `^Peers 1 in reach · 1 stalled node-1 restarts first\..* node-2 \(this node\) stalled, waits for node-1 node-1 restarts first$`)
 	p.press(`[data-key="open:peers"]`)
 	p.sees("#tree .details", "(?i)restarting › names node-1")
+	p.isPlain()
 	p.save("peers")
+
+	healthy := node.Start(t, "node-3")
+	fleet.Add(t, healthy.NodeHealth)
+	fleet.Exchange()
+	show(t, healthy).sees("#peers", `^Peers 2 in reach · 2 stalled node-3 \(this node\) live node-1 is restarting node-2 stalled, waits$`)
 }

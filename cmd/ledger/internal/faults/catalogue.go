@@ -69,11 +69,11 @@ var catalogue = []fault{{
 	set:   always((*Faults).overload),
 	clear: always(func(f *Faults) { f.load.Open() }),
 }, {
-	name: "dependency-hang", effect: "Accounts call a server that was never declared, and that never answers.", verdict: "Unclear and live, then a trial.",
+	name: "dependency-hang", effect: "Accounts call a server that was never declared, and that never answers.", verdict: "Live for a long time, and then not live.",
 	set:   (*Faults).hangDependency,
 	clear: (*Faults).endDependency,
 }, {
-	name: "lock-across-call", effect: "An account waits on a lock, whose holder calls a server that never answers.", verdict: "Unclear and live, then a trial.",
+	name: "lock-across-call", effect: "An account waits on a lock, whose holder calls a server that never answers.", verdict: "Live for a long time, and then not live.",
 	set:   (*Faults).hangReview,
 	clear: func(f *Faults, _ context.Context) error { return f.review.close() },
 }, {

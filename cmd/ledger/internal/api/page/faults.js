@@ -1,8 +1,10 @@
 const problem = document.getElementById("problem");
 const effect = document.querySelector("iframe");
 const timeoutMs = 10_000;
+const readingMs = 8_000; // for which the reason for a press that did not work stays
 
 let lastUsed; // the switch
+const failedPresses = new Map(); // by the name of a fault: what was wanted, why that failed, and when the state was next known
 let presses = 0; // begun or ended, so that a list from before one does not undo it
 
 async function ask(method, path) {
@@ -16,7 +18,23 @@ async function ask(method, path) {
 
 function show(fault) {
   const box = document.getElementById(fault.name) ?? addRow(fault);
-  if (box.ariaBusy !== "true") box.checked = fault.active;
+  if (box.ariaBusy === "true") return;
+  box.checked = fault.active;
+  if (failedPresses.has(fault.name)) settle(box);
+}
+
+// settle ends the doubt that a failed press left. The request may have worked, although its answer was lost.
+function settle(box) {
+  const failed = failedPresses.get(box.id);
+  const failure = box.closest(".fault").querySelector(".problem");
+  box.indeterminate = false;
+  if (box.checked === failed.wanted || Date.now() - failed.knownAt > readingMs) {
+    failedPresses.delete(box.id);
+    failure.textContent = "";
+  } else if (!failed.knownAt) {
+    failed.knownAt = Date.now();
+    failure.textContent = `Not ${failed.wanted ? "set" : "cleared"}: ${failed.why}`;
+  }
 }
 
 function addRow({ name, effect: what, verdict }) {
@@ -39,6 +57,7 @@ async function press(box, row) {
   // Only this switch has the button, so that it is the next stop of the Tab key and the others are no further.
   for (const button of document.querySelectorAll(".fault button")) button.hidden = !row.contains(button);
   failure.textContent = "";
+  failedPresses.delete(box.id);
   box.ariaBusy = "true";
   presses++;
   try {
@@ -46,7 +65,9 @@ async function press(box, row) {
     if (box.checked !== wanted) failure.textContent = "Not cleared: this fault lasts until a restart.";
   } catch (error) {
     box.checked = !wanted;
-    failure.textContent = `Not ${wanted ? "set" : "cleared"}: ${error.message}`;
+    box.indeterminate = true;
+    failedPresses.set(box.id, { wanted, why: error.message });
+    failure.textContent = `Not confirmed: ${error.message}`;
   }
   box.ariaBusy = "false";
   presses++;

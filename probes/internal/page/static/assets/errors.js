@@ -2,7 +2,9 @@
 
 import { limited } from './choices.js';
 import { h } from './dom.js';
-import { age, count } from './format.js';
+import { age, clock, count } from './format.js';
+
+export const NOTICED_WITHIN_MS = 2_000; // two ticks, from an error to its status
 
 // errorHistories are a component's own, and those of what it stands for in the tree.
 export function errorHistories({ path, kind, details }, errors) {
@@ -12,6 +14,17 @@ export function errorHistories({ path, kind, details }, errors) {
     store && (errors.get(`leaseStores/${store}`) ?? errors.get(`stores/${store}`)),
     kind === 'liveness' && [...errors.values()].filter((history) => /^(pools|dispatchers)\//.test(history.path)),
   ].flat().filter(Boolean);
+}
+
+// errorDuring is the text of a component's latest error between two moments, if the node still has one.
+export function errorDuring(component, errors, from, to) {
+  const isDuring = (at) => Date.parse(at) >= from - NOTICED_WITHIN_MS && Date.parse(at) <= to;
+  return errorHistories(component, errors).map((history) => {
+    const entry = history.errors.findLast(({ at }) => isDuring(at));
+    const kind = history.kinds.findLast(({ times }) => times.some(isDuring));
+    // In a flood an entry has only a note, which its kind's text does not start.
+    return (entry && history.kinds.some(({ message }) => entry.message.startsWith(message)) ? entry : kind)?.message;
+  }).find(Boolean);
 }
 
 // byRelevance does not go by time among ongoing kinds, which would change places at each retry. A probe's
@@ -31,7 +44,7 @@ export function errorKinds(key, history, now) {
       kind.ongoing ? h('b.down', 'Ongoing') : h('b.quiet', 'Cleared'),
       h('span', `in ${kind.operation} · ${count(kind.count, 'time')}`,
         kind.ongoing && [' · ', outlook(kind)]),
-      h('span.age', { title: kind.times.at(-1) }, `${age(kind.times.at(-1), now)} ago`)),
+      h('span.age', { title: clock(kind.times.at(-1)) }, `${age(kind.times.at(-1), now)} ago`)),
     h('p.error', { title: kind.type }, newestText(history, kind)))));
 }
 

@@ -2,7 +2,9 @@
 
 import { choice, chosen, limited } from './choices.js';
 import { breakable, h } from './dom.js';
-import { clock, count, stallName } from './format.js';
+import { clock, count } from './format.js';
+import { prose } from './prose.js';
+import { stallName } from './stalls.js';
 
 const keyOf = ({ at, stall, component, source }) => encodeURIComponent(['capture', at, stall, component, source].join(':'));
 
@@ -16,13 +18,23 @@ export function captureFor({ path, kind, reason, details }, report) {
   if (kind !== 'liveness') return lasting.find(({ component }) => component === path);
   if (reason === 'fatal') return lasting.find(({ trigger }) => trigger === 'fatal');
   const stalls = details?.stalls.length ? details.stalls : details?.suspected ?? [];
-  return stalls.map((one) => lasting.find(({ stall }) => stall === one)).find(Boolean);
+  return stalls.map((one) => captureOfStall(one, report)).find(Boolean);
+}
+
+export function captureOfStall(kind, report) {
+  return inOrder(report).find(({ stall, endedAt }) => stall === kind && !endedAt);
+}
+
+// placeOf is a frame's file and line, with the rest of what is known of it in the title.
+export function placeOf({ function: name, file, line }) {
+  return h('code', { title: `${name}\n${file}` }, `${file.split('/').at(-1)}:${line}`);
 }
 
 // stackLink opens a capture, and goes to it.
-export function stackLink(captured, name) {
+export function stackLink(captured, name, label = 'See the stack') {
+  if (!captured.stacks?.length) return null;
   const key = keyOf(captured);
-  return choice('a', { key, name, value: true, href: `#${key}` }, 'See the stack');
+  return choice('a', { key, name, value: true, href: `#${key}` }, label);
 }
 
 export function evidence({ report }) {
@@ -35,9 +47,9 @@ function capture(captured, position) {
   const key = keyOf(captured);
   const open = chosen(key, position === 0);
   return h('li', { id: key, 'data-path': component ?? 'liveness' },
-    h('p.line', h('time.quiet', { datetime: at }, clock(at)), h('code', trigger), h('span.path', component ?? stallName(stall)),
+    h('p.line', h('time.quiet', { datetime: at }, `As seen at ${clock(at)}`), h('code', trigger), h('span.path', component ?? stallName(stall)),
       endedAt ? h('b.quiet', `Ended at ${clock(endedAt)}`) : h('b.down', 'Ongoing')),
-    h('p', h(endedAt ? 'span.quiet' : 'b', summary), ' ', stacks?.length > 0
+    h('p', h(endedAt ? 'span.quiet' : 'span', prose(summary)), ' ', stacks?.length > 0
       && choice('button.link', { key, value: !open, 'aria-expanded': open }, open ? 'Hide stacks' : 'Show stacks')),
     open && h('ul.stacks', limited(key, stacks ?? [], 3, (one) => stack(one, captured.line))));
 }

@@ -20,6 +20,11 @@ export function age(moment, now) {
   return then > 0 ? duration(Math.floor((now - then) / 1000)) : '';
 }
 
+// lengthOf is the time between two moments, which are in milliseconds.
+export function lengthOf(from, to) {
+  return to - from < 100 ? '<0.1s' : duration((to - from) / 1000);
+}
+
 // clock gives the time of day, with the date unless it is today's.
 export function clock(moment) {
   const date = new Date(moment);
@@ -43,6 +48,12 @@ export function ranges(numbers) {
   return some(runs.map(({ from, to }) => (from === to ? from : `${from}–${to}`)), 48);
 }
 
+// partitionsIn names sorted partitions, as in "partitions 0–3, 7".
+export function partitionsIn(numbers) {
+  if (numbers.length === 0) return 'no partition';
+  return `${numbers.length === 1 ? 'partition' : 'partitions'} ${ranges(numbers)}`;
+}
+
 // some joins the first items of a list, and counts the rest.
 export function some(items, limit) {
   if (items.length === 0) return 'none';
@@ -53,9 +64,4 @@ export function some(items, limit) {
 // words turns a code such as "lastSuccess" or "falling_behind" into plain words.
 export function words(code) {
   return code.replace(/([a-z])([A-Z])/g, '$1 $2').replaceAll('_', ' ').toLowerCase();
-}
-
-// stallName is a kind of stall as a person would call it. Most of the codes are plain enough.
-export function stallName(kind) {
-  return { kernel: 'commands', drivers: 'pool' }[kind] ?? kind;
 }

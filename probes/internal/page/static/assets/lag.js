@@ -2,7 +2,7 @@
 
 import { limited } from './choices.js';
 import { breakable, h, svg } from './dom.js';
-import { duration, ranges, words } from './format.js';
+import { clock, duration, partitionsIn, words } from './format.js';
 import { gravity } from './model.js';
 import { icon } from './status.js';
 
@@ -16,7 +16,7 @@ export function lag({ ofKind }) {
     .sort((a, b) => gravity(b.status) - gravity(a.status) || b.details.lag - a.details.lag);
   samples = new Map(subscriptions.map((subscription) => [subscription.path, withNewSample(subscription)]));
   if (subscriptions.length === 0) return null;
-  return [h('h2', 'Lag'), h('ul.rows', limited('lag', subscriptions, 5, row))];
+  return [h('header', h('h2', 'Lag'), h('p.quiet', 'entries still to handle')), h('ul.rows', limited('lag', subscriptions, 5, row))];
 }
 
 function withNewSample({ path, details: { sampledAt, lag: value } }) {
@@ -25,19 +25,26 @@ function withNewSample({ path, details: { sampledAt, lag: value } }) {
   return [...seen, { sampledAt, value }].slice(-SAMPLES_KEPT);
 }
 
-function row({ path, status, reason, details }) {
-  const { trend, catchUpSeconds, parked, paused, stuckPartitions, sampledAt } = details;
+const entries = (n) => `${n.toLocaleString()} ${n === 1 ? 'entry' : 'entries'}`;
+
+function progress({ lag: value, trend, catchUpSeconds, stuckPartitions, sampledAt, stale }) {
+  if (!sampledAt) return 'not read yet';
+  if (stale) return `not known now; it was ${entries(value)} at ${clock(sampledAt)}`;
+  if (stuckPartitions?.length) return `stuck on ${partitionsIn(stuckPartitions)}`;
+  return trend && `${ARROWS[trend] ?? ''} ${words(trend)}${catchUpSeconds ? `, done in ${duration(catchUpSeconds)}` : ''}`.trim();
+}
+
+function row({ path, status, details }) {
+  const { parked, paused, sampledAt, stale } = details;
   const notes = [
-    reason === 'unknown' && (sampledAt ? 'cannot be read; this is its last known lag' : 'not read yet'),
-    stuckPartitions?.length ? `stuck on ${ranges(stuckPartitions)}` : trend && `${ARROWS[trend] ?? ''} ${words(trend)}`.trim(),
-    catchUpSeconds && `done in ${duration(catchUpSeconds)}`,
-    paused?.length && `paused on ${ranges(paused.map(({ partition }) => partition))}`,
-    parked && `${parked.toLocaleString()} parked`,
+    progress(details),
+    paused?.length && `paused on ${partitionsIn(paused.map(({ partition }) => partition))}`,
+    parked && `${entries(parked)} parked`,
   ];
   return h('li.subscription', { 'data-path': path }, icon(status),
     h('div', h('p.path', breakable(path.replace('subscriptions/', ''))), h('p.quiet', notes.filter(Boolean).join(' · '))),
     sketch(samples.get(path).map(({ value }) => value)),
-    h('strong', sampledAt ? details.lag.toLocaleString() : '?'));
+    h('strong', sampledAt && !stale ? details.lag.toLocaleString() : '?'));
 }
 
 function sketch(values) {

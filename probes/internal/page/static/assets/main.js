@@ -1,6 +1,7 @@
 // Joins the feed to the panels.
 
 import { causes } from './causes.js';
+import { chains } from './chains.js';
 import { onChoice } from './choices.js';
 import { clocks } from './clocks.js';
 import { drawConnection } from './connection.js';
@@ -13,12 +14,14 @@ import { lag } from './lag.js';
 import { index } from './model.js';
 import { partitions } from './partitions.js';
 import { recall } from './past.js';
+import { peers } from './peers.js';
+import { stillWork } from './stalls.js';
 import { supervisors } from './supervisors.js';
 import { timeline } from './timeline.js';
 import { tree } from './tree.js';
 import { verdicts } from './verdicts.js';
 
-const PANELS = { diagnosis, verdicts, causes, clocks, lag, partitions, supervisors, evidence };
+const PANELS = { diagnosis, verdicts, chains, causes, peers, clocks, lag, partitions, supervisors, evidence };
 const FILTERED_PANELS = { tree, timeline };
 const filter = document.getElementById('filter');
 
@@ -37,11 +40,11 @@ function draw() {
 follow((latest) => {
   sources = latest;
   const { report, history, errors } = sources;
-  view = report.data && {
-    ...index(report.data),
-    ...recall(history.data),
-    errors: new Map(errors.data?.components.map((one) => [one.path, one])),
-  };
+  if (report.data) {
+    const present = { ...index(report.data), errors: new Map(errors.data?.components.map((one) => [one.path, one])) };
+    present.still = stillWork(present);
+    view = { ...present, ...recall(history.data, present) };
+  }
   draw();
   drawConnection(sources);
 });

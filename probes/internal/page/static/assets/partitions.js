@@ -2,7 +2,7 @@
 
 import { limited } from './choices.js';
 import { h } from './dom.js';
-import { count, ranges } from './format.js';
+import { count, partitionsIn } from './format.js';
 import { worstFirst } from './model.js';
 import { shares } from './rendezvous.js';
 import { icon } from './status.js';
@@ -25,17 +25,17 @@ function row({ name, path, status, details }, node) {
   const awaited = details.share.filter((partition) => !owned.has(partition));
   const surplus = details.owned.filter((partition) => !share.has(partition));
   const summary = details.running
-    ? `owns ${owned.size} of ${details.partitions} · ${count(details.members.length, 'member')}`
+    ? `owns ${owned.size} of ${count(details.partitions, 'partition')} · ${count(details.members.length, 'member')}`
     : (details.standby ? 'on standby' : 'not running');
   return h('li', { 'data-path': path },
     h('p.line', icon(status), h('span.path', name), h('span.age', summary)),
     details.partitions <= CELLS_DRAWN && cells(details.partitions, owned, share),
     h('ul.owners',
-      owner(h('b', node), 'owns ', ranges(details.owned),
-        details.running && awaited.length > 0 && h('span.degraded', `; awaits ${ranges(awaited)}`),
-        details.running && surplus.length > 0 && h('span.degraded', `; should give up ${ranges(surplus)}`)),
+      owner(h('b', node), 'owns ', partitionsIn(details.owned),
+        details.running && awaited.length > 0 && h('span.degraded', `; awaits ${partitionsIn(awaited)}`),
+        details.running && surplus.length > 0 && h('span.degraded', `; should give up ${partitionsIn(surplus)}`)),
       limited(`members:${path}`, otherShares(details, node), 5, ([member, theirs]) => (
-        owner(member, theirs ? `should own ${ranges(theirs)}` : 'is a member')))));
+        owner(member, theirs ? `should own ${partitionsIn(theirs)}` : 'is a member')))));
 }
 
 function owner(name, ...facts) {
