@@ -29,7 +29,7 @@ func TestTheLedgersWaitChainIsDrawnWithItsLines(t *testing.T) {
 	p.sees("#diagnosis h2", `^Degraded\. It is not known whether a restart will help\.$`)
 	p.sees("#chains figcaption", `for 1\ds\.$`)
 	p.sees("#chains .step a", `^account\.go:\d+ \w+\.go:\d+`)
-	p.do(chromedp.EmulateViewport(1100, evaluate[int64](p, `Math.round(timeline.getBoundingClientRect().top) - 4`)))
+	p.do(chromedp.EmulateViewport(1100, evaluate[int64](p, `Math.round(document.querySelector('.columns').getBoundingClientRect().top) - 1`)))
 	evaluate[string](p, `document.documentElement.style.overflow = 'hidden'`)
 	p.saveShot("status-page", chromedp.CaptureScreenshot())
 	p.isPlain()
