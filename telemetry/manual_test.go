@@ -14,7 +14,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/testkit/manual"
 )
 
-const page = "../docs/telemetry.md"
+const page = "../docs/reference/telemetry.md"
 
 // describe gives a metric's type and attributes in the manual's words.
 func describe(data metricdata.Aggregation) (kind string, attributes attribute.Set) {

@@ -52,7 +52,7 @@ func TestEveryMetric(t *testing.T) {
 
 	got := collect(t.Context(), t, r.reader)
 
-	manual, err := os.ReadFile("../docs/telemetry.md")
+	manual, err := os.ReadFile("../docs/reference/telemetry.md")
 	require.NoError(t, err)
 	for name := range got {
 		assert.Contains(t, string(manual), "| `"+name+"` |")

@@ -49,7 +49,7 @@ func TestTheMetricsOfAService(t *testing.T) {
 	var data metricdata.ResourceMetrics
 	require.NoError(t, r.reader.Collect(t.Context(), &data))
 	documented := map[string][]string{}
-	for _, row := range manual.Table(t, page, "### While there is something to say") {
+	for _, row := range manual.Table(t, page, "### Metrics that only some nodes have") {
 		documented[row[0]] = row
 	}
 	for name, series := range want {

@@ -122,7 +122,7 @@ func TestTheirChecksDropIn(t *testing.T) {
 }
 
 func TestThePagesCodeIsThisFiles(t *testing.T) {
-	page, err := os.ReadFile("../../docs/moving.md")
+	page, err := os.ReadFile("../../docs/guides/moving.md")
 	require.NoError(t, err)
 	source, err := os.ReadFile("moving_test.go")
 	require.NoError(t, err)

@@ -1,5 +1,5 @@
 # Three ledgers on one NATS server. Set the image and --nats, or copy the probes, the drain and the
-# volume into a manifest of your own. docs/deploying.md explains the numbers.
+# volume into a manifest of your own. docs/guides/deploying.md explains the numbers.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -120,7 +120,7 @@ func drillAnOutage(t *testing.T, env []string, c *collector.Collector) {
 
 	l.SetFault("lost-replies") // the ledger's actors make no requests otherwise, so their metric would have no series
 	for _, heading := range []string{"## Metrics", "## Spans"} {
-		for _, row := range manual.Table(t, "../../docs/telemetry.md", heading) {
+		for _, row := range manual.Table(t, "../../docs/reference/telemetry.md", heading) {
 			awaitLines(t, c, row[0])
 		}
 	}

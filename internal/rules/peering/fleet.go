@@ -1,5 +1,5 @@
 // Package peering is the rule by which nodes that have the same stall take turns to restart, with no leader. Like
-// the other rules it has no goroutine, lock or clock. docs/peers.md describes it.
+// the other rules it has no goroutine, lock or clock. docs/reference/restarts.md describes it.
 //
 // Each node keeps a [Fleet]: the latest digest of each peer, the restarts that it has witnessed, and the latest
 // trial for each stall. Every length of time in it is measured on the node's own clock.

@@ -45,7 +45,7 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	}
 	undrawn := []messages.StallKind{messages.StallLoop, messages.StallSchedule, messages.StallSubscription, messages.StallMutex}
 	for _, kind := range messages.StallKinds() {
-		assert.Equal(t, slices.Contains(undrawn, kind), result.Stalls[kind] == 0, "docs/swarm.md says whether the swarm reaches the stall %s", kind)
+		assert.Equal(t, slices.Contains(undrawn, kind), result.Stalls[kind] == 0, "docs/internals/simulator.md says whether the swarm reaches the stall %s", kind)
 	}
 	var unreached []messages.Reason
 	for _, info := range messages.Reasons() {
@@ -56,7 +56,7 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	assert.ElementsMatch(t, unreached, []messages.Reason{
 		messages.ReasonStarved, messages.ReasonMemoryPressure,
 		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing, messages.ReasonDuplicateID, messages.ReasonLoopEnded,
-	}, "docs/swarm.md names the reasons that are out of the swarm's reach")
+	}, "docs/internals/simulator.md names the reasons that are out of the swarm's reach")
 }
 
 func TestOneSeedGivesOneTimelineAtAnyGOMAXPROCS(t *testing.T) {
