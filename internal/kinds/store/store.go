@@ -1,4 +1,11 @@
 // Package store is the component that judges a store by the host's calls and by its probes.
+//
+// A store is probed:
+//   - when it is added;
+//   - at each sample, unless real calls are succeeding and no required operation is failing;
+//   - a third of storeDownAfter after a failed call that no success has followed;
+//   - at each checkpoint of work that waits on the store;
+//   - once a call has lasted a second, if the store can say what its calls wait for.
 package store
 
 import (

@@ -3,6 +3,15 @@
 //
 // Each node keeps a [Fleet]: the latest digest of each peer, the restarts that it has witnessed, and the latest
 // trial for each stall. Every length of time in it is measured on the node's own clock.
+//
+// A node asks for a turn in its digest, from its stall's second checkpoint on. It takes the turn once it has asked for
+// the length of the [Notice], if too few other nodes are asking or restarting to fill the turns. If too many ask, the
+// nodes further back in line withdraw. The line is ordered by a number that each process draws, and nodes that have
+// already been restarted come last.
+//
+// Every node watches the restarts of the others, and writes down the same account of each trial. Stalled nodes pass
+// that account on, so a node that comes back with no memory learns that it has been tried. A node whose restart is put
+// off for another reason lets its turn pass, and joins the line when that reason ends.
 package peering
 
 import (

@@ -1,6 +1,9 @@
 // Package swarm searches for a broken promise. Each seed draws a node, its options and an hour of
 // faults. A host, whose work blocks when its stores fail, plays them against the real runtime while package checker
 // watches. Each seed also draws a fleet of peers that share a stall.
+//
+// A seed draws only some kinds of fault, so that its run can go deep in those few. Most faults last about as long as
+// some threshold, and begin near another fault's start, end or checkpoint, because mistakes hide at those edges.
 package swarm
 
 import (
