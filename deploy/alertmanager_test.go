@@ -55,7 +55,7 @@ func (a *alertmanager) await(t *testing.T, what string) notice {
 	t.Helper()
 	require.Eventually(t, func() bool { return a.has(what) }, patience, pollGap, what)
 	found, _ := a.notified.Load(what)
-	assert.Contains(t, found.(notice).Annotations["runbook_url"], "runbook.md")
+	assert.Contains(t, found.(notice).Annotations["runbook_url"], "reasons.md")
 	return found.(notice)
 }
 

@@ -19,7 +19,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-const runbook = "../docs/runbook.md"
+const runbook = "../docs/reference/reasons.md"
 
 var update = flag.Bool("update", false, "rewrite the runbook's advice from the catalogue")
 

@@ -9,7 +9,7 @@ groups:
           severity: critical
         annotations:
           summary: No node of {{ $labels.job }} is ready.
-          runbook_url: &runbook https://github.com/nodehealth/nodehealth/blob/main/docs/runbook.md#alerts
+          runbook_url: &runbook https://github.com/nodehealth/nodehealth/blob/main/docs/reference/reasons.md#alerts
 
       # With no series left, none of the other rules can fire. The alert remembers the job once the
       # series are too old to, and for a day even if Prometheus is down, so only a node's return ends it.

@@ -28,7 +28,7 @@ tests:
           - exp_labels: {severity: critical, job: ledger}
             exp_annotations:
               summary: No node of ledger is ready.
-              runbook_url: &runbook https://github.com/nodehealth/nodehealth/blob/main/docs/runbook.md#alerts
+              runbook_url: &runbook https://github.com/nodehealth/nodehealth/blob/main/docs/reference/reasons.md#alerts
       - eval_time: 6m
         alertname: NodeHealthStoreDown
         exp_alerts:
