@@ -118,7 +118,7 @@ func (n *node) deadlock() {
 	})
 	drill.KeepAsking(n.t, http.MethodPost, n.url+"/refunds/7")
 	n.await("/livez", http.StatusServiceUnavailable)
-	n.awaitLog(`POST /refunds/\{id\} .* a mutex at service_test.go:\d+`)
+	n.awaitLog(`POST /refunds/\{id\}.* a mutex at service_test.go:\d+`)
 }
 
 func TestTheServiceBrokenInEachWay(t *testing.T) {
@@ -178,7 +178,7 @@ func TestTheServiceBrokenInEachWay(t *testing.T) {
 		for range 3 {
 			require.Equal(t, http.StatusInternalServerError, n.status(http.MethodPost, "/orders?cents=1"))
 		}
-		n.awaitLog(`routes/api.*DEGRADED.*100% of the recent requests to POST /orders`)
+		n.awaitLog(`routes/api.*DEGRADED.*100% of the recent requests to \\"POST /orders`)
 		n.staysReadyAndLive()
 	})
 	hangs := func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body); <-r.Context().Done() }
