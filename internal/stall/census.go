@@ -1,6 +1,7 @@
 package stall
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -90,7 +91,20 @@ func (b *Board) takeCensus() {
 	}()
 	if node.Life().Armed() {
 		census := b.config.Stacks.Census()
-		census.At = began
+		census.At, census.TroubleSince = began, b.troubleSince(began)
 		c.history.Store(new(b.History().With(census)))
 	}
+}
+
+// troubleSince returns the value of [waitgraph.Census.TroubleSince].
+func (b *Board) troubleSince(now time.Duration) (since time.Duration) {
+	if b.someStoreIsOut(now) {
+		since = now
+	}
+	for reading := range b.Readings(b.config.Node.Life()) {
+		if reading.Suspected {
+			since = min(cmp.Or(since, now), max(reading.StillSince, 1))
+		}
+	}
+	return since
 }

@@ -19,11 +19,14 @@ func (b *Board) WantOutages() { b.outages.wanted.Store(true) }
 func (b *Board) LatestOutage() time.Duration { return time.Duration(b.outages.latest.Load()) }
 
 func (b *Board) noteOutages(now time.Duration) {
-	isOut := func(store Store) bool {
-		facts := store.Facts()
-		return facts != nil && facts.Failing || store.State(now).Down
-	}
-	if b.outages.wanted.Load() && slices.ContainsFunc(b.stores.all(), isOut) {
+	if b.outages.wanted.Load() && b.someStoreIsOut(now) {
 		b.outages.latest.Store(int64(now))
 	}
+}
+
+func (b *Board) someStoreIsOut(now time.Duration) bool {
+	return slices.ContainsFunc(b.stores.all(), func(store Store) bool {
+		facts := store.Facts()
+		return facts != nil && facts.Failing || store.State(now).Down
+	})
 }

@@ -192,7 +192,9 @@ func (w *walk) suspicion(waiter, s *step) (score int) {
 		case rare && s.Parent != 0 && s.Parent == waiter.Parent && waiter.started:
 			score = 1
 		case onLock && few && sameOwner && (rare || w.hasChanged(s)), onLock && rare && s.work != nil:
-			score = 1
+			score = 2
+		case onLock && few && s.trust == likely && s.Stack.Wait == OnReceive && w.hasChanged(s):
+			score = 1 // it runs in the lock's package, and has come to a wait that no timer ends
 		case !onLock && (rare && w.hasChanged(s) || s.work != nil && (w.work.Sort == Commands || !waiter.Stack.Wait.onChannel())):
 			score = 1
 		default:

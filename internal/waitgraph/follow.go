@@ -41,6 +41,7 @@ type asked struct {
 
 // Ask begins an inquiry.
 func (g *Graph) Ask(question Question) *Inquiry {
+	question.History = question.History.withoutPastIncidents()
 	q := &Inquiry{Question: question, graph: g, errors: map[uint64]storeError{}, answers: map[asked]Finding{}}
 	for _, store := range q.Stores {
 		for _, failed := range store.Errors {

@@ -50,6 +50,7 @@ type incident struct {
 
 	usual    []*Stack // in every census
 	often    []*Stack // in three censuses of four
+	wedged   bool     // for most of the history some other work was stuck, and the usual places were empty
 	firstRun bool     // the source has never finished a piece
 	pieces   []Work
 	stores   []*Store
@@ -69,6 +70,9 @@ func (in incident) follow() Finding {
 		}
 		for _, stack := range in.often {
 			census.Counts[stack.Place] += min(i%4, 1)
+		}
+		if in.wedged && i > 3 && i < 18 {
+			census.Counts, census.TroubleSince = nil, 5*stopped/21
 		}
 		history = history.With(census)
 	}
@@ -138,8 +142,11 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			work: onLock, others: []Goroutine{longPoll, ticking}, usual: []*Stack{longPoll.Stack, ticking.Stack}, want: inside,
 		},
 		"a first run deadlocks beside a ticker loop": {firstRun: true, work: onLock, others: []Goroutine{ticking}, usual: []*Stack{ticking.Stack}, want: inside},
-		"a deadlock before a call began":             {work: onLock, late: []Goroutine{hung}, want: inside},
-		"a deadlock beside a call that has ended":    {work: onLock, left: []Goroutine{hung}, want: inside},
+		"a deadlock beside a ticker loop that an earlier incident had held up": {
+			wedged: true, work: onLock, others: []Goroutine{ticking}, usual: []*Stack{ticking.Stack}, want: inside,
+		},
+		"a deadlock before a call began":          {work: onLock, late: []Goroutine{hung}, want: inside},
+		"a deadlock beside a call that has ended": {work: onLock, left: []Goroutine{hung}, want: inside},
 		"a deadlock on a type's lock, while another package's call hangs": {
 			work: Goroutine{Stack: at(OnLock, "bank.(*Book).Debit")}, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: inside,
 		},

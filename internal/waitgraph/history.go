@@ -1,6 +1,7 @@
 package waitgraph
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -14,6 +15,10 @@ type Census struct {
 	Counts        map[Place]int
 	RequestOnLock bool    // some watched request may be waiting on a mutex
 	OnMutex       []Place // the places at which goroutines of the host wait on a mutex
+
+	// TroubleSince is when the work stopped that was suspected of being stuck, or At if only a store was away.
+	// It is zero if the node had no such trouble.
+	TroubleSince time.Duration
 }
 
 // History is the censuses of a node, oldest first. It shows where goroutines usually are. It is never changed in place.
@@ -34,6 +39,23 @@ func (h History) With(census Census) History {
 	return slices.Delete(h, closest, closest+1)
 }
 
+// withoutPastIncidents drops the censuses from trouble that has ended. Goroutines were not in their usual places then,
+// and that must not make those places look new. Trouble that lasts is kept, since it may be the node's normal state.
+func (h History) withoutPastIncidents() (kept History) {
+	ended, troubleBegan := false, time.Duration(math.MaxInt64)
+	for _, census := range slices.Backward(h) {
+		ended = ended || census.TroubleSince == 0
+		if ended && census.TroubleSince > 0 {
+			troubleBegan = min(troubleBegan, census.TroubleSince)
+		}
+		if census.At < troubleBegan {
+			kept = append(kept, census)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
 // until returns the censuses up to a time.
 func (h History) until(last time.Duration) History {
 	if i := slices.IndexFunc(h, func(c Census) bool { return c.At > last }); i >= 0 {
@@ -45,7 +67,11 @@ func (h History) until(last time.Duration) History {
 // spans reports whether the censuses cover a length of time. In a younger history, a node's background loops are
 // still starting, and each looks like a change.
 func (h History) spans(length time.Duration) bool {
-	return len(h) > 0 && h[len(h)-1].At-h[0].At >= length
+	var covered time.Duration
+	for i := 1; i < len(h); i++ {
+		covered += min(h[i].At-h[i-1].At, length/4) // a longer gap may be an incident that was dropped
+	}
+	return covered >= length
 }
 
 // without returns the censuses in which no goroutine was at a place.
