@@ -8,22 +8,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
-	"syscall"
-	"time"
+	"sync/atomic"
 
-	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
-// memberPatience is how long a member has to end after its drain delay, before it is killed.
-const memberPatience = 20 * time.Second
-
-// runCluster runs several ledgers on one NATS server. Each is a process of its own, so that one can be
+// runCluster runs several ledgers on one NATS server. Each ledger is a process of its own, so that one can be
 // killed or paused while the others go on.
-func runCluster(ctx context.Context, flags flags, given *pflag.FlagSet) error {
+//
+// The server and the data stay until ctx ends, even while no ledger runs, because any ledger may be brought back.
+func runCluster(ctx context.Context, flags flags) error {
 	program, err := os.Executable()
 	if err != nil {
 		return err
@@ -33,76 +31,114 @@ func runCluster(ctx context.Context, flags flags, given *pflag.FlagSet) error {
 		return err
 	}
 	defer release()
-	var urls []string
-	for n := range flags.cluster {
-		servers, err := listen(flags.ofMember(n))
-		if err != nil {
-			return err
-		}
-		servers.release()
-		urls = append(urls, "http://"+servers.address().String())
-	}
-	gossips, err := flags.gossipAddresses()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	launcher, err := startLauncher(ctx, flags.drainDelay+memberPatience)
 	if err != nil {
 		return err
 	}
-	for _, address := range gossips {
-		flags.join = append(flags.join, dialled(address))
+	defer launcher.close() // before release, so that the members can hand their partitions back
+	flags.launcher = launcher.address()
+	members, err := flags.members()
+	if err != nil {
+		return err
 	}
-	fmt.Printf("Starting %d ledgers\n  data  %s\n  NATS  %s\n\nTry:\n  nodehealth fleet --watch %s\n  curl -X POST %s/faults/reconcile-hang\n\n",
+	var urls []string
+	for _, member := range members {
+		urls = append(urls, "http://"+member.listen)
+	}
+	fmt.Printf("Starting %d ledgers, until Ctrl-C\n  data  %s\n  NATS  %s\n\nTry:\n  nodehealth fleet --watch %s\n  curl -X POST %s/faults/reconcile-hang\n\n",
 		flags.cluster, flags.data, text.Mask(flags.nats), strings.Join(urls, " "), urls[0])
 
-	var members errgroup.Group
-	for n := range flags.cluster {
-		member := flags.ofMember(n)
-		member.listen, member.gossip = strings.TrimPrefix(urls[n], "http://"), gossips[n]
-		members.Go(func() error { return runMember(ctx, program, member, given) })
+	var running errgroup.Group
+	var someStarted atomic.Bool
+	for _, member := range members {
+		running.Go(func() error {
+			started, err := runMember(ctx, program, member)
+			if started {
+				someStarted.Store(true)
+			}
+			return err
+		})
 	}
-	if err := members.Wait(); err != nil || ctx.Err() != nil {
-		return err
+	err = running.Wait()
+	if !someStarted.Load() && ctx.Err() == nil {
+		stop()
+		return cmp.Or(err, errors.New("no ledger of the cluster could start"))
 	}
-	return errors.New("every ledger of the cluster has ended")
+	<-ctx.Done()
+	return err
 }
 
-// ofMember returns the flags of a cluster's nth ledger, from 0. The addresses have been checked.
-func (f flags) ofMember(n int) flags {
-	f.id = fmt.Sprintf("%s-%d", cmp.Or(f.id, "ledger"), n+1)
-	f.data = filepath.Join(f.data, f.id)
-	f.listen, _ = nthAddress(f.listen, n)
-	f.grpc, _ = nthAddress(f.grpc, n)
-	return f
-}
-
-func runMember(ctx context.Context, program string, member flags, given *pflag.FlagSet) error {
-	args := []string{"--id", member.id, "--listen", member.listen, "--grpc", member.grpc, "--data", member.data, "--nats", member.nats, "--member"}
-	args = append(args, "--gossip", member.gossip, "--join", strings.Join(member.join, ","))
-	for _, name := range []string{"options", "traffic", "standby", "drain-delay"} {
-		args = append(args, "--"+name+"="+given.Lookup(name).Value.String())
+// members returns the flags of each ledger of a cluster. The paths are absolute and the ports are fixed, so that
+// a ledger which is brought back from any folder is the same ledger.
+func (f flags) members() (members []flags, err error) {
+	for _, path := range []*string{&f.data, &f.optionsFile} {
+		if *path != "" && err == nil {
+			*path, err = filepath.Abs(*path)
+		}
 	}
-	for _, name := range member.faults {
-		args = append(args, "--fault", name)
-	}
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	// The pipe also closes if this process is killed, so no member outlives it.
-	stdin, err := cmd.StdinPipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	cmd.Cancel, cmd.WaitDelay = stdin.Close, member.drainDelay+memberPatience
-	reloads := hangUps()
-	err = cmd.Start()
-	if err == nil {
-		go atEach(ctx, reloads, func() { _ = cmd.Process.Signal(syscall.SIGHUP) }) // a member that has ended needs none
-		err = cmd.Wait()
+	for n := range f.cluster {
+		member := f
+		member.cluster = 0
+		member.id = fmt.Sprintf("%s-%d", cmp.Or(f.id, "ledger"), n+1)
+		member.data = filepath.Join(f.data, member.id)
+		member.gossip = cmp.Or(f.gossip, "127.0.0.1:0")
+		for name, address := range map[string]*string{"listen": &member.listen, "grpc": &member.grpc, "gossip": &member.gossip} {
+			if *address == "" {
+				continue
+			}
+			wanted, _ := nthAddress(*address, n) // flags.check has passed
+			listener, err := listenOn(name, wanted)
+			if err != nil {
+				return nil, err
+			}
+			defer listener.Close() // only at the end, so that no two members get the same port
+			*address = listener.Addr().String()
+		}
+		members = append(members, member)
 	}
-	switch {
-	case ctx.Err() == nil:
-		fmt.Printf("%s has ended (%v). To bring it back:\n  ledger --id %[1]s --listen %[3]s --gossip %[5]s --nats %[4]s\n",
-			member.id, cmd.ProcessState, member.listen, text.Mask(member.nats), member.gossip)
-		return nil
-	case cmd.ProcessState != nil && cmd.ProcessState.Success():
-		return nil
+	for _, member := range members {
+		f.join = append(f.join, dialled(member.gossip))
 	}
-	return fmt.Errorf("%s: %w", member.id, err)
+	for n := range members {
+		members[n].join = f.join
+	}
+	return members, nil
+}
+
+// runMember runs one ledger until it ends. If that is before ctx ends, it prints the command that it ran.
+func runMember(ctx context.Context, program string, member flags) (started bool, _ error) {
+	cmd := exec.CommandContext(ctx, program, member.args()...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	// The launcher's connection tells a member to drain. After a Ctrl-C, a second signal would cut the drain short.
+	cmd.Cancel, cmd.WaitDelay = nil, member.drainDelay+memberPatience
+	err := cmd.Run()
+	if cmd.ProcessState == nil || ctx.Err() != nil && err != nil {
+		return false, fmt.Errorf("%s: %w", member.id, err)
+	}
+	if ctx.Err() == nil {
+		fmt.Printf("%s has ended (%v). To bring it back:\n  %s\n", member.id, cmd.ProcessState, shellLine(cmd.Args))
+	}
+	return cmd.ProcessState.ExitCode() != exitFailure, nil
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellLine writes a command so that it can be pasted into a shell. A password is masked, and must be typed in again.
+func shellLine(args []string) string {
+	words := make([]string, len(args))
+	for i, word := range args {
+		if i > 0 && args[i-1] == "--nats" {
+			word = text.Mask(word)
+		}
+		if !plainWord.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		words[i] = word
+	}
+	return strings.Join(words, " ")
 }

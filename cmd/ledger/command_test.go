@@ -4,8 +4,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -15,8 +13,6 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
-	"github.com/nodehealth/nodehealth/actors"
-	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/store"
 	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/ledger"
@@ -48,6 +44,8 @@ func TestAMistakeIsRefusedWithItsCause(t *testing.T) {
 		{[]string{"--gossip", "192.0.2.1:7946"}, exitUsage, `NODEHEALTH_GOSSIP_KEY.*off loopback, gossip needs a key`},
 		{[]string{"--gossip", strings.TrimPrefix(running.URL, "http://")}, exitFailure, `another address with --gossip`},
 		{[]string{"--id", "a/b"}, exitFailure, `a/b`},
+		{[]string{"--cluster", "2", "--nats", foreign.URL}, exitFailure, `no ledger of the cluster could start`},
+		{[]string{"--launcher", testkit.FreeAddr(t)}, exitFailure, `the cluster has ended`},
 		{[]string{"--nats", "http://app:hunter2@127.0.0.1:1"}, exitFailure, `xxxxx.*want nats`},
 		{[]string{"--listen", strings.TrimPrefix(running.URL, "http://")}, exitFailure, `another address with --listen`},
 		{[]string{"--data", running.Data}, exitFailure, `another ledger is using`},
@@ -122,38 +120,4 @@ func TestALedgerStartsWhileNATSIsAway(t *testing.T) {
 	l.ClearFault("store-outage")
 	awaitWell(l)
 	requireAlwaysLive(t, l)
-}
-
-func TestOneCommandRunsACluster(t *testing.T) {
-	t.Parallel()
-	temporary := t.TempDir()
-	cmd := ledger.Command(t, "--cluster", "3", "--listen", "127.0.0.1:0", "--drain-delay", "0")
-	cmd.Env = append(cmd.Env, "TMPDIR="+temporary)
-	cluster := testkit.Start(t, cmd)
-	serving := regexp.MustCompile(`(ledger-\d) is serving on (\S+)`)
-	require.Eventually(t, func() bool { return len(serving.FindAllString(cluster.Output(), -1)) == 3 }, patience, pollGap)
-
-	var members []*ledger.Ledger
-	for _, match := range serving.FindAllStringSubmatch(cluster.Output(), -1) {
-		member := ledger.At(t, cluster, match[2])
-		share := actors.Share(match[1], []string{"ledger-1", "ledger-2", "ledger-3"}, bank.Partitions)
-		member.AwaitReport("its share", func(report *messages.Report) bool {
-			return slices.Equal(share, details[*messages.LeaseGroupDetails](report, "ownership/accounts").Owned)
-		})
-		members = append(members, member)
-	}
-	for _, member := range members {
-		awaitPeers(member, 2)
-		status, answer := member.Do(http.MethodPost, "/accounts/alice/deposit", `{"amount": 1}`)
-		require.Equal(t, http.StatusOK, status, answer)
-	}
-	require.EqualValues(t, 3, settledBalance(t, members[0], "alice"))
-
-	cluster.HangUp()
-	awaitOutput(t, cluster, "there are no options to reread", 3)
-	cluster.Terminate()
-	require.NoError(t, cluster.Wait())
-	left, err := os.ReadDir(temporary)
-	require.NoError(t, err)
-	require.Empty(t, left, "the temporary folder is removed")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -17,22 +18,22 @@ import (
 )
 
 type flags struct {
-	listen, grpc, gossip, id, data, nats, optionsFile, terminationLog string
-	traffic, cluster                                                  int
-	standby, member                                                   bool
-	faults, join                                                      []string
-	drainDelay                                                        time.Duration
+	listen, grpc, gossip, launcher, id, data, nats, optionsFile, terminationLog string
+	traffic, cluster                                                            int
+	standby                                                                     bool
+	faults, join                                                                []string
+	drainDelay                                                                  time.Duration
 
 	options actors.Options // set by check
 }
 
 func (f *flags) define(set *pflag.FlagSet) {
 	set.SortFlags = false
+	set.StringVar(&f.id, "id", "", "this ledger's `NAME` among those on one NATS server (default HOST-PORT)")
 	set.StringVar(&f.listen, "listen", "127.0.0.1:8080", "serve HTTP on `ADDR`")
 	set.StringVar(&f.grpc, "grpc", "", "serve the gRPC health service on `ADDR`")
 	set.StringVar(&f.gossip, "gossip", "", "gossip with other ledgers on `ADDR`, to take turns at restarts; off loopback it needs "+keyVariable)
 	set.StringSliceVar(&f.join, "join", nil, "join the ledger that gossips on `ADDR`; repeatable")
-	set.StringVar(&f.id, "id", "", "this ledger's `NAME` among those on one NATS server (default HOST-PORT)")
 	set.StringVar(&f.data, "data", "", "keep the data and the post-mortems in `DIR` (default a temporary folder)")
 	set.StringVar(&f.nats, "nats", "", "use the NATS server at `URL` (default an embedded one)")
 	set.StringVar(&f.optionsFile, "options", "", "read the health options from a YAML `FILE`, and again at SIGHUP")
@@ -42,8 +43,28 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.DurationVar(&f.drainDelay, "drain-delay", 2*time.Second, "how long to go on serving, unready, after SIGTERM")
 	set.StringVar(&f.terminationLog, "termination-log", "", "write the cause of a stall or a fatal error to `FILE`, for Kubernetes")
 	set.IntVar(&f.cluster, "cluster", 0, "run `N` ledgers on one NATS server, on consecutive ports, as peers")
-	set.BoolVar(&f.member, "member", false, "drain when stdin closes, as the ledgers of --cluster do")
-	set.Lookup("member").Hidden = true
+	set.StringVar(&f.launcher, "launcher", "", "reread the options and drain with the --cluster at `ADDR`, which sets this flag itself")
+}
+
+// args returns a command line that gives these flags. It goes by the definitions, so that no flag can be forgotten.
+func (f flags) args() (args []string) {
+	var bound flags
+	var set pflag.FlagSet
+	bound.define(&set)
+	bound = f
+	set.VisitAll(func(flag *pflag.Flag) {
+		list, isList := flag.Value.(pflag.SliceValue)
+		switch {
+		case flag.Value.String() == flag.DefValue && flag.Name != "listen": // the address tells the members apart
+		case isList:
+			args = append(args, "--"+flag.Name, strings.Join(list.GetSlice(), ","))
+		case flag.NoOptDefVal != "":
+			args = append(args, "--"+flag.Name)
+		default:
+			args = append(args, "--"+flag.Name, flag.Value.String())
+		}
+	})
+	return args
 }
 
 // check refuses everything that is wrong at once, before anything is started.

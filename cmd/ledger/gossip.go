@@ -33,23 +33,6 @@ func (f flags) checkGossip() error {
 	return nil
 }
 
-// gossipAddresses gives a cluster's members those from --gossip on, or else any that are free on loopback.
-func (f flags) gossipAddresses() (addresses []string, _ error) {
-	for n := range f.cluster {
-		wanted := "127.0.0.1:0"
-		if f.gossip != "" {
-			wanted, _ = nthAddress(f.gossip, n)
-		}
-		listener, err := net.Listen("tcp", wanted)
-		if err != nil {
-			return nil, fmt.Errorf("%w; choose another address with --gossip", err)
-		}
-		defer listener.Close() // only at the end, so that no two get the same
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses, nil
-}
-
 // dialled is how the same machine reaches an address that may be that of every interface.
 func dialled(address string) string {
 	if host, port, _ := net.SplitHostPort(address); net.ParseIP(host).IsUnspecified() {

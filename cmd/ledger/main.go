@@ -42,7 +42,7 @@ func main() {
 			}
 			code = exitFailure
 			if flags.cluster > 0 {
-				return runCluster(ctx, flags, command.Flags())
+				return runCluster(ctx, flags)
 			}
 			return serve(ctx, flags)
 		},

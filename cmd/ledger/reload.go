@@ -12,7 +12,7 @@ import (
 )
 
 // hangUps catches SIGHUP from now on, which would otherwise end the process. One that comes early waits in the channel.
-func hangUps() <-chan os.Signal {
+func hangUps() chan os.Signal {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP)
 	return signals

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -21,11 +20,12 @@ func serve(ctx context.Context, flags flags) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	reloads := hangUps()
-	if flags.member {
-		go func() {
-			_, _ = io.Copy(io.Discard, os.Stdin)
-			stop()
-		}()
+	if flags.launcher != "" {
+		conn, err := followLauncher(flags.launcher, reloads, stop)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
 	}
 	servers, err := listen(flags)
 	if err != nil {

@@ -28,30 +28,23 @@ type servers struct {
 	grpc                       *grpc.Server
 }
 
-// listen takes the ports before anything else starts, so that a taken one is the first thing said.
+// listen takes the ports before anything else starts, so that a port in use is the first error that the user sees.
 func listen(flags flags) (s *servers, err error) {
 	s = &servers{grpc: grpc.NewServer()}
-	s.httpListener, err = net.Listen("tcp", flags.listen)
-	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	s.httpListener, err = listenOn("listen", flags.listen)
+	if err == nil && flags.grpc != "" {
+		s.grpcListener, err = listenOn("grpc", flags.grpc)
 	}
-	if flags.grpc == "" {
-		return s, nil
-	}
-	s.grpcListener, err = net.Listen("tcp", flags.grpc)
-	if err != nil {
-		s.httpListener.Close()
-		return nil, fmt.Errorf("%w; choose another address with --grpc", err)
-	}
-	return s, nil
+	return s, err
 }
 
-// release gives up ports that were never served.
-func (s *servers) release() {
-	s.httpListener.Close()
-	if s.grpcListener != nil {
-		s.grpcListener.Close()
+// listenOn listens on the address that a flag gives, and names that flag in an error.
+func listenOn(flag, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --%s", err, flag)
 	}
+	return listener, nil
 }
 
 func (s *servers) address() *net.TCPAddr { return s.httpListener.Addr().(*net.TCPAddr) }
@@ -95,7 +88,7 @@ func (s *servers) shutDown() {
 
 func (s *servers) announce(flags flags) {
 	url, to := "http://"+s.address().String(), s.exposure()
-	if flags.member {
+	if flags.launcher != "" {
 		fmt.Printf("%s is serving on %s (pid %d)\n", flags.id, url, os.Getpid())
 		return
 	}
