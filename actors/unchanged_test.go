@@ -102,6 +102,24 @@ func TestAPollAsksFewOfTheUnchangedAndEachInItsTurn(t *testing.T) {
 	assert.Equal(t, "DEGRADED unresponsive", w.finding("topics/idle-100"))
 }
 
+func TestAnIdleComponentThatHasChangedIsReadWithoutItsActor(t *testing.T) {
+	w := newWorld(t)
+	reads := w.fake(w.AddStore, "events").Operation("read")
+	crowd(w.NodeHealth)
+	w.run()
+	w.engine.Hold("stores/events", true)
+	for calls := range uint64(7) {
+		reads.Record(nil)
+		store := w.report().Find("stores/events")
+		if store.Reason == messages.ReasonUnresponsive { // its turn for a spot check has come
+			require.Positive(t, calls)
+			return
+		}
+		assert.Equal(t, calls+1, store.Details.(*messages.StoreDetails).Calls.Succeeded)
+	}
+	t.Fatal("no spot check found the wedged actor")
+}
+
 func TestACallerSeesWhatItHasJustReportedInACrowd(t *testing.T) {
 	health := realNode(t)
 	crowd(health)

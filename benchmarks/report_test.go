@@ -1,3 +1,5 @@
+//go:build unix
+
 package benchmarks
 
 import (
@@ -21,7 +23,11 @@ func BenchmarkReport(b *testing.B) {
 			{"fresh", freshReport, 1000},
 			{"alexliesenfeld", withAlexliesenfeld(), 10_000},
 			{"sundheit", withSundheit, 1000},
-		}, func(b *testing.B, s served) { serve(b, s.details, "/debug/health/report") })
+		}, func(b *testing.B, s served) {
+			before := cpuTime(b)
+			serve(b, s.details, "/debug/health/report")
+			b.ReportMetric(float64(cpuTime(b)-before)/float64(b.N), "cpu-ns/op") // which other processes disturb less
+		})
 	}
 }
 

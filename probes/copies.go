@@ -29,7 +29,7 @@ func newCopies() copies {
 
 func (c copies) send(w http.ResponseWriter, r *http.Request, build func() answer) {
 	made, ok := c.makeInTurn(r.Context(), build)
-	if size := int64(min(len(made.body), maxHeld)); ok && size >= largeBody {
+	if size := int64(min(made.size(), maxHeld)); ok && size >= largeBody {
 		ok = c.held.TryAcquire(size)
 		if ok {
 			defer c.held.Release(size)

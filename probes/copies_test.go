@@ -27,13 +27,13 @@ func sendCopy(c copies, w http.ResponseWriter, build func() answer) {
 
 func codeOfCopy(c copies, size int) int {
 	response := httptest.NewRecorder()
-	sendCopy(c, response, func() answer { return answer{http.StatusOK, make([]byte, size)} })
+	sendCopy(c, response, func() answer { return answer{http.StatusOK, [][]byte{make([]byte, size)}} })
 	return response.Code
 }
 
 func TestLargeCopiesAreRefusedWhileSlowReadersHoldTheLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, released, large := newCopies(), make(chan struct{}), answer{http.StatusOK, make([]byte, maxHeld/128)}
+		c, released, large := newCopies(), make(chan struct{}), answer{http.StatusOK, [][]byte{make([]byte, maxHeld/128)}}
 		for range 128 {
 			assert.Equal(t, http.StatusOK, codeOfCopy(c, largeBody))
 			go sendCopy(c, stuckReader{httptest.NewRecorder(), released}, func() answer { return large })

@@ -10,7 +10,6 @@ import (
 	"github.com/nodehealth/nodehealth/internal/wire"
 	"github.com/nodehealth/nodehealth/probes/internal/feed"
 	"github.com/nodehealth/nodehealth/probes/internal/page"
-	"github.com/nodehealth/nodehealth/probes/internal/reportjson"
 )
 
 // DiagnosticsOption is an argument of [Diagnostics]. The zero value does nothing.
@@ -55,7 +54,6 @@ type diagnostics struct {
 	health   *actors.NodeHealth
 	access   Access
 	reports  reports
-	encoder  reportjson.Encoder
 	events   *feed.Feed
 	copies   copies
 	page     http.Handler
@@ -95,13 +93,7 @@ func (d *diagnostics) serveDebug(w http.ResponseWriter, r *http.Request, name st
 	case "report":
 		if recent, ok := d.recent(w, r); ok {
 			report, address := recent.addressed(r)
-			recent.answer(view{"report", address}, func() answer {
-				body, err := d.encoder.Encode(report)
-				if err != nil {
-					return unwritable(err)
-				}
-				return answer{code: http.StatusOK, body: body}
-			}).send(w, r)
+			recent.answer(view{"report", address}, func() answer { return encodeReport(report) }).send(w, r)
 		}
 	case "history":
 		d.copies.send(w, r, func() answer {

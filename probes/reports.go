@@ -1,6 +1,9 @@
 package probes
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -61,4 +64,19 @@ func (s *snapshot) find(path string) *messages.Component {
 		return &messages.Component{Verdict: s.report.Verdict, Components: s.report.Components}
 	}
 	return s.report.Find(path)
+}
+
+// encodeReport gives the same bytes as json.Marshal. It encodes the components apart, because json.Marshal would
+// scan their JSON again, which takes several times as long as writing it.
+func encodeReport(report *messages.Report) answer {
+	const key = `,"components":` // it cannot stand inside a JSON string, where its quotes would be escaped
+	bare := *report
+	bare.Components = nil
+	frame, frameErr := json.Marshal(&bare)
+	components, componentsErr := report.Components.MarshalJSON()
+	if err := cmp.Or(frameErr, componentsErr); err != nil {
+		return unwritable(err)
+	}
+	head, tail, _ := bytes.Cut(frame, []byte(key+"{}"))
+	return answer{code: http.StatusOK, body: [][]byte{head, []byte(key), components, tail, newline}}
 }

@@ -18,6 +18,8 @@ var (
 	plainJSON = []string{"application/json"}
 )
 
+var newline = []byte("\n")
+
 const (
 	// A body under largeBody goes into the socket's buffer whether or not the client reads.
 	largeBody = 16 << 10
@@ -28,7 +30,14 @@ const (
 // answer is a JSON response, ready to be sent any number of times.
 type answer struct {
 	code int
-	body []byte
+	body [][]byte // in parts, so that a large part need not be copied
+}
+
+func (a answer) size() (size int) {
+	for _, part := range a.body {
+		size += len(part)
+	}
+	return size
 }
 
 func encode[Body any](code int, body Body) answer {
@@ -36,7 +45,7 @@ func encode[Body any](code int, body Body) answer {
 	if err != nil {
 		return unwritable(err)
 	}
-	return answer{code: code, body: append(encoded, '\n')}
+	return answer{code: code, body: [][]byte{encoded, newline}}
 }
 
 func unwritable(err error) answer {
@@ -48,11 +57,11 @@ func problem(code int, cause string) answer { return encode(code, wire.Problem{E
 func (a answer) send(w http.ResponseWriter, r *http.Request) { a.sendAs(w, r, plainJSON) }
 
 func (a answer) sendAs(w http.ResponseWriter, r *http.Request, contentType []string) {
-	if len(a.body) >= largeBody && !hasWriteTimeout(r) {
+	if a.size() >= largeBody && !hasWriteTimeout(r) {
 		// A writer that takes no deadline leaves slow clients to the host.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(sendTimeout))
 	}
-	write(w, a.code, contentType, a.body)
+	write(w, a.code, contentType, a.body...)
 }
 
 func hasWriteTimeout(r *http.Request) bool {
@@ -62,14 +71,16 @@ func hasWriteTimeout(r *http.Request) bool {
 
 func refuse(w http.ResponseWriter, code int, cause string) {
 	refusal := problem(code, cause)
-	write(w, refusal.code, plainJSON, refusal.body)
+	write(w, refusal.code, plainJSON, refusal.body...)
 }
 
 // write leaves it to net/http to drop the body of a response to HEAD.
-func write(w http.ResponseWriter, code int, contentType []string, body []byte) {
+func write(w http.ResponseWriter, code int, contentType []string, body ...[]byte) {
 	setHeaders(w, contentType)
 	w.WriteHeader(code)
-	_, _ = w.Write(body) // a client that has gone cannot be told
+	for _, part := range body {
+		_, _ = w.Write(part) // a client that has gone cannot be told
+	}
 }
 
 func setHeaders(w http.ResponseWriter, contentType []string) {

@@ -45,11 +45,27 @@ func (q *question) Run() {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	account = c.giveAccount()
+}
+
+// Peek implements [tree.Member]. Two messages cost several times as much as the details of a lasting kind.
+func (c *Cell) Peek() (account tree.Account, ok bool) {
+	if !c.kind.Lasting || c.answer.news.Load() > 0 || c.address.Awake() || !c.mu.TryLock() {
+		return account, false
+	}
+	defer c.mu.Unlock()
+	defer func() { _ = recover() }() // the cell is then asked, and panics on its own actor, where the panic is logged
+	return c.giveAccount(), true
+}
+
+// giveAccount needs the cell's mutex.
+func (c *Cell) giveAccount() tree.Account {
 	c.answer.withdraw()
 	c.answer.errors.Store(c.errors.Revision()) // before the details read them
 	verdict := c.entry.Verdict()
-	account = c.account(c.runtime.Watched(), verdict)
+	account := c.account(c.runtime.Watched(), verdict)
 	c.answer.stands.Store(c.kind.Lasting && verdict.Status == messages.Up)
+	return account
 }
 
 func (c *Cell) account(now time.Duration, verdict messages.Verdict) tree.Account {

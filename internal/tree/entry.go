@@ -14,6 +14,9 @@ type Member interface {
 	Ask()
 	// Unchanged reports whether its last answer is sure to be true still. It must not block.
 	Unchanged() bool
+	// Peek returns what the cell would answer now, without a message. It returns false if the cell is busy or has
+	// mail, or if its details may take long. It must not block.
+	Peek() (Account, bool)
 	// Direct returns nil unless the component can be read without its actor.
 	Direct() component.Direct
 }

@@ -44,14 +44,31 @@ func (t *Tree) beginPoll() {
 	for _, top := range t.sections {
 		top.eachLeaf(func(leaf *node) {
 			turn++
-			if turn%stride == 0 || !leaf.entry.member.Unchanged() {
+			if turn%stride == 0 || !leaf.refresh() {
 				t.ask(leaf)
-			} else if p.Answered != nil && !leaf.asked {
+			} else if p.Answered != nil {
 				p.Answered[leaf.entry.section.Info().Name] = t.config.Runtime.Wall()
 			}
 		})
 	}
 	t.finishIfAnswered()
+}
+
+// refresh brings a leaf's account up to date without a message to its cell, and reports whether it could.
+func (n *node) refresh() bool {
+	if n.asked {
+		return false
+	}
+	if n.entry.member.Unchanged() {
+		return true
+	}
+	account, ok := n.entry.member.Peek()
+	// While a new verdict waits in the aggregator's mailbox, the account would explain a verdict that the leaf lacks.
+	if !ok || n.entry.queued.Load() {
+		return false
+	}
+	n.account = account
+	return true
 }
 
 // ask leaves alone a cell that still owes an answer, so that its mailbox stays bounded and it delays
