@@ -63,6 +63,15 @@ func TestEveryNameOfTheReleaseIsStillThere(t *testing.T) {
 			assert.True(t, today[name], "gone since %s: %s", release, name)
 		}
 	}
+
+	// A metric's type decides how it is queried. The release served this page during a stall.
+	page, err := os.ReadFile("testdata/v2/metrics.txt")
+	require.NoError(t, err)
+	l.SetFault("actor-deadlock")
+	l.AwaitStatus("/livez", http.StatusServiceUnavailable)
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		assert.Subset(t, metricTypes(l.Must(http.MethodGet, "/metrics")), metricTypes(string(page)))
+	}, time.Minute, 250*time.Millisecond)
 }
 
 // bodies are what the routes and the post-mortem command encode, and the details that a component may have.
@@ -147,14 +156,23 @@ func (n names) addRoutes(t *testing.T, l *ledger.Ledger) {
 var (
 	privateBody = regexp.MustCompile(`^/(accounts|activate|ingest|faults|actuator/health/)`)
 	series      = regexp.MustCompile(`(?m)^(nodehealth_\w+)\{(.*)\}`)
+	metricType  = regexp.MustCompile(`(?m)^# TYPE nodehealth_.*`)
 	label       = regexp.MustCompile(`(nodehealth_\w+)=`)
 	flagInHelp  = regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[\w-]+)`)
 )
 
+func dependsOnTheMachine(metric string) bool {
+	return strings.Contains(metric, "nodehealth_process_descriptors") || strings.Contains(metric, "nodehealth_process_memory")
+}
+
+func metricTypes(page string) []string {
+	return slices.DeleteFunc(metricType.FindAllString(page, -1), dependsOnTheMachine)
+}
+
 func (n names) addMetrics(page string) {
 	for _, s := range series.FindAllStringSubmatch(page, -1) {
-		if strings.HasPrefix(s[1], "nodehealth_process_descriptors") || strings.HasPrefix(s[1], "nodehealth_process_memory") {
-			continue // not every machine has them
+		if dependsOnTheMachine(s[1]) {
+			continue
 		}
 		for _, l := range label.FindAllStringSubmatch(s[2], -1) {
 			n.add("metric %s %s", s[1], l[1])

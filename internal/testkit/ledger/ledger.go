@@ -35,6 +35,7 @@ type Config struct {
 	Args    []string // more flags
 	Env     []string // more variables, each NAME=VALUE
 	Host    Host     // the zero value is the test's own
+	Program string   // the path of a ledger to run in place of today's
 }
 
 // Host is a place other than the test's own network in which a ledger runs.
@@ -58,6 +59,7 @@ type Ledger struct {
 	t         testing.TB
 	args, env []string
 	host      Host
+	program   string
 }
 
 // Start starts a ledger, and waits until it is ready.
@@ -80,7 +82,7 @@ func Launch(t testing.TB, config Config) *Ledger {
 	options := filepath.Join(t.TempDir(), "options.yaml")
 	require.NoError(t, os.WriteFile(options, []byte(config.Options), 0o600))
 	addr := testkit.FreeAddr(t)
-	l := &Ledger{URL: "http://" + addr, Data: config.Data, OptionsFile: options, t: t, env: config.Env, host: config.Host}
+	l := &Ledger{URL: "http://" + addr, Data: config.Data, OptionsFile: options, t: t, env: config.Env, host: config.Host, program: config.Program}
 	l.args = append([]string{"--listen", addr, "--data", config.Data, "--options", options, "--drain-delay", "0"}, config.Args...)
 	l.Restart()
 	return l
@@ -96,6 +98,9 @@ func (l *Ledger) Restart() {
 	l.t.Helper()
 	cmd := Command(l.t, l.args...)
 	env := append(cmd.Env, l.env...)
+	if l.program != "" {
+		cmd = exec.Command(l.program, l.args...)
+	}
 	if enter := l.host.Enter; len(enter) > 0 {
 		cmd = exec.Command(enter[0], slices.Concat(enter[1:], cmd.Args)...)
 	}

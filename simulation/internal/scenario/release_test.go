@@ -12,16 +12,18 @@ import (
 
 // The scenarios are not run, since some expect verdicts that a later release may correct.
 func TestTheReleasedScenariosOpen(t *testing.T) {
-	files, err := filepath.Glob("../../../internal/release/testdata/v1/scenarios/*.yaml")
-	require.NoError(t, err)
-	scenarios, steps := 0, 0
-	for _, file := range files {
-		loaded, err := scenario.Load(file)
+	for release, want := range map[string]struct{ scenarios, steps int }{"v1": {91, 417}, "v2": {166, 785}} {
+		files, err := filepath.Glob("../../../internal/release/testdata/" + release + "/scenarios/*.yaml")
 		require.NoError(t, err)
-		for _, s := range loaded {
-			scenarios, steps = scenarios+1, steps+len(s.Steps)
+		scenarios, steps := 0, 0
+		for _, file := range files {
+			loaded, err := scenario.Load(file)
+			require.NoError(t, err)
+			for _, s := range loaded {
+				scenarios, steps = scenarios+1, steps+len(s.Steps)
+			}
 		}
+		assert.Equal(t, want.scenarios, scenarios, release)
+		assert.Equal(t, want.steps, steps, release)
 	}
-	assert.Equal(t, 91, scenarios)
-	assert.Equal(t, 417, steps)
 }

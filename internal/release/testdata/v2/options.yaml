@@ -1,0 +1,25 @@
+# Every option of the second release, none at its default.
+sampleInterval: 2s
+storeDownAfter: 7s
+failureWindow: 30s
+handoverGrace: 45s
+stallTimeout: 1m30s
+trialAfter: 10m
+noTrials: true
+observeOnly: true
+unreadyWhenStuck: true
+reconcileTimeout: 20s
+topicsRequired: false
+maxInFlight: 512
+executorSaturation: 0.75
+lagDegradedAt: 5000
+parkedDegradedAt: 50
+subscriptionStuckAfter: 40s
+unhealthyAfter: 4
+healthyAfter: 2
+taskUnhealthyAfter: 5
+taskHealthyAfter: 6
+unhealthyFor: 10s
+runTimeout: 1m
+errorsStored: 20
+noStacks: true
