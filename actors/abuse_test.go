@@ -68,6 +68,7 @@ func TestTenThousandProbesThatNeverReturn(t *testing.T) {
 	const stores = 10_000
 	h := realNode(t, changed(func(o *actors.Options) { o.StoreDownAfter, o.SampleInterval = time.Hour, 100*time.Millisecond }))
 	release := make(chan struct{})
+	defer close(release) // also after a failure, or later tests would find these goroutines
 	var probes, samples atomic.Int64
 	for i := range stores {
 		must(h.AddSecondaryStore(fmt.Sprint("deaf-", i), func(context.Context) error { probes.Add(1); <-release; return nil }))
@@ -83,7 +84,6 @@ func TestTenThousandProbesThatNeverReturn(t *testing.T) {
 	assert.Equal(t, messages.ReasonNeverConnected, statusAt(t, h, "secondaryStores").Reason)
 	require.ErrorContains(t, h.Close(), fmt.Sprintf("and %d more", stores-20))
 	eventually(t, func() bool { return runtime.NumGoroutine() <= goroutines+stores+5 }, "one goroutine for each probe")
-	close(release)
 }
 
 func TestAHundredThousandActorsThatComeAndGo(t *testing.T) {

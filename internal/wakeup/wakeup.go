@@ -70,6 +70,7 @@ func (a *Address) root() *actor.RootContext { return a.system.Scheduler.System()
 // Receive implements [actor.Actor].
 func (a *Address) Receive(ctx actor.Context) {
 	defer a.tellOfPanic()
+	delay(a.system.Scheduler)
 	switch message := ctx.Message().(type) {
 	case wakeUp:
 		// The flag is cleared first, so that a report made during the work brings another wake-up. If the work panics,
