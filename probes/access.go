@@ -3,7 +3,6 @@ package probes
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"net/http"
 	"strings"
 )
@@ -12,12 +11,12 @@ import (
 // refuses the zero value.
 type Access struct {
 	guardedByHost bool
-	digest        *[sha256.Size]byte // digests are compared, so that not even the length shows in the timing
+	digest        *[sha256.Size]byte // of the secret; comparing digests keeps even the secret's length out of the timing
 }
 
-// Secret admits requests that carry the secret as a bearer token, or as the Basic password of any
-// user, which is how a browser sends it. It is never read from a query, where logs would keep it.
-// Space around the secret, such as a file's last newline, is not part of it.
+// Secret admits requests that carry the secret as a bearer token, or as the Basic password of any user. A browser
+// sends a Basic password. The secret is never read from a URL's query, where logs would keep it. Space around the
+// secret, such as a file's last newline, is ignored.
 func Secret(secret string) Access {
 	if strings.TrimSpace(secret) == "" {
 		return Access{}
@@ -25,17 +24,11 @@ func Secret(secret string) Access {
 	return Access{digest: new(digestOf(secret))}
 }
 
-// GuardedByHost admits every request. It states that the host keeps strangers away by other means.
+// GuardedByHost admits every request. Use it only if something else keeps strangers away, such as your own
+// middleware or a listener on loopback.
 func GuardedByHost() Access { return Access{guardedByHost: true} }
 
-func (a Access) validate() error {
-	if !a.guardedByHost && a.digest == nil {
-		return errors.New("the diagnostics' secret is empty: give probes.Secret one, or use probes.GuardedByHost")
-	}
-	return nil
-}
-
-// admit answers 401, and returns false, unless the request may go on.
+// admit reports whether the request may go on. If not, admit has answered 401.
 func (a Access) admit(w http.ResponseWriter, r *http.Request) bool {
 	if a.guardedByHost {
 		return true

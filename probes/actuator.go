@@ -36,7 +36,7 @@ func (h *openHandler) serveActuator(w http.ResponseWriter, r *http.Request, path
 }
 
 func (h *openHandler) actuatorAnswer(r *http.Request, path string) answer {
-	// A kubelet acts on the groups, so they read the published verdicts: a slow round must not restart the node.
+	// A kubelet acts on the groups, so the groups do not wait for a report. A slow report must not restart the node.
 	switch {
 	case path == livenessGroup:
 		return actuatorHealth{Status: actuatorStatus(h.health.Live(), false)}.answer()
@@ -51,16 +51,12 @@ func (h *openHandler) actuatorAnswer(r *http.Request, path string) answer {
 	if err != nil {
 		return actuatorHealth{Status: messages.Down, Description: err.Error()}.answer()
 	}
-	component := recent.find(path)
-	if component == nil {
-		return noSuchComponent
-	}
 	// The state is part of the key, because NEW to STOPPING changes no status and so brings no new report.
 	stopping, route := isStopping(h.health.State()) && recent.report.Live, "actuator"
 	if stopping {
 		route = "actuator, stopping"
 	}
-	return recent.answer(view{route, path}, func() answer {
+	return recent.about(view{route, path}, func(component *messages.Component) answer {
 		shown := h.public(component, path == "", func(c *messages.Component) messages.Verdict {
 			wholeNode := c.Name == "" || c.Kind == messages.KindNode
 			return messages.Verdict{Status: actuatorStatus(c.Status != messages.Down, stopping && wholeNode)}
@@ -73,7 +69,7 @@ func (h *openHandler) actuatorAnswer(r *http.Request, path string) answer {
 	})
 }
 
-// actuatorStatus has no DEGRADED, which Actuator's clients do not know.
+// actuatorStatus never returns DEGRADED, which Actuator's clients do not know.
 func actuatorStatus(serves, stopping bool) messages.Status {
 	switch {
 	case serves:

@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	// maxMakers is how many copies are made at once, which leaves cores to the host and the plain probes.
+	// maxMakers is how many copies are made at once. The limit leaves cores to the host, and to /readyz and /livez.
 	maxMakers = 2
-	// turnWait is how long a request waits for its turn to make one.
+	// turnWait is how long a request waits for its turn to make a copy.
 	turnWait = 10 * time.Second
 	// maxHeld is how many bytes of large copies may be on their way to clients.
 	maxHeld = 128 << 20
 )
 
-// copies bounds the answers that are read afresh for each request: histories, errors and logs. One can
-// be many megabytes, and a slow reader keeps it in memory.
+// copies bounds the answers that are read afresh for each request: histories, errors and logs. Such a copy can
+// be many megabytes, and a slow client keeps the copy in memory.
 type copies struct {
 	makers, held *semaphore.Weighted
 }

@@ -15,7 +15,8 @@ import (
 // DiagnosticsOption is an argument of [Diagnostics]. The zero value does nothing.
 type DiagnosticsOption struct{ readOnly bool }
 
-// ReadOnly refuses to begin or end a maintenance, for diagnostics that more people may see than may do that.
+// ReadOnly makes the diagnostics refuse to begin or end a maintenance. Use it if not everyone who may read the
+// diagnostics may also take the node out of service.
 func ReadOnly() DiagnosticsOption { return DiagnosticsOption{readOnly: true} }
 
 // Diagnostics serves all that the runtime knows, error texts and stacks included. Mount it at
@@ -26,7 +27,7 @@ func ReadOnly() DiagnosticsOption { return DiagnosticsOption{readOnly: true} }
 //	/debug/health/history, .../errors        status changes, and every component's errors
 //	/debug/health/events                     server-sent events, until the node has drained
 //	/debug/health/advice                     proposed thresholds
-//	/debug/health/maintenance                PUT begins one and DELETE ends it, but never from a browser
+//	/debug/health/maintenance                PUT begins a maintenance and DELETE ends it; browsers are refused
 //	/supervisor, /supervisor/errors          all supervisors
 //	/supervisor/ID/status, .../health,
 //	    .../errors, .../logs                 one supervisor
@@ -36,8 +37,8 @@ func Diagnostics(health *actors.NodeHealth, access Access, options ...Diagnostic
 	if health == nil {
 		return nil, errors.New("the diagnostics need a health runtime, and got nil")
 	}
-	if err := access.validate(); err != nil {
-		return nil, err
+	if access == (Access{}) {
+		return nil, errors.New("the diagnostics' secret is empty: give probes.Secret one, or use probes.GuardedByHost")
 	}
 	return &diagnostics{
 		health:   health,
@@ -80,7 +81,8 @@ func (d *diagnostics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case route == "supervisor":
 		d.serveSupervisors(w, r, rest)
 	case path == "debug/health":
-		// The page's URLs are relative. So is this one, which http.Redirect would rob of the host's prefix.
+		// The page's relative URLs need the last slash. http.Redirect would make the location absolute, and so lose
+		// any prefix under which the host has mounted this handler.
 		w.Header().Set("Location", "health/")
 		write(w, http.StatusFound, plainText, nil)
 	default:
@@ -100,9 +102,7 @@ func (d *diagnostics) serveDebug(w http.ResponseWriter, r *http.Request, name st
 			return encode(http.StatusOK, wire.History{Changes: orEmpty(d.health.History()), Moves: orEmpty(d.health.Moves())})
 		})
 	case "errors":
-		d.copies.send(w, r, func() answer {
-			return encode(http.StatusOK, wire.Errors{Components: orEmpty(d.health.Errors())})
-		})
+		d.copies.send(w, r, func() answer { return encode(http.StatusOK, wire.Errors{Components: orEmpty(d.health.Errors())}) })
 	case "advice":
 		d.copies.send(w, r, func() answer { return encode(http.StatusOK, d.health.Advice()) })
 	case "events":
@@ -115,7 +115,7 @@ func (d *diagnostics) serveDebug(w http.ResponseWriter, r *http.Request, name st
 	}
 }
 
-// recent answers 503, and returns false, if the aggregator is silent.
+// recent returns a recent report. If the runtime gives none in time, recent answers 503 and returns false.
 func (d *diagnostics) recent(w http.ResponseWriter, r *http.Request) (*snapshot, bool) {
 	recent, err := d.reports.recent(r)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// pingEvery keeps proxies from closing a quiet stream, and lets a client tell quiet from gone.
+	// pingEvery keeps proxies from closing a quiet stream, and lets a client tell a quiet node from one that is gone.
 	pingEvery = 5 * time.Second
 	// eventsTimeout drops a client that has stopped reading, which would otherwise outlast a drain.
 	eventsTimeout = 5 * time.Second
@@ -34,7 +34,7 @@ func (d *diagnostics) serveEvents(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusInternalServerError, "events cannot be streamed: the host's middleware hides Flush, and needs an Unwrap method")
 		return
 	}
-	// A deadline stands only while writing, which also lifts the server's WriteTimeout from the stream.
+	// The stream has a deadline only while it writes. Setting a deadline also lifts the server's WriteTimeout.
 	allowWrites := func() { _ = stream.SetWriteDeadline(time.Now().Add(eventsTimeout)) }
 	defer allowWrites() // net/http writes the end of the response
 	ping := time.NewTicker(pingEvery)
@@ -59,44 +59,32 @@ func (d *diagnostics) serveEvents(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// writeEvents stops after one ring's worth, so that a flood cannot keep a stream from seeing a drain.
-func writeEvents(w io.Writer, events *feed.Reader, pingDue bool) error {
-	out := eventWriter{to: w}
+// writeEvents writes feed.Capacity events at most, so that a flood of events cannot keep a stream open through a drain.
+func writeEvents(w io.Writer, events *feed.Reader, pingDue bool) (err error) {
 	if pingDue {
-		writeEvent(&out, wire.EventPing, struct{}{})
+		err = writeEvent(w, wire.EventPing, &struct{}{})
 	}
 	for range feed.Capacity {
 		event, ok := events.Next()
-		if !ok || out.err != nil {
+		if !ok || err != nil {
 			break
 		}
 		if event.Lost > 0 {
-			writeEvent(&out, wire.EventLost, wire.Lost{Lost: event.Lost})
+			err = writeEvent(w, wire.EventLost, &wire.Lost{Lost: event.Lost})
 		}
-		if event.Change != nil {
-			writeEvent(&out, wire.EventChange, event.Change)
-		}
-		if event.Sample != nil {
-			writeEvent(&out, wire.EventSample, event.Sample)
-		}
+		err = errors.Join(err, writeEvent(w, wire.EventChange, event.Change), writeEvent(w, wire.EventSample, event.Sample))
 	}
-	return out.err
+	return err
 }
 
-// eventWriter keeps the first error.
-type eventWriter struct {
-	to  io.Writer
-	err error
-}
-
-// writeEvent relies on JSON having no line break, so that no text can end an event or forge one.
-func writeEvent[Data any](out *eventWriter, name string, data Data) {
-	if out.err != nil {
-		return
+// writeEvent writes nothing if data is nil. JSON has no line break, so no text in the data can end an event or forge one.
+func writeEvent[Data any](w io.Writer, name string, data *Data) error {
+	if data == nil {
+		return nil
 	}
-	var encoded []byte
-	encoded, out.err = json.Marshal(data)
-	if out.err == nil {
-		_, out.err = fmt.Fprintf(out.to, "event: %s\ndata: %s\n\n", name, encoded)
+	encoded, err := json.Marshal(data)
+	if err == nil {
+		_, err = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, encoded)
 	}
+	return err
 }

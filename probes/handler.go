@@ -2,6 +2,7 @@ package probes
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -13,23 +14,19 @@ type Option struct {
 }
 
 // WithComponentNames lets /health and /actuator/health show the components below the root's children,
-// such as stores/events. Without it they answer 404 for such a path, whether it exists or not.
+// such as stores/events. Without this option they answer 404 for such a path, whether the component exists or not.
 func WithComponentNames() Option { return Option{showNames: true} }
 
-// Handler serves what anyone may know: statuses and reason codes, and never an error's text, a
-// detail or a stack.
+// Handler serves the routes that are safe on an open port. They show statuses and reason codes, and never an
+// error's text, a detail or a stack.
 //
 //	/readyz, /livez, /startupz    200 or 503, with ?verbose, ?exclude=NAME and /readyz/NAME
 //	/health, /health/PATH         JSON; 503 when DOWN
 //	/actuator/health              as Spring Boot has it, with /liveness, /readiness and /PATH
 //
-// The first row reads the published verdicts, with no lock, message or allocation.
+// /readyz, /livez and /startupz read a verdict that is already worked out. They take no lock and allocate nothing.
 func Handler(health *actors.NodeHealth, options ...Option) http.Handler {
-	h := &openHandler{health: health, reports: reports{health: health}}
-	for _, option := range options {
-		h.showNames = h.showNames || option.showNames
-	}
-	return h
+	return &openHandler{health: health, reports: reports{health: health}, showNames: slices.Contains(options, WithComponentNames())}
 }
 
 type openHandler struct {
@@ -48,22 +45,20 @@ func (h *openHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	route, rest := cutSegment(strings.Trim(r.URL.Path, "/"))
-	switch route {
-	case readyz, livez, startupz:
+	endpoint, path := cutSegment(rest)
+	switch {
+	case route == readyz || route == livez || route == startupz:
 		h.servePlain(w, r.URL.RawQuery, route, rest)
-		return
-	case "health":
-		h.serveHealth(w, r, rest)
-		return
-	case "actuator":
-		if endpoint, path := cutSegment(rest); endpoint == "health" {
-			h.serveActuator(w, r, path)
-			return
-		}
+	case route == "health":
+		h.healthAnswer(r, rest).send(w, r)
+	case route == "actuator" && endpoint == "health":
+		h.serveActuator(w, r, path)
+	default:
+		refuse(w, http.StatusNotFound, "no such route: this handler serves /readyz, /livez, /startupz, /health and /actuator/health")
 	}
-	refuse(w, http.StatusNotFound, "no such route: this handler serves /readyz, /livez, /startupz, /health and /actuator/health")
 }
 
+// passes reports whether path is that of a probe, and the probe passes.
 func (h *openHandler) passes(path string) bool {
 	switch path {
 	case "/" + readyz:
@@ -76,12 +71,12 @@ func (h *openHandler) passes(path string) bool {
 	return false
 }
 
-// hides reports whether the component at a path, if there is one, must not be known to exist.
+// hides reports whether a caller must not learn if a component has this path.
 func (h *openHandler) hides(path string) bool {
 	return !h.showNames && strings.Contains(path, "/")
 }
 
-// cutSegment splits a decoded path, which is safe because no name holds a slash.
+// cutSegment splits a path at its first slash. The path may be decoded, because no component's name holds a slash.
 func cutSegment(path string) (first, rest string) {
 	first, rest, _ = strings.Cut(path, "/")
 	return first, rest

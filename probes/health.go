@@ -12,10 +12,6 @@ var (
 	namesHidden     = problem(http.StatusNotFound, "this handler shows only the root's children; the diagnostics show the components below them")
 )
 
-func (h *openHandler) serveHealth(w http.ResponseWriter, r *http.Request, path string) {
-	h.healthAnswer(r, path).send(w, r)
-}
-
 func (h *openHandler) healthAnswer(r *http.Request, path string) answer {
 	if h.hides(path) {
 		return namesHidden
@@ -27,11 +23,7 @@ func (h *openHandler) healthAnswer(r *http.Request, path string) answer {
 			wire.Problem
 		}{messages.Verdict{Status: messages.Down, Reason: messages.ReasonUnresponsive}, wire.Problem{Error: err.Error()}})
 	}
-	component := recent.find(path)
-	if component == nil {
-		return noSuchComponent
-	}
-	return recent.answer(view{"health", path}, func() answer {
+	return recent.about(view{"health", path}, func(component *messages.Component) answer {
 		return encode(codeFor(component.Status != messages.Down), h.public(component, path == "", openVerdict))
 	})
 }
@@ -40,7 +32,8 @@ func openVerdict(component *messages.Component) messages.Verdict {
 	return messages.Verdict{Status: component.Status, Reason: component.Reason}
 }
 
-// public copies what an open port may show of a component: what verdict picks, and the children's names.
+// public copies what an open port may show of a component and its children: the names, and what the function
+// verdict returns for each.
 func (h *openHandler) public(component *messages.Component, isRoot bool, verdict func(*messages.Component) messages.Verdict) wire.Health {
 	shown := wire.Health{Name: component.Name, Verdict: verdict(component)}
 	if isRoot || h.showNames {

@@ -46,8 +46,10 @@ func (d *diagnostics) serveMaintenance(w http.ResponseWriter, r *http.Request) {
 	encode(http.StatusOK, body).send(w, r)
 }
 
-// fromBrowser is stricter than [http.CrossOriginProtection]. A site that points its own name at the node's address
-// is of the same origin, and no page of ours changes anything. A browser sends Origin with every PUT and DELETE.
+// fromBrowser reports whether a browser sent the request. A browser sends Origin with every PUT and DELETE.
+//
+// [http.CrossOriginProtection] would not do: a site can point its own name at the node's address, and is then of the
+// same origin. The status page changes nothing, so every browser can be refused.
 func fromBrowser(r *http.Request) bool {
 	return len(r.Header.Values("Origin")) > 0 || len(r.Header.Values("Sec-Fetch-Site")) > 0
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// The plain probes.
+// The names of the probes that answer in plain text.
 const (
 	readyz   = "readyz"
 	livez    = "livez"
 	startupz = "startupz"
 )
 
-// maxProbeQuery bounds the warning that repeats unknown names, and so what a worksheet can grow to.
+// maxProbeQuery bounds a probe's query, because the answer repeats each unknown name in the query.
 const maxProbeQuery = 2048
 
 var okBody = []byte("ok")
@@ -31,7 +31,7 @@ func writeOK(w http.ResponseWriter) {
 }
 
 // worksheet is the memory for one answer. Whatever is passed to a ResponseWriter escapes to the heap,
-// so it is pooled.
+// so worksheets are pooled.
 type worksheet struct {
 	checks   [8]messages.Check
 	excluded [8]string
@@ -95,8 +95,8 @@ func serveOneCheck(w http.ResponseWriter, text []byte, checks []messages.Check, 
 	}
 }
 
-// parseProbeQuery does without url.ParseQuery, which allocates. It refuses nothing, since a kubelet
-// would restart the node for it: a name that cannot be decoded is one more unknown name.
+// parseProbeQuery appends the excluded names to excluded. It does without url.ParseQuery, which allocates. It refuses
+// no query, because a kubelet would take the refusal for a failed probe. A name that cannot be decoded is an unknown name.
 func parseProbeQuery(excluded []string, query string) (_ []string, verbose bool) {
 	for pair := range strings.SplitSeq(query, "&") {
 		switch key, value, _ := strings.Cut(pair, "="); unescaped(key) {
@@ -117,7 +117,7 @@ func unescaped(text string) string {
 	return text
 }
 
-// appendVerbose writes a probe's answer in Kubernetes' form. It uses up excluded.
+// appendVerbose writes a probe's answer in Kubernetes' form. It overwrites the elements of excluded.
 func appendVerbose(text []byte, probe string, checks []messages.Check, excluded []string) (_ []byte, passed bool) {
 	passed = true
 	for _, check := range checks {

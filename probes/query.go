@@ -2,6 +2,7 @@ package probes
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -13,76 +14,67 @@ import (
 	"time"
 )
 
-func badParameter(query url.Values, name, want string) error {
-	return fmt.Errorf("%s is %.64q, and must be %s", name, query.Get(name), want)
+// query reads the parameters of a route below /supervisor. It collects every mistake, so that one answer names them all.
+type query struct {
+	url.Values
+	err error
 }
 
-// onlyKnownParameters refuses a filter that would otherwise be ignored, on the routes that list things.
-func onlyKnownParameters(query url.Values, path, route string) error {
-	var known []string
-	switch {
-	case route == "errors":
-		known = []string{"types", "last"}
-	case route == "logs":
-		known = []string{"level", "since"}
-	case path != "errors":
-		return nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(query)) {
+func (q *query) refuse(name, want string) {
+	q.err = errors.Join(q.err, fmt.Errorf("%s is %.64q, and must be %s", name, q.Get(name), want))
+}
+
+// takesOnly refuses any other parameter. A misspelt filter would otherwise be ignored.
+func (q *query) takesOnly(known ...string) {
+	for _, name := range slices.Sorted(maps.Keys(q.Values)) {
 		if !slices.Contains(known, name) {
-			return fmt.Errorf("unknown parameter %.64q; this route takes %s", name, cmp.Or(strings.Join(known, " and "), "none"))
+			q.err = fmt.Errorf("unknown parameter %.64q; this route takes %s", name, cmp.Or(strings.Join(known, " and "), "none"))
+			return
 		}
 	}
-	return nil
 }
 
-// flagParameter takes a bare ?name as true.
-func flagParameter(query url.Values, name string) (bool, error) {
-	if query.Get(name) == "" {
-		return query.Has(name), nil
-	}
-	value, err := strconv.ParseBool(query.Get(name))
+// flag takes a parameter with no value as true.
+func (q *query) flag(name string) bool {
+	value, err := strconv.ParseBool(cmp.Or(q.Get(name), strconv.FormatBool(q.Has(name))))
 	if err != nil {
-		return false, badParameter(query, name, "true or false")
+		q.refuse(name, "true or false")
 	}
-	return value, nil
+	return value
 }
 
-// countParameter gives no limit when there is none.
-func countParameter(query url.Values, name string) (int, error) {
-	if !query.Has(name) {
-		return math.MaxInt, nil
+// limit returns the largest int if the parameter is missing.
+func (q *query) limit(name string) int {
+	if !q.Has(name) {
+		return math.MaxInt
 	}
-	count, err := strconv.Atoi(query.Get(name))
+	count, err := strconv.Atoi(q.Get(name))
 	if err != nil || count < 1 {
-		return 0, badParameter(query, name, "a whole number from 1")
+		q.refuse(name, "a whole number from 1")
 	}
-	return count, nil
+	return count
 }
 
-// levelParameter gives a level below any other when there is none.
-func levelParameter(query url.Values, name string) (slog.Level, error) {
+// level returns a level below every other if the parameter is missing.
+func (q *query) level(name string) slog.Level {
 	level := slog.Level(math.MinInt)
-	if query.Has(name) && level.UnmarshalText([]byte(withPlusSigns(query.Get(name)))) != nil {
-		return 0, badParameter(query, name, "debug, info, warn or error")
+	if q.Has(name) && level.UnmarshalText([]byte(q.withPlusSigns(name))) != nil {
+		q.refuse(name, "debug, info, warn or error")
 	}
-	return level, nil
+	return level
 }
 
-// timeParameter gives the zero time when there is none.
-func timeParameter(query url.Values, name string) (time.Time, error) {
-	if !query.Has(name) {
-		return time.Time{}, nil
+// time takes a time or an age. It returns the zero time if the parameter is missing.
+func (q *query) time(name string) time.Time {
+	if ago, err := time.ParseDuration(q.Get(name)); err == nil && ago >= 0 {
+		return time.Now().Add(-ago)
 	}
-	if ago, err := time.ParseDuration(query.Get(name)); err == nil && ago >= 0 {
-		return time.Now().Add(-ago), nil
+	at, err := time.Parse(time.RFC3339, q.withPlusSigns(name))
+	if err != nil && q.Has(name) {
+		q.refuse(name, "a time such as 2026-01-02T15:04:05Z, or an age such as 5m")
 	}
-	at, err := time.Parse(time.RFC3339, withPlusSigns(query.Get(name)))
-	if err != nil {
-		return at, badParameter(query, name, "a time such as 2026-01-02T15:04:05Z, or an age such as 5m")
-	}
-	return at, nil
+	return at
 }
 
-// withPlusSigns undoes what a query does to the unescaped plus of +02:00 or INFO+2.
-func withPlusSigns(value string) string { return strings.ReplaceAll(value, " ", "+") }
+// withPlusSigns restores the plus of +02:00 or INFO+2. A query turns an unescaped plus into a space.
+func (q *query) withPlusSigns(name string) string { return strings.ReplaceAll(q.Get(name), " ", "+") }

@@ -24,12 +24,12 @@ type reports struct {
 
 type snapshot struct {
 	report  *messages.Report
-	answers sync.Map // view to func() answer
+	answers sync.Map // from a view to a func() answer
 
 	addresses atomic.Int32 // for which the report has been encoded
 }
 
-// view names one way of showing a report. Its path is in the report or is one of a few addresses, which bounds
+// view names one way of showing a report. The path is a component's path or one of a few addresses, which bounds
 // the number of views.
 type view struct{ route, path string }
 
@@ -43,13 +43,14 @@ func (c *reports) recent(r *http.Request) (*snapshot, error) {
 		if latest != nil && latest.report == report {
 			return latest, nil
 		}
-		if fresh := (&snapshot{report: report}); c.latest.CompareAndSwap(latest, fresh) {
+		fresh := &snapshot{report: report}
+		if c.latest.CompareAndSwap(latest, fresh) {
 			return fresh, nil
 		}
 	}
 }
 
-// answer builds a view once, however many ask for it at the same time.
+// answer builds a view once, however many requests ask for the view at the same time.
 func (s *snapshot) answer(v view, build func() answer) answer {
 	once, ok := s.answers.Load(v)
 	if !ok {
@@ -58,12 +59,16 @@ func (s *snapshot) answer(v view, build func() answer) answer {
 	return once.(func() answer)()
 }
 
-// find is Report.Find, with the empty path for the root.
-func (s *snapshot) find(path string) *messages.Component {
-	if path == "" {
-		return &messages.Component{Verdict: s.report.Verdict, Components: s.report.Components}
+// about builds the view of the component at the view's path, once. The empty path is the root's.
+func (s *snapshot) about(v view, build func(*messages.Component) answer) answer {
+	component := s.report.Find(v.path)
+	if v.path == "" {
+		component = &messages.Component{Verdict: s.report.Verdict, Components: s.report.Components}
 	}
-	return s.report.Find(path)
+	if component == nil {
+		return noSuchComponent
+	}
+	return s.answer(v, func() answer { return build(component) })
 }
 
 // encodeReport gives the same bytes as json.Marshal. It encodes the components apart, because json.Marshal would

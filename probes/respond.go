@@ -9,8 +9,8 @@ import (
 	"github.com/nodehealth/nodehealth/internal/wire"
 )
 
-// Header values are shared between responses, because Header.Set allocates. Each is full to its
-// capacity, so middleware that appends to one gets a copy.
+// Header values are shared between responses, because Header.Set allocates. Each slice is full to its
+// capacity, so middleware that appends to a header gets a copy.
 var (
 	noStore   = ownresponse.NoStore
 	noSniff   = []string{"nosniff"}
@@ -58,7 +58,7 @@ func (a answer) send(w http.ResponseWriter, r *http.Request) { a.sendAs(w, r, pl
 
 func (a answer) sendAs(w http.ResponseWriter, r *http.Request, contentType []string) {
 	if a.size() >= largeBody && !hasWriteTimeout(r) {
-		// A writer that takes no deadline leaves slow clients to the host.
+		// If the ResponseWriter takes no deadline, the host's server must deal with slow clients.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(sendTimeout))
 	}
 	write(w, a.code, contentType, a.body...)
@@ -90,7 +90,7 @@ func setHeaders(w http.ResponseWriter, contentType []string) {
 	header["X-Content-Type-Options"] = noSniff
 }
 
-// allowMethod answers 405, and returns false, unless the request only reads.
+// allowMethod reports whether the method is GET or HEAD. If not, allowMethod has answered 405.
 func allowMethod(w http.ResponseWriter, r *http.Request) bool {
 	if r.Method == http.MethodGet || r.Method == http.MethodHead {
 		return true
@@ -100,7 +100,7 @@ func allowMethod(w http.ResponseWriter, r *http.Request) bool {
 	return false
 }
 
-// codeFor is the status code of a route that a load balancer may act on.
+// codeFor returns the status code of a route that a load balancer may act on.
 func codeFor(healthy bool) int {
 	if healthy {
 		return http.StatusOK

@@ -1,75 +1,50 @@
 package probes
 
 import (
-	"errors"
+	"log/slog"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/wire"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-func (d *diagnostics) serveAllSupervisorErrors(w http.ResponseWriter, r *http.Request) {
-	recent, ok := d.recent(w, r)
-	if !ok {
-		return
-	}
-	d.copies.send(w, r, func() answer {
-		return encode(http.StatusOK, wire.AllSupervisorErrors{SupervisorErrors: mapped(recent.supervisors(), d.errorsOfSupervisor)})
-	})
+func (d *diagnostics) allSupervisorErrors(recent *snapshot) answer {
+	return encode(http.StatusOK, wire.AllSupervisorErrors{SupervisorErrors: mapped(recent.supervisors(), d.errorsOfSupervisor)})
 }
 
-// errorsOfSupervisor gives none for one that was removed since the report.
+// errorsOfSupervisor returns no errors if the supervisor has been removed since the report.
 func (d *diagnostics) errorsOfSupervisor(supervisor messages.Component) wire.SupervisorErrors {
 	history, _ := d.health.ErrorsOf(supervisorPath(supervisor.Name))
 	return wire.SupervisorErrors{SupervisorID: supervisor.Name, Errors: mapped(history.Errors, supervisorError)}
 }
 
-func (d *diagnostics) serveSupervisorErrors(w http.ResponseWriter, r *http.Request, id string, query url.Values) {
-	types, typesErr := countParameter(query, "types")
-	times, timesErr := countParameter(query, "last")
-	if err := errors.Join(typesErr, timesErr); err != nil {
-		refuse(w, http.StatusBadRequest, err.Error())
-		return
+// supervisorErrors lists each error. With byKind it lists the latest kinds of error instead, each with its latest times.
+func (d *diagnostics) supervisorErrors(id string, byKind bool, maxKinds, maxTimes int) answer {
+	history, ok := d.health.ErrorsOf(supervisorPath(id))
+	if !ok {
+		return noSuchSupervisor(id)
 	}
-	d.copies.send(w, r, func() answer {
-		history, ok := d.health.ErrorsOf(supervisorPath(id))
-		switch {
-		case !ok:
-			return noSuchSupervisor(id)
-		case query.Has("types") || query.Has("last"):
-			kinds := mapped(lastOf(history.Kinds, types), func(kind messages.ErrorKind) wire.SupervisorErrorKind {
-				return supervisorErrorKind(kind, times)
-			})
-			return encode(http.StatusOK, wire.SupervisorErrorKinds{SupervisorID: id, Kinds: kinds})
-		default:
-			return encode(http.StatusOK, wire.SupervisorErrors{SupervisorID: id, Errors: mapped(history.Errors, supervisorError)})
-		}
-	})
+	if !byKind {
+		return encode(http.StatusOK, wire.SupervisorErrors{SupervisorID: id, Errors: mapped(history.Errors, supervisorError)})
+	}
+	kinds := mapped(lastOf(history.Kinds, maxKinds), func(kind messages.ErrorKind) wire.SupervisorErrorKind { return supervisorErrorKind(kind, maxTimes) })
+	return encode(http.StatusOK, wire.SupervisorErrorKinds{SupervisorID: id, Kinds: kinds})
 }
 
-func (d *diagnostics) serveSupervisorLogs(w http.ResponseWriter, r *http.Request, id string, query url.Values) {
-	level, levelErr := levelParameter(query, "level")
-	since, sinceErr := timeParameter(query, "since")
-	if err := errors.Join(levelErr, sinceErr); err != nil {
-		refuse(w, http.StatusBadRequest, err.Error())
-		return
+func (d *diagnostics) supervisorLogs(id string, level slog.Level, since time.Time) answer {
+	records, ok := d.health.SupervisorLogs(id)
+	if !ok {
+		return noSuchSupervisor(id)
 	}
-	d.copies.send(w, r, func() answer {
-		records, ok := d.health.SupervisorLogs(id)
-		if !ok {
-			return noSuchSupervisor(id)
+	kept := []messages.LogRecord{}
+	for _, record := range records {
+		if record.Level >= level && !record.At.Before(since) {
+			record.At = record.At.UTC()
+			kept = append(kept, record)
 		}
-		kept := []messages.LogRecord{}
-		for _, record := range records {
-			if record.Level >= level && !record.At.Before(since) {
-				record.At = record.At.UTC()
-				kept = append(kept, record)
-			}
-		}
-		return encode(http.StatusOK, wire.SupervisorLogs{SupervisorID: id, Logs: kept})
-	})
+	}
+	return encode(http.StatusOK, wire.SupervisorLogs{SupervisorID: id, Logs: kept})
 }
 
 func supervisorPath(id string) string { return messages.PathSupervisors + "/" + id }

@@ -9,98 +9,85 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// serveSupervisors serves what follows /supervisor/. No supervisor may be called "errors".
+// serveSupervisors serves the path that follows /supervisor/. No supervisor may be called "errors".
 func (d *diagnostics) serveSupervisors(w http.ResponseWriter, r *http.Request, path string) {
-	query, err := url.ParseQuery(r.URL.RawQuery)
+	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		refuse(w, http.StatusBadRequest, "bad query: "+err.Error())
 		return
 	}
+	q := &query{Values: values}
 	id, route := cutSegment(path)
-	if err := onlyKnownParameters(query, path, route); err != nil {
-		refuse(w, http.StatusBadRequest, err.Error())
-		return
-	}
+	var fromReport func(*snapshot)
+	var fromHistory func() answer // these routes need no report, so they answer even if the runtime is stuck
 	switch {
 	case path == "":
-		d.serveSupervisorList(w, r, query)
+		withState := q.flag("state")
+		fromReport = func(recent *snapshot) { recent.supervisorList(withState).send(w, r) }
 	case path == "errors":
-		d.serveAllSupervisorErrors(w, r)
+		q.takesOnly()
+		fromReport = func(recent *snapshot) { d.copies.send(w, r, func() answer { return d.allSupervisorErrors(recent) }) }
 	case route == "status":
-		d.serveSupervisorStatus(w, r, id)
+		fromReport = func(recent *snapshot) { d.copies.send(w, r, func() answer { return d.supervisorStatus(recent, id) }) }
 	case route == "health":
-		d.serveSupervisorHealth(w, r, id)
+		fromReport = func(recent *snapshot) { recent.supervisorHealth(id).send(w, r) }
 	case route == "errors":
-		d.serveSupervisorErrors(w, r, id, query)
+		types, times := q.limit("types"), q.limit("last")
+		q.takesOnly("types", "last")
+		fromHistory = func() answer { return d.supervisorErrors(id, q.Has("types") || q.Has("last"), types, times) }
 	case route == "logs":
-		d.serveSupervisorLogs(w, r, id, query)
+		level, since := q.level("level"), q.time("since")
+		q.takesOnly("level", "since")
+		fromHistory = func() answer { return d.supervisorLogs(id, level, since) }
 	default:
 		refuse(w, http.StatusNotFound, "no such route: after /supervisor/ID comes /status, /health, /errors or /logs")
+		return
+	}
+	if q.err != nil {
+		refuse(w, http.StatusBadRequest, q.err.Error())
+	} else if fromHistory != nil {
+		d.copies.send(w, r, fromHistory)
+	} else if recent, ok := d.recent(w, r); ok {
+		fromReport(recent)
 	}
 }
 
-func (d *diagnostics) serveSupervisorList(w http.ResponseWriter, r *http.Request, query url.Values) {
-	withState, err := flagParameter(query, "state")
-	if err != nil {
-		refuse(w, http.StatusBadRequest, err.Error())
-		return
-	}
-	recent, ok := d.recent(w, r)
-	if !ok {
-		return
-	}
+func (s *snapshot) supervisorList(withState bool) answer {
 	if withState {
-		recent.answer(view{route: "supervisor states"}, func() answer {
-			return encode(http.StatusOK, mapped(recent.supervisors(), summaryOf))
-		}).send(w, r)
-		return
+		return s.answer(view{route: "supervisor states"}, func() answer { return encode(http.StatusOK, mapped(s.supervisors(), summaryOf)) })
 	}
-	recent.answer(view{route: "supervisor ids"}, func() answer {
-		return encode(http.StatusOK, mapped(recent.supervisors(), func(c messages.Component) string { return c.Name }))
-	}).send(w, r)
-}
-
-func (d *diagnostics) serveSupervisorHealth(w http.ResponseWriter, r *http.Request, id string) {
-	if _, supervisor := d.findSupervisor(w, r, id); supervisor != nil {
-		healthy := summaryOf(*supervisor).Healthy
-		encode(codeFor(healthy), wire.SupervisorHealth{Healthy: healthy}).send(w, r)
-	}
-}
-
-func (d *diagnostics) serveSupervisorStatus(w http.ResponseWriter, r *http.Request, id string) {
-	report, supervisor := d.findSupervisor(w, r, id)
-	if supervisor == nil {
-		return
-	}
-	d.copies.send(w, r, func() answer {
-		summary := summaryOf(*supervisor)
-		return encode(http.StatusOK, wire.SupervisorStatus{
-			ID:             id,
-			GenerationTime: report.At.UTC(),
-			Payload: wire.SupervisorPayload{
-				SupervisorDetails: detailsOf(*supervisor),
-				Healthy:           summary.Healthy,
-				Suspended:         summary.Suspended,
-				Verdict:           supervisor.Verdict,
-				Since:             supervisor.Since.UTC(),
-				RecentErrors:      d.errorsOfSupervisor(*supervisor).Errors,
-			},
-		})
+	return s.answer(view{route: "supervisor ids"}, func() answer {
+		return encode(http.StatusOK, mapped(s.supervisors(), func(c messages.Component) string { return c.Name }))
 	})
 }
 
-// findSupervisor answers 404 or 503, and returns nils, if it cannot find one.
-func (d *diagnostics) findSupervisor(w http.ResponseWriter, r *http.Request, id string) (*messages.Report, *messages.Component) {
-	recent, ok := d.recent(w, r)
-	if !ok {
-		return nil, nil
+func (s *snapshot) supervisorHealth(id string) answer {
+	supervisor := s.supervisors().Find(id)
+	if supervisor == nil {
+		return noSuchSupervisor(id)
 	}
+	healthy := summaryOf(*supervisor).Healthy
+	return encode(codeFor(healthy), wire.SupervisorHealth{Healthy: healthy})
+}
+
+func (d *diagnostics) supervisorStatus(recent *snapshot, id string) answer {
 	supervisor := recent.supervisors().Find(id)
 	if supervisor == nil {
-		noSuchSupervisor(id).send(w, r)
-		return nil, nil
+		return noSuchSupervisor(id)
 	}
-	return recent.report, supervisor
+	summary := summaryOf(*supervisor)
+	return encode(http.StatusOK, wire.SupervisorStatus{
+		ID:             id,
+		GenerationTime: recent.report.At.UTC(),
+		Payload: wire.SupervisorPayload{
+			SupervisorDetails: detailsOf(*supervisor),
+			Healthy:           summary.Healthy,
+			Suspended:         summary.Suspended,
+			Verdict:           supervisor.Verdict,
+			Since:             supervisor.Since.UTC(),
+			RecentErrors:      d.errorsOfSupervisor(*supervisor).Errors,
+		},
+	})
 }
 
 func noSuchSupervisor(id string) answer {
@@ -124,7 +111,7 @@ func summaryOf(supervisor messages.Component) wire.SupervisorSummary {
 	}
 }
 
-// detailsOf allows for a supervisor whose actor has never answered.
+// detailsOf returns empty details if the supervisor's actor has never answered.
 func detailsOf(supervisor messages.Component) messages.SupervisorDetails {
 	if details, ok := supervisor.Details.(*messages.SupervisorDetails); ok {
 		return *details

@@ -9,8 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -51,18 +51,15 @@ func runCluster(ctx context.Context, flags flags) error {
 		flags.cluster, flags.data, text.Mask(flags.nats), strings.Join(urls, " "), urls[0])
 
 	var running errgroup.Group
-	var someStarted atomic.Bool
-	for _, member := range members {
-		running.Go(func() error {
-			started, err := runMember(ctx, program, member)
-			if started {
-				someStarted.Store(true)
-			}
+	started := make([]bool, len(members))
+	for n, member := range members {
+		running.Go(func() (err error) {
+			started[n], err = runMember(ctx, program, member)
 			return err
 		})
 	}
 	err = running.Wait()
-	if !someStarted.Load() && ctx.Err() == nil {
+	if !slices.Contains(started, true) && ctx.Err() == nil {
 		stop()
 		return cmp.Or(err, errors.New("no ledger of the cluster could start"))
 	}
@@ -73,10 +70,9 @@ func runCluster(ctx context.Context, flags flags) error {
 // members returns the flags of each ledger of a cluster. The paths are absolute and the ports are fixed, so that
 // a ledger which is brought back from any folder is the same ledger.
 func (f flags) members() (members []flags, err error) {
-	for _, path := range []*string{&f.data, &f.optionsFile} {
-		if *path != "" && err == nil {
-			*path, err = filepath.Abs(*path)
-		}
+	f.data, err = filepath.Abs(f.data)
+	if err == nil && f.optionsFile != "" {
+		f.optionsFile, err = filepath.Abs(f.optionsFile)
 	}
 	if err != nil {
 		return nil, err
@@ -100,8 +96,6 @@ func (f flags) members() (members []flags, err error) {
 			*address = listener.Addr().String()
 		}
 		members = append(members, member)
-	}
-	for _, member := range members {
 		f.join = append(f.join, dialled(member.gossip))
 	}
 	for n := range members {

@@ -67,7 +67,7 @@ func (f flags) args() (args []string) {
 	return args
 }
 
-// check refuses everything that is wrong at once, before anything is started.
+// check reports every wrong flag in one error, and loads the options file. It starts nothing.
 func (f *flags) check() error {
 	var problems []error
 	refuse := func(format string, args ...any) { problems = append(problems, fmt.Errorf(format, args...)) }
@@ -102,7 +102,7 @@ func (f *flags) check() error {
 	return errors.Join(problems...)
 }
 
-// nthAddress returns the address n ports after addr. Port 0, any free one, stays 0.
+// nthAddress returns the address n ports after addr. Port 0 means any free port, and stays 0.
 func nthAddress(addr string, n int) (string, error) {
 	host, digits, err := net.SplitHostPort(addr)
 	if err != nil {

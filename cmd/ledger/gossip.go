@@ -9,7 +9,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors/peers"
 )
 
-// keyVariable holds the gossip's key. In a flag, every user of the machine could read it.
+// keyVariable names the environment variable with the gossip's key. Every user of the machine could read a flag.
 const keyVariable = "NODEHEALTH_GOSSIP_KEY"
 
 func (f flags) peers() peers.Config {
@@ -33,7 +33,7 @@ func (f flags) checkGossip() error {
 	return nil
 }
 
-// dialled is how the same machine reaches an address that may be that of every interface.
+// dialled turns an address such as 0.0.0.0:7946 into one that this machine can dial.
 func dialled(address string) string {
 	if host, port, _ := net.SplitHostPort(address); net.ParseIP(host).IsUnspecified() {
 		return net.JoinHostPort("127.0.0.1", port)

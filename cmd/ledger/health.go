@@ -39,7 +39,7 @@ func newHealth(flags flags, sdk *otelenv.SDK, logger *slog.Logger) (*actors.Node
 	return actors.New(flags.id, options...)
 }
 
-// With peers, a stall that every ledger has restarts one of them first, and the rest only if that cured it.
+// With peers, a stall that every ledger has restarts one ledger first, and the rest only if that restart was a cure.
 func joinPeers(health *actors.NodeHealth, flags *flags) (leave func(), _ error) {
 	if flags.gossip == "" {
 		return func() {}, nil
@@ -52,14 +52,14 @@ func joinPeers(health *actors.NodeHealth, flags *flags) (leave func(), _ error) 
 	return func() { _ = gossip.Close() }, nil // the process ends either way
 }
 
-// Step 2. Name the stores. Each is probed on a connection of its own, and the calls that the ledger
-// makes through what is returned here count for it.
+// Step 2. Name the stores. Each store is probed on a connection of its own. The calls that the ledger
+// makes through the returned clients also count for their store.
 func watchStores(client *natshealth.Client) (clients store.Clients, watched stores, err error) {
 	// No deposit can be made without the journal, so it decides readiness.
 	events, eventsErr := client.AddStream("events", store.EventStream)
-	// The lease store decides it too, through the lease group of step 3.
+	// The lease store decides readiness too, through the lease group of step 3.
 	leases, leasesErr := client.AddBucket("leases", store.LeaseBucket, backends.AsLeaseStore())
-	// The ledger can serve without its projected balances, so they only degrade it.
+	// The ledger can serve without its projected balances, so their loss only degrades the node.
 	balances, balancesErr := client.AddBucket("balances", store.BalanceBucket, backends.AsSecondary())
 	if err := errors.Join(eventsErr, leasesErr, balancesErr); err != nil {
 		return clients, watched, err
@@ -92,13 +92,13 @@ func watchWork(health *actors.NodeHealth, stores stores, ledger workings) (repor
 	// Kind only gives a shorter name. Actors of any other type are watched as well.
 	_, systemErr := health.WatchSystem(ledger.system, actors.Kind("accounts", bank.AccountActor), actors.Kind("directory", bank.DirectoryActor))
 
-	// The group reports its members, its partitions and its reconciles. When one of those hangs,
-	// the ledger leaves its partitions to the others long before it is restarted.
+	// The group reports its members, its partitions and its reconciles. When a reconcile hangs,
+	// the ledger leaves its partitions to the other ledgers long before it is restarted.
 	group, groupErr := health.AddLeaseGroup("accounts", bank.Partitions, stores.leases,
 		actors.OnReconcileOverdue(func(context.Context) { ledger.stepAside() }))
 
-	// A projection that lags or stops degrades the node, and never takes it out. WaitsOn keeps it
-	// out of the report's causes while one of those stores is away.
+	// A projection that lags or stops degrades the node, and never makes the node unready. WaitsOn keeps
+	// the projection out of the report's causes while one of its two stores is away.
 	_, projectionErr := health.AddSubscription("accounts", "balances", ledger.readLag, actors.WaitsOn(stores.events, stores.balances))
 
 	// Payments can wait in their stream, so ingest is not Required for readiness.
@@ -111,7 +111,7 @@ func watchWork(health *actors.NodeHealth, stores stores, ledger workings) (repor
 	// An export may take as long as it likes, since its calls to the store show that it moves.
 	export, exportErr := health.AddJob("export")
 
-	// Pauses, starvation and memory pressure explain much else.
+	// The process component shows pauses, a lack of CPU and memory pressure, which often explain other trouble.
 	_, processErr := health.AddProcess()
 
 	if err := errors.Join(dispatcherErr, poolErr, commandsErr, systemErr, groupErr, projectionErr, supervisorErr, exportErr, processErr); err != nil {
@@ -127,7 +127,7 @@ func watchWork(health *actors.NodeHealth, stores stores, ledger workings) (repor
 	}, nil
 }
 
-// Step 4. Run it, and tell it the lifecycle. RUNNING means only that start-up is over: whether
+// Step 4. Start the runtime, and tell it the lifecycle. RUNNING means only that start-up is over: whether
 // the node is ready is for the runtime to say. Step 5, serving the probes, is in routes.go.
 func runWatched(health *actors.NodeHealth, flags flags, logger *slog.Logger, untilStopped, shutDown func()) error {
 	health.SetStandby(flags.standby)
@@ -140,7 +140,7 @@ func runWatched(health *actors.NodeHealth, flags flags, logger *slog.Logger, unt
 	err := health.Drain(context.Background(), flags.drainDelay)
 	shutDown()
 	health.SetState(messages.Stopped)
-	if err := health.Close(); err != nil { // it names callbacks that still run, and they end with the process
+	if err := health.Close(); err != nil { // the error names callbacks that still run
 		logger.Warn("something outlived the health runtime", "error", err)
 	}
 	return err

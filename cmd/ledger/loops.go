@@ -17,7 +17,7 @@ const (
 	sweepPeriod     = time.Minute
 )
 
-// open makes one attempt at the store. NATS being away is no error: the reconcile loop tries again.
+// open tries once to open the store. It is no error if NATS is away, because the reconcile loop tries again.
 func (n *node) open(ctx context.Context) error {
 	if n.store.IsOpen() {
 		return nil
@@ -32,7 +32,7 @@ func (n *node) open(ctx context.Context) error {
 	return nil
 }
 
-// start starts the node's loops. Stop ends them, and hands the node's partitions back.
+// start starts the node's loops. The returned function ends the loops, and hands the node's partitions back.
 func (n *node) start() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var loops sync.WaitGroup
@@ -64,7 +64,7 @@ func (n *node) start() (stop func()) {
 		work.Every(ctx, sweepPeriod, func(context.Context) { n.bank.Sweep(sweepPeriod) })
 	})
 	run("traffic", traffic.Customers{PerSecond: n.flags.traffic, Active: n.group.Joined, Deposit: n.teller.Deposit, Pay: n.store.Pay}.Run)
-	if n.ingest != nil {
+	if n.ingest != nil { // an unwatched node has none
 		run("ingest", n.ingest.Loop)
 	}
 

@@ -25,6 +25,10 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second signal does not wait for the drain
 
+	version := "unknown"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		version = info.Main.Version
+	}
 	var flags flags
 	code := exitUsage
 	command := &cobra.Command{
@@ -33,7 +37,7 @@ func main() {
 		Example: `  ledger
   ledger --listen 127.0.0.1:8081 --data ./data --options options.yaml
   ledger --cluster 3`,
-		Version:      version(),
+		Version:      version,
 		Args:         cobra.NoArgs,
 		SilenceUsage: true, SilenceErrors: true,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -52,11 +56,4 @@ func main() {
 		fmt.Fprintln(os.Stderr, "ledger:", text.Mask(err.Error()))
 		os.Exit(code)
 	}
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "unknown"
 }

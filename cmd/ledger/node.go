@@ -33,7 +33,7 @@ type node struct {
 	flags   flags
 	logger  *slog.Logger
 	faults  *faults.Faults
-	options func() actors.Options // those in force
+	options func() actors.Options // returns the options that are in force
 
 	system     *actor.ActorSystem
 	dispatcher *work.Dispatcher
@@ -47,7 +47,7 @@ type node struct {
 	guard      func(name string, loop func())
 }
 
-// reporters are how the ledger's parts say what they do.
+// reporters are the handles through which the ledger's parts tell the health runtime what they do.
 type reporters struct {
 	commands bank.Commands
 	group    ownership.Observer
@@ -94,17 +94,18 @@ func (n *node) assembleWatched(health *actors.NodeHealth, client *natshealth.Cli
 	if err := n.assemble(client.Conn, clients, reporters); err != nil {
 		return err
 	}
-	n.ingest = ingest.New(ingest.Config{
+	n.ingest = &ingest.Ingest{
 		Supervisor: reporters.ingest,
 		Logger:     slog.New(reporters.ingest.LogHandler(n.logger.Handler())).With("supervisor", "ingest"),
 		Connect: func() (*nats.Conn, error) {
 			return nats.Connect(n.flags.nats, nats.Name(n.flags.id+" ingest"), n.faults.StreamNetwork(), nats.NoReconnect(), nats.Timeout(ingest.RunDeadline))
 		},
 		Provisioned: n.store.IsOpen, Owned: n.group.Owned, Deposit: n.teller.Deposit,
-	})
+	}
 	return nil
 }
 
+// assemble puts together the parts that also run unwatched, as they do in the benchmark of deposits.
 func (n *node) assemble(conn *nats.Conn, clients store.Clients, report reporters) (err error) {
 	clients.Payments, err = jetstream.New(conn)
 	if err != nil {
@@ -116,7 +117,7 @@ func (n *node) assemble(conn *nats.Conn, clients store.Clients, report reporters
 	n.group = ownership.New(n.flags.id, n.store, n.faults.Assignor(func(_ context.Context, members []string) []int {
 		return actors.Share(n.flags.id, members, bank.Partitions)
 	}), report.group, func() time.Duration { return n.options().StallTimeout * 2 / 3 })
-	n.projection = projection.New(n.store, n.faults.Projection(n.store.Project), n.logger)
+	n.projection = &projection.Projection{Store: n.store, Write: n.faults.Projection(n.store.Project), Logger: n.logger}
 	n.bank, err = bank.New(bank.Config{
 		Journal:     n.faults.Journal(n.store),
 		Commands:    report.commands,
@@ -134,9 +135,4 @@ func (n *node) assemble(conn *nats.Conn, clients store.Clients, report reporters
 	}
 	n.teller, err = teller.New(n.flags.id, conn, n.store, n.group, n.bank)
 	return err
-}
-
-func (n *node) close() {
-	n.pool.Close()
-	n.dispatcher.Close()
 }

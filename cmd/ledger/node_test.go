@@ -28,7 +28,7 @@ func startNode(t testing.TB, watched bool) (*node, *actors.NodeHealth) {
 	health, err := actors.New(flags.id, actors.WithLogger(logger), actors.WithPostMortem(t.TempDir()))
 	require.NoError(t, err)
 	n := newNode(flags, logger)
-	t.Cleanup(n.close)
+	t.Cleanup(n.pool.Close)
 	client, err := natshealth.Open(health, flags.nats, n.natsOptions()...)
 	require.NoError(t, err)
 	t.Cleanup(client.Close)

@@ -11,13 +11,14 @@ import (
 	"github.com/nodehealth/nodehealth/internal/optionsfile"
 )
 
-// hangUps catches SIGHUP from now on, which would otherwise end the process. One that comes early waits in the channel.
+// hangUps catches SIGHUP, which would otherwise end the process. A signal waits in the channel until it is read.
 func hangUps() chan os.Signal {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP)
 	return signals
 }
 
+// atEach calls act for each signal, until ctx ends.
 func atEach(ctx context.Context, signals <-chan os.Signal, act func()) {
 	for {
 		select {
@@ -29,7 +30,7 @@ func atEach(ctx context.Context, signals <-chan os.Signal, act func()) {
 	}
 }
 
-// reread hands the runtime the options file as it is now. What that leaves out is back at its default.
+// reread hands the runtime the options file as it is now. An option that the file leaves out returns to its default.
 func reread(path string, health *actors.NodeHealth, logger *slog.Logger) {
 	if path == "" {
 		logger.Warn("there are no options to reread: start the ledger with --options")

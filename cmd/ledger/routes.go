@@ -11,13 +11,13 @@ import (
 	"github.com/nodehealth/nodehealth/probes"
 )
 
-// exposure is who can reach the listener, and what they must show.
+// exposure says who can reach the listener, and which token they must send.
 type exposure struct {
 	loopback bool
 	token    string
 }
 
-// warn tells the operator of the routes that anyone may use. No new route may join them.
+// warn tells the operator of the routes that anyone may use. Those routes stay open for compatibility, and a new route must be guarded.
 func (e exposure) warn(logger *slog.Logger) {
 	if !e.loopback && e.token == "" {
 		logger.Warn("anyone who can reach this address can POST to /activate, /ingest/suspend and /ingest/resume; set NODEHEALTH_TOKEN to guard them")
@@ -51,7 +51,7 @@ func (n *node) routes(health *actors.NodeHealth, metrics http.Handler, to exposu
 		}
 		mount(mux, diagnostics, "/debug/health", "/supervisor")
 	}
-	if to.loopback && to.token != "" { // whoever has set a token means a maintenance to need it
+	if to.loopback && to.token != "" { // with a token set, a maintenance needs the token even on loopback
 		guarded, err := probes.Diagnostics(health, probes.Secret(to.token))
 		if err != nil {
 			return nil, err
@@ -72,7 +72,7 @@ func mount(mux *http.ServeMux, handler http.Handler, paths ...string) {
 	}
 }
 
-// operators serves an action that sets a flag of the node. Off loopback it needs the token, if there is one.
+// operators serves an action that sets a flag of the node. Off loopback, a request needs the token if one is set.
 func (e exposure) operators(flag string, value bool, action func()) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		shown := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")

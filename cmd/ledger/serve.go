@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -31,9 +32,7 @@ func serve(ctx context.Context, flags flags) error {
 	if err != nil {
 		return err
 	}
-	if flags.id == "" {
-		flags.id = servers.defaultID()
-	}
+	flags.id = cmp.Or(flags.id, servers.defaultID())
 	release, err := provide(&flags)
 	if err != nil {
 		return err
@@ -60,7 +59,7 @@ func serve(ctx context.Context, flags flags) error {
 	go atEach(ctx, reloads, func() { reread(flags.optionsFile, health, logger.With("node", flags.id)) })
 
 	n := newNode(flags, logger.With("node", flags.id))
-	defer n.close()
+	defer n.pool.Close()
 	if err := n.setFaults(ctx, true); err != nil {
 		return err
 	}
@@ -72,7 +71,7 @@ func serve(ctx context.Context, flags flags) error {
 	if err := n.assembleWatched(health, client); err != nil {
 		return err
 	}
-	// Before the first probe, which would count a stream that is not there yet as a failure.
+	// The store is opened before the first probe, which would count a stream that is not there yet as a failure.
 	if err := n.open(ctx); err != nil {
 		return err
 	}
@@ -103,7 +102,7 @@ func serve(ctx context.Context, flags flags) error {
 	})
 }
 
-// provide fills in what the flags left out: a folder for the data, and a NATS server.
+// provide supplies what the flags leave out: a folder for the data, and a NATS server. Release removes them again.
 func provide(flags *flags) (release func(), err error) {
 	removeData := func() {}
 	if flags.data == "" {
@@ -128,13 +127,14 @@ func provide(flags *flags) (release func(), err error) {
 	}, nil
 }
 
-// setFaults sets those of --fault: first the network's, before anything connects, and then the rest.
+// setFaults sets the faults of --fault that are of the network, or else the other ones. The network's faults are set
+// before anything connects.
 func (n *node) setFaults(ctx context.Context, network bool) error {
 	for _, name := range n.flags.faults {
 		if faults.OfTheNetwork(name) != network {
 			continue
 		}
-		if _, err := n.faults.Set(ctx, name); err != nil {
+		if _, err := n.faults.Set(ctx, name, true); err != nil {
 			return fmt.Errorf("--fault %w", err)
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -54,11 +55,8 @@ func (s *servers) exposure() exposure {
 }
 
 func (s *servers) defaultID() string {
-	host, err := os.Hostname()
-	if err != nil {
-		host = "ledger"
-	}
-	return fmt.Sprintf("%.100s-%d", host, s.address().Port)
+	host, _ := os.Hostname() // empty after an error
+	return fmt.Sprintf("%.100s-%d", cmp.Or(host, "ledger"), s.address().Port)
 }
 
 func (s *servers) serve(handler http.Handler, health *actors.NodeHealth) {

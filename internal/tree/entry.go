@@ -10,9 +10,9 @@ import (
 
 // Member is a cell, as the aggregator sees it.
 type Member interface {
-	// Ask must lead to one call of [Entry.Answer], and must not block.
+	// Ask sends the cell a question. The cell must then call [Entry.Answer] once. Ask must not block.
 	Ask()
-	// Unchanged reports whether its last answer is sure to be true still. It must not block.
+	// Unchanged reports whether the cell's last answer is sure to be true still. It must not block.
 	Unchanged() bool
 	// Peek returns what the cell would answer now, without a message. It returns false if the cell is busy or has
 	// mail, or if its details may take long. It must not block.
@@ -21,7 +21,7 @@ type Member interface {
 	Direct() component.Direct
 }
 
-// Entry is one cell's place in the tree. A cell whose kind has no section has one too, which tells nobody.
+// Entry is one cell's place in the tree. A cell that no report shows has an entry too, and that entry announces nothing.
 type Entry struct {
 	// Set by Init.
 	tree    *Tree
@@ -33,11 +33,11 @@ type Entry struct {
 
 	// The cell writes these, and the aggregator reads them.
 	latest  atomic.Pointer[datedVerdict]
-	queued  atomic.Bool // it is in the aggregator's mailbox
+	queued  atomic.Bool // an announcement is in the aggregator's mailbox
 	removed atomic.Bool
 
-	// The aggregator's own, once Join has sent it the entry.
-	unpublished bool // it keeps its gate shut until the aggregator knows of it
+	// Only the aggregator uses these fields, once Join has announced the entry.
+	unpublished bool // the entry joined as DOWN, and is counted in its gate's unpublished
 	leaf        *node
 }
 
@@ -45,13 +45,13 @@ type datedVerdict struct {
 	messages.Verdict
 	at      rules.Stamp
 	failure rules.Period
-	account *Account // nil unless it was reached during a poll
+	account *Account // nil unless the verdict was reached during a poll
 }
 
 // Account is what a report shows of a cell beside its verdict.
 type Account struct {
 	Details messages.Details
-	Symptom bool
+	Symptom bool // the cell's trouble only follows from another component's
 }
 
 // Init prepares the entry of a cell.
@@ -60,15 +60,16 @@ func (e *Entry) Init(tree *Tree, member Member, kind *component.Kind, path strin
 	e.section, e.kind, e.gated = kind.Section, kind.Reports, kind.Section.Gates(required)
 }
 
-// Verdict is the cell's latest.
+// Verdict returns the cell's latest verdict.
 func (e *Entry) Verdict() messages.Verdict { return e.latest.Load().Verdict }
 
-// Set stores a verdict, and tells nobody. The account may be nil unless the tree is [Tree.Polling].
+// Set stores a verdict, and does not announce it. While [Tree.Polling] is true, the account must not be nil.
 func (e *Entry) Set(verdict messages.Verdict, now rules.Stamp, failure rules.Period, account *Account) {
 	e.latest.Store(&datedVerdict{verdict, now, failure, account})
 }
 
-// Join puts the entry into the tree. One that is DOWN makes the node unready before Join returns.
+// Join puts the entry into the tree. An entry that is DOWN and counts for readiness makes the node unready
+// before Join returns.
 func (e *Entry) Join() {
 	if e.gated && e.Verdict().Status == messages.Down {
 		e.unpublished = true
@@ -88,18 +89,19 @@ type entryChanged Entry
 
 func (c *entryChanged) Run() { c.tree.apply((*Entry)(c)) }
 
-// MarkRemoved reports whether this call was the first. [Entry.Announce] must follow.
+// MarkRemoved marks the component as removed, and reports whether this call was the first to do so.
+// [Entry.Announce] must follow.
 func (e *Entry) MarkRemoved() (first bool) { return !e.removed.Swap(true) }
 
 // Removed reports whether the component has been taken out of the node.
 func (e *Entry) Removed() bool { return e.removed.Load() }
 
-// Answer gives the aggregator the account that it asked for. One without details leaves it with the last.
+// Answer gives the aggregator the account that it asked for. If the account has no details, the earlier account stays.
 func (e *Entry) Answer(account Account) {
 	e.tree.address.Send(&answer{e, e.latest.Load(), account})
 }
 
-// answer follows the entryChanged for the verdict that it belongs to.
+// answer is a cell's reply to a question. It reaches the aggregator after the announcement of the verdict that it explains.
 type answer struct {
 	entry   *Entry
 	of      *datedVerdict

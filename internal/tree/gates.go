@@ -9,10 +9,10 @@ import (
 
 // gate is the published state of one section's check of readiness.
 type gate struct {
-	shutFor atomic.Pointer[messages.Reason] // nil while it passes
+	shutFor atomic.Pointer[messages.Reason] // nil while the check passes
 	// unpublished counts the components that were added as DOWN and have not reached the aggregator.
 	unpublished atomic.Int32
-	inUse       atomic.Bool
+	inUse       atomic.Bool // some component of the section counts for readiness
 }
 
 // gated are the sections that have a part in readiness.
@@ -25,9 +25,9 @@ var gated = func() (sections []rules.Section) {
 	return sections
 }()
 
-// reason is why the check fails, or nothing.
+// reason returns why the check fails, or "" if the check passes.
 func (g *gate) reason() messages.Reason {
-	unpublished := g.unpublished.Load() > 0 // read first: the aggregator lowers it last
+	unpublished := g.unpublished.Load() > 0 // read before shutFor, because publish writes the two in the other order
 	if reason := g.shutFor.Load(); reason != nil {
 		return *reason
 	}
@@ -55,7 +55,7 @@ func (t *Tree) publish(e *Entry) {
 	}
 }
 
-// Ready is the published verdict. It takes no lock and allocates nothing.
+// Ready reports whether every check of readiness passes. It takes no lock and allocates nothing.
 func (t *Tree) Ready(node rules.NodeFacts) bool {
 	if node.Unready() != "" {
 		return false

@@ -11,8 +11,8 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// node is the aggregator's view of one component, and is its own. A parent keeps its children that are not
-// UP in lists by status, so that a change costs the same however many siblings there are.
+// node is one component in the tree. Only the aggregator uses it. A parent keeps its children that are not UP in lists
+// by status, so that a change costs the same however many siblings there are.
 type node struct {
 	name, path string
 	parent     *node // nil for a section
@@ -22,12 +22,12 @@ type node struct {
 	place      *list.Element // in one of its parent's lists
 	*children                // nil for a leaf
 
-	// A leaf's own.
+	// Only a leaf has these fields.
 	entry    *Entry
 	blocking *list.Element // among its section's blockers
 	account  Account
-	asked    bool // and it has not answered
-	awaited  bool // by the poll under way
+	asked    bool // the cell has been asked, and has not answered
+	awaited  bool // the poll under way waits for that answer
 }
 
 type children struct {
@@ -54,7 +54,7 @@ func (c *children) inOrder() []*node {
 	return c.sorted
 }
 
-// worst is the verdict of the gravest child, and among those of the one that has been so longest.
+// worst returns the verdict of the child with the worst status. In a tie, it takes the child that has had the status longest.
 func (c *children) worst() messages.Verdict {
 	for _, troubled := range [...]*list.List{&c.down, &c.degraded} {
 		if first := troubled.Front(); first != nil {
@@ -65,7 +65,7 @@ func (c *children) worst() messages.Verdict {
 	return rules.Up
 }
 
-// set gives the node a verdict. One with no status takes it out of its parent's lists.
+// set gives the node a verdict. A verdict with no status takes the node out of its parent's lists.
 func (n *node) set(verdict messages.Verdict, now rules.Stamp) {
 	moved := verdict.Status != n.verdict.Status
 	if !rules.SameReason(n.verdict, verdict) {
@@ -80,7 +80,7 @@ func (n *node) set(verdict messages.Verdict, now rules.Stamp) {
 		return
 	}
 	if n.place != nil {
-		n.parent.down.Remove(n.place) // a list ignores what is not its own
+		n.parent.down.Remove(n.place) // a list ignores an element of another list
 		n.parent.degraded.Remove(n.place)
 	}
 	switch verdict.Status {
@@ -93,15 +93,13 @@ func (n *node) set(verdict messages.Verdict, now rules.Stamp) {
 	}
 }
 
-// eachLeaf visits the leaves at and below the node, in order. It may be called on nil.
-func (n *node) eachLeaf(visit func(*node)) {
-	switch {
-	case n == nil:
-	case n.children == nil:
-		visit(n)
-	default:
-		for _, child := range n.inOrder() {
-			child.eachLeaf(visit)
+// eachLeaf visits the leaves at and below the nodes, in order. It skips a nil node.
+func eachLeaf(nodes []*node, visit func(*node)) {
+	for _, n := range nodes {
+		if n != nil && n.children != nil {
+			eachLeaf(n.inOrder(), visit)
+		} else if n != nil {
+			visit(n)
 		}
 	}
 }

@@ -9,7 +9,8 @@ import (
 const (
 	// answerTimeout is how long a poll waits for a cell before it shows that cell's last answer.
 	answerTimeout = time.Second
-	// spotChecks is how many cells a poll asks in turn even if they are unchanged, to find an idle one that is wedged.
+	// spotChecks is how many cells a poll asks although it could do without. The cells take turns, so that an idle
+	// cell whose actor is stuck is found in the end.
 	spotChecks = 32
 )
 
@@ -20,15 +21,15 @@ type pollState struct {
 	stopTimer func()
 }
 
-// Polling reports whether a new verdict must bring its account along: a poll waits for its slowest cell, and asks
-// none twice.
+// Polling reports whether a poll is under way. A new verdict must then bring its account along. A poll waits for its
+// slowest cell and asks no cell twice, so the report would otherwise explain a new verdict with old details.
 func (t *Tree) Polling() bool { return t.polling.Load() }
 
 func (t *Tree) beginPoll() {
 	if t.poll.current != nil {
-		return // the next one begins when this one ends
+		return // the next poll begins when the current poll ends
 	}
-	p := t.requests.takeNext()
+	p := t.nextPoll.Swap(nil)
 	if p == nil {
 		return
 	}
@@ -41,16 +42,14 @@ func (t *Tree) beginPoll() {
 	t.polling.Store(true) // before any cell is asked or passed over
 	t.polls++
 	turn, stride := t.polls, 1+t.leaves/(spotChecks+1)
-	for _, top := range t.sections {
-		top.eachLeaf(func(leaf *node) {
-			turn++
-			if turn%stride == 0 || !leaf.refresh() {
-				t.ask(leaf)
-			} else if p.Answered != nil {
-				p.Answered[leaf.entry.section.Info().Name] = t.config.Runtime.Wall()
-			}
-		})
-	}
+	eachLeaf(t.sections[:], func(leaf *node) {
+		turn++
+		if turn%stride == 0 || !leaf.refresh() {
+			t.ask(leaf)
+		} else {
+			t.noteAnswer(leaf)
+		}
+	})
 	t.finishIfAnswered()
 }
 
@@ -71,8 +70,8 @@ func (n *node) refresh() bool {
 	return true
 }
 
-// ask leaves alone a cell that still owes an answer, so that its mailbox stays bounded and it delays
-// only the first poll.
+// ask sends no second question to a cell that still owes an answer. So a stuck cell's mailbox stays bounded, and the
+// cell delays only one poll.
 func (t *Tree) ask(leaf *node) {
 	if !leaf.asked {
 		leaf.asked, leaf.awaited = true, true
@@ -90,11 +89,15 @@ func (t *Tree) takeAnswer(a *answer) {
 	if overtaken := a.of.Verdict != leaf.verdict; !overtaken && a.account.Details != nil {
 		leaf.account = a.account
 	}
-	if p := t.poll.current; p != nil && p.Answered != nil {
-		p.Answered[a.entry.section.Info().Name] = t.config.Runtime.Wall()
-	}
+	t.noteAnswer(leaf)
 	t.stopAwaiting(leaf)
 	t.finishIfAnswered()
+}
+
+func (t *Tree) noteAnswer(leaf *node) {
+	if p := t.poll.current; p != nil && p.Answered != nil {
+		p.Answered[leaf.entry.section.Info().Name] = t.config.Runtime.Wall()
+	}
 }
 
 func (t *Tree) stopAwaiting(leaf *node) {
@@ -105,13 +108,10 @@ func (t *Tree) stopAwaiting(leaf *node) {
 }
 
 func (t *Tree) giveUp(p *Poll) {
-	if p != t.poll.current {
-		return
+	if p == t.poll.current {
+		eachLeaf(t.sections[:], t.stopAwaiting)
+		t.finishIfAnswered()
 	}
-	for _, top := range t.sections {
-		top.eachLeaf(t.stopAwaiting)
-	}
-	t.finishIfAnswered()
 }
 
 func (t *Tree) finishIfAnswered() {
@@ -124,7 +124,7 @@ func (t *Tree) finishIfAnswered() {
 	t.polling.Store(false)
 	p.Report, p.Components = t.report()
 	p.generation = t.generation.Load()
-	t.requests.latest.Store(p)
+	t.lastPoll.Store(p)
 	close(p.done)
 	t.beginPoll()
 }

@@ -2,8 +2,6 @@ package tree
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
@@ -11,14 +9,14 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Poll is one question to the cells. The aggregator owns its fields until it is done, and then they never change.
+// Poll is the making of one report. The aggregator writes the fields until Done is closed, and then they never change.
 type Poll struct {
 	Report     *messages.Report
-	Components int
-	Answered   map[string]time.Time // by section, if spans are wanted
+	Components int                  // how many the report has
+	Answered   map[string]time.Time // when each section last answered; nil unless spans are recorded
 
 	done chan struct{}
-	// What must be unchanged for the report to be reused.
+	// Tree.Recent goes by these fields to decide whether the report can be reused.
 	life       rules.Life
 	generation uint64
 	began      time.Duration // monotonic
@@ -30,36 +28,23 @@ func (p *Poll) Done() <-chan struct{} { return p.done }
 // noPoll is the answer to a request that gave up.
 var noPoll = &Poll{}
 
-// requests gathers the callers of the next poll. A caller never joins a poll that has begun, which
-// may have missed what the caller did just before.
-type requests struct {
-	latest atomic.Pointer[Poll]
-
-	mu   sync.Mutex // guards next
-	next *Poll
-}
-
-func (q *requests) takeNext() *Poll {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	next := q.next
-	q.next = nil
-	return next
-}
-
-// NextPoll has a poll begin after this call, and does not wait for it.
+// NextPoll returns a poll that begins after this call. It does not wait for the poll.
+//
+// Callers share a poll, but never one that has begun. That poll may have missed what the caller did just before.
 func (t *Tree) NextPoll() *Poll {
-	q := &t.requests
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.next == nil {
-		q.next = &Poll{done: make(chan struct{})}
-		t.address.Send(wakeup.Func(t.beginPoll))
+	for {
+		if next := t.nextPoll.Load(); next != nil {
+			return next
+		}
+		next := &Poll{done: make(chan struct{})}
+		if t.nextPoll.CompareAndSwap(nil, next) {
+			t.address.Send(wakeup.Func(t.beginPoll))
+			return next
+		}
 	}
-	return q.next
 }
 
-// Fresh waits for the next poll. If ctx ends first, it returns one with no report.
+// Fresh waits for the next poll. If ctx ends first, Fresh returns a poll with no report.
 func (t *Tree) Fresh(ctx context.Context) (*Poll, error) {
 	if err := ctx.Err(); err != nil {
 		return noPoll, err
@@ -71,9 +56,10 @@ func (t *Tree) Fresh(ctx context.Context) (*Poll, error) {
 	return p, nil
 }
 
-// Recent is [Tree.Fresh], unless the latest poll is less than a tick old and no status has changed since.
+// Recent returns the latest poll if that is less than a tick old and no status has changed since. Otherwise Recent
+// does what [Tree.Fresh] does.
 func (t *Tree) Recent(ctx context.Context) (p *Poll, reused bool, err error) {
-	p, life := t.requests.latest.Load(), t.config.Runtime.Life()
+	p, life := t.lastPoll.Load(), t.config.Runtime.Life()
 	if p != nil && p.life == life && p.generation == t.generation.Load() && p.Report.Ready == t.config.Ready() && p.Report.Live == t.config.Live() &&
 		t.config.System.Scheduler.Monotonic()-p.began < t.config.Runtime.Timeline().Tick {
 		return p, true, nil

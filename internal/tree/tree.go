@@ -1,5 +1,8 @@
-// Package tree is the aggregator: the actor that keeps the tree of components, publishes the checks of
-// readiness, and answers requests. It knows no kind of component.
+// Package tree is the aggregator: the actor that keeps the tree of components, publishes the checks of readiness, and
+// makes the reports. It knows no kind of component.
+//
+// Each component runs in an actor of its own, which is called a cell. A cell tells the aggregator of each new verdict
+// through its [Entry]. For a report, the aggregator runs a [Poll], in which it gets the details of each cell.
 package tree
 
 import (
@@ -14,7 +17,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Runtime is what the aggregator needs to know of the rest.
+// Runtime is what the aggregator needs from the rest of the runtime.
 type Runtime interface {
 	ID() string
 	Life() rules.Life
@@ -28,13 +31,13 @@ type Runtime interface {
 type Config struct {
 	Runtime Runtime
 	System  *wakeup.System
-	// Ready and Live are the published verdicts, which do not come through the aggregator alone.
+	// Ready and Live return what /readyz and /livez say now. Those verdicts can be ahead of the tree.
 	Ready, Live func() bool
-	// Changed is told of each change once it is published.
+	// Changed is called with each change, after the checks of readiness show the change.
 	Changed func(messages.Change)
-	// Complete adds to a report that nobody else has yet.
+	// Complete may add to a new report, before the diagnosis is made and before any caller has the report.
 	Complete func(*messages.Report)
-	// Made is told of each report once it is whole, with its diagnosis or nil.
+	// Made is called with each finished report. The diagnosis is nil while all is well.
 	Made func(*messages.Report, *rules.Diagnosis)
 	// Ticked is called about once a tick.
 	Ticked func()
@@ -45,22 +48,23 @@ type Tree struct {
 	config  Config
 	address wakeup.Address
 
-	// For any goroutine.
+	// Any goroutine may use these fields.
 	gates      [rules.Sections]gate
-	generation atomic.Uint64 // changes with the tree
+	generation atomic.Uint64 // goes up whenever the tree changes
 	polling    atomic.Bool
-	requests   requests
+	nextPoll   atomic.Pointer[Poll] // the poll that callers wait for, until it begins
+	lastPoll   atomic.Pointer[Poll] // the latest poll that is done
 
-	// The actor's own.
-	sections [rules.Sections]*node     // nil for a single component that does not exist
-	members  [rules.Sections]int       // that are part of readiness
-	blockers [rules.Sections]list.List // those of them that are DOWN, oldest first
+	// Only the aggregator's actor uses these fields.
+	sections [rules.Sections]*node     // nil for a section that is one component, until that component is added
+	members  [rules.Sections]int       // how many components of each section count for readiness
+	blockers [rules.Sections]list.List // the components that count for readiness and are DOWN, oldest first
 	root     rules.Root
-	ahead    bool              // the root rests on what no cell has announced, and which may end before one does
+	ahead    bool              // the root's verdict uses facts that no cell has announced, so each tick checks it again
 	since    rules.Stamp       // when the root entered its status
-	changes  []messages.Change // made, and not yet told
+	changes  []messages.Change // not yet passed to Config.Changed
 	leaves   int
-	polls    int // begun
+	polls    int // how many polls have begun
 	poll     pollState
 }
 
@@ -88,11 +92,11 @@ func (t *Tree) Woken() {
 	t.config.Ticked()
 }
 
-// Prod is the ticker's. It returns since when the aggregator has not answered, or Never.
+// Prod wakes the aggregator, and returns since when the aggregator has not answered, or Never. Only the ticker calls Prod.
 func (t *Tree) Prod(now time.Duration) (stillSince time.Duration) { return t.address.Prod(now, true) }
 
-// apply brings the tree up to date with an entry. It publishes first, so that whoever is told of a change
-// finds the plain probes agreeing.
+// apply brings the tree up to date with an entry. It publishes readiness first, so that a subscriber who hears
+// of a change finds that /readyz already agrees.
 func (t *Tree) apply(e *Entry) {
 	e.queued.Store(false) // before the read, so that a later verdict brings another message
 	latest := *e.latest.Load()
@@ -116,7 +120,7 @@ func (t *Tree) apply(e *Entry) {
 	t.finishIfAnswered()
 }
 
-// tell lets the root follow the sections, and hands on the changes.
+// tell works out the root's verdict, and passes the pending changes to Config.Changed.
 func (t *Tree) tell(now rules.Stamp) {
 	t.updateRoot(now)
 	t.generation.Add(1)
@@ -130,7 +134,7 @@ func (t *Tree) tell(now rules.Stamp) {
 func (t *Tree) attach(e *Entry, first datedVerdict) {
 	top, below, isDeep := strings.Cut(e.path, "/")
 	leaf := &node{name: top, path: e.path, entry: e}
-	// A component that was removed may not have said so yet, when another takes its name.
+	// A new component may take the name of a removed one before the removal has reached the aggregator.
 	if !isDeep {
 		if earlier := t.sections[e.section]; earlier != nil {
 			t.detach(earlier.entry, first.at)
@@ -141,7 +145,7 @@ func (t *Tree) attach(e *Entry, first datedVerdict) {
 		if earlier := t.parentFor(e.section, below, first.at).byName[leaf.name]; earlier != nil {
 			t.detach(earlier.entry, first.at)
 		}
-		leaf.parent = t.parentFor(e.section, below, first.at) // again, since an empty group goes with its last child
+		leaf.parent = t.parentFor(e.section, below, first.at) // again, because detach removes a group that has become empty
 		leaf.parent.add(leaf)
 	}
 	t.leaves++
@@ -204,7 +208,7 @@ func (t *Tree) update(leaf *node, verdict messages.Verdict, now rules.Stamp) {
 		if n != leaf {
 			verdict = n.worst()
 		}
-		// The ticker tells of liveness too, so only whoever is told knows whether that has changed.
+		// The ticker also reports changes of liveness. So every verdict of liveness is passed on, and the receiver drops repeats.
 		changed := rules.IsNews(n.path, n.verdict, verdict) || n.path == messages.PathLiveness
 		if addedUp := n.verdict.Status == "" && verdict.Status == messages.Up; !addedUp && changed {
 			t.changes = append(t.changes, messages.Change{At: now.Wall, Path: n.path, From: n.verdict.Status, Verdict: verdict, Derived: n != leaf})
@@ -220,7 +224,8 @@ func (t *Tree) updateRoot(now rules.Stamp) {
 			verdicts[section] = top.verdict
 		}
 	}
-	// A drain ends every stall, and liveness may say so before the node does. The node has not recovered in between.
+	// A drain ends every stall, and the liveness component may announce that before the node component announces the
+	// drain. So the node component is read directly, or the root would seem to recover for a moment.
 	t.ahead = false
 	if node := t.sections[rules.SectionNode]; node != nil && !t.config.Runtime.Life().Armed() {
 		verdicts[rules.SectionNode], _ = node.entry.member.Direct().Read()
@@ -228,7 +233,8 @@ func (t *Tree) updateRoot(now rules.Stamp) {
 	}
 	before := t.root
 	t.root = rules.RootOf(&verdicts, t.blocker())
-	// Good news can overtake the word of what keeps the node unready, such as a store that was added just before.
+	// Cells announce in any order. One cell may announce UP before a store that was just added announces DOWN. So the
+	// root becomes ready only when /readyz agrees.
 	if t.root.Ready && !before.Ready && !t.config.Ready() {
 		t.root, t.ahead = rules.RootOf(&verdicts, before.Verdict), true
 	}
@@ -240,7 +246,7 @@ func (t *Tree) updateRoot(now rules.Stamp) {
 	}
 }
 
-// blocker is the verdict of the first component that keeps the node unready, or no verdict.
+// blocker returns the verdict of the first component that keeps the node unready, or no verdict.
 func (t *Tree) blocker() messages.Verdict {
 	for section := range t.blockers {
 		if first := t.blockers[section].Front(); first != nil {

@@ -1,11 +1,19 @@
-// Package grpchealth answers for a node's health with the gRPC health service, grpc.health.v1.
+// Package grpchealth serves a node's health as the gRPC health service, grpc.health.v1. Kubernetes' gRPC probes and
+// grpc-health-probe speak that protocol. Call [Register] on your own server, before the server begins to serve.
 //
-// The service names are "" and "readiness" for readiness, "liveness" for liveness, and the path of
-// any component, such as "stores/events". A component that is DEGRADED is SERVING.
+// A request names a service:
+//
+//	"" or "readiness"    SERVING while the node can serve
+//	"liveness"           SERVING unless a restart would help
+//	a component's path   SERVING unless that component is DOWN, as in "stores/events"
+//
+// Check answers NOT_FOUND for any other name. Watch sends the status at once, and again at each change. List gives
+// the two probes and the children of the report's root. No answer holds an error's text or a stack.
 package grpchealth
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/otel/propagation"
@@ -33,18 +41,16 @@ type Option struct {
 	hideNames bool
 }
 
-// WithoutComponentNames treats every path below the root's children as unknown. List never names
-// those, but without this option a caller can find out whether a name that it guesses exists.
+// WithoutComponentNames treats a path such as "stores/events" as unknown, so that only the children of the report's
+// root can be asked for. List never names the deeper components. But without this option, a caller can guess a name
+// and learn whether the component exists.
 func WithoutComponentNames() Option { return Option{hideNames: true} }
 
 // Register adds the health service to a gRPC server. Call [actors.NodeHealth.Drain] before
-// GracefulStop: it ends the open watches, which GracefulStop would wait on for ever.
+// GracefulStop. Drain ends the open watches, which GracefulStop would wait on for ever.
 func Register(registrar grpc.ServiceRegistrar, health *actors.NodeHealth, options ...Option) {
-	s := &server{health: health, events: feed.New(health.Subscribe)}
-	for _, option := range options {
-		s.hideNames = s.hideNames || option.hideNames
-	}
-	healthpb.RegisterHealthServer(registrar, s)
+	hideNames := slices.Contains(options, WithoutComponentNames())
+	healthpb.RegisterHealthServer(registrar, &server{health: health, events: feed.New(health.Subscribe), hideNames: hideNames})
 }
 
 type server struct {
@@ -80,8 +86,8 @@ func (s *server) List(ctx context.Context, _ *healthpb.HealthListRequest) (*heal
 	return &healthpb.HealthListResponse{Statuses: statuses}, nil
 }
 
-// statusOf reads the two probes from the published verdicts, since a kubelet acts on them and a slow
-// round must not restart the node. With an error, the status is UNKNOWN.
+// statusOf returns UNKNOWN with an error. Readiness and liveness do not wait for a report, because a kubelet acts on
+// them, and a slow report must not restart the node.
 func (s *server) statusOf(ctx context.Context, service string) (servingStatus, error) {
 	switch {
 	case service == "" || service == readiness:

@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	// lookEvery catches what no event tells of: a component that is added already UP, and a wedged aggregator.
+	// lookEvery is how often a watch reads the status with no event. No event comes when a component is added that
+	// is already UP, or when the aggregator is stuck.
 	lookEvery = time.Second
-	// lateWatch is how long a watch lasts that begins after the drain. A client that checks its
-	// connection's health watches again with no back-off, and would spin until the server stops.
+	// lateWatch is the length of a watch that begins after the drain. A client that checks its connection's health
+	// begins a new watch with no back-off. If each watch ended at once, the client would spin until the server stops.
 	lateWatch = 250 * time.Millisecond
 )
 
@@ -23,8 +24,7 @@ func (s *server) Watch(request *healthpb.HealthCheckRequest, stream healthpb.Hea
 	ctx, service := stream.Context(), request.GetService()
 	events := s.events.Open() // before the first look, so that no change falls between the two
 	defer events.Close()
-	look := time.NewTicker(lookEvery)
-	defer look.Stop()
+	look := time.Tick(lookEvery)
 
 	end := s.health.Drained()
 	select {
@@ -36,7 +36,7 @@ func (s *server) Watch(request *healthpb.HealthCheckRequest, stream healthpb.Hea
 	}
 
 	sent := servingStatus(-1)
-	for ended := false; ; ended = awaitNews(ctx, service, events, look.C, end) {
+	for ended := false; ; ended = awaitNews(ctx, service, events, look, end) {
 		current, _ := s.statusOf(ctx, service) // UNKNOWN tells of the error, and the watch goes on
 		if err := ctx.Err(); err != nil {
 			return status.FromContextError(err).Err()

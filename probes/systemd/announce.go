@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// lookEvery retries what could not be sent, and paces the status, which costs a round.
+	// lookEvery is how often a message that could not be sent is tried again. It also paces the status, which needs a report.
 	lookEvery = 250 * time.Millisecond
 	// maxCauses keeps the status to one line, far below the 4 KiB that systemd reads.
 	maxCauses = 3
@@ -44,8 +44,7 @@ func (n *notifier) announce(ctx context.Context) {
 			}
 		}
 	})()
-	look := time.NewTicker(lookEvery)
-	defer look.Stop()
+	look := time.Tick(lookEvery)
 
 	a := announcer{notifier: n, stale: true}
 	for ctx.Err() == nil {
@@ -53,12 +52,12 @@ func (n *notifier) announce(ctx context.Context) {
 		select {
 		case <-changed:
 			a.stale = true
-		case <-look.C:
+		case <-look:
 			a.sayStatus(ctx)
 		case <-ctx.Done():
 		}
 	}
-	a.sayLifecycle() // a host may stop the node and cancel ctx in one breath
+	a.sayLifecycle() // the host may have stopped the node just before it cancelled ctx
 }
 
 func (a *announcer) sayLifecycle() {

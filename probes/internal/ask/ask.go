@@ -1,4 +1,4 @@
-// Package ask is how every protocol asks the aggregator, so that all give up alike when it is wedged.
+// Package ask gets a report for HTTP, gRPC and systemd. All three give up in the same way if the runtime is stuck.
 package ask
 
 import (
@@ -13,10 +13,10 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Timeout is longer than the aggregator waits for a component, so that only its own silence reaches it.
+// Timeout is longer than the aggregator waits for a component. So a request times out only if the aggregator itself is stuck.
 const Timeout = 3 * time.Second
 
-// ErrNoAnswer is safe to show to anyone.
+// ErrNoAnswer says that no report came in time. Its text is safe to show to anyone.
 var ErrNoAnswer = errors.New("the health runtime's aggregator did not answer within " + Timeout.String())
 
 // Report returns a recent report, or [ErrNoAnswer].
@@ -30,8 +30,8 @@ func Report(ctx context.Context, health *actors.NodeHealth) (*messages.Report, e
 	return report, nil
 }
 
-// InCallersTrace keeps the span that the host's middleware put in ctx, and otherwise takes the
-// caller's from the W3C headers.
+// InCallersTrace returns a context in the caller's trace. A span that the host's middleware has put in ctx comes first.
+// Without one, the trace is read from the W3C headers.
 func InCallersTrace(ctx context.Context, headers propagation.TextMapCarrier) context.Context {
 	if trace.SpanContextFromContext(ctx).IsValid() {
 		return ctx

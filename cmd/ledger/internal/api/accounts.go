@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -99,22 +98,14 @@ func (a Accounts) Balance(w http.ResponseWriter, r *http.Request) {
 		Refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	answer, err := a.statement(r.Context(), id)
+	balance, err := a.Store.Balance(r.Context(), id)
 	if err != nil {
 		Refuse(w, http.StatusServiceUnavailable, "read the account: "+text.Mask(err.Error()))
 		return
 	}
-	Respond(w, http.StatusOK, answer)
-}
-
-func (a Accounts) statement(ctx context.Context, id string) (statement, error) {
-	balance, err := a.Store.Balance(ctx, id)
-	if err != nil {
-		return statement{}, err
-	}
 	answer := statement{Account: id, Balance: balance}
-	if projected, err := a.Store.ProjectedBalance(ctx, id); err == nil {
+	if projected, err := a.Store.ProjectedBalance(r.Context(), id); err == nil {
 		answer.Projected = &projected
 	}
-	return answer, nil
+	Respond(w, http.StatusOK, answer)
 }

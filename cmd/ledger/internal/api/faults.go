@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"embed"
 	"errors"
 	"net/http"
@@ -15,8 +14,8 @@ var page embed.FS
 // HandleFaults adds the routes that list, set and clear faults, and at / the page that uses them.
 func HandleFaults(mux *http.ServeMux, all *faults.Faults) {
 	mux.HandleFunc("GET /faults", func(w http.ResponseWriter, _ *http.Request) { Respond(w, http.StatusOK, all.States()) })
-	mux.Handle("POST /faults/{name}", changeFault(all.Set))
-	mux.Handle("DELETE /faults/{name}", changeFault(all.Clear))
+	mux.Handle("POST /faults/{name}", setFault(all, true))
+	mux.Handle("DELETE /faults/{name}", setFault(all, false))
 	for pattern, file := range map[string]string{"/{$}": "faults.html", "/faults.css": "faults.css", "/faults.js": "faults.js"} {
 		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'")
@@ -25,9 +24,9 @@ func HandleFaults(mux *http.ServeMux, all *faults.Faults) {
 	}
 }
 
-func changeFault(change func(context.Context, string) (faults.State, error)) http.HandlerFunc {
+func setFault(all *faults.Faults, active bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		state, err := change(r.Context(), r.PathValue("name"))
+		state, err := all.Set(r.Context(), r.PathValue("name"), active)
 		switch {
 		case errors.Is(err, faults.ErrUnknown):
 			Refuse(w, http.StatusNotFound, err.Error())

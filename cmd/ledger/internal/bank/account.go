@@ -12,7 +12,7 @@ import (
 // journal itself, so a slow store does not take up the dispatcher's workers.
 type account struct {
 	bank *Bank
-	open atomic.Int64 // requests and freezes that it has been sent and not finished with
+	open atomic.Int64 // deposits and freezes that were sent to the account, and have not ended
 
 	frozen  sync.Mutex // held by whoever needs the account to take no deposits
 	waiting []*depositRequest
@@ -36,12 +36,12 @@ func (a *account) Receive(c actor.Context) {
 }
 
 func (a *account) deposit(request *depositRequest) {
-	if a.bank.screen != nil {
-		a.bank.screen(request.Deposit)
+	if a.bank.Screen != nil {
+		a.bank.Screen(request.Deposit)
 	}
 	a.frozen.Lock()
 	defer a.frozen.Unlock()
-	a.bank.commands.AppendQueued()
+	a.bank.Commands.AppendQueued()
 	a.waiting = append(a.waiting, request)
 }
 
@@ -63,15 +63,15 @@ func (a *account) startNext(c actor.Context) {
 	}
 }
 
-// execute sees a command through, even if its caller gives up.
+// execute runs a command to its end, even if the command's caller gives up.
 func (a *account) execute(request *depositRequest) (Receipt, error) {
-	a.bank.commands.Begin()
-	defer a.bank.commands.End()
-	return a.book.deposit(context.WithoutCancel(request.ctx), a.bank.journal, request.Deposit)
+	a.bank.Commands.Begin()
+	defer a.bank.Commands.End()
+	return a.book.deposit(context.WithoutCancel(request.ctx), a.bank.Journal, request.Deposit)
 }
 
 func (a *account) answer(request *depositRequest, receipt Receipt, err error) {
-	a.bank.commands.AppendDone()
+	a.bank.Commands.AppendDone()
 	a.open.Add(-1)
 	a.bank.admitted.Add(-1)
 	request.answered <- answer{receipt, err}

@@ -11,7 +11,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 )
 
-// ErrOverloaded says that the bank has as many deposits under way as it takes.
+// ErrOverloaded says that the bank has as many deposits under way as it allows.
 var ErrOverloaded = errors.New("too many deposits are under way")
 
 // Commands is told when a command waits for its turn to append, begins and ends.
@@ -27,23 +27,18 @@ type Config struct {
 	Journal     Journal
 	Commands    Commands
 	MaxInFlight func() int
-	// Screen, unless nil, is shown each deposit by its account's actor, which waits for it.
+	// Screen, unless nil, is called with each deposit. It runs on the account's actor.
 	Screen     func(Deposit)
 	System     *actor.ActorSystem
-	Dispatcher actor.Dispatcher // of its actors
+	Dispatcher actor.Dispatcher // runs the bank's actors
 }
 
-// Bank makes deposits. Two banks on one journal are safe, only slower, since their appends conflict.
+// Bank makes deposits. Two banks may share a journal. That is safe but slower, because their appends conflict.
 type Bank struct {
-	journal     Journal
-	commands    Commands
-	maxInFlight func() int
-	screen      func(Deposit)
-	dispatcher  actor.Dispatcher
+	Config // read-only
 
-	system    *actor.ActorSystem
 	directory *actor.PID
-	admitted  atomic.Int64 // deposits that their accounts have not answered, which bounds the mailboxes
+	admitted  atomic.Int64 // deposits that are not answered yet; the limit on them bounds the mailboxes
 	sweeping  atomic.Bool
 }
 
@@ -66,7 +61,7 @@ type freezeRequest struct {
 func (r *depositRequest) accountID() string { return r.Account }
 func (r *freezeRequest) accountID() string  { return r.id }
 
-// Samples of the bank's two kinds of actor.
+// These values name the types of the bank's two kinds of actor. They are never spawned.
 var (
 	AccountActor   actor.Actor = &account{}
 	DirectoryActor actor.Actor = &directory{}
@@ -74,38 +69,28 @@ var (
 
 // New starts a bank.
 func New(config Config) (*Bank, error) {
-	b := &Bank{
-		journal:     config.Journal,
-		commands:    config.Commands,
-		screen:      config.Screen,
-		dispatcher:  config.Dispatcher,
-		system:      config.System,
-		maxInFlight: config.MaxInFlight,
-	}
+	b := &Bank{Config: config}
 	accounts := &directory{bank: b, accounts: map[string]*listing{}}
-	props := actor.PropsFromProducer(func() actor.Actor { return accounts }, actor.WithDispatcher(b.dispatcher))
+	props := actor.PropsFromProducer(func() actor.Actor { return accounts }, actor.WithDispatcher(b.Dispatcher))
 	var err error
-	b.directory, err = b.system.Root.SpawnNamed(props, "accounts")
+	b.directory, err = b.System.Root.SpawnNamed(props, "accounts")
 	if err != nil {
 		return nil, fmt.Errorf("start the accounts: %w", err)
 	}
 	return b, nil
 }
 
-// System returns the actor system in which the bank runs.
-func (b *Bank) System() *actor.ActorSystem { return b.system }
-
-// Deposit makes a deposit. After an error that is no Refusal it may still be made.
+// Deposit makes a deposit. After any error but a [Refusal], the deposit may still be made.
 func (b *Bank) Deposit(ctx context.Context, deposit Deposit) (Receipt, error) {
 	if err := deposit.Validate(); err != nil {
 		return Receipt{}, err
 	}
-	if b.admitted.Add(1) > int64(b.maxInFlight()) {
+	if b.admitted.Add(1) > int64(b.MaxInFlight()) {
 		b.admitted.Add(-1)
 		return Receipt{}, ErrOverloaded
 	}
 	request := &depositRequest{Deposit: deposit, ctx: ctx, answered: make(chan answer, 1)}
-	b.system.Root.Send(b.directory, request)
+	b.System.Root.Send(b.directory, request)
 	select {
 	case answer := <-request.answered:
 		return answer.receipt, answer.err
@@ -114,11 +99,11 @@ func (b *Bank) Deposit(ctx context.Context, deposit Deposit) (Receipt, error) {
 	}
 }
 
-// WhileFrozen runs fn while an account takes no deposits. Its actor waits for fn, so fn had better
+// WhileFrozen runs fn while an account takes no deposits. The account's actor may wait for fn, so fn must
 // be quick, and must not wait for that account.
 func (b *Bank) WhileFrozen(id string, fn func()) {
 	request := &freezeRequest{id: id, granted: make(chan *account, 1)}
-	b.system.Root.Send(b.directory, request)
+	b.System.Root.Send(b.directory, request)
 	account := <-request.granted
 	defer account.open.Add(-1)
 	account.frozen.Lock()
@@ -126,9 +111,9 @@ func (b *Bank) WhileFrozen(id string, fn func()) {
 	fn()
 }
 
-// Sweep stops the actors of the accounts that have not been used for some time.
+// Sweep stops the actors of the accounts that have not been used for idleFor.
 func (b *Bank) Sweep(idleFor time.Duration) {
 	if b.sweeping.CompareAndSwap(false, true) {
-		b.system.Root.Send(b.directory, sweep{idleSince: time.Now().Add(-idleFor)})
+		b.System.Root.Send(b.directory, sweep{idleSince: time.Now().Add(-idleFor)})
 	}
 }

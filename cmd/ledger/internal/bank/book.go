@@ -9,9 +9,9 @@ import (
 
 // book is what an account's events add up to.
 //
-// It may be behind the journal: it starts empty, another node may have owned the account meanwhile,
-// and an append that timed out may land later. None of that needs noticing. An append from a book
-// that is behind is a conflict, and the book then catches up and looks at the key again.
+// A book may be behind the journal: it starts empty, another node may have owned the account meanwhile, and an append
+// that timed out may land later. No code looks for those cases. An append from a book that is behind is a conflict, and
+// the book then catches up and checks the deposit's key again.
 type book struct {
 	sequence uint64
 	balance  int64

@@ -37,14 +37,14 @@ type Receipt struct {
 // Event is a deposit as the journal keeps it.
 type Event struct {
 	Deposit
-	Balance  int64  `json:"balance"` // just after it
+	Balance  int64  `json:"balance"` // just after the deposit
 	Sequence uint64 `json:"-"`       // its place in the journal
 }
 
 // Journal keeps the accounts' events.
 type Journal interface {
-	// Append adds an event and returns its sequence, if the account's last is still the expected
-	// one. Otherwise it returns ErrConflict. After any other error the event may yet be stored.
+	// Append adds an event and returns its sequence, if the account's last event still has the expected sequence.
+	// Otherwise Append returns ErrConflict. After any other error the event may yet be stored.
 	Append(ctx context.Context, event Event, expected uint64) (uint64, error)
 	// After returns an account's first event past a sequence, if there is one.
 	After(ctx context.Context, account string, sequence uint64) (event Event, found bool, err error)

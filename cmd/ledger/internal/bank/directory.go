@@ -6,8 +6,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 )
 
-// directory is the parent of the account actors. It starts one at its first message, and stops
-// those that are idle.
+// directory is the parent of the account actors. It starts an account's actor at the first message for that
+// account, and stops the actors that are idle.
 type directory struct {
 	bank     *Bank
 	accounts map[string]*listing
@@ -18,7 +18,7 @@ type listing struct {
 	account  *account
 	lastUsed time.Time
 	stopping bool
-	early    []addressed // for its successor, which cannot have the name until this one has stopped
+	early    []addressed // messages for the account's next actor, which must wait for the stopping actor's name
 }
 
 type addressed interface{ accountID() string }
@@ -53,7 +53,7 @@ func (d *directory) deliver(c actor.Context, message addressed) {
 	listed := d.accounts[id]
 	if listed == nil {
 		listed = &listing{account: &account{bank: d.bank}}
-		props := actor.PropsFromProducer(func() actor.Actor { return listed.account }, actor.WithDispatcher(d.bank.dispatcher))
+		props := actor.PropsFromProducer(func() actor.Actor { return listed.account }, actor.WithDispatcher(d.bank.Dispatcher))
 		var err error
 		listed.pid, err = c.SpawnNamed(props, id)
 		if err != nil {

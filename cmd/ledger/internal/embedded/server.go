@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -21,15 +21,17 @@ type Server struct {
 	lock *flock.Flock
 }
 
-// Start starts a server that keeps its data in dir. It refuses a folder that another is using.
+// Start starts a server that keeps its data in dir. It refuses a folder that another server is using.
 func Start(dir string) (*Server, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	lock := flock.New(filepath.Join(dir, "lock"))
-	if locked, err := lock.TryLock(); err != nil {
+	locked, err := lock.TryLock()
+	if err != nil {
 		return nil, err
-	} else if !locked {
+	}
+	if !locked {
 		return nil, fmt.Errorf("another ledger is using %s: give this one its own --data, or join that one with --nats", dir)
 	}
 
@@ -43,8 +45,9 @@ func Start(dir string) (*Server, error) {
 	nats.SetLogger(&log, false, false)
 	nats.Start()
 	s := &Server{nats: nats, lock: lock}
-	err = log.first()
-	if err == nil && !nats.ReadyForConnections(startTimeout) {
+	if fatal := log.first.Load(); fatal != nil {
+		err = errors.New(*fatal)
+	} else if !nats.ReadyForConnections(startTimeout) {
 		err = fmt.Errorf("not ready after %s", startTimeout)
 	}
 	if err != nil {
@@ -54,7 +57,7 @@ func Start(dir string) (*Server, error) {
 	return s, nil
 }
 
-// URL is where clients connect.
+// URL returns the address to which clients connect.
 func (s *Server) URL() string { return s.nats.ClientURL() }
 
 // Close stops the server, and frees its folder.
@@ -64,24 +67,11 @@ func (s *Server) Close() {
 	_ = s.lock.Unlock()
 }
 
-// fatalLog keeps why the server could not start, which it tells only its logger.
-type fatalLog struct {
-	mu  sync.Mutex
-	err error
-}
+// fatalLog keeps the first reason why the server could not start. The server tells that reason only to its logger.
+type fatalLog struct{ first atomic.Pointer[string] }
 
 func (l *fatalLog) Fatalf(format string, args ...any) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.err == nil {
-		l.err = fmt.Errorf(format, args...)
-	}
-}
-
-func (l *fatalLog) first() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.err
+	l.first.CompareAndSwap(nil, new(fmt.Sprintf(format, args...)))
 }
 
 func (*fatalLog) Noticef(string, ...any) {}

@@ -9,57 +9,46 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
-	"github.com/nodehealth/nodehealth/cmd/ledger/internal/gate"
 )
 
-// dependency is an HTTP server on loopback that takes requests and does not answer. The ledger declares
-// no store for it.
+// dependency is an HTTP server on loopback that takes requests and does not answer. The health runtime is not told of it.
 type dependency struct {
-	url     string
-	server  *http.Server
-	client  *http.Client
-	silence gate.Gate
+	url    string
+	client *http.Client
 }
 
-// Screen is where an account asks a server about each deposit, with no deadline. There is no server until the
-// fault is set.
-func (f *Faults) Screen(deposit bank.Deposit) {
-	if d := f.dependency.Load(); d != nil {
-		d.ask(deposit.Account)
-	}
-}
-
-func (d *dependency) ask(account string) {
-	request, err := http.NewRequestWithContext(context.Background(), http.MethodPost, d.url, strings.NewReader(account))
-	if err != nil {
-		return
-	}
-	if response, err := d.client.Do(request); err == nil { // its answer is only advice
-		response.Body.Close()
-	}
-}
-
-func startDependency(ctx context.Context) (*dependency, error) {
+// startDependency serves until the fault is cleared.
+func startDependency(ctx context.Context, cleared <-chan struct{}) (*dependency, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("start the server: %w", err)
 	}
-	d := &dependency{url: "http://" + listener.Addr().String(), client: &http.Client{Transport: &http.Transport{}}}
-	d.silence.Shut()
-	d.server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		d.silence.Pass(r.Context())
-	})}
-	go func() { _ = d.server.Serve(listener) }() // it ends with Close
-	return d, nil
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-cleared })}
+	go func() { _ = server.Serve(listener) }() // it ends with Close
+	go func() {
+		<-cleared
+		server.Close()
+	}()
+	return &dependency{url: "http://" + listener.Addr().String(), client: &http.Client{Transport: &http.Transport{}}}, nil
 }
 
-func (d *dependency) close() error {
-	d.silence.Open()
-	return d.server.Close()
+// ask has no deadline, which is the bug. The answer is only advice, so an error is ignored.
+func (d *dependency) ask(account string) {
+	response, err := d.client.Post(d.url, "text/plain", strings.NewReader(account)) //nolint:noctx // the fault is a call that nothing ends
+	if err == nil {
+		response.Body.Close()
+	}
 }
 
-func (f *Faults) hangDependency(ctx context.Context) error {
-	d, err := startDependency(ctx)
+// Screen asks a server about a deposit, on the account's actor. It does nothing unless dependency-hang is set.
+func (f *Faults) Screen(deposit bank.Deposit) {
+	if d := f.dependency.Load(); d != nil && f.gates[dependencyHang].IsShut() {
+		d.ask(deposit.Account)
+	}
+}
+
+func (f *Faults) hangDependency(ctx context.Context, cleared <-chan struct{}) error {
+	d, err := startDependency(ctx, cleared)
 	if err != nil {
 		return err
 	}
@@ -68,16 +57,13 @@ func (f *Faults) hangDependency(ctx context.Context) error {
 	return nil
 }
 
-func (f *Faults) endDependency(context.Context) error { return f.dependency.Swap(nil).close() }
-
 // hangReview keeps an account frozen while it asks a server about that account. The account's actor then waits on
 // the same line as in a deadlock, and only the holder of the lock shows the difference.
-func (f *Faults) hangReview(ctx context.Context) error {
-	review, err := startDependency(ctx)
+func (f *Faults) hangReview(ctx context.Context, cleared <-chan struct{}) error {
+	review, err := startDependency(ctx, cleared)
 	if err != nil {
 		return err
 	}
-	f.review = review
 	account := f.OwnAccount()
 	go f.Bank.WhileFrozen(account, func() {
 		go f.deposit(account)

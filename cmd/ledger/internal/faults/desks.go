@@ -3,15 +3,12 @@ package faults
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
-
-	"github.com/nodehealth/nodehealth/cmd/ledger/internal/gate"
 )
 
-// The bank's own actors never block on each other. So the faults of requests between actors add two that do, to
+// The bank's own actors never wait for each other. So each fault of requests between actors adds two actors to
 // the bank's actor system: a desk that quotes fees, and a desk that knows exchange rates.
 
 const (
@@ -19,12 +16,6 @@ const (
 	customerGap  = 100 * time.Millisecond
 	deskPatience = 50 * time.Millisecond
 )
-
-// desks are those of one fault. They run while its gate is shut.
-type desks struct {
-	gate.Gate
-	running sync.WaitGroup
-}
 
 type (
 	feeRequest      struct{}
@@ -53,51 +44,45 @@ func (d *rateDesk) Receive(c actor.Context) {
 	}
 }
 
-// askInACycle has the rate desk ask back the fee desk, which is waiting for it.
-func (f *Faults) askInACycle(context.Context) error {
-	system := f.Bank.System()
-	return f.openDesks(&f.cycle, "cycle", func(c actor.Context) {
+// askInACycle has the rate desk ask the fee desk, which is itself waiting for the rate desk.
+func (f *Faults) askInACycle(_ context.Context, cleared <-chan struct{}) error {
+	system := f.Bank.System
+	return f.openDesks("cycle", cleared, func(c actor.Context) {
 		c.Respond(c.RequestFuture(system.NewLocalPID("cycle-fees"), discountRequest{}, 2*deskPatience).Wait())
 	}, func(fees, _ *actor.PID) { system.Root.RequestFuture(fees, feeRequest{}, 4*deskPatience) })
 }
 
 // loseReplies has the rate desk forget to respond.
-func (f *Faults) loseReplies(context.Context) error {
-	return f.openDesks(&f.replies, "mute", func(actor.Context) {}, func(_, rates *actor.PID) {
-		f.Bank.System().Root.RequestFuture(rates, rateRequest{}, deskPatience)
+func (f *Faults) loseReplies(_ context.Context, cleared <-chan struct{}) error {
+	return f.openDesks("mute", cleared, func(actor.Context) {}, func(_, rates *actor.PID) {
+		f.Bank.System.Root.RequestFuture(rates, rateRequest{}, deskPatience)
 	})
 }
 
 // growAMailbox sends the rate desk four times as much as it can do.
-func (f *Faults) growAMailbox(context.Context) error {
-	return f.openDesks(&f.backlog, "slow", func(actor.Context) { time.Sleep(4 * customerGap) }, func(_, rates *actor.PID) {
-		f.Bank.System().Root.Send(rates, rateRequest{})
+func (f *Faults) growAMailbox(_ context.Context, cleared <-chan struct{}) error {
+	return f.openDesks("slow", cleared, func(actor.Context) { time.Sleep(4 * customerGap) }, func(_, rates *actor.PID) {
+		f.Bank.System.Root.Send(rates, rateRequest{})
 	})
 }
 
-// openDesks runs the two desks and a stream of customers, until the gate is opened.
-func (f *Faults) openDesks(until *desks, name string, lookUp func(actor.Context), visit func(fees, rates *actor.PID)) error {
-	until.running.Wait() // the desks of an earlier time must give up their names
-	root := f.Bank.System().Root
+// openDesks runs the two desks until the fault is cleared, and calls visit for each customer.
+func (f *Faults) openDesks(name string, cleared <-chan struct{}, lookUp func(actor.Context), visit func(fees, rates *actor.PID)) error {
+	if earlier := f.desks[name]; earlier != nil {
+		<-earlier // the earlier desks must give up their names
+	}
+	root := f.Bank.System.Root
 	rates, ratesErr := root.SpawnNamed(actor.PropsFromProducer(func() actor.Actor { return &rateDesk{lookUp} }), name+"-rates")
 	fees, feesErr := root.SpawnNamed(actor.PropsFromProducer(func() actor.Actor { return &feeDesk{rates} }), name+"-fees")
 	if err := errors.Join(ratesErr, feesErr); err != nil {
 		return err
 	}
-	until.Shut()
-	cleared := until.Opened()
-	until.running.Go(func() {
-		customers := time.NewTicker(customerGap)
-		defer customers.Stop()
-		for {
-			select {
-			case <-customers.C:
-				visit(fees, rates)
-			case <-cleared:
-				_ = errors.Join(root.StopFuture(fees).Wait(), root.StopFuture(rates).Wait()) // a name that is left taken fails the next set
-				return
-			}
-		}
-	})
+	stopped := make(chan struct{})
+	f.desks[name] = stopped
+	go func() {
+		defer close(stopped)
+		repeat(customerGap, cleared, func() { visit(fees, rates) })
+		_ = errors.Join(root.StopFuture(fees).Wait(), root.StopFuture(rates).Wait()) // if a desk keeps its name, the next spawn says so
+	}()
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package faults breaks a ledger on request. A fault breaks the real thing, and this package does not
-// import the health runtime: it has no way to tell it what to conclude.
+// Package faults breaks a ledger on request. A fault breaks the real thing. This package does not
+// import the health runtime, so a fault cannot tell the runtime what to conclude.
 package faults
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/work"
 )
 
-// ErrUnknown says that no fault has a name.
+// ErrUnknown says that no fault has the given name.
 var ErrUnknown = errors.New("unknown fault")
 
 // Target is the parts of a ledger that faults reach into.
@@ -27,7 +27,7 @@ type Target struct {
 	Pool       *work.Pool
 	Bank       *bank.Bank
 	Store      *store.Store
-	// OwnAccount returns one of the ledger's own accounts, in a partition that it owns if it can.
+	// OwnAccount returns one of the accounts of the ledger's own traffic, in a partition that the ledger owns if possible.
 	OwnAccount func() string
 	// Export runs a function as the ledger's export job.
 	Export func(context.Context, func(context.Context) error) error
@@ -35,19 +35,15 @@ type Target struct {
 
 // Faults are the faults of one ledger.
 type Faults struct {
-	// Target must be filled in before any fault is set that is not one of the network.
+	// Target must be filled in before a fault is set, except for the faults of the network.
 	Target
 
-	network, streamNetwork                                                   *network.Link
-	dispatcher, drivers, reconcile, commands, lock, projection, load, export gate.Gate
-	dependency                                                               atomic.Pointer[dependency]
-	review                                                                   *dependency
-	panicking                                                                atomic.Bool
+	network, streamNetwork *network.Link
+	dependency             atomic.Pointer[dependency] // the latest server of dependency-hang
+	gates                  map[string]*gate.Gate      // by the fault's name; the map itself never changes
 
-	cycle, replies, backlog desks
-
-	changing sync.Mutex
-	active   map[string]bool
+	changing sync.Mutex               // lets one fault change at a time, and guards desks
+	desks    map[string]chan struct{} // by name; closed once those desks have stopped
 }
 
 // State is a fault, and whether it is set.
@@ -61,35 +57,40 @@ type State struct {
 // New returns the faults, none of them set.
 func New() *Faults {
 	toNATS := network.NewLink(&net.Dialer{Timeout: store.CallTimeout})
-	return &Faults{network: toNATS, streamNetwork: network.NewLink(toNATS), active: map[string]bool{}}
+	f := &Faults{network: toNATS, streamNetwork: network.NewLink(toNATS), gates: map[string]*gate.Gate{}, desks: map[string]chan struct{}{}}
+	for _, fault := range catalogue {
+		f.gates[fault.name] = new(gate.Gate)
+	}
+	return f
 }
 
-// Set sets a fault. One that is set already stays as it is.
-func (f *Faults) Set(ctx context.Context, name string) (State, error) {
-	return f.change(ctx, name, true)
-}
-
-// Clear clears a fault, unless it is one that lasts.
-func (f *Faults) Clear(ctx context.Context, name string) (State, error) {
-	return f.change(ctx, name, false)
-}
-
-func (f *Faults) change(ctx context.Context, name string, active bool) (State, error) {
+// Set sets a fault if active is true, and otherwise clears the fault. A fault that is already so stays as it is, and
+// so does a fault that cannot be cleared.
+func (f *Faults) Set(ctx context.Context, name string, active bool) (State, error) {
 	fault, err := find(name)
 	if err != nil {
 		return State{}, err
 	}
 	f.changing.Lock()
 	defer f.changing.Unlock()
-	apply := fault.clear
+	gate, step := f.gates[name], fault.clear
 	if active {
-		apply = fault.set
+		step = fault.set
 	}
-	if apply != nil && (f.active[name] != active || fault.shared) {
-		if err := apply(f, ctx); err != nil {
-			return State{}, fmt.Errorf("%s: %w", name, err)
-		}
-		f.active[name] = active
+	wasActive := gate.IsShut()
+	if wasActive == active && !fault.shared || wasActive && fault.lasting {
+		return f.state(fault), nil
+	}
+	gate.Set(active)
+	if fault.network != nil {
+		fault.network(f, active)
+	}
+	if step == nil {
+		return f.state(fault), nil
+	}
+	if err := step(f, ctx, gate.Opened()); err != nil {
+		gate.Set(wasActive)
+		return State{}, fmt.Errorf("%s: %w", name, err)
 	}
 	return f.state(fault), nil
 }
@@ -105,10 +106,10 @@ func (f *Faults) States() (states []State) {
 }
 
 func (f *Faults) state(fault fault) State {
-	return State{Name: fault.name, Effect: fault.effect, Verdict: fault.verdict, Active: f.active[fault.name]}
+	return State{Name: fault.name, Effect: fault.effect, Verdict: fault.verdict, Active: f.gates[fault.name].IsShut()}
 }
 
-// Check returns an error that lists the faults, unless name is one.
+// Check returns nil if a fault has this name, and otherwise an error that lists the faults.
 func Check(name string) error {
 	_, err := find(name)
 	return err
@@ -117,7 +118,7 @@ func Check(name string) error {
 // OfTheNetwork reports whether a fault can be set before the ledger connects to NATS.
 func OfTheNetwork(name string) bool {
 	fault, _ := find(name)
-	return fault.network
+	return fault.network != nil
 }
 
 func find(name string) (fault, error) {

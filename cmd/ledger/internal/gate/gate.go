@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 )
 
-// Gate holds up whoever passes while it is shut. The zero value is open.
+// Gate holds up the goroutines that pass while the gate is shut. The zero value is open.
 type Gate struct {
 	reopened atomic.Pointer[chan struct{}] // nil while open
 }
@@ -17,23 +17,22 @@ var alreadyOpen = func() chan struct{} {
 	return c
 }()
 
-// Shut closes the gate.
-func (g *Gate) Shut() {
-	reopened := make(chan struct{})
-	g.reopened.CompareAndSwap(nil, &reopened)
-}
-
-// Open lets everyone through.
-func (g *Gate) Open() {
-	if reopened := g.reopened.Swap(nil); reopened != nil {
+// Set shuts the gate, or opens it and lets everyone through.
+func (g *Gate) Set(shut bool) {
+	if shut {
+		g.reopened.CompareAndSwap(nil, new(make(chan struct{})))
+		return
+	}
+	reopened := g.reopened.Swap(nil)
+	if reopened != nil {
 		close(*reopened)
 	}
 }
 
-// IsShut reports whether the gate is closed.
+// IsShut reports whether the gate is shut.
 func (g *Gate) IsShut() bool { return g.reopened.Load() != nil }
 
-// Opened is closed once the gate is open.
+// Opened returns a channel that is closed once the gate is open.
 func (g *Gate) Opened() <-chan struct{} {
 	if reopened := g.reopened.Load(); reopened != nil {
 		return *reopened

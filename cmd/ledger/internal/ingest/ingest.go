@@ -28,29 +28,22 @@ const (
 	RunDeadline = 2 * time.Second
 )
 
-// Config is what ingest needs.
-type Config struct {
+// Ingest is the supervisor's loop, and its tasks. Set every exported field, and then call Loop.
+type Ingest struct {
 	Supervisor *actors.Supervisor
 	Logger     *slog.Logger
-	// Connect opens a connection that does not reconnect: the next run does, and sees why it cannot.
+	// Connect opens a connection that does not reconnect by itself. The next run connects again, and so sees the error.
 	Connect func() (*nats.Conn, error)
-	// Provisioned reports whether the node has created its streams, so that this one should be there.
+	// Provisioned reports whether the node has created its streams. From then on, a missing stream needs an operator.
 	Provisioned func() bool
 	Owned       func() []int
 	Deposit     func(context.Context, bank.Deposit) (bank.Receipt, error)
-}
 
-// Ingest is the supervisor's loop, and its tasks.
-type Ingest struct {
-	Config
 	tasks work.Tasks
 
 	running sync.Mutex // held for a whole run
 	conn    *nats.Conn
 }
-
-// New returns an ingest that has not run yet.
-func New(config Config) *Ingest { return &Ingest{Config: config} }
 
 // Loop runs the supervisor until ctx ends.
 func (i *Ingest) Loop(ctx context.Context) {

@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// patience is how long a task retries one deposit, so that a passing error does not fail it.
+	// patience is how long a task retries one deposit, so that a brief error does not fail the task.
 	patience  = 5 * time.Second
 	retryWait = 250 * time.Millisecond
 )
 
-// task ingests one partition until it is stopped or fails. The next run starts it again.
+// task ingests one partition until it is stopped or fails. The next run starts a failed task again.
 func (i *Ingest) task(ctx context.Context, conn *nats.Conn, partition int, feed *store.Feed) {
 	var err error
 	for err == nil {
@@ -34,7 +34,7 @@ func (i *Ingest) task(ctx context.Context, conn *nats.Conn, partition int, feed 
 			i.Supervisor.Progress()
 		}
 	}
-	// Losing the stream ends every task at once. That is one failure, and it is the run's.
+	// Losing the stream ends every task at once. That counts as one failure of the next run, and not of each task.
 	lostStream := conn.IsClosed() || errors.Is(err, jetstream.ErrConsumerDeleted) ||
 		errors.Is(err, jetstream.ErrServerShutdown) || errors.Is(err, nats.ErrNoResponders)
 	if ctx.Err() == nil && !lostStream {
@@ -50,7 +50,7 @@ func (i *Ingest) settle(ctx context.Context, message jetstream.Msg) error {
 		err = i.deposit(ctx, payment)
 	}
 	if _, refused := errors.AsType[bank.Refusal](err); refused {
-		// It would hold up its partition for good. The stream keeps it.
+		// A retry would hold up the partition for good. The payment stays in the stream, for an operator to find.
 		i.Logger.Error("skipped a payment", "subject", message.Subject(), "key", payment.Key, "error", err)
 		return nil
 	}

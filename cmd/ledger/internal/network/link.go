@@ -2,9 +2,12 @@
 package network
 
 import (
+	"maps"
 	"net"
 	"os"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -43,42 +46,33 @@ func (l *Link) Dial(network, address string) (net.Conn, error) {
 	return c, nil
 }
 
-// Cut closes the connections, and refuses new ones.
-func (l *Link) Cut() {
+// SetCut cuts the link, or mends it. A cut closes the connections, and refuses new ones.
+func (l *Link) SetCut(cut bool) {
 	l.mu.Lock()
-	l.isCut = true
+	l.isCut = cut
 	l.mu.Unlock()
-	for _, c := range l.open() {
-		c.Close()
+	if cut {
+		for _, c := range l.open() {
+			c.Close()
+		}
 	}
 }
 
-// Mend ends a cut.
-func (l *Link) Mend() {
+// SetSilent begins or ends a silence, in which the connections stay open but let no byte through. At the end the link
+// delivers what was written meanwhile, as a slow network would. So an append that has timed out may still be stored.
+func (l *Link) SetSilent(silent bool) {
+	l.silence.Set(silent)
+	if !silent {
+		for _, c := range l.open() {
+			_, _ = c.Write(nil)
+		}
+	}
+}
+
+func (l *Link) open() []*conn {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.isCut = false
-}
-
-// Silence keeps the connections open, and carries nothing.
-func (l *Link) Silence() { l.silence.Shut() }
-
-// EndSilence delivers what was written meanwhile, as a network does that was only slow. So an append
-// that has timed out may now be stored.
-func (l *Link) EndSilence() {
-	l.silence.Open()
-	for _, c := range l.open() {
-		_, _ = c.Write(nil)
-	}
-}
-
-func (l *Link) open() (conns []*conn) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for c := range l.conns {
-		conns = append(conns, c)
-	}
-	return conns
+	return slices.Collect(maps.Keys(l.conns))
 }
 
 // sendBuffer is how much a silent connection takes before a write fails, like the kernel's buffer.
@@ -93,8 +87,7 @@ type conn struct {
 	writing sync.Mutex
 	unsent  []byte
 
-	mu       sync.Mutex
-	deadline time.Time
+	deadline atomic.Pointer[time.Time]
 }
 
 func (c *conn) Write(p []byte) (int, error) {
@@ -123,11 +116,9 @@ func (c *conn) Read(p []byte) (int, error) {
 		return n, err
 	}
 	var timeout <-chan time.Time
-	c.mu.Lock()
-	if !c.deadline.IsZero() {
-		timeout = time.After(time.Until(c.deadline))
+	if deadline := c.deadline.Load(); deadline != nil && !deadline.IsZero() {
+		timeout = time.After(time.Until(*deadline))
 	}
-	c.mu.Unlock()
 	select {
 	case <-c.link.silence.Opened():
 		return n, err
@@ -138,11 +129,9 @@ func (c *conn) Read(p []byte) (int, error) {
 	}
 }
 
-// SetDeadline is how the client bounds its handshake.
+// SetDeadline also bounds a read that waits out a silence. The NATS client limits its handshake that way.
 func (c *conn) SetDeadline(deadline time.Time) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.deadline = deadline
+	c.deadline.Store(&deadline)
 	return c.Conn.SetDeadline(deadline)
 }
 

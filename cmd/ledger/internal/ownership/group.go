@@ -1,7 +1,7 @@
 // Package ownership shares the partitions out among the ledgers on one NATS server.
 //
-// Two loops drive it. Heartbeat keeps alive what the node has, and Reconcile moves that towards its
-// share. They are apart so that a slow reconcile does not cost the node its leases.
+// Two loops drive a group. Heartbeat renews the node's membership and leases. Reconcile takes and gives up leases until
+// the node has its share. The loops are apart so that a slow reconcile does not cost the node its leases.
 package ownership
 
 import (
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/store"
@@ -29,7 +30,7 @@ type Observer interface {
 // Assignor returns the partitions that this node should own among the given members.
 type Assignor func(ctx context.Context, members []string) []int
 
-// Group is this node's part in the group. It takes none until Join.
+// Group is this node's part in the group. The node takes no part until Join.
 type Group struct {
 	member   string
 	store    *store.Store
@@ -40,15 +41,15 @@ type Group struct {
 
 	joined    atomic.Bool
 	stepAside atomic.Bool
-	reporting sync.Mutex // so that an older list cannot overtake a newer one
+	reporting sync.Mutex // keeps an older list of owned partitions from overtaking a newer list
 }
 
-// New returns the group, as one member sees it. A reconcile waits for the store for at most budget in
-// all, and leaves the rest to the next: many slow answers must not add up to what looks like a hang.
+// New returns the group, as one member sees it. A reconcile waits for the store for budget at most, and leaves the rest
+// of its work to the next reconcile. Otherwise many slow answers could add up to what looks like a hang.
 func New(member string, data *store.Store, assign Assignor, observer Observer, budget func() time.Duration) *Group {
 	g := &Group{member: member, store: data, assign: assign, observer: observer, budget: budget}
 	for partition := range g.leases {
-		g.leases[partition] = lease{store: data, member: member, partition: partition, writing: make(chan struct{}, 1)}
+		g.leases[partition] = lease{store: data, member: member, partition: partition, writing: semaphore.NewWeighted(1)}
 	}
 	return g
 }
@@ -56,7 +57,8 @@ func New(member string, data *store.Store, assign Assignor, observer Observer, b
 // Join makes the node a member, from its next reconcile.
 func (g *Group) Join() { g.joined.Store(true) }
 
-// Activate is Join for a node that already serves reads, and so must not wait for a reconcile to be ready.
+// Activate joins the group, and reports at once that the group runs. A node that leaves standby already serves reads,
+// and must not be unready until its first reconcile.
 func (g *Group) Activate() {
 	g.Join()
 	g.observer.SetRunning(true)
@@ -88,7 +90,7 @@ func (g *Group) Reconcile(ctx context.Context) error {
 	defer g.observer.BeginReconcile()()
 	defer g.report()
 
-	// Cancelled, since a deadline would count the last call as a failure of the store.
+	// The budget cancels the calls. A deadline would make the last call count as a failure of the store.
 	calls, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer time.AfterFunc(g.budget(), cancel).Stop()
@@ -136,12 +138,14 @@ func (g *Group) Heartbeat(ctx context.Context) error {
 }
 
 // StepAside leaves the partitions to the other members until the running reconcile ends. A node
-// that is alone keeps them, since nobody else would run them.
+// that is alone keeps its partitions, because no other node would run them.
 func (g *Group) StepAside() { g.stepAside.Store(true) }
 
-// Leave hands everything back, so that the others need not wait for it to lapse. Stop the loops first.
+// Leave hands back the node's membership and leases, so that the other members need not wait for them to lapse.
+// Stop the loops first.
 func (g *Group) Leave(ctx context.Context) error {
-	if !g.joined.Swap(false) {
+	wasJoined := g.joined.Swap(false)
+	if !wasJoined {
 		return nil
 	}
 	defer g.report()
@@ -155,7 +159,7 @@ func (g *Group) giveUp(ctx context.Context) error {
 	return g.eachLease(func(l *lease) error { return l.move(ctx, false) })
 }
 
-// eachLease does something to all leases at once. One after another, a slow store would let the last lapse.
+// eachLease calls do for all leases at once. If the calls ran in turn, a slow store would let the last lease lapse.
 func (g *Group) eachLease(do func(*lease) error) error {
 	var all errgroup.Group
 	for partition := range g.leases {

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/store"
 )
 
@@ -15,9 +17,9 @@ type lease struct {
 	member    string
 	partition int
 
-	writing  chan struct{} // a lock that can be given up on
+	writing  *semaphore.Weighted // allows one write at a time, because each write needs the revision of the last
 	revision uint64
-	expires  atomic.Pointer[time.Time] // counted from before the write, so never later than the server's
+	expires  atomic.Pointer[time.Time] // counted from before the write, so the lease ends here no later than on the server
 }
 
 func (l *lease) held() bool {
@@ -30,39 +32,30 @@ func (l *lease) move(ctx context.Context, wanted bool) error {
 	if l.held() == wanted || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return l.inTurn(ctx, func() error {
-		if wanted {
-			return l.extend(func() (uint64, error) { return l.store.Acquire(ctx, l.partition, l.member) })
-		}
-		l.expires.Store(nil)
-		if err := l.store.Release(ctx, l.partition, l.revision); !errors.Is(err, store.ErrLeaseTaken) {
-			return err
-		}
-		return nil
-	})
+	if wanted {
+		return l.extend(ctx, func() (uint64, error) { return l.store.Acquire(ctx, l.partition, l.member) })
+	}
+	if err := l.writing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer l.writing.Release(1)
+	l.expires.Store(nil)
+	return l.store.Release(ctx, l.partition, l.revision)
 }
 
 func (l *lease) renew(ctx context.Context) error {
 	if !l.held() {
 		return nil
 	}
-	return l.inTurn(ctx, func() error {
-		return l.extend(func() (uint64, error) { return l.store.Renew(ctx, l.partition, l.member, l.revision) })
-	})
+	return l.extend(ctx, func() (uint64, error) { return l.store.Renew(ctx, l.partition, l.member, l.revision) })
 }
 
-// inTurn makes one write at a time, since each needs the revision of the last.
-func (l *lease) inTurn(ctx context.Context, write func() error) error {
-	select {
-	case l.writing <- struct{}{}:
-		defer func() { <-l.writing }()
-		return write()
-	case <-ctx.Done():
-		return ctx.Err()
+// extend holds the lease for another LeaseTTL if write succeeds. A lease that another member has taken is no error.
+func (l *lease) extend(ctx context.Context, write func() (uint64, error)) error {
+	if err := l.writing.Acquire(ctx, 1); err != nil {
+		return err
 	}
-}
-
-func (l *lease) extend(write func() (uint64, error)) error {
+	defer l.writing.Release(1)
 	expires := time.Now().Add(store.LeaseTTL)
 	revision, err := write()
 	if errors.Is(err, store.ErrLeaseTaken) {

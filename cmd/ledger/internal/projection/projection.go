@@ -16,45 +16,37 @@ import (
 // Writer stores one account's balance.
 type Writer func(ctx context.Context, account string, balance int64) error
 
-// Projection runs a task for each partition that the node owns.
+// Projection runs a task for each partition that the node owns. Set its fields, and then call Follow.
 type Projection struct {
-	store  *store.Store
-	write  Writer
-	logger *slog.Logger
-	tasks  work.Tasks
+	Store  *store.Store
+	Write  Writer
+	Logger *slog.Logger
+	work.Tasks
 }
 
-// New returns a projection that follows no partition yet.
-func New(data *store.Store, write Writer, logger *slog.Logger) *Projection {
-	return &Projection{store: data, write: write, logger: logger}
-}
-
-// Follow stops the tasks of other partitions, and starts those that are missing or have failed.
+// Follow starts a task for each of the partitions that has none, and stops the tasks of all other partitions.
 func (p *Projection) Follow(ctx context.Context, partitions []int) error {
-	for _, partition := range p.tasks.Keep(partitions) {
-		feed, err := p.store.EventFeed(ctx, partition)
+	for _, partition := range p.Keep(partitions) {
+		feed, err := p.Store.EventFeed(ctx, partition)
 		if err != nil {
 			return err
 		}
-		p.tasks.Start(partition, func(ctx context.Context) {
+		p.Start(partition, func(ctx context.Context) {
 			var err error
 			for err == nil {
 				err = feed.Poll(ctx, func(message jetstream.Msg) error { return p.project(ctx, message) })
 			}
-			p.logger.Debug("the projection's task ended", "partition", partition, "error", err)
+			p.Logger.Debug("the projection's task ended", "partition", partition, "error", err)
 		})
 	}
 	return nil
 }
 
-// project can be repeated, since an event carries the balance that it led to.
+// project is safe to repeat, because an event carries the balance after its deposit.
 func (p *Projection) project(ctx context.Context, message jetstream.Msg) error {
 	var event bank.Event
 	if err := json.Unmarshal(message.Data(), &event); err != nil {
 		return err
 	}
-	return p.write(ctx, event.Account, event.Balance)
+	return p.Write(ctx, event.Account, event.Balance)
 }
-
-// Stop stops every task.
-func (p *Projection) Stop() { p.tasks.Stop() }

@@ -1,8 +1,11 @@
 package store
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
-// link is one connection's life, from connecting to losing it.
+// link is the life of one connection to NATS. Its context ends when the connection is lost.
 type link struct {
 	alive context.Context
 	lose  context.CancelFunc
@@ -13,27 +16,39 @@ func newLink() *link {
 	return &link{alive: alive, lose: lose}
 }
 
-// Disconnected ends the calls under way. Their answers are lost, and the driver would let them wait
-// out their timeouts: once NATS is back, that is work that does not move while its store answers.
+// Disconnected ends the calls under way, whose answers are lost. The driver would let those calls wait out their
+// timeouts. Once NATS is back, the health runtime would see work that does not move although its store answers.
 func (s *Store) Disconnected() { s.link.Swap(newLink()).lose() }
 
-// direct makes one call on the caller's goroutine.
-func (s *Store) direct(ctx context.Context, call func(context.Context, *handles) error) error {
+// direct makes one call to NATS on the caller's goroutine.
+func direct[Result any](ctx context.Context, s *Store, call func(context.Context, *handles) (Result, error)) (result Result, err error) {
 	opened, link := s.opened.Load(), s.link.Load()
 	if opened == nil {
-		return ErrNotOpen
+		return result, errNotOpen
 	}
 	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
 	defer cancel()
 	defer context.AfterFunc(link.alive, cancel)()
-	err := call(ctx, opened)
+	result, err = call(ctx, opened)
 	if err != nil && link.alive.Err() != nil {
-		return ErrLinkLost
+		err = errLinkLost
 	}
-	return err
+	return result, err
 }
 
-// pooled makes one call on a worker of the pool.
-func (s *Store) pooled(ctx context.Context, call func(context.Context, *handles) error) error {
-	return s.pool.Do(ctx, func() error { return s.direct(ctx, call) })
+// pooled makes one call to NATS on a worker of the pool.
+func pooled[Result any](ctx context.Context, s *Store, call func(context.Context, *handles) (Result, error)) (result Result, err error) {
+	err = s.pool.Do(ctx, func() (err error) {
+		result, err = direct(ctx, s, call)
+		return err
+	})
+	return result, err
+}
+
+// ignoring returns err, unless err is the harmless error.
+func ignoring(harmless, err error) error {
+	if errors.Is(err, harmless) {
+		return nil
+	}
+	return err
 }

@@ -12,7 +12,7 @@ const (
 	pollBatch = 256
 )
 
-// Feed delivers one partition of a stream in order, each message at least once. Its place is kept on
+// Feed delivers one partition of a stream in order, each message at least once. The feed's place is kept on
 // the server, so the partition's next owner goes on from there.
 type Feed struct{ consumer jetstream.Consumer }
 
@@ -30,8 +30,8 @@ func newFeed(ctx context.Context, stream jetstream.Stream, name, subject string)
 	return &Feed{consumer: consumer}, nil
 }
 
-// Poll hands handle the messages that come within a second. It stops at the first error, and that
-// message is delivered again later.
+// Poll calls handle with each message that comes within a second. Poll stops at the first error, and the message
+// that failed is delivered again later.
 func (f *Feed) Poll(ctx context.Context, handle func(jetstream.Msg) error) error {
 	batch, err := f.consumer.Fetch(pollBatch, jetstream.FetchMaxWait(pollWait))
 	if err != nil {

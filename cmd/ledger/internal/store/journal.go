@@ -26,45 +26,33 @@ func (s *Store) Append(ctx context.Context, event bank.Event, expected uint64) (
 	if err != nil {
 		return 0, err
 	}
-	err = s.pooled(ctx, func(ctx context.Context, _ *handles) error {
-		ack, err := s.clients.Events.Publish(ctx, accountSubject(event.Account), data, jetstream.WithExpectLastSequencePerSubject(expected))
-		if err == nil {
-			sequence = ack.Sequence
-		}
-		return err
+	ack, err := pooled(ctx, s, func(ctx context.Context, _ *handles) (*jetstream.PubAck, error) {
+		return s.clients.Events.Publish(ctx, accountSubject(event.Account), data, jetstream.WithExpectLastSequencePerSubject(expected))
 	})
-	if isConflict(err) {
-		return 0, bank.ErrConflict
+	if err != nil {
+		return 0, conflictAs(bank.ErrConflict, err)
 	}
-	return sequence, err
+	return ack.Sequence, nil
 }
 
 // After implements bank.Journal.
 func (s *Store) After(ctx context.Context, account string, sequence uint64) (bank.Event, bool, error) {
-	return s.readEvent(ctx, func(ctx context.Context, events jetstream.Stream) (*jetstream.RawStreamMsg, error) {
-		return events.GetMsg(ctx, sequence+1, jetstream.WithGetMsgSubject(accountSubject(account)))
-	})
+	return decodeEvent(pooled(ctx, s, func(ctx context.Context, opened *handles) (*jetstream.RawStreamMsg, error) {
+		return opened.events.GetMsg(ctx, sequence+1, jetstream.WithGetMsgSubject(accountSubject(account)))
+	}))
 }
 
-// Balance reads an account's balance from its last event, so it holds every acknowledged deposit.
+// Balance reads an account's balance from its last event, so the balance includes every acknowledged deposit.
 func (s *Store) Balance(ctx context.Context, account string) (int64, error) {
-	last, _, err := s.readEvent(ctx, func(ctx context.Context, events jetstream.Stream) (*jetstream.RawStreamMsg, error) {
-		return events.GetLastMsgForSubject(ctx, accountSubject(account))
-	})
+	last, _, err := decodeEvent(pooled(ctx, s, func(ctx context.Context, opened *handles) (*jetstream.RawStreamMsg, error) {
+		return opened.events.GetLastMsgForSubject(ctx, accountSubject(account))
+	}))
 	return last.Balance, err
 }
 
-func (s *Store) readEvent(ctx context.Context, get func(context.Context, jetstream.Stream) (*jetstream.RawStreamMsg, error)) (event bank.Event, found bool, err error) {
-	var message *jetstream.RawStreamMsg
-	err = s.pooled(ctx, func(ctx context.Context, opened *handles) (err error) {
-		message, err = get(ctx, opened.events)
-		return err
-	})
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return event, false, nil
-	}
-	if err != nil {
-		return event, false, err
+func decodeEvent(message *jetstream.RawStreamMsg, readErr error) (event bank.Event, found bool, _ error) {
+	if readErr != nil {
+		return event, false, ignoring(jetstream.ErrMsgNotFound, readErr)
 	}
 	if err := json.Unmarshal(message.Data, &event); err != nil {
 		return event, false, fmt.Errorf("event %d is damaged: %w", message.Sequence, err)
@@ -73,9 +61,11 @@ func (s *Store) readEvent(ctx context.Context, get func(context.Context, jetstre
 	return event, true, nil
 }
 
-// isConflict reports whether a write was refused because its expected sequence was not the last.
-func isConflict(err error) bool {
-	var refused *jetstream.APIError
-	return errors.As(err, &refused) && (refused.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence ||
-		refused.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
+// conflictAs returns conflict if err says that a write's expected sequence was not the last. Otherwise it returns err.
+func conflictAs(conflict, err error) error {
+	refused, ok := errors.AsType[*jetstream.APIError](err)
+	if ok && (refused.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refused.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant) {
+		return conflict
+	}
+	return err
 }

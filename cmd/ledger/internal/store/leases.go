@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// These calls do not go through the pool: a lease must not lapse because deposits are queueing.
+// The calls in this file do not go through the pool: a lease must not lapse because deposits are queueing.
 
 // ErrLeaseTaken says that another member holds the lease.
 var ErrLeaseTaken = errors.New("another member holds the lease")
@@ -23,59 +23,49 @@ func memberKey(member string) string { return "member." + hex.EncodeToString([]b
 
 // Announce makes member one of the members, for LeaseTTL.
 func (s *Store) Announce(ctx context.Context, member string) error {
-	return s.direct(ctx, func(ctx context.Context, opened *handles) error {
-		_, err := opened.leases.Put(ctx, memberKey(member), []byte(member))
-		return err
+	_, err := s.writeLeases(ctx, func(ctx context.Context, leases jetstream.KeyValue) (uint64, error) {
+		return leases.Put(ctx, memberKey(member), []byte(member))
 	})
+	return err
 }
 
-// Withdraw takes member off the members.
+// Withdraw removes member from the members.
 func (s *Store) Withdraw(ctx context.Context, member string) error {
-	return s.direct(ctx, func(ctx context.Context, opened *handles) error {
-		return opened.leases.Delete(ctx, memberKey(member))
-	})
+	return s.remove(ctx, memberKey(member))
 }
 
-// Members returns the members, sorted. It asks for the bucket's subjects, since listing its keys
+// Members returns the members, sorted. It asks for the bucket's subjects, because listing the bucket's keys
 // would create a consumer each time.
-func (s *Store) Members(ctx context.Context) (members []string, err error) {
-	err = s.direct(ctx, func(ctx context.Context, opened *handles) error {
+func (s *Store) Members(ctx context.Context) ([]string, error) {
+	return direct(ctx, s, func(ctx context.Context, opened *handles) (members []string, _ error) {
 		info, err := opened.leaseStream.Info(ctx, jetstream.WithSubjectFilter(leaseSubjects+"member.*"))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for subject := range info.State.Subjects {
-			entry, err := opened.leases.Get(ctx, strings.TrimPrefix(subject, leaseSubjects))
-			if err == nil {
-				members = append(members, string(entry.Value()))
-			} else if !errors.Is(err, jetstream.ErrKeyNotFound) {
-				return err
+			member, err := valueOf(ctx, opened.leases, strings.TrimPrefix(subject, leaseSubjects))
+			if err != nil {
+				return nil, err
+			}
+			if member != "" {
+				members = append(members, member)
 			}
 		}
-		return nil
+		slices.Sort(members)
+		return members, nil
 	})
-	slices.Sort(members)
-	return members, err
 }
 
 // Holder returns the member that holds a partition's lease, or "".
-func (s *Store) Holder(ctx context.Context, partition int) (member string, err error) {
-	err = s.direct(ctx, func(ctx context.Context, opened *handles) error {
-		entry, err := opened.leases.Get(ctx, leaseKey(partition))
-		if err == nil {
-			member = string(entry.Value())
-		}
-		return err
+func (s *Store) Holder(ctx context.Context, partition int) (string, error) {
+	return direct(ctx, s, func(ctx context.Context, opened *handles) (string, error) {
+		return valueOf(ctx, opened.leases, leaseKey(partition))
 	})
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return "", nil
-	}
-	return member, err
 }
 
 // Acquire takes a lease that is free, or that is still in this member's name, as after a restart.
 func (s *Store) Acquire(ctx context.Context, partition int, member string) (revision uint64, err error) {
-	return s.writeLease(ctx, func(ctx context.Context, leases jetstream.KeyValue) (uint64, error) {
+	return s.writeLeases(ctx, func(ctx context.Context, leases jetstream.KeyValue) (uint64, error) {
 		entry, err := leases.Get(ctx, leaseKey(partition))
 		switch {
 		case errors.Is(err, jetstream.ErrKeyNotFound):
@@ -91,26 +81,24 @@ func (s *Store) Acquire(ctx context.Context, partition int, member string) (revi
 
 // Renew extends a lease that is still at the given revision.
 func (s *Store) Renew(ctx context.Context, partition int, member string, held uint64) (revision uint64, err error) {
-	return s.writeLease(ctx, func(ctx context.Context, leases jetstream.KeyValue) (uint64, error) {
+	return s.writeLeases(ctx, func(ctx context.Context, leases jetstream.KeyValue) (uint64, error) {
 		return leases.Update(ctx, leaseKey(partition), []byte(member), held)
 	})
 }
 
-// Release frees a lease that is still at the given revision.
+// Release frees a lease that is still at the given revision. It is no error if another member has taken the lease.
 func (s *Store) Release(ctx context.Context, partition int, held uint64) error {
-	_, err := s.writeLease(ctx, func(ctx context.Context, leases jetstream.KeyValue) (uint64, error) {
-		return 0, leases.Delete(ctx, leaseKey(partition), jetstream.LastRevision(held))
+	return ignoring(ErrLeaseTaken, s.remove(ctx, leaseKey(partition), jetstream.LastRevision(held)))
+}
+
+func (s *Store) remove(ctx context.Context, key string, conditions ...jetstream.KVDeleteOpt) error {
+	_, err := s.writeLeases(ctx, func(ctx context.Context, leases jetstream.KeyValue) (uint64, error) {
+		return 0, leases.Delete(ctx, key, conditions...)
 	})
 	return err
 }
 
-func (s *Store) writeLease(ctx context.Context, write func(context.Context, jetstream.KeyValue) (uint64, error)) (revision uint64, err error) {
-	err = s.direct(ctx, func(ctx context.Context, opened *handles) (err error) {
-		revision, err = write(ctx, opened.leases)
-		return err
-	})
-	if isConflict(err) {
-		return 0, ErrLeaseTaken
-	}
-	return revision, err
+func (s *Store) writeLeases(ctx context.Context, write func(context.Context, jetstream.KeyValue) (uint64, error)) (uint64, error) {
+	revision, err := direct(ctx, s, func(ctx context.Context, opened *handles) (uint64, error) { return write(ctx, opened.leases) })
+	return revision, conflictAs(ErrLeaseTaken, err)
 }

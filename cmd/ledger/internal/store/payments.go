@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strconv"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -21,12 +20,9 @@ func (s *Store) CreatePayments(ctx context.Context) error {
 	return err
 }
 
-// DeletePayments deletes that stream, with the payments that have not been ingested.
+// DeletePayments deletes the stream of payments, with the payments that have not been ingested.
 func (s *Store) DeletePayments(ctx context.Context) error {
-	if err := s.clients.Payments.DeleteStream(ctx, PaymentStream); !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return err
-	}
-	return nil
+	return ignoring(jetstream.ErrStreamNotFound, s.clients.Payments.DeleteStream(ctx, PaymentStream))
 }
 
 // Pay adds a payment to the stream.
@@ -35,10 +31,10 @@ func (s *Store) Pay(ctx context.Context, payment bank.Deposit) error {
 	if err != nil {
 		return err
 	}
-	return s.pooled(ctx, func(ctx context.Context, _ *handles) error {
-		_, err := s.clients.Payments.Publish(ctx, paymentSubject(bank.PartitionOf(payment.Account)), data, jetstream.WithRetryAttempts(0))
-		return err
+	_, err = pooled(ctx, s, func(ctx context.Context, _ *handles) (*jetstream.PubAck, error) {
+		return s.clients.Payments.Publish(ctx, paymentSubject(bank.PartitionOf(payment.Account)), data, jetstream.WithRetryAttempts(0))
 	})
+	return err
 }
 
 // PaymentFeed returns a partition's payments that have not been ingested.

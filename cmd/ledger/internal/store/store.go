@@ -26,7 +26,7 @@ const (
 const (
 	// Format is the version of all that is stored.
 	Format = "1"
-	// FormatKey is where it stands in the journal's metadata.
+	// FormatKey is the key of that version in the journal's metadata.
 	FormatKey = "ledger.format"
 
 	// CallTimeout bounds each call to NATS.
@@ -37,20 +37,21 @@ const (
 	openTimeout = 5 * CallTimeout
 )
 
-// Why a store cannot be used.
+// ErrFormat says that another version of the ledger has written the data.
+var ErrFormat = errors.New("the stored data is not in this ledger's format")
+
 var (
-	ErrNotOpen  = errors.New("NATS has not answered yet")
-	ErrLinkLost = errors.New("the connection to NATS was lost before it answered")
-	ErrFormat   = errors.New("the stored data is not in this ledger's format")
+	errNotOpen  = errors.New("NATS has not answered yet")
+	errLinkLost = errors.New("the connection to NATS was lost before it answered")
 )
 
-// Clients are the ways to JetStream, one for each thing that is stored, so that the calls to each
-// can be counted apart. They may all be the same.
+// Clients holds one JetStream client for each thing that is stored, so that the calls to each thing can be counted
+// apart. One client may serve for all.
 type Clients struct {
 	Events, Leases, Balances, Payments jetstream.JetStream
 }
 
-// Store is the ledger's data. Until Open has succeeded, its calls return ErrNotOpen.
+// Store is the ledger's data. Until Open has succeeded, its calls fail.
 type Store struct {
 	clients Clients
 	pool    *work.Pool
@@ -90,7 +91,7 @@ func (s *Store) Open(ctx context.Context) (err error) {
 	if found := opened.events.CachedInfo().Config.Metadata[FormatKey]; found != Format {
 		return fmt.Errorf("%w: stream %s has format %q, and this ledger knows only %q", ErrFormat, EventStream, found, Format)
 	}
-	// The TTL is the bucket's, since an update drops that of a key.
+	// The TTL is set on the bucket, because an update of a key drops the key's own TTL.
 	opened.leases, err = openBucket(ctx, s.clients.Leases, jetstream.KeyValueConfig{Bucket: LeaseBucket, TTL: LeaseTTL})
 	if err != nil {
 		return err
@@ -106,7 +107,7 @@ func (s *Store) Open(ctx context.Context) (err error) {
 	// The projection's consumers are all there from the start, so that their lag can be read.
 	for partition := range bank.Partitions {
 		if _, err := eventFeed(ctx, opened.events, partition); err != nil {
-			return fmt.Errorf("open consumer %s: %w", ProjectionConsumer(partition), err)
+			return fmt.Errorf("open consumer %s: %w", projectionConsumer(partition), err)
 		}
 	}
 	if err := s.CreatePayments(ctx); err != nil {
@@ -116,24 +117,23 @@ func (s *Store) Open(ctx context.Context) (err error) {
 	return nil
 }
 
-func openStream(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (stream jetstream.Stream, err error) {
-	_, err = js.CreateStream(ctx, config)
-	if err == nil || errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-		stream, err = js.Stream(ctx, config.Name)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("open stream %s: %w", config.Name, err)
-	}
-	return stream, nil
+func openStream(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	_, err := js.CreateStream(ctx, config)
+	return lookUp(ctx, "stream", config.Name, js.Stream, ignoring(jetstream.ErrStreamNameAlreadyInUse, err))
 }
 
-func openBucket(ctx context.Context, js jetstream.JetStream, config jetstream.KeyValueConfig) (bucket jetstream.KeyValue, err error) {
-	_, err = js.CreateKeyValue(ctx, config)
-	if err == nil || errors.Is(err, jetstream.ErrBucketExists) {
-		bucket, err = js.KeyValue(ctx, config.Bucket)
+func openBucket(ctx context.Context, js jetstream.JetStream, config jetstream.KeyValueConfig) (jetstream.KeyValue, error) {
+	_, err := js.CreateKeyValue(ctx, config)
+	return lookUp(ctx, "bucket", config.Bucket, js.KeyValue, ignoring(jetstream.ErrBucketExists, err))
+}
+
+// lookUp finds a stream or a bucket, unless its creation has failed with err.
+func lookUp[Found any](ctx context.Context, noun, name string, find func(context.Context, string) (Found, error), err error) (found Found, _ error) {
+	if err == nil {
+		found, err = find(ctx, name)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("open bucket %s: %w", config.Bucket, err)
+		return found, fmt.Errorf("open %s %s: %w", noun, name, err)
 	}
-	return bucket, nil
+	return found, nil
 }

@@ -27,10 +27,10 @@ const (
 	longestWait = 800 * time.Millisecond
 )
 
-// errNoOwner says that the deposit reached no account, so that it is safe to try again without a key.
+// errNoOwner says that the deposit reached no account. So the deposit is safe to try again, even without a key.
 var errNoOwner = errors.New("no ledger owns the account's partition")
 
-// Teller makes deposits, here or on another ledger, and those that other ledgers send here.
+// Teller makes each deposit on the ledger that owns the account. It also serves the deposits that other ledgers send here.
 type Teller struct {
 	conn  *nats.Conn
 	store *store.Store
@@ -40,7 +40,7 @@ type Teller struct {
 	serving sync.RWMutex // read-locked by each deposit from another ledger
 }
 
-// reply has one field set.
+// reply is the answer to another ledger. Exactly one field is set.
 type reply struct {
 	Receipt  *bank.Receipt `json:"receipt,omitempty"`
 	NotOwner bool          `json:"notOwner,omitempty"`
@@ -60,8 +60,8 @@ func New(member string, conn *nats.Conn, data *store.Store, group *ownership.Gro
 	return t, nil
 }
 
-// Deposit makes a deposit, and waits if its partition is being handed over. After an error that is
-// no bank.Refusal it may still be made.
+// Deposit makes a deposit, and waits if its partition is being handed over. After any error but
+// a [bank.Refusal], the deposit may still be made.
 func (t *Teller) Deposit(ctx context.Context, deposit bank.Deposit) (bank.Receipt, error) {
 	if err := deposit.Validate(); err != nil {
 		return bank.Receipt{}, err
@@ -81,7 +81,7 @@ func (t *Teller) Deposit(ctx context.Context, deposit bank.Deposit) (bank.Receip
 }
 
 func (t *Teller) forward(ctx context.Context, partition int, deposit bank.Deposit) (bank.Receipt, error) {
-	// The caller's deadline is not the store's failure, so this call has only its own.
+	// This call ignores the caller's deadline, because missing that deadline would count as a failure of the store.
 	owner, err := t.store.Holder(context.WithoutCancel(ctx), partition)
 	if err != nil {
 		return bank.Receipt{}, fmt.Errorf("find the account's owner: %w", err)

@@ -20,7 +20,7 @@ const (
 	accounts           = 100
 	maxAmount          = 100
 	depositsPerPayment = 5
-	maxUnderWay        = 512 // past it the customers go away, as real ones would
+	maxUnderWay        = 512 // past this limit new customers go away, as real ones would
 )
 
 // Customers make deposits and send payments. They ignore errors: the health report shows those.
@@ -31,7 +31,7 @@ type Customers struct {
 	Pay       func(context.Context, bank.Deposit) error
 }
 
-// Run returns when ctx has ended, and with it everything that was under way.
+// Run makes deposits until ctx ends, and then waits for those that are under way.
 func (c Customers) Run(ctx context.Context) {
 	if c.PerSecond == 0 {
 		return

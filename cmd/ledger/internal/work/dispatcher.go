@@ -6,29 +6,28 @@ import "sync"
 
 // Dispatcher runs actors' mailboxes on a fixed number of goroutines. It is an actor.Dispatcher.
 type Dispatcher struct {
-	workers int
+	Workers int // read-only
 
 	mu     sync.Mutex
 	filled sync.Cond
-	queue  []func() // a mailbox is in it once at most, so it is bounded by the number of actors
-	closed bool
+	queue  []func() // a mailbox is queued once at most, so the number of actors bounds the queue
 }
 
-// NewDispatcher starts the workers.
+// NewDispatcher starts the workers, which last as long as the process.
 func NewDispatcher(workers int) *Dispatcher {
-	d := &Dispatcher{workers: workers}
+	d := &Dispatcher{Workers: workers}
 	d.filled.L = &d.mu
 	for range workers {
 		go func() {
-			for fn := d.next(); fn != nil; fn = d.next() {
-				fn()
+			for {
+				d.next()()
 			}
 		}()
 	}
 	return d
 }
 
-// Schedule queues fn. It never blocks, since actors call it from the workers themselves.
+// Schedule queues fn. It never blocks, because the workers themselves call Schedule when an actor sends a message.
 func (d *Dispatcher) Schedule(fn func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -39,24 +38,10 @@ func (d *Dispatcher) Schedule(fn func()) {
 // Throughput is how many messages an actor handles before it yields the processor.
 func (*Dispatcher) Throughput() int { return 300 }
 
-// Workers is how many functions can run at once.
-func (d *Dispatcher) Workers() int { return d.workers }
-
-// Close lets the workers end once the queue is empty. It does not wait, since one may be stuck.
-func (d *Dispatcher) Close() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.closed = true
-	d.filled.Broadcast()
-}
-
 func (d *Dispatcher) next() func() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for len(d.queue) == 0 {
-		if d.closed {
-			return nil
-		}
 		d.filled.Wait()
 	}
 	fn := d.queue[0]

@@ -7,12 +7,11 @@ import (
 
 // Every calls step at once and then once a period, until ctx ends.
 func Every(ctx context.Context, period time.Duration, step func(context.Context)) {
-	ticker := time.NewTicker(period)
-	defer ticker.Stop()
+	ticks := time.Tick(period)
 	for ctx.Err() == nil {
 		step(ctx)
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-ctx.Done():
 		}
 	}

@@ -6,23 +6,20 @@ import (
 	"time"
 )
 
-// Why a pool did not make a call.
-var (
-	ErrPoolBusy   = errors.New("every worker of the driver pool is busy")
-	ErrPoolClosed = errors.New("the driver pool is closed")
-)
+// ErrPoolBusy says that a call was not made, because no worker took it in time.
+var ErrPoolBusy = errors.New("every worker of the driver pool is busy")
 
 // Pool runs blocking driver calls on a fixed number of goroutines, first come first served.
 type Pool struct {
-	workers  int
+	Workers  int // read-only
 	patience time.Duration
 	jobs     chan func()
 	closed   chan struct{}
 }
 
-// NewPool starts the workers. A call that finds none free within patience is refused.
+// NewPool starts the workers. [Pool.Do] waits for a free worker for patience at most.
 func NewPool(workers int, patience time.Duration) *Pool {
-	p := &Pool{workers: workers, patience: patience, jobs: make(chan func()), closed: make(chan struct{})}
+	p := &Pool{Workers: workers, patience: patience, jobs: make(chan func()), closed: make(chan struct{})}
 	for range workers {
 		go p.serve()
 	}
@@ -40,19 +37,19 @@ func (p *Pool) serve() {
 	}
 }
 
-// Submit waits for a worker to take job, for as long as ctx allows.
+// Submit waits for a worker to take job, for as long as ctx allows. It does not wait for the job to end.
 func (p *Pool) Submit(ctx context.Context, job func()) error {
 	select {
 	case p.jobs <- job:
 		return nil
 	case <-p.closed:
-		return ErrPoolClosed
+		return errors.New("the driver pool is closed")
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
-// Do runs call on a worker, and returns its error.
+// Do runs call on a worker, and returns the call's error.
 func (p *Pool) Do(ctx context.Context, call func() error) error {
 	waiting, cancel := context.WithTimeoutCause(ctx, p.patience, ErrPoolBusy)
 	defer cancel()
@@ -63,8 +60,5 @@ func (p *Pool) Do(ctx context.Context, call func() error) error {
 	return <-done
 }
 
-// Workers is how many calls can run at once.
-func (p *Pool) Workers() int { return p.workers }
-
-// Close lets the workers end. It does not wait, since one may be stuck.
+// Close lets the workers end. It does not wait, because a worker may be stuck.
 func (p *Pool) Close() { close(p.closed) }

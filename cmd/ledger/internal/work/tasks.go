@@ -3,7 +3,6 @@ package work
 import (
 	"context"
 	"maps"
-	"slices"
 	"sync"
 )
 
@@ -18,7 +17,7 @@ type task struct {
 	done   chan struct{}
 }
 
-// Start runs fn for a partition that has no task. Its context ends when the task is stopped.
+// Start runs fn as the task of a partition, unless the partition has a task. The context ends when the task is stopped.
 func (t *Tasks) Start(partition int, fn func(context.Context)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -41,7 +40,7 @@ func (t *Tasks) Start(partition int, fn func(context.Context)) {
 	}()
 }
 
-// Keep stops the tasks of all other partitions, waits for them, and returns those of the given
+// Keep stops the tasks of all partitions but the given ones, and waits for those tasks to end. It returns the given
 // partitions that have no task.
 func (t *Tasks) Keep(partitions []int) (missing []int) {
 	t.mu.Lock()
@@ -65,10 +64,3 @@ func (t *Tasks) Keep(partitions []int) (missing []int) {
 
 // Stop stops every task and waits for it.
 func (t *Tasks) Stop() { t.Keep(nil) }
-
-// Running returns the partitions that have a task, in order.
-func (t *Tasks) Running() []int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Sorted(maps.Keys(t.running))
-}
