@@ -22,6 +22,11 @@ func soonTried(o *actors.Options) {
 // expectRestart waits until liveness fails for one kind of stall, and returns the diagnosis.
 func (f *field) expectRestart(kind messages.StallKind, trial bool) *messages.Diagnosis {
 	f.t.Helper()
+	if !trial { // stacks that are read late leave the work unclear for a while, and a trial must not come first
+		options := f.Options()
+		options.NoTrials = true
+		require.NoError(f.t, f.SetOptions(options))
+	}
 	eventually(f.t, func() bool { return !f.Live() }, "liveness fails")
 	_, details := f.liveness()
 	assert.Equal(f.t, []messages.StallKind{kind}, details.Stalls)

@@ -39,7 +39,12 @@ func (f *field) staysLive() {
 func (f *field) keepsMoving(kind messages.StallKind) {
 	for range 3 {
 		eventually(f.t, func() bool { return f.clock(kind).Age.Duration() >= f.Options().StallTimeout/10 }, "its clock runs")
-		eventually(f.t, func() bool { return f.clock(kind).Age.Duration() < f.Options().StallTimeout/10 }, "its clock starts over")
+		var oldest messages.Seconds // a slow test may never see the clock while it is young, but does see it go back
+		eventually(f.t, func() bool {
+			age := f.clock(kind).Age
+			oldest = max(oldest, age)
+			return age < oldest-messages.Seconds(f.Options().Tick().Seconds())
+		}, "its clock starts over")
 	}
 	assert.True(f.t, f.Live())
 }
