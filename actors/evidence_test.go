@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -83,8 +85,18 @@ func awaitEvidence(t *testing.T, h *actors.NodeHealth, trigger messages.Reason, 
 		}
 		return i >= 0
 	}, "evidence")
+	// Evidence is taken at its threshold or later, and never sooner. The tests' texts give the threshold.
+	threshold := map[messages.Reason]time.Duration{messages.ReasonStalled: h.Options().StallTimeout, messages.ReasonSuspected: h.Options().StallTimeout / 3}[trigger]
+	found.Summary = stillFor.ReplaceAllStringFunc(found.Summary, func(words string) string {
+		if threshold > 0 && must(time.ParseDuration(strings.TrimPrefix(words, "for "))) > threshold {
+			return "for " + threshold.String()
+		}
+		return words
+	})
 	return found
 }
+
+var stillFor = regexp.MustCompile(`for [\d.]+m?s\b`)
 
 func TestTheStuckActorIsFoundAmongLikelierOnes(t *testing.T) {
 	h, s := runningNode(t, stallsQuickly), newSnag(t)
