@@ -96,7 +96,17 @@ func (w *jsonWriter) details(out []byte, details Details) []byte {
 	out = strconv.AppendUint(append(out, `],"calls":{"succeeded":`...), d.Calls.Succeeded, 10)
 	out = strconv.AppendUint(append(out, `,"failed":`...), d.Calls.Failed, 10)
 	out = strconv.AppendUint(append(out, `,"cancelled":`...), d.Calls.Cancelled, 10)
-	return append(out, "}}"...)
+	out = append(out, '}')
+	if d.Dependency {
+		out = append(out, `,"dependency":true`...)
+	}
+	if !d.TroubleSince.IsZero() {
+		out = w.time(append(out, `,"troubleSince":`...), d.TroubleSince)
+	}
+	if !d.TroubleEnded.IsZero() {
+		out = w.time(append(out, `,"troubleEnded":`...), d.TroubleEnded)
+	}
+	return append(out, '}')
 }
 
 // text leaves all escaping to encoding/json.
