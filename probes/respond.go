@@ -9,14 +9,16 @@ import (
 	"github.com/nodehealth/nodehealth/internal/wire"
 )
 
-// Header values are shared between responses, because Header.Set allocates. Each is full to its
-// capacity, so middleware that appends to one gets a copy.
+// Header values are shared between responses, because Header.Set allocates. Each slice is full to its
+// capacity, so middleware that appends to a header gets a copy.
 var (
 	noStore   = ownresponse.NoStore
 	noSniff   = []string{"nosniff"}
 	plainText = []string{"text/plain; charset=utf-8"}
 	plainJSON = []string{"application/json"}
 )
+
+var newline = []byte("\n")
 
 const (
 	// A body under largeBody goes into the socket's buffer whether or not the client reads.
@@ -28,7 +30,14 @@ const (
 // answer is a JSON response, ready to be sent any number of times.
 type answer struct {
 	code int
-	body []byte
+	body [][]byte // in parts, so that a large part need not be copied
+}
+
+func (a answer) size() (size int) {
+	for _, part := range a.body {
+		size += len(part)
+	}
+	return size
 }
 
 func encode[Body any](code int, body Body) answer {
@@ -36,7 +45,7 @@ func encode[Body any](code int, body Body) answer {
 	if err != nil {
 		return unwritable(err)
 	}
-	return answer{code: code, body: append(encoded, '\n')}
+	return answer{code: code, body: [][]byte{encoded, newline}}
 }
 
 func unwritable(err error) answer {
@@ -48,11 +57,11 @@ func problem(code int, cause string) answer { return encode(code, wire.Problem{E
 func (a answer) send(w http.ResponseWriter, r *http.Request) { a.sendAs(w, r, plainJSON) }
 
 func (a answer) sendAs(w http.ResponseWriter, r *http.Request, contentType []string) {
-	if len(a.body) >= largeBody && !hasWriteTimeout(r) {
-		// A writer that takes no deadline leaves slow clients to the host.
+	if a.size() >= largeBody && !hasWriteTimeout(r) {
+		// If the ResponseWriter takes no deadline, the host's server must deal with slow clients.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(sendTimeout))
 	}
-	write(w, a.code, contentType, a.body)
+	write(w, a.code, contentType, a.body...)
 }
 
 func hasWriteTimeout(r *http.Request) bool {
@@ -62,14 +71,16 @@ func hasWriteTimeout(r *http.Request) bool {
 
 func refuse(w http.ResponseWriter, code int, cause string) {
 	refusal := problem(code, cause)
-	write(w, refusal.code, plainJSON, refusal.body)
+	write(w, refusal.code, plainJSON, refusal.body...)
 }
 
 // write leaves it to net/http to drop the body of a response to HEAD.
-func write(w http.ResponseWriter, code int, contentType []string, body []byte) {
+func write(w http.ResponseWriter, code int, contentType []string, body ...[]byte) {
 	setHeaders(w, contentType)
 	w.WriteHeader(code)
-	_, _ = w.Write(body) // a client that has gone cannot be told
+	for _, part := range body {
+		_, _ = w.Write(part) // a client that has gone cannot be told
+	}
 }
 
 func setHeaders(w http.ResponseWriter, contentType []string) {
@@ -79,7 +90,7 @@ func setHeaders(w http.ResponseWriter, contentType []string) {
 	header["X-Content-Type-Options"] = noSniff
 }
 
-// allowMethod answers 405, and returns false, unless the request only reads.
+// allowMethod reports whether the method is GET or HEAD. If not, allowMethod has answered 405.
 func allowMethod(w http.ResponseWriter, r *http.Request) bool {
 	if r.Method == http.MethodGet || r.Method == http.MethodHead {
 		return true
@@ -89,7 +100,7 @@ func allowMethod(w http.ResponseWriter, r *http.Request) bool {
 	return false
 }
 
-// codeFor is the status code of a route that a load balancer may act on.
+// codeFor returns the status code of a route that a load balancer may act on.
 func codeFor(healthy bool) int {
 	if healthy {
 		return http.StatusOK
