@@ -68,9 +68,10 @@ func TestARunThatIsDrainedWhileStalledEndedStalled(t *testing.T) {
 
 		story := r.end(h)
 		s.release()
-		cause := "accounts/42 has been in actors_test.deposit for 300ms, at " + lockLine + ", waiting on a mutex"
+		// On a busy machine the evidence is taken later than the timeout of 300ms, and never sooner.
+		cause := `^accounts/42 has been in actors_test.deposit for ([3-9]\d\dms|[\d.]+s), at ` + lockLine + ", waiting on a mutex$"
 		assert.Equal(t, messages.EndedStalled, story.Ending)
-		assert.Equal(t, cause, story.Cause)
+		assert.Regexp(t, cause, story.Cause)
 		assert.Equal(t, restarts, story.Restarts)
 		assert.Regexp(t, `^The actor "accounts/42" has been handling actors_test.deposit since 20\S+Z, at `+lockLine, story.Diagnosis.Summary)
 		assert.Equal(t, "stalled: "+story.Diagnosis.String(), r.message())

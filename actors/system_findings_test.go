@@ -99,11 +99,12 @@ func TestASenderToAFullMailboxSharesTheFindingOfItsOwner(t *testing.T) {
 		flood(s, func(actor.Context) { _, _ = io.Copy(io.Discard, conn) })
 		s.awaitFinding(messages.FindingUnclear, waits+`waits on the network`)
 	}, "deadlocked": func(t *testing.T) {
-		s, released := newRealStage(t, time.Second), make(chan struct{})
-		defer close(released)
-		flood(s, func(actor.Context) { <-released })
+		// The sender spins, which can leave gaps in the trace. A wait on a channel would then be unclear, since it may
+		// be a wait for a timer. A wait on a mutex cannot be.
+		s, snag := newRealStage(t, time.Second), newSnag(t)
+		flood(s, func(actor.Context) { snag.onLock() })
 		eventually(t, func() bool { return !s.Live() }, "a restart")
-		s.awaitFinding(messages.FindingInside, waits+`waits on a channel receive`)
+		s.awaitFinding(messages.FindingInside, waits+`waits on a mutex`)
 	}}, func(t *testing.T, test func(*testing.T)) { test(t) })
 }
 

@@ -135,7 +135,7 @@ func TestNodesThatShareAnIDAreDegradedUntilOneIsLeft(t *testing.T) {
 				n.awaitReason(messages.ReasonDuplicateID)
 				report, err := n.Health(t.Context())
 				require.NoError(t, err)
-				assert.Contains(t, report.Find(messages.PathPeers).Message, `id, "orders", is also in use at 127.0.0.1:`)
+				assert.Contains(t, report.Find(messages.PathPeers).Message, `id, "orders", is also in use at "127.0.0.1:`)
 				assert.True(t, report.Ready && report.Live)
 			}
 			for _, n := range nodes[1:] {

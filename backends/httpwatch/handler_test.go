@@ -85,7 +85,7 @@ func TestWhatStallsARoute(t *testing.T) {
 			for ; r.Live() && time.Since(began) < time.Minute; time.Sleep(20 * time.Millisecond) {
 				r.get("/ok")
 			}
-			assert.Regexp(r.t, `POST /orders/\{id\} .* at rig_test.go:\d+, waiting on a mutex`, r.stalls())
+			assert.Regexp(r.t, `POST /orders/\{id\}" .* at rig_test.go:\d+, waiting on a mutex`, r.stalls())
 			assert.Greater(r.t, time.Since(began), stallTimeout)
 			routes := r.routes().Routes
 			assert.Equal(r.t, []messages.Status{messages.Down, messages.Up}, []messages.Status{routes["POST /orders/{id}"].Status, routes["/ok"].Status})

@@ -29,7 +29,7 @@ var refusals = map[string]func(incident){
 		p := i.open(2)
 		i.Insist(func(ctx context.Context) error { return p.transact(ctx, "select from events", insert) })
 		i.Await(path, messages.Down, messages.ReasonCallsFailing)
-		i.staysHeld("refusing insert")
+		i.staysHeld(`refusing "insert"`)
 
 		i.setReadOnly("off")
 		i.Await(path, messages.Up, "")
