@@ -85,7 +85,7 @@ var breakages = map[string]func(*testing.T, *postgresd.Server){
 		for range 3 {
 			n.keepAsking(http.MethodGet, "/feeds/1")
 		}
-		n.awaitLog(`routes/api.*mostly_failing.*100% of the recent requests to POST /feeds`)
+		n.awaitLog(`routes/api.*mostly_failing.*100% of the recent requests to \\"POST /feeds`)
 		n.await("/readyz", http.StatusOK)
 	},
 	"every request to a route times out": func(t *testing.T, postgres *postgresd.Server) {
@@ -154,6 +154,9 @@ var breakages = map[string]func(*testing.T, *postgresd.Server){
 	},
 	"the workers deadlock": func(t *testing.T, postgres *postgresd.Server) {
 		n, index := startNode(t, postgres, nil), heldLock(t)
+		// With no history at all, the scheduler might be the lock's holder, and the restart would be only a trial.
+		n.follow(workers, news)
+		n.staysLive()
 		for range workers {
 			require.NoError(t, n.app.pool.submit(t.Context(), func() {
 				index.Lock()

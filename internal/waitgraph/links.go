@@ -219,7 +219,7 @@ func (w *walk) linkAnywhere(s *step) {
 		if n.wokeAt > w.work.Since && !s.before.spans(w.Timeout) {
 			continue
 		}
-		if places, resting := n.whereabouts(s.waitingSince); s.before.usually(places) == 0 && !slices.ContainsFunc(resting, s.before.mostly) {
+		if places, resting := n.whereabouts(w.heldUpSince(s)); s.before.usually(places) == 0 && !slices.ContainsFunc(resting, s.before.mostly) {
 			w.add(s, n, plausible)
 		}
 	}
@@ -238,15 +238,23 @@ func (w *walk) linkWork(s *step, sort Sort, wanted func(*Work) bool) {
 	}
 }
 
+// heldUpSince returns a time by which the cause of a step's wait was in place. What holds up all the goroutines of
+// some work also holds up the first of them.
+func (w *walk) heldUpSince(s *step) time.Duration {
+	if s.from == nil && s.waitingSince > 0 {
+		return w.firstCame[s.Stack.Place]
+	}
+	return s.waitingSince
+}
+
 // mayLink rules out the goroutines that a step cannot have been waiting for.
 func (w *walk) mayLink(s *step, n *node) bool {
-	waitingSince := cmp.Or(s.waitingSince, w.Now)
-	if s.from == nil {
-		waitingSince = w.firstCame[s.Stack.Place] // what holds up all the goroutines of some work holds up the first
-	}
+	waitingSince := cmp.Or(w.heldUpSince(s), w.Now)
 	switch {
 	case n.bornAfter > waitingSince, n.earliest() > waitingSince+w.Tick: // a piece's start is noticed up to a tick late
 		return false // it came after the wait had begun
+	case s.from != nil && n.Stack.Place == s.Stack.Place:
+		return false // it waits beside the step, so it has been judged as a link of whatever waits for the step
 	case n.Stack.Uploading && !n.Stack.runsOwnerOf(s.Stack):
 		return false // a handler reads its request before it takes a lock
 	case n.isClient() && w.clientsAreVictims(s):
@@ -296,7 +304,7 @@ func (w *walk) isUsual(s *step, n *node) bool {
 	if n.work != nil && (len(history) == 0 || n.work.Began > history[len(history)-1].At) {
 		return false // the censuses counted other pieces
 	}
-	places, resting := n.whereabouts(s.waitingSince)
+	places, resting := n.whereabouts(w.heldUpSince(s))
 	if slices.ContainsFunc(resting, history.mostly) {
 		return true // it has gone back to where it idles, so it holds nothing
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 	"github.com/nodehealth/nodehealth/internal/kinds/store"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 // call is a statement under way. A connection has one at a time, so it lives in the session, and costs no allocation.
@@ -159,6 +160,10 @@ func (w *Watch) failed(ctx context.Context, c *call, underWay *actors.Call, tx *
 		outcome, err = w.timedOut(ctx, c.operation, now()-c.began, err)
 	case fault.ServerTimeout:
 		w.noteTimeout(c.operation)
+		// A failure would blame the store, and hold a restart back for as long as the node keeps its own lock.
+		if account := w.recentAccount(); account.finding == messages.FindingUnclear && account.stillForgotten() {
+			outcome = wiring.Doubtful
+		}
 	case fault.ReadOnly && tx.readOnly:
 		outcome = wiring.Ruined
 	case fault.ReadOnly:
