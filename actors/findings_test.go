@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"runtime"
+	"runtime/trace"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -499,4 +500,23 @@ func (f *field) crowd() {
 	for range 2500 {
 		f.work.Go(func() { <-f.ctx.Done() })
 	}
+}
+
+func TestWithNoTraceToBeHadADeadlockIsUnclearAndTheReportSaysWhy(t *testing.T) {
+	testkit.Alone(t, func(t *testing.T) {
+		recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{})
+		require.NoError(t, recorder.Start())
+		defer recorder.Stop()
+		require.NoError(t, trace.Start(io.Discard))
+		defer trace.Stop()
+
+		f := newField(t)
+		f.inActors(f.onLock)
+		f.expect(messages.StallActor, messages.FindingUnclear, "")
+		eventually(t, func() bool {
+			_, details := f.liveness()
+			return strings.Contains(details.StacksError, "flight recorder")
+		}, "the cause")
+		assert.True(t, f.Live())
+	})
 }

@@ -113,6 +113,17 @@ func TestFindingsOfJobsAndListeners(t *testing.T) {
 			})
 			f.expect(messages.StallListener, messages.FindingInside, channelLine)
 		},
+		"an accept loop that has moved to another goroutine, and deadlocks there": func(f *field) {
+			listener := must(f.AddListener("api", must(net.Listen("tcp", "127.0.0.1:0"))))
+			defer listener.Close()
+			for _, next := range []func(){func() {}, f.onChannel} {
+				accepted := make(chan net.Conn)
+				f.work.Go(func() { accepted <- must(listener.Accept()); next() })
+				client := must(net.Dial("tcp", listener.Addr().String()))
+				require.NoError(f.t, errors.Join((<-accepted).Close(), client.Close()))
+			}
+			f.expect(messages.StallListener, messages.FindingInside, channelLine)
+		},
 		"an accept loop that may be waiting for a connection to end": func(f *field) {
 			listener := must(f.AddListener("api", must(net.Listen("tcp", "127.0.0.1:0"))))
 			defer listener.Close()

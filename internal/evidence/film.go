@@ -227,7 +227,7 @@ func splice(films []waitgraph.Film) waitgraph.Film {
 		whole.Goroutines = slices.Clone(whole.Goroutines) // other viewers share it
 	}
 	for _, film := range films[:len(films)-1] {
-		whole.Gap = whole.Gap || film.Gap
+		whole.Gap = whole.Gap || film.Gap || film.Err != nil
 		earlier := film.Goroutines
 		for i := range whole.Goroutines {
 			g := &whole.Goroutines[i]

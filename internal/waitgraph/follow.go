@@ -157,6 +157,7 @@ type walk struct {
 	searched  map[search]bool
 	firstCame map[Place]time.Duration // when the first of the work's goroutines came to each of their waits
 	victims   *bool                   // nil until it is known
+	cutShort  bool                    // some link was not followed, because the walk had reached maxSteps
 	best      end
 	confirmed end // a store of the work's says that it waits for this node
 	calls     []string
@@ -341,6 +342,8 @@ func (w *walk) deadEnd() end {
 	found := end{step: last, kind: messages.FindingInside, onTimer: true}
 	switch wait := last.Stack.Wait; {
 	case last.Leaked:
+	case w.cutShort:
+		found.kind, found.doing = messages.FindingUnclear, last.Stack.doing()+", among too many goroutines to follow"
 	case wait == OnSelect && last.sort == Job && (last.inWork || last.trust == sure):
 		found.kind = messages.FindingUnclear // a job may pause on a timer for longer than any watch
 	case (wait == OnSelect || wait == OnReceive) && w.lately(w.graph.gapAt):

@@ -62,6 +62,11 @@ type incident struct {
 }
 
 func (in incident) follow() Finding {
+	inquiry, work := in.ask()
+	return inquiry.Follow(work)
+}
+
+func (in incident) ask() (*Inquiry, Work) {
 	var history History
 	for i := range 20 {
 		census := Census{At: time.Duration(i+1) * stopped / 21, Counts: map[Place]int{}}
@@ -96,7 +101,7 @@ func (in incident) follow() Finding {
 	if in.firstRun {
 		question.Finished = 0
 	}
-	return graph.Ask(question).Follow(work)
+	return graph.Ask(question), work
 }
 
 func TestWhereTheChainEndsDecides(t *testing.T) {
@@ -219,6 +224,39 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			assert.Equal(t, in.want, found.Kind, found.Fact)
 			assert.Contains(t, found.Fact, in.fact)
 		})
+	}
+}
+
+func TestNoCrowdHidesTheHolderOfALock(t *testing.T) {
+	onLock, hung := Goroutine{Stack: at(OnLock, "bank.deposit")}, Goroutine{Stack: at(OnNetwork, "bank.refresh")}
+	jobs, strangers := incident{work: onLock}, incident{work: onLock}
+	for i := range maxSteps + 1 {
+		jobs.others = append(jobs.others, onLock)
+		jobs.pieces = append(jobs.pieces, Work{Title: fmt.Sprint("job ", i), Sort: Job, Goroutine: uint64(i + 2), Began: stopped, Since: stopped})
+		strangers.others = append(strangers.others, Goroutine{Stack: at(OnSend, fmt.Sprint("bank.send", i))})
+	}
+	assert.Equal(t, messages.FindingInside, jobs.follow().Kind)
+	jobs.others, strangers.others = append(jobs.others, hung), append(strangers.others, hung)
+	assert.Contains(t, jobs.follow().Fact, "waits on the network")
+	assert.Equal(t, messages.FindingUnclear, strangers.follow().Kind, "a walk that is cut short proves nothing")
+}
+
+func TestAStoreIsClearedOnlyByAWaitThatStaysInTheProcess(t *testing.T) {
+	onLock, onChannel := Goroutine{Stack: at(OnLock, "db.get")}, Goroutine{Stack: at(OnSelect, "db.take")}
+	dialling := Goroutine{Stack: at(OnNetwork, "db.connect")}
+	for name, in := range map[string]incident{
+		"a probe on a lock that nobody releases":  {sort: Probes, work: onLock, want: messages.FindingInside},
+		"a probe on the lock of a driver's dial":  {sort: Probes, work: onLock, others: []Goroutine{dialling}, want: messages.FindingOutside},
+		"a probe on a channel, as for its reply":  {sort: Probes, work: onChannel, want: messages.FindingOutside},
+		"a probe on the network":                  {sort: Probes, work: dialling, want: messages.FindingOutside},
+		"calls that time out at an empty pool":    {sort: Calls, work: onChannel, want: messages.FindingUnclear},
+		"calls at a pool that opens a connection": {sort: Calls, work: onChannel, others: []Goroutine{dialling}, want: messages.FindingOutside},
+	} {
+		inquiry, work := in.ask()
+		work.Store = "stores/events"
+		found, seen := inquiry.Blame(work)
+		assert.True(t, seen, name)
+		assert.Equal(t, in.want, found.Kind, name)
 	}
 }
 

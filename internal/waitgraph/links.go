@@ -36,7 +36,11 @@ func (w *walk) add(from *step, n *node, level trust) *step {
 	if n.work != nil {
 		s.sort, s.inWork = n.work.Sort, true
 	}
-	if s.trust <= w.reached[n] || from != nil && len(w.steps) >= maxSteps {
+	if s.trust <= w.reached[n] {
+		return s
+	}
+	if from != nil && len(w.steps) >= maxSteps {
+		w.cutShort = true
 		return s
 	}
 	if n.work != nil {
@@ -253,6 +257,8 @@ func (w *walk) mayLink(s *step, n *node) bool {
 	switch {
 	case n.bornAfter > waitingSince, n.earliest() > waitingSince+w.Tick: // a piece's start is noticed up to a tick late
 		return false // it came after the wait had begun
+	case n.Stack.Place == s.Stack.Place && n.Stack.Wait == OnLock && n.wokeAt <= w.work.Since:
+		return false // it waits for the same kind of holder, and thousands like it must not use the walk's steps up
 	case s.from != nil && n.Stack.Place == s.Stack.Place:
 		return false // it waits beside the step, so it has been judged as a link of whatever waits for the step
 	case n.Stack.Uploading && !n.Stack.runsOwnerOf(s.Stack):
