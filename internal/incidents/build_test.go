@@ -18,7 +18,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	_ "github.com/nodehealth/nodehealth/backends/httpwatch" // so that a change to the runtime outdates a cached result
+	_ "github.com/nodehealth/nodehealth/backends/grpcwatch" // these three, so that a change to the runtime outdates a cached result
+	_ "github.com/nodehealth/nodehealth/backends/httpwatch"
+	_ "github.com/nodehealth/nodehealth/backends/sqlwatch"
 	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/plan"
 	"github.com/nodehealth/nodehealth/internal/testkit"
 )

@@ -15,4 +15,5 @@
 //	NODEHEALTH_SOAK=1                   run each named incident in every kind of work, and at both sizes
 //
 // To add an ending, name it in package plan, write it in package part, and give it a row in the table of endings.
+// A share in that table changes the incident of most seeds. A place at the end of rareEndings changes one in a hundred.
 package incidents

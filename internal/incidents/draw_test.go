@@ -26,6 +26,7 @@ var (
 		plan.TickerLoop, plan.SelectLoop, plan.SleepLoop, plan.QuietPoll, plan.LongPoll, plan.FreshPolls, plan.Heartbeat,
 		plan.IdleWorkers, plan.AcceptLoop, plan.ContendedLock, plan.HealthyJob,
 	}
+	rareEndings = []plan.Ending{plan.UnreadPartition, plan.BrokenConnection, plan.SilentConnection, plan.LeakedRows}
 )
 
 type dice struct{ *rand.Rand }
@@ -79,6 +80,23 @@ func draw(seed int, stallTimeout time.Duration) plan.Plan {
 	if d.percent(4) {
 		p.Work, p.Ending = oneOf(d, []plan.Sort{plan.Loop, plan.Job}), plan.StopsComing
 		p.Links, p.Callers = nil, plan.Callers{}
+		return p
+	}
+	return withRareEnding(seed, p)
+}
+
+// withRareEnding gives each of the rare endings to one seed in a hundred. It has dice of its own, so that adding a rare
+// ending leaves the incidents of all other seeds as they are.
+func withRareEnding(seed int, p plan.Plan) plan.Plan {
+	d := dice{rand.New(rand.NewPCG(uint64(seed), 1))}
+	roll := d.IntN(100)
+	if roll >= len(rareEndings) {
+		return p
+	}
+	p.Ending = rareEndings[roll]
+	p.HasProbe = p.Ending == plan.BrokenConnection && d.percent(50)
+	if p.Work == plan.Request {
+		p.Callers = d.callers(p)
 	}
 	return p
 }
@@ -147,6 +165,7 @@ func describe(p plan.Plan) string {
 		say(link.Watched != plan.Unwatched, " (watched %s)", link.Watched)
 	}
 	say(true, " > [%s] in %s", p.Ending, p.EndingPackage)
+	say(p.HasProbe, ", with a probe")
 	say(p.HealthyFor == 0, "; from the first piece of work")
 	say(p.Crowd > 0, "; among %d goroutines", p.Crowd)
 	for _, bystander := range p.Bystanders {

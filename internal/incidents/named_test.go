@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,6 +55,37 @@ var namedIncidents = []named{
 		works: aJob,
 		plan:  plan.Plan{Ending: plan.StopsComing},
 		want:  []check{causedBy("jobs/work")},
+	},
+	{
+		name:  "a consumer stops reading one partition",
+		works: actorFirst,
+		plan:  plan.Plan{Ending: plan.UnreadPartition},
+		want:  []check{stallsAs(messages.StallSubscription), causedBy("subscriptions/views/orders")},
+	},
+	{
+		name:  "a condition says that its connection to a dependency with no probe is broken",
+		works: actorFirst,
+		plan:  plan.Plan{Ending: plan.BrokenConnection},
+		want:  []check{stallsAs(messages.StallCondition)},
+	},
+	{
+		name:  "a condition says that its connection to a dependency whose probe passes is broken",
+		works: jobFirst,
+		plan:  plan.Plan{Ending: plan.BrokenConnection, HasProbe: true},
+		want:  []check{stallsAs(messages.StallCondition)},
+	},
+	{
+		// No clock runs for a request whose caller waits, so the trial can only be the connection's.
+		name:  "a gRPC connection dies silently, and a fresh one works",
+		works: aRequest,
+		plan:  plan.Plan{Ending: plan.SilentConnection, Callers: patientCaller},
+		want:  []check{stallsAs(messages.StallStore)},
+	},
+	{
+		name:  "rows are leaked until the pool is empty",
+		works: requestFirst,
+		plan:  plan.Plan{Ending: plan.LeakedRows, Callers: patientCaller},
+		want:  []check{says("select id from refunds")},
 	},
 	{
 		name:  "unwired code takes two locks in opposite orders",
@@ -382,6 +414,18 @@ func namesTheEnding(_ plan.Plan, o plan.Outcome) string {
 func causedBy(path string) check {
 	return func(_ plan.Plan, o plan.Outcome) string {
 		return unless(settled(o).Cause == path, "the cause is not %s in %+v", path, settled(o))
+	}
+}
+
+func stallsAs(kind messages.StallKind) check {
+	return func(_ plan.Plan, o plan.Outcome) string {
+		return unless(slices.Contains(o.Liveness.Stalls, kind), "the stall is %s, not %s", o.Liveness.Stalls, kind)
+	}
+}
+
+func says(words string) check {
+	return func(_ plan.Plan, o plan.Outcome) string {
+		return unless(strings.Contains(o.Diagnosis.Summary, words), "the sentence does not have %q", words)
 	}
 }
 

@@ -18,9 +18,12 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/plan"
 	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 )
 
 // startServers starts what lies outside the shop's process.
@@ -47,6 +50,18 @@ func startServers(t *testing.T) plan.Servers {
 	require.NoError(t, err)
 	t.Cleanup(func() { conn.Close() })
 	return plan.Servers{HTTP: address, Refusing: conn.LocalAddr().String()}
+}
+
+// startGRPC returns the address of a server that answers every method with an empty message.
+func startGRPC(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	server := grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
+		return stream.SendMsg(new(emptypb.Empty))
+	}))
+	go func() { _ = server.Serve(listener) }() // the shop fails if nothing answers
+	t.Cleanup(server.Stop)
+	return listener.Addr().String()
 }
 
 func pause(ctx context.Context, length time.Duration) {
@@ -76,6 +91,12 @@ func runFairly(t *testing.T, program string, p plan.Plan, good func(plan.Plan, p
 // run has the shop act a plan out, with env added to its environment, and plays its callers.
 func run(t *testing.T, program string, p plan.Plan, env ...string) plan.Outcome {
 	p.WatchFor = watchFor(p)
+	var middlebox *drill.Middlebox
+	if p.Ending == plan.SilentConnection {
+		p.Servers.GRPC = startGRPC(t)
+		middlebox = drill.NewMiddlebox(t, p.Servers.GRPC)
+		p.Servers.Middlebox = middlebox.Addr
+	}
 	input, err := json.Marshal(p)
 	require.NoError(t, err)
 	output, shopsEnd, err := os.Pipe()
@@ -101,6 +122,9 @@ func run(t *testing.T, program string, p plan.Plan, env ...string) plan.Outcome 
 			c.start(ctx, "http://"+news.Serving+"/work")
 		case news.FaultMet:
 			c.faultMet.Store(true)
+			if middlebox != nil {
+				middlebox.Forget()
+			}
 		default:
 			require.NoError(t, shop.Wait())
 			if p.Verbose {

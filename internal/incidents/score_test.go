@@ -24,6 +24,7 @@ type group struct {
 
 var (
 	stopsComing    = group{"stops coming", func(p plan.Plan) bool { return natureOf(p.Ending) == stops }}
+	isDeclared     = group{"is declared by the host", func(p plan.Plan) bool { return natureOf(p.Ending) == declared }}
 	endsInBug      = group{"ends in a bug", func(p plan.Plan) bool { return natureOf(p.Ending) == bug }}
 	endsInTimeouts = group{"ends in timeouts", func(p plan.Plan) bool { return natureOf(p.Ending) == timesOut }}
 	endsOutside    = group{"ends outside", func(p plan.Plan) bool { return natureOf(p.Ending) > timesOut && natureOf(p.Ending) < finishes }}
@@ -40,8 +41,8 @@ var traits = []group{
 }
 
 func groups() []group {
-	all := []group{stopsComing}
-	for _, class := range []group{endsInBug, endsInTimeouts, endsOutside, moves} {
+	var all []group
+	for _, class := range []group{stopsComing, isDeclared, endsInBug, endsInTimeouts, endsOutside, moves} {
 		all = append(all, class)
 		within := func(part group) {
 			all = append(all, group{"  " + part.name, func(p plan.Plan) bool { return class.has(p) && part.has(p) }})

@@ -13,9 +13,10 @@ import (
 type nature int
 
 const (
-	stops nature = iota // the work no longer comes, so nothing waits
+	stops    nature = iota // the work no longer comes, so nothing waits
+	declared               // nothing waits, but the host says that a restart is needed
 	bug
-	timesOut   // in each call to a store that is well, because of a bug
+	timesOut   // in each call to a store that is well, because of a fault in this process
 	hangs      // on something outside, of which nothing says that it is down
 	backsOff   // between the refusals of a server that the runtime was not told of
 	storeFails // a store or a dependency that the runtime knows of fails or refuses
@@ -25,9 +26,16 @@ const (
 	ticks      // for good, woken only by a timer, or by nothing
 )
 
-// endings has the truth about each ending, and its share of the drawn incidents. One with no share is only in a named incident.
+// endings has the truth about each ending, and its share of the drawn incidents. One with no share is drawn apart,
+// or is only in a named incident.
 var endings = []endingRow{
 	{plan.StopsComing, stops, 0}, // it has no chain, so it is drawn apart
+
+	// The rare endings.
+	{plan.UnreadPartition, stops, 0},
+	{plan.BrokenConnection, declared, 0},
+	{plan.SilentConnection, timesOut, 0},
+	{plan.LeakedRows, bug, 0},
 
 	{plan.LeakedLock, bug, 6},
 	{plan.LockOrder, bug, 5},
@@ -100,6 +108,8 @@ func owed(p plan.Plan) (earliest, latest restart) {
 			return onTime, onTime
 		}
 		return byTrial, byTrial
+	case declared:
+		return onTime, onTime
 	case bug:
 		if p.Ending == plan.DeadEngine && p.HealthyFor == 0 && len(p.Bystanders) > 0 {
 			return onTime, never // with no history, a bystander may be a driver that holds the lock through an outage
@@ -176,8 +186,9 @@ func restartIn(p plan.Plan, o plan.Outcome) restart {
 
 // These match lines in the files of package part that only the chain's goroutines run.
 var (
-	lineOfChain  = regexp.MustCompile(`_(links|bugs|outside|moving)\.go:\d+`)
+	lineOfChain  = regexp.MustCompile(`_(links|bugs|leak|outside|moving)\.go:\d+`)
 	lineOfEnding = regexp.MustCompile(`_(bugs|outside|moving)\.go:\d+`)
+	lineOfLeak   = regexp.MustCompile(`_leak\.go:\d+`)
 )
 
 // mistake says what is wrong with the runtime's verdict, or returns nothing.
@@ -191,6 +202,8 @@ func mistake(p plan.Plan, o plan.Outcome) string {
 		return fmt.Sprintf("missed stall (owed %s at the latest)", latest)
 	case natureOf(p.Ending) == bug && !lineOfChain.MatchString(o.Diagnosis.Summary):
 		return "the sentence names no line of the chain"
+	case p.Ending == plan.LeakedRows && !lineOfLeak.MatchString(o.Diagnosis.Summary):
+		return "the sentence does not name the line that took the connection"
 	default:
 		return ""
 	}
@@ -206,7 +219,7 @@ func flaw(p plan.Plan, o plan.Outcome) string {
 		return "the work never reached the fault"
 	case nature >= finishes && o.Moves == 0:
 		return "the ending did not move"
-	case nature == finishes, nature == stops:
+	case nature == finishes, nature == stops, nature == declared:
 		return ""
 	case o.Returned > 0 || o.StoodFor == 0:
 		return "the work got past the fault"

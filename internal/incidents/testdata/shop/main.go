@@ -64,6 +64,7 @@ func startNode(s *stage.Scene) {
 	options := actors.DefaultOptions()
 	options.StallTimeout, options.TrialAfter = s.StallTimeout, s.TrialAfter()
 	options.SampleInterval, options.StoreDownAfter = s.StallTimeout/18, s.StallTimeout/12 // as the defaults are to each other
+	options.SubscriptionStuckAfter = s.StallTimeout / 3
 	options.NoStacks, options.ObserveOnly = s.NoStacks, s.ObserveOnly
 	s.Health = stage.Must(actors.New("shop-1", actors.WithOptions(options), actors.WithLogger(logger)))
 	var critical actors.ComponentOption

@@ -3,14 +3,27 @@ package part
 import (
 	"context"
 	"io"
+	"net"
+	"net/http"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/protobuf/types/known/emptypb"
 
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/backends"
+	"github.com/nodehealth/nodehealth/backends/grpcwatch"
+	"github.com/nodehealth/nodehealth/backends/httpwatch"
+	"github.com/nodehealth/nodehealth/backends/sqlwatch"
+	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/onerow"
 	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/plan"
 	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/stage"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 var bugs = endings{
@@ -28,6 +41,11 @@ var bugs = endings{
 	plan.StopsComing:   stopsComing,
 	plan.DeadEngine:    deadEngine,
 	plan.EmptyPool:     emptyPool,
+
+	plan.LeakedRows:       leakedRows,
+	plan.UnreadPartition:  unreadPartition,
+	plan.BrokenConnection: brokenConnection,
+	plan.SilentConnection: silentConnection,
 }
 
 // leakedLock skips an Unlock on its error path.
@@ -271,6 +289,114 @@ func emptyPool(s *stage.Scene) ending {
 	}
 	return func(piece stage.Piece, faulty bool) {
 		for try(piece.Ctx, faulty) != nil {
+			runtime.Gosched()
+		}
+	}
+}
+
+// leakedRows leaks each connection of a pool. Every piece of work then waits at a query that is not to blame.
+func leakedRows(s *stage.Scene) ending {
+	const limit = 3
+	db := stage.Must(sqlwatch.OpenDB(s.Health, "database", onerow.Connector{}))
+	db.SetMaxOpenConns(limit)
+	leakAll := sync.OnceFunc(func() {
+		for range limit {
+			hasRefunds(db)
+		}
+	})
+	return func(piece stage.Piece, faulty bool) {
+		if faulty {
+			leakAll()
+		}
+		stage.Check(db.QueryRowContext(piece.Ctx, "select count(*) from orders").Scan(new(int)))
+	}
+}
+
+// unreadPartition gets an entry in each of three partitions, and leaves those of one partition unread. The first entry
+// that is left counts as a piece under way.
+func unreadPartition(s *stage.Scene) ending {
+	var partitions [3]struct{ position, lag atomic.Int64 }
+	read := func(context.Context) (messages.SubscriptionReading, error) {
+		var reading messages.SubscriptionReading
+		for i := range partitions {
+			p := &partitions[i]
+			reading.Partitions = append(reading.Partitions, messages.PartitionReading{Partition: i, Position: p.position.Load(), Lag: p.lag.Load()})
+		}
+		return reading, nil
+	}
+	stage.Must(s.Health.AddStore("broker", probe(s)))
+	stage.Must(s.Health.AddSubscription("views", "orders", read, actors.Critical()))
+	begin := sync.OnceValue(s.Begin)
+	return func(_ stage.Piece, faulty bool) {
+		for i := range partitions {
+			if faulty && i == 1 {
+				begin()
+				partitions[i].lag.Add(1)
+				continue
+			}
+			partitions[i].position.Add(1)
+		}
+	}
+}
+
+// brokenConnection has a client that closes its own connection before each call to a dependency that is well. The host
+// says so in a critical condition. The first call that fails counts as a piece under way.
+func brokenConnection(s *stage.Scene) ending {
+	var broken atomic.Bool
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		if err == nil && broken.Load() {
+			conn.Close()
+		}
+		return conn, err
+	}
+	var options []backends.Option
+	if s.HasProbe {
+		options = append(options, backends.WithProbe(probe(s)))
+	}
+	transport := &http.Transport{DialContext: dial, DisableKeepAlives: true}
+	client := &http.Client{Transport: stage.Must(httpwatch.Transport(s.Health, "payments", transport, options...))}
+	condition := stage.Must(s.Health.AddCondition("connection", actors.Critical()))
+	stage.Check(condition.Set(messages.Verdict{Status: messages.Up}))
+	begin := sync.OnceValue(s.Begin)
+	return func(piece stage.Piece, faulty bool) {
+		if faulty {
+			begin()
+			broken.Store(true)
+		}
+		err := finish(client.Do(newGet(piece.Ctx, url(s, "/ok"))))
+		if err != nil {
+			stage.Check(condition.Set(messages.Verdict{Status: messages.Down, Reason: "broken", Message: err.Error()}))
+		}
+	}
+}
+
+// silentConnection calls a gRPC service over one connection, which a middlebox forgets. The probe connects afresh.
+func silentConnection(s *stage.Scene) ending {
+	connect := func(address string, options ...grpc.DialOption) *grpc.ClientConn {
+		options = append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))
+		return stage.Must(grpc.NewClient("passthrough:///"+address, options...))
+	}
+	charge := func(ctx context.Context, conn *grpc.ClientConn) error {
+		return conn.Invoke(ctx, "/shop.Payments/Charge", new(emptypb.Empty), new(emptypb.Empty))
+	}
+	payments := stage.Must(grpcwatch.Client(s.Health, "payments", backends.WithProbe(func(ctx context.Context) error {
+		fresh := connect(s.Servers.GRPC)
+		defer fresh.Close()
+		return charge(ctx, fresh)
+	})))
+	conn := connect(s.Servers.Middlebox, payments.DialOptions...)
+	stage.Check(charge(context.Background(), conn)) // so that the connection is open before any fault
+	try := func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, 4*s.Beat())
+		defer cancel()
+		return charge(ctx, conn)
+	}
+	return func(piece stage.Piece, faulty bool) {
+		for faulty && try(piece.Ctx) == nil {
+			time.Sleep(s.Beat() / 10) // the middlebox has yet to hear of the fault
+		}
+		for try(piece.Ctx) != nil {
 			runtime.Gosched()
 		}
 	}

@@ -2,7 +2,7 @@
 // this package, so that each link can be in the same package as the last or in another.
 //
 // The copy called stock has this file as stock_part.go. Only the chain's goroutines run the code in links.go, bugs.go,
-// outside.go and moving.go, so the name of a file tells whether a line is one of the chain's.
+// leak.go, outside.go and moving.go, so the name of a file tells whether a line is one of the chain's.
 package part
 
 import (

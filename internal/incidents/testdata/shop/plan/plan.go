@@ -16,6 +16,8 @@ type Plan struct {
 	Links         []Link
 	Ending        Ending
 	EndingPackage Package
+	// HasProbe gives the dependency of BrokenConnection a probe, which passes.
+	HasProbe bool
 
 	Bystanders []Bystander
 	Crowd      int // further goroutines, all idle
@@ -148,13 +150,23 @@ const (
 	LeakedPermits Ending = "permits never returned"
 	UnclosedPipe  Ending = "pipe never closed"
 	DeadEngine    Ending = "embedded store deadlocks"
+	LeakedRows    Ending = "rows never closed"
 )
 
 // StopsComing is the ending in which nothing waits. The channel of a loop is closed, or the scheduler of a job dies.
 const StopsComing Ending = "work stops coming"
 
-// EmptyPool is a bug that looks like an outage: each call to a store times out, and is retried.
-const EmptyPool Ending = "own pool has lost its connections"
+// In these endings each piece of work still finishes.
+const (
+	UnreadPartition  Ending = "a partition is no longer read"                // of a critical subscription
+	BrokenConnection Ending = "condition says that its connection is broken" // the condition is critical
+)
+
+// These endings look like an outage: each call to a store times out, and is retried.
+const (
+	EmptyPool        Ending = "own pool has lost its connections"
+	SilentConnection Ending = "gRPC connection dies silently"
+)
 
 // These endings are outside the process.
 const (
@@ -214,4 +226,7 @@ type Servers struct {
 	HTTP     string
 	Refusing string // nothing listens here
 	NATS     string // only for EmptyStream
+	// GRPC answers every method with an empty message. Middlebox leads there too, but goes silent on the connections
+	// that are open when the fault is met. Both are only for SilentConnection.
+	GRPC, Middlebox string
 }
