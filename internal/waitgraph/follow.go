@@ -157,6 +157,7 @@ type walk struct {
 	searched  map[search]bool
 	firstCame map[Place]time.Duration // when the first of the work's goroutines came to each of their waits
 	victims   *bool                   // nil until it is known
+	young     bool                    // the node was young when the work began: see [History.isYoung]
 	cutShort  bool                    // some link was not followed, because the walk had reached maxSteps
 	best      end
 	confirmed end // a store of the work's says that it waits for this node
@@ -177,6 +178,7 @@ func (q *Inquiry) begin(work *Work) *walk {
 // walk visits everything that the work may be waiting for, nearest first.
 func (q *Inquiry) walk(work *Work) *walk {
 	w := q.begin(work)
+	w.young = q.History.until(work.Began + q.Tick).isYoung(q.Timeout)
 	before := q.History.without(w.steps[0].Stack.Place).until(work.Began + q.Tick)
 	for _, own := range w.steps {
 		own.before, own.healthy = before, before.until(q.Finished)
@@ -223,7 +225,7 @@ func (w *walk) vouches(s *step, found end) bool {
 		return true
 	case found.idle && !s.started:
 		return false // a stranger that only wakes from a timer is as likely to be polling for the stuck work
-	case !w.work.Sort.mayBeLong() && !s.started && s.from.Stack.Wait != OnLock && !s.before.spans(w.Timeout):
+	case !w.work.Sort.mayBeLong() && !s.started && s.from.Stack.Wait != OnLock && w.young:
 		return false // short work seldom awaits a stranger, and in a young node any loop looks like a change
 	default:
 		return w.hasChanged(s) && w.graph.At-s.firstSeen >= w.Timeout/12 // it has stayed for longer than a passer-by
@@ -245,6 +247,8 @@ func (w *walk) endAt(s *step) end {
 		return inStore
 	case w.lately(s.succeededAt), !own && s.work != nil && s.trust > possible && w.lately(s.work.Progressed):
 		return end{kind: messages.FindingMoving, doing: "gets work done"}
+	case !own && s.trust > possible && w.hasMovedByItself(s.work):
+		return end{kind: messages.FindingMoving, doing: "is long, and keeps moving"}
 	case w.awaitsRoom(s):
 		return end{} // it spins, but only as a way to wait
 	case s.work != nil && s.work.Overloaded && !own:
@@ -280,6 +284,12 @@ func (w *walk) endAt(s *step) end {
 // lately reports whether an event came since the work last moved, and since the checkpoint before this one.
 func (w *walk) lately(at time.Duration) bool {
 	return at > w.work.Since && w.graph.Began-at < w.Timeout/3
+}
+
+// hasMovedByItself reports whether other work, which may be long, was found to move by a walk of its own. Only short
+// work takes that for an answer, or two jobs could vouch for each other for ever.
+func (w *walk) hasMovedByItself(other *Work) bool {
+	return other != nil && other.Sort.mayBeLong() && !w.work.Sort.mayBeLong() && other.Since > other.Began+w.Tick && w.lately(other.Since)
 }
 
 // backsOff reports whether a goroutine seems to retry a server that refuses it. A loop that calls a server and then

@@ -64,14 +64,16 @@ func (h History) until(last time.Duration) History {
 	return h
 }
 
-// spans reports whether the censuses cover a length of time. In a younger history, a node's background loops are
-// still starting, and each looks like a change.
-func (h History) spans(length time.Duration) bool {
+// isYoung reports whether the censuses cover too little of the node's life to know its background loops. Those may
+// still be starting, and each then looks like a change.
+func (h History) isYoung(timeout time.Duration) bool {
 	var covered time.Duration
 	for i := 1; i < len(h); i++ {
-		covered += min(h[i].At-h[i-1].At, length/4) // a longer gap may be an incident that was dropped
+		if gap := h[i].At - h[i-1].At; gap <= timeout/3 { // a longer gap may be an incident that was dropped
+			covered += gap
+		}
 	}
-	return covered >= length
+	return covered < 2*timeout/3 && len(h) < maxCensuses/2
 }
 
 // without returns the censuses in which no goroutine was at a place.

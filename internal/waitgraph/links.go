@@ -207,12 +207,13 @@ func (w *walk) linkPackages(s *step) {
 	}
 }
 
-// linkAnywhere adds the host's goroutines in other packages, since locks and channels are sometimes shared. With no
-// history to rule out the bystanders, it would add all of them, and so it adds none.
+// linkAnywhere adds the host's goroutines in other packages, since locks and channels are sometimes shared. A young
+// node's history cannot rule out the bystanders, so there it adds only goroutines that are likely to be in trouble.
 func (w *walk) linkAnywhere(s *step) {
-	if len(s.before.afterStart()) == 0 && s.Stack.Wait != Unseen || !w.firstTime(s, "") {
+	if !w.firstTime(s, "") {
 		return
 	}
+	noHistory := len(s.before.afterStart()) == 0 && s.Stack.Wait != Unseen
 	for _, n := range w.graph.distinct {
 		if w.reached[n] > 0 || !n.Stack.HostCode || !w.mayLink(s, n) {
 			continue
@@ -220,7 +221,9 @@ func (w *walk) linkAnywhere(s *step) {
 		if s.Stack.Wait == OnLock && s.Stack.inMethod() && !overlap(s.Stack.Runs, n.Stack.Runs) {
 			continue // a type's own lock can only be held by code that the waiter's code calls, or is called by
 		}
-		if n.wokeAt > w.work.Since && !s.before.spans(w.Timeout) {
+		_, refused := w.errors[n.ID]
+		inTrouble := refused || n.work != nil && n.work.Sort == Job && n.Stack.Wait.outward() && n.wokeAt <= w.work.Since
+		if w.young && !inTrouble && (noHistory || n.wokeAt > w.work.Since) {
 			continue
 		}
 		if places, resting := n.whereabouts(w.heldUpSince(s)); s.before.usually(places) == 0 && !slices.ContainsFunc(resting, s.before.mostly) {
@@ -242,13 +245,17 @@ func (w *walk) linkWork(s *step, sort Sort, wanted func(*Work) bool) {
 	}
 }
 
-// heldUpSince returns a time by which the cause of a step's wait was in place. What holds up all the goroutines of
-// some work also holds up the first of them.
+// heldUpSince returns a time by which the cause of a step's wait was in place, or zero if that is not known.
 func (w *walk) heldUpSince(s *step) time.Duration {
-	if s.from == nil && s.waitingSince > 0 {
-		return w.firstCame[s.Stack.Place]
+	since := s.waitingSince
+	if since == 0 {
+		return 0
 	}
-	return s.waitingSince
+	if s.from == nil {
+		since = w.firstCame[s.Stack.Place] // what holds up all the goroutines of some work also holds up the first
+	}
+	// Two films may show a goroutine at one place for two pieces of work, and miss that it moved in between.
+	return max(since, w.work.Began)
 }
 
 // mayLink rules out the goroutines that a step cannot have been waiting for.
