@@ -40,7 +40,7 @@ func main() {
 		Version:      version,
 		Args:         cobra.NoArgs,
 		SilenceUsage: true, SilenceErrors: true,
-		RunE: func(command *cobra.Command, _ []string) error {
+		RunE: func(*cobra.Command, []string) error {
 			if err := flags.check(); err != nil {
 				return err
 			}

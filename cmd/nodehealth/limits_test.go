@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/node"
 )
 
@@ -52,6 +53,8 @@ func TestMemoryIsInStepWithAnAnswer(t *testing.T) {
 		got := nodehealth(t, "status", url)
 		runtime.ReadMemStats(&after)
 		assert.Zero(t, got.code, name, got.stderr)
-		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(80*len(answer)), name)
+		if !testkit.UnderRace { // the race detector changes what is allocated, and empties sync.Pool at random
+			assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(80*len(answer)), name)
+		}
 	}
 }

@@ -109,6 +109,8 @@ func (n *node) staysReadyAndLive() {
 
 // deadlock adds a route that waits for a lock which is held until the test ends, and calls it.
 func (n *node) deadlock() {
+	// With no history at all, the billing loop might be the lock's holder, and the restart would be only a trial.
+	n.staysReadyAndLive()
 	var refunds sync.Mutex
 	refunds.Lock()
 	context.AfterFunc(n.t.Context(), refunds.Unlock)

@@ -9,9 +9,11 @@ import (
 )
 
 const (
-	maxKinds       = 64 // of one log
-	kindTimes      = 16
-	MaxKindMessage = 256 // the bytes of its text that a kind of error keeps
+	maxKinds  = 64 // of one log
+	kindTimes = 16
+
+	// MaxKindMessage is how many bytes of its text a kind of error keeps.
+	MaxKindMessage = 256
 )
 
 // kind sums up the errors that say the same in one operation.

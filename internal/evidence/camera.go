@@ -125,12 +125,12 @@ func (c Camera) watchBubble(ctx context.Context, bubble string, length time.Dura
 // pause waits on both the runtime's clock and the real one, and ends with the first. A test may move a mock clock
 // quickly or not at all.
 func (c Camera) pause(ctx context.Context, length time.Duration) bool {
-	runtimes, real := c.Clock.Timer(length), time.NewTimer(min(length, longestFilm))
+	runtimes, wall := c.Clock.Timer(length), time.NewTimer(min(length, longestFilm))
 	defer runtimes.Stop()
-	defer real.Stop()
+	defer wall.Stop()
 	select {
 	case <-runtimes.C:
-	case <-real.C:
+	case <-wall.C:
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil

@@ -54,7 +54,7 @@ type loop struct {
 	result scenario.Result
 }
 
-func addLoop(c *component) (part, error) {
+func addLoop(c *component) (part, error) { //nolint:unparam // the table of kinds needs this signature
 	l := &loop{component: c}
 	l.run()
 	c.host.World.Settle()
