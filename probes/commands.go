@@ -3,6 +3,7 @@ package probes
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
@@ -23,7 +24,12 @@ func (s *snapshot) addressed(r *http.Request) (report *messages.Report, address 
 	if diagnosis == *s.report.Diagnosis {
 		return s.report, ""
 	}
-	if _, encoded := s.answers.Load(view{"report", address}); !encoded && s.addresses.Add(1) > maxAddresses {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.addresses) < maxAddresses && !slices.Contains(s.addresses, address) {
+		s.addresses = append(s.addresses, address)
+	}
+	if !slices.Contains(s.addresses, address) {
 		return s.report, ""
 	}
 	report = new(*s.report)

@@ -39,3 +39,12 @@ func TestAReportIsEncodedOnlyForAFewAddresses(t *testing.T) {
 	}
 	assert.Equal(t, unaddressed, nextStepFor(s, "http://localhost:99/debug/health/report"))
 }
+
+// Requests that come together are all addressed before the first of them has encoded the report.
+func TestRequestsForOneAddressCountOnceTowardsTheLimit(t *testing.T) {
+	s := &snapshot{report: &messages.Report{Diagnosis: &messages.Diagnosis{NextStep: unaddressed}}}
+	for range 2 * maxAddresses {
+		assert.Contains(t, nextStepFor(s, "http://localhost:1/debug/health/report"), "`nodehealth")
+	}
+	assert.Contains(t, nextStepFor(s, "http://localhost:2/debug/health/report"), "`nodehealth")
+}

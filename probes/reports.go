@@ -26,7 +26,8 @@ type snapshot struct {
 	report  *messages.Report
 	answers sync.Map // from a view to a func() answer
 
-	addresses atomic.Int32 // for which the report has been encoded
+	mu        sync.Mutex // guards addresses
+	addresses []string   // for which the report is encoded
 }
 
 // view names one way of showing a report. The path is a component's path or one of a few addresses, which bounds
