@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/wire"
+	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/probes/internal/feed"
 	"github.com/nodehealth/nodehealth/probes/internal/page"
 )
@@ -46,7 +47,6 @@ func Diagnostics(health *actors.NodeHealth, access Access, options ...Diagnostic
 		reports:  reports{health: health},
 		events:   feed.New(health.Subscribe),
 		copies:   newCopies(),
-		page:     page.Handler(),
 		readOnly: slices.Contains(options, ReadOnly()),
 	}, nil
 }
@@ -57,7 +57,6 @@ type diagnostics struct {
 	reports  reports
 	events   *feed.Feed
 	copies   copies
-	page     http.Handler
 	readOnly bool
 }
 
@@ -99,19 +98,18 @@ func (d *diagnostics) serveDebug(w http.ResponseWriter, r *http.Request, name st
 		}
 	case "history":
 		d.copies.send(w, r, func() answer {
-			return encode(http.StatusOK, wire.History{Changes: orEmpty(d.health.History()), Moves: orEmpty(d.health.Moves())})
+			moves := append([]messages.Move{}, d.health.Moves()...) // so that JSON shows none as [], not null
+			return encode(http.StatusOK, wire.History{Changes: d.health.History(), Moves: moves})
 		})
 	case "errors":
-		d.copies.send(w, r, func() answer { return encode(http.StatusOK, wire.Errors{Components: orEmpty(d.health.Errors())}) })
+		d.copies.send(w, r, func() answer { return encode(http.StatusOK, wire.Errors{Components: d.health.Errors()}) })
 	case "advice":
 		d.copies.send(w, r, func() answer { return encode(http.StatusOK, d.health.Advice()) })
 	case "events":
 		d.serveEvents(w, r)
 	default:
-		inner := r.Clone(r.Context())
-		inner.URL.Path, inner.URL.RawPath = "/"+name, ""
 		w.Header()["Cache-Control"] = noStore
-		d.page.ServeHTTP(w, inner)
+		page.Serve(w, r, name)
 	}
 }
 
@@ -122,12 +120,4 @@ func (d *diagnostics) recent(w http.ResponseWriter, r *http.Request) (*snapshot,
 		refuse(w, http.StatusServiceUnavailable, err.Error()+"; /debug/health/history and /debug/health/errors do not need it")
 	}
 	return recent, err == nil
-}
-
-// orEmpty makes a list that JSON shows as [], not null.
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
 }

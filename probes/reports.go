@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"sync"
-	"sync/atomic"
 
 	"go.opentelemetry.io/otel/propagation"
 
@@ -19,7 +18,9 @@ import (
 // to a tick while no status changes, so a flood of requests costs one poll and one encoding.
 type reports struct {
 	health *actors.NodeHealth
-	latest atomic.Pointer[snapshot]
+
+	mu     sync.Mutex // guards latest
+	latest *snapshot
 }
 
 type snapshot struct {
@@ -39,16 +40,12 @@ func (c *reports) recent(r *http.Request) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	for {
-		latest := c.latest.Load()
-		if latest != nil && latest.report == report {
-			return latest, nil
-		}
-		fresh := &snapshot{report: report}
-		if c.latest.CompareAndSwap(latest, fresh) {
-			return fresh, nil
-		}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.latest == nil || c.latest.report != report {
+		c.latest = &snapshot{report: report}
 	}
+	return c.latest, nil
 }
 
 // answer builds a view once, however many requests ask for the view at the same time.

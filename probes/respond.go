@@ -57,16 +57,12 @@ func problem(code int, cause string) answer { return encode(code, wire.Problem{E
 func (a answer) send(w http.ResponseWriter, r *http.Request) { a.sendAs(w, r, plainJSON) }
 
 func (a answer) sendAs(w http.ResponseWriter, r *http.Request, contentType []string) {
-	if a.size() >= largeBody && !hasWriteTimeout(r) {
+	server, _ := r.Context().Value(http.ServerContextKey).(*http.Server)
+	if a.size() >= largeBody && (server == nil || server.WriteTimeout <= 0) {
 		// If the ResponseWriter takes no deadline, the host's server must deal with slow clients.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(sendTimeout))
 	}
 	write(w, a.code, contentType, a.body...)
-}
-
-func hasWriteTimeout(r *http.Request) bool {
-	server, ok := r.Context().Value(http.ServerContextKey).(*http.Server)
-	return ok && server.WriteTimeout > 0
 }
 
 func refuse(w http.ResponseWriter, code int, cause string) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/probes/internal/ask"
+	"github.com/nodehealth/nodehealth/probes/internal/feed"
 )
 
 const (
@@ -35,23 +36,17 @@ type announcer struct {
 }
 
 func (n *notifier) announce(ctx context.Context) {
-	changed := make(chan struct{}, 1)
-	defer n.health.Subscribe(func(event messages.Event) {
-		if event.Change != nil || event.Lost > 0 {
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
-		}
-	})()
+	events := feed.New(n.health.Subscribe).Open()
+	defer events.Close()
 	look := time.Tick(lookEvery)
 
 	a := announcer{notifier: n, stale: true}
 	for ctx.Err() == nil {
 		a.sayLifecycle()
 		select {
-		case <-changed:
-			a.stale = true
+		case <-events.Ready():
+			changed := events.Changed(func(*messages.Change) bool { return true })
+			a.stale = a.stale || changed
 		case <-look:
 			a.sayStatus(ctx)
 		case <-ctx.Done():
@@ -79,10 +74,8 @@ func (a *announcer) sayStatus(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
-	var status string
-	if err != nil {
-		status = verdicts(now.state, now.ready, now.live) + "; " + err.Error()
-	} else {
+	status := verdicts(now.state, now.ready, now.live) + "; " + ask.ErrNoAnswer.Error()
+	if err == nil {
 		status = verdicts(now.state, report.Ready, report.Live) + causes(report)
 	}
 	if status != a.saidStatus && a.send("STATUS="+status) {

@@ -61,7 +61,7 @@ func Notify(ctx context.Context, health *actors.NodeHealth, _ ...Option) error {
 	if watchdog > 0 {
 		speakers.Go(func() { n.feedWatchdog(ctx, watchdog/2) })
 	}
-	speakers.Go(func() { n.announce(ctx) })
+	n.announce(ctx)
 	speakers.Wait()
 	return nil
 }

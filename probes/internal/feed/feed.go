@@ -91,9 +91,7 @@ func (r *Reader) Next() (messages.Event, bool) {
 	if r.next == r.ring.added {
 		return messages.Event{}, false
 	}
-	if r.ring.added-r.next > Capacity {
-		r.next = r.ring.added - Capacity
-	}
+	r.next = r.ring.added - min(r.ring.added-r.next, Capacity) // older events have been overwritten
 	found := r.ring.entries[r.next%Capacity]
 	found.event.Lost = int(found.serial - r.seen - 1)
 	r.next++

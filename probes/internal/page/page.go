@@ -2,6 +2,7 @@
 package page
 
 import (
+	"cmp"
 	"embed"
 	"net/http"
 	"path"
@@ -26,16 +27,11 @@ var mediaTypes = map[string]string{
 	".svg":  "image/svg+xml",
 }
 
-// Handler serves the page at "/" and its files under "/assets/". The page uses relative URLs only, and expects the
-// routes report, history and errors beside itself.
-func Handler() http.Handler { return http.HandlerFunc(serve) }
-
-func serve(w http.ResponseWriter, r *http.Request) {
-	name := r.URL.Path
-	if name == "/" {
-		name = "/index.html"
-	}
-	content, err := files.ReadFile("static" + name)
+// Serve answers with the page if name is empty, or else with one of its files, such as "assets/main.js". The page uses
+// relative URLs only, and expects the routes report, history and errors beside itself.
+func Serve(w http.ResponseWriter, r *http.Request, name string) {
+	name = cmp.Or(name, "index.html")
+	content, err := files.ReadFile("static/" + name)
 	if err != nil {
 		http.NotFound(w, r)
 		return

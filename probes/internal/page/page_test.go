@@ -16,7 +16,7 @@ import (
 func TestOnlyThePagesFilesAreServedAndUnderItsPolicy(t *testing.T) {
 	for path, want := range map[string]int{"/": 200, "/assets/main.js": 200, "/assets": 404, "/assets/": 404, "/../page.go": 404} {
 		response := httptest.NewRecorder()
-		page.Handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
+		page.Serve(response, httptest.NewRequest(http.MethodGet, path, nil), path[1:])
 		require.Equal(t, want, response.Code, path)
 		if want == http.StatusOK {
 			assert.Contains(t, response.Header().Get("Content-Security-Policy"), "default-src 'none'")
