@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -78,43 +79,40 @@ func leastHealthy(components []shown, limit int) []shown {
 	return components[:limit]
 }
 
-// labels caps the series of the instruments that are recorded, as opposed to observed. The SDK never forgets a recorded
-// series, so the series that come first keep their place.
-type labels struct {
-	transitions firstComers[transition]
-	probed      firstComers[string]
-}
-
 type transition struct {
 	path   string
 	status messages.Status
 	reason messages.Reason
 }
 
-func (l *labels) ofTransition(node string, change messages.Change) metric.MeasurementOption {
+// countTransition counts a change. Past the cap, the change is counted for its kind of component, with no reason.
+func (r *Recorder) countTransition(change messages.Change) {
 	t := transition{change.Path, change.Status, change.Reason}
-	l.transitions.offer(t, maxTransitions)
-	if !l.transitions[t] {
+	r.transitions.offer(t, maxTransitions)
+	if !r.transitions[t] {
 		child, _, deeper := strings.Cut(t.path, "/")
 		t.reason = other
 		if deeper {
 			t.path = child + "/*"
 		}
 	}
-	return metric.WithAttributes(keyNode.String(node), keyComponent.String(t.path),
-		keyState.String(string(t.status)), keyReason.String(string(t.reason)))
+	r.instruments().transitions.Add(context.Background(), 1, metric.WithAttributes(keyNode.String(r.config.Node),
+		keyComponent.String(t.path), keyState.String(string(t.status)), keyReason.String(string(t.reason))))
 }
 
-func (l *labels) ofProbe(node string, probe Probe) metric.MeasurementOption {
+// timeProbe records how long a probe took. The stores that are past the cap share one series.
+func (r *Recorder) timeProbe(ctx context.Context, probe Probe) {
 	path := probe.Store
-	l.probed.offer(path, maxComponents)
-	if !l.probed[path] {
+	r.probed.offer(path, maxComponents)
+	if !r.probed[path] {
 		path = other
 	}
-	return metric.WithAttributes(keyNode.String(node), keyComponent.String(path), keyOutcome.String(string(probe.Outcome)))
+	r.instruments().probeDuration.Record(ctx, max(0, probe.End.Sub(probe.Start)).Seconds(),
+		metric.WithAttributes(keyNode.String(r.config.Node), keyComponent.String(path), keyOutcome.String(string(probe.Outcome))))
 }
 
-// firstComers is a set that takes keys until it is full.
+// firstComers is a set that takes keys until it is full. It caps the series of an instrument that is recorded, as
+// opposed to observed. The SDK never forgets a recorded series, so the series that come first keep their place.
 type firstComers[Key comparable] map[Key]bool
 
 func (f firstComers[Key]) offer(key Key, limit int) {

@@ -163,3 +163,38 @@ func (in *incident) end(at time.Time, outcome string) {
 	}
 	end(span, start, at)
 }
+
+// Diagnosis puts a new diagnosis on the spans of the open incidents, and of the incidents that a stall or a fatal error
+// is about to open. cause is the change that led to the diagnosis.
+func (r *Recorder) Diagnosis(cause messages.Change, diagnosis messages.Diagnosis) {
+	told := diagnosed{diagnosis, gravityOf(cause)}
+	r.incidents.ending = diagnosed{}
+	if !cause.Live {
+		r.incidents.ending = told
+	}
+	for path, in := range r.incidents.open {
+		// An incident keeps the diagnosis of its worst moment, and not that of its recovery.
+		if told.gravity > in.diagnosed.gravity || told.gravity == in.diagnosed.gravity && path == cause.Path {
+			in.diagnosed = told
+		}
+	}
+}
+
+// diagnosed is a diagnosis, and how bad the node's state was then. The zero value is none.
+type diagnosed struct {
+	messages.Diagnosis
+	gravity int
+}
+
+func gravityOf(cause messages.Change) int {
+	switch {
+	case !cause.Live:
+		return 4
+	case !cause.Ready:
+		return 3
+	case cause.Status == messages.Down:
+		return 2
+	default:
+		return 1
+	}
+}

@@ -53,6 +53,23 @@ func (r *Recorder) logVerdicts(change messages.Change) {
 		explained(change, slog.Bool("ready", change.Ready), slog.Bool("live", change.Live))...)
 }
 
+// LogDiagnosis writes a log record for a new diagnosis. cause is the change that led to the diagnosis. Only its time,
+// path, reason and the node's verdicts are read.
+func (r *Recorder) LogDiagnosis(cause messages.Change, diagnosis messages.Diagnosis) {
+	level := slog.LevelWarn
+	switch {
+	case !cause.Live:
+		level = slog.LevelError
+	case planned(cause) || !r.everReady: // a node that starts meets each of its parts not ready yet
+		level = slog.LevelInfo
+	case !cause.Ready:
+		level = slog.LevelError
+	}
+	r.log(cause.At, level, logmark.Routine, "diagnosis",
+		slog.String("summary", diagnosis.Summary), slog.String("restartHelps", string(diagnosis.RestartHelps)),
+		slog.String("nextStep", diagnosis.NextStep), slog.String("component", cause.Path))
+}
+
 // LogError writes a line at Debug for a stored error.
 func (r *Recorder) LogError(path string, entry messages.ErrorEntry) {
 	r.log(entry.At, slog.LevelDebug, logmark.Routine, "error stored",

@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -153,19 +154,12 @@ func (c collection) actorDetails(component attribute.KeyValue, d *messages.Actor
 	}
 	if d.DeadLetters != nil { // the system's own component, which has no actors
 		c.put(deadLettersMetric, int64(d.DeadLetters.Total), component)
-		c.put(unwatchedMetric, int64(orZero(d.Unwatched).Count), component)
+		c.put(unwatchedMetric, int64(cmp.Or(d.Unwatched, &messages.UnwatchedActors{}).Count), component)
 		return
 	}
 	c.put(mailboxDepthMetric, int64(d.DeepestMailbox), component)
 	c.put(actorsMetric, int64(d.Count), component)
-	c.putSeconds(mailboxWaitMetric, orZero(d.Backlog).Wait, component)
-}
-
-func orZero[T any](pointer *T) (value T) {
-	if pointer != nil {
-		value = *pointer
-	}
-	return value
+	c.putSeconds(mailboxWaitMetric, cmp.Or(d.Backlog, &messages.Backlog{}).Wait, component)
 }
 
 func (c collection) outcomes(instrument *reading, ended, failed uint64, attributes ...attribute.KeyValue) {

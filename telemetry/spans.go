@@ -100,8 +100,7 @@ func (r *Recorder) probe(ctx context.Context, probe Probe) {
 	if probe.ErrorType != "" {
 		span.SetAttributes(keyErrorType.String(probe.ErrorType))
 	}
-	took := max(0, probe.End.Sub(probe.Start))
-	r.instruments().probeDuration.Record(ctx, took.Seconds(), r.labels.ofProbe(r.config.Node, probe))
+	r.timeProbe(ctx, probe)
 }
 
 // Run records a supervisor's run, with an event at the start of each phase.

@@ -10,11 +10,15 @@
 package otelenv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -22,10 +26,14 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
+	"go.opentelemetry.io/otel/metric"
+	metricnoop "go.opentelemetry.io/otel/metric/noop"
 	sdklog "go.opentelemetry.io/otel/sdk/log"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+	tracenoop "go.opentelemetry.io/otel/trace/noop"
 )
 
 // Option changes what [Setup] does.
@@ -87,52 +95,40 @@ func (s *SDK) build(ctx context.Context, c config) error {
 		return fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
 
-	spans, err := exportersOf(ctx, traces, autoexport.NewSpanExporter)
+	spans, err := exportersOf(ctx, traces, autoexport.NewSpanExporter, func(exporter sdktrace.SpanExporter) sdktrace.TracerProviderOption {
+		return sdktrace.WithBatcher(exporter)
+	})
 	if len(spans) > 0 {
-		options := []sdktrace.TracerProviderOption{sdktrace.WithResource(service)}
-		for _, exporter := range spans {
-			options = append(options, sdktrace.WithBatcher(exporter))
-		}
-		s.tracers = sdktrace.NewTracerProvider(options...)
+		s.tracers = sdktrace.NewTracerProvider(append(spans, sdktrace.WithResource(service))...)
 	}
 	if err != nil {
 		return err
 	}
 
-	records, err := exportersOf(ctx, logs, autoexport.NewLogExporter)
+	records, err := exportersOf(ctx, logs, autoexport.NewLogExporter, func(exporter sdklog.Exporter) sdklog.LoggerProviderOption {
+		return sdklog.WithProcessor(sdklog.NewBatchProcessor(exporter))
+	})
 	if len(records) > 0 {
-		options := []sdklog.LoggerProviderOption{sdklog.WithResource(service)}
-		for _, exporter := range records {
-			options = append(options, sdklog.WithProcessor(sdklog.NewBatchProcessor(exporter)))
-		}
-		s.loggers = sdklog.NewLoggerProvider(options...)
+		s.loggers = sdklog.NewLoggerProvider(append(records, sdklog.WithResource(service))...)
 	}
 	if err != nil {
 		return err
 	}
 
-	readers, err := metricReaders(ctx, c.registry)
+	var readers []sdkmetric.Option
+	if c.registry != nil {
+		scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(c.registry))
+		if err != nil {
+			return err
+		}
+		readers = append(readers, sdkmetric.WithReader(scraped))
+	}
+	exported, err := exportersOf(ctx, metrics, autoexport.NewMetricReader, sdkmetric.WithReader)
+	readers = append(readers, exported...)
 	if len(readers) > 0 {
 		s.meters = sdkmetric.NewMeterProvider(append(readers, sdkmetric.WithResource(service))...)
 	}
 	return err
-}
-
-// metricReaders returns the readers that it made even with an error, so that they get shut down.
-func metricReaders(ctx context.Context, registry *prometheus.Registry) ([]sdkmetric.Option, error) {
-	var readers []sdkmetric.Option
-	if registry != nil {
-		scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(registry))
-		if err != nil {
-			return nil, err
-		}
-		readers = append(readers, sdkmetric.WithReader(scraped))
-	}
-	exported, err := exportersOf(ctx, metrics, autoexport.NewMetricReader)
-	for _, reader := range exported {
-		readers = append(readers, sdkmetric.WithReader(reader))
-	}
-	return readers, err
 }
 
 func (s *SDK) installGlobally() {
@@ -146,4 +142,83 @@ func (s *SDK) installGlobally() {
 	if s.loggers != nil {
 		otel.SetLoggerProvider(s.loggers)
 	}
+}
+
+// exportTimeout bounds a shutdown or a flush, well within Kubernetes' default grace period of 30 s.
+const exportTimeout = 5 * time.Second
+
+// SDK holds the providers that [Setup] built. It is safe for concurrent use.
+type SDK struct {
+	// Each is nil when its signal goes nowhere.
+	tracers        *sdktrace.TracerProvider
+	meters         *sdkmetric.MeterProvider
+	loggers        *sdklog.LoggerProvider
+	metricsHandler http.Handler
+
+	shutdown    sync.Once
+	shutdownErr error
+}
+
+// TracerProvider returns the provider of spans. If spans are not exported, the provider does nothing.
+func (s *SDK) TracerProvider() trace.TracerProvider {
+	if s.tracers == nil {
+		return tracenoop.NewTracerProvider()
+	}
+	return s.tracers
+}
+
+// MeterProvider returns the provider of metrics. If metrics are not exported, the provider does nothing.
+func (s *SDK) MeterProvider() metric.MeterProvider {
+	if s.meters == nil {
+		return metricnoop.NewMeterProvider()
+	}
+	return s.meters
+}
+
+// MetricsHandler returns a handler that serves the metrics to Prometheus. Without [WithPrometheusHandler] the handler
+// answers 404. With OTEL_SDK_DISABLED it serves an empty page.
+func (s *SDK) MetricsHandler() http.Handler {
+	return cmp.Or(s.metricsHandler, http.NotFoundHandler())
+}
+
+// Shutdown sends what is still buffered and stops the exporters. It returns within five seconds,
+// or when ctx ends, whatever the collector does. Later calls return the first one's result.
+func (s *SDK) Shutdown(ctx context.Context) error {
+	s.shutdown.Do(func() {
+		if err := s.stopProviders(ctx); err != nil {
+			s.shutdownErr = fmt.Errorf("shut down OpenTelemetry: %w", err)
+		}
+	})
+	return s.shutdownErr
+}
+
+// stopProviders stops the providers side by side, so that a provider that hangs does not use up the others' time.
+func (s *SDK) stopProviders(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
+	defer cancel()
+
+	var stops []func(context.Context) error
+	if s.tracers != nil {
+		stops = append(stops, s.tracers.Shutdown)
+	}
+	if s.meters != nil {
+		stops = append(stops, s.meters.Shutdown)
+	}
+	if s.loggers != nil {
+		stops = append(stops, s.loggers.Shutdown)
+	}
+	results := make(chan error, len(stops))
+	for _, stop := range stops {
+		go func() { results <- stop(ctx) }()
+	}
+	var err error
+	for range stops {
+		select {
+		case result := <-results:
+			err = errors.Join(err, result)
+		case <-ctx.Done(): // the console's exporters ignore it while stdout is blocked
+			return errors.Join(err, ctx.Err())
+		}
+	}
+	return err
 }
