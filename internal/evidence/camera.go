@@ -6,6 +6,7 @@ import (
 	"errors"
 	"runtime"
 	"runtime/trace"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,7 +42,7 @@ var studio struct {
 	recording atomic.Bool
 
 	mu             sync.Mutex // guards the rest
-	viewers        map[*viewer]struct{}
+	viewers        []*viewer
 	stop           func() ([]byte, error) // ends the recording; nil if there is none
 	err            error                  // why there is none
 	began, lastCut time.Time
@@ -140,10 +141,7 @@ func join() *viewer {
 	studio.mu.Lock()
 	defer studio.mu.Unlock()
 	v := &viewer{}
-	if studio.viewers == nil {
-		studio.viewers = map[*viewer]struct{}{}
-	}
-	studio.viewers[v] = struct{}{}
+	studio.viewers = append(studio.viewers, v)
 	if !studio.checked && studio.canaries == nil {
 		studio.canaries = startCanaries()
 	}
@@ -153,7 +151,7 @@ func join() *viewer {
 func leave(v *viewer) {
 	studio.mu.Lock()
 	defer studio.mu.Unlock()
-	delete(studio.viewers, v)
+	studio.viewers = slices.DeleteFunc(studio.viewers, func(other *viewer) bool { return other == v })
 	if len(studio.viewers) > 0 {
 		return
 	}
@@ -189,26 +187,19 @@ func (c Camera) takeFilm(goOn bool) {
 		film = c.develop(recorded)
 	}
 	if film.Err == nil && studio.canaries != nil {
-		film.Err = checkCanaries(film)
+		film.Err = studio.canaries.check(film)
 	}
 	if film.Err == nil {
+		studio.canaries.stop()
+		studio.canaries, studio.checked = nil, true
 		c.addLineage(film)
 	} else {
 		film.Goroutines = nil
 	}
 	film.Gap, studio.lastCut = studio.share < 1, time.Now()
-	for v := range studio.viewers {
+	for _, v := range studio.viewers {
 		v.films = append(v.films, film)
 	}
-}
-
-func checkCanaries(film waitgraph.Film) error {
-	if err := studio.canaries.check(film); err != nil {
-		return err
-	}
-	studio.canaries.stop()
-	studio.canaries, studio.checked = nil, true
-	return nil
 }
 
 // startRecording prefers the flight recorder. A host that wants the recorder starts it once and keeps it, while

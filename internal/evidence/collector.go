@@ -63,6 +63,7 @@ type Collector struct {
 // trouble has ended. captured must neither block nor call the collector.
 func NewCollector(camera *Camera, graphOf func(waitgraph.Film) *waitgraph.Graph, captured func(messages.Evidence)) *Collector {
 	c := &Collector{camera: camera, graphOf: graphOf, captured: captured, limiter: rate.NewLimiter(rate.Every(captureEvery), captureBurst)}
+	c.kept.Store(new([]messages.Evidence))
 	c.loop = background.NewLoop(captureEvery, c.capture)
 	return c
 }
@@ -123,10 +124,7 @@ func (c *Collector) Fatal(at time.Time, subject string, trace Trace) {
 // Evidence returns the kept evidence, oldest first. The caller must not change the slice. Evidence takes no lock,
 // so the captured function may call it.
 func (c *Collector) Evidence() []messages.Evidence {
-	if kept := c.kept.Load(); kept != nil {
-		return *kept
-	}
-	return nil
+	return *c.kept.Load()
 }
 
 func (c *Collector) capture(last bool) {
@@ -200,4 +198,41 @@ func (c *Collector) deliver(e messages.Evidence) {
 func (c *Collector) keep(e messages.Evidence) {
 	c.kept.Store(new(Supersede(c.Evidence(), e)))
 	c.captured(e)
+}
+
+// maxAtOnce bounds the evidence that is kept for one trigger and kind of stall.
+const maxAtOnce = 4
+
+// Stuck identifies stuck work by its kind of stall. Work that has no stall is identified by its component.
+type Stuck struct {
+	Stall             messages.StallKind
+	Component, Source string
+}
+
+func stuckIn(e messages.Evidence) Stuck { return Stuck{e.Stall, e.Component, e.Source} }
+
+// Supersede returns a copy of the list with e in it. Older evidence with the same trigger and kind of stall is
+// dropped if it is of the same work, or if its work has moved on. Other evidence stays, so a suspicion that comes and
+// goes never pushes graver evidence out.
+func Supersede(list []messages.Evidence, e messages.Evidence) []messages.Evidence {
+	list = slices.Clone(list)
+	alike := func(old messages.Evidence) bool { return old.Trigger == e.Trigger && old.Stall == e.Stall }
+	if i := slices.IndexFunc(list, func(old messages.Evidence) bool {
+		return alike(old) && stuckIn(old) == stuckIn(e) && old.At.Equal(e.At)
+	}); i >= 0 {
+		list[i] = e // it has only ended, and keeps its place
+		return list
+	}
+	others := 0
+	for i, old := range slices.Backward(list) {
+		if !alike(old) {
+			continue
+		}
+		if stuckIn(old) == stuckIn(e) || !old.EndedAt.IsZero() || others == maxAtOnce-1 {
+			list = slices.Delete(list, i, i+1)
+		} else {
+			others++
+		}
+	}
+	return append(list, e)
 }

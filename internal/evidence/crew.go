@@ -59,11 +59,11 @@ func (c *Crew) Find(goroutines []waitgraph.Goroutine) (matches []waitgraph.Match
 
 // alike lists the goroutines that are doing the same job as the worker that ran a tick.
 func (c *Crew) alike(goroutines []waitgraph.Goroutine) (found []int) {
-	foreign := slices.DeleteFunc(slices.Clone(c.model), func(f messages.Frame) bool { return !isForeign(f) })
+	foreign := foreignOf(c.model)
 	if len(foreign) == 0 {
 		return nil
 	}
-	isWorker := func(s *waitgraph.Stack) bool { return rootOf(s.Frames) == outermost(foreign) }
+	isWorker := func(s *waitgraph.Stack) bool { return outermost(foreignOf(s.Frames)) == outermost(foreign) }
 	if MainModule().author(c.model[len(c.model)-1]) == byFramework {
 		// The runtime's own goroutine ran the tick, so the pool has no workers: its callers take turns, as with
 		// a semaphore. Those that hold a turn are at a line from which the tick was called.
@@ -84,14 +84,4 @@ func (c *Crew) alike(goroutines []waitgraph.Goroutine) (found []int) {
 		}
 	}
 	return found
-}
-
-// rootOf returns the outermost function of the host or of a dependency on a stack.
-func rootOf(frames []messages.Frame) string {
-	for _, f := range slices.Backward(frames) {
-		if isForeign(f) {
-			return f.Function
-		}
-	}
-	return ""
 }

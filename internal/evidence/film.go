@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
@@ -47,7 +48,7 @@ type filmed struct {
 
 func (o Observer) develop(recorded []byte) (film waitgraph.Film) {
 	d := developer{o, map[stackKey]*waitgraph.Stack{}, map[string]*waitgraph.Stack{}, map[trace.GoID]*filmed{}}
-	if err := d.read(recorded); err != nil {
+	if err := d.read(recorded); !errors.Is(err, io.EOF) {
 		return waitgraph.Film{Err: fmt.Errorf("the execution trace cannot be read: %w", err)}
 	}
 	film.Goroutines = make([]waitgraph.Goroutine, 0, len(d.goroutines))
@@ -55,14 +56,11 @@ func (o Observer) develop(recorded []byte) (film waitgraph.Film) {
 		film.Goroutines = append(film.Goroutines, d.finish(g))
 	}
 	slices.SortFunc(film.Goroutines, func(a, b waitgraph.Goroutine) int { return int(a.ID) - int(b.ID) })
-	var all []*waitgraph.Stack
-	for _, stack := range d.byFrames {
-		all = append(all, stack)
-	}
-	markClients(all)
+	markClients(slices.Collect(maps.Values(d.byFrames)))
 	return film
 }
 
+// read returns [io.EOF] if it has read the whole trace.
 func (d *developer) read(recorded []byte) error {
 	reader, err := trace.NewReader(bytes.NewReader(recorded))
 	for err == nil {
@@ -75,9 +73,6 @@ func (d *developer) read(recorded []byte) error {
 		case event.Kind() == trace.EventLog && event.Log().Category == successCategory:
 			d.noteSuccess(event.Goroutine())
 		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
 	}
 	return err
 }

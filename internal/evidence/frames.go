@@ -122,6 +122,11 @@ func (m Module) WithoutInnards(frames []messages.Frame) []messages.Frame {
 // isForeign reports whether a frame is the host's or a dependency's.
 func isForeign(f messages.Frame) bool { return MainModule().author(f) >= byDependency }
 
+// foreignOf returns the frames of the host and of its dependencies.
+func foreignOf(frames []messages.Frame) []messages.Frame {
+	return slices.DeleteFunc(slices.Clone(frames), func(f messages.Frame) bool { return !isForeign(f) })
+}
+
 func inAny(function string, importPaths []string) bool {
 	return slices.ContainsFunc(importPaths, func(path string) bool { return within(function, path) })
 }

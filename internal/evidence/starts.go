@@ -90,11 +90,6 @@ func (s *Starts) List(ended uint64) (starts []Start) {
 	return starts
 }
 
-// foreign returns the frames of the host and of its dependencies.
-func (t Trace) foreign() []messages.Frame {
-	return slices.DeleteFunc(t.frames(), func(f messages.Frame) bool { return !isForeign(f) })
-}
-
 // past reports whether a stack is in the function in which work began, at or beyond that line. A goroutine that is
 // above the line waits for its next piece, as the loop of an idle worker does. returned counts the functions that
 // have returned since the work began.
@@ -119,7 +114,7 @@ func originsOf(starts []Start) (origins []origin) {
 	for _, start := range starts {
 		i := slices.IndexFunc(origins, func(o origin) bool { return slices.Equal(o.trace, start.Trace) })
 		if i < 0 {
-			i, origins = len(origins), append(origins, origin{start.Trace, start.Trace.foreign(), map[uint64]bool{}})
+			i, origins = len(origins), append(origins, origin{start.Trace, foreignOf(start.Trace.frames()), map[uint64]bool{}})
 		}
 		origins[i].open[start.Goroutine] = start.Open
 	}

@@ -208,7 +208,7 @@ var placeSeed = maphash.MakeSeed()
 // a different depth. A goroutine that computes is at a different line each time, so its place is its outermost function.
 func placesOf(s *waitgraph.Stack) (place, busy waitgraph.Place) {
 	var calls [5]messages.Frame
-	foreign := slices.DeleteFunc(slices.Clone(s.Frames), func(f messages.Frame) bool { return !isForeign(f) })
+	foreign := foreignOf(s.Frames)
 	if len(foreign) == 0 {
 		foreign = []messages.Frame{{Function: outermost(s.Frames)}}
 	}
