@@ -76,7 +76,8 @@ func Setup(ctx context.Context, opts ...Option) (*SDK, error) {
 	}
 	disabled := strings.EqualFold(strings.TrimSpace(os.Getenv("OTEL_SDK_DISABLED")), "true")
 	if !disabled {
-		if err := sdk.build(ctx, c); err != nil {
+		err := withTidyEnvironment(func() error { return sdk.build(ctx, c) })
+		if err != nil {
 			return nil, errors.Join(fmt.Errorf("set up OpenTelemetry: %w", err), sdk.Shutdown(ctx))
 		}
 	}
@@ -87,7 +88,6 @@ func Setup(ctx context.Context, opts ...Option) (*SDK, error) {
 }
 
 func (s *SDK) build(ctx context.Context, c config) error {
-	defer tidyEnvironment()()
 	// Later sources win, and the default is there for its fallback name.
 	service, err := resource.New(ctx, resource.WithAttributes(resource.Default().Attributes()...),
 		resource.WithAttributes(c.attributes...), resource.WithFromEnv())
@@ -99,7 +99,8 @@ func (s *SDK) build(ctx context.Context, c config) error {
 		return sdktrace.WithBatcher(exporter)
 	})
 	if len(spans) > 0 {
-		s.tracers = sdktrace.NewTracerProvider(append(spans, sdktrace.WithResource(service))...)
+		provider := sdktrace.NewTracerProvider(append(spans, sdktrace.WithResource(service))...)
+		s.tracers, s.stops = provider, append(s.stops, provider.Shutdown)
 	}
 	if err != nil {
 		return err
@@ -110,6 +111,7 @@ func (s *SDK) build(ctx context.Context, c config) error {
 	})
 	if len(records) > 0 {
 		s.loggers = sdklog.NewLoggerProvider(append(records, sdklog.WithResource(service))...)
+		s.stops = append(s.stops, s.loggers.Shutdown)
 	}
 	if err != nil {
 		return err
@@ -126,7 +128,8 @@ func (s *SDK) build(ctx context.Context, c config) error {
 	exported, err := exportersOf(ctx, metrics, autoexport.NewMetricReader, sdkmetric.WithReader)
 	readers = append(readers, exported...)
 	if len(readers) > 0 {
-		s.meters = sdkmetric.NewMeterProvider(append(readers, sdkmetric.WithResource(service))...)
+		provider := sdkmetric.NewMeterProvider(append(readers, sdkmetric.WithResource(service))...)
+		s.meters, s.stops = provider, append(s.stops, provider.Shutdown)
 	}
 	return err
 }
@@ -150,29 +153,24 @@ const exportTimeout = 5 * time.Second
 // SDK holds the providers that [Setup] built. It is safe for concurrent use.
 type SDK struct {
 	// Each is nil when its signal goes nowhere.
-	tracers        *sdktrace.TracerProvider
-	meters         *sdkmetric.MeterProvider
+	tracers        trace.TracerProvider
+	meters         metric.MeterProvider
 	loggers        *sdklog.LoggerProvider
 	metricsHandler http.Handler
 
+	stops       []func(context.Context) error // one for each provider
 	shutdown    sync.Once
 	shutdownErr error
 }
 
 // TracerProvider returns the provider of spans. If spans are not exported, the provider does nothing.
 func (s *SDK) TracerProvider() trace.TracerProvider {
-	if s.tracers == nil {
-		return tracenoop.NewTracerProvider()
-	}
-	return s.tracers
+	return cmp.Or[trace.TracerProvider](s.tracers, tracenoop.NewTracerProvider())
 }
 
 // MeterProvider returns the provider of metrics. If metrics are not exported, the provider does nothing.
 func (s *SDK) MeterProvider() metric.MeterProvider {
-	if s.meters == nil {
-		return metricnoop.NewMeterProvider()
-	}
-	return s.meters
+	return cmp.Or[metric.MeterProvider](s.meters, metricnoop.NewMeterProvider())
 }
 
 // MetricsHandler returns a handler that serves the metrics to Prometheus. Without [WithPrometheusHandler] the handler
@@ -197,22 +195,12 @@ func (s *SDK) stopProviders(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
 	defer cancel()
 
-	var stops []func(context.Context) error
-	if s.tracers != nil {
-		stops = append(stops, s.tracers.Shutdown)
-	}
-	if s.meters != nil {
-		stops = append(stops, s.meters.Shutdown)
-	}
-	if s.loggers != nil {
-		stops = append(stops, s.loggers.Shutdown)
-	}
-	results := make(chan error, len(stops))
-	for _, stop := range stops {
+	results := make(chan error, len(s.stops))
+	for _, stop := range s.stops {
 		go func() { results <- stop(ctx) }()
 	}
 	var err error
-	for range stops {
+	for range s.stops {
 		select {
 		case result := <-results:
 			err = errors.Join(err, result)

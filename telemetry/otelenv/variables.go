@@ -1,6 +1,7 @@
 package otelenv
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -56,8 +57,8 @@ func (v variable) present(value string) (restore func()) {
 	return func() { _ = os.Setenv(string(v), original) }
 }
 
-// tidyEnvironment presents each list and each choice in its plain form.
-func tidyEnvironment() (restore func()) {
+// withTidyEnvironment presents each list and each choice in its plain form while use runs.
+func withTidyEnvironment(use func() error) error {
 	variables := []variable{"OTEL_RESOURCE_ATTRIBUTES", "OTEL_METRICS_PRODUCERS"}
 	for _, setting := range []string{"PROTOCOL", "COMPRESSION", "HEADERS"} {
 		for _, of := range []signal{"", traces + "_", metrics + "_", logs + "_"} {
@@ -65,16 +66,12 @@ func tidyEnvironment() (restore func()) {
 		}
 	}
 	environment.Lock()
-	undo := make([]func(), len(variables))
-	for i, v := range variables {
-		undo[i] = v.present(strings.Join(v.list(), ","))
+	defer environment.Unlock()
+	for _, v := range variables {
+		restore := v.present(strings.Join(v.list(), ","))
+		defer restore()
 	}
-	return func() {
-		defer environment.Unlock()
-		for _, restore := range undo {
-			restore()
-		}
-	}
+	return use()
 }
 
 // describe lists those of the variables that are set.
@@ -85,10 +82,7 @@ func describe(variables ...variable) string {
 			set = append(set, fmt.Sprintf("%s=%q", v, text.Mask(v.value())))
 		}
 	}
-	if len(set) == 0 {
-		return "OTLP exporter"
-	}
-	return strings.Join(set, ", ")
+	return cmp.Or(strings.Join(set, ", "), "OTLP exporter")
 }
 
 const propagatorsVariable variable = "OTEL_PROPAGATORS"
