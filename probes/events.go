@@ -37,8 +37,7 @@ func (d *diagnostics) serveEvents(w http.ResponseWriter, r *http.Request) {
 	// The stream has a deadline only while it writes. Setting a deadline also lifts the server's WriteTimeout.
 	allowWrites := func() { _ = stream.SetWriteDeadline(time.Now().Add(eventsTimeout)) }
 	defer allowWrites() // net/http writes the end of the response
-	ping := time.NewTicker(pingEvery)
-	defer ping.Stop()
+	ping := time.Tick(pingEvery)
 
 	for pingDue, drained := true, false; ; {
 		allowWrites()
@@ -49,7 +48,7 @@ func (d *diagnostics) serveEvents(w http.ResponseWriter, r *http.Request) {
 		pingDue = false
 		select {
 		case <-events.Ready():
-		case <-ping.C:
+		case <-ping:
 			pingDue = true
 		case <-d.health.Drained():
 			drained = true

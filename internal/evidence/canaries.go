@@ -53,11 +53,10 @@ func (c *canaries) start(wait waitgraph.Wait, wakes bool, park func()) {
 }
 
 func (c *canaries) tick() {
-	ticker := time.NewTicker(2 * time.Millisecond)
-	defer ticker.Stop()
+	ticks := time.Tick(2 * time.Millisecond)
 	for {
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-c.quit:
 			return
 		}

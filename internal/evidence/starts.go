@@ -125,7 +125,7 @@ func originsOf(starts []Start) (origins []origin) {
 // other work too. So a match is sure only if the goroutine's piece is still open, or if there are no more matches
 // than pieces.
 func Begun(goroutines []waitgraph.Goroutine, starts []Start, pieces int) []waitgraph.Match {
-	var open, inside, beyond, started []waitgraph.Match
+	var inside, beyond, started []waitgraph.Match
 	origins := originsOf(starts)
 	for i, g := range goroutines {
 		if g.Stack.Main && g.Woke {
@@ -136,9 +136,6 @@ func Begun(goroutines []waitgraph.Goroutine, starts []Start, pieces int) []waitg
 			switch {
 			case isPast && returned == 0:
 				inside = append(inside, waitgraph.Match{Index: i, Sure: o.open[g.ID]})
-				if o.open[g.ID] {
-					open = append(open, waitgraph.Match{Index: i, Sure: true})
-				}
 			case isPast && o.open[g.ID]: // it may as well have handed the piece on
 				beyond = append(beyond, waitgraph.Match{Index: i})
 			case len(o.frames) > 0 && g.Creator.Function == o.frames[0].Function && g.Creator.Line >= o.frames[0].Line:
@@ -149,6 +146,7 @@ func Begun(goroutines []waitgraph.Goroutine, starts []Start, pieces int) []waitg
 			break
 		}
 	}
+	open := slices.DeleteFunc(slices.Clone(inside), func(m waitgraph.Match) bool { return !m.Sure })
 	switch {
 	case len(open) > 0 && len(open) >= pieces:
 		return open
