@@ -57,7 +57,7 @@ type viewer struct{ films []waitgraph.Film }
 // Caller returns the id of the calling goroutine.
 func (Camera) Caller() uint64 { return GoroutineID() }
 
-// Succeeded notes in the film, if one is being taken, that the calling goroutine's call to a store has succeeded.
+// Succeeded notes in the film, if one is being taken, that the calling goroutine has got something done.
 func (Camera) Succeeded() {
 	if studio.recording.Load() {
 		trace.Log(context.Background(), successCategory, "")

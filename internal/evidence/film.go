@@ -16,7 +16,7 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// successCategory marks, in an execution trace, a call to a store that succeeded.
+// successCategory marks, in an execution trace, a call to a store that succeeded, or a report of progress.
 const successCategory = "nodehealth.call"
 
 // maxVisited bounds the stacks that a film keeps of one goroutine.

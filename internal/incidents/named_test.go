@@ -176,6 +176,15 @@ var namedIncidents = []named{
 		want:  []check{up},
 	},
 	{
+		name:  "a worker holds a mutex while it streams to the caller of another request",
+		works: aRequest,
+		plan: plan.Plan{
+			Links:   []plan.Link{{Wait: plan.Mutex, Start: plan.Worker}, {Wait: plan.Mutex, Start: plan.Pool}},
+			Ending:  plan.Reports,
+			Callers: plan.Callers{Count: 3},
+		},
+	},
+	{
 		name:  "successful calls go on after the caller has left",
 		works: aRequest,
 		plan:  plan.Plan{Ending: plan.Export},

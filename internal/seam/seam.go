@@ -53,7 +53,7 @@ type Stacks interface {
 	Watch(ctx context.Context, length time.Duration, more func() bool, show func(waitgraph.Film))
 	// Caller returns the id of the calling goroutine, or zero.
 	Caller() uint64
-	// Succeeded tells a film that is being taken that the calling goroutine's call to a store has succeeded.
+	// Succeeded tells a film that is being taken that the calling goroutine has got something done.
 	Succeeded()
 }
 

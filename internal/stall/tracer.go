@@ -98,6 +98,14 @@ func (t *Tracer) Succeeded() {
 	}
 }
 
+// Progressed notes that the caller's goroutine has reported progress. Other work may be waiting for that goroutine,
+// even if it only helps the work whose progress it reports.
+func (t *Tracer) Progressed() {
+	if t.On() {
+		t.stacks.Succeeded()
+	}
+}
+
 // Caller returns the id of the calling goroutine, or zero.
 func (t *Tracer) Caller() uint64 { return t.stacks.Caller() }
 

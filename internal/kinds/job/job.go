@@ -151,6 +151,7 @@ func (j *Job) change(apply func(now rules.Stamp)) {
 
 // Progress has the next tick reset the age of every open run.
 func (j *Job) Progress() {
+	j.Board.Tracer().Progressed()
 	if !j.reports.Load() {
 		j.reports.Store(true)
 	}

@@ -70,7 +70,10 @@ func (g *Group) BeginReconcile() (end func()) {
 }
 
 // Progress resets the age of every open reconcile.
-func (g *Group) Progress() { g.Cell.Update(func(now rules.Stamp) { g.rule.Progress(now.At) }) }
+func (g *Group) Progress() {
+	g.Board.Tracer().Progressed()
+	g.Cell.Update(func(now rules.Stamp) { g.rule.Progress(now.At) })
+}
 
 func (g *Group) report(change func(*rules.GroupFacts)) {
 	g.Cell.Update(func(now rules.Stamp) {

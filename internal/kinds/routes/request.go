@@ -159,6 +159,10 @@ func (r *Request) CalledFrom(address string) {
 
 // Moved notes that the request has sent or received something.
 func (r *Request) Moved() {
+	// Every short request sends something, so only a helper's goroutine stands out by doing so.
+	if tracer := r.routes.Board.Tracer(); tracer.On() && tracer.Caller() != r.goroutine {
+		tracer.Progressed()
+	}
 	if r.quiet.Load() {
 		r.quiet.Store(false)
 	}

@@ -104,6 +104,7 @@ func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
 
 // Progress notes that an actor is making progress within a long message.
 func (c *Actors) Progress(id string) {
+	c.Board.Tracer().Progressed()
 	n := &c.news
 	n.mu.Lock()
 	defer n.mu.Unlock()
