@@ -122,13 +122,17 @@ func (b *Blame) follow(now time.Duration, waiting, abandoned bool) {
 }
 
 // take starts the clock from the start of the silence only if the first graph finds the process at fault. Otherwise
-// an outage may have come first, and its time must not count.
+// an outage may have come first, and its time must not count. A graph that proves a deadlock is still the first
+// checkpoint, so the clock then starts one checkpoint back.
 func (b *Blame) take(now time.Duration, found waitgraph.Finding, seen bool) {
 	if found.Kind == messages.FindingOutside {
 		found = waitgraph.Finding{}
 	}
 	if !b.OnProcess() && b.followedAt >= b.work.Since {
 		b.blamedAt = now
+		if found.Kind == messages.FindingInside {
+			b.blamedAt -= b.options.StallTimeout / 3
+		}
 	}
 	b.followedAt = now
 	if seen {
