@@ -220,7 +220,7 @@ func (w *walk) vouches(s *step, found end) bool {
 	case s.from == nil, s.trust == possible, s.trust == plausible && found.idle:
 		return false
 	case s.work != nil && s.trust == plausible:
-		return s.work.Began >= w.work.Began-w.Tick // so it may have begun on the work's behalf
+		return w.beganAlong(s.work)
 	case s.work != nil:
 		return true
 	case found.idle && !s.started:
@@ -231,6 +231,9 @@ func (w *walk) vouches(s *step, found end) bool {
 		return w.hasChanged(s) && w.graph.At-s.firstSeen >= w.Timeout/12 // it has stayed for longer than a passer-by
 	}
 }
+
+// beganAlong reports whether other work began no sooner than the stuck work, and so may have begun on its behalf.
+func (w *walk) beganAlong(other *Work) bool { return other.Began >= w.work.Began-w.Tick }
 
 // hasChanged reports whether a goroutine is at a place that was lately empty while the work still moved.
 func (w *walk) hasChanged(s *step) bool {

@@ -51,6 +51,7 @@ type incident struct {
 	usual    []*Stack // in every census
 	often    []*Stack // in three censuses of four
 	wedged   bool     // for most of the history some other work was stuck, and the usual places were empty
+	caught   []*Stack // in one more census, which was taken as the work began; all the others found the work waiting
 	firstRun bool     // the source has never finished a piece
 	pieces   []Work
 	stores   []*Store
@@ -76,10 +77,16 @@ func (in incident) ask() (*Inquiry, Work) {
 		for _, stack := range in.often {
 			census.Counts[stack.Place] += min(i%4, 1)
 		}
+		if in.caught != nil {
+			census.Counts[in.work.Stack.Place]++
+		}
 		if in.wedged && i > 3 && i < 18 {
 			census.Counts, census.TroubleSince = nil, 5*stopped/21
 		}
 		history = history.With(census)
+	}
+	for _, stack := range in.caught {
+		history = history.With(Census{At: stopped, Counts: map[Place]int{stack.Place: 1}})
 	}
 	work := Work{Title: "the work", Sort: in.sort, Goroutine: 1, Began: stopped, Since: stopped}
 	number := func(from uint64, goroutines ...Goroutine) (numbered []Goroutine) {
@@ -217,7 +224,10 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		"a request computes without a core":         {sort: Request, work: Goroutine{Stack: at(Running, "bank.render"), Ran: 1, Queued: time.Second}, want: moving},
 		"the queue on a lock moves":                 {work: onLock, left: []Goroutine{onLock}, want: moving},
 		"the holder is a job that moves":            {work: onLock, others: []Goroutine{ticking}, pieces: job, want: moving},
-		"the holder's calls succeed":                {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
+		"the holder is a job that moves, and a census caught its start": {
+			work: onLock, others: []Goroutine{ticking}, pieces: job, caught: []*Stack{ticking.Stack}, want: moving,
+		},
+		"the holder's calls succeed": {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found := in.follow()

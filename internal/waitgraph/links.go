@@ -314,8 +314,8 @@ func (w *walk) isUsual(s *step, n *node) bool {
 	if n.work != nil && n.work.Sort == Message && n.work.Since <= w.work.Since {
 		return false // a message that does not move is in trouble, however long it has been so
 	}
-	if n.work != nil && (len(history) == 0 || n.work.Began > history[len(history)-1].At) {
-		return false // the censuses counted other pieces
+	if n.work != nil && (len(history) == 0 || n.work.Began > history[len(history)-1].At || w.beganAlong(n.work)) {
+		return false // the censuses counted other pieces, or caught the start of this incident
 	}
 	places, resting := n.whereabouts(w.heldUpSince(s))
 	if slices.ContainsFunc(resting, history.mostly) {
