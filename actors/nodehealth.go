@@ -152,7 +152,7 @@ func (h *NodeHealth) addFixedComponents() error {
 		},
 	})
 	h.executor = executor.New(h.baseOf(executorCell, settings.Waits), settings.Options)
-	h.node = node.New(h.baseOf(nodeCell, settings.Waits), &h.liveness)
+	h.node = node.New(h.baseOf(nodeCell, settings.Waits), settings.Options, &h.liveness)
 	add := func(cell *runtime.Cell, fixed component.Component) error {
 		return errors.Join(cell.Enrol(fixed), cell.Follow(fixed, nil, base))
 	}

@@ -27,8 +27,9 @@ type Node struct {
 }
 
 // New returns the component "node".
-func New(base stall.Base, decisions Decisions) *Node {
+func New(base stall.Base, options rules.Options, decisions Decisions) *Node {
 	n := &Node{Base: base, decisions: decisions}
+	n.Tune(0, options)
 	n.Board.WatchLapses(n.Cell, n.lapse, n.describe)
 	return n
 }
