@@ -7,10 +7,7 @@ import (
 )
 
 // Actors is one kind of the host's actors, such as its accounts.
-type Actors struct {
-	handle
-	actors *watched.Actors
-}
+type Actors struct{ handle[*watched.Actors] }
 
 // AddActors adds a kind of actor. Put actors under the kind by giving [Actors.Watch] to their Props. A stuck actor
 // makes the kind DEGRADED, and fails liveness only if the kind is [Critical]. To watch every actor of a system, call
@@ -18,8 +15,7 @@ type Actors struct {
 //
 // The options are [Critical], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddActors(kind string, options ...ComponentOption) (*Actors, error) {
-	added, a, err := enrol(h.wire(watched.Kind, kind, options), watched.New)
-	return orNil(&Actors{added, a}, err)
+	return add[Actors](h.wire(watched.Kind, kind, options), watched.New)
 }
 
 // Watch returns the option that watches every actor spawned from a Props. The option sets the Props' mailbox. To use a
@@ -32,16 +28,16 @@ func (a *Actors) Watch(options ...WatchOption) actor.PropsOption {
 			option.apply(chosen)
 		}
 	}
-	return func(props *actor.Props) { a.actors.Watch(props, chosen) }
+	return func(props *actor.Props) { a.inner.Watch(props, chosen) }
 }
 
 // Progress reports that an actor is making progress within a long message. The time for which the actor counts as stuck
 // starts again from zero.
-func (a *Actors) Progress(pid *actor.PID) { a.actors.Progress(pid.GetId()) }
+func (a *Actors) Progress(pid *actor.PID) { a.inner.Progress(pid.GetId()) }
 
 // Dismiss stops reporting an actor that its supervisor has stopped for good, or that has stopped under
 // [StuckIfStopped].
-func (a *Actors) Dismiss(pid *actor.PID) { a.actors.Dismiss(pid.GetId()) }
+func (a *Actors) Dismiss(pid *actor.PID) { a.inner.Dismiss(pid.GetId()) }
 
 // Remove takes the kind out of the node. Its actors go on, unwatched.
 func (a *Actors) Remove() { a.remove() }

@@ -11,14 +11,15 @@ import (
 	"github.com/nodehealth/nodehealth/internal/text"
 )
 
-// handle is embedded in the handle of every component.
-type handle struct {
+// handle is embedded in the handle of every component. C is the component's type.
+type handle[C component.Component] struct {
 	health   *NodeHealth
 	cell     *runtime.Cell
+	inner    C
 	onRemove []func()
 }
 
-func (h *handle) remove() {
+func (h *handle[C]) remove() {
 	first := h.cell.Remove()
 	if first {
 		callEach(h.onRemove)
@@ -31,33 +32,42 @@ func callEach(functions []func()) {
 	}
 }
 
+// constructor makes a component of one kind.
+type constructor[C component.Component] func(stall.Base, component.Settings) C
+
+// with supplies the last argument of a constructor that takes one more.
+func with[C component.Component, A any](build func(stall.Base, component.Settings, A) C, argument A) constructor[C] {
+	return func(base stall.Base, settings component.Settings) C { return build(base, settings, argument) }
+}
+
+// add is [enrol] for an Add method, which returns a public handle of type H.
+func add[H ~struct{ handle[C] }, C component.Component](w *wiring, build constructor[C]) (*H, error) {
+	added, err := enrol(w, build)
+	if err != nil {
+		return nil, err
+	}
+	return &H{added}, nil
+}
+
 // enrol builds a component in a cell of its own, and makes it part of the node. It does nothing if w has an error.
-func enrol[C component.Component](w *wiring, build func(stall.Base, component.Settings) C) (added handle, built C, err error) {
+func enrol[C component.Component](w *wiring, build constructor[C]) (handle[C], error) {
 	if w.err != nil {
-		return added, built, w.err
+		return handle[C]{}, w.err
 	}
 	cell := w.health.runtime.NewCell(w.kind, w.Settings)
-	built = build(w.health.baseOf(cell, w.Waits), w.Settings)
-	err = cell.Enrol(built)
+	built := build(w.health.baseOf(cell, w.Waits), w.Settings)
+	err := cell.Enrol(built)
 	if err == nil {
 		err = cell.Follow(built, w.overrides(), w.base)
 		if err != nil {
 			cell.Remove()
 		}
 	}
-	return handle{w.health, cell, w.onRemove}, built, err
+	return handle[C]{w.health, cell, built, w.onRemove}, err
 }
 
 func (h *NodeHealth) baseOf(cell *runtime.Cell, waits component.Waits) stall.Base {
 	return stall.Base{Cell: cell.Handle(), Node: &h.runtime, Board: &h.board, Waits: waits}
-}
-
-// orNil lets an Add method return no handle beside an error.
-func orNil[Handle any](added *Handle, err error) (*Handle, error) {
-	if err != nil {
-		return nil, err
-	}
-	return added, nil
 }
 
 // wire checks a new component's name, and applies its options. Any error is kept in the result, for [enrol] to return.

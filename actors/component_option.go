@@ -100,7 +100,7 @@ func WaitsOn(stores ...*Store) ComponentOption {
 			case store.health != w.health:
 				return errors.New("WaitsOn has a store of another runtime")
 			}
-			w.Waits.Paths = append(w.Waits.Paths, store.store.Path())
+			w.Waits.Paths = append(w.Waits.Paths, store.inner.Path())
 		}
 		return nil
 	}}

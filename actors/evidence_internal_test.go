@@ -68,7 +68,7 @@ func TestAPanicOfTheRuntimesOwnIsLoggedWithItsStack(t *testing.T) {
 	h, err := New("node-1", WithLogger(slog.New(slog.NewTextHandler(lines, &slog.HandlerOptions{Level: slog.LevelError}))))
 	require.NoError(t, err)
 	w := h.wire(topic.Kind, "payments", nil)
-	added, bug, err := enrol(w, func(base stall.Base, settings component.Settings) *buggy {
+	added, err := enrol(w, func(base stall.Base, settings component.Settings) *buggy {
 		return &buggy{Component: topic.New(base, settings)}
 	})
 	require.NoError(t, err)
@@ -76,6 +76,6 @@ func TestAPanicOfTheRuntimesOwnIsLoggedWithItsStack(t *testing.T) {
 	added.cell.Wake()
 	assert.Regexp(t, `component=topics/payments error="panic: an index out of range" stack=.*\(\*buggy\)\.Advance`, <-lines)
 	added.cell.Wake()
-	assert.Eventually(t, func() bool { return bug.panics.Load() > 1 }, time.Minute, time.Millisecond, "its actor is restarted")
+	assert.Eventually(t, func() bool { return added.inner.panics.Load() > 1 }, time.Minute, time.Millisecond, "its actor is restarted")
 	require.NoError(t, h.Close())
 }

@@ -9,18 +9,14 @@ import (
 
 // Job is a piece of background work, such as a nightly export. It is UP while it is idle, and DEGRADED while its
 // latest run has failed. It is never part of readiness.
-type Job struct {
-	handle
-	job *job.Job
-}
+type Job struct{ handle[*job.Job] }
 
 // AddJob adds a job. A run that is deadlocked fails liveness. A run may take any length of time, as long as it
 // computes, gets through its waits or makes store calls that succeed.
 //
 // The options are [Every], [NotCritical], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddJob(name string, options ...ComponentOption) (*Job, error) {
-	added, j, err := enrol(h.wire(job.Kind, name, options), job.New)
-	return orNil(&Job{added, j}, err)
+	return add[Job](h.wire(job.Kind, name, options), job.New)
 }
 
 // Do calls run once, on the caller's goroutine, and returns its error. A panic is a failed run, and comes back as an
@@ -31,11 +27,11 @@ func (j *Job) Do(ctx context.Context, run func(context.Context) error) error {
 	if run == nil {
 		return refuse(job.Kind, j.cell.Path(), component.ErrNilFunction)
 	}
-	return j.job.Do(ctx, run)
+	return j.inner.Do(ctx, run)
 }
 
 // Progress reports that the job is making progress. The time for which its runs count as stuck starts again from zero.
-func (j *Job) Progress() { j.job.Progress() }
+func (j *Job) Progress() { j.inner.Progress() }
 
 // Remove takes the job out of the node. It can still be run, unwatched.
 func (j *Job) Remove() { j.remove() }

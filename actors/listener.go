@@ -4,16 +4,11 @@ import (
 	"errors"
 	"net"
 
-	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/listener"
-	"github.com/nodehealth/nodehealth/internal/stall"
 )
 
 // Listener is a [net.Listener] whose accept loop is watched.
-type Listener struct {
-	handle
-	listener *listener.Listener
-}
+type Listener struct{ handle[*listener.Listener] }
 
 // AddListener wraps a listener. Liveness fails if the node is RUNNING and nothing calls Accept for StallTimeout, or if
 // the listener stays closed for as long. The health probes are served on another port, so they would not notice a dead
@@ -24,21 +19,18 @@ type Listener struct {
 func (h *NodeHealth) AddListener(name string, inner net.Listener, options ...ComponentOption) (*Listener, error) {
 	w := h.wire(listener.Kind, name, options)
 	w.refuseIf(inner == nil, errors.New("it is nil"))
-	added, l, err := enrol(w, func(base stall.Base, settings component.Settings) *listener.Listener {
-		return listener.New(base, settings, inner)
-	})
-	return orNil(&Listener{added, l}, err)
+	return add[Listener](w, with(listener.New, inner))
 }
 
 // Accept implements [net.Listener]. The connection is the inner listener's own.
-func (l *Listener) Accept() (net.Conn, error) { return l.listener.Accept() }
+func (l *Listener) Accept() (net.Conn, error) { return l.inner.Accept() }
 
 // Close implements [net.Listener]. To close the listener on purpose while the node stays RUNNING, also call
 // [Listener.Remove].
-func (l *Listener) Close() error { return l.listener.Close() }
+func (l *Listener) Close() error { return l.inner.Close() }
 
 // Addr implements [net.Listener].
-func (l *Listener) Addr() net.Addr { return l.listener.Addr() }
+func (l *Listener) Addr() net.Addr { return l.inner.Addr() }
 
 // Remove stops watching, and leaves the listener open.
 func (l *Listener) Remove() { l.remove() }

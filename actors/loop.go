@@ -60,10 +60,10 @@ func (h *NodeHealth) loopCalled(name string, options []ComponentOption) (*loop.L
 		return known, nil
 	}
 	w.refuseIf(len(h.loops.byName) == maxLoops, errTooManyLoops)
-	_, added, err := enrol(w, loop.New)
+	added, err := enrol(w, loop.New)
 	if err != nil {
 		return nil, err
 	}
-	h.loops.byName[name] = added
-	return added, nil
+	h.loops.byName[name] = added.inner
+	return added.inner, nil
 }

@@ -1,11 +1,8 @@
 package actors
 
 import (
-	"cmp"
 	"context"
 	"errors"
-
-	"github.com/benbjohnson/clock"
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/diagnose"
@@ -77,7 +74,10 @@ func New(id string, options ...Option) (*NodeHealth, error) {
 }
 
 func (h *NodeHealth) wireRuntime(id string, chosen settings) {
-	scheduler := chosen.scheduler()
+	scheduler, isScheduler := chosen.clock.(seam.Scheduler)
+	if !isScheduler {
+		scheduler = seam.NewReal(chosen.clock)
+	}
 	h.simulation, _ = scheduler.(protoactor.Simulation)
 	calls := hostcall.NewCalls(scheduler.Go)
 	recorder := notify.NewTelemetry(calls, func() rules.Life { return h.runtime.Life() }, telemetry.Config{
@@ -110,7 +110,7 @@ func (h *NodeHealth) wireRuntime(id string, chosen settings) {
 	})
 	stacks, simulated := scheduler.(seam.Stacks)
 	if !simulated {
-		camera := &evidence.Camera{Observer: observer, Clock: cmp.Or(chosen.clock, clock.New())}
+		camera := &evidence.Camera{Observer: observer, Clock: chosen.clock}
 		stacks = camera
 		if chosen.options.NoStacks {
 			camera = nil
@@ -153,10 +153,10 @@ func (h *NodeHealth) addFixedComponents() error {
 	})
 	h.executor = executor.New(h.baseOf(executorCell, settings.Waits), settings.Options)
 	h.node = node.New(h.baseOf(nodeCell, settings.Waits), settings.Options, &h.liveness)
-	add := func(cell *runtime.Cell, fixed component.Component) error {
+	addFixed := func(cell *runtime.Cell, fixed component.Component) error {
 		return errors.Join(cell.Enrol(fixed), cell.Follow(fixed, nil, base))
 	}
-	return errors.Join(add(nodeCell, h.node), add(livenessCell, &h.liveness), add(executorCell, h.executor))
+	return errors.Join(addFixed(nodeCell, h.node), addFixed(livenessCell, &h.liveness), addFixed(executorCell, h.executor))
 }
 
 // wireMemory lets the node remember the stalls of earlier runs, through the post-mortem folder or a simulation's

@@ -16,12 +16,12 @@ func init() {
 // addPeers is for package actors/peers and the simulator, which bring the gossip.
 func (h *NodeHealth) addPeers(config peers.Config) (_ *peers.Peers, remove func(), _ error) {
 	w := h.wire(peers.Kind, messages.PathPeers, []ComponentOption{OnRemove(func() { h.liveness.Consult(nil) })})
-	added, p, err := enrol(w, func(base stall.Base, _ component.Settings) *peers.Peers {
+	added, err := enrol(w, func(base stall.Base, _ component.Settings) *peers.Peers {
 		return peers.New(base, config, h.liveness.Wake)
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	h.liveness.Consult(p)
-	return p, added.remove, nil
+	h.liveness.Consult(added.inner)
+	return added.inner, added.remove, nil
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // Process is the component that watches the process as a whole: its pauses, its resources, and its waits on mutexes.
-type Process struct{ handle }
+type Process struct{ handle[*process.Process] }
 
 // AddProcess adds the component "process". The component is DEGRADED for FailureWindow after the process was paused,
 // after a goroutine has waited a second for a core, and after the garbage collector has reached its CPU limit. It is
@@ -19,8 +19,7 @@ type Process struct{ handle }
 // The other options are [WaitsOn], [Override] and [OnRemove]. In a simulation the component does not see the real
 // process.
 func (h *NodeHealth) AddProcess(options ...ComponentOption) (*Process, error) {
-	added, _, err := enrol(h.wire(process.Kind, messages.PathProcess, options), process.New)
-	return orNil(&Process{added}, err)
+	return add[Process](h.wire(process.Kind, messages.PathProcess, options), process.New)
 }
 
 // Remove takes the component out of the node.

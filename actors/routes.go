@@ -9,16 +9,12 @@ import (
 
 // Routes follows the requests to one server, and judges each route alone. Packages backends/httpwatch and
 // backends/grpcwatch use it for HTTP and gRPC. Use it directly only for another protocol.
-type Routes struct {
-	handle
-	routes *routes.Routes
-}
+type Routes struct{ handle[*routes.Routes] }
 
 // AddRoutes adds a server. A route that is deadlocked fails liveness, and a route whose requests mostly fail is
 // DEGRADED. The options are [NotCritical], [Required], [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddRoutes(name string, options ...ComponentOption) (*Routes, error) {
-	added, r, err := enrol(h.wire(routes.Kind, name, options), routes.New)
-	return orNil(&Routes{added, r}, err)
+	return add[Routes](h.wire(routes.Kind, name, options), routes.New)
 }
 
 // Do serves one request. It calls serve on the caller's goroutine, and returns its error. The function serve should
@@ -32,7 +28,7 @@ func (r *Routes) Do(ctx context.Context, route string, serve func(*Request) erro
 	if serve == nil {
 		return refuse(routes.Kind, r.cell.Path(), component.ErrNilFunction)
 	}
-	return r.routes.Do(ctx, route, func(request *routes.Request) error { return serve((*Request)(request)) })
+	return r.inner.Do(ctx, route, func(request *routes.Request) error { return serve((*Request)(request)) })
 }
 
 // Remove takes the server out of the node. Its requests go on, unwatched.

@@ -1,13 +1,12 @@
 package actors
 
 import (
+	"cmp"
 	"log/slog"
 
 	"github.com/benbjohnson/clock"
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
-
-	"github.com/nodehealth/nodehealth/internal/seam"
 )
 
 // Option is an argument of [New]. The zero value does nothing.
@@ -61,18 +60,8 @@ func newSettings(options []Option) settings {
 			option.apply(&chosen)
 		}
 	}
+	chosen.clock = cmp.Or(chosen.clock, clock.New())
 	return chosen
-}
-
-func (s settings) scheduler() seam.Scheduler {
-	switch c := s.clock.(type) {
-	case nil:
-		return seam.NewReal(clock.New())
-	case seam.Scheduler:
-		return c
-	default:
-		return seam.NewReal(c)
-	}
 }
 
 // WithPostMortem records the run in a folder, from Start to Close, so that "nodehealth postmortem" and the next run's

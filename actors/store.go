@@ -10,10 +10,7 @@ import (
 )
 
 // Store is a database, a log or the like, judged by the host's calls and by a probe.
-type Store struct {
-	handle
-	store *store.Store
-}
+type Store struct{ handle[*store.Store] }
 
 // AddStore adds a store that the node needs in order to write. The node is unready while the store is DOWN. A store is
 // DOWN until it first answers, and after it has failed for StoreDownAfter.
@@ -42,17 +39,17 @@ func (h *NodeHealth) AddLeaseStore(name string, probe func(context.Context) erro
 func (h *NodeHealth) addStore(class component.StoreClass, name string, probe func(context.Context) error, options []ComponentOption) (*Store, error) {
 	w := h.wire(store.Kinds[class], name, options)
 	w.refuseIf(probe == nil && !w.Dependency, errors.New("its probe is nil"))
-	added, s, err := enrol(w, func(base stall.Base, settings component.Settings) *store.Store {
+	s, err := add[Store](w, func(base stall.Base, settings component.Settings) *store.Store {
 		return store.New(base, settings, class, probe)
 	})
 	if err == nil {
-		h.board.AddStore(s)
+		h.board.AddStore(s.inner)
 	}
-	return orNil(&Store{added, s}, err)
+	return s, err
 }
 
 // Name returns the store's name.
-func (s *Store) Name() string { return s.store.Name() }
+func (s *Store) Name() string { return s.inner.Name() }
 
 // Remove takes the store out of the node. Work that was declared to wait on the store no longer does, until a store
 // with the same name is added. A lease group that still uses the store is DOWN.
@@ -61,4 +58,4 @@ func (s *Store) Remove() { s.remove() }
 // Operation returns the handle that counts the calls with this name. The same name always gives the same handle. Keep
 // the handle, because finding it costs more than recording a call. A store keeps 128 names. Calls under further names,
 // or under an invalid name, are counted as "other".
-func (s *Store) Operation(name string) *Operation { return (*Operation)(s.store.Operation(name)) }
+func (s *Store) Operation(name string) *Operation { return (*Operation)(s.inner.Operation(name)) }

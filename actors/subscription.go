@@ -6,15 +6,13 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/kinds/subscription"
-	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 // Subscription is a reader of a log, such as a projection. Its lag fails no probe: neither a restart nor
 // taking the node out would shorten it.
 type Subscription struct {
-	handle
-	subscription *subscription.Subscription
+	handle[*subscription.Subscription]
 }
 
 // AddSubscription adds a subscription under a group, such as "projections". The runtime calls read at each sample, with
@@ -25,18 +23,15 @@ func (h *NodeHealth) AddSubscription(group, name string, read func(context.Conte
 	w.err = errors.Join(checkName("subscription group", group), w.err)
 	w.refuseIf(read == nil, component.ErrNilFunction)
 	w.Name = group + "/" + name
-	added, s, err := enrol(w, func(base stall.Base, settings component.Settings) *subscription.Subscription {
-		return subscription.New(base, settings, read)
-	})
-	return orNil(&Subscription{added, s}, err)
+	return add[Subscription](w, with(subscription.New, read))
 }
 
 // Pause reports that the host has paused a partition, which makes the subscription DEGRADED. The reason is cut at 256
 // bytes.
-func (s *Subscription) Pause(partition int, reason string) { s.subscription.Pause(partition, reason) }
+func (s *Subscription) Pause(partition int, reason string) { s.inner.Pause(partition, reason) }
 
 // Resume reports that a partition runs again.
-func (s *Subscription) Resume(partition int) { s.subscription.Resume(partition) }
+func (s *Subscription) Resume(partition int) { s.inner.Resume(partition) }
 
 // Remove takes the subscription out of the node.
 func (s *Subscription) Remove() { s.remove() }

@@ -15,12 +15,11 @@ import (
 
 // System is an actor system of the host's, all of whose actors are watched.
 type System struct {
-	handle
-	system  *watched.System
+	handle[*watched.System]
 	options []ComponentOption // the options that the system's kinds inherit
 
 	mu      sync.Mutex // guards the rest
-	kinds   []handle
+	kinds   []handle[*watched.Actors]
 	removed bool
 }
 
@@ -43,16 +42,16 @@ func (h *NodeHealth) WatchSystem(system *actor.ActorSystem, options ...Component
 	var wired *wiring
 	err := withFreeName("system", func(name string) (err error) {
 		wired = h.wire(watched.SystemKind, name, options)
-		s.handle, s.system, err = enrol(wired, watched.NewSystem)
+		s.handle, err = enrol(wired, watched.NewSystem)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	kinds := &watched.Kinds{Add: s.addFoundKind}
+	kinds := watched.NewKinds(s.addFoundKind)
 	err = s.addChosenKinds(kinds, wired.kinds)
 	if err == nil {
-		err = s.system.Attach(system, kinds, h.simulation)
+		err = s.inner.Attach(system, kinds, h.simulation)
 	}
 	if err != nil {
 		s.onRemove = nil
@@ -120,21 +119,21 @@ func (s *System) addKind(name string, own []ComponentOption) (*watched.Actors, e
 		}
 		return nil
 	}}
-	added, kind, err := enrol(h.wire(&ofKind, name, slices.Concat(inherited, []ComponentOption{disinherit}, own)), watched.New)
+	added, err := enrol(h.wire(&ofKind, name, slices.Concat(inherited, []ComponentOption{disinherit}, own)), watched.New)
 	if err != nil {
 		return nil, err
 	}
 	s.kinds = append(s.kinds, added)
-	return kind, nil
+	return added.inner, nil
 }
 
 // Progress reports that an actor is making progress within a long message. The time for which the actor counts as stuck
 // starts again from zero.
-func (s *System) Progress(pid *actor.PID) { s.system.Progress(pid.GetId()) }
+func (s *System) Progress(pid *actor.PID) { s.inner.Progress(pid.GetId()) }
 
 // Dismiss stops reporting an actor that its supervisor has stopped for good, and forgets that actor's dead letters so
 // far.
-func (s *System) Dismiss(pid *actor.PID) { s.system.Dismiss(pid.GetId()) }
+func (s *System) Dismiss(pid *actor.PID) { s.inner.Dismiss(pid.GetId()) }
 
 // Remove takes the system and its kinds out of the node. Its actors go on, unwatched.
 func (s *System) Remove() {
@@ -146,7 +145,7 @@ func (s *System) Remove() {
 		kind.remove()
 	}
 	s.remove()
-	s.system.Detach()
+	s.inner.Detach()
 }
 
 // kindChoice is one use of [Kind] or [LeaveOut].

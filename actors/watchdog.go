@@ -12,20 +12,14 @@ import (
 // Watchdog watches a dispatcher or a pool. It gives the queue a small task, called a tick, and measures for how long
 // nothing comes out of the queue. While a tick waits, the watchdog offers another one each thirtieth of StallTimeout,
 // up to 128. A long queue that moves is therefore not taken for a stuck one.
-type Watchdog struct {
-	handle
-	watchdog *watchdog.Watchdog
-}
+type Watchdog struct{ handle[*watchdog.Watchdog] }
 
 // AddDispatcher watches a dispatcher, such as Proto.Actor's. A dispatcher that runs nothing for StallTimeout is the
 // stall "dispatcher". The options are [WaitsOn], [Override] and [OnRemove].
 func (h *NodeHealth) AddDispatcher(name string, dispatcher interface{ Schedule(func()) }, options ...ComponentOption) (*Watchdog, error) {
 	w := h.wire(watchdog.Dispatcher, name, options)
 	w.refuseIf(dispatcher == nil, errors.New("it is nil"))
-	added, dog, err := enrol(w, func(base stall.Base, settings component.Settings) *watchdog.Watchdog {
-		return watchdog.NewDispatcher(base, settings, dispatcher)
-	})
-	return orNil(&Watchdog{added, dog}, err)
+	return add[Watchdog](w, with(watchdog.NewDispatcher, stall.Dispatcher(dispatcher)))
 }
 
 // AddPool watches a pool for blocking driver calls. A pool that runs nothing for StallTimeout is the stall "drivers".
@@ -38,15 +32,12 @@ func (h *NodeHealth) AddDispatcher(name string, dispatcher interface{ Schedule(f
 func (h *NodeHealth) AddPool(name string, submit func(ctx context.Context, tick func()) error, options ...ComponentOption) (*Watchdog, error) {
 	w := h.wire(watchdog.Pool, name, options)
 	w.refuseIf(submit == nil, component.ErrNilFunction)
-	added, dog, err := enrol(w, func(base stall.Base, settings component.Settings) *watchdog.Watchdog {
-		return watchdog.NewPool(base, settings, submit)
-	})
-	return orNil(&Watchdog{added, dog}, err)
+	return add[Watchdog](w, with(watchdog.NewPool, submit))
 }
 
 // Progress reports that a job has come out of the pool. Use it if the queue is so long, or so seldom has room, that
 // ticks alone cannot show that the pool works. It usually costs one atomic load.
-func (w *Watchdog) Progress() { w.watchdog.Progress() }
+func (w *Watchdog) Progress() { w.inner.Progress() }
 
 // Remove stops watching. Ticks that are outstanding may still be run.
 func (w *Watchdog) Remove() { w.remove() }

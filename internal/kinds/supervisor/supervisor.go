@@ -42,10 +42,10 @@ type Supervisor struct {
 }
 
 // New returns a supervisor that is waiting to run.
-func New(base stall.Base, settings component.Settings, records *errlog.Records) *Supervisor {
+func New(base stall.Base, settings component.Settings, budget *errlog.Budget) *Supervisor {
 	cell, board, o := base.Cell, base.Board, settings.Options
 	s := &Supervisor{
-		Base: base, name: settings.Name, records: records,
+		Base: base, name: settings.Name, records: budget.NewRecords(),
 		title: "the supervisor " + strconv.Quote(settings.Name), taskTitle: "a task of the supervisor " + strconv.Quote(settings.Name),
 		restart: board.NewRestart(cell, o), rule: rules.NewSupervisor(rules.SupervisorLimits{StartDelay: settings.StartDelay, Required: settings.Required}),
 	}
@@ -59,6 +59,9 @@ func New(base stall.Base, settings component.Settings, records *errlog.Records) 
 	board.WatchLapses(cell, s.lapse, s.describe)
 	return s
 }
+
+// Name returns the supervisor's name.
+func (s *Supervisor) Name() string { return s.name }
 
 // Suspend stops the counting until Resume.
 func (s *Supervisor) Suspend() { s.report(func(rules.Stamp) { s.rule.Suspend() }) }

@@ -65,8 +65,7 @@ func (id Identity) String() string {
 
 // Kinds sorts the actors of a system into kinds, which it adds as it meets them.
 type Kinds struct {
-	// Add makes the component of a new kind. It returns nil if the node takes no more.
-	Add func(name string) *Actors
+	add func(name string) *Actors
 
 	// known has an entry for each type and function that has been met, so the program's text bounds it. It is
 	// replaced and never changed in place. A nil kind is one that is left out.
@@ -77,30 +76,28 @@ type Kinds struct {
 	list   []*Actors
 }
 
+// NewKinds returns Kinds that call add for the component of each new kind. add returns nil if the node takes no more.
+func NewKinds(add func(name string) *Actors) *Kinds {
+	k := &Kinds{add: add, byName: map[string]*Actors{}}
+	k.known.Store(&map[Identity]*Actors{})
+	return k
+}
+
 // Assign puts the actors with an identity under a kind of the host's choice, or leaves them out if kind is nil.
 // It reports whether the identity was still free.
 func (k *Kinds) Assign(id Identity, kind *Actors) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	_, taken := k.lookUp(id)
+	_, taken := (*k.known.Load())[id]
 	if !taken {
 		k.assign(id, kind)
 	}
 	return !taken
 }
 
-func (k *Kinds) lookUp(id Identity) (kind *Actors, known bool) {
-	if all := k.known.Load(); all != nil {
-		kind, known = (*all)[id]
-	}
-	return kind, known
-}
-
 func (k *Kinds) assign(id Identity, kind *Actors) {
-	next := map[Identity]*Actors{id: kind}
-	if all := k.known.Load(); all != nil {
-		maps.Copy(next, *all)
-	}
+	next := maps.Clone(*k.known.Load())
+	next[id] = kind
 	k.known.Store(&next)
 	if kind != nil && !slices.Contains(k.list, kind) {
 		k.list = append(k.list, kind)
@@ -110,12 +107,12 @@ func (k *Kinds) assign(id Identity, kind *Actors) {
 // of returns the kind of an actor, or nil if the actor is left out.
 func (k *Kinds) of(a actor.Actor) *Actors {
 	id := IdentityOf(a)
-	if kind, known := k.lookUp(id); known {
+	if kind, known := (*k.known.Load())[id]; known {
 		return kind
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	kind, known := k.lookUp(id)
+	kind, known := (*k.known.Load())[id]
 	if !known {
 		kind = k.discover(id)
 		k.assign(id, kind)
@@ -132,11 +129,8 @@ func (k *Kinds) discover(id Identity) *Actors {
 	if k.byName[key] == nil && len(k.byName) >= maxKinds {
 		key, name = otherKind, otherKind
 	}
-	if k.byName == nil {
-		k.byName = map[string]*Actors{}
-	}
 	if k.byName[key] == nil {
-		k.byName[key] = k.Add(name)
+		k.byName[key] = k.add(name)
 	}
 	return k.byName[key]
 }

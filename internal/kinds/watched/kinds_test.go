@@ -14,10 +14,10 @@ func (numbered[T]) Receive(actor.Context) {}
 
 func TestKindsPastTheBoundShareOne(t *testing.T) {
 	var added []string
-	kinds := &Kinds{byName: map[string]*Actors{}, Add: func(name string) *Actors {
+	kinds := NewKinds(func(name string) *Actors {
 		added = append(added, name)
 		return &Actors{}
-	}}
+	})
 	for i := range maxKinds - 1 {
 		kinds.byName[fmt.Sprint(i)] = &Actors{}
 	}
