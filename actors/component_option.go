@@ -68,13 +68,8 @@ func NotCritical() ComponentOption {
 // Every says how often a job is meant to run. The job is overdue once it has been idle for one and a half periods. If
 // the job has run before and stays overdue for TrialAfter, a restart is tried, unless the job is [NotCritical].
 func Every(period time.Duration) ComponentOption {
-	return ComponentOption{"Every", component.Every, func(w *wiring) error {
-		w.Period = period
-		if period <= 0 {
-			return fmt.Errorf("the period of Every is %s, and must be > 0", period)
-		}
-		return nil
-	}}
+	problem := fmt.Sprintf("the period of Every is %s, and must be > 0", period)
+	return checked("Every", component.Every, period <= 0, problem, func(w *wiring) { w.Period = period })
 }
 
 // Dependency says that a store is another service, which any work may call. The dependency needs no [WaitsOn]: its
@@ -138,13 +133,8 @@ func OnReconcileOverdue(tell func(context.Context)) ComponentOption {
 // StartDelay says how long a supervisor is meant to wait before its first run. That time does not count towards
 // RunTimeout.
 func StartDelay(delay time.Duration) ComponentOption {
-	return ComponentOption{"StartDelay", component.StartDelay, func(w *wiring) error {
-		if delay < 0 {
-			return fmt.Errorf("StartDelay is %s, and must be >= 0", delay)
-		}
-		w.StartDelay = delay
-		return nil
-	}}
+	problem := fmt.Sprintf("StartDelay is %s, and must be >= 0", delay)
+	return checked("StartDelay", component.StartDelay, delay < 0, problem, func(w *wiring) { w.StartDelay = delay })
 }
 
 // OnRemove has release called when the component is removed, for example to close the connection of its probe. A probe
@@ -153,12 +143,17 @@ func OnRemove(release func()) ComponentOption {
 	return withFunction("OnRemove", 0, release == nil, func(w *wiring) { w.onRemove = append(w.onRemove, release) })
 }
 
-func withFunction(name string, only component.OptionSet, isNil bool, set func(*wiring)) ComponentOption {
+// checked returns an option that fails with a problem if its argument is invalid, and otherwise calls set.
+func checked(name string, only component.OptionSet, invalid bool, problem string, set func(*wiring)) ComponentOption {
 	return ComponentOption{name, only, func(w *wiring) error {
-		if isNil {
-			return fmt.Errorf("%s has a nil function", name)
+		if invalid {
+			return errors.New(problem)
 		}
 		set(w)
 		return nil
 	}}
+}
+
+func withFunction(name string, only component.OptionSet, isNil bool, set func(*wiring)) ComponentOption {
+	return checked(name, only, isNil, name+" has a nil function", set)
 }

@@ -133,7 +133,15 @@ func (s *System) Progress(pid *actor.PID) { s.inner.Progress(pid.GetId()) }
 
 // Dismiss stops reporting an actor that its supervisor has stopped for good, and forgets that actor's dead letters so
 // far.
-func (s *System) Dismiss(pid *actor.PID) { s.inner.Dismiss(pid.GetId()) }
+func (s *System) Dismiss(pid *actor.PID) {
+	s.inner.Dismiss(pid.GetId())
+	s.mu.Lock()
+	kinds := s.kinds
+	s.mu.Unlock()
+	for _, kind := range kinds {
+		kind.inner.Dismiss(pid.GetId())
+	}
+}
 
 // Remove takes the system and its kinds out of the node. Its actors go on, unwatched.
 func (s *System) Remove() {
@@ -172,11 +180,7 @@ func LeaveOut(sample actor.Actor) ComponentOption {
 }
 
 func choose(option string, choice kindChoice) ComponentOption {
-	return ComponentOption{option, component.ActorKinds, func(w *wiring) error {
-		if function, isFunction := choice.sample.(actor.ReceiveFunc); choice.sample == nil || isFunction && function == nil {
-			return fmt.Errorf("%s has a nil sample", option)
-		}
-		w.kinds = append(w.kinds, choice)
-		return nil
-	}}
+	function, isFunction := choice.sample.(actor.ReceiveFunc)
+	isNil := choice.sample == nil || isFunction && function == nil
+	return checked(option, component.ActorKinds, isNil, option+" has a nil sample", func(w *wiring) { w.kinds = append(w.kinds, choice) })
 }

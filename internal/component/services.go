@@ -2,6 +2,7 @@ package component
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/errlog"
@@ -39,6 +40,13 @@ func (c Cell) NoteOutcome(operation string, err error) {
 	} else {
 		c.StoreError(err, operation, false)
 	}
+}
+
+// StoreRetriedError is StoreError for an operation that is tried again and again, such as a probe. An error of
+// another kind marks the operation's earlier errors as cleared.
+func (c Cell) StoreRetriedError(err error, operation string, initialConnection bool) {
+	verdict, _ := c.Published()
+	c.Errors().Add(err, errlog.Circumstances{State: string(verdict.Status), Operation: operation, InitialConnection: initialConnection, Retried: true})
 }
 
 // CellServices are the methods of a [Cell] that the runtime implements.
@@ -103,9 +111,12 @@ type Node interface {
 	Panicked(path string, value any, stack []byte)
 }
 
-// StoreRetriedError is StoreError for an operation that is tried again and again, such as a probe. An error of
-// another kind marks the operation's earlier errors as cleared.
-func (c Cell) StoreRetriedError(err error, operation string, initialConnection bool) {
-	verdict, _ := c.Published()
-	c.Errors().Add(err, errlog.Circumstances{State: string(verdict.Status), Operation: operation, InitialConnection: initialConnection, Retried: true})
+// Flag passes a frequent report from the host's goroutines to a cell.
+type Flag struct{ atomic.Bool }
+
+// Set stores a value unless the flag has it already, so that goroutines which report the same thing do not contend.
+func (f *Flag) Set(value bool) {
+	if f.Load() != value {
+		f.Store(value)
+	}
 }

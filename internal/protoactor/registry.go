@@ -7,10 +7,16 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 )
 
+// ProcessAt returns the process of the local actor with this id, or nil if there is no such actor.
+func ProcessAt(system *actor.ActorSystem, id string) *actor.ActorProcess {
+	process, _ := system.ProcessRegistry.GetLocal(id)
+	ofActor, _ := process.(*actor.ActorProcess)
+	return ofActor
+}
+
 // MailboxAt returns the mailbox of the local actor with this id, or nil if there is no such actor.
 func MailboxAt(system *actor.ActorSystem, id string) actor.Mailbox {
-	process, _ := system.ProcessRegistry.GetLocal(id)
-	if process, isActor := process.(*actor.ActorProcess); isActor {
+	if process := ProcessAt(system, id); process != nil {
 		return *processMailbox.in(process)
 	}
 	return nil

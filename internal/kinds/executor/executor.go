@@ -70,7 +70,10 @@ func (e *Executor) Advance(now rules.Stamp) {
 		g.allowNotes(now.At)
 		g.moved = g.count(now.At, &g.rule)
 		moved = moved || g.moved
-		e.countOutcomes(now.At, g)
+		succeeded := g.rule.Outcomes.Count(now.At, g.Ended.Load(), g.failed.Load())
+		if succeeded {
+			e.Cell.Errors().Clear(g.rule.Name)
+		}
 	}
 	e.rule.Observe(now.At, e.counts, moved)
 	e.track(now.At, e.shared, e.rule.Kernel.StillSince(), moved)

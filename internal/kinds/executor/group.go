@@ -102,10 +102,3 @@ func (e *Executor) End(g *Group, err error) {
 		e.Cell.StoreError(err, g.rule.Name, false)
 	}
 }
-
-func (e *Executor) countOutcomes(now time.Duration, g *Group) {
-	succeeded := g.rule.Outcomes.Count(now, g.Ended.Load(), g.failed.Load())
-	if succeeded {
-		e.Cell.Errors().Clear(g.rule.Name)
-	}
-}

@@ -40,8 +40,8 @@ var RunFrame = evidence.MethodsOf[Job]() + "execute"
 type Job struct {
 	stall.Base
 	name, title string
-	reports     atomic.Bool // the host has reported progress since the last tick
-	changed     atomic.Bool // a run has begun or ended since the last tick
+	reports     component.Flag // the host has reported progress since the last tick
+	changed     atomic.Bool    // a run has begun or ended since the last tick
 
 	// Under the cell's mutex.
 	rule     rules.Job
@@ -152,9 +152,7 @@ func (j *Job) change(apply func(now rules.Stamp)) {
 // Progress has the next tick reset the age of every open run.
 func (j *Job) Progress() {
 	j.Board.Tracer().Progressed()
-	if !j.reports.Load() {
-		j.reports.Store(true)
-	}
+	j.reports.Set(true)
 }
 
 // Tune implements [component.Component].

@@ -10,8 +10,8 @@ const maxLumpedNames = 5
 
 // Lumped notes that the request's route stands for many paths, which a router further in may tell apart.
 func (r *Request) Lumped() {
-	if route := r.route.Load(); !r.ignored.Load() && !route.lumped.Load() {
-		route.lumped.Store(true)
+	if !r.ignored.Load() {
+		r.route.Load().lumped.Set(true)
 	}
 }
 

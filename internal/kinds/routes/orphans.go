@@ -58,13 +58,8 @@ func (s *Routes) takeInOrphans(now time.Duration) {
 }
 
 // withHandlers returns the orphans whose handlers have been found.
-func (o *orphans) withHandlers() (found []*Request) {
-	for _, r := range o.all {
-		if r.handler != 0 {
-			found = append(found, r)
-		}
-	}
-	return found
+func (o *orphans) withHandlers() []*Request {
+	return slices.DeleteFunc(slices.Clone(o.all), lacksHandler)
 }
 
 // lookForOrphans asks for a graph at the pace at which standing work is looked at. Most handlers have ended by then.

@@ -33,8 +33,8 @@ type Request struct {
 
 	// The request's goroutines write these.
 	route              atomic.Pointer[route]
-	quiet              atomic.Bool // each pass sets it, so that a short request only reads it
-	address            string      // may be read once addressed is set
+	quiet              component.Flag // each pass sets it, so that a short request only reads it
+	address            string         // may be read once addressed is set
 	addressed          atomic.Bool
 	streaming, ignored atomic.Bool
 	leavesHandler      atomic.Bool
@@ -115,9 +115,7 @@ func (r *Request) serve(handler func(*Request) error) error { return handler(r) 
 
 func (r *Request) end(err error) {
 	r.shard.remove(r)
-	if r.quiet.Load() { // a pass has seen it, and may have started its clock
-		r.quiet.Store(false)
-	}
+	r.Moved() // a pass may have started its clock
 	if r.leavesHandler.Load() {
 		r.routes.orphans.add(r)
 	}
@@ -163,9 +161,7 @@ func (r *Request) Moved() {
 	if tracer := r.routes.Board.Tracer(); tracer.On() && tracer.Caller() != r.goroutine {
 		tracer.Progressed()
 	}
-	if r.quiet.Load() {
-		r.quiet.Store(false)
-	}
+	r.quiet.Set(false)
 }
 
 // Streaming notes that the response has begun to reach the caller, or that the connection was taken over.

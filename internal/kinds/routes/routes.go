@@ -16,6 +16,7 @@ import (
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/internal/text"
+	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -58,8 +59,9 @@ type Routes struct {
 	passedAt uint64     // the tick of that pass
 	standing []*Request // those of them whose clocks run
 	keys     uint64
-	others   *stall.Source // lists the requests that have no clock
-	screen   screen
+	others   *stall.Source    // lists the requests that have no clock
+	censusAt time.Duration    // of the latest census with which the requests were screened
+	graph    *waitgraph.Graph // the latest with which they were screened
 }
 
 // table is replaced, never changed in place.
@@ -71,8 +73,8 @@ type table struct {
 type route struct {
 	// Requests write these.
 	ended, failed atomic.Uint64
-	storesFrom    atomic.Uint64 // the tick after the one at which an error was last kept
-	lumped        atomic.Bool   // the route stands for many paths
+	storesFrom    atomic.Uint64  // the tick after the one at which an error was last kept
+	lumped        component.Flag // the route stands for many paths
 
 	// Under the cell's mutex, but for the rule's name.
 	rule     rules.Route

@@ -7,23 +7,17 @@ import (
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
-// screen finds the quiet requests that wait on a lock. The rest may be long on purpose, so they get no clock.
+// screenRequests finds the quiet requests that wait on a lock. The rest may be long on purpose, so they get no clock.
 // A census says cheaply whether any request waits on a lock. Only then is a wait graph asked for, which says which.
-// The cell's mutex guards it.
-type screen struct {
-	censusAt time.Duration
-	graph    *waitgraph.Graph
-}
-
 func (s *Routes) screenRequests(now time.Duration) {
-	if history := s.Board.History(); len(history) > 0 && history[len(history)-1].At != s.screen.censusAt {
+	if history := s.Board.History(); len(history) > 0 && history[len(history)-1].At != s.censusAt {
 		s.takeCensus(now, history[len(history)-1])
 	}
 	graph := s.Board.Graph()
-	if graph == s.screen.graph {
+	if graph == s.graph {
 		return
 	}
-	s.screen.graph = graph
+	s.graph = graph
 	if graph == nil || graph.Err != nil {
 		return
 	}
@@ -40,7 +34,7 @@ func (s *Routes) screenRequests(now time.Duration) {
 }
 
 func (s *Routes) takeCensus(now time.Duration, census waitgraph.Census) {
-	s.screen.censusAt = census.At
+	s.censusAt = census.At
 	unjudged := false
 	for _, request := range s.requests {
 		if !census.RequestOnLock {

@@ -11,6 +11,9 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
+// removed stands for the status of a store that has been removed. It differs from every status that a group has seen.
+const removed messages.Status = "removed"
+
 // Leases is a store as the lease groups on it see it. They read a copy of its rule, and never take its mutex.
 type Leases struct {
 	store *Store
@@ -92,21 +95,11 @@ func (l *Leases) found(status messages.Status) {
 		return
 	}
 	l.mu.Lock()
-	isNews := status != l.told
-	l.told = status
-	l.mu.Unlock()
-	if isNews {
-		l.wakeGroups()
-	}
-}
-
-func (l *Leases) wakeGroups() {
-	if l == nil {
-		return
-	}
-	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, group := range l.groups {
-		group.Wake()
+	if status != l.told {
+		l.told = status
+		for _, group := range l.groups {
+			group.Wake()
+		}
 	}
 }

@@ -112,9 +112,7 @@ func endingOf(err error, waitedLong bool) rules.CallFailure {
 
 func (o *Operation) countCancelled() {
 	o.cancelled.Add(1)
-	if !o.store.unjudged.Load() {
-		o.store.unjudged.Store(true)
-	}
+	o.store.unjudged.Set(true)
 }
 
 func (o *Operation) succeeded() uint64 { return o.recorded.Load() + o.calls.succeeded() }

@@ -49,7 +49,7 @@ type Store struct {
 
 	// The host's calls write these.
 	operations atomic.Pointer[[]*Operation] // replaced, never changed in place
-	unjudged   atomic.Bool                  // a call failed or was cancelled, and the cell was not woken for it
+	unjudged   component.Flag               // a call failed or was cancelled, and the cell was not woken for it
 	hosts      hosts
 	holders    atomic.Pointer[func() waitgraph.Holders]
 
@@ -208,7 +208,7 @@ func (s *Store) Retire() {
 		request.Answer(s, true)
 	}
 	s.requests = nil
-	s.leases.Load().wakeGroups()
+	s.leases.Load().found(removed)
 }
 
 // Name implements [stall.Store].

@@ -42,7 +42,7 @@ type Watchdog struct {
 
 	// The host's workers write these.
 	latest       atomic.Uint64 // the highest number among the ticks that have run
-	ran, reports atomic.Bool
+	ran, reports component.Flag
 	holders      atomic.Pointer[func() string]
 	// The cell writes this, for other work.
 	since atomic.Int64 // since when the oldest tick has waited, or Never
@@ -101,11 +101,7 @@ func (w *Watchdog) init(settings component.Settings, noun string, work stall.Met
 }
 
 // Progress notes that a job has come out of the queue. It writes only once a tick, so that workers do not contend.
-func (w *Watchdog) Progress() {
-	if !w.reports.Load() {
-		w.reports.Store(true)
-	}
-}
+func (w *Watchdog) Progress() { w.reports.Set(true) }
 
 // jammed reports whether the oldest tick has waited for more than two ticks.
 func (w *Watchdog) jammed(now time.Duration) bool {

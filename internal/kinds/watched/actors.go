@@ -13,7 +13,6 @@ import (
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
-	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -298,9 +297,4 @@ func (c *Actors) IsSymptom(now time.Duration, verdict messages.Verdict) bool {
 	}
 	slowed := verdict.Reason == messages.ReasonStuck || verdict.Reason == messages.ReasonUnanswered || verdict.Reason == messages.ReasonOverloaded
 	return verdict.Status == messages.Degraded && slowed && c.StoreAway(now)
-}
-
-// pidText makes an actor's id fit to show. Hosts build ids from their users' input.
-func pidText(id string) string {
-	return text.Printable(text.Cut(id, 2*text.MaxName))
 }

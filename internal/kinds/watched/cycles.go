@@ -79,10 +79,7 @@ func (m *cycleMark) check() {
 	}
 	chain := m.chain()
 	for _, r := range m.cycle {
-		n := &r.to.kind.news
-		n.mu.Lock()
-		n.cycle = chain
-		n.mu.Unlock()
+		r.to.kind.news.cycle.Store(&chain)
 	}
 }
 

@@ -9,7 +9,9 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/evidence"
+	"github.com/nodehealth/nodehealth/internal/protoactor"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/stall"
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
@@ -43,9 +45,9 @@ type watchedActor struct {
 	lastPanic    atomic.Pointer[actorPanic]
 	stopped      atomic.Bool
 	suspended    atomic.Bool
-	restarting   atomic.Bool // the actor has panicked, and not started since
+	restarting   component.Flag // the actor has panicked, and not started since
 	pingAnswered atomic.Bool
-	doubted      atomic.Bool // the actor has left a request unanswered
+	doubted      component.Flag // the actor has left a request unanswered
 
 	childFailsAtStart atomic.Bool
 
@@ -132,8 +134,8 @@ func (w *watchedActor) enterSystemMessage(message any) actor.MessageInvoker {
 func (w *watchedActor) leaveSystemMessage() {
 	w.system.Add(1)
 	w.leaveCycle()
-	if !w.suspended.Load() && w.restarting.Load() {
-		w.restarting.Store(false)
+	if !w.suspended.Load() {
+		w.restarting.Set(false)
 	}
 	w.noteIfStopped()
 }
@@ -188,11 +190,9 @@ func (w *watchedActor) noteRequests(goroutine uint64) {
 
 // EscalateFailure is called while the stack of the panic still stands.
 func (w *watchedActor) EscalateFailure(reason, message any) {
-	_, starting := message.(*actor.Started)
-	_, restarted := message.(*actor.Restart)
 	latest := &actorPanic{count: 1, message: typeOf(message), place: sync.OnceValue(evidence.Here().Place)}
 	// An actor with children is restarted only in the message that tells of the last one's end.
-	latest.atStart = starting || restarted || w.restarting.Load() && w.system.Load()&1 == 1
+	latest.atStart = startsActor(message) || w.restarting.Load() && w.system.Load()&1 == 1
 	if earlier := w.lastPanic.Load(); earlier != nil {
 		latest.count += earlier.count
 	}
@@ -206,18 +206,19 @@ func (w *watchedActor) EscalateFailure(reason, message any) {
 	w.noteIfStopped()
 }
 
+func startsActor(message any) bool {
+	_, starting := message.(*actor.Started)
+	_, restarted := message.(*actor.Restart)
+	return starting || restarted
+}
+
 func (w *watchedActor) counts() rules.ActorCounts {
 	counts := rules.ActorCounts{User: w.user.Load(), System: w.system.Load(), Mail: w.mailbox.UserMessageCount(), Suspended: w.suspended.Load()}
 	counts.Looping = w.restarting.Load() && w.lastPanic.Load().atStart && (counts.Suspended || counts.System&1 == 1)
 	return counts
 }
 
-func typeOf(message any) reflect.Type {
-	if envelope, ok := message.(*actor.MessageEnvelope); ok {
-		message = envelope.Message
-	}
-	return reflect.TypeOf(message)
-}
+func typeOf(message any) reflect.Type { return reflect.TypeOf(actor.UnwrapEnvelopeMessage(message)) }
 
 // noteType compares only the word that holds the type, since a comparison of two reflect.Types takes two calls.
 func (w *watchedActor) noteType(message any) {
@@ -242,12 +243,10 @@ func (w *watchedActor) noteSupervision(message any) {
 	case *actor.Stop:
 		growStack(0)
 		if w.process == nil && w.Context != nil {
-			w.process = w.registered()
+			w.process = protoactor.ProcessAt(w.ActorSystem(), w.id)
 		}
 	case *actor.Failure: // of a child; the actor may pass it on to its own supervisor
-		_, starting := message.Message.(*actor.Started)
-		_, restarted := message.Message.(*actor.Restart)
-		w.childFailsAtStart.Store(starting || restarted)
+		w.childFailsAtStart.Store(startsActor(message.Message))
 	}
 }
 
@@ -263,20 +262,13 @@ func growStack(i int) byte {
 
 // noteIfStopped asks the registry, since an actor with children stops some messages after its Stop.
 func (w *watchedActor) noteIfStopped() {
-	if w.process == nil || w.registered() == w.process {
+	if w.process == nil || protoactor.ProcessAt(w.ActorSystem(), w.id) == w.process {
 		return
 	}
 	wasStopped := w.stopped.Swap(true)
 	if !wasStopped {
 		w.kind.farewell(w)
 	}
-}
-
-// registered returns the process that has the actor's id now, or nil.
-func (w *watchedActor) registered() *actor.ActorProcess {
-	process, _ := w.ActorSystem().ProcessRegistry.GetLocal(w.id)
-	ofActor, _ := process.(*actor.ActorProcess)
-	return ofActor
 }
 
 // inside names the type of the message that the actor is in, or nothing.

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -73,7 +72,6 @@ type Kinds struct {
 
 	mu     sync.Mutex // guards the rest, and the writing of known
 	byName map[string]*Actors
-	list   []*Actors
 }
 
 // NewKinds returns Kinds that call add for the component of each new kind. add returns nil if the node takes no more.
@@ -99,9 +97,6 @@ func (k *Kinds) assign(id Identity, kind *Actors) {
 	next := maps.Clone(*k.known.Load())
 	next[id] = kind
 	k.known.Store(&next)
-	if kind != nil && !slices.Contains(k.list, kind) {
-		k.list = append(k.list, kind)
-	}
 }
 
 // of returns the kind of an actor, or nil if the actor is left out.
@@ -133,10 +128,4 @@ func (k *Kinds) discover(id Identity) *Actors {
 		k.byName[key] = k.add(name)
 	}
 	return k.byName[key]
-}
-
-func (k *Kinds) all() []*Actors {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return slices.Clip(k.list)
 }

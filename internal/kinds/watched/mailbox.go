@@ -121,12 +121,13 @@ func (m *watchedMailbox) PostSystemMessage(message any) {
 // ping is a system message that shows whether a mailbox delivers. It never reaches the actor.
 type ping struct{}
 
-// shown makes an id fit to show. It calls the host's redactor, so no cell may call it.
+// shown makes an id fit to show, since hosts build ids from their users' input. It calls the host's redactor, so no
+// cell may call it.
 func shown(node component.Node, id string) string {
 	if isNumbered(id) {
 		return id
 	}
-	return pidText(node.Scrub(id))
+	return text.Printable(text.Cut(node.Scrub(id), 2*text.MaxName))
 }
 
 // isNumbered reports whether Proto.Actor made up an id and those of the actor's parents, so that it has no text of

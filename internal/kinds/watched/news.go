@@ -2,6 +2,7 @@ package watched
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
@@ -12,7 +13,9 @@ import (
 // news is what the host's actors leave for the cell. It has a mutex of its own, so that a spawn
 // never waits for a pass over all the actors.
 type news struct {
-	mu          sync.Mutex
+	cycle atomic.Pointer[[]messages.Link] // in which a request has timed out since the last pass
+
+	mu          sync.Mutex // guards the rest
 	newcomers   []*watchedActor
 	known       int // actors at the last pass
 	panics      int64
@@ -21,7 +24,6 @@ type news struct {
 	progressed  map[string]bool // by id, since the last pass
 	wokenAt     uint64          // the tick at which a panic last woke the cell
 	replies     replyCounts     // since the last pass
-	cycle       []messages.Link // in which a request has timed out since the last pass
 	cameAndWent bool            // an actor has started and stopped since the last pass
 }
 
@@ -90,14 +92,15 @@ func (c *Actors) readNews(now time.Duration) (progressed map[string]bool) {
 	for _, count := range n.replies.list {
 		c.rule.Replies.Count(now, c.rule.FailureWindow, count.asked(), count.answered, count.unanswered)
 	}
-	if n.cycle != nil {
-		c.cycle = n.cycle
-		c.rule.TimedOutInCycle(now, cycleInWords(n.cycle))
+	cycle := n.cycle.Swap(nil)
+	if cycle != nil {
+		c.cycle = *cycle
+		c.rule.TimedOutInCycle(now, cycleInWords(c.cycle))
 	}
 	if n.cameAndWent {
 		c.lastStart = now
 	}
-	n.replies, n.cycle, n.cameAndWent = replyCounts{}, nil, false
+	n.replies, n.cameAndWent = replyCounts{}, false
 	progressed, n.progressed = n.progressed, nil
 	return progressed
 }

@@ -39,24 +39,20 @@ type replyCounts struct {
 }
 
 func (c *replyCounts) count(r *request, answered bool) {
-	count := replyCount{replyKey: replyKey{message: r.message}}
+	count := replyCount{replyKey: replyKey{message: r.message}, answered: 1}
+	if !answered {
+		count.answered, count.unanswered = 0, 1
+	}
 	switch {
 	case r.remote != nil:
 		count.pid, count.address = r.remote.Name, r.remote.Address
 	case r.to.kind == nil:
 		return // the actor is left out
-	case !answered:
-		r.to.doubted.Store(true)
-		fallthrough
-	case r.to.doubted.Load():
+	case !answered, r.to.doubted.Load():
+		r.to.doubted.Set(true)
 		count.kind, count.pid = r.to.kind, r.to.shownID
 	default:
 		count.kind = r.to.kind
-	}
-	if answered {
-		count.answered = 1
-	} else {
-		count.unanswered = 1
 	}
 	c.add(count)
 }

@@ -151,13 +151,8 @@ func (s *System) Progress(id string) {
 	}
 }
 
-// Dismiss forgets an actor that has stopped.
-func (s *System) Dismiss(id string) {
-	s.dead.forget(id)
-	for _, kind := range s.kinds.all() {
-		kind.Dismiss(id)
-	}
-}
+// Dismiss forgets the dead letters of an actor that has stopped.
+func (s *System) Dismiss(id string) { s.dead.forget(id) }
 
 // Detach ends the watch. The cell must have been removed.
 func (s *System) Detach() {
