@@ -29,6 +29,8 @@ type Config struct {
 	Address string
 	// Changed is told that [Peers.Digest] has news. It runs under the runtime's mutexes, and must not block.
 	Changed func()
+	// Heard has liveness decide again. [Add] sets it.
+	Heard func()
 }
 
 // Peers holds the node's view of its fleet. It does not use its cell's mutex, because liveness must get an answer even
@@ -36,16 +38,15 @@ type Config struct {
 type Peers struct {
 	stall.Base
 	config Config
-	heard  func() // has liveness decide again
 
 	mu    sync.Mutex // guards fleet
 	fleet *peering.Fleet
 }
 
 // New returns a component that has heard of no peer.
-func New(base stall.Base, config Config, heard func()) *Peers {
+func New(base stall.Base, _ component.Settings, config Config) *Peers {
 	config.Node = base.Node.ID()
-	return &Peers{Base: base, config: config, heard: heard, fleet: peering.New(config.Config, base.Node.Watched())}
+	return &Peers{Base: base, config: config, fleet: peering.New(config.Config, base.Node.Watched())}
 }
 
 func (p *Peers) locked(use func(now time.Duration)) {
@@ -60,7 +61,7 @@ func (p *Peers) locked(use func(now time.Duration)) {
 
 func (p *Peers) update(change func(now time.Duration)) {
 	p.locked(change)
-	p.heard()
+	p.config.Heard()
 	p.Cell.Wake()
 }
 
