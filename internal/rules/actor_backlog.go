@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -85,15 +86,12 @@ func (b *Backlog) Reading(pid string) *messages.Backlog {
 	if !b.began.set {
 		return nil
 	}
-	return &messages.Backlog{PID: pid, Length: b.length, Trend: b.trend, Wait: messages.Seconds(b.wait.Seconds())}
+	return &messages.Backlog{PID: pid, Length: b.length, Trend: b.trend, Wait: seconds(b.wait)}
 }
 
 // WorseThan orders backlogs by whether they overload their actors, and then by how long a message waits.
 func (b *Backlog) WorseThan(other *Backlog) bool {
-	if b.overloaded != other.overloaded {
-		return b.overloaded
-	}
-	return b.wait > other.wait
+	return cmp.Or(TrueFirst(b.overloaded, other.overloaded), cmp.Compare(other.wait, b.wait)) < 0
 }
 
 // Overloaded reports whether the backlog has lasted for a third of stallTimeout, and has grown or stayed very long.
@@ -104,10 +102,5 @@ var trendWords = map[messages.Trend]string{
 }
 
 func overloadedMailbox(b *messages.Backlog) messages.Verdict {
-	wait := time.Duration(float64(b.Wait) * float64(time.Second))
-	wait = wait.Round(time.Millisecond)
-	if wait >= 10*time.Second {
-		wait = wait.Round(time.Second)
-	}
-	return degraded(messages.ReasonOverloaded, "The actor %q is working, but its mailbox has %d messages and %s. A message waits about %s.", b.PID, b.Length, trendWords[b.Trend], wait)
+	return degraded(messages.ReasonOverloaded, "The actor %q is working, but its mailbox has %d messages and %s. A message waits about %s.", b.PID, b.Length, trendWords[b.Trend], rounded(b.Wait.Duration()))
 }

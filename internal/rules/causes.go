@@ -68,8 +68,8 @@ func (t Trouble) isMeasuredBy(kind messages.StallKind, source string) bool {
 	case kind == messages.StallRoute:
 		return strings.HasSuffix(source, " of "+t.name())
 	case kind == messages.StallKernel:
-		executor, _ := t.Details.(*messages.ExecutorDetails)
-		return executor != nil && executor.StuckContext != "" && (source == "" || source == executor.StuckContext)
+		stuck := detailsAs[messages.ExecutorDetails](t.Details).StuckContext
+		return stuck != "" && (source == "" || source == stuck)
 	default:
 		return kind == messages.StallMutex || source == t.name()
 	}
@@ -182,10 +182,10 @@ func (t Trouble) rank(liveness *messages.LivenessDetails) rank {
 		return rankPast
 	case reason == messages.ReasonRecentFailures && store.FailingSince.IsZero() && store.Failures < doubtsInARow:
 		return rankDoubt
-	case t.blocksReadiness() && !t.Symptom:
-		return rankBlocking
 	case t.Symptom:
 		return rankSymptom
+	case t.blocksReadiness():
+		return rankBlocking
 	case down:
 		return rankDown
 	default:
@@ -199,7 +199,7 @@ func (t Trouble) stallRank(details *messages.LivenessDetails) rank {
 		return rankEnding
 	case clock.Kind == messages.StallRestart && !isHeld(clock), clock.Kind == messages.StallStore:
 		return rankBroken
-	case isShownByItsComponent(clock.Kind):
+	case stallOfKind(clock.Kind).shownByComponent:
 		return rankSymptom
 	case clock.Finding == messages.FindingInside, !t.Symptom && !isHeld(clock):
 		return rankSuspected
@@ -219,7 +219,7 @@ func (t Trouble) hasEnded() bool {
 func (t Trouble) givesWayTo(still messages.StallClock, liveness *messages.LivenessDetails) bool {
 	store, _ := t.store()
 	switch rank := t.rank(liveness); {
-	case still.Kind == "" || isShownByItsComponent(still.Kind) || rank <= rankSuspected:
+	case still.Kind == "" || stallOfKind(still.Kind).shownByComponent || rank <= rankSuspected:
 		return false
 	case isHeld(still): // by a store that shows no trouble at this moment, so only the clock can name it
 		return store == nil && remedyFor(t.Kind, t.Reason).ofStillWork
@@ -250,13 +250,6 @@ func isHeld(c messages.StallClock) bool {
 	return len(c.HeldBy) > 0 || c.Finding == messages.FindingOutside
 }
 
-// isShownByItsComponent reports whether a kind of stall has a component that says more of it than its clock does.
-func isShownByItsComponent(kind messages.StallKind) bool {
-	return slices.Contains([]messages.StallKind{
-		messages.StallCondition, messages.StallListener, messages.StallLoop, messages.StallSchedule, messages.StallSubscription,
-	}, kind)
-}
-
 // stillClock is the blamed clock, or else the clock of work that stands still and has not been judged yet.
 func stillClock(details *messages.LivenessDetails) messages.StallClock {
 	still := blamedClock(details)
@@ -264,7 +257,7 @@ func stillClock(details *messages.LivenessDetails) messages.StallClock {
 		return still
 	}
 	for _, c := range details.Clocks {
-		if !c.Since.IsZero() && c.Finding == "" && !isShownByItsComponent(c.Kind) && (still.Kind == "" || Blame(c.Kind) < Blame(still.Kind)) {
+		if !c.Since.IsZero() && c.Finding == "" && !stallOfKind(c.Kind).shownByComponent && (still.Kind == "" || Blame(c.Kind) < Blame(still.Kind)) {
 			still = c
 		}
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -42,9 +43,10 @@ func Diagnose(report *messages.Report, troubles []Trouble) *Diagnosis {
 		c.ofComponent()
 	}
 	outlook, restartAt := c.outlook()
+	words := c.words()
 	return &Diagnosis{
 		Diagnosis: messages.Diagnosis{
-			Summary: c.fill(c.remedy.says, c.impact(), outlook), NextStep: c.fill(c.restartAdvice(), c.remedy.Step, c.remedy.fix),
+			Summary: fill(words, c.remedy.says, c.impact(), outlook), NextStep: fill(words, c.restartAdvice(), c.remedy.Step, c.remedy.fix),
 			RestartHelps: c.remedy.Helps, Component: c.Path, Stall: c.clock.Kind, Since: toTheSecond(c.Began), RestartAt: toTheSecond(restartAt),
 		},
 		About:   Subject{c.Path, c.Status, c.Reason, c.line(), c.remedy.Helps, report.Ready, report.Live, c.namesOutage()},
@@ -92,12 +94,13 @@ func newDiagnosed(report *messages.Report, troubles []Trouble) *diagnosed {
 
 // detailsAt returns empty details if the report has none of that type at the path.
 func detailsAt[D any](report *messages.Report, path string) *D {
-	if component := report.Find(path); component != nil {
-		if details, ok := any(component.Details).(*D); ok {
-			return details
-		}
-	}
-	return new(D)
+	return detailsAs[D](cmp.Or(report.Find(path), &messages.Component{}).Details)
+}
+
+// detailsAs returns empty details if these are of another type.
+func detailsAs[D any](details messages.Details) *D {
+	typed, _ := any(details).(*D)
+	return cmp.Or(typed, new(D))
 }
 
 func (c *diagnosed) say(sentence string) { c.remedy.says += " " + sentence }

@@ -43,14 +43,6 @@ func sharedInWords(s *messages.SharedStall) string {
 	}
 }
 
-// awaited names the peers whose turn comes first.
-func (c *diagnosed) awaited() string {
-	if shared := c.liveness.Shared; shared != nil && shared.WaitsFor.Count > 0 {
-		return PeersInWords(shared.WaitsFor)
-	}
-	return "its turn"
-}
-
 // failsHere reports whether the root cause is a store that works for the node's peers.
 func (c *diagnosed) failsHere() bool {
 	return slices.ContainsFunc(c.troubles, func(t Trouble) bool {

@@ -12,135 +12,103 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// fill joins texts, and replaces each placeholder in braces. What it puts in is not read again, so a host's braces
-// stay as they are.
-func (c *diagnosed) fill(texts ...string) string {
-	filled, rest := "", strings.Join(strings.Fields(strings.Join(texts, " ")), " ")
-	for {
-		before, after, found := strings.Cut(rest, "{")
-		filled += before
-		if !found {
-			return strings.TrimSpace(filled)
+// fill joins texts, and replaces each placeholder with its words. What it puts in is not read again, so a host's
+// braces stay as they are.
+func fill(words map[string]string, texts ...string) (filled string) {
+	for word := range strings.FieldsSeq(strings.Join(texts, " ")) {
+		placeholder := strings.TrimRight(word, ".,:")
+		if meant, known := words[placeholder]; known {
+			if meant != "" && (filled == "" || strings.HasSuffix(filled, ". ")) {
+				meant = capitalised(meant)
+			}
+			word = meant + word[len(placeholder):]
 		}
-		var name string
-		name, rest, _ = strings.Cut(after, "}")
-		switch words := c.words(name); {
-		case words == "":
-			rest = strings.TrimPrefix(rest, " ")
-		case filled == "" || strings.HasSuffix(filled, ". "):
-			filled += capitalised(words)
-		default:
-			filled += words
+		if word != "" {
+			filled += word + " "
 		}
 	}
+	return strings.TrimSpace(filled)
 }
 
-// words gives the text for one placeholder.
-func (c *diagnosed) words(name string) string {
-	switch name {
-	case "it":
-		return c.called()
-	case "store":
-		return c.culprit()
-	case "time":
-		return timeInWords(c.Began)
-	case "since": // for a trouble that shows only once it has lasted
-		if !c.exactly {
-			return "at least since " + timeInWords(c.Began)
-		}
-		return "since " + timeInWords(c.Began)
-	case "began":
-		if !c.exactly {
-			return "that was first seen at " + timeInWords(c.Began)
-		}
-		return "that began at " + timeInWords(c.Began)
-	case "detail":
-		return asSentence(c.Message)
-	case "errors":
-		return errorsPhrase + strconv.Quote(c.errorsPath())
-	case "stacks":
-		return c.stacks()
-	case "line":
-		return c.line()
-	case "code":
-		if c.line() == "" {
-			return "the work"
-		}
-		return "the code at " + c.line()
-	case "work", "evidence":
-		return c.datedEvidence(name == "evidence")
-	case "stillWork":
-		return c.stillWork()
-	case "fact":
-		if rest, found := strings.CutPrefix(c.clock.Fact, "it "); found && (c.clock.Kind == messages.StallKernel || c.clock.Kind == messages.StallStore) {
-			return "the work " + rest // the sentence before names nothing that "it" could mean
-		}
-		return c.clock.Fact
-	case "called":
-		return strconv.Quote(c.lastLink().Store)
-	case "heldBy":
-		return cmp.Or(namesInWords(c.clock.HeldBy), named("", c.lastLink().Store), "what the work waits for")
-	case "outage":
-		return c.otherOutage().culprit()
-	case "alike":
-		return c.alike()
-	case "blocker":
-		return c.blocker()
-	case "shared":
-		return sharedInWords(c.liveness.Shared)
-	case "awaited":
-		return c.awaited()
-	case "restarts":
-		return counted(c.restartsTried(), "restart")
-	case "queues":
-		return cmp.Or(namesInWords(c.liveness.Overloaded), "a queue")
-	default:
-		return cmp.Or(c.particulars()[name], unnamed[name], "{"+name+"}")
+// words gives the text for each placeholder. Call it once the remedy has been fitted to the case.
+func (c *diagnosed) words() map[string]string {
+	began, subscription := timeInWords(c.Began), detailsAs[messages.SubscriptionDetails](c.Details)
+	words := map[string]string{
+		"{it}":      c.called(),
+		"{store}":   c.culprit(),
+		"{time}":    began,
+		"{since}":   "at least since " + began, // for a trouble that shows only once it has lasted
+		"{began}":   "that was first seen at " + began,
+		"{detail}":  asSentence(c.Message),
+		"{errors}":  errorsPhrase + strconv.Quote(c.errorsPath()),
+		"{alike}":   c.alike(),
+		"{blocker}": c.blocker(),
+
+		// Work that stands still
+		"{work}":      c.datedEvidence(false),
+		"{evidence}":  c.datedEvidence(true),
+		"{stillWork}": c.stillWork(),
+		"{fact}":      c.clock.Fact,
+		"{line}":      c.line(),
+		"{code}":      "the work",
+		"{stacks}":    c.stacks(),
+		"{called}":    strconv.Quote(c.lastLink().Store),
+		"{heldBy}":    cmp.Or(namesInWords(c.clock.HeldBy), named("", c.lastLink().Store), "what the work waits for"),
+		"{outage}":    c.otherOutage().culprit(),
+		"{restarts}":  counted(c.restartsTried(), "restart"),
+		"{queues}":    cmp.Or(namesInWords(c.liveness.Overloaded), "a queue"),
+		"{awaited}":   "its turn",
+
+		// The details of one kind of component
+		"{state}":      cmp.Or(stateWords[detailsAs[messages.NodeDetails](c.Details).State], "not running"),
+		"{pause}":      lengthInWords(detailsAs[messages.ProcessDetails](c.Details).LastPauseLength.Duration()),
+		"{context}":    cmp.Or(named("", detailsAs[messages.ExecutorDetails](c.Details).StuckContext), "one group"),
+		"{tasks}":      cmp.Or(named("the task ", detailsAs[messages.SupervisorDetails](c.Details).OverdueTasks), "a task"),
+		"{actor}":      cmp.Or(named("the actor ", c.actor()), "an actor"),
+		"{partitions}": cmp.Or(partitionsInWords(c.partitions(subscription)), "a partition"),
+		"{backlog}":    backlogInWords(subscription),
+		"{operations}": "its calls",
 	}
-}
-
-// unnamed stands in for what the details do not say.
-var unnamed = map[string]string{
-	"operations": "its calls", "partitions": "a partition", "tasks": "a task", "context": "one group", "actor": "an actor",
-	"state": "not running", "recovered": "lately", "pause": "a while", "backlog": "it is far behind",
-}
-
-// particulars gives the placeholders that come from the details of one kind of component.
-func (c *diagnosed) particulars() map[string]string {
+	if c.line() != "" {
+		words["{code}"] = "the code at " + c.line()
+	}
+	if c.exactly {
+		words["{since}"], words["{began}"] = "since "+began, "that began at "+began
+	}
+	if rest, found := strings.CutPrefix(c.clock.Fact, "it "); found && (c.clock.Kind == messages.StallKernel || c.clock.Kind == messages.StallStore) {
+		words["{fact}"] = "the work " + rest // the sentence before names nothing that "it" could mean
+	}
+	if shared := c.liveness.Shared; shared != nil {
+		words["{shared}"], words["{awaited}"] = sharedInWords(shared), cmp.Or(PeersInWords(shared.WaitsFor), "its turn")
+	}
 	if store, reason := c.store(); store != nil {
 		operations := store.FailingOperations
 		if reason == messages.ReasonOperationErrors {
 			operations = store.DoubtfulOperations
 		}
-		return map[string]string{"operations": namesInWords(operations), "recovered": timeInWords(store.TroubleEnded)}
+		words["{operations}"], words["{recovered}"] = cmp.Or(namesInWords(operations), "its calls"), timeInWords(store.TroubleEnded)
 	}
-	switch d := c.Details.(type) {
-	case *messages.NodeDetails:
-		return map[string]string{"state": stateWords[d.State]}
-	case *messages.SubscriptionDetails:
-		partitions := d.StuckPartitions
-		if c.Reason == messages.ReasonPaused {
-			partitions = nil
-			for _, paused := range d.Paused {
-				partitions = append(partitions, paused.Partition)
-			}
-		}
-		return map[string]string{"partitions": partitionsInWords(partitions), "backlog": backlogInWords(d)}
-	case *messages.ProcessDetails:
-		return map[string]string{"pause": lengthInWords(time.Duration(float64(d.LastPauseLength) * float64(time.Second)))}
-	case *messages.ExecutorDetails:
-		return map[string]string{"context": named("", d.StuckContext)}
-	case *messages.ActorsDetails:
-		pid := d.WorstPID
-		if d.DeadLetters != nil && c.Reason == messages.ReasonDeadLetters {
-			pid = d.DeadLetters.PID
-		}
-		return map[string]string{"actor": named("the actor ", pid)}
-	case *messages.SupervisorDetails:
-		return map[string]string{"tasks": named("the task ", d.OverdueTasks)}
-	default:
-		return nil
+	return words
+}
+
+// actor is the id of the actor that the trouble is about, or nothing.
+func (c *diagnosed) actor() string {
+	details := detailsAs[messages.ActorsDetails](c.Details)
+	if details.DeadLetters != nil && c.Reason == messages.ReasonDeadLetters {
+		return details.DeadLetters.PID
 	}
+	return details.WorstPID
+}
+
+// partitions are those of a subscription that the trouble is about.
+func (c *diagnosed) partitions(d *messages.SubscriptionDetails) (partitions []int) {
+	if c.Reason != messages.ReasonPaused {
+		return d.StuckPartitions
+	}
+	for _, paused := range d.Paused {
+		partitions = append(partitions, paused.Partition)
+	}
+	return partitions
 }
 
 var stateWords = map[messages.State]string{

@@ -39,7 +39,6 @@ type Reconcile[R any] struct {
 
 	began moment // when the reconcile began, or last reported progress
 	told  bool   // the host has been told that the reconcile is overdue
-
 }
 
 // Facts returns the host's latest report.
@@ -48,10 +47,7 @@ func (g *LeaseGroup[R]) Facts() GroupFacts { return g.facts }
 // Report takes the host's report, and starts or clears the timers.
 func (g *LeaseGroup[R]) Report(now time.Duration, facts GroupFacts) {
 	g.facts = facts
-	ownsSome := slices.ContainsFunc(facts.Owned, func(partition int) bool {
-		_, inShare := slices.BinarySearch(facts.Share, partition)
-		return inShare
-	})
+	ownsSome := slices.ContainsFunc(facts.Owned, func(partition int) bool { return inSorted(facts.Share, partition) })
 	g.ownsNone.keepWhile(facts.Running && len(facts.Share) > 0 && !ownsSome, now)
 	g.differs.keepWhile(facts.Running && facts.Handover(), now)
 }

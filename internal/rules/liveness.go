@@ -49,7 +49,7 @@ func (r StallReport) worthMentioning() bool {
 	switch {
 	case r.Kind == messages.StallListener: // its clock runs for a moment at each connection
 		patience = 0
-	case isShownByItsComponent(r.Kind):
+	case stallOfKind(r.Kind).shownByComponent:
 		return true
 	case r.Kind == messages.StallJob, r.Kind == messages.StallRoute: // long runs are first seen to move after a sixth
 		patience = r.Timeout / 4
@@ -67,10 +67,10 @@ func Liveness(fatal *messages.Fatal, stalls []StallReport, decision Decision, ti
 		Fatal: fatal, StallTimeout: seconds(timeout),
 		Stalls: []messages.StallKind{}, Suspected: []messages.StallKind{}, HeldBy: []string{},
 	}
-	var stalled, held, unclear, suspected, overloaded []StallReport
+	var stalled, held, unclear, suspected []StallReport
 	for _, r := range stalls {
 		if r.Overloaded {
-			overloaded, details.Overloaded = append(overloaded, r), append(details.Overloaded, r.Source)
+			details.Overloaded = append(details.Overloaded, r.Source)
 		}
 	}
 	for _, kind := range messages.StallKinds() {
@@ -113,7 +113,7 @@ func Liveness(fatal *messages.Fatal, stalls []StallReport, decision Decision, ti
 		return degraded(messages.ReasonUnclear, "%s", described(unclear)), details
 	case len(suspected) > 0:
 		return degraded(messages.ReasonSuspected, "%s", described(suspected)), details
-	case len(overloaded) > 0:
+	case len(details.Overloaded) > 0:
 		return degraded(messages.ReasonOverloaded, "Work is queueing for %s, but is getting done.", namesInWords(details.Overloaded)), details
 	default:
 		return up, details
@@ -141,16 +141,9 @@ func furthestOf(kind messages.StallKind, stalls []StallReport) (furthest StallRe
 }
 
 func (r StallReport) furtherThan(other StallReport) bool {
-	rank := func(r StallReport) (rank int) {
-		for _, feature := range [...]bool{r.Holds() && !r.Trial, r.Holds(), r.Suspected, r.Overloaded} {
-			rank *= 2
-			if feature {
-				rank++
-			}
-		}
-		return rank
-	}
-	return cmp.Or(rank(r)-rank(other), r.Checkpoints-other.Checkpoints, cmp.Compare(r.Age, other.Age)) > 0
+	return cmp.Or(TrueFirst(r.Holds() && !r.Trial, other.Holds() && !other.Trial), TrueFirst(r.Holds(), other.Holds()),
+		TrueFirst(r.Suspected, other.Suspected), TrueFirst(r.Overloaded, other.Overloaded),
+		cmp.Compare(other.Checkpoints, r.Checkpoints), cmp.Compare(other.Age, r.Age)) < 0
 }
 
 func (r StallReport) clock(kind messages.StallKind, heldBy []string) messages.StallClock {

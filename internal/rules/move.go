@@ -31,13 +31,13 @@ func MoveBetween(before, now GroupFacts) (move messages.Move, moved bool) {
 }
 
 // without returns the items that are not in others, which must be sorted.
-func without[T cmp.Ordered](items, others []T) (rest []T) {
-	for _, item := range items {
-		if _, found := slices.BinarySearch(others, item); !found {
-			rest = append(rest, item)
-		}
-	}
-	return rest
+func without[T cmp.Ordered](items, others []T) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return inSorted(others, item) })
+}
+
+func inSorted[T cmp.Ordered](sorted []T, item T) bool {
+	_, found := slices.BinarySearch(sorted, item)
+	return found
 }
 
 // inRuns formats sorted partitions, as in "partitions 0-3, 7". The text stays short however many partitions there are.
@@ -57,12 +57,5 @@ func inRuns(partitions []int) string {
 			return fmt.Sprintf("partitions %s and %d more", strings.Join(runs, ", "), len(partitions)-from)
 		}
 	}
-	switch len(partitions) {
-	case 0:
-		return ""
-	case 1:
-		return "partition " + runs[0]
-	default:
-		return "partitions " + strings.Join(runs, ", ")
-	}
+	return asPartitions(len(partitions), strings.Join(runs, ", "))
 }

@@ -16,6 +16,8 @@ type stallWords struct {
 	still     string        // says that the work stands still; {source} is its name
 	impact    string
 	step      string // for when nothing shows what the work waits for
+
+	shownByComponent bool // the component says more of the stall than its clock does
 }
 
 // stallCatalogue has each kind before the kinds that it tends to bring about. A pool that is stuck, for example,
@@ -53,25 +55,25 @@ var stallCatalogue = []stallWords{
 	{kind: messages.StallRoute, component: messages.KindRoutes, still: "a request to {source} has not moved", impact: "such requests hang", step: dumpStep},
 	{
 		kind: messages.StallListener, component: messages.KindListener, still: "the listener {source} has accepted no connection", impact: noNewClient,
-		step: "Look in the service's log for a server that has ended, or has run out of file descriptors.",
+		step: "Look in the service's log for a server that has ended, or has run out of file descriptors.", shownByComponent: true,
 	},
 	{kind: messages.StallKernel, component: messages.KindExecutor, still: "no command of {source} has finished", impact: "those commands hang", step: dumpStep},
 	{kind: messages.StallMutex, component: messages.KindProcess, still: "a goroutine has been waiting on a mutex", impact: mutexHangs, step: waitSteps[messages.WaitLock]},
 	{
 		kind: messages.StallLoop, component: messages.KindLoop, folder: "loops/", still: "the loop {source} has not been running", impact: notDone,
-		step: "Read the loop's last error {errors}.",
+		step: "Read the loop's last error {errors}.", shownByComponent: true,
 	},
 	{
 		kind: messages.StallSchedule, component: messages.KindJob, still: "the job {source} has been overdue", impact: notDone,
-		step: "Check that the job's scheduler still runs, and that no other node has taken the job over.",
+		step: "Check that the job's scheduler still runs, and that no other node has taken the job over.", shownByComponent: true,
 	},
 	{
 		kind: messages.StallSubscription, component: messages.KindSubscription, still: "a partition of the subscription {source} has not moved", impact: outOfDate,
-		step: "Look in the service's log for a consumer that has stopped, or an entry that is retried without end.",
+		step: "Look in the service's log for a consumer that has stopped, or an entry that is retried without end.", shownByComponent: true,
 	},
 	{
 		kind: messages.StallCondition, component: messages.KindCondition, still: "the condition {source} has been failing", impact: conditionImpact,
-		step: conditionStep,
+		step: conditionStep, shownByComponent: true,
 	},
 	{
 		kind: messages.StallRuntime, still: "the health runtime's own actor {source} has not answered", impact: "its health report may be out of date",

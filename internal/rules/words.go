@@ -21,12 +21,17 @@ func timeInWords(wall time.Time) string { return wall.UTC().Format(time.RFC3339)
 // toTheSecond is a time as a sentence gives it.
 func toTheSecond(wall time.Time) time.Time { return wall.UTC().Truncate(time.Second) }
 
-// lengthInWords writes "1m" where Go writes "1m0s", and drops what is too fine to matter.
-func lengthInWords(length time.Duration) string {
+// rounded drops what is too fine to matter in a sentence.
+func rounded(length time.Duration) time.Duration {
 	if length >= 10*time.Second {
-		length = length.Round(time.Second)
+		return length.Round(time.Second)
 	}
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(length.Round(time.Millisecond).String())
+	return length.Round(time.Millisecond)
+}
+
+// lengthInWords rounds a length of time, and writes "1m" where Go writes "1m0s".
+func lengthInWords(length time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(rounded(length).String())
 }
 
 // inWords joins a list for a sentence, and keeps the sentence short however long the list is.
@@ -71,13 +76,18 @@ func partitionsInWords(partitions []int) string {
 	for _, partition := range partitions[:min(len(partitions), maxListed+1)] {
 		numbers = append(numbers, strconv.Itoa(partition))
 	}
-	switch len(numbers) {
+	return asPartitions(len(partitions), inWords(numbers))
+}
+
+// asPartitions puts the noun before a list of partitions. It returns nothing if there are no partitions.
+func asPartitions(count int, numbers string) string {
+	switch count {
 	case 0:
 		return ""
 	case 1:
-		return "partition " + numbers[0]
+		return "partition " + numbers
 	default:
-		return "partitions " + inWords(numbers)
+		return "partitions " + numbers
 	}
 }
 
