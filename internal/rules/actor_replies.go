@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"strconv"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -78,18 +77,12 @@ func (r *Replies) Judge(now, failureWindow, stallTimeout time.Duration) {
 }
 
 func (r *Replies) consider(now, failureWindow time.Duration, t *replyTally) {
-	unanswered := t.unanswered.count(now, failureWindow)
-	if unanswered < leastFailures {
-		return
-	}
-	found := messages.Unanswered{
-		PID: t.latest.PID, Address: t.latest.Address, Message: t.latest.Message,
-		FailureShare: float64(unanswered) / float64(max(t.ended.count(now, failureWindow), unanswered)),
-	}
+	share, mostly := shareFailed(&t.ended, &t.unanswered, now, failureWindow)
+	found := messages.Unanswered{PID: t.latest.PID, Address: t.latest.Address, Message: t.latest.Message, FailureShare: share}
 	// The names break a tie, since a map has no order of its own.
-	if w := r.worst; found.FailureShare > 0.5 && (w == nil || cmp.Or(cmp.Compare(w.FailureShare, found.FailureShare),
+	if w := r.worst; mostly && (w == nil || cmp.Or(cmp.Compare(w.FailureShare, found.FailureShare),
 		cmp.Compare(found.PID, w.PID), cmp.Compare(found.Message, w.Message), cmp.Compare(found.Address, w.Address)) < 0) {
-		r.worst = &found
+		r.worst = new(found)
 	}
 }
 
@@ -97,12 +90,6 @@ func (r *Replies) consider(now, failureWindow time.Duration, t *replyTally) {
 func (r *Replies) Worst() *messages.Unanswered { return r.worst }
 
 func unansweredRequests(u *messages.Unanswered) messages.Verdict {
-	actor := "that was asked"
-	if u.PID != "" {
-		actor = strconv.Quote(u.PID)
-	}
-	if u.Address != "" {
-		actor += " on " + u.Address
-	}
+	actor := cmp.Or(named("", u.PID), "that was asked") + Prefixed(" on ", u.Address)
 	return degraded(messages.ReasonUnanswered, "The actor %s has left %.0f%% of the recent %s requests unanswered.", actor, 100*u.FailureShare, u.Message)
 }

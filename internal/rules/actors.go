@@ -42,12 +42,7 @@ type Crash struct {
 	Asked bool   // the actor worked until its supervisor stopped it, and messages keep arriving for it
 }
 
-func (c Crash) where() string {
-	if c.Place == "" {
-		return ""
-	}
-	return ", at " + c.Place
-}
+func (c Crash) where() string { return Prefixed(", at ", c.Place) }
 
 // Crashes records an actor that panics as it starts, and an actor that its supervisor has stopped for good.
 func (a *Actors) Crashes(looping, givenUp Crash) { a.looping, a.givenUp = looping, givenUp }

@@ -8,14 +8,11 @@ import (
 
 // StuckOnMutex is the verdict of a process in which goroutines have waited on a mutex for the stall timeout.
 func StuckOnMutex(wait messages.MutexWait, stalled bool) messages.Verdict {
-	verdict, where := degraded, ""
+	verdict := degraded
 	if stalled {
 		verdict = down
 	}
-	if wait.Line != "" {
-		where = " at " + wait.Line
-	}
-	return verdict(messages.ReasonStuck, "%s stuck on a mutex%s.", GoroutinesAre(wait.Goroutines, "is", "are"), where)
+	return verdict(messages.ReasonStuck, "%s stuck on a mutex%s.", GoroutinesAre(wait.Goroutines, "is", "are"), Prefixed(" at ", wait.Line))
 }
 
 // GoroutinesAre counts goroutines as the subject of a verb, as in "3 goroutines are".

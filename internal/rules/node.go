@@ -57,13 +57,8 @@ func Fatal(fatal *messages.Fatal) messages.Verdict {
 }
 
 // Whence formats an origin, as in " in executor during append". Each part starts with a space.
-func Whence(origin messages.Origin) (where string) {
-	if origin.Part != "" {
-		where += " in " + origin.Part
-	}
-	if origin.Task != "" {
-		where += " during " + origin.Task
-	}
+func Whence(origin messages.Origin) string {
+	where := Prefixed(" in ", origin.Part) + Prefixed(" during ", origin.Task)
 	if origin.Partition != nil {
 		where += fmt.Sprint(" on partition ", *origin.Partition)
 	}

@@ -31,10 +31,15 @@ func (o *Outcomes) Count(now time.Duration, ended, failed uint64) (succeeded boo
 // Failing returns the share of requests that failed within the window. It also reports whether they are more than half,
 // and at least leastFailures.
 func (o *Outcomes) Failing(now time.Duration) (share float64, mostly bool) {
-	failed := o.latelyBad.count(now, o.Window)
+	return shareFailed(&o.lately, &o.latelyBad, now, o.Window)
+}
+
+// shareFailed is [Outcomes.Failing] for any window of ends, and the window of the failures among them.
+func shareFailed(ends, failures *window, now, length time.Duration) (share float64, mostly bool) {
+	failed := failures.count(now, length)
 	if failed == 0 {
 		return 0, false
 	}
-	share = float64(failed) / float64(max(o.lately.count(now, o.Window), failed))
+	share = float64(failed) / float64(max(ends.count(now, length), failed))
 	return share, share > 0.5 && failed >= leastFailures
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -95,7 +96,7 @@ func (p *Policy) Decide(now Stamp, s Situation) Decision {
 	d.Restart, d.PutOff, d.why, d.Stuck = false, messages.PutOff{}, "", holds && p.Options.UnreadyWhenStuck
 	d.Maintenance, d.Deadline = p.maintenance.follow(now)
 	d.remembered, d.observeOnly = p.memory.left(), p.Options.ObserveOnly
-	own := longestDelay(now.At, p.delays(d.remembered, s.Stalls))
+	own := p.ownDelay(now.At, d.remembered, s.Stalls)
 	if s.Peers != nil {
 		d.turn = s.Peers.Turn(now, Standing{
 			Life: s.Life, Ready: s.Ready, Stalls: s.Stalls, HoldingSince: p.holding.since(), Remembers: len(d.remembered) > 0,
@@ -117,8 +118,10 @@ func (p *Policy) Decide(now Stamp, s Situation) Decision {
 	return d
 }
 
-// delays lists the node's own reasons to put a restart off. Some of the delays may already have ended.
-func (p *Policy) delays(memory Memory, stalls []StallReport) (delays []delay) {
+// ownDelay returns the node's own reason to put a restart off that ends last. If every such delay has ended, the
+// result's field by is empty.
+func (p *Policy) ownDelay(now time.Duration, memory Memory, stalls []StallReport) delay {
+	delays := []delay{{until: now}}
 	if p.recalling {
 		delays = append(delays, delay{messages.ByMemory, recallWithin, "the node has yet to read how its last run ended"})
 	}
@@ -132,18 +135,7 @@ func (p *Policy) delays(memory Memory, stalls []StallReport) (delays []delay) {
 	if m := p.maintenance; m.shown != nil && m.shown.NoRestart {
 		delays = append(delays, delay{messages.ByMaintenance, m.until, "the node is in maintenance (" + m.shown.Reason + ")"})
 	}
-	return delays
-}
-
-// longestDelay returns the delay that ends last. If every delay has ended, the result's field by is empty.
-func longestDelay(now time.Duration, delays []delay) delay {
-	longest := delay{until: now}
-	for _, each := range delays {
-		if each.until > longest.until {
-			longest = each
-		}
-	}
-	return longest
+	return slices.MaxFunc(delays, func(a, b delay) int { return cmp.Compare(a.until, b.until) })
 }
 
 // putOff decides whether the stalls that hold restart the node now, and otherwise why not. The longest of the node's

@@ -335,15 +335,12 @@ var answersAgain = Remedy{
 }
 
 func remedyFor(kind messages.Kind, reason messages.Reason) Remedy {
+	// A host may give its condition a reason that is spelled like one of the runtime's own.
+	isRuntimes := kind != messages.KindCondition || reason == messages.ReasonUnmet || reason == messages.ReasonCheckFailed || reason == messages.ReasonUnresponsive
 	for _, r := range remedies {
-		if r.Reason == reason && (r.Kind == kind || r.Kind == "" && isRuntimes(kind, reason)) {
+		if r.Reason == reason && (r.Kind == kind || r.Kind == "" && isRuntimes) {
 			return r
 		}
 	}
 	return hostsOwn
-}
-
-// isRuntimes reports whether a reason is the runtime's own. A host may give its condition one that is spelled alike.
-func isRuntimes(kind messages.Kind, reason messages.Reason) bool {
-	return kind != messages.KindCondition || reason == messages.ReasonUnmet || reason == messages.ReasonCheckFailed || reason == messages.ReasonUnresponsive
 }

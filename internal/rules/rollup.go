@@ -1,8 +1,6 @@
 package rules
 
-import (
-	"github.com/nodehealth/nodehealth/messages"
-)
+import "github.com/nodehealth/nodehealth/messages"
 
 // Up is the verdict of a healthy component.
 var Up = up

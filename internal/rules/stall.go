@@ -1,9 +1,7 @@
 package rules
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
@@ -170,13 +168,6 @@ func (s *Stall[S]) settle(now time.Duration) {
 			c.inRound, c.probed = false, at(now)
 		}
 	}
-}
-
-func (s *Stall[S]) clock(since time.Duration) *stallClock {
-	if i, found := slices.BinarySearchFunc(s.clocks, since, func(c stallClock, since time.Duration) int { return cmp.Compare(c.since, since) }); found {
-		return &s.clocks[i]
-	}
-	return nil
 }
 
 // Finder says what the work of one clock waits for. The time since identifies the clock. The evidence must be no older

@@ -45,11 +45,11 @@ func (s *Stall[S]) Reading(now time.Duration) (r StallReading) {
 			shown, r.Finding, r.StillSince = c, found, c.since
 		}
 	}
-	if shown != nil {
-		r.provedAfter, r.trialAfter = shown.after(shown.provedAt(s.Timeout)), shown.after(shown.trialAt)
+	if shown == nil {
+		return r
 	}
+	r.provedAfter, r.trialAfter = shown.after(shown.provedAt(s.Timeout)), shown.after(shown.trialAt)
 	switch {
-	case shown == nil:
 	case shown.holds:
 		r.Checkpoints, r.Trial = checkpoints, shown.trial
 	case shown.trialAt == Never:

@@ -24,10 +24,11 @@ func (s *Stall[S]) Tune(now time.Duration, limits StallLimits) {
 // Redate changes the time from which one clock counts. The caller needs that when a new threshold moves the start of a
 // standstill. [Stall.Tune] must follow.
 func (s *Stall[S]) Redate(now, from, to time.Duration) {
-	c := s.clock(from)
-	if c == nil || from == to || s.clock(to) != nil {
+	i := slices.IndexFunc(s.clocks, func(c stallClock) bool { return c.since == from })
+	if i < 0 || s.some(func(c *stallClock) bool { return c.since == to }) {
 		return
 	}
+	c := &s.clocks[i]
 	c.since, c.age, c.trialFrom = to, max(c.age+from-to, c.age-c.ageAt(now)), c.trialFrom+to-from
 	c.redated = true
 	slices.SortFunc(s.clocks, func(a, b stallClock) int { return cmp.Compare(a.since, b.since) })

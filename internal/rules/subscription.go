@@ -89,6 +89,9 @@ func (s *Subscription) Read(now Stamp, reading messages.SubscriptionReading) {
 		next.partitions[i] = p
 	}
 	slices.SortFunc(next.partitions, func(a, b partition) int { return cmp.Compare(a.Partition, b.Partition) })
+	if s.departed == nil {
+		s.departed = departed{}
+	}
 	s.departed.remember(s.latest, next, max(s.StuckAfter, departedFor))
 	if s.read {
 		s.trend.remember(s.latest, now.At)

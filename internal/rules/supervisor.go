@@ -145,7 +145,9 @@ func (s *Supervisor) Resume(now time.Duration) {
 	s.suspended, s.settled, s.phase = false, false, messages.PhaseConnect
 	s.runs, s.tasks = streak{}, streak{}
 	s.signOfLife(now)
-	s.named.restart(now)
+	for _, t := range s.named.byName {
+		t.heard = now
+	}
 }
 
 // Stop ends the counting for good.
@@ -167,10 +169,8 @@ func (s *Supervisor) silence(now time.Duration) time.Duration {
 
 // Deadline returns when the loop or a named task becomes overdue if nothing happens, or Never.
 func (s *Supervisor) Deadline(now time.Duration) time.Duration {
-	if !s.Counting() {
-		return Never
-	}
-	return min(s.loopDeadline(now), s.named.deadline(now, s.limits.RunTimeout))
+	loop, task, _ := s.SilentSince(0)
+	return min(at(loop).due(now, s.limits.RunTimeout), at(task).due(now, s.limits.RunTimeout))
 }
 
 // SilentSince returns when the loop last showed a sign of life, and when its most silent task did. Slack is added to
@@ -194,17 +194,6 @@ func (s *Supervisor) SilentSince(slack time.Duration) (loop, task time.Duration,
 func (s *Supervisor) Overdue(now time.Duration) bool {
 	_, reason := s.State(now)
 	return reason == messages.ReasonRunOverdue || reason == messages.ReasonTaskOverdue
-}
-
-func (s *Supervisor) loopDeadline(now time.Duration) time.Duration {
-	silence := s.silence(now)
-	if !s.expected() || silence >= s.limits.RunTimeout {
-		return Never
-	}
-	if due := now + s.limits.RunTimeout - silence; due > now {
-		return due
-	}
-	return Never // the sum overflowed
 }
 
 // State returns the state, and the reason if that state is an unhealthy one.
@@ -242,24 +231,22 @@ func (s *Supervisor) State(now time.Duration) (messages.SupervisorState, message
 // Verdict judges the supervisor. It does not allocate, because it is called at each report of progress.
 func (s *Supervisor) Verdict(now time.Duration) messages.Verdict {
 	state, reason := s.State(now)
-	status, message := messages.Down, ""
 	switch {
-	case reason == messages.ReasonTaskOverdue:
-		message = s.named.stillest().overdue
 	case reason != "":
-		message = s.explain(state, reason)
+		return messages.Verdict{Status: messages.Down, Reason: reason, Message: s.explain(state, reason)}
 	case s.limits.Required && !s.everClean && !s.standby:
-		reason, message = messages.ReasonNeverRan, "It is required, and has not had a clean run yet."
+		return messages.Verdict{Status: messages.Down, Reason: messages.ReasonNeverRan, Message: "It is required, and has not had a clean run yet."}
 	case s.Counting() && s.runs.failures > 0:
-		status, reason, message = messages.Degraded, messages.ReasonRetrying, "Its latest run failed, and it will try again."
+		return messages.Verdict{Status: messages.Degraded, Reason: messages.ReasonRetrying, Message: "Its latest run failed, and it will try again."}
 	default:
-		status = messages.Up
+		return up
 	}
-	return messages.Verdict{Status: status, Reason: reason, Message: message}
 }
 
 func (s *Supervisor) explain(state messages.SupervisorState, reason messages.Reason) string {
 	switch {
+	case reason == messages.ReasonTaskOverdue:
+		return s.named.stillest().overdue
 	case reason == messages.ReasonRunOverdue && s.underWay > 0:
 		return "A run neither ends nor makes progress."
 	case reason == messages.ReasonRunOverdue:

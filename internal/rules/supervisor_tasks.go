@@ -70,12 +70,6 @@ func (s *Supervisor) TaskGone(t *Task) bool {
 	return true
 }
 
-func (n *namedTasks) restart(now time.Duration) {
-	for _, t := range n.byName {
-		t.heard = now
-	}
-}
-
 func (n *namedTasks) stillest() *Task {
 	if first := n.bySilence.Front(); first != nil {
 		return first.Value.(*Task)
@@ -86,13 +80,6 @@ func (n *namedTasks) stillest() *Task {
 func (n *namedTasks) anyOverdue(now, timeout time.Duration) bool {
 	t := n.stillest()
 	return t != nil && now-t.heard >= timeout
-}
-
-func (n *namedTasks) deadline(now, timeout time.Duration) time.Duration {
-	if t := n.stillest(); t != nil {
-		return at(t.heard).due(now, timeout)
-	}
-	return Never
 }
 
 func (n *namedTasks) overdue(now, timeout time.Duration) (names []string) {

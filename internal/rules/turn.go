@@ -1,8 +1,8 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -45,12 +45,7 @@ func PeersInWords(peers messages.PeerList) string {
 }
 
 // PeerInWords names a peer whose name may not be known.
-func PeerInWords(name string) string {
-	if name == "" {
-		return "a peer"
-	}
-	return strconv.Quote(name)
-}
+func PeerInWords(name string) string { return cmp.Or(named("", name), "a peer") }
 
 // FailedTrialsInWords is a clause on a shared stall that restarts have not cured so far.
 func FailedTrialsInWords(s *messages.SharedStall) string {

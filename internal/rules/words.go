@@ -56,6 +56,14 @@ func quoted(names []string) (all []string) {
 	return all
 }
 
+// Prefixed puts a prefix before a part of a sentence that may be missing. It returns nothing if the part is empty.
+func Prefixed(prefix, part string) string {
+	if part == "" {
+		return ""
+	}
+	return prefix + part
+}
+
 // named is a noun and a name, or nothing if there is no name.
 func named(noun, name string) string {
 	if name == "" {

@@ -36,14 +36,13 @@ func (f *Fleet) explain(now rules.Stamp, q lineUp, mayGo bool) rules.Turn {
 	if mayGo {
 		return turn
 	}
-	if now.At < q.nextTrial {
-		shared.NextTrial = now.Wall.Add(q.nextTrial - now.At).Truncate(time.Second)
-	} else {
+	if now.At >= q.nextTrial {
 		shared.WaitsFor = f.waitsFor(q, shared.First)
 	}
 	// Each new wording is a line in the log, so the text avoids names that change from turn to turn.
 	switch {
 	case now.At < q.nextTrial:
+		shared.NextTrial = now.Wall.Add(q.nextTrial - now.At).Truncate(time.Second)
 		turn.Why = "its peers have the same trouble, and " + rules.FailedTrialsInWords(shared)
 	case q.trial.Outcome == pending:
 		turn.Why = "it is not known yet whether a restart cures the same trouble on " + rules.PeerInWords(shared.First)

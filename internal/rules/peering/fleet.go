@@ -56,7 +56,7 @@ type Fleet struct {
 	byName     map[string]*peer
 	restarting []*peer // the peers whose restart is being followed, which may include self
 	records    []*record
-	dropped    map[Drop]int64
+	dropped    map[string]int64 // by [Drop]
 
 	own    own
 	stores stores
@@ -82,7 +82,8 @@ type peer struct {
 
 // New returns the fleet of a process that begins now, and has heard of nobody.
 func New(config Config, now time.Duration) *Fleet {
-	f := &Fleet{config: config, began: now, byName: map[string]*peer{}, dropped: map[Drop]int64{}, news: true}
+	f := &Fleet{config: config, began: now, byName: map[string]*peer{}, news: true}
+	f.dropped = map[string]int64{string(Malformed): 0, string(Oversized): 0, string(UnknownVersion): 0}
 	f.self = newPeer(config.Node)
 	f.self.digest = &Digest{Run: config.Run, Flags: Young}
 	f.own = own{announced: rules.Never, room: rules.Never}
@@ -114,7 +115,7 @@ func (f *Fleet) Receive(now time.Duration, name string, data []byte) {
 		f.Hear(now, name, digest)
 		return
 	}
-	f.dropped[drop]++
+	f.dropped[string(drop)]++
 	// The peer's earlier digest is out of date, but the peer is not unreachable. So it counts as a peer that has left.
 	if p := f.byName[name]; p != nil {
 		last := *p.digest

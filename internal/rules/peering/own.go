@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
-	"github.com/nodehealth/nodehealth/messages"
 )
 
 // own is the state that the rule keeps about this node.
@@ -79,7 +78,7 @@ func (s ownStall) mayLead() bool { return s.holds || s.due && s.shared }
 // describe builds the digest of the node. It leaves the flags Passes, Asks and Takes unchanged.
 func (f *Fleet) describe(now time.Duration, s rules.Standing, stalls []ownStall) Digest {
 	d := *f.self.digest
-	if state := s.Life.State(); f.own.leaving || state == messages.Stopping || state == messages.Stopped {
+	if f.own.leaving || s.Life.Draining() {
 		// A drain stops every stall's clock and cures nothing. The stalls stay in the digest, because the peers must
 		// know what the node is restarted for.
 		d.Flags = d.Flags.with(Leaving, true).with(Working, false)

@@ -2,6 +2,7 @@ package peering
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -57,10 +58,7 @@ func (f *Fleet) Verdict(now time.Duration) (messages.Verdict, *messages.PeersDet
 	}
 	details := &messages.PeersDetails{
 		InReach: listOf(inReach), Unreachable: listOf(unreachable), Restarting: listOf(restarting), Stalled: listOf(stalled),
-		FailingHere: slices.Clone(f.stores.failingHere), Dropped: map[string]int64{},
-	}
-	for _, drop := range [...]Drop{Malformed, Oversized, UnknownVersion} {
-		details.Dropped[string(drop)] = f.dropped[drop]
+		FailingHere: slices.Clone(f.stores.failingHere), Dropped: maps.Clone(f.dropped),
 	}
 	degraded := func(reason messages.Reason, format string, args ...any) (messages.Verdict, *messages.PeersDetails) {
 		return messages.Verdict{Status: messages.Degraded, Reason: reason, Message: fmt.Sprintf(format, args...)}, details

@@ -65,16 +65,14 @@ func (t Trial) next(node Hash, run uint32) Trial {
 // node that did not come back than for a node that stalled again. A missing node says less about the stall, and the
 // fleet has already waited for it.
 func (t Trial) pause(retryAfter time.Duration) time.Duration {
-	doublings := int(t.Before)
-	if t.Outcome == notBack {
-		doublings--
-	} else if t.Outcome != stalledAgain {
+	switch {
+	case t.Outcome == stalledAgain:
+		return rules.Doubled(retryAfter, int(t.Before))
+	case t.Outcome == notBack && t.Before > 0:
+		return rules.Doubled(retryAfter, int(t.Before)-1)
+	default:
 		return 0
 	}
-	if doublings < 0 {
-		return 0
-	}
-	return rules.Doubled(retryAfter, doublings)
 }
 
 // record is the latest trial for one stall.

@@ -98,14 +98,18 @@ func (f *Fleet) lineUp(now time.Duration, lead ownStall) (q lineUp) {
 		if p.present() && (p.restart != nil || !p.digest.Flags.has(Young)) || p.restart.down() {
 			size++
 		}
+		shares := p.has(lead.key)
+		if shares {
+			q.sharers++
+		}
 		if p.restart.occupies(lead.key) {
 			q.restarting = append(q.restarting, p)
 			continue
 		}
-		theirs, has := p.digest.stall(lead.key)
-		if !has || !p.present() {
+		if !shares {
 			continue
 		}
+		theirs, _ := p.digest.stall(lead.key)
 		if p.relapsing(lead.key) {
 			q.relapsing = p
 		}
@@ -121,12 +125,6 @@ func (f *Fleet) lineUp(now time.Duration, lead ownStall) (q lineUp) {
 			if q.next == nil || p.before(q.next) {
 				q.next = p
 			}
-		}
-		q.sharers++
-	}
-	for _, p := range q.restarting {
-		if p.has(lead.key) {
-			q.sharers++
 		}
 	}
 	// A trial applies only while the stall is shared. If this node alone has the stall, the node's own memory decides.
