@@ -67,7 +67,7 @@ type Recorder struct {
 
 // New returns a recorder that is not started.
 func New(config Config) *Recorder {
-	r := &Recorder{config: config, ending: ending{node: config.Node, liveness: config.Liveness, ready: config.Ready}}
+	r := &Recorder{config: config}
 	r.collector = evidence.NewCollector(config.Camera, config.GraphOf, r.captured)
 	r.disks.open(config)
 	return r
@@ -105,10 +105,8 @@ func (r *Recorder) StallEntered(before, now rules.StallReport, describe stall.De
 		return
 	}
 	switch {
-	case now.Holds() && !before.Holds():
-		r.ask(now, messages.ReasonStalled, describe)
-	case now.Suspected && !before.Suspected:
-		r.ask(now, messages.ReasonSuspected, describe)
+	case now.Holds() && !before.Holds(), now.Suspected && !before.Suspected:
+		r.ask(now, describe)
 	case before.Suspected && !now.Suspected && r.config.Node.Life().Armed(): // a drain leaves the work as stuck as it was
 		r.Moved(stuckIn(before))
 	}
@@ -123,13 +121,8 @@ func stuckIn(report rules.StallReport) evidence.Stuck {
 // work that overlap would cause captures without end.
 func (r *Recorder) HandedOver(before, now rules.StallReport, describe stall.Describe) {
 	r.Moved(stuckIn(before))
-	if r == nil || !before.Holds() {
-		return
-	}
-	if now.Holds() {
-		r.ask(now, messages.ReasonStalled, describe)
-	} else {
-		r.ask(now, messages.ReasonSuspected, describe)
+	if r != nil && before.Holds() {
+		r.ask(now, describe)
 	}
 }
 
@@ -148,14 +141,15 @@ func (r *Recorder) Moved(work evidence.Stuck) {
 	}
 }
 
-func (r *Recorder) ask(report rules.StallReport, trigger messages.Reason, describe stall.Describe) {
+// ask has evidence taken of a stall that holds, or is suspected.
+func (r *Recorder) ask(report rules.StallReport, describe stall.Describe) {
 	subject, suspects := describe(evidence.Age(report.Age))
-	if trigger == messages.ReasonStalled {
-		r.ending.stalled(stallID{report.Kind, report.Source}, subject)
+	request := evidence.Request{Stuck: stuckIn(report), At: r.config.Node.Wall(), Trigger: messages.ReasonSuspected, Subject: subject, Suspects: suspects}
+	if report.Holds() {
+		request.Trigger = messages.ReasonStalled
+		r.ending.stalled(request.Stuck, subject)
 	}
-	r.collector.Ask(evidence.Request{
-		Stuck: stuckIn(report), At: r.config.Node.Wall(), Trigger: trigger, Subject: subject, Suspects: suspects,
-	})
+	r.collector.Ask(request)
 }
 
 // FirstFatal records the stack of the first fatal error. It must be called on the goroutine that met the error.
@@ -166,7 +160,7 @@ func (r *Recorder) FirstFatal(f *messages.Fatal) {
 }
 
 func (r *Recorder) captured(e messages.Evidence) {
-	r.teller.evidenceChanged()
+	r.teller.stale.Store(true)
 	if r.disks.folder != nil {
 		r.disks.folder.Evidence(e)
 	}
@@ -200,15 +194,8 @@ func (r *Recorder) StoredError(path string, entry messages.ErrorEntry) {
 		r.disks.folder.Error(path, entry)
 	}
 	if path == messages.PathLiveness {
-		r.ending.quote(entry)
+		r.quote(entry)
 		r.Review()
-	}
-}
-
-// Review works out again how the run would be judged if it ended now, and writes that down.
-func (r *Recorder) Review() {
-	if r != nil {
-		r.ending.review(r.diagnoseEnding, r.disks.stand)
 	}
 }
 

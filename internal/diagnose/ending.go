@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/postmortem"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/text"
@@ -13,12 +14,8 @@ import (
 // maxQuote bounds the part of a fatal error's text that goes into the cause.
 const maxQuote = 300
 
-// ending works out how the run would be judged if it ended now.
+// ending has what decides how the run would be judged if it ended now.
 type ending struct {
-	node     Node
-	liveness Liveness
-	ready    func() bool
-
 	mu sync.Mutex // guards the rest
 	// stalls are those that hold, or that held when the clocks stopped: a kubelet's SIGTERM starts a drain,
 	// which ends every stall and cures none.
@@ -34,20 +31,15 @@ type failure struct {
 	ready bool
 }
 
-type stallID struct {
-	kind   messages.StallKind
-	source string
-}
-
 type heldStall struct {
-	stallID
+	work     evidence.Stuck
 	sentence string
 }
 
-func (e *ending) stalled(id stallID, sentence string) {
+func (e *ending) stalled(work evidence.Stuck, sentence string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.stalls = append(slices.DeleteFunc(e.stalls, func(s heldStall) bool { return s.stallID == id }), heldStall{id, sentence})
+	e.stalls = append(slices.DeleteFunc(e.stalls, func(s heldStall) bool { return s.work == work }), heldStall{work, sentence})
 }
 
 // explain replaces the sentence of a stall or a fatal error with that of its evidence, which has the file and line.
@@ -58,71 +50,74 @@ func (e *ending) explain(found messages.Evidence) {
 		e.fatal = found.Summary
 	}
 	for i, s := range e.stalls {
-		if found.Trigger == messages.ReasonStalled && s.stallID == (stallID{found.Stall, found.Source}) {
+		if found.Trigger == messages.ReasonStalled && s.work.Stall == found.Stall && s.work.Source == found.Source {
 			e.stalls[i].sentence = found.Summary
 		}
 	}
 }
 
 // quote takes the text of the first fatal error, which is read apart from the call that reported it.
-func (e *ending) quote(entry messages.ErrorEntry) {
+func (r *Recorder) quote(entry messages.ErrorEntry) {
+	e := &r.ending
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if first := e.liveness.FirstFatal(); e.fatalText == "" && first != nil && first.Error == entry.Type {
+	if first := r.config.Liveness.FirstFatal(); e.fatalText == "" && first != nil && first.Error == entry.Type {
 		e.fatalText = text.Printable(text.Cut(entry.Message, maxQuote))
 	}
 }
 
-// review works out the run's standing. It calls tell under the mutex, so that an older standing never overtakes a newer.
-func (e *ending) review(diagnose func(failure) messages.Diagnosis, tell func(postmortem.Standing, rules.Memory)) {
+// Review works out again how the run would be judged if it ended now, and writes that down. It does both under the
+// ending's mutex, so that an older standing never overtakes a newer.
+func (r *Recorder) Review() {
+	if r == nil {
+		return
+	}
+	e, node, liveness := &r.ending, r.config.Node, r.config.Liveness
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.dropHealed()
+	e.dropHealed(node, liveness)
+	e.followFailure(node, liveness, r.config.Ready)
 	var diagnosis messages.Diagnosis
-	e.followFailure()
 	if e.failure != nil {
-		diagnosis = diagnose(*e.failure)
+		diagnosis = r.diagnoseEnding(*e.failure)
 	}
-	standing, decided := postmortem.Standing{State: e.node.Life().State()}, e.liveness.Ending()
+	standing, decided := postmortem.Standing{State: node.Life().State()}, liveness.Ending()
 	if e.fatal != "" {
-		standing.Trouble, standing.Cause, standing.Error = messages.EndedFatal, e.fatal, e.fatalText
-		if e.fatalText != "" {
-			standing.Cause += ": " + e.fatalText
-		}
+		standing.Trouble, standing.Cause, standing.Error = messages.EndedFatal, e.fatal+rules.Prefixed(": ", e.fatalText), e.fatalText
 	} else if decided.Stalled && len(e.stalls) > 0 { // a stall whose restart is put off has not ended the run
-		first := slices.MinFunc(e.stalls, func(a, b heldStall) int { return rules.Blame(a.kind) - rules.Blame(b.kind) })
+		first := slices.MinFunc(e.stalls, func(a, b heldStall) int { return rules.Blame(a.work.Stall) - rules.Blame(b.work.Stall) })
 		standing.Trouble, standing.Cause = messages.EndedStalled, first.sentence
 	}
 	if standing.Trouble != "" {
 		standing.Diagnosis = diagnosis
 	}
-	tell(standing, decided.Memory)
+	r.disks.stand(standing, decided.Memory)
 }
 
-func (e *ending) followFailure() {
-	life := e.node.Life()
-	if e.liveness.Live(life) {
-		if !e.liveness.Ending().Stalled {
+func (e *ending) followFailure(node Node, liveness Liveness, ready func() bool) {
+	life := node.Life()
+	if liveness.Live(life) {
+		if !liveness.Ending().Stalled {
 			e.failure = nil
 		}
 		return
 	}
-	if verdict, details := e.liveness.Read(); verdict.Status == messages.Down {
-		trouble := rules.Trouble{Path: messages.PathLiveness, Kind: messages.KindLiveness, Verdict: verdict, Details: details, Began: e.node.Wall()}
-		e.failure = &failure{trouble, e.ready()}
+	if verdict, details := liveness.Read(); verdict.Status == messages.Down {
+		trouble := rules.Trouble{Path: messages.PathLiveness, Kind: messages.KindLiveness, Verdict: verdict, Details: details, Began: node.Wall()}
+		e.failure = &failure{trouble, ready()}
 	}
 }
 
-func (e *ending) dropHealed() {
-	life := e.node.Life()
+func (e *ending) dropHealed(node Node, liveness Liveness) {
+	life := node.Life()
 	if len(e.stalls) == 0 || !life.Armed() {
 		return
 	}
-	holding := map[stallID]bool{}
-	for shown := range e.liveness.Readings(life) {
-		holding[stallID{shown.Kind, shown.Source}] = shown.Holds()
+	holding := map[evidence.Stuck]bool{}
+	for shown := range liveness.Readings(life) {
+		holding[stuckIn(shown.StallReport)] = shown.Holds()
 	}
-	if e.node.Life().Epoch() == life.Epoch() { // otherwise a drain has zeroed the clocks while they were read
-		e.stalls = slices.DeleteFunc(e.stalls, func(s heldStall) bool { return !holding[s.stallID] })
+	if node.Life().Epoch() == life.Epoch() { // otherwise a drain has zeroed the clocks while they were read
+		e.stalls = slices.DeleteFunc(e.stalls, func(s heldStall) bool { return !holding[s.work] })
 	}
 }

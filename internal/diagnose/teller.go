@@ -10,12 +10,13 @@ import (
 
 // teller hands each new diagnosis to the log and the spans.
 type teller struct {
-	mu       sync.Mutex // guards the rest, and keeps the telling in order
-	last     rules.Subject
-	troubled bool // the root is not UP
-	stale    bool // the diagnosis may have changed
+	mu   sync.Mutex // guards last, and keeps the telling in order
+	last rules.Subject
 
-	outages atomic.Pointer[[]rules.Trouble] // of the latest report
+	// troubled is written before stale and read after it, so that a tick cannot drop the change that began a trouble.
+	troubled atomic.Bool                     // the root is not UP
+	stale    atomic.Bool                     // the diagnosis may have changed
+	outages  atomic.Pointer[[]rules.Trouble] // of the latest report
 }
 
 // changed notes whether a change may alter the diagnosis. A change that leaves the parents and the root cause as
@@ -24,26 +25,14 @@ func (t *teller) changed(change messages.Change) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if change.Path == "" {
-		t.troubled = change.Status != messages.Up
-		if !t.troubled {
+		t.troubled.Store(change.Status != messages.Up)
+		if change.Status == messages.Up {
 			t.last = rules.Subject{}
 		}
 	}
-	t.stale = t.stale || change.Derived || change.Path == t.last.Path || change.Path == messages.PathLiveness
-}
-
-func (t *teller) evidenceChanged() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.stale = true
-}
-
-func (t *teller) takeStale() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	stale := t.stale && t.troubled
-	t.stale = false
-	return stale
+	if change.Derived || change.Path == t.last.Path || change.Path == messages.PathLiveness {
+		t.stale.Store(true)
+	}
 }
 
 func (r *Recorder) tell(d *rules.Diagnosis) {
@@ -60,7 +49,7 @@ func (r *Recorder) tell(d *rules.Diagnosis) {
 
 // Ticked asks for a report if the diagnosis may have changed. So a flood of changes costs one report a tick.
 func (r *Recorder) Ticked() {
-	if r != nil && r.teller.takeStale() {
+	if r != nil && r.teller.stale.Swap(false) && r.teller.troubled.Load() {
 		r.config.WantReport()
 	}
 }
