@@ -52,15 +52,8 @@ type Budget struct {
 	readsMu sync.Mutex
 	reads   allowance
 
-	mu      sync.Mutex // taken before a holder's lock, never under one
-	holders []holder
-}
-
-// A holder keeps text on a budget.
-type holder interface {
-	held() int64
-	// trim drops the oldest text until at most limit bytes are held.
-	trim(limit int64)
+	trimming sync.Mutex // taken before a holder's lock, never under one
+	accounts sync.Map   // the set of each *account that holds any text
 }
 
 // NewBudget returns an empty budget.
@@ -87,18 +80,18 @@ func (s *Budget) makeRoom() {
 	if s.Used() <= trimAbove {
 		return
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.trimming.Lock()
+	defer s.trimming.Unlock()
 	if s.Used() <= trimAbove {
 		return
 	}
-	sizes := make([]int64, len(s.holders))
-	for i, h := range s.holders {
-		sizes[i] = h.held()
+	var sizes []int64
+	for a := range s.accounts.Range {
+		sizes = append(sizes, a.(*account).held())
 	}
 	share := fairShare(sizes, trimTo)
-	for _, h := range s.holders {
-		h.trim(share)
+	for a := range s.accounts.Range {
+		a.(*account).trim(share)
 	}
 }
 
@@ -115,35 +108,29 @@ func fairShare(sizes []int64, total int64) int64 {
 	return total
 }
 
-// account is one holder's part of a budget's total. It is changed under the holder's lock.
+// account is the part of a budget's total that one holder has. A holder is a [Log] or a [Records]. The account is
+// changed under the holder's lock.
 type account struct {
 	budget *Budget
 	bytes  atomic.Int64
-	joined sync.Once
-}
-
-// join lets the budget trim h, whose account this is. It does nothing after the first call, or after leave.
-func (a *account) join(h holder) {
-	a.joined.Do(func() {
-		a.budget.mu.Lock()
-		defer a.budget.mu.Unlock()
-		a.budget.holders = append(a.budget.holders, h)
-	})
-}
-
-func (a *account) leave(h holder) {
-	a.joined.Do(func() {}) // a writer that is late must not join again
-	a.budget.mu.Lock()
-	defer a.budget.mu.Unlock()
-	a.budget.holders = slices.DeleteFunc(a.budget.holders, func(other holder) bool { return other == h })
+	trim   func(limit int64) // drops the holder's oldest text until at most limit bytes are held
 }
 
 func (a *account) held() int64 { return a.bytes.Load() }
 
+// charge adds bytes, which may be negative. The budget knows an account only while the account holds something, so a
+// holder that has been emptied can be collected.
 func (a *account) charge(bytes int64) {
-	if bytes != 0 {
-		a.bytes.Add(bytes)
-		a.budget.used.Add(bytes)
+	if bytes == 0 {
+		return
+	}
+	a.bytes.Add(bytes)
+	a.budget.used.Add(bytes)
+	switch a.held() {
+	case bytes:
+		a.budget.accounts.Store(a, nil)
+	case 0:
+		a.budget.accounts.Delete(a)
 	}
 }
 

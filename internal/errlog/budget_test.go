@@ -3,6 +3,7 @@ package errlog
 import (
 	"errors"
 	"log/slog"
+	"maps"
 	"strconv"
 	"strings"
 	"testing"
@@ -64,7 +65,7 @@ func TestRecordsKeepTheLastAndGiveWayOldestFirst(t *testing.T) {
 	r.add(epoch, slog.LevelWarn, "late", draft{})
 	assert.Empty(t, r.List())
 	assert.Zero(t, w.Used())
-	assert.Empty(t, w.holders)
+	assert.Empty(t, maps.Collect(w.accounts.Range))
 }
 
 func TestARecordIsCutAsAWhole(t *testing.T) {

@@ -13,10 +13,10 @@ func (l *Log) History() messages.ErrorHistory {
 	defer l.mu.Unlock()
 	history := messages.ErrorHistory{
 		Path:   l.path,
-		Errors: make([]messages.ErrorEntry, 0, len(l.entries.values)),
+		Errors: make([]messages.ErrorEntry, 0, len(l.entries)),
 		Kinds:  make([]messages.ErrorKind, 0, len(l.kinds)),
 	}
-	for e := range l.entries.all {
+	for _, e := range l.entries {
 		history.Errors = append(history.Errors, e.export())
 	}
 	for _, k := range l.kinds {
@@ -30,9 +30,9 @@ func (l *Log) Last() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	last := ""
-	for e := range l.entries.all {
-		// In a flood the whole ring may be unread, and an earlier error of the kind speaks for it.
-		last = cmp.Or(e.text, e.kind.message, last)
+	for _, e := range l.entries {
+		// In a flood every entry may be unread, and an earlier error of the kind speaks for it.
+		last = cmp.Or(e.text, e.kind.shown.Message, last)
 	}
 	return last
 }
@@ -52,14 +52,14 @@ func (l *Log) Capacity() int {
 func (l *Log) Count() (stored int, total int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.entries.values), l.total
+	return len(l.entries), l.total
 }
 
 func (e *entry) export() messages.ErrorEntry {
 	return messages.ErrorEntry{
 		At:                e.at,
 		Message:           cmp.Or(e.note, e.text),
-		Type:              e.kind.Type,
+		Type:              e.kind.of.Type,
 		State:             e.State,
 		Operation:         e.Operation,
 		InitialConnection: e.InitialConnection,
@@ -71,19 +71,11 @@ func (e *entry) export() messages.ErrorEntry {
 }
 
 func (k *kind) export() messages.ErrorKind {
-	message := k.message
-	if message == "" && k.first != nil {
-		message = noteUnread
+	shown := k.shown
+	shown.Times = slices.Clone(shown.Times)
+	shown.Ongoing, shown.ClearedAt = !k.episode.cleared, k.episode.clearedAt
+	if shown.Message == "" && k.first != nil {
+		shown.Message = noteUnread
 	}
-	return messages.ErrorKind{
-		Type:          k.Type,
-		Operation:     k.episode.operation,
-		Count:         k.count,
-		Times:         slices.Collect(k.times.all),
-		Message:       message,
-		NeedsOperator: k.needsOperator,
-		Ongoing:       !k.episode.cleared,
-		ClearedAt:     k.episode.clearedAt,
-		Dropped:       k.workDropped,
-	}
+	return shown
 }

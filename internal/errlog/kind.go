@@ -3,9 +3,9 @@ package errlog
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/nodehealth/nodehealth/internal/errchain"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 const (
@@ -18,17 +18,13 @@ const (
 
 // kind sums up the errors that say the same in one operation.
 type kind struct {
-	errchain.Kind
-	family        *family
-	episode       *episode // of its newest error
-	count         int64
-	times         ring[time.Time]
-	needsOperator bool
-	workDropped   bool
-	message       string
-	first         *entry // held until it is read, even if a flood pushes it out of the ring
-	readers       int
-	dropped       bool
+	of      errchain.Kind
+	shown   messages.ErrorKind // but for the fields that the episode decides
+	family  *family
+	episode *episode // of its newest error
+	first   *entry   // held until it is read, even if a flood pushes it out of the log
+	readers int
+	dropped bool
 }
 
 // A family is the kinds of one type and operation whose texts have the same number of words. An error with a name in
@@ -40,11 +36,11 @@ type family struct{ kinds int }
 func (l *Log) classify(e *entry, of errchain.Kind) {
 	var relatives *family
 	for i, k := range slices.Backward(l.kinds) {
-		if k.Wording.Words != of.Wording.Words || k.Type != of.Type || k.episode.operation != e.Operation {
+		if k.of.Wording.Words != of.Wording.Words || k.of.Type != of.Type || k.shown.Operation != e.Operation {
 			continue
 		}
 		relatives = k.family
-		if k.Kind == of {
+		if k.of == of {
 			e.kind, l.kinds = k, slices.Delete(l.kinds, i, i+1)
 			break
 		}
@@ -52,16 +48,19 @@ func (l *Log) classify(e *entry, of errchain.Kind) {
 	if e.kind == nil {
 		relatives = cmp.Or(relatives, &family{})
 		relatives.kinds++
-		e.kind = &kind{Kind: of, family: relatives, first: e}
+		e.kind = &kind{of: of, shown: messages.ErrorKind{Type: of.Type, Operation: e.Operation}, family: relatives, first: e}
 	}
 	if len(l.kinds) == maxKinds {
 		l.dropKind()
 	}
 	k := e.kind
 	l.kinds = append(l.kinds, k)
-	k.count++
-	k.episode, k.needsOperator, k.workDropped = e.episode, e.NeedsOperator, e.Dropped
-	k.times.push(e.at, kindTimes)
+	k.shown.Count++
+	k.episode, k.shown.NeedsOperator, k.shown.Dropped = e.episode, e.NeedsOperator, e.Dropped
+	if len(k.shown.Times) == kindTimes {
+		k.shown.Times = slices.Delete(k.shown.Times, 0, 1)
+	}
+	k.shown.Times = append(k.shown.Times, e.at)
 }
 
 // dropKind drops, of the largest families, the kind that was not seen for longest.
@@ -76,7 +75,7 @@ func (l *Log) dropKind() {
 	l.kinds = slices.Delete(l.kinds, at, at+1)
 	k.family.kinds--
 	k.dropped = true
-	l.set(&k.message, "")
+	l.set(&k.shown.Message, "")
 	if first := k.first; first != nil {
 		k.first = nil
 		l.abandon(first)

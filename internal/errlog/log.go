@@ -29,8 +29,8 @@ type Log struct {
 
 	mu       sync.Mutex
 	capacity int
-	entries  ring[*entry]
-	kinds    []*kind // the most recently seen last
+	entries  []*entry // oldest first
+	kinds    []*kind  // the most recently seen last
 	total    int64
 	reads    allowance
 	readers  int
@@ -45,7 +45,7 @@ type entry struct {
 	err     error  // until a reader takes it
 	text    string // once read, until trimmed
 	note    string // shown in place of the text
-	inRing  bool
+	listed  bool   // it is among the log's entries
 }
 
 // An episode lasts from an operation's failure to its next success, or until a retry fails in another way. Its errors
@@ -64,9 +64,14 @@ func (p *episode) isEndedBy(e *entry, of errchain.Kind) bool {
 	return e.Retried && of != p.latest && (e.NeedsOperator || !p.needsOperator)
 }
 
+var noEpisodes []*episode
+
 // NewLog returns a log that keeps the last capacity errors of the component at path.
 func (s *Budget) NewLog(path string, capacity int) *Log {
-	return &Log{account: account{budget: s}, path: path, capacity: max(capacity, 1)}
+	l := &Log{path: path, capacity: capacity}
+	l.account = account{budget: s, trim: l.dropTexts}
+	l.ongoing.Store(&noEpisodes)
+	return l
 }
 
 // Add stores an error at once, and has its text read later, through [Config.Go]. It calls only the error's Unwrap
@@ -90,17 +95,23 @@ func (l *Log) store(e *entry, of errchain.Kind) (startReader bool) {
 	if earlier := l.findEpisode(e.Operation); earlier != nil && earlier.isEndedBy(e, of) {
 		l.end(earlier)
 	}
-	e.at, e.episode, e.inRing = l.budget.config.Clock.Now(), l.episodeOf(e.Operation), true
+	e.at, e.episode, e.listed = l.budget.config.Clock.Now(), l.findEpisode(e.Operation), true
+	if e.episode == nil {
+		e.episode = &episode{operation: e.Operation}
+		l.ongoing.Store(new(append(slices.Clip(l.episodes()), e.episode)))
+	}
 	e.episode.latest, e.episode.needsOperator = of, e.episode.needsOperator || e.NeedsOperator
 	l.classify(e, of)
-	l.push(e)
+	l.entries = append(l.entries, e)
+	l.dropExcess()
 	return l.hire(e)
 }
 
-func (l *Log) push(e *entry) {
-	old := l.entries.push(e, l.capacity)
-	if old != nil {
-		old.inRing = false
+func (l *Log) dropExcess() {
+	for len(l.entries) > l.capacity {
+		old := l.entries[0]
+		l.entries[0], l.entries = nil, l.entries[1:]
+		old.listed = false
 		l.set(&old.text, "")
 		l.abandon(old)
 	}
@@ -110,22 +121,11 @@ func (l *Log) push(e *entry) {
 func (l *Log) Resize(capacity int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if capacity == l.capacity {
-		return
-	}
-	kept := l.entries
-	l.entries, l.capacity = ring[*entry]{}, max(capacity, 1)
-	for e := range kept.all {
-		l.push(e)
-	}
+	l.capacity = capacity
+	l.dropExcess()
 }
 
-func (l *Log) episodes() []*episode {
-	if episodes := l.ongoing.Load(); episodes != nil {
-		return *episodes
-	}
-	return nil
-}
+func (l *Log) episodes() []*episode { return *l.ongoing.Load() }
 
 func (l *Log) findEpisode(operation string) *episode {
 	for _, e := range l.episodes() {
@@ -136,18 +136,9 @@ func (l *Log) findEpisode(operation string) *episode {
 	return nil
 }
 
-func (l *Log) episodeOf(operation string) *episode {
-	e := l.findEpisode(operation)
-	if e == nil {
-		e = &episode{operation: operation}
-		l.ongoing.Store(new(append(slices.Clip(l.episodes()), e)))
-	}
-	return e
-}
-
 // abandon gives up on reading an entry that nothing shows any more.
 func (l *Log) abandon(e *entry) {
-	if e.err != nil && !e.inRing && e.kind.first != e {
+	if e.err != nil && !e.listed && e.kind.first != e {
 		e.err = nil
 		l.unread.Add(-1)
 	}
@@ -181,32 +172,26 @@ func (l *Log) end(over *episode) {
 // Release empties the log for good, when its component is removed.
 func (l *Log) Release() {
 	l.mu.Lock()
-	l.released = true
-	l.entries, l.kinds = ring[*entry]{}, nil
+	defer l.mu.Unlock()
+	l.released, l.entries, l.kinds = true, nil, nil
 	l.unread.Store(0)
 	l.charge(-l.held())
-	l.mu.Unlock()
-
-	l.leave(l)
 }
 
-// trim drops the texts of entries first, and the kinds' short messages only if that is not enough.
-func (l *Log) trim(limit int64) {
+// dropTexts drops the texts of entries first, and the kinds' short messages only if that is not enough.
+func (l *Log) dropTexts(limit int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.revision.Add(1)
-	for e := range l.entries.all {
-		if l.held() <= limit {
-			return
-		}
-		if e.text != "" {
+	for _, e := range l.entries {
+		if l.held() > limit && e.text != "" {
 			l.set(&e.text, "")
 			e.note = noteTrimmed
 		}
 	}
 	for _, k := range l.kinds {
 		if l.held() > limit {
-			l.set(&k.message, "")
+			l.set(&k.shown.Message, "")
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"runtime"
 	"strconv"
 	"strings"
@@ -82,7 +83,7 @@ func TestAnEntryIsStoredAtOnceAndItsTextLater(t *testing.T) {
 	assert.Equal(t, []string{"stores/events pg://a:***@db: EOF"}, w.stored)
 }
 
-func TestTheRingKeepsTheLast(t *testing.T) {
+func TestTheLogKeepsTheLast(t *testing.T) {
 	w := newWorld()
 	l := w.NewLog("x", 3)
 	for i := range 8 {
@@ -126,7 +127,7 @@ func TestAFloodIsReadWithinABudgetAndSparesARareKind(t *testing.T) {
 	l.Add(errors.New("rare"), Circumstances{})
 	for i := range 100_000 {
 		l.Add(flood, Circumstances{})
-		if i%200 == 199 { // so the rare one has left the ring before any reader runs
+		if i%200 == 199 { // so the rare one has left the log before any reader runs
 			assert.LessOrEqual(t, len(w.queue), maxReaders)
 			w.run()
 		}
@@ -225,7 +226,7 @@ func TestReleaseGivesEverythingBack(t *testing.T) {
 	assert.Empty(t, w.queue)
 	assert.Empty(t, texts(l))
 	assert.Zero(t, w.Used())
-	assert.Empty(t, w.holders)
+	assert.Empty(t, maps.Collect(w.accounts.Range))
 }
 
 func TestErrorsOfOneTypeAreToldApartByTheirWording(t *testing.T) {

@@ -84,7 +84,7 @@ func (l *Log) nextUnread() *entry {
 			return k.first
 		}
 	}
-	for e := range l.entries.all {
+	for _, e := range l.entries {
 		if e.readable() {
 			return e
 		}
@@ -94,12 +94,7 @@ func (l *Log) nextUnread() *entry {
 
 // read is the loop of one reader. It runs until there is nothing that it may read.
 func (l *Log) read() {
-	l.join(l)
-	for {
-		e, err := l.take()
-		if e == nil {
-			return
-		}
+	for e, err := l.take(); e != nil; e, err = l.take() {
 		l.readText(e, err)
 	}
 }
@@ -148,9 +143,9 @@ func (l *Log) keep(e *entry, message string) {
 		k.first = nil
 	}
 	if !k.dropped {
-		l.set(&k.message, text.Cut(message, MaxKindMessage))
+		l.set(&k.shown.Message, text.Cut(message, MaxKindMessage))
 	}
-	if e.inRing {
+	if e.listed {
 		l.set(&e.text, message)
 		e.note = ""
 	}

@@ -68,7 +68,11 @@ type record struct {
 }
 
 // NewRecords returns an empty set of records.
-func (s *Budget) NewRecords() *Records { return &Records{account: account{budget: s}} }
+func (s *Budget) NewRecords() *Records {
+	r := &Records{}
+	r.account = account{budget: s, trim: r.dropRecords}
+	return r
+}
 
 // add keeps a record. Where not all of it fits, the message comes first, then the attributes in order.
 func (r *Records) add(at time.Time, level slog.Level, message string, d draft) {
@@ -82,7 +86,6 @@ func (r *Records) add(at time.Time, level slog.Level, message string, d draft) {
 	} else {
 		d.size += len(message)
 	}
-	r.join(r)
 	r.keep(&record{at: at, level: level, message: message, attributes: d.attributes, size: int64(d.size) + recordOverhead})
 	r.budget.makeRoom()
 }
@@ -106,8 +109,8 @@ func (r *Records) dropOldest() {
 	r.records = r.records[1:]
 }
 
-// trim drops whole records, because a record without its text says nothing.
-func (r *Records) trim(limit int64) {
+// dropRecords drops whole records, because a record without its text says nothing.
+func (r *Records) dropRecords(limit int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for r.held() > limit {
@@ -137,9 +140,7 @@ func (r *Records) List() []messages.LogRecord {
 // Release empties the records for good, when their supervisor is removed.
 func (r *Records) Release() {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.released, r.records = true, nil
 	r.charge(-r.held())
-	r.mu.Unlock()
-
-	r.leave(r)
 }
