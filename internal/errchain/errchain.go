@@ -2,10 +2,7 @@
 // methods that panic. The walks never call an Error method of the host's. [Text] and [Settled] do call one.
 package errchain
 
-import (
-	"reflect"
-	"slices"
-)
+import "reflect"
 
 const (
 	maxDepth  = 128  // of one chain, so that a cycle leaves visits for its siblings
@@ -18,19 +15,21 @@ func Is(err, target error) bool {
 		return err == nil && target == nil
 	}
 	visits := maxVisits
-	return search(err, target, maxDepth, &visits)
+	return search(err, maxDepth, &visits, func(link error, _ int) bool { return matches(link, target) })
 }
 
-func search(err, target error, depth int, visits *int) bool {
+// search reports whether any link of err's tree is wanted. It goes at most depth links deep, and tells wanted how much
+// of that depth is left.
+func search(err error, depth int, visits *int, wanted func(link error, depth int) bool) bool {
 	for ; err != nil && depth > 0 && *visits > 0; depth-- {
 		*visits--
-		if matches(err, target) {
+		if wanted(err, depth) {
 			return true
 		}
 		var joined []error
 		err, joined = unwrap(err)
 		for _, branch := range joined {
-			if search(branch, target, depth-1, visits) {
+			if search(branch, depth-1, visits, wanted) {
 				return true
 			}
 		}
@@ -74,19 +73,9 @@ const NoteEndless = "(text unknown: the error wraps itself)"
 
 // Endless reports whether err wraps itself, judging by a depth that no honest chain reaches.
 func Endless(err error) bool {
-	const depth = 1 << 12
+	const deepestHonest = 1 << 12
 	visits := 1 << 20
-	return deeperThan(err, depth, &visits)
-}
-
-func deeperThan(err error, depth int, visits *int) bool {
-	*visits--
-	if err == nil || *visits < 0 {
-		return false
-	}
-	inner, joined := unwrap(err)
-	return depth == 0 || deeperThan(inner, depth-1, visits) ||
-		slices.ContainsFunc(joined, func(branch error) bool { return deeperThan(branch, depth-1, visits) })
+	return search(err, deepestHonest+1, &visits, func(_ error, depth int) bool { return depth == 1 })
 }
 
 // Mark returns an error that has err's text, wraps err, and also [Is] mark. It returns nil if err is nil.

@@ -15,8 +15,7 @@ var (
 	// preformatted are the wrappers of fmt.Errorf, whose text is made when they are.
 	preformatted = []reflect.Type{reflect.TypeOf(fmt.Errorf("%w", io.EOF)), reflect.TypeOf(fmt.Errorf("%w%w", io.EOF, io.EOF))}
 	// wrappers are the types that say nothing of what went wrong.
-	wrappers = append(slices.Clip(preformatted), reflect.TypeOf(errors.Join(io.EOF)), reflect.TypeFor[*marked](), reflect.TypeFor[*explained](),
-		reflect.TypeFor[*settled]())
+	wrappers = append(slices.Clip(preformatted), reflect.TypeOf(errors.Join(io.EOF)), reflect.TypeFor[*marked](), reflect.TypeFor[*reworded]())
 	// catchAlls are the types that unrelated errors share. Their Error methods cannot block.
 	catchAlls = []reflect.Type{reflect.TypeOf(errors.New("")), reflect.TypeFor[syscall.Errno]()}
 )

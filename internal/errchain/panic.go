@@ -2,8 +2,6 @@ package errchain
 
 import (
 	"fmt"
-	"reflect"
-	"slices"
 
 	"github.com/nodehealth/nodehealth/internal/hostvalue"
 )
@@ -42,7 +40,7 @@ func (p *panicked) Unwrap() error {
 // statelessText returns err's text. If that text may be made from state that changes, it returns err's type and the
 // text of the error that err wraps.
 func statelessText(err error, depth int) string {
-	if visits := maxVisits; !holdsState(err, &visits) {
+	if visits := maxVisits; holdings(err, preformatted, &visits)&^hostvalue.MayWait == 0 {
 		return err.Error()
 	}
 	text := fmt.Sprintf("<%T>", err)
@@ -52,26 +50,8 @@ func statelessText(err error, depth int) string {
 	return text
 }
 
-func holdsState(err error, visits *int) bool {
-	if err == nil || slices.Contains(preformatted, reflect.TypeOf(err)) {
-		return false
-	}
-	*visits--
-	if *visits < 0 || hostvalue.HoldsState(err) {
-		return true
-	}
-	inner, joined := unwrap(err)
-	return holdsState(inner, visits) || slices.ContainsFunc(joined, func(branch error) bool { return holdsState(branch, visits) })
+// Explained returns an error of a panic's kind, whose text is what explain makes of the panic's text. Like the panic's
+// own Error method, explain runs only when the text is read.
+func Explained(panicked error, explain func(text string) string) error {
+	return &reworded{panicked, func() string { return explain(panicked.Error()) }}
 }
-
-// Explained returns an error of err's kind, whose text is what explain makes of err's text. Like err's own Error
-// method, explain runs only when the text is read.
-func Explained(err error, explain func(text string) string) error { return &explained{err, explain} }
-
-type explained struct {
-	err     error
-	explain func(string) string
-}
-
-func (e *explained) Error() string { return e.explain(e.err.Error()) }
-func (e *explained) Unwrap() error { return e.err }

@@ -12,29 +12,30 @@ import (
 // now, unless something in its chain could make the caller wait. Any other error is returned unchanged.
 func Settled(err error) error {
 	visits := maxVisits
-	if holdings(err, &visits) != hostvalue.HoldsMap {
+	if holdings(err, readableLater, &visits)&^hostvalue.HoldsAny != hostvalue.HoldsMap {
 		return err
 	}
-	return &settled{err, textNow(err)}
+	text := textNow(err)
+	return &reworded{err, func() string { return text }}
 }
 
-// holdings returns what the errors in err's tree hold. Past the bound on visits, it assumes the worst.
-func holdings(err error, visits *int) hostvalue.Holdings {
-	if err == nil || slices.Contains(preformatted, reflect.TypeOf(err)) {
-		return 0
-	}
-	switch err.(type) { //nolint:errorlint // one link of the walk
-	case *settled, *typed, *panicked: // their Error methods read nothing that may change
+// readableLater are the types whose Error methods read nothing that may change.
+var readableLater = append(slices.Clip(preformatted), reflect.TypeFor[*reworded](), reflect.TypeFor[*typed](), reflect.TypeFor[*panicked]())
+
+// holdings returns what the errors in err's tree hold. It does not look into an error of a skipped type. Past the bound
+// on visits, it assumes the worst.
+func holdings(err error, skipped []reflect.Type, visits *int) hostvalue.Holdings {
+	if err == nil || slices.Contains(skipped, reflect.TypeOf(err)) {
 		return 0
 	}
 	*visits--
 	if *visits < 0 {
-		return hostvalue.MayWait
+		return hostvalue.MayWait | hostvalue.HoldsAny
 	}
 	inner, joined := unwrap(err)
-	held := hostvalue.HoldingsOf(err) | holdings(inner, visits)
+	held := hostvalue.HoldingsOf(err) | holdings(inner, skipped, visits)
 	for _, branch := range joined {
-		held |= holdings(branch, visits)
+		held |= holdings(branch, skipped, visits)
 	}
 	return held
 }
@@ -48,10 +49,11 @@ func textNow(err error) (text string) {
 	return err.Error()
 }
 
-type settled struct {
+// reworded wraps an error, and has a text of its own that may be read at any time.
+type reworded struct {
 	err  error
-	text string
+	text func() string
 }
 
-func (s *settled) Error() string { return s.text }
-func (s *settled) Unwrap() error { return s.err }
+func (r *reworded) Error() string { return r.text() }
+func (r *reworded) Unwrap() error { return r.err }

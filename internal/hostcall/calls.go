@@ -4,6 +4,7 @@ package hostcall
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -40,18 +41,14 @@ func NewCalls(start func(func())) *Calls { return &Calls{start: start, running: 
 
 // Run calls fn on a goroutine of its own. A panic ends only fn.
 func (c *Calls) Run(name Name, fn func()) {
-	c.enter(name)
+	c.mu.Lock()
+	c.running[name]++
+	c.mu.Unlock()
 	c.start(func() {
 		defer c.leave(name)
 		defer func() { _ = recover() }()
 		fn()
 	})
-}
-
-func (c *Calls) enter(name Name) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.running[name]++
 }
 
 func (c *Calls) leave(name Name) {
@@ -74,8 +71,9 @@ const captureWaits = 9
 // after all the others have returned is neither waited for nor named, because the host may go on reporting meanwhile.
 func (c *Calls) Await(briefly func(done <-chan struct{}) bool) error {
 	for waits := 0; !briefly(c.idle()); waits++ {
-		if waits == captureWaits || !c.capturing() {
-			return c.stragglers()
+		running := c.names()
+		if waits == captureWaits || !slices.ContainsFunc(running, func(name Name) bool { return name.Role == Capture }) {
+			return stragglers(running)
 		}
 	}
 	return nil
@@ -96,24 +94,17 @@ func (c *Calls) idle() <-chan struct{} {
 	return c.waiting
 }
 
-func (c *Calls) capturing() bool {
+func (c *Calls) names() []Name {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for name := range c.running {
-		if name.Role == Capture {
-			return true
-		}
-	}
-	return false
+	return slices.Collect(maps.Keys(c.running))
 }
 
 // stragglers returns an error that names the callbacks that are running, or nil.
-func (c *Calls) stragglers() error {
+func stragglers(running []Name) error {
 	const mostNamed = 20
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	var names []string
-	for name := range c.running {
+	for _, name := range running {
 		names = append(names, name.String())
 	}
 	if len(names) == 0 {

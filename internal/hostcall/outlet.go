@@ -75,14 +75,10 @@ func (o *Outlet[T]) drain() {
 			o.calls.Run(o.name, o.drain)
 		}
 	}()
-	for {
-		item, lost, ok := o.next()
-		if !ok {
-			emptied = true
-			return
-		}
+	for item, lost, ok := o.next(); ok; item, lost, ok = o.next() {
 		o.deliver(item, lost)
 	}
+	emptied = true
 }
 
 func (o *Outlet[T]) next() (item T, lost int, ok bool) {

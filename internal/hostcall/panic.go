@@ -9,19 +9,8 @@ import (
 	"github.com/nodehealth/nodehealth/internal/errchain"
 )
 
-// locatedPanic adds to a recovered panic where it was raised, which would otherwise be lost with its stack.
-type locatedPanic struct {
-	error
-	site runtime.Frame
-}
-
-func (p *locatedPanic) Error() string {
-	return fmt.Sprintf("%v, in %s at %s:%d", p.error, p.site.Function, p.site.File, p.site.Line)
-}
-
-func (p *locatedPanic) Unwrap() error { return p.error }
-
-// LocatePanic adds the line of a panic to its error. It must be called by the deferred function that recovered, while the stack still stands.
+// LocatePanic adds the line of a panic to its error, since that line would be lost with the stack. It must be called by
+// the deferred function that recovered, while the stack still stands.
 func LocatePanic(err error) error {
 	var callers [32]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
@@ -30,7 +19,9 @@ func LocatePanic(err error) error {
 		frame, more = frames.Next()
 		inRuntime := strings.HasPrefix(frame.Function, "runtime.") || strings.HasPrefix(frame.Function, "internal/")
 		if panicking && !inRuntime {
-			return &locatedPanic{err, frame}
+			return errchain.Explained(err, func(text string) string {
+				return fmt.Sprintf("%s, in %s at %s:%d", text, frame.Function, frame.File, frame.Line)
+			})
 		}
 		panicking = panicking || frame.Function == "runtime.gopanic"
 	}
@@ -40,17 +31,14 @@ func LocatePanic(err error) error {
 // Run is [Contain] for a run of the host's work, whose caller wants the result. The error of a panic names its line.
 // ended also learns whether the run returned, since only a run that returned can have been cancelled.
 func Run(run func() error, ended func(err error, returned bool)) (err error) {
-	returned := false
 	Contain(func() error {
-		outcome := run()
-		returned = true
-		return outcome
-	}, func(outcome error) {
-		err = outcome
-		if !returned {
-			err = LocatePanic(outcome)
+		err = run()
+		return nil
+	}, func(panicked error) {
+		if panicked != nil {
+			err = LocatePanic(panicked)
 		}
-		ended(err, returned)
+		ended(err, panicked == nil)
 	})
 	return err
 }

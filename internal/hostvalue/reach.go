@@ -59,19 +59,13 @@ type Holdings uint8
 const (
 	HoldsMap Holdings = 1 << iota
 	MayWait           // it has a lock, a channel or a function
-	holdsAnything
+	HoldsAny          // it has an empty interface, which may hold the changing state of an actor
 )
 
 var holdings sync.Map // reflect.Type -> Holdings
 
 // HoldingsOf returns the holdings of an error's type. It does not allocate once it has seen the type.
-func HoldingsOf(err error) Holdings { return allHoldingsOf(err) &^ holdsAnything }
-
-// HoldsState reports whether an error holds a map or an empty interface. Such an error may be the state of an
-// actor, which goes on changing.
-func HoldsState(err error) bool { return allHoldingsOf(err)&(HoldsMap|holdsAnything) != 0 }
-
-func allHoldingsOf(err error) Holdings {
+func HoldingsOf(err error) Holdings {
 	t := reflect.TypeOf(err)
 	if known, ok := holdings.Load(t); ok {
 		return known.(Holdings)
@@ -96,7 +90,7 @@ func holdingsIn(t reflect.Type, home string, seen map[reflect.Type]bool) (held H
 	case kind == reflect.Chan, kind == reflect.Func, t.PkgPath() == "sync":
 		return MayWait
 	case kind == reflect.Interface && t.NumMethod() == 0:
-		return holdsAnything
+		return HoldsAny
 	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array:
 		return holdingsIn(t.Elem(), home, seen)
 	case kind == reflect.Struct && (t.Name() == "" || t.PkgPath() == home):
