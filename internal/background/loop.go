@@ -74,23 +74,15 @@ func (l *Loop) BusyFor() time.Duration {
 }
 
 func (l *Loop) run() {
-	var ticks <-chan time.Time
-	if l.period > 0 {
-		ticker := time.NewTicker(l.period)
-		defer ticker.Stop()
-		ticks = ticker.C
-	}
-	for {
+	ticks := time.Tick(l.period)
+	for over := false; !over; {
 		select {
 		case <-l.wake:
 		case <-ticks:
 		}
 		last := l.beginStep()
 		l.step(last)
-		over := l.endStep(last)
-		if over {
-			return
-		}
+		over = l.endStep(last)
 	}
 }
 

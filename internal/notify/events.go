@@ -52,7 +52,8 @@ func (e *Events) Subscribe(tell func(messages.Event)) (unsubscribe func()) {
 func (e *Events) History() []messages.Change {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.history.all()
+	all := append([]messages.Change{}, e.history.earlier...) // never nil, which JSON would show as null
+	return append(all, e.history.recent...)
 }
 
 // Changed tells everyone of a change that has been published.

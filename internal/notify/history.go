@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/nodehealth/nodehealth/messages"
@@ -18,20 +17,13 @@ const (
 // history keeps the latest changes. It also keeps the older changes of each trouble that had not ended by then, so
 // that a component which flaps cannot push the start of a lasting trouble out.
 type history struct {
-	recent  []messages.Change           // oldest first, with no gaps
-	earlier map[string][]numberedChange // by path
-	count   int                         // of the changes in earlier
-	retired uint64                      // the changes that have left recent
-}
-
-type numberedChange struct {
-	messages.Change
-	number uint64
+	earlier []messages.Change // oldest first
+	recent  []messages.Change // oldest first, with no gaps
 }
 
 func (h *history) add(change messages.Change) {
 	h.recent = append(h.recent, change)
-	for len(h.recent)+h.count > changesKept {
+	for len(h.earlier)+len(h.recent) > changesKept {
 		h.retire(h.recent[0])
 		h.recent = h.recent[1:]
 	}
@@ -39,24 +31,23 @@ func (h *history) add(change messages.Change) {
 
 // retire takes the oldest of the recent changes. It keeps that change only if it leaves its component in trouble.
 func (h *history) retire(change messages.Change) {
-	h.retired++
-	kept := h.earlier[change.Path]
-	switch {
-	case !leavesInTrouble(change):
-		h.count -= len(kept)
-		delete(h.earlier, change.Path)
+	sameComponent := func(other messages.Change) bool { return other.Path == change.Path }
+	if !leavesInTrouble(change) {
+		h.earlier = slices.DeleteFunc(h.earlier, sameComponent)
 		return
-	case len(kept) < earlierOfOne && h.count < earlierKept:
-		h.count++
-	case len(kept) > 0:
-		kept = slices.Delete(kept, 0, 1)
-	default:
-		return // the troubles that have lasted longer keep their places
 	}
-	if h.earlier == nil {
-		h.earlier = map[string][]numberedChange{}
+	h.earlier = append(h.earlier, change)
+	kept := 0
+	for i := range h.earlier {
+		if h.earlier[i].Path == change.Path {
+			kept++
+		}
 	}
-	h.earlier[change.Path] = append(kept, numberedChange{change, h.retired})
+	// The component makes its own room, so the troubles that have lasted longer keep their places.
+	if kept > earlierOfOne || len(h.earlier) > earlierKept {
+		oldest := slices.IndexFunc(h.earlier, sameComponent)
+		h.earlier = slices.Delete(h.earlier, oldest, oldest+1)
+	}
 }
 
 // leavesInTrouble is false for a parent, which only repeats its children. The root's trouble is to be out of service.
@@ -65,18 +56,4 @@ func leavesInTrouble(change messages.Change) bool {
 		return !change.Ready || !change.Live
 	}
 	return !change.Derived && change.Status != "" && change.Status != messages.Up
-}
-
-// all returns a copy, oldest first.
-func (h *history) all() []messages.Change {
-	var earlier []numberedChange
-	for _, kept := range h.earlier {
-		earlier = append(earlier, kept...)
-	}
-	slices.SortFunc(earlier, func(a, b numberedChange) int { return cmp.Compare(a.number, b.number) })
-	all := make([]messages.Change, 0, len(earlier)+len(h.recent))
-	for _, kept := range earlier {
-		all = append(all, kept.Change)
-	}
-	return append(all, h.recent...)
 }
