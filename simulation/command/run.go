@@ -93,5 +93,5 @@ func conclude(out io.Writer, passed, failed int) error {
 	if err != nil || failed == 0 {
 		return err
 	}
-	return exit.With(1, nil)
+	return exit.Code(1)
 }

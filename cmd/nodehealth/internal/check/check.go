@@ -90,7 +90,7 @@ func (o options) run(cmd *cobra.Command, typed string) error {
 	if err := page.Print(cmd.OutOrStdout()); err != nil || len(failed) == 0 {
 		return err
 	}
-	return exit.With(Failure, nil)
+	return exit.Code(Failure)
 }
 
 // ask asks once, or with --wait until the probe passes. When the time is up it returns the last whole answer.

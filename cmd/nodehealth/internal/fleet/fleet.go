@@ -70,7 +70,7 @@ func run(cmd *cobra.Command, args []string, output *terminal.Output, timeout tim
 	if err := output.Show(cmd.OutOrStdout(), found); err != nil || found.Healthy {
 		return err
 	}
-	return exit.With(unhealthy, nil)
+	return exit.Code(unhealthy)
 }
 
 // parseAddresses drops repeated addresses. The arguments are often a file's lines, so it also drops the byte
