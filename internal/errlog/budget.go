@@ -36,7 +36,8 @@ type Config struct {
 		Now() time.Time
 		Monotonic() time.Duration
 	}
-	// Go runs fn on a goroutine where the host's code may block. An error's text is read only there.
+	// Go runs fn on a goroutine where the host's code may block. An error's text is read only there. Go is called
+	// under a log's lock, so it must not wait for fn.
 	Go func(path string, fn func())
 	// Redact is the host's redactor. It may be nil, and may panic.
 	Redact func(string) string

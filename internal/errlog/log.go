@@ -77,17 +77,14 @@ func (s *Budget) NewLog(path string, capacity int) *Log {
 // Add stores an error at once, and has its text read later, through [Config.Go]. It calls only the error's Unwrap
 // methods, with the one exception that [errchain.Settled] describes. A nil error is ignored.
 func (l *Log) Add(err error, c Circumstances) {
-	startReader := err != nil && l.store(&entry{Circumstances: c, err: errchain.Settled(err), note: noteUnread}, errchain.KindOf(err))
-	if startReader {
-		l.budget.config.Go(l.path, l.read)
+	if err == nil {
+		return
 	}
-}
-
-func (l *Log) store(e *entry, of errchain.Kind) (startReader bool) {
+	e, of := &entry{Circumstances: c, err: errchain.Settled(err), note: noteUnread}, errchain.KindOf(err)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.released {
-		return false
+		return
 	}
 	l.total++
 	l.revision.Add(1)
@@ -104,7 +101,7 @@ func (l *Log) store(e *entry, of errchain.Kind) (startReader bool) {
 	l.classify(e, of)
 	l.entries = append(l.entries, e)
 	l.dropExcess()
-	return l.hire(e)
+	l.hire(e)
 }
 
 func (l *Log) dropExcess() {

@@ -59,20 +59,17 @@ func (l *Log) Tick() {
 		return
 	}
 	l.mu.Lock()
-	startReader := l.hire(l.nextUnread())
-	l.mu.Unlock()
-	if startReader {
-		l.budget.config.Go(l.path, l.read)
-	}
+	defer l.mu.Unlock()
+	l.hire(l.nextUnread())
 }
 
-// hire counts one more reader if a reader could read e now. It reports whether the caller must start that reader.
-func (l *Log) hire(e *entry) bool {
+// hire starts one more reader if a reader could read e now.
+func (l *Log) hire(e *entry) {
 	needed := e != nil && l.readers < maxReaders && e.readable() && l.afford(e, 0)
 	if needed {
 		l.readers++
+		l.budget.config.Go(l.path, l.read)
 	}
-	return needed
 }
 
 func (e *entry) readable() bool { return e.err != nil && e.kind.readers < maxKindReaders }
