@@ -56,18 +56,16 @@ func fairShare[T any](items []T, budget int, key func(T) string, size func(T) in
 	}
 	slices.SortStableFunc(newestFirst, func(a, b int) int { return cmp.Compare(age[a], age[b]) })
 
-	var chosen []int
+	fitting := 0
 	for _, i := range newestFirst {
 		budget -= size(items[i])
-		if budget < 0 {
-			break
+		if budget >= 0 {
+			fitting++
 		}
-		chosen = append(chosen, i)
 	}
-	slices.Sort(chosen)
-	kept := make([]T, len(chosen))
-	for n, i := range chosen {
-		kept[n] = items[i]
+	var kept []T
+	for _, i := range slices.Sorted(slices.Values(newestFirst[:fitting])) {
+		kept = append(kept, items[i])
 	}
 	return kept
 }

@@ -12,28 +12,17 @@ import (
 // sameMoment is how far apart two components may publish what one call has changed.
 const sameMoment = 250 * time.Millisecond
 
-// records are the contents of the journals, other than the status journal.
-type records struct {
-	changes  []messages.Change
-	errors   []Error
-	evidence []messages.Evidence
-}
-
 // corroborated adds to the last status what the other journals know better. After a crash of the machine, or on a
 // full disk, any one file may have lost its end. What cannot be read adds nothing.
 func (s status) corroborated(folder runFolder, lost bool) status {
-	var r records
-	r.changes, _ = readFrom[messages.Change](folder.path, changesJournal, new(int))
-	r.errors, _ = readFrom[Error](folder.path, errorsJournal, new(int))
-	r.evidence, _ = readFrom[messages.Evidence](folder.path, evidenceJournal, new(int))
-
+	r, _ := folder.records(new(int))
 	if cause := r.fatalCause(); cause != "" {
 		s.Trouble, s.Cause = messages.EndedFatal, cause
 	} else if stall, ok := r.lastStall(); ok && s.Trouble == "" && (lost || stall.At.After(s.At)) { // or the status saw it heal
 		s.Trouble, s.Cause = messages.EndedStalled, cmp.Or(r.summary(messages.ReasonStalled), stall.Message)
 	}
-	if n := len(r.changes); n > 0 && r.changes[n-1].At.After(s.At) {
-		s.At = r.changes[n-1].At
+	if n := len(r.Changes); n > 0 && r.Changes[n-1].At.After(s.At) {
+		s.At = r.Changes[n-1].At
 	}
 	if lost {
 		s = s.withLastReport(folder)
@@ -42,11 +31,10 @@ func (s status) corroborated(folder runFolder, lost bool) status {
 }
 
 func (s status) withLastReport(folder runFolder) status {
-	reports, _ := readFrom[messages.Report](folder.path, reportJournal, new(int))
-	if len(reports) == 0 {
+	report, _ := readLast[messages.Report](folder.path, reportJournal, new(int))
+	if report == nil {
 		return s
 	}
-	report := reports[len(reports)-1]
 	if report.At.After(s.At) {
 		s.At = report.At
 	}
@@ -58,19 +46,19 @@ func (s status) withLastReport(folder runFolder) status {
 	return s
 }
 
-func (r records) fatalCause() string {
+func (r Records) fatalCause() string {
 	cause := r.summary(messages.ReasonFatal)
-	if i := slices.IndexFunc(r.errors, func(e Error) bool { return e.Path == messages.PathLiveness && e.Operation == "fatal" }); i >= 0 {
-		return cmp.Or(cause, "a fatal error came") + ": " + text.Printable(text.Cut(r.errors[i].Message, maxCause))
+	if i := slices.IndexFunc(r.Errors, func(e Error) bool { return e.Path == messages.PathLiveness && e.Operation == "fatal" }); i >= 0 {
+		return cmp.Or(cause, "a fatal error came") + ": " + text.Printable(text.Cut(r.Errors[i].Message, maxCause))
 	}
-	if i := slices.IndexFunc(r.changes, func(c messages.Change) bool { return isLiveness(c, messages.ReasonFatal) }); i >= 0 {
-		return cmp.Or(cause, r.changes[i].Message)
+	if i := slices.IndexFunc(r.Changes, func(c messages.Change) bool { return isLiveness(c, messages.ReasonFatal) }); i >= 0 {
+		return cmp.Or(cause, r.Changes[i].Message)
 	}
 	return cause
 }
 
-func (r records) summary(trigger messages.Reason) string {
-	for _, e := range slices.Backward(r.evidence) {
+func (r Records) summary(trigger messages.Reason) string {
+	for _, e := range slices.Backward(r.Evidence) {
 		if e.Trigger == trigger {
 			return e.Summary
 		}
@@ -79,9 +67,9 @@ func (r records) summary(trigger messages.Reason) string {
 }
 
 // lastStall returns the change that began a stall, if that never ended, or ended only as the node left RUNNING.
-func (r records) lastStall() (began messages.Change, holds bool) {
+func (r Records) lastStall() (began messages.Change, holds bool) {
 	var healed time.Time
-	for _, c := range r.changes {
+	for _, c := range r.Changes {
 		switch {
 		case isLiveness(c, messages.ReasonStalled):
 			began, holds, healed = c, true, time.Time{}
@@ -92,7 +80,7 @@ func (r records) lastStall() (began messages.Change, holds bool) {
 	if healed.IsZero() {
 		return began, holds
 	}
-	return began, slices.ContainsFunc(r.changes, func(c messages.Change) bool {
+	return began, slices.ContainsFunc(r.Changes, func(c messages.Change) bool {
 		return c.Path == messages.PathNode && c.Status == messages.Down && c.At.Sub(healed).Abs() <= sameMoment
 	})
 }

@@ -48,13 +48,13 @@ func (d *disk) write(b *batch, previous *messages.PreviousRun, last bool) error 
 		return err
 	}
 	inTrouble := b.standing.Trouble != "" || d.written.Trouble != ""
-	grave := inTrouble && (b.standing != d.written.Standing || len(b.evidence) > 0 || !slices.Equal(b.memory, d.memory))
+	grave := inTrouble && (b.standing != d.written.Standing || len(b.Evidence) > 0 || !slices.Equal(b.memory, d.memory))
 	err := cmp.Or(
 		d.writeMemory(b.memory),
 		d.writeStatus(status{Standing: b.standing, Closed: last, Lost: b.lost}),
-		drain(d.folder.path, evidenceJournal, &b.evidence),
-		drain(d.folder.path, changesJournal, &b.changes),
-		drain(d.folder.path, errorsJournal, &b.errors),
+		drain(d.folder.path, evidenceJournal, &b.Evidence),
+		drain(d.folder.path, changesJournal, &b.Changes),
+		drain(d.folder.path, errorsJournal, &b.Errors),
 		d.writeReport(b),
 	)
 	if grave { // after the writes, which a slow sync would keep from surviving a kill
@@ -149,7 +149,7 @@ func (d *disk) open(previous *messages.PreviousRun, memory rules.Memory) error {
 	// The memory comes before the header, which makes this the run that the next one recalls.
 	err = d.folder.writeMemory(memory)
 	if err == nil {
-		err = d.folder.writeHeader(h)
+		err = replaceJSON(filepath.Join(d.folder.path, headerFile), h)
 	}
 	if err == nil {
 		err = d.catchCrashes()

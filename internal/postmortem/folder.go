@@ -21,19 +21,17 @@ type runFolder struct {
 	path   string
 }
 
-// listRuns returns the run folders, newest first, and how many other entries there are.
-func listRuns(dir string) (runs []runFolder, others int, err error) {
+// listRuns returns the run folders, newest first.
+func listRuns(dir string) (runs []runFolder, err error) {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		number, err := strconv.ParseInt(strings.TrimPrefix(entry.Name(), runPrefix), 10, 32)
-		if err != nil || number < 1 || !entry.IsDir() || entry.Name() != runName(int(number)) {
-			others++
-			continue
+		if err == nil && number >= 1 && entry.IsDir() && entry.Name() == runName(int(number)) {
+			runs = append(runs, runFolder{int(number), filepath.Join(dir, entry.Name())})
 		}
-		runs = append(runs, runFolder{int(number), filepath.Join(dir, entry.Name())})
 	}
 	slices.SortFunc(runs, func(a, b runFolder) int { return b.number - a.number })
-	return runs, others, err
+	return runs, err
 }
 
 // header reads the run's header. ours is false for a folder that is someone else's, or whose process died while making
@@ -43,17 +41,9 @@ func (f runFolder) header() (h header, ours bool, err error) {
 	if err != nil {
 		return header{}, false, err
 	}
-	var stable struct {
-		Format  string
-		Version int
-	}
-	if json.Unmarshal(content, &stable) != nil || stable.Format != formatName {
-		return header{}, false, nil
-	}
-	if stable.Version > Version {
-		return header{Format: formatName, Version: stable.Version}, true, nil
-	}
-	return h, json.Unmarshal(content, &h) == nil, nil
+	// A newer version may have changed the later fields, but decoding reaches those only after Format and Version.
+	whole := json.Unmarshal(content, &h) == nil
+	return h, h.Format == formatName && (whole || h.Version > Version), nil
 }
 
 // inUse reports whether a process is recording there. It creates nothing, so a read-only copy can be read.
@@ -76,7 +66,7 @@ func claimRun(dir string) (runFolder, error) {
 	if err := os.MkdirAll(dir, folderMode); err != nil {
 		return runFolder{}, err
 	}
-	runs, _, err := listRuns(dir)
+	runs, err := listRuns(dir)
 	if err != nil {
 		return runFolder{}, err
 	}
@@ -92,14 +82,10 @@ func claimRun(dir string) (runFolder, error) {
 	}
 }
 
-func (f runFolder) writeHeader(h header) error {
-	return replaceJSON(filepath.Join(f.path, headerFile), h)
-}
-
 // tidy removes the ended runs past the newest few, and cuts the crash output of the others, which the Go runtime
 // writes without a limit. It is best effort, and removes nothing that is not ours.
 func tidy(dir string) {
-	runs, _, _ := listRuns(dir)
+	runs, _ := listRuns(dir)
 	ended := 0
 	for i, run := range runs {
 		if run.inUse() {

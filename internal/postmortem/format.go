@@ -33,7 +33,7 @@ const (
 
 func runName(number int) string { return fmt.Sprintf("%s%06d", runPrefix, number) }
 
-// header is a run's first file. Format and Version keep their place in every version to come.
+// header is a run's first file. Format and Version stay its first fields in every version to come.
 type header struct {
 	Format    string    `json:"format"`
 	Version   int       `json:"version"`

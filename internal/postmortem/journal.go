@@ -108,6 +108,15 @@ func readFrom[T any](dir string, kind journalKind, damaged *int) ([]T, error) {
 	return records, err
 }
 
+// readLast is [readFrom] for a journal in which only the last record counts. It returns nil if there is no record.
+func readLast[T any](dir string, kind journalKind, damaged *int) (*T, error) {
+	records, err := readFrom[T](dir, kind, damaged)
+	if len(records) == 0 {
+		return nil, err
+	}
+	return &records[len(records)-1], err
+}
+
 // readAtMost reads up to limit bytes of a file. A missing file counts as empty, because a run can be killed before it
 // has written the file.
 func readAtMost(path string, limit int) ([]byte, error) {

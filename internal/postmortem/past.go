@@ -23,7 +23,7 @@ type past struct {
 // readPast skips what it cannot read: a damaged or newer run must not keep this one from being recorded.
 func readPast(dir string, scrub func(string) string) past {
 	p := past{errors: map[string][]messages.ErrorEntry{}}
-	folders, _, _ := listRuns(dir)
+	folders, _ := listRuns(dir)
 	for _, folder := range slices.Backward(folders) {
 		h, ours, _ := folder.header()
 		if !ours || folder.inUse() {

@@ -16,13 +16,6 @@ type Story struct {
 	Running []Process `json:"running"`   // the runs that are being recorded now
 }
 
-// Process is a run that has not ended.
-type Process struct {
-	Number int    `json:"run"`
-	Node   string `json:"node"`
-	PID    int    `json:"pid"`
-}
-
 // Latest asks [Read] for the last run that ended.
 const Latest = 0
 
@@ -94,11 +87,11 @@ func locate(dir string) (string, []runFolder, error) {
 	if info, err := os.Stat(filepath.Join(dir, Subfolder)); err == nil && info.IsDir() {
 		dir = filepath.Join(dir, Subfolder)
 	}
-	folders, others, err := listRuns(dir)
-	switch {
-	case err != nil || len(folders) > 0:
+	folders, err := listRuns(dir)
+	if err != nil || len(folders) > 0 {
 		return dir, folders, err
-	case others == 0:
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) == 0 {
 		return "", nil, fmt.Errorf("%s is empty: no run has been recorded there", dir)
 	}
 	if nodes, _ := fs.Glob(os.DirFS(dir), "*/"+Subfolder); len(nodes) > 0 {

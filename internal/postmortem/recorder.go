@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/background"
@@ -28,11 +29,11 @@ type Config struct {
 	Dir  string
 	Node string
 	Now  func() time.Time
-	// Scrub makes the last run's crash message fit to show. If nil, only the built-in masking is done.
+	// Scrub makes the last run's crash message fit to show.
 	Scrub func(string) string
 	// Outcome is told the error when recording stops, and nil when it resumes. It must not block.
 	Outcome func(error)
-	// Recalled, if set, is called once with the restart memory that the last run left. It must pass the part that it
+	// Recalled is called once with the restart memory that the last run left. It must pass the part that it
 	// keeps to [Recorder.Remember], and must not block.
 	Recalled func(rules.Memory)
 	// WantReport is called when a newer report could be written. It must not block.
@@ -42,12 +43,12 @@ type Config struct {
 // Recorder writes one run to a post-mortem folder. Only its own goroutine touches the disk. So only Stop blocks, and
 // only briefly.
 type Recorder struct {
-	config Config
-	loop   *background.Loop
-	disk   disk // belongs to the loop
+	config  Config
+	loop    *background.Loop
+	disk    disk // belongs to the loop
+	started atomic.Bool
 
 	mu      sync.Mutex
-	started bool
 	waiting batch
 	past    past
 	problem error
@@ -58,17 +59,12 @@ type batch struct {
 	standing Standing
 	memory   rules.Memory
 	lost     int
-	changes  []messages.Change
-	errors   []Error
-	evidence []messages.Evidence
-	report   *messages.Report
+	Records
+	report *messages.Report
 }
 
 // NewRecorder returns a stopped recorder, and does not touch the disk.
 func NewRecorder(config Config) *Recorder {
-	if config.Scrub == nil {
-		config.Scrub = mask
-	}
 	r := &Recorder{config: config, disk: disk{config: config, sync: syncFile}, waiting: batch{standing: Standing{State: messages.New}}}
 	r.loop = background.NewLoop(flushEvery, r.flush)
 	return r
@@ -76,17 +72,13 @@ func NewRecorder(config Config) *Recorder {
 
 // Start starts recording. After a Stop, it goes on with the same run.
 func (r *Recorder) Start() {
-	r.mu.Lock()
-	r.started = true
-	r.mu.Unlock()
+	r.started.Store(true)
 	r.loop.Start()
 }
 
 // Stop writes what is left and marks the run as closed. It reports whether the disk answered in time.
 func (r *Recorder) Stop() bool {
-	r.mu.Lock()
-	r.started = false
-	r.mu.Unlock()
+	r.started.Store(false)
 	defer r.disk.releaseCrashes()
 	return r.loop.Stop(patience)
 }
@@ -115,7 +107,7 @@ func (r *Recorder) Remember(memory rules.Memory) {
 func (r *Recorder) Change(change messages.Change) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.waiting.changes = append(r.waiting.changes, change)
+	r.waiting.Changes = append(r.waiting.Changes, change)
 	r.waiting.shed()
 }
 
@@ -123,7 +115,7 @@ func (r *Recorder) Change(change messages.Change) {
 func (r *Recorder) Error(path string, entry messages.ErrorEntry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.waiting.errors = append(r.waiting.errors, Error{path, entry})
+	r.waiting.Errors = append(r.waiting.Errors, Error{path, entry})
 	r.waiting.shed()
 }
 
@@ -131,7 +123,7 @@ func (r *Recorder) Error(path string, entry messages.ErrorEntry) {
 func (r *Recorder) Evidence(e messages.Evidence) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.waiting.evidence = evidence.Supersede(r.waiting.evidence, e)
+	r.waiting.Evidence = evidence.Supersede(r.waiting.Evidence, e)
 	r.loop.Wake()
 }
 
@@ -154,7 +146,7 @@ func (r *Recorder) Status() *messages.PostMortem {
 	case r.problem != nil:
 		status.Problem = fmt.Sprintf("recording has stopped: %v", r.problem)
 	default:
-		status.Recording = r.started
+		status.Recording = r.started.Load()
 	}
 	return status
 }
@@ -173,9 +165,7 @@ func (r *Recorder) flush(last bool) {
 		r.mu.Lock()
 		r.past = past
 		r.mu.Unlock()
-		if r.config.Recalled != nil { // before the batch is taken, so that this run's first records carry the memory on
-			r.config.Recalled(past.memory)
-		}
+		r.config.Recalled(past.memory) // before the batch is taken, so that this run's first records carry the memory on
 	}
 
 	r.mu.Lock()
@@ -200,12 +190,12 @@ func (r *Recorder) flush(last bool) {
 
 // putBack returns what could not be written to the front of the queue, for when the disk is back.
 func (b *batch) putBack(unwritten batch) {
-	b.changes = append(unwritten.changes, b.changes...)
-	b.errors = append(unwritten.errors, b.errors...)
-	for _, e := range b.evidence {
-		unwritten.evidence = evidence.Supersede(unwritten.evidence, e)
+	b.Changes = append(unwritten.Changes, b.Changes...)
+	b.Errors = append(unwritten.Errors, b.Errors...)
+	for _, e := range b.Evidence {
+		unwritten.Evidence = evidence.Supersede(unwritten.Evidence, e)
 	}
-	b.evidence = unwritten.evidence
+	b.Evidence = unwritten.Evidence
 	if b.report == nil {
 		b.report = unwritten.report
 	}
@@ -213,12 +203,12 @@ func (b *batch) putBack(unwritten batch) {
 }
 
 func (b *batch) shed() {
-	before := len(b.changes) + len(b.errors)
-	if len(b.changes) > maxWaitingChanges {
-		b.changes = append([]messages.Change(nil), b.changes[len(b.changes)-maxWaitingChanges/2:]...)
+	before := len(b.Changes) + len(b.Errors)
+	if len(b.Changes) > maxWaitingChanges {
+		b.Changes = append([]messages.Change(nil), b.Changes[len(b.Changes)-maxWaitingChanges/2:]...)
 	}
-	if len(b.errors) > maxWaitingErrors {
-		b.errors = fairShare(b.errors, maxWaitingErrors/2, func(e Error) string { return errorShare(e.Path) }, func(Error) int { return 1 })
+	if len(b.Errors) > maxWaitingErrors {
+		b.Errors = fairShare(b.Errors, maxWaitingErrors/2, func(e Error) string { return errorShare(e.Path) }, func(Error) int { return 1 })
 	}
-	b.lost += before - len(b.changes) - len(b.errors)
+	b.lost += before - len(b.Changes) - len(b.Errors)
 }

@@ -14,13 +14,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 var stalled = Standing{State: messages.Running, Trouble: messages.EndedStalled, Cause: "it stuck"}
 
 func newRecorder(dir string) *Recorder {
-	return NewRecorder(Config{Dir: dir, Node: "node-1", Now: time.Now, Outcome: func(error) {}, WantReport: func() {}})
+	return NewRecorder(Config{
+		Dir: dir, Node: "node-1", Now: time.Now, Scrub: mask,
+		Outcome: func(error) {}, Recalled: func(rules.Memory) {}, WantReport: func() {},
+	})
 }
 
 // record writes one whole run, on the caller's goroutine. One that is not closed looks as it would after a kill.

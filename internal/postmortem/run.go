@@ -1,6 +1,7 @@
 package postmortem
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -12,26 +13,36 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Summary is how a run ended.
-type Summary struct {
+// Process says which process a run belongs to.
+type Process struct {
 	Number int    `json:"run"`
 	Node   string `json:"node"`
 	PID    int    `json:"pid"`
+}
+
+// Summary is how a run ended.
+type Summary struct {
+	Process
 	messages.PreviousRun
 	State messages.State `json:"state"` // the last one seen
 }
 
-// Run is all that was recorded of a run that has ended. Its lists are oldest first.
+// Run is all that was recorded of a run that has ended.
 type Run struct {
 	Summary
-	Module   evidence.Module     `json:"module,omitempty"`
+	Module evidence.Module `json:"module,omitempty"`
+	Records
+	Report  *messages.Report `json:"report,omitempty"`
+	Crash   *Crash           `json:"crash,omitempty"`
+	Lost    int              `json:"lostRecords"`  // that came faster than they could be written
+	Damaged int              `json:"damagedLines"` // that were skipped
+}
+
+// Records are the lists that a run records, oldest first.
+type Records struct {
 	Changes  []messages.Change   `json:"changes"`
 	Errors   []Error             `json:"errors"`
 	Evidence []messages.Evidence `json:"evidence"`
-	Report   *messages.Report    `json:"report,omitempty"`
-	Crash    *Crash              `json:"crash,omitempty"`
-	Lost     int                 `json:"lostRecords"`  // that came faster than they could be written
-	Damaged  int                 `json:"damagedLines"` // that were skipped
 }
 
 // Crash is what the Go runtime wrote as it ended the process.
@@ -49,18 +60,15 @@ const maxEvidence = 128
 
 // readEnding reads what it takes to say how a run ended.
 func readEnding(folder runFolder, h header, scrub func(string) string) (*Run, error) {
-	run := &Run{Summary: Summary{Number: folder.number, Node: h.Node, PID: h.PID}, Module: evidence.Module(h.Module)}
-	statuses, statusErr := readFrom[status](folder.path, statusJournal, &run.Damaged)
+	run := &Run{Summary: Summary{Process: Process{folder.number, h.Node, h.PID}}, Module: evidence.Module(h.Module)}
+	recorded, statusErr := readLast[status](folder.path, statusJournal, &run.Damaged)
 	output, crashErr := readAtMost(filepath.Join(folder.path, crashFile), maxCrash)
 	if err := errors.Join(statusErr, crashErr); err != nil {
 		return nil, err
 	}
-	last := status{At: h.StartedAt, Standing: Standing{State: messages.New}}
-	if len(statuses) > 0 {
-		last = statuses[len(statuses)-1]
-	}
+	last := *cmp.Or(recorded, &status{At: h.StartedAt, Standing: Standing{State: messages.New}})
 	if last.Trouble != messages.EndedFatal && !last.Closed {
-		last = last.corroborated(folder, len(statuses) == 0)
+		last = last.corroborated(folder, recorded == nil)
 	}
 	if len(output) > 0 {
 		run.Crash = &Crash{Frames: evidence.ParseTraceback(string(output)), Output: string(output)}
@@ -108,24 +116,24 @@ func (r *Run) readRecords(folder runFolder) error {
 	if r.Crash != nil { // not before, since masking so much would delay a new run's first records
 		r.Crash.Output = text.Mask(r.Crash.Output)
 	}
-	var errs [4]error
-	var captures []messages.Evidence
-	var reports []*messages.Report
-	r.Changes, errs[0] = readFrom[messages.Change](folder.path, changesJournal, &r.Damaged)
-	r.Errors, errs[1] = readFrom[Error](folder.path, errorsJournal, &r.Damaged)
-	captures, errs[2] = readFrom[messages.Evidence](folder.path, evidenceJournal, &r.Damaged)
-	reports, errs[3] = readFrom[*messages.Report](folder.path, reportJournal, &r.Damaged)
-	r.Evidence = []messages.Evidence{}
-	for _, e := range captures {
+	records, recordsErr := folder.records(&r.Damaged)
+	report, reportErr := readLast[messages.Report](folder.path, reportJournal, &r.Damaged)
+	r.Records, r.Report = Records{records.Changes, records.Errors, []messages.Evidence{}}, report
+	for _, e := range records.Evidence {
 		r.Evidence = evidence.Supersede(r.Evidence, e)
 		if len(r.Evidence) > maxEvidence {
 			r.Evidence, r.Damaged = r.Evidence[1:], r.Damaged+1
 		}
 	}
-	if len(reports) > 0 {
-		r.Report = reports[len(reports)-1]
-	}
-	return errors.Join(errs[:]...)
+	return errors.Join(recordsErr, reportErr)
+}
+
+// records returns all that can be read of the run's lists, and counts in damaged the lines that are no records.
+func (f runFolder) records(damaged *int) (Records, error) {
+	changes, changesErr := readFrom[messages.Change](f.path, changesJournal, damaged)
+	stored, errorsErr := readFrom[Error](f.path, errorsJournal, damaged)
+	captures, evidenceErr := readFrom[messages.Evidence](f.path, evidenceJournal, damaged)
+	return Records{changes, stored, captures}, errors.Join(changesErr, errorsErr, evidenceErr)
 }
 
 // Lasted is the time from the run's start to its last sign of life.
