@@ -5,6 +5,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/rules"
+	"github.com/nodehealth/nodehealth/internal/wakeup"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -81,13 +82,12 @@ func (e *Entry) Join() {
 // Announce tells the aggregator that the cell has another verdict, or was removed.
 func (e *Entry) Announce() {
 	if e.section != 0 && e.queued.CompareAndSwap(false, true) {
-		e.tree.address.Send((*entryChanged)(e))
+		e.tree.address.Send(e)
 	}
 }
 
-type entryChanged Entry
-
-func (c *entryChanged) Run() { c.tree.apply((*Entry)(c)) }
+// Run implements [wakeup.Message]. An entry is its own announcement, so that announcing does not allocate.
+func (e *Entry) Run() { e.tree.apply(e) }
 
 // MarkRemoved marks the component as removed, and reports whether this call was the first to do so.
 // [Entry.Announce] must follow.
@@ -97,15 +97,8 @@ func (e *Entry) MarkRemoved() (first bool) { return !e.removed.Swap(true) }
 func (e *Entry) Removed() bool { return e.removed.Load() }
 
 // Answer gives the aggregator the account that it asked for. If the account has no details, the earlier account stays.
+// The answer reaches the aggregator after the announcement of the verdict that it explains.
 func (e *Entry) Answer(account Account) {
-	e.tree.address.Send(&answer{e, e.latest.Load(), account})
+	of := e.latest.Load()
+	e.tree.address.Send(wakeup.Func(func() { e.tree.takeAnswer(e.leaf, of.Verdict, account) }))
 }
-
-// answer is a cell's reply to a question. It reaches the aggregator after the announcement of the verdict that it explains.
-type answer struct {
-	entry   *Entry
-	of      *datedVerdict
-	account Account
-}
-
-func (a *answer) Run() { a.entry.tree.takeAnswer(a) }

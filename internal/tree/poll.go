@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/nodehealth/nodehealth/internal/wakeup"
+	"github.com/nodehealth/nodehealth/messages"
 )
 
 const (
@@ -14,19 +15,12 @@ const (
 	spotChecks = 32
 )
 
-// pollState is the aggregator's work on one poll.
-type pollState struct {
-	current   *Poll
-	awaited   int
-	stopTimer func()
-}
-
 // Polling reports whether a poll is under way. A new verdict must then bring its account along. A poll waits for its
 // slowest cell and asks no cell twice, so the report would otherwise explain a new verdict with old details.
-func (t *Tree) Polling() bool { return t.polling.Load() }
+func (t *Tree) Polling() bool { return t.poll.Load() != nil }
 
 func (t *Tree) beginPoll() {
-	if t.poll.current != nil {
+	if t.Polling() {
 		return // the next poll begins when the current poll ends
 	}
 	p := t.nextPoll.Swap(nil)
@@ -38,10 +32,10 @@ func (t *Tree) beginPoll() {
 	if t.config.Runtime.Tracing() {
 		p.Answered = map[string]time.Time{}
 	}
-	t.poll = pollState{current: p, stopTimer: scheduler.Once(answerTimeout, func() { t.address.Send(wakeup.Func(func() { t.giveUp(p) })) })}
-	t.polling.Store(true) // before any cell is asked or passed over
+	p.stopTimer = scheduler.Once(answerTimeout, func() { t.address.Send(wakeup.Func(func() { t.giveUp(p) })) })
+	t.poll.Store(p) // before any cell is asked or passed over
 	t.polls++
-	turn, stride := t.polls, 1+t.leaves/(spotChecks+1)
+	turn, stride := t.polls, 1+len(t.leaves)/(spotChecks+1)
 	eachLeaf(t.sections[:], func(leaf *node) {
 		turn++
 		if turn%stride == 0 || !leaf.refresh() {
@@ -75,19 +69,19 @@ func (n *node) refresh() bool {
 func (t *Tree) ask(leaf *node) {
 	if !leaf.asked {
 		leaf.asked, leaf.awaited = true, true
-		t.poll.awaited++
+		t.poll.Load().awaited++
 		leaf.entry.member.Ask()
 	}
 }
 
-func (t *Tree) takeAnswer(a *answer) {
-	leaf := a.entry.leaf
+// takeAnswer takes the account with which a cell explains a verdict. leaf is nil if the cell has left the tree.
+func (t *Tree) takeAnswer(leaf *node, of messages.Verdict, account Account) {
 	if leaf == nil {
 		return
 	}
 	leaf.asked = false
-	if overtaken := a.of.Verdict != leaf.verdict; !overtaken && a.account.Details != nil {
-		leaf.account = a.account
+	if overtaken := of != leaf.verdict; !overtaken && account.Details != nil {
+		leaf.account = account
 	}
 	t.noteAnswer(leaf)
 	t.stopAwaiting(leaf)
@@ -95,7 +89,7 @@ func (t *Tree) takeAnswer(a *answer) {
 }
 
 func (t *Tree) noteAnswer(leaf *node) {
-	if p := t.poll.current; p != nil && p.Answered != nil {
+	if p := t.poll.Load(); p != nil && p.Answered != nil {
 		p.Answered[leaf.entry.section.Info().Name] = t.config.Runtime.Wall()
 	}
 }
@@ -103,25 +97,24 @@ func (t *Tree) noteAnswer(leaf *node) {
 func (t *Tree) stopAwaiting(leaf *node) {
 	if leaf.awaited {
 		leaf.awaited = false
-		t.poll.awaited--
+		t.poll.Load().awaited--
 	}
 }
 
 func (t *Tree) giveUp(p *Poll) {
-	if p == t.poll.current {
+	if p == t.poll.Load() {
 		eachLeaf(t.sections[:], t.stopAwaiting)
 		t.finishIfAnswered()
 	}
 }
 
 func (t *Tree) finishIfAnswered() {
-	p := t.poll.current
-	if p == nil || t.poll.awaited > 0 {
+	p := t.poll.Load()
+	if p == nil || p.awaited > 0 {
 		return
 	}
-	t.poll.stopTimer()
-	t.poll = pollState{}
-	t.polling.Store(false)
+	p.stopTimer()
+	t.poll.Store(nil)
 	p.Report, p.Components = t.report()
 	p.generation = t.generation.Load()
 	t.lastPoll.Store(p)

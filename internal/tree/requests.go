@@ -15,7 +15,10 @@ type Poll struct {
 	Components int                  // how many the report has
 	Answered   map[string]time.Time // when each section last answered; nil unless spans are recorded
 
-	done chan struct{}
+	done      chan struct{}
+	awaited   int // how many cells have still to answer
+	stopTimer func()
+
 	// Tree.Recent goes by these fields to decide whether the report can be reused.
 	life       rules.Life
 	generation uint64

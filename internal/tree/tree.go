@@ -11,25 +11,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/component"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/internal/wakeup"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// Runtime is what the aggregator needs from the rest of the runtime.
-type Runtime interface {
-	ID() string
-	Life() rules.Life
-	Watched() time.Duration
-	Wall() time.Time
-	Timeline() *rules.Timeline
-	Tracing() bool
-}
-
 // Config wires a tree. Its functions run on the aggregator, and must not block.
 type Config struct {
-	Runtime Runtime
+	Runtime component.Node
 	System  *wakeup.System
 	// Ready and Live return what /readyz and /livez say now. Those verdicts can be ahead of the tree.
 	Ready, Live func() bool
@@ -50,9 +41,9 @@ type Tree struct {
 
 	// Any goroutine may use these fields.
 	gates      [rules.Sections]gate
-	generation atomic.Uint64 // goes up whenever the tree changes
-	polling    atomic.Bool
+	generation atomic.Uint64        // goes up whenever the tree changes
 	nextPoll   atomic.Pointer[Poll] // the poll that callers wait for, until it begins
+	poll       atomic.Pointer[Poll] // the poll under way, which only the aggregator looks into
 	lastPoll   atomic.Pointer[Poll] // the latest poll that is done
 
 	// Only the aggregator's actor uses these fields.
@@ -63,14 +54,13 @@ type Tree struct {
 	ahead    bool              // the root's verdict uses facts that no cell has announced, so each tick checks it again
 	since    rules.Stamp       // when the root entered its status
 	changes  []messages.Change // not yet passed to Config.Changed
-	leaves   int
-	polls    int // how many polls have begun
-	poll     pollState
+	leaves   map[string]*Entry // by path
+	polls    int               // how many polls have begun
 }
 
 // Start makes the tree, and spawns its actor.
 func (t *Tree) Start(config Config) {
-	t.config = config
+	t.config, t.leaves = config, map[string]*Entry{}
 	t.since, t.root = t.now(), rules.Root{Verdict: rules.NodeFacts{}.Verdict(nil), Live: true}
 	for section := rules.SectionNode; section < rules.Sections; section++ {
 		if info := section.Info(); !info.Single {
@@ -132,29 +122,23 @@ func (t *Tree) tell(now rules.Stamp) {
 }
 
 func (t *Tree) attach(e *Entry, first datedVerdict) {
-	top, below, isDeep := strings.Cut(e.path, "/")
-	leaf := &node{name: top, path: e.path, entry: e}
 	// A new component may take the name of a removed one before the removal has reached the aggregator.
-	if !isDeep {
-		if earlier := t.sections[e.section]; earlier != nil {
-			t.detach(earlier.entry, first.at)
-		}
-		t.sections[e.section] = leaf
-	} else {
-		leaf.name = below[strings.LastIndexByte(below, '/')+1:]
-		if earlier := t.parentFor(e.section, below, first.at).byName[leaf.name]; earlier != nil {
-			t.detach(earlier.entry, first.at)
-		}
-		leaf.parent = t.parentFor(e.section, below, first.at) // again, because detach removes a group that has become empty
-		leaf.parent.add(leaf)
+	if earlier := t.leaves[e.path]; earlier != nil {
+		t.detach(earlier, first.at)
 	}
-	t.leaves++
-	e.leaf = leaf
+	leaf := &node{name: e.path[strings.LastIndexByte(e.path, '/')+1:], path: e.path, entry: e}
+	if _, below, isDeep := strings.Cut(e.path, "/"); isDeep {
+		leaf.parent = t.parentFor(e.section, below, first.at)
+		leaf.parent.add(leaf)
+	} else {
+		t.sections[e.section] = leaf
+	}
+	e.leaf, t.leaves[e.path] = leaf, e
 	if e.gated {
 		t.members[e.section]++
 	}
 	t.update(leaf, first.Verdict, first.at)
-	if t.poll.current != nil {
+	if t.Polling() {
 		t.ask(leaf)
 	}
 }
@@ -179,7 +163,7 @@ func (t *Tree) detach(e *Entry, now rules.Stamp) {
 	}
 	t.update(leaf, messages.Verdict{}, now)
 	t.stopAwaiting(leaf)
-	t.leaves--
+	delete(t.leaves, e.path)
 	e.leaf = nil
 	if e.gated {
 		t.members[e.section]--
