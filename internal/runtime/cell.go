@@ -48,29 +48,29 @@ func (r *Runtime) NewCell(kind *component.Kind, settings component.Settings) *Ce
 
 // Woken implements [wakeup.Receiver]. It is the only place where a component is judged.
 func (c *Cell) Woken() {
-	c.Handle().Locked(func(now rules.Stamp) {
-		if c.Removed() {
-			return
+	now := c.Lock()
+	defer c.Unlock()
+	if c.Removed() {
+		return
+	}
+	c.component.Advance(now)
+	verdict, deadline := c.component.Judge(now.At)
+	for _, clock := range c.allClocks() {
+		deadline = min(deadline, clock.Step(now.At))
+	}
+	c.setDeadline(now.At, deadline)
+	if verdict != c.entry.Verdict() {
+		var account *tree.Account
+		if c.runtime.config.Tree.Polling() {
+			account = new(c.account(now.At, verdict))
 		}
-		c.component.Advance(now)
-		verdict, deadline := c.component.Judge(now.At)
-		for _, clock := range c.allClocks() {
-			deadline = min(deadline, clock.Step(now.At))
+		var failure rules.Period
+		if dating, ok := c.component.(component.Dating); ok {
+			failure = dating.Failure(now.At, verdict)
 		}
-		c.setDeadline(now.At, deadline)
-		if verdict != c.entry.Verdict() {
-			var account *tree.Account
-			if c.runtime.config.Tree.Polling() {
-				account = new(c.account(now.At, verdict))
-			}
-			var failure rules.Period
-			if dating, ok := c.component.(component.Dating); ok {
-				failure = dating.Failure(now.At, verdict)
-			}
-			c.entry.Set(verdict, now, failure, account)
-			c.entry.Announce()
-		}
-	})
+		c.entry.Set(verdict, now, failure, account)
+		c.entry.Announce()
+	}
 }
 
 // setDeadline leaves a far deadline to the ticker, and sets a timer for one that falls between ticks.

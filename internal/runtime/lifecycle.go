@@ -11,14 +11,6 @@ import (
 // minSampleInterval keeps a tiny sample interval from taking a core.
 const minSampleInterval = time.Millisecond
 
-// session is the time from one Start to its Close. Only the holder of Runtime.switching may call or replace its
-// functions.
-type session struct {
-	ctx                    context.Context
-	cancel                 context.CancelFunc
-	stopTicks, stopSamples func()
-}
-
 // Life implements [component.Node].
 func (r *Runtime) Life() rules.Life { return rules.Life(r.life.Load()) }
 
@@ -28,7 +20,7 @@ func (r *Runtime) Running() bool { return r.Life().Has(rules.Started) }
 // Session implements [component.Node].
 func (r *Runtime) Session() context.Context {
 	if s := r.session.Load(); s != nil {
-		return s.ctx
+		return *s
 	}
 	return nil
 }
@@ -103,23 +95,21 @@ func (r *Runtime) Start() {
 	if r.Running() {
 		return
 	}
-	next := &session{}
-	next.ctx, next.cancel = context.WithCancel(context.Background())
-	r.session.Store(next) // before any cell can see that the runtime is started
+	session, cancel := context.WithCancel(context.Background())
+	r.endSession = cancel
+	r.session.Store(&session) // before any cell can see that the runtime is started
 	r.switchOn(true)
 	r.Follow(r.Running)
 	r.config.Started()
 	r.takePeriodicSample()
-	r.startTicks(next)
-	r.startSamples(next)
+	r.startTicks()
+	r.startSamples()
 }
 
-func (r *Runtime) startTicks(s *session) {
-	s.stopTicks = r.config.Scheduler.Every(r.Timeline().Tick, r.tick)
-}
+func (r *Runtime) startTicks() { r.stopTicks = r.config.Scheduler.Every(r.Timeline().Tick, r.tick) }
 
-func (r *Runtime) startSamples(s *session) {
-	s.stopSamples = r.config.Scheduler.Every(max(r.Options().SampleInterval, minSampleInterval), r.takePeriodicSample)
+func (r *Runtime) startSamples() {
+	r.stopSamples = r.config.Scheduler.Every(max(r.Options().SampleInterval, minSampleInterval), r.takePeriodicSample)
 }
 
 // Close stops the ticks and the sampling. Its error names the host's code that has not returned.
@@ -136,12 +126,11 @@ func (r *Runtime) stop() {
 	if !r.Running() {
 		return
 	}
-	current := r.session.Load()
-	current.stopTicks() // first, since the ticker owns the timeline until then
-	current.stopSamples()
+	r.stopTicks() // first, since the ticker owns the timeline until then
+	r.stopSamples()
 	r.switchOn(false)
 	r.config.Unanswered(0, rules.Never, "") // no tick will come to say that the runtime stall has ended
-	current.cancel()
+	r.endSession()
 	for _, c := range r.Cells() {
 		if c.sampler != nil {
 			c.Handle().Update(func(rules.Stamp) { c.sampler.Drop() })

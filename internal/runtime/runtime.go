@@ -3,6 +3,7 @@
 package runtime
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -53,9 +54,11 @@ type Runtime struct {
 	timeline atomic.Pointer[rules.Timeline]
 	armedAt  atomic.Int64
 	samples  atomic.Uint64
-	session  atomic.Pointer[session]
+	session  atomic.Pointer[context.Context] // lasts from one Start to its Close
 
-	switching sync.Mutex // orders the changes of lifecycle, Start and Close among them
+	switching                          sync.Mutex // orders the changes of lifecycle, Start and Close among them, and guards the next three
+	endSession, stopTicks, stopSamples func()
+
 	drained   chan struct{}
 	drainOnce sync.Once
 

@@ -97,21 +97,21 @@ func (r *Runtime) SetOptions(next rules.Options) error {
 func (r *Runtime) setPace(next rules.Options) {
 	r.switching.Lock()
 	defer r.switching.Unlock()
-	before, current := r.Options(), r.session.Load()
+	before := r.Options()
 	if tick := next.Tick(); tick != before.Tick() {
 		if r.Running() {
-			current.stopTicks() // the ticker owns the timeline until then
+			r.stopTicks() // the ticker owns the timeline until then
 		}
 		r.timeline.Store(new(r.Timeline().Paced(r.Monotonic(), tick)))
 		if r.Running() {
 			r.tick()
-			r.startTicks(current)
+			r.startTicks()
 		}
 	}
 	r.options.Store(&next) // after the timeline, so that a component built with these options finds their tick
 	if next.SampleInterval != before.SampleInterval && r.Running() {
-		current.stopSamples()
+		r.stopSamples()
 		r.takePeriodicSample()
-		r.startSamples(current)
+		r.startSamples()
 	}
 }
