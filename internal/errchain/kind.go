@@ -31,31 +31,25 @@ func KindOf(err error) Kind {
 	if known, ok := err.(*typed); ok { //nolint:errorlint // it must not unwrap
 		return known.kind
 	}
-	cause := innermost(err)
-	kind := Kind{Type: typeName(cause)}
-	if p, ok := cause.(*panicked); ok {
-		message, _ := p.value.(string)
-		kind.Wording = text.WordingOf(message)
-	} else if slices.Contains(catchAlls, reflect.TypeOf(cause)) {
-		kind.Wording = text.WordingOf(cause.Error())
+	switch cause := innermost(err).(type) { //nolint:errorlint // it is unwrapped already
+	case nil:
+		return Kind{}
+	case *panicked:
+		message, _ := cause.value.(string)
+		return Kind{Type: "panic", Wording: text.WordingOf(message)}
+	default:
+		kind := Kind{Type: reflect.TypeOf(cause).String()}
+		if slices.Contains(catchAlls, reflect.TypeOf(cause)) {
+			kind.Wording = text.WordingOf(cause.Error())
+		}
+		return kind
 	}
-	return kind
 }
 
 // Type names the innermost type in err that is not a mere wrapper, such as "syscall.Errno". Among joined errors it
 // follows the first. It returns an empty string for nil.
 func Type(err error) string {
 	return KindOf(err).Type
-}
-
-func typeName(err error) string {
-	switch err.(type) { //nolint:errorlint // it is unwrapped already
-	case nil:
-		return ""
-	case *panicked:
-		return "panic"
-	}
-	return reflect.TypeOf(err).String()
 }
 
 func innermost(err error) error {

@@ -23,10 +23,8 @@ type Moves struct {
 func (m *Moves) Add(move messages.Move) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.kept = append(m.kept, move)
-	if len(m.kept) > movesKept {
-		m.kept = slices.Delete(m.kept, 0, 1)
-	}
+	excess := max(len(m.kept)+1-movesKept, 0)
+	m.kept = append(m.kept[excess:], move)
 	m.Log(move)
 }
 

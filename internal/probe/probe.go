@@ -106,12 +106,6 @@ func (p *Prober[R]) Demand() { p.wanted = true }
 // Succeeded notes a successful call of the host's. After a success, a pause may excuse failures again.
 func (p *Prober[R]) Succeeded() { p.excuses.Reset() }
 
-// unsettled reports whether a pause may have caused a failure that comes now.
-func (p *Prober[R]) unsettled() bool {
-	timeline := p.node.Timeline()
-	return timeline.Started && timeline.Unsettled(p.node.Monotonic())
-}
-
 // Post implements [component.Sampler].
 func (p *Prober[R]) Post(s *component.Sample) {
 	p.posted.Swap(s).PartDone()
@@ -154,14 +148,15 @@ func (p *Prober[R]) Advance(now rules.Stamp) {
 		p.Take(now, s)
 	}
 	p.abandonIfOverdue(now)
-	if p.deferred.Load() && p.triedAt != p.node.Timeline().Ticks {
+	if timeline := p.node.Timeline(); p.deferred.Load() && p.triedAt != timeline.Ticks {
+		settled := !timeline.Started || !timeline.Unsettled(p.node.Monotonic())
+		if settled {
+			p.deferred.Store(false)
+			p.excuses.Reset()
+		}
 		// A component that is already failing comes closer to DOWN meanwhile, so it is probed at each tick.
-		if settled := !p.unsettled(); settled || p.owner.Failing() {
-			p.triedAt = p.node.Timeline().Ticks
-			if settled {
-				p.deferred.Store(false)
-				p.excuses.Reset()
-			}
+		if settled || p.owner.Failing() {
+			p.triedAt = timeline.Ticks
 			p.Offer()
 		}
 	}
@@ -226,12 +221,10 @@ func (p *Prober[R]) abandon(now time.Duration, cause error) {
 
 func (p *Prober[R]) conclude(now rules.Stamp, result R, err error, outcome telemetry.ProbeOutcome) {
 	flight := p.current
-	excused := false
 	if err == nil {
 		p.excuses.Reset()
-	} else {
-		excused = p.Excuse()
 	}
+	excused := err != nil && p.Excuse()
 	if excused {
 		p.owner.ProbeDropped()
 	} else {

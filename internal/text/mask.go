@@ -15,13 +15,15 @@ const (
 	urlUser  = `:\\?/\\?/[^\s:/"]*:` // with its slashes escaped or not, as in JSON
 )
 
+// hinted is an expression with a hint that all its matches contain. The hint spares most text the far slower expression.
+type hinted struct {
+	hint  string
+	shape *regexp.Regexp
+}
+
 var (
-	// Each shape keeps its two groups, and masks what stands between them. The hint spares most text the far slower
-	// expression.
-	shapes = []struct {
-		hint  string
-		shape *regexp.Regexp
-	}{
+	// Each shape keeps its two groups, and masks what stands between them.
+	shapes = []hinted{
 		// A user whose password is empty or a placeholder is a token.
 		{":@", regexp.MustCompile(`(:\\?/\\?/)[^\s:/"@]+(:@)`)},
 		{":x-oauth-basic@", regexp.MustCompile(`(://)[^\s:/"@]+(:x-oauth-basic@)`)},
@@ -51,10 +53,7 @@ var (
 	loginSchemes = []string{"ssh", "sftp", "ftp", "postgres", "postgresql", "mysql"}
 
 	// The ways to put a name before its value with no "=" or ":" between them. Each has the two as its groups.
-	pairs = []struct {
-		hint  string
-		shape *regexp.Regexp
-	}{
+	pairs = []hinted{
 		{"-", regexp.MustCompile(`(?:^|[\s\["'])--?([A-Za-z][\w.-]*)["']?,? +("[^"]*"|'[^']*'|[^\s"'-]\S*)`)}, // a flag
 		{"%3D", regexp.MustCompile(`(?:%3F|%26|=)([\w.-]+)%3D([^\s"&]+)`)},                                    // in a URL within a URL
 		{" '", regexp.MustCompile(`\b(PASSWORD|password) ('(?:''|[^'])*')`)},                                  // SQL

@@ -41,9 +41,6 @@ func maskValues(s string) string {
 		copied = i + to
 		i = copied - 1
 	}
-	if copied == 0 {
-		return s
-	}
 	return out.String() + s[copied:]
 }
 
