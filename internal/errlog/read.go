@@ -59,20 +59,17 @@ func (l *Log) Tick() {
 		return
 	}
 	l.mu.Lock()
-	startReader := l.hire(l.nextUnread())
-	l.mu.Unlock()
-	if startReader {
-		l.budget.config.Go(l.path, l.read)
-	}
+	defer l.mu.Unlock()
+	l.hire(l.nextUnread())
 }
 
-// hire counts one more reader if a reader could read e now. It reports whether the caller must start that reader.
-func (l *Log) hire(e *entry) bool {
+// hire starts one more reader if a reader could read e now.
+func (l *Log) hire(e *entry) {
 	needed := e != nil && l.readers < maxReaders && e.readable() && l.afford(e, 0)
 	if needed {
 		l.readers++
+		l.budget.config.Go(l.path, l.read)
 	}
-	return needed
 }
 
 func (e *entry) readable() bool { return e.err != nil && e.kind.readers < maxKindReaders }
@@ -84,7 +81,7 @@ func (l *Log) nextUnread() *entry {
 			return k.first
 		}
 	}
-	for e := range l.entries.all {
+	for _, e := range l.entries {
 		if e.readable() {
 			return e
 		}
@@ -94,12 +91,7 @@ func (l *Log) nextUnread() *entry {
 
 // read is the loop of one reader. It runs until there is nothing that it may read.
 func (l *Log) read() {
-	l.join(l)
-	for {
-		e, err := l.take()
-		if e == nil {
-			return
-		}
+	for e, err := l.take(); e != nil; e, err = l.take() {
 		l.readText(e, err)
 	}
 }
@@ -148,9 +140,9 @@ func (l *Log) keep(e *entry, message string) {
 		k.first = nil
 	}
 	if !k.dropped {
-		l.set(&k.message, text.Cut(message, MaxKindMessage))
+		l.set(&k.shown.Message, text.Cut(message, MaxKindMessage))
 	}
-	if e.inRing {
+	if e.listed {
 		l.set(&e.text, message)
 		e.note = ""
 	}
