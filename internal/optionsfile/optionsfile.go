@@ -2,7 +2,7 @@
 package optionsfile
 
 import (
-	"iter"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -37,24 +37,50 @@ func Load[O Options](path string, defaults O) (O, error) {
 
 // Decode lays a map of options over the defaults, and notes any mistake in the map's file.
 func Decode[O Options](value yamlfile.Value, defaults O) O {
-	options := defaults
-	readers := yamlfile.Readers{}
-	for name, field := range fields(&options) {
-		readers[name] = func(v yamlfile.Value) {
-			read := reflect.New(field.Type()).Elem()
-			set(read, v)
-			if !v.Failed() { // or its zero would be refused as well
-				field.Set(read)
-			}
-		}
-	}
-	value.ReadEach(readers)
-	validate(value, options)
+	options, overrides := defaults, Overrides[O]{}
+	value.ReadEach(overrides.readers())
+	overrides.check(value, defaults)
+	overrides.Apply(&options)
 	return options
 }
 
-func validate(given yamlfile.Value, options Options) {
-	if err := options.Validate(); err != nil {
+// Overrides are some of the options, by name. Each value has the type of its option.
+type Overrides[O Options] map[string]any
+
+// DecodeOverrides reads a map of some options, which must be valid when laid over base. If any options are named as
+// allowed, it refuses the others. It returns nil for an empty map.
+func DecodeOverrides[O Options](value yamlfile.Value, base O, allowed ...string) Overrides[O] {
+	overrides := Overrides[O]{}
+	readers := overrides.readers()
+	maps.DeleteFunc(readers, func(name string, _ func(yamlfile.Value)) bool {
+		return allowed != nil && !slices.Contains(allowed, name)
+	})
+	value.Read(readers)
+	overrides.check(value, base)
+	if len(overrides) == 0 {
+		return nil
+	}
+	return overrides
+}
+
+// readers returns a reader for each option, which adds the option to the overrides.
+func (o Overrides[O]) readers() yamlfile.Readers {
+	readers := yamlfile.Readers{}
+	for name, field := range fields(new(O)) {
+		readers[name] = func(v yamlfile.Value) {
+			set(field, v)
+			if !v.Failed() { // or its zero would be refused as well
+				o[name] = field.Interface()
+			}
+		}
+	}
+	return readers
+}
+
+// check notes a mistake unless the overrides, which were read from given, are valid when laid over base.
+func (o Overrides[O]) check(given yamlfile.Value, base O) {
+	o.Apply(&base)
+	if err := base.Validate(); err != nil {
 		culprit(given, err).Fail("%s", strings.ReplaceAll(err.Error(), "\n", "; "))
 	}
 }
@@ -82,68 +108,30 @@ func set(field reflect.Value, v yamlfile.Value) {
 	}
 }
 
-// Changed maps the name of each option that differs from its default to its value, ready to be
-// written as YAML.
-func Changed[O Options](options, defaults O) map[string]any {
-	changed := map[string]any{}
-	for name, field := range fields(&options) {
-		changed[name] = field.Interface()
+// Apply sets the overridden fields of options.
+func (o Overrides[O]) Apply(options *O) {
+	for name, value := range o {
+		fields(options)[name].Set(reflect.ValueOf(value))
 	}
-	for name, field := range fields(&defaults) {
-		if changed[name] == field.Interface() {
-			delete(changed, name)
+}
+
+// Changed returns the options that differ from their defaults.
+func Changed[O Options](options, defaults O) Overrides[O] {
+	changed, usual := Overrides[O]{}, fields(&defaults)
+	for name, field := range fields(&options) {
+		if !field.Equal(usual[name]) {
+			changed[name] = field.Interface()
 		}
 	}
 	return changed
 }
 
-func fields[O Options](options *O) iter.Seq2[string, reflect.Value] {
-	return func(yield func(string, reflect.Value) bool) {
-		for field, value := range reflect.ValueOf(options).Elem().Fields() {
-			name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-			if !yield(name, value) {
-				return
-			}
-		}
+// fields returns the field of each option, by the option's name.
+func fields[O Options](options *O) map[string]reflect.Value {
+	named := map[string]reflect.Value{}
+	for field, value := range reflect.ValueOf(options).Elem().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		named[name] = value
 	}
-}
-
-// Overrides are some of the options, by name. Each value has the type of its option.
-type Overrides[O Options] map[string]any
-
-// DecodeOverrides reads a map of some of the allowed options, which must be valid when laid over base.
-func DecodeOverrides[O Options](value yamlfile.Value, base O, allowed []string) (overrides Overrides[O]) {
-	readers := yamlfile.Readers{}
-	for name, field := range fields(&base) {
-		if !slices.Contains(allowed, name) {
-			continue
-		}
-		readers[name] = func(v yamlfile.Value) {
-			set(field, v)
-			if overrides == nil {
-				overrides = Overrides[O]{}
-			}
-			overrides[name] = field.Interface()
-		}
-	}
-	value.Read(readers)
-	validate(value, base)
-	return overrides
-}
-
-// Apply sets the overridden fields of options.
-func (o Overrides[O]) Apply(options *O) {
-	for name, field := range fields(options) {
-		if value, given := o[name]; given {
-			field.Set(reflect.ValueOf(value))
-		}
-	}
-}
-
-// Keys returns the names of all the options.
-func Keys[O Options]() (keys []string) {
-	for name := range fields(new(O)) {
-		keys = append(keys, name)
-	}
-	return keys
+	return named
 }

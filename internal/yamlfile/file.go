@@ -114,9 +114,4 @@ func (f *File) Fail(line int, format string, args ...any) {
 
 // Err returns the mistakes that were set aside, joined with the first mistake that stopped the reading. It returns nil
 // if there are none.
-func (f *File) Err() error {
-	if len(f.setAside) == 0 {
-		return f.err
-	}
-	return errors.Join(append(slices.Clone(f.setAside), f.err)...)
-}
+func (f *File) Err() error { return errors.Join(append(slices.Clone(f.setAside), f.err)...) }

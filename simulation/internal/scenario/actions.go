@@ -1,6 +1,13 @@
 package scenario
 
-import "math"
+import (
+	"maps"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/nodehealth/nodehealth/internal/yamlfile"
+)
 
 // Action is what a step makes the model host do, such as "store.fail".
 type Action string
@@ -139,3 +146,10 @@ func (a Action) Targets() []*Kind { return grammar[a].targets }
 func withWait(own ...key[Step]) []key[Step] {
 	return append(own, waitPlace, waitStore, waitOperation, waitOutcome, waitLatency, waitEvery, waitUpTo, reports)
 }
+
+// keys returns all the keys of a step that takes the action, except "expect".
+func (a Action) keys() []key[Step] { return slices.Concat(stepKeys, grammar[a].arguments) }
+
+func readAction(v yamlfile.Value) Action { return yamlfile.Word(v, "action", actions()...) }
+
+var actions = sync.OnceValue(func() []Action { return slices.Sorted(maps.Keys(grammar)) })

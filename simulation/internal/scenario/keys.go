@@ -1,9 +1,16 @@
 package scenario
 
 import (
+	"fmt"
 	"math"
+	"reflect"
+	"strconv"
+	"strings"
 	"time"
 
+	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/optionsfile"
+	"github.com/nodehealth/nodehealth/internal/text"
 	"github.com/nodehealth/nodehealth/internal/yamlfile"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -41,14 +48,27 @@ func readKeys[S any](v yamlfile.Value, s *S, keys []key[S], others yamlfile.Read
 }
 
 // writeKeys leaves out each optional key whose value is zero.
-func writeKeys[S any](m *mapping, s *S, keys []key[S]) {
+func writeKeys[S any](s *S, keys []key[S]) (m mapping) {
 	for _, k := range keys {
-		if k.required {
-			m.set(k.name, k.value(s))
-		} else {
-			m.setUnlessZero(k.name, k.value(s))
+		if value := k.value(s); k.required || !reflect.ValueOf(value).IsZero() {
+			m.set(k.name, value)
 		}
 	}
+	return m
+}
+
+// nodeKeys are the keys of a node, except those that declare or name its components.
+var nodeKeys = []key[Node]{
+	optional("id", readName, func(n *Node) *string { return &n.ID }),
+	optional("state", readState, func(n *Node) *messages.State { return &n.State }),
+	optional("standby", readBool, func(n *Node) *bool { return &n.Standby }),
+}
+
+// stepKeys are the keys that any step can have, except "expect", which depends on the node.
+var stepKeys = []key[Step]{
+	required("at", readTime, func(s *Step) *time.Duration { return &s.At }),
+	optional("until", readTime, func(s *Step) *time.Duration { return &s.Until }),
+	optional("do", readAction, func(s *Step) *Action { return &s.Do }),
 }
 
 // The attributes of a component.
@@ -150,4 +170,107 @@ var expectKeys = []key[Expect]{
 	optional("live", pointerTo(readBool), func(e *Expect) **bool { return &e.Live }),
 	optional(statusKey, readStatus, func(e *Expect) *messages.Status { return &e.Status }),
 	optional("stalls", pointerTo(listOf(readCode[messages.StallKind])), func(e *Expect) **[]messages.StallKind { return &e.Stalls }),
+}
+
+const shareWord = "share"
+
+var (
+	readText       = yamlfile.Value.Text
+	readBool       = yamlfile.Value.Bool
+	readTime       = lasting(0)
+	readPeriod     = lasting(time.Millisecond) // for what repeats
+	readOutcome    = oneOf("outcome", ResultFail, ResultOK, ResultDoubtful, ResultNeedsRestart)
+	readStatus     = oneOf("status", messages.Up, messages.Degraded, messages.Down)
+	readState      = oneOf("state", messages.New, messages.Starting, messages.Running, messages.Stopping, messages.Stopped)
+	readTopicState = oneOf("state", messages.TopicJoining, messages.TopicReading, messages.TopicRebalancing, messages.TopicStopped)
+	readFinding    = oneOf("finding", messages.FindingOutside, messages.FindingInside, messages.FindingUnknown)
+	readPhase      = oneOf("phase", messages.PhaseConnect, messages.PhaseDiscover, messages.PhaseCreate)
+)
+
+func oneOf[T ~string](what string, valid ...T) func(yamlfile.Value) T {
+	return func(v yamlfile.Value) T { return yamlfile.Word(v, what, valid...) }
+}
+
+func listOf[T any](read func(yamlfile.Value) T) func(yamlfile.Value) []T {
+	return func(v yamlfile.Value) []T { return yamlfile.List(v, read) }
+}
+
+func pointerTo[T any](read func(yamlfile.Value) T) func(yamlfile.Value) *T {
+	return func(v yamlfile.Value) *T { return new(read(v)) }
+}
+
+// readCode reads a word of an open set, such as a reason. A word that the runtime never gives makes the
+// expectation fail, and is no mistake in the file.
+func readCode[T ~string](v yamlfile.Value) T {
+	return T(strings.ToLower(strings.TrimSpace(v.Text())))
+}
+
+func whole(lowest, highest int) func(yamlfile.Value) int {
+	return func(v yamlfile.Value) int {
+		n := v.Int()
+		if n < lowest {
+			v.Refuse(fmt.Sprint("at least ", lowest))
+		} else if n > highest {
+			v.Refuse(fmt.Sprint("within the limit of ", highest))
+		}
+		return n
+	}
+}
+
+func readRate(v yamlfile.Value) float64 {
+	rate := v.Float()
+	if rate < 0 || rate > MaxRate || math.IsNaN(rate) {
+		v.Refuse(fmt.Sprint("from 0 to the limit of ", MaxRate))
+	}
+	return rate
+}
+
+func lasting(shortest time.Duration) func(yamlfile.Value) time.Duration {
+	return func(v yamlfile.Value) time.Duration {
+		d := v.Duration()
+		if d < shortest || d > MaxTime {
+			v.Refuse(fmt.Sprintf("from %s to the limit of %s", shortest, Format(MaxTime)))
+		}
+		return d
+	}
+}
+
+func readName(v yamlfile.Value) string {
+	if !text.ValidName(v.Text()) {
+		v.Refuse(fmt.Sprintf("a name of 1 to %d printable characters with no /", text.MaxName))
+	}
+	return v.Text()
+}
+
+func readMembers(v yamlfile.Value) []string {
+	names := yamlfile.List(v, readName)
+	if len(names) > MaxMembers {
+		v.Fail("%d members pass the limit of %d", len(names), MaxMembers)
+	}
+	return names
+}
+
+func readPartitions(v yamlfile.Value) Partitions {
+	if v.IsScalar() {
+		if readCode[string](v) != shareWord {
+			v.Refuse(`a list or "share"`)
+		}
+		return Partitions{Share: true}
+	}
+	return Partitions{List: yamlfile.List(v, whole(0, MaxPartitions))}
+}
+
+// readNewOptions checks each option by itself. Only the runtime can say whether they fit the options in force.
+func readNewOptions(v yamlfile.Value) Overrides {
+	base := actors.DefaultOptions()
+	base.StallTimeout = math.MaxInt64 // above any reconcileTimeout
+	return optionsfile.DecodeOverrides(v, base)
+}
+
+func readSeed(v yamlfile.Value) uint64 {
+	seed, err := strconv.ParseUint(v.Text(), 10, 64)
+	if err != nil {
+		v.Refuse("a whole number that is not negative")
+	}
+	return seed
 }

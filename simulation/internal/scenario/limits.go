@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"slices"
 	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -32,24 +33,19 @@ func checkCourse(file *yamlfile.File, s Scenario) {
 	if len(s.Steps) > MaxSteps {
 		file.Fail(s.Steps[MaxSteps].Line, "%d steps pass the limit of %d", len(s.Steps), MaxSteps)
 	}
-	checkOrder(file, s)
-	checkLength(file, s)
-	checkPeriods(file, s)
-	checkWedges(file, s)
-}
-
-func checkOrder(file *yamlfile.File, s Scenario) {
-	var previous time.Duration
-	expects := false
+	var previous, end time.Duration
 	for _, step := range s.Steps {
 		if step.At < previous {
 			file.Fail(step.Line, "at must never decrease, and %s comes after %s", Format(step.At), Format(previous))
 		}
-		previous, expects = step.At, expects || step.Expect != nil
+		previous, end = step.At, max(end, step.At, step.Until)
 	}
-	if !expects {
+	if !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Expect != nil }) {
 		file.Fail(s.Line, "the scenario expects nothing, so it could not fail: add a step with expect")
 	}
+	checkLength(file, s)
+	checkPeriods(file, s, end)
+	checkWedges(file, s)
 }
 
 func checkLength(file *yamlfile.File, s Scenario) {
@@ -80,11 +76,7 @@ func checkLength(file *yamlfile.File, s Scenario) {
 }
 
 // checkPeriods bounds the repeats that a step sets going, as if they went on to the scenario's end.
-func checkPeriods(file *yamlfile.File, s Scenario) {
-	var end time.Duration
-	for _, step := range s.Steps {
-		end = max(end, step.At, step.Until)
-	}
+func checkPeriods(file *yamlfile.File, s Scenario, end time.Duration) {
 	for _, step := range s.Steps {
 		perSecond := step.Rate
 		for _, period := range []time.Duration{step.Every, step.BackOff, step.Wait.Every, step.Wait.Reports} {

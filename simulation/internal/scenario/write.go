@@ -15,19 +15,15 @@ import (
 
 // Marshal writes a scenario as a file that [Parse] reads back, a step on each line.
 func Marshal(s Scenario) []byte {
-	document := &mapping{Kind: yaml.MappingNode}
-	document.set("name", s.Name)
-	document.setUnlessZero("seed", s.Seed)
+	var m mapping
+	m.set("name", s.Name)
+	m.setUnlessZero("seed", s.Seed)
 	if changed := optionsfile.Changed(s.Options, actors.DefaultOptions()); len(changed) > 0 {
-		document.set("options", changed)
+		m.set("options", changed)
 	}
-	document.setUnlessZero("node", s.Node)
-	steps := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, step := range s.Steps {
-		steps.Content = append(steps.Content, encode(step))
-	}
-	document.set("steps", steps)
-	return write((*yaml.Node)(document))
+	m.setUnlessZero("node", s.Node)
+	m.set("steps", sequence(s.Steps, 0))
+	return write(&yaml.Node{Kind: yaml.MappingNode, Content: m})
 }
 
 // String returns the step as a file has it.
@@ -36,100 +32,92 @@ func (s Step) String() string { return line(s) }
 // String returns the pattern as a file has it.
 func (p Pattern) String() string { return line(p) }
 
-func (n Node) node() *yaml.Node {
-	m := flowMapping()
-	m.setUnlessZero("id", n.ID)
-	m.setUnlessZero("state", n.State)
-	m.setUnlessZero("standby", n.Standby)
-	if !reflect.ValueOf(n.Dispatcher).IsZero() {
-		m.set("dispatcher", n.Dispatcher.nodeAs(dispatcherKind))
+// Format writes a duration as a person would in a scenario: 1h5s, and not 1h0m5s.
+func Format(d time.Duration) string {
+	s := d.String()
+	if strings.HasSuffix(s, "m0s") {
+		s = strings.TrimSuffix(s, "0s")
 	}
-	if !reflect.ValueOf(n.Drivers).IsZero() {
-		m.set("drivers", n.Drivers.nodeAs(poolKind))
-	}
-	lists := map[*Kind]*yaml.Node{}
+	return strings.Replace(s, "h0m", "h", 1)
+}
+
+func (n Node) encode() *yaml.Node {
+	m := writeKeys(&n, nodeKeys)
+	m.setUnlessZero("dispatcher", n.Dispatcher.attributes(dispatcherKind))
+	m.setUnlessZero("drivers", n.Drivers.attributes(poolKind))
+	written := map[*Kind]bool{}
 	for _, c := range n.Components {
-		if lists[c.Kind] == nil {
-			lists[c.Kind] = &yaml.Node{Kind: yaml.SequenceNode}
-			m.set(c.Kind.key, lists[c.Kind])
+		if !written[c.Kind] {
+			written[c.Kind] = true
+			m.set(c.Kind.key, sequence(n.Of(c.Kind), yaml.FlowStyle))
 		}
-		lists[c.Kind].Content = append(lists[c.Kind].Content, c.nodeAs(c.Kind))
 	}
 	m.setUnlessZero("process", n.Process)
 	m.setUnlessZero("critical", n.Critical)
-	return (*yaml.Node)(m)
+	return m.encode()
 }
 
-func (c *Component) nodeAs(kind *Kind) *yaml.Node {
-	if !kind.HasWork() && reflect.DeepEqual(*c, Component{Kind: kind, Name: c.Name}) {
+func (c *Component) encode() *yaml.Node {
+	attributes := c.attributes(c.Kind)
+	if attributes == nil && !c.Kind.HasWork() {
 		return encode(c.Name)
 	}
-	m := flowMapping()
-	m.setUnlessZero("name", c.Name)
-	writeKeys(m, c, kind.attributes)
+	return append(mapping{encode("name"), encode(c.Name)}, attributes...).encode()
+}
+
+func (c *Component) attributes(kind *Kind) mapping {
+	m := writeKeys(c, kind.attributes)
 	m.setUnlessZero("waitsOn", c.WaitsOn)
 	m.setUnlessZero("options", c.Options)
-	return (*yaml.Node)(m)
+	return m
 }
 
-func (s Step) node() *yaml.Node {
-	m := flowMapping()
-	m.set("at", s.At)
-	m.setUnlessZero("until", s.Until)
-	m.setUnlessZero("do", s.Do)
-	writeKeys(m, &s, grammar[s.Do].arguments)
+func (s Step) encode() *yaml.Node {
+	m := writeKeys(&s, s.Do.keys())
 	m.setUnlessZero("expect", s.Expect)
-	return (*yaml.Node)(m)
+	return m.encode()
 }
 
-func (e *Expect) node() *yaml.Node {
-	m := flowMapping()
-	writeKeys(m, e, expectKeys)
-	if len(e.Components) > 0 {
-		m.set("components", Pattern{Fields: e.Components})
-	}
-	return (*yaml.Node)(m)
+func (e *Expect) encode() *yaml.Node {
+	m := writeKeys(e, expectKeys)
+	m.setUnlessZero("components", Pattern{Fields: e.Components})
+	return m.encode()
 }
 
-func (p Partitions) node() *yaml.Node {
+func (p Partitions) encode() *yaml.Node {
 	if p.Share {
 		return encode(shareWord)
 	}
 	return encode(p.List)
 }
 
-func (p Pattern) node() *yaml.Node {
-	switch {
+func (p Pattern) encode() *yaml.Node {
+	switch _, notNumber := strconv.ParseFloat(p.Text, 64); {
 	case len(p.Fields) > 0:
-		m := flowMapping()
+		var m mapping
 		for _, field := range p.Fields {
 			m.set(field.Key, field.Pattern)
 		}
-		return (*yaml.Node)(m)
+		return m.encode()
 	case p.List:
-		list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
-		for _, item := range p.Items {
-			list.Content = append(list.Content, item.node())
-		}
-		return list
+		return sequence(p.Items, yaml.FlowStyle)
 	case p.Text == "":
 		return encode(nil)
-	}
-	// A number or a truth value needs no quotes, since the reader goes by the detail's type.
-	if _, err := strconv.ParseFloat(p.Text, 64); err == nil || p.Text == "true" || p.Text == "false" {
+	case notNumber == nil, p.Text == "true", p.Text == "false": // these need no quotes, since the reader goes by the detail's type
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: p.Text}
+	default:
+		return encode(p.Text)
 	}
-	return encode(p.Text)
 }
 
-// mapping is a YAML map that keeps its keys in the order given.
-type mapping yaml.Node
+// mapping is the keys and values of a YAML map, in the order in which they were added.
+type mapping []*yaml.Node
 
-func flowMapping() *mapping { return &mapping{Kind: yaml.MappingNode, Style: yaml.FlowStyle} }
-
-func (m *mapping) set(key string, value any) {
-	m.Content = append(m.Content, encode(key), encode(value))
+func (m mapping) encode() *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle, Content: m}
 }
+
+func (m *mapping) set(key string, value any) { *m = append(*m, encode(key), encode(value)) }
 
 func (m *mapping) setUnlessZero(key string, value any) {
 	if !reflect.ValueOf(value).IsZero() {
@@ -137,12 +125,20 @@ func (m *mapping) setUnlessZero(key string, value any) {
 	}
 }
 
+func sequence[T any](items []T, style yaml.Style) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode, Style: style}
+	for _, item := range items {
+		list.Content = append(list.Content, encode(item))
+	}
+	return list
+}
+
 func encode(value any) *yaml.Node {
 	switch value := value.(type) {
 	case *yaml.Node:
 		return value
-	case interface{ node() *yaml.Node }:
-		return value.node()
+	case interface{ encode() *yaml.Node }:
+		return value.encode()
 	case time.Duration:
 		return encode(Format(value))
 	case string:
