@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -60,4 +61,53 @@ func (e *Engine) catchUp(mock *clock.Mock) {
 	if now := Epoch.Add(e.Monotonic()); now.After(mock.Now()) {
 		mock.Set(now)
 	}
+}
+
+// WithDeadline implements [clock.Clock].
+func (e *Engine) WithDeadline(parent context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
+	return e.WithTimeout(parent, e.Until(deadline))
+}
+
+// WithTimeout implements [clock.Clock], with no goroutine and no real timer.
+func (e *Engine) WithTimeout(parent context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	a := &alarm{Context: parent, deadline: e.Now().Add(timeout), done: make(chan struct{})}
+	if sooner, ok := parent.Deadline(); ok && sooner.Before(a.deadline) {
+		a.deadline = sooner
+	}
+	ctx, cancel := context.WithCancel(a)
+	if parent.Err() != nil || timeout <= 0 {
+		a.ring()
+		return ctx, cancel
+	}
+	stop := e.Once(timeout, a.ring)
+	e.Go(func() {
+		defer stop()
+		if err := e.Await(parent, ctx.Done()); err != nil {
+			a.ring()
+		}
+	})
+	return ctx, cancel
+}
+
+// alarm is the parent of exactly one context. It lets that context end with [context.DeadlineExceeded] on simulated
+// time, which no cancel function can do.
+type alarm struct {
+	context.Context
+	deadline time.Time
+	done     chan struct{} // never closed, since the child is told through ring
+	ring     func()        // ends the child with the alarm's Err
+}
+
+func (a *alarm) Deadline() (time.Time, bool) { return a.deadline, true }
+
+func (a *alarm) Done() <-chan struct{} { return a.done }
+
+// Err is asked only when the alarm rings.
+func (a *alarm) Err() error { return cmp.Or(a.Context.Err(), context.DeadlineExceeded) }
+
+// AfterFunc is how package context ties the child to the alarm. Without it, the child would be
+// cancelled from a goroutine of its own, at a moment that no seed decides.
+func (a *alarm) AfterFunc(endChild func()) (stop func() bool) {
+	a.ring = endChild
+	return func() bool { return true }
 }

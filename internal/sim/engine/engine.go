@@ -14,6 +14,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/benbjohnson/clock"
+	"github.com/google/btree"
 
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/seam"
@@ -28,18 +29,20 @@ var systems = sync.Pool{New: func() any { return seam.NewSystem() }}
 
 // Engine is a [seam.Scheduler] and a [clock.Clock] on simulated time.
 type Engine struct {
+	Host // sees no goroutine, unless it is replaced by a model
+
 	system     *actor.ActorSystem
 	elapsed    atomic.Int64
 	wallOffset atomic.Int64
 	mock       atomic.Pointer[clock.Mock] // nil until the host asks for a timer that has a channel
 	running    atomic.Uint64              // the goroutine of the current coroutine, or zero
 	switches   atomic.Uint64              // to a coroutine, so far
-	guarded    atomic.Bool
+	guarded    sync.Once
 
 	mu         sync.Mutex
 	random     *rand.Rand
 	ready      []turn
-	timers     timerHeap
+	timers     *btree.BTreeG[*timer]
 	created    uint64 // timers so far
 	mailboxes  []*mailbox
 	folders    map[string]rules.Memory
@@ -54,7 +57,6 @@ type Engine struct {
 	polled  []*coroutine // parked on a channel
 	patient []*coroutine // parked until nothing else can run
 	crash   error
-	host    Host
 }
 
 var (
@@ -73,8 +75,10 @@ type turn struct {
 // New returns an engine at time zero. The caller must close the engine, or its coroutines leak.
 func New(seed uint64) *Engine {
 	return &Engine{
+		Host:    unmodelled{},
 		system:  systems.Get().(*actor.ActorSystem),
 		random:  rand.New(rand.NewPCG(seed, 0)),
+		timers:  btree.NewG(32, (*timer).before),
 		folders: map[string]rules.Memory{},
 	}
 }
@@ -149,9 +153,7 @@ func (e *Engine) Close() {
 	if e.guardTimer != nil {
 		e.guardTimer.Stop()
 	}
-	for len(e.timers) > 0 {
-		e.disarm(e.timers[0])
-	}
+	e.timers.Clear(false)
 	e.mu.Unlock()
 	if closed {
 		return
@@ -166,3 +168,17 @@ func (e *Engine) Close() {
 // System implements [seam.Scheduler]. A later engine reuses the system. So whoever spawns an actor there without
 // [Engine.ActorOptions] must remove the actor from the registry before Close.
 func (e *Engine) System() *actor.ActorSystem { return e.system }
+
+// Recall implements [seam.Folders]. To restart a node on another engine, pass the result to that engine's Remember.
+func (e *Engine) Recall(folder string) rules.Memory {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.folders[folder]
+}
+
+// Remember implements [seam.Folders].
+func (e *Engine) Remember(folder string, memory rules.Memory) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.folders[folder] = memory
+}

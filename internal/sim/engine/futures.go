@@ -21,12 +21,7 @@ func (e *Engine) Runs() bool { return e.running.Load() == evidence.GoroutineID()
 
 // GuardFutures ends the process with an explanation if work blocks on a real future. The actor that should reply
 // cannot run meanwhile, so the test would otherwise burn the future's timeout and then fail for no visible reason.
-func (e *Engine) GuardFutures() {
-	wasGuarded := e.guarded.Swap(true)
-	if !wasGuarded {
-		e.guard(e.switches.Load())
-	}
-}
+func (e *Engine) GuardFutures() { e.guarded.Do(func() { e.guard(e.switches.Load()) }) }
 
 func (e *Engine) guard(switches uint64) {
 	e.mu.Lock()

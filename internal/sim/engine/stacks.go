@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/internal/waitgraph"
 )
 
@@ -15,25 +16,16 @@ type Host interface {
 	Caller() uint64
 }
 
-// Model makes the engine take its stacks from a simulated host. Without a model, the engine sees no goroutine.
-func (e *Engine) Model(host Host) { e.host = host }
+// unmodelled is a host that has no goroutines.
+type unmodelled struct{ seam.NoStacks }
 
-// Census implements [seam.Stacks].
-func (e *Engine) Census() (census waitgraph.Census) {
-	if e.host != nil {
-		census = e.host.Census()
-	}
-	return census
-}
+func (unmodelled) Film() waitgraph.Film { return waitgraph.Film{} }
 
 // Watch implements [seam.Stacks]. The first film takes no time.
 func (e *Engine) Watch(ctx context.Context, length time.Duration, more func() bool, show func(waitgraph.Film)) {
 	for {
-		goOn, film := more(), waitgraph.Film{}
-		if e.host != nil {
-			film = e.host.Film()
-		}
-		show(film)
+		goOn := more()
+		show(e.Film())
 		if !goOn {
 			return
 		}
@@ -41,14 +33,6 @@ func (e *Engine) Watch(ctx context.Context, length time.Duration, more func() bo
 			return
 		}
 	}
-}
-
-// Caller implements [seam.Stacks].
-func (e *Engine) Caller() (id uint64) {
-	if e.host != nil {
-		id = e.host.Caller()
-	}
-	return id
 }
 
 // Succeeded implements [seam.Stacks]. The model knows its own calls.

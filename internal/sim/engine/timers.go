@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"container/heap"
+	"math"
 	"time"
 )
 
@@ -10,37 +10,11 @@ type timer struct {
 	created uint64
 	period  time.Duration // zero for one that fires once
 	fn      func()
-	index   int // in the heap, or -1
 }
 
-// timerHeap orders timers by when they are due, and then by age.
-type timerHeap []*timer
-
-func (h timerHeap) Len() int { return len(h) }
-
-func (h timerHeap) Less(i, j int) bool {
-	if h[i].due != h[j].due {
-		return h[i].due < h[j].due
-	}
-	return h[i].created < h[j].created
-}
-
-func (h timerHeap) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].index, h[j].index = i, j
-}
-
-func (h *timerHeap) Push(item any) {
-	t := item.(*timer)
-	t.index = len(*h)
-	*h = append(*h, t)
-}
-
-func (h *timerHeap) Pop() any {
-	last := len(*h) - 1
-	t := (*h)[last]
-	(*h)[last], *h, t.index = nil, (*h)[:last], -1
-	return t
+// before orders timers by when they are due, and then by age.
+func (t *timer) before(other *timer) bool {
+	return t.due < other.due || t.due == other.due && t.created < other.created
 }
 
 // Monotonic is the simulated time since the engine was made.
@@ -61,8 +35,7 @@ func (e *Engine) Once(delay time.Duration, fn func()) (stop func()) {
 
 // later adds a delay to a time. It neither goes back nor overflows.
 func later(at, delay time.Duration) time.Duration {
-	const never = time.Duration(1<<63 - 1)
-	return at + min(max(delay, 0), never-at)
+	return at + min(max(delay, 0), math.MaxInt64-at)
 }
 
 func (e *Engine) arm(t *timer) (stop func()) {
@@ -73,17 +46,11 @@ func (e *Engine) arm(t *timer) (stop func()) {
 	}
 	e.created++
 	t.created = e.created
-	heap.Push(&e.timers, t)
+	e.timers.ReplaceOrInsert(t)
 	return func() {
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		e.disarm(t)
-	}
-}
-
-func (e *Engine) disarm(t *timer) {
-	if t.index >= 0 {
-		heap.Remove(&e.timers, t.index)
+		e.timers.Delete(t)
 	}
 }
 
@@ -127,16 +94,15 @@ func (e *Engine) fireNext(limit time.Duration) bool {
 func (e *Engine) takeDue(limit time.Duration) (fn func(), due time.Duration) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if len(e.timers) == 0 || e.timers[0].due > limit {
+	t, found := e.timers.Min()
+	if !found || t.due > limit {
 		return nil, 0
 	}
-	t := e.timers[0]
+	e.timers.DeleteMin()
 	due = max(t.due, e.Monotonic())
-	if t.period == 0 {
-		e.disarm(t)
-	} else {
+	if t.period > 0 {
 		t.due = later(due, t.period-(due-t.due)%t.period)
-		heap.Fix(&e.timers, 0)
+		e.timers.ReplaceOrInsert(t)
 	}
 	return t.fn, due
 }

@@ -3,6 +3,7 @@ package fake
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 )
 
@@ -11,21 +12,10 @@ var (
 	errTimedOut = errors.New("i/o timeout")
 )
 
-type behaviour int
-
-const (
-	answering behaviour = iota
-	failing
-	hanging
-	leaking
-	slow
-)
-
 // Store is a database as its probe sees it. A fault changes later probes only.
 type Store struct {
-	world     *World
-	behaviour behaviour
-	latency   time.Duration
+	world  *World
+	answer func(context.Context) error // nil while the store is healthy
 }
 
 // probe is one that waits for its store.
@@ -39,44 +29,43 @@ type probe struct {
 func (w *World) NewStore() *Store { return &Store{world: w} }
 
 // Fail makes probes fail at once.
-func (s *Store) Fail() { s.behaviour = failing }
+func (s *Store) Fail() { s.answer = func(context.Context) error { return errRefused } }
 
 // Hang makes probes wait until their context ends or the store heals.
-func (s *Store) Hang() { s.behaviour = hanging }
+func (s *Store) Hang() { s.answer = func(ctx context.Context) error { return s.wait(ctx, forever) } }
 
 // Leak makes probes wait for ever.
-func (s *Store) Leak() { s.behaviour = leaking }
+func (s *Store) Leak() {
+	s.answer = func(context.Context) error { return s.world.Await(context.Background(), nil) }
+}
 
 // Slow makes probes succeed after a delay.
-func (s *Store) Slow(latency time.Duration) { s.behaviour, s.latency = slow, latency }
+func (s *Store) Slow(latency time.Duration) {
+	s.answer = func(ctx context.Context) error { return s.wait(ctx, latency) }
+}
 
 // Heal makes probes succeed at once. That includes the probes that are waiting, unless they have leaked.
 func (s *Store) Heal() {
-	s.behaviour = answering
+	s.answer = nil
 	s.world.answer(func(p *probe) bool { return p.store == s }, nil)
 }
 
 // Probe asks the store.
 func (s *Store) Probe(ctx context.Context) error {
-	switch s.behaviour {
-	case answering:
+	if s.answer == nil {
 		return nil
-	case failing:
-		return errRefused
-	case leaking:
-		return s.world.Await(context.Background(), nil)
-	default:
-		return s.wait(ctx)
 	}
+	return s.answer(ctx)
 }
 
-func (s *Store) wait(ctx context.Context) error {
+// forever is the latency of a store that hangs.
+const forever = math.MaxInt64
+
+func (s *Store) wait(ctx context.Context, latency time.Duration) error {
 	p := &probe{store: s, answered: make(chan struct{})}
 	succeed := func() { s.world.answer(func(other *probe) bool { return other == p }, nil) }
 	s.world.waiting = append(s.world.waiting, p)
-	if s.behaviour == slow {
-		defer s.world.Once(s.latency, succeed)()
-	}
+	defer s.world.Once(latency, succeed)()
 	if err := s.world.Await(ctx, p.answered); err != nil {
 		succeed() // to nobody: it only leaves the list
 		return err

@@ -79,13 +79,13 @@ func New(s scenario.Scenario) (*Host, error) {
 		return nil, err
 	}
 	h := &Host{
-		World: world, Health: health, Witness: nobody{}, node: s.Node, storePaths: s.Node.StorePaths(), stacks: stacks{blocked: map[string]*piece{}},
+		World: world, Health: health, Witness: nobody, node: s.Node, storePaths: s.Node.StorePaths(), stacks: stacks{blocked: map[string]*piece{}},
 		declared: s.Node.ByPath(), components: map[string]*component{}, wedged: map[string]bool{},
 	}
 	for _, group := range s.Node.Of(scenario.LeaseGroups) {
 		h.declare(scenario.LeaseStores, group.StoreName())
 	}
-	world.Model(&h.stacks)
+	world.Host = &h.stacks
 	if err := h.build(); err != nil {
 		h.Close()
 		return nil, err

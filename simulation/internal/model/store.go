@@ -25,22 +25,11 @@ var callErrors = map[scenario.Result]error{
 	scenario.ResultNeedsRestart:   actors.NeedsRestart(errors.New("the client is closed")),
 }
 
-// Call is one call to a store.
-type Call struct {
-	Store  string // the store's name
-	ByWork bool   // the caller is work that the runtime watches
-}
+// Witness is told of each call that the host makes to a store, and then of the call's end, just before the runtime is
+// told. byWork says that the caller is work that the runtime watches.
+type Witness func(store string, byWork bool) (ended func(scenario.Result))
 
-// Witness is told of each call that the host makes, just before the runtime is told.
-type Witness interface {
-	CallBegan(Call)
-	CallEnded(Call, scenario.Result)
-}
-
-type nobody struct{}
-
-func (nobody) CallBegan(Call)                  {}
-func (nobody) CallEnded(Call, scenario.Result) {}
+func nobody(string, bool) func(scenario.Result) { return func(scenario.Result) {} }
 
 // store is a store, a secondary store or a lease store. If it is removed and added again, only the handle is new.
 type store struct {
@@ -149,15 +138,15 @@ func (s *store) do(step scenario.Step) error {
 
 // call makes a call on behalf of no watched work.
 func (s *store) call(step scenario.Step) {
-	h, operation, call := s.host, s.Operation(step.Operation), Call{Store: s.component.Name}
-	h.Witness.CallBegan(call)
+	h, operation := s.host, s.Operation(step.Operation)
+	ended := h.Witness(s.component.Name, false)
 	if step.Wait.Place != "" {
-		h.World.Go(func() { s.waitIn(call, step) })
+		h.World.Go(func() { s.waitIn(step, ended) })
 		return
 	}
 	underWay := operation.Begin()
 	end := func() {
-		h.Witness.CallEnded(call, step.Result)
+		ended(step.Result)
 		underWay.End(callErrors[step.Result])
 	}
 	if step.Latency == 0 {
@@ -168,7 +157,7 @@ func (s *store) call(step scenario.Step) {
 }
 
 // waitIn makes a call on a goroutine of its own. For the call's latency, the runtime sees it wait in the step's place.
-func (s *store) waitIn(call Call, step scenario.Step) {
+func (s *store) waitIn(step scenario.Step, ended func(scenario.Result)) {
 	h := s.host
 	p := h.newPiece(context.Background(), fmt.Sprint(s.path, " call ", h.stacks.goroutines), nil)
 	p.wait, p.calling, h.stacks.caller = step.Wait, true, p
@@ -176,7 +165,7 @@ func (s *store) waitIn(call Call, step scenario.Step) {
 	_ = s.Operation(step.Operation).Do(context.Background(), func(context.Context) error { // the error is the one that the step asked for
 		h.stacks.caller = nil
 		p.hold()
-		h.Witness.CallEnded(call, step.Result)
+		ended(step.Result)
 		return callErrors[step.Result]
 	})
 }

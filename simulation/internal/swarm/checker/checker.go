@@ -51,7 +51,7 @@ func New(host *model.Host, s scenario.Scenario, sources []Source, first *message
 		part.shown = shownIn(first, part.path)
 		c.add(part)
 	}
-	host.Witness = witness{c}
+	host.Witness = c.witness
 	return c
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/messages"
-	"github.com/nodehealth/nodehealth/simulation/internal/model"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
@@ -159,24 +158,23 @@ func (c *Checker) store(name string) *store {
 	return find(c.stores, func(s *store) bool { return s.name == name })
 }
 
-// witness learns of the calls that the host makes between steps.
-type witness struct{ *Checker }
-
-func (w witness) storeOf(call model.Call) *store {
-	if w.host.World.Monotonic() != w.monotonic {
-		w.catchUp()
-	}
-	return w.store(call.Store)
-}
-
-func (w witness) CallBegan(call model.Call) {
-	s := w.storeOf(call)
+// witness learns of the calls that the host makes between steps. It is a [model.Witness].
+func (c *Checker) witness(name string, byWork bool) (ended func(scenario.Result)) {
+	c.keepUp()
+	s := c.store(name)
 	s.underWay++
-	s.calledByWork = s.calledByWork || call.ByWork
+	s.calledByWork = s.calledByWork || byWork
+	return s.callEnded
 }
 
-func (w witness) CallEnded(call model.Call, result scenario.Result) {
-	s := w.storeOf(call)
+func (c *Checker) keepUp() {
+	if c.host.World.Monotonic() != c.monotonic {
+		c.catchUp()
+	}
+}
+
+func (s *store) callEnded(result scenario.Result) {
+	s.keepUp()
 	s.underWay--
 	switch result {
 	case scenario.ResultOK, scenario.ResultConflict:
