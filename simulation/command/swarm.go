@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,21 +42,19 @@ The exit code is 0 when all seeds pass, 1 when one fails, and 2 for a bad flag o
 				return fmt.Errorf("--out must be a folder that exists, and %q is not", folder)
 			}
 			ctx, out := command.Context(), command.OutOrStdout()
-			bar := newProgress(command.ErrOrStderr(), config.Seeds)
-			config.Progress = bar.show
+			status := onlyTerminal(command.ErrOrStderr()) // has one line, which rewrites itself
+			config.Progress = func(passed, failed int) {
+				fmt.Fprintf(status, "\r%d of %d seeds, %d failed", passed+failed, config.Seeds, failed)
+			}
 			result, err := swarm.Run(ctx, config)
-			bar.erase()
+			fmt.Fprint(status, eraseLine)
 			if err != nil && result.Passed+len(result.Failures) == 0 {
 				return err
 			}
 			printCoverage(out, result)
 			saveErr := printFailures(ctx, out, result.Failures, config.Duration, folder)
 			verdict := conclude(out, result.Passed, len(result.Failures))
-			err = errors.Join(err, saveErr)
-			if err != nil {
-				return err
-			}
-			return verdict
+			return cmp.Or(errors.Join(err, saveErr), verdict)
 		},
 	}
 	command.Flags().Uint64Var(&config.Seeds, "seeds", 200, "the `number` of seeds to run")

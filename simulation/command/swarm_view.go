@@ -14,24 +14,15 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm"
 )
 
-// progress is one line that rewrites itself, on a terminal only.
-type progress struct {
-	out   io.Writer
-	seeds uint64
-}
+const eraseLine = "\r\x1b[K"
 
-func newProgress(out io.Writer, seeds uint64) progress {
-	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		out = io.Discard
+// onlyTerminal returns out if out is a terminal, and otherwise a writer that discards.
+func onlyTerminal(out io.Writer) io.Writer {
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return out
 	}
-	return progress{out, seeds}
+	return io.Discard
 }
-
-func (p progress) show(passed, failed int) {
-	fmt.Fprintf(p.out, "\r%d of %d seeds, %d failed", passed+failed, p.seeds, failed)
-}
-
-func (p progress) erase() { fmt.Fprint(p.out, "\r\x1b[K") }
 
 func printCoverage(out io.Writer, result swarm.Result) {
 	printCounts(out, "Faults", swarm.Faults(), result.Faults)

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/rules/peering"
 	"github.com/nodehealth/nodehealth/internal/sim/engine"
 )
@@ -48,9 +49,9 @@ type node struct {
 	runs    int
 	process process // nil while the node is down
 	serving bool
-	stalled bool   // in this run or an earlier one
-	stop    func() // calls off the kubelet's restart; nil unless liveness fails
-	folder  folder
+	stalled bool         // in this run or an earlier one
+	stop    func()       // calls off the kubelet's restart; nil unless liveness fails
+	memory  rules.Memory // stands for the post-mortem folder of a process that is only rules
 
 	said    uint32 // counts the node's digests, over all its runs
 	last    *message

@@ -9,9 +9,6 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-// folder is a node's post-mortem folder, for a process that is only rules.
-type folder struct{ memory rules.Memory }
-
 // ruleProcess is only the restart policy and the peers' rule, which it runs when something can change. A test checks
 // that it decides as a runtimeProcess does.
 type ruleProcess struct {
@@ -40,7 +37,7 @@ func newRuleProcess(n *node, config peering.Config) *ruleProcess {
 	p.life = p.life.With(rules.Started, true).Entering(messages.Starting)
 	p.policy.Node, p.policy.Options = n.name, rules.Options(n.world.Options)
 	p.policy.Options.ObserveOnly = p.policy.Options.ObserveOnly || n.ObserveOnly
-	p.policy.Recall(n.folder.memory)
+	p.policy.Recall(n.memory)
 	if n.world.Network != nil {
 		if n.runs == 1 { // the fleet has long been running, which spares a thousand nodes a round of news
 			p.began -= n.world.Options.StallTimeout
@@ -84,7 +81,7 @@ func (p *ruleProcess) step() {
 		p.node.hasNews()
 	}
 	if !p.node.Forgets {
-		p.node.folder.memory = decision.Ending.Memory
+		p.node.memory = decision.Ending.Memory
 	}
 	p.failing, p.due = decision.Restart || p.life.Has(rules.Failed), rules.Never
 	p.stop()

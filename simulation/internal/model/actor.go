@@ -72,7 +72,7 @@ func addActors(c *component) (_ part, err error) {
 func (a *hostActor) spawn() (err error) {
 	dispatcher, mailbox := actor.Dispatcher(a.host.World.Engine), actor.Unbounded()
 	if a.OnDispatcher {
-		dispatcher, mailbox = a.host.dispatcher, func() actor.Mailbox { return dispatchedMailbox{actor.Unbounded()(), a.host.dispatcher} }
+		dispatcher, mailbox = a.host.queues[Dispatcher], a.host.queues[Dispatcher].newMailbox
 	}
 	props := actor.PropsFromFunc(a.receive, actor.WithGuardian(strategy{}), actor.WithDispatcher(dispatcher), a.Watch(actors.WrapMailbox(mailbox)))
 	a.pid, err = a.system.Root.SpawnNamed(props, a.id)
@@ -84,6 +84,8 @@ type dispatchedMailbox struct {
 	actor.Mailbox
 	queue *queue
 }
+
+func (q *queue) newMailbox() actor.Mailbox { return dispatchedMailbox{actor.Unbounded()(), q} }
 
 func (m dispatchedMailbox) RegisterHandlers(invoker actor.MessageInvoker, _ actor.Dispatcher) {
 	m.Mailbox.RegisterHandlers(invoker, m.queue.Pool)
@@ -110,9 +112,9 @@ func (a *hostActor) receive(ctx actor.Context) {
 func (a *hostActor) run(takes time.Duration) {
 	h := a.host
 	h.sleep(context.Background(), takes)
-	if wedge := h.dispatcher.wedge; a.OnDispatcher && wedge.blocked() { // the actor is now one of the workers that are stuck
-		h.stacks.blocked[a.id] = wedge
-		h.dispatcher.AwaitHeal()
+	if q := h.queues[Dispatcher]; a.OnDispatcher && q.wedge.blocked() { // the actor is now one of the workers that are stuck
+		h.stacks.blocked[a.id] = q.wedge
+		q.AwaitHeal()
 		delete(h.stacks.blocked, a.id)
 	}
 	a.mail--

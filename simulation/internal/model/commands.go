@@ -24,7 +24,7 @@ func addCommands(c *component) (part, error) {
 
 // doToCommands adds a group when a step first names it.
 func (h *Host) doToCommands(step scenario.Step) error {
-	path := h.declare(scenario.CommandGroups, cmp.Or(step.CommandGroup, scenario.DefaultCommandGroup))
+	path := h.declare(scenario.CommandGroups, cmp.Or(step.CommandGroup, scenario.DefaultCommandGroup), scenario.Component{})
 	if err := h.add(path); err != nil {
 		return err
 	}

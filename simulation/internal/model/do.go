@@ -42,9 +42,9 @@ func (h *Host) Do(step scenario.Step) error {
 	case scenario.CommandsBegin, scenario.CommandsFinish, scenario.CommandsFlow:
 		return h.doToCommands(step)
 	case scenario.DispatcherWedge, scenario.DispatcherHeal, scenario.DispatcherLoad:
-		h.dispatcher.do(step)
+		return h.queues[Dispatcher].do(step)
 	case scenario.DriversWedge, scenario.DriversHeal, scenario.DriversLoad:
-		h.drivers.do(step)
+		return h.queues[Drivers].do(step)
 	case scenario.GoroutineBlock:
 		h.blockUnwired()
 	case scenario.GoroutineUnblock:

@@ -29,9 +29,9 @@ type Host struct {
 	storePaths map[string][]string            // by name
 	system     *actor.ActorSystem             // that is watched as a whole, or nil
 
-	components          map[string]*component // the latest at each path, even if a step has removed it
-	dispatcher, drivers *queue
-	unwired             *piece // a goroutine that nothing watches, while it waits on a mutex
+	components map[string]*component // the latest at each path, even if a step has removed it
+	queues     map[string]*queue     // by name as work
+	unwired    *piece                // a goroutine that nothing watches, while it waits on a mutex
 
 	stacks stacks
 	wedged map[string]bool // the paths of the runtime's own actors that are held
@@ -61,6 +61,7 @@ type part interface {
 
 // adders has, for each kind, the function that adds such a component to the runtime.
 var adders = map[*scenario.Kind]func(*component) (part, error){
+	scenario.Dispatchers: addQueue, scenario.Pools: addQueue,
 	scenario.Stores: addStore, scenario.SecondaryStores: addStore, scenario.LeaseStores: addStore,
 	scenario.Actors: addActors, scenario.SystemActors: addActors, scenario.CommandGroups: addCommands,
 	scenario.LeaseGroups: addLeaseGroup, scenario.Topics: addTopic, scenario.Subscriptions: addSubscription,
@@ -80,10 +81,10 @@ func New(s scenario.Scenario) (*Host, error) {
 	}
 	h := &Host{
 		World: world, Health: health, Witness: nobody, node: s.Node, storePaths: s.Node.StorePaths(), stacks: stacks{blocked: map[string]*piece{}},
-		declared: s.Node.ByPath(), components: map[string]*component{}, wedged: map[string]bool{},
+		declared: s.Node.ByPath(), components: map[string]*component{}, queues: map[string]*queue{}, wedged: map[string]bool{},
 	}
 	for _, group := range s.Node.Of(scenario.LeaseGroups) {
-		h.declare(scenario.LeaseStores, group.StoreName())
+		h.declare(scenario.LeaseStores, group.StoreName(), scenario.Component{})
 	}
 	world.Host = &h.stacks
 	if err := h.build(); err != nil {
@@ -96,11 +97,12 @@ func New(s scenario.Scenario) (*Host, error) {
 func (h *Host) build() error {
 	h.Health.SetStandby(h.node.Standby)
 	h.Health.SetState(cmp.Or(h.node.State, messages.Running))
-	if err := h.addQueues(); err != nil {
-		return err
+	builtIn := []string{
+		h.declare(scenario.Dispatchers, "main", h.node.Dispatcher),
+		h.declare(scenario.Pools, "drivers", h.node.Drivers),
+		h.declare(scenario.CommandGroups, scenario.DefaultCommandGroup, scenario.Component{}),
 	}
-	commandGroups := h.node.Paths(scenario.CommandGroups)
-	if err := h.add(slices.Insert(commandGroups, 0, h.declare(scenario.CommandGroups, scenario.DefaultCommandGroup))...); err != nil {
+	if err := h.add(append(builtIn, h.node.Paths(scenario.CommandGroups)...)...); err != nil {
 		return err
 	}
 	if h.node.Process {
@@ -115,11 +117,11 @@ func (h *Host) build() error {
 	return h.addSystem()
 }
 
-// declare gives the defaults to a component that the scenario names and need not declare. It returns the path.
-func (h *Host) declare(kind *scenario.Kind, name string) string {
-	path := kind.Path(name)
-	h.declared[path] = cmp.Or(h.declared[path], &scenario.Component{Kind: kind, Name: name})
-	return path
+// declare gives attributes to a component that is not in the node's lists. A component that is keeps its own. It returns the path.
+func (h *Host) declare(kind *scenario.Kind, name string, c scenario.Component) string {
+	c.Kind, c.Name = kind, name
+	h.declared[c.Path()] = cmp.Or(h.declared[c.Path()], &c)
+	return c.Path()
 }
 
 // add adds each of these components as it was declared, unless it is in the runtime already. What is outside the

@@ -138,16 +138,16 @@ func (p *piece) call(wait scenario.Wait, await func() scenario.Result) {
 	operation := h.storeCalled(wait.Store).Operation(cmp.Or(wait.Operation, scenario.DefaultOperation))
 	p.seen, p.calling = waitgraph.OnNetwork, true
 	ended := h.Witness(wait.Store, true)
-	h.stacks.caller = p
+	h.stacks.caller = p.goroutine
 	_ = operation.Do(context.Background(), func(context.Context) error { // the error is the one that the step asked for
-		h.stacks.caller = nil
+		h.stacks.caller = 0
 		result := await()
 		p.did.Succeeded = p.did.Succeeded || result == scenario.ResultOK && wait.Place == scenario.Retrying
 		ended(result)
-		h.stacks.caller = p // nothing else runs until Do has returned
+		h.stacks.caller = p.goroutine // nothing else runs until Do has returned
 		return callErrors[result]
 	})
-	h.stacks.caller, p.calling = nil, false
+	h.stacks.caller, p.calling = 0, false
 }
 
 var sights = map[scenario.Place]waitgraph.Wait{
@@ -160,7 +160,7 @@ var sights = map[scenario.Place]waitgraph.Wait{
 type stacks struct {
 	goroutines uint64            // how many have been made so far
 	blocked    map[string]*piece // by name
-	caller     *piece            // the piece whose call to a store is beginning or ending, or nil
+	caller     uint64            // the goroutine whose call to a store is beginning or ending, or zero
 }
 
 // actorCode is a package in which every actor runs, since any actor may owe a reply.
@@ -225,9 +225,4 @@ func (s *stacks) Census() waitgraph.Census {
 	return census
 }
 
-func (s *stacks) Caller() uint64 {
-	if s.caller == nil {
-		return 0
-	}
-	return s.caller.goroutine
-}
+func (s *stacks) Caller() uint64 { return s.caller }

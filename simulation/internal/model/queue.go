@@ -18,54 +18,39 @@ const (
 type queue struct {
 	*fake.Pool
 	*component
-	handle *actors.Watchdog
-	wedge  *piece // stands for the workers, while they are stuck
+	*actors.Watchdog
+	wedge *piece // stands for the workers, while they are stuck
 
 	session     context.Context // that came with the latest tick
 	outstanding int             // how many ticks of that session have not run
 }
 
-func (h *Host) newQueue(path string, declared *scenario.Component) (*queue, error) {
-	c, err := h.newComponent(path, declared)
+func addQueue(c *component) (_ part, err error) {
+	h := c.host
 	q := &queue{Pool: h.World.NewPool(), component: c}
-	q.Workers, q.Limit, q.Sheds = declared.Workers, declared.Limit, declared.Sheds
-	if declared.ReportsProgress {
-		q.JobDone = func() { q.handle.Progress() }
+	q.Workers, q.Limit, q.Sheds = c.Workers, c.Limit, c.Sheds
+	if c.ReportsProgress {
+		q.JobDone = func() { q.Progress() } // the watchdog does not exist yet
+	}
+	if c.Kind == scenario.Dispatchers {
+		h.queues[Dispatcher] = q
+		q.Watchdog, err = h.Health.AddDispatcher(c.Name, q, c.options...)
+	} else {
+		h.queues[Drivers] = q
+		q.Watchdog, err = h.Health.AddPool(c.Name, q.submitTick, c.options...)
 	}
 	return q, err
 }
 
-func (h *Host) addQueues() (err error) {
-	h.dispatcher, err = h.newQueue("dispatchers/main", &h.node.Dispatcher)
-	if err != nil {
-		return err
-	}
-	h.dispatcher.handle, err = h.Health.AddDispatcher("main", h.dispatcher, h.dispatcher.options...)
-	if err != nil {
-		return err
-	}
-	h.drivers, err = h.newQueue("pools/drivers", &h.node.Drivers)
-	if err != nil {
-		return err
-	}
-	h.drivers.handle, err = h.Health.AddPool("drivers", h.drivers.submitTick, h.drivers.options...)
-	return err
-}
-
 // HasBacklog reports whether some job waits for a worker in the queue with this name: [Dispatcher] or [Drivers].
-func (h *Host) HasBacklog(queue string) bool {
-	if queue == Dispatcher {
-		return h.dispatcher.HasBacklog()
-	}
-	return h.drivers.HasBacklog()
-}
+func (h *Host) HasBacklog(queue string) bool { return h.queues[queue].HasBacklog() }
 
-func (q *queue) do(step scenario.Step) {
+func (q *queue) do(step scenario.Step) error {
 	switch step.Do {
 	case scenario.DispatcherWedge, scenario.DriversWedge:
 		q.Wedge()
 		if !q.wedge.blocked() {
-			q.wedge = q.newPiece(q.path, q.handle.Progress).started()
+			q.wedge = q.newPiece(q.path, q.Progress).started()
 		}
 		q.wedge.change(step.Wait)
 	case scenario.DispatcherHeal, scenario.DriversHeal:
@@ -74,6 +59,7 @@ func (q *queue) do(step scenario.Step) {
 	case scenario.DispatcherLoad, scenario.DriversLoad:
 		q.Load(step.Count, step.Rate, step.Takes)
 	}
+	return nil
 }
 
 // Schedule takes the runtime's ticks. Actors' mailboxes use the pool directly, so that their turns are not counted.

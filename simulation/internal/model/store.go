@@ -160,10 +160,10 @@ func (s *store) call(step scenario.Step) {
 func (s *store) waitIn(step scenario.Step, ended func(scenario.Result)) {
 	h := s.host
 	p := h.newPiece(context.Background(), fmt.Sprint(s.path, " call ", h.stacks.goroutines), nil)
-	p.wait, p.calling, h.stacks.caller = step.Wait, true, p
+	p.wait, p.calling, h.stacks.caller = step.Wait, true, p.goroutine
 	h.World.Once(step.Latency, p.release)
 	_ = s.Operation(step.Operation).Do(context.Background(), func(context.Context) error { // the error is the one that the step asked for
-		h.stacks.caller = nil
+		h.stacks.caller = 0
 		p.hold()
 		ended(step.Result)
 		return callErrors[step.Result]

@@ -93,8 +93,9 @@ var (
 	CommandGroups   = &Kind{"commands", "contexts", nil, has(isCritical), ofWork()}
 	LeaseStores     = &Kind{Parent: "leaseStores"} // which lease groups name, and no file declares
 
-	dispatcherKind = &Kind{attributes: has(workers, queueLimit, reportsProgress), overridable: ofWork()}
-	poolKind       = &Kind{attributes: has(workers, queueLimit, sheds, reportsProgress), overridable: ofWork()}
+	// Every node has one queue of each of these kinds.
+	Dispatchers = &Kind{Parent: "dispatchers", attributes: has(workers, queueLimit, reportsProgress), overridable: ofWork()}
+	Pools       = &Kind{Parent: "pools", attributes: has(workers, queueLimit, sheds, reportsProgress), overridable: ofWork()}
 )
 
 var (

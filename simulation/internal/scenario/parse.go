@@ -14,24 +14,15 @@ import (
 )
 
 // Load reads the scenarios of a file. An error names the file and the line.
-func Load(path string) ([]Scenario, error) {
-	file, err := yamlfile.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	return readAll(file)
-}
+func Load(path string) ([]Scenario, error) { return readAll(yamlfile.Read(path)) }
 
 // Parse reads the scenarios in data, as [Load] does. An error calls the file by this name.
-func Parse(name string, data []byte) ([]Scenario, error) {
-	file, err := yamlfile.Parse(name, data)
-	if err != nil {
-		return nil, err
-	}
-	return readAll(file)
-}
+func Parse(name string, data []byte) ([]Scenario, error) { return readAll(yamlfile.Parse(name, data)) }
 
-func readAll(file *yamlfile.File) (scenarios []Scenario, err error) {
+func readAll(file *yamlfile.File, parseErr error) (scenarios []Scenario, _ error) {
+	if parseErr != nil {
+		return nil, parseErr
+	}
 	if len(file.Documents) == 0 {
 		file.Fail(1, "the file holds no scenario, and so expects nothing")
 	}
@@ -77,8 +68,8 @@ func readNode(v yamlfile.Value, options actors.Options) Node {
 	readers := yamlfile.Readers{
 		"process":    func(v yamlfile.Value) { r.Process = v.Bool() },
 		"critical":   func(v yamlfile.Value) { r.Critical = yamlfile.List(v, notedIn(&r.critical)) },
-		"dispatcher": func(v yamlfile.Value) { r.readAttributes(v, dispatcherKind, &r.Dispatcher, yamlfile.Readers{}) },
-		"drivers":    func(v yamlfile.Value) { r.readAttributes(v, poolKind, &r.Drivers, yamlfile.Readers{}) },
+		"dispatcher": func(v yamlfile.Value) { r.readAttributes(v, Dispatchers, &r.Dispatcher, yamlfile.Readers{}) },
+		"drivers":    func(v yamlfile.Value) { r.readAttributes(v, Pools, &r.Drivers, yamlfile.Readers{}) },
 	}
 	for _, kind := range append(addedSingly, SystemActors, CommandGroups) {
 		readers[kind.key] = func(v yamlfile.Value) { r.Components = append(r.Components, r.readList(v, kind)...) }

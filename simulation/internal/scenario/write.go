@@ -43,8 +43,8 @@ func Format(d time.Duration) string {
 
 func (n Node) encode() *yaml.Node {
 	m := writeKeys(&n, nodeKeys)
-	m.setUnlessZero("dispatcher", n.Dispatcher.attributes(dispatcherKind))
-	m.setUnlessZero("drivers", n.Drivers.attributes(poolKind))
+	m.setUnlessZero("dispatcher", n.Dispatcher.attributes(Dispatchers))
+	m.setUnlessZero("drivers", n.Drivers.attributes(Pools))
 	written := map[*Kind]bool{}
 	for _, c := range n.Components {
 		if !written[c.Kind] {

@@ -13,15 +13,9 @@ var cases embed.FS
 
 // Load returns every scenario in the folder "cases", by file name and then in the file's order.
 func Load() (all []scenario.Scenario, err error) {
-	paths, err := fs.Glob(cases, "cases/*.yaml")
-	if err != nil {
-		return nil, err
-	}
+	paths, _ := fs.Glob(cases, "cases/*.yaml") // only a bad pattern could fail
 	for _, path := range paths {
-		data, err := cases.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
+		data, _ := cases.ReadFile(path) // the file is in the program
 		scenarios, err := scenario.Parse(path, data)
 		if err != nil {
 			return nil, err

@@ -39,16 +39,24 @@ var incidents = []incident{
 	pause(2 * time.Minute),
 	rebalance(30 * time.Second),
 	rebalance(5 * time.Minute),
-	overload(30 * time.Minute),
-	crashLoop(30 * time.Minute),
+	{ // Twice the jobs that the pool can do. Its queue fills, and then takes four minutes to get through.
+		name: "overload of 30m", length: 30 * time.Minute,
+		begin: []scenario.Step{{Do: scenario.DriversLoad, Rate: 32, Takes: 2 * time.Second}},
+		end:   []scenario.Step{{Do: scenario.DriversLoad}},
+	},
+	{
+		name: "crash loop of 30m", length: 30 * time.Minute,
+		begin: []scenario.Step{{Do: scenario.ActorCrash, Target: actorName, BackOff: 10 * time.Second}, {Do: scenario.ActorSend, Target: actorName}},
+		end:   []scenario.Step{{Do: scenario.ActorMend, Target: actorName}},
+	},
 	{name: "hung dependency", trial: true, begin: []scenario.Step{{Do: scenario.ActorBlock, Target: actorName, Wait: scenario.Wait{Place: scenario.OnNetwork}}}},
-	lasting("dispatcher stall", scenario.Step{Do: scenario.DispatcherWedge}),
-	lasting("drivers stall", scenario.Step{Do: scenario.DriversWedge}),
-	lasting("reconcile stall", scenario.Step{Do: scenario.ReconcileBegin, Target: groupName}),
-	lasting("kernel stall", scenario.Step{Do: scenario.CommandsBegin}),
-	lasting("actor stall", scenario.Step{Do: scenario.ActorBlock, Target: actorName}),
-	lasting("runtime stall", scenario.Step{Do: scenario.RuntimeWedge}),
-	lasting("fatal error", scenario.Step{Do: scenario.Fatal}),
+	{name: "dispatcher stall", begin: []scenario.Step{{Do: scenario.DispatcherWedge}}},
+	{name: "drivers stall", begin: []scenario.Step{{Do: scenario.DriversWedge}}},
+	{name: "reconcile stall", begin: []scenario.Step{{Do: scenario.ReconcileBegin, Target: groupName}}},
+	{name: "kernel stall", begin: []scenario.Step{{Do: scenario.CommandsBegin}}},
+	{name: "actor stall", begin: []scenario.Step{{Do: scenario.ActorBlock, Target: actorName}}},
+	{name: "runtime stall", begin: []scenario.Step{{Do: scenario.RuntimeWedge}}},
+	{name: "fatal error", begin: []scenario.Step{{Do: scenario.Fatal}}},
 }
 
 func appends(result scenario.Result) scenario.Step {
@@ -90,25 +98,4 @@ func rebalance(length time.Duration) incident {
 			{Do: scenario.GroupOwn, Target: groupName, Partitions: scenario.Partitions{Share: true}},
 		},
 	}
-}
-
-// overload brings twice the jobs that the pool can do. Its queue fills, and then takes four minutes to get through.
-func overload(length time.Duration) incident {
-	return incident{
-		name: "overload of " + scenario.Format(length), length: length,
-		begin: []scenario.Step{{Do: scenario.DriversLoad, Rate: 32, Takes: 2 * time.Second}},
-		end:   []scenario.Step{{Do: scenario.DriversLoad}},
-	}
-}
-
-func crashLoop(length time.Duration) incident {
-	return incident{
-		name: "crash loop of " + scenario.Format(length), length: length,
-		begin: []scenario.Step{{Do: scenario.ActorCrash, Target: actorName, BackOff: 10 * time.Second}, {Do: scenario.ActorSend, Target: actorName}},
-		end:   []scenario.Step{{Do: scenario.ActorMend, Target: actorName}},
-	}
-}
-
-func lasting(name string, fault scenario.Step) incident {
-	return incident{name: name, begin: []scenario.Step{fault}}
 }

@@ -31,12 +31,12 @@ type Row struct {
 // Table plays each incident on a node of its own. An incident begins just after one of the kubelet's
 // probes, which is when the kubelet takes longest to notice it.
 func Table(ctx context.Context, options actors.Options, kubelet Kubelet) (rows []Row, err error) {
-	aftermath, err := aftermath(options, kubelet)
+	lengths, err := runLengths(options, kubelet)
 	if err != nil {
 		return nil, err
 	}
-	for _, incident := range incidents {
-		row, err := play(ctx, options, kubelet, incident, incident.length+aftermath+incident.untilTrial(options))
+	for i, incident := range incidents {
+		row, err := play(ctx, options, kubelet, incident, lengths[i])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", incident.name, err)
 		}
@@ -45,20 +45,27 @@ func Table(ctx context.Context, options actors.Options, kubelet Kubelet) (rows [
 	return rows, nil
 }
 
-// aftermath returns how long after an incident the runtime, and then the kubelet, have surely acted.
-func aftermath(options actors.Options, k Kubelet) (time.Duration, error) {
+// runLengths returns, for each incident, how long after its start the runtime, and then the kubelet, have surely acted.
+func runLengths(options actors.Options, k Kubelet) (lengths []time.Duration, _ error) {
 	if k.Period < time.Second || k.Timeout < time.Second || k.FailureThreshold < 1 {
-		return 0, fmt.Errorf("a kubelet's period and timeout are at least 1s and its failure threshold at least 1, not %s, %s and %d",
+		return nil, fmt.Errorf("a kubelet's period and timeout are at least 1s and its failure threshold at least 1, not %s, %s and %d",
 			k.Period, k.Timeout, k.FailureThreshold)
 	}
 	// In seconds, since the options may be near the end of a Duration's range.
 	seconds := 2*options.StallTimeout.Seconds() + options.SampleInterval.Seconds() + options.StoreDownAfter.Seconds() +
 		(float64(k.FailureThreshold)+2)*max(k.Period, k.Timeout).Seconds()
 	if seconds+latestTrial(options) > scenario.MaxTime.Seconds() {
-		return 0, fmt.Errorf("with these thresholds a run would pass the limit of %s of simulated time", scenario.Format(scenario.MaxTime))
+		return nil, fmt.Errorf("with these thresholds a run would pass the limit of %s of simulated time", scenario.Format(scenario.MaxTime))
 	}
-	length := time.Duration(seconds * float64(time.Second))
-	return length, checkWork(options, length)
+	var total time.Duration
+	for _, incident := range incidents {
+		length := incident.length + time.Duration(seconds*float64(time.Second))
+		if incident.trial {
+			length += time.Duration(latestTrial(options) * float64(time.Second))
+		}
+		lengths, total = append(lengths, length), total+length
+	}
+	return lengths, checkWork(options, total)
 }
 
 // latestTrial returns the most seconds that any node waits before a trial restart, or zero if trials are off.
@@ -73,21 +80,10 @@ func latestTrial(options actors.Options) float64 {
 	}
 }
 
-func (i incident) untilTrial(options actors.Options) time.Duration {
-	if !i.trial {
-		return 0
-	}
-	return time.Duration(latestTrial(options) * float64(time.Second))
-}
-
 // maxWork is how many ticks or samples the whole table may take. Each costs some microseconds.
 const maxWork = 2_500_000
 
-func checkWork(options actors.Options, aftermath time.Duration) error {
-	var total time.Duration
-	for _, incident := range incidents {
-		total += incident.length + aftermath + incident.untilTrial(options)
-	}
+func checkWork(options actors.Options, total time.Duration) error {
 	pace := scenario.Pace(options)
 	if total/pace <= maxWork {
 		return nil
