@@ -117,7 +117,7 @@ func (h *Host) build() error {
 	return h.addSystem()
 }
 
-// declare gives attributes to a component that is not in the node's lists. A component that is keeps its own. It returns the path.
+// declare declares a component with the attributes of c, unless the scenario has declared it already. It returns the path.
 func (h *Host) declare(kind *scenario.Kind, name string, c scenario.Component) string {
 	c.Kind, c.Name = kind, name
 	h.declared[c.Path()] = cmp.Or(h.declared[c.Path()], &c)

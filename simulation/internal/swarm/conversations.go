@@ -19,43 +19,38 @@ const (
 // endless is a timeout that no run outlasts.
 const endless = 7 * 24 * time.Hour
 
-// conversation is a fault of the requests between those two actors.
-type conversation struct {
-	name, target string
-	draw         func(*drawing, *incident)
-}
-
-var conversations = []conversation{
-	{"requests between actors", askerPath, func(d *drawing, i *incident) {
+// conversations are the faults of the requests between those two actors. Each has one target.
+var conversations = []fault{
+	{name: "requests between actors", targets: only(askerPath), draw: func(d *drawing, i *incident) {
 		i.begin = []step{d.asking(step{Via: []string{answerer}, Takes: d.upTo(d.options.Tick() / 2)})}
 	}},
-	{"deadlock of actors", askerPath, func(_ *drawing, i *incident) {
+	{name: "deadlock of actors", targets: only(askerPath), draw: func(_ *drawing, i *incident) {
 		i.begin = []step{{Do: scenario.ActorRequests, Result: scenario.ResultOK, Via: []string{answerer, asker}, Timeout: endless}}
 		i.sign = checker.Sign{Stops: true, Cause: checker.Bug}
 	}},
-	{"cycle of timeouts", askerPath, func(d *drawing, i *incident) {
+	{name: "cycle of timeouts", targets: only(askerPath), draw: func(d *drawing, i *incident) {
 		i.begin = []step{d.asking(step{Via: []string{answerer, asker}, Timeout: max(d.upTo(d.options.Tick()/2), milli)})}
 		i.sign = d.shownWhileRecent(askerPath)
 	}},
-	{"lost replies", answererPath, func(d *drawing, i *incident) {
+	{name: "lost replies", targets: only(answererPath), draw: func(d *drawing, i *incident) {
 		i.begin = []step{d.asking(step{Result: scenario.ResultLost, Timeout: d.options.Tick()})}
 		i.sign = d.shownWhileRecent(answererPath)
 	}},
-	{"growing mailbox", answererPath, func(d *drawing, i *incident) {
+	{name: "growing mailbox", targets: only(answererPath), draw: func(d *drawing, i *incident) {
 		i.begin = []step{d.asking(step{Takes: 2 * d.options.Tick(), Timeout: endless})}
 		i.sign = checker.Sign{ShownAt: answererPath, Within: d.options.StallTimeout + 15*d.options.Tick()}
 	}},
-	{"wait behind a backlog", askerPath, func(d *drawing, i *incident) {
+	{name: "wait behind a backlog", targets: only(askerPath), draw: func(d *drawing, i *incident) {
 		const ahead = 40
 		errands := step{Do: scenario.ActorSend, Count: ahead, Takes: min(i.length/ahead, d.options.StallTimeout/10).Truncate(milli)}
 		d.incidents = append(d.incidents, incident{fault: i.fault, target: answererPath, at: i.at, length: i.length, begin: []step{errands}})
 		i.begin = []step{{Do: scenario.ActorRequests, Result: scenario.ResultOK, Via: []string{answerer}, Timeout: endless}}
 	}},
-	{"stopped actor", answererPath, func(d *drawing, i *incident) {
+	{name: "stopped actor", targets: only(answererPath), draw: func(d *drawing, i *incident) {
 		i.begin, i.end = []step{d.asking(step{}), {Do: scenario.ActorStop}}, []step{{Do: scenario.ActorMend}}
 		i.sign = checker.Sign{ShownAt: scenario.SystemPath, Within: 8 * d.options.Tick()}
 	}},
-	{"actor given up", answererPath, func(d *drawing, i *incident) {
+	{name: "actor given up", targets: only(answererPath), draw: func(d *drawing, i *incident) {
 		i.begin, i.end = []step{d.asking(step{}), {Do: scenario.ActorGiveUp}}, []step{{Do: scenario.ActorMend}}
 		i.sign = checker.Sign{Stops: true, Cause: checker.Beyond, ShownAt: answererPath, Within: 8 * d.options.Tick()}
 	}},
@@ -88,7 +83,7 @@ func (d *drawing) drawConversations() {
 	var drawn []incident
 	for range 8 {
 		c, gap := pick(d.dice, conversations...), d.options.StallTimeout
-		i := incident{fault: c.name, target: c.target, at: max(d.moment(), milli), length: min(d.length()*pick[time.Duration](d.dice, 1, 1, 3), maxLength)}
+		i := incident{fault: c.name, target: d.targets(c)[0], at: max(d.moment(), milli), length: min(d.length()*pick[time.Duration](d.dice, 1, 1, 3), maxLength)}
 		meets := func(other incident) bool { return other.at <= i.over()+gap && i.at <= other.over()+gap }
 		if i.over() <= d.duration && !slices.ContainsFunc(drawn, meets) {
 			c.draw(d, &i)

@@ -9,6 +9,111 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm/checker"
 )
 
+// workFaults block the host's work, or slow it down.
+var workFaults = []fault{
+	{name: "stuck reconcile", targets: leaseGroups, aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck dispatcher", targets: only(dispatcher), aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck pool", targets: only(drivers), aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck commands", targets: plan.commandGroups, aspect: ofWork, draw: (*drawing).stuck},
+	// Some commands are in flight for longer than the stall timeout, and one finishes now and then.
+	{name: "slow commands", targets: only(kernel), aspect: ofWork, draw: func(d *drawing, i *incident) {
+		i.effect, i.every = crawling, max(d.upTo(d.options.StallTimeout*9/10), i.length/20, milli).Truncate(milli)
+	}},
+	{name: "stuck actor", targets: plan.actors, aspect: ofWork, draw: (*drawing).stuck},
+	// A lock is favoured, since no other wait can stall a request whose caller is still there.
+	{name: "stuck request", targets: plan.requests, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		d.stuckForLong(i, checker.Bug, pick(d.dice, wait{Place: scenario.OnLock}, d.deadlock(i.target)))
+	}},
+	{name: "stuck job", targets: jobs, aspect: ofWork, draw: (*drawing).stuck},
+	{name: "stuck listener", targets: listeners, aspect: ofWork, draw: (*drawing).stuck},
+	// Work waits for a server. Unrelated deadlocks may come at the same time.
+	{name: "hung server", targets: plan.works, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		d.stuckForLong(i, checker.Beyond, d.outward(i.target))
+		if d.oneIn(2) {
+			d.accompany(i, d.stuck)
+		}
+	}},
+	// Other work waits for work that hangs beyond the process.
+	{name: "hung holder", targets: holders, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		d.stuckForLong(i, checker.Beyond, d.outward(i.target))
+		if parentOf(i.target) == messages.PathRoutes {
+			i.wait = inCallTo(pick(d.dice, d.storeNames()...))
+		}
+		d.accompany(i, func(waiter *incident) {
+			d.stuck(waiter)
+			place := d.placeBehind(waiter.target, i.target)
+			if place != "" {
+				waiter.wait, waiter.behind = wait{Place: place}, i.target
+			}
+		})
+	}},
+	{name: "late deadlock", targets: plan.works, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		d.stuckForLong(i, checker.Beyond, d.outward(i.target))
+		i.then = wait{Place: pick(d.dice, scenario.OnLock, scenario.OnChannel)}
+	}},
+	// Work hangs in calls to a store that is away, whether or not the work was declared to need that store.
+	{name: "calls into an outage", targets: probed, draw: func(d *drawing, i *incident) {
+		between(storeHangs, step{Do: scenario.StoreHang}, step{Do: scenario.StoreHeal})(d, i)
+		d.untilTheTrial(i)
+		d.accompanyInCalls(i)
+	}},
+	{name: "hung call", targets: callers, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		d.stuckForLong(i, checker.Beyond, inCallTo(pick(d.dice, d.storeNames()...)))
+	}},
+	{name: "endless retries", targets: callers, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		if d.oneIn(3) {
+			d.stuckForLong(i, checker.Beyond, d.retries(i.target, "migrate", scenario.ResultDoubtful))
+		} else {
+			d.stuckForLong(i, checker.Outage, d.retries(i.target, "save", ""))
+		}
+		if d.oneIn(3) {
+			d.accompany(i, d.stuck)
+		}
+	}},
+	{name: "reported progress", targets: reporters, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		where := wait{Place: pick(d.dice, "", scenario.Spinning, scenario.OnDisk), Reports: d.pace(d.timeoutOf(i.target))}
+		i.effect, i.cause, i.wait = stuck, checker.Healthy, where
+	}},
+	{name: "long export", targets: callers, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		scan := d.retries(i.target, "scan", scenario.ResultOK)
+		scan.Every = d.briskPace(i.target)
+		d.stuckForLong(i, checker.Healthy, scan)
+	}},
+	{name: "paced work", targets: longOnPurpose, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		d.stuckForLong(i, checker.Healthy, wait{Place: scenario.Redialling, Latency: d.briskPace(i.target), Every: d.briskPace(i.target)})
+	}},
+	{name: "long computation", targets: jobs, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		d.stuckForLong(i, checker.Healthy, wait{Place: scenario.Spinning})
+	}},
+	{name: "long poll", targets: plan.requests, aspect: ofWork, draw: func(d *drawing, i *incident) {
+		d.stuckForLong(i, checker.Healthy, wait{Place: pick(d.dice, "", scenario.OnChannel, scenario.OnNetwork, scenario.Sleeping)})
+		i.effect = polling
+	}},
+	// The load stays within what ticks can follow: the queue takes three timeouts at most to get through, and
+	// no more than half a timeout's work arrives between two ticks.
+	{name: "overload", targets: smallQueues, aspect: ofLoad, draw: func(d *drawing, i *incident) {
+		queue, timeout := d.wirings()[i.target], d.timeoutOf(i.target)
+		through := pick(d.dice, timeout/2, timeout, 3*timeout)
+		takes := max((through * time.Duration(queue.Workers) / time.Duration(queue.Limit)).Truncate(milli), milli)
+		excess := pick(d.dice, 1.37, 1.93)
+		if timeout >= 60*d.options.Tick() || queue.ReportsProgress {
+			excess = pick(d.dice, excess, 11.3)
+		}
+		load := step{Do: scenario.DriversLoad}
+		if i.target == dispatcher {
+			load.Do = scenario.DispatcherLoad
+		}
+		i.end = []step{load}
+		load.Rate, load.Takes = float64(int(1000*excess*float64(queue.Workers)/takes.Seconds()))/1000, takes
+		i.begin = []step{load}
+		d.untilTheTrial(i)
+	}},
+	{name: "flood of mail", targets: dispatchedKinds, draw: func(d *drawing, i *incident) {
+		takes := max(d.options.Tick()/2, milli).Truncate(milli)
+		once(step{Do: scenario.ActorSend, Count: 1 + d.IntN(min(int(d.options.StallTimeout/takes), 100)), Takes: takes})(d, i)
+	}},
+}
+
 // deadlock draws a wait that only a restart would end. Some of these waits are hidden from the runtime.
 func (d *drawing) deadlock(work string) wait {
 	places := []scenario.Place{"", "", scenario.OnLock, scenario.OnLock, scenario.OnChannel, scenario.OnReply, scenario.OnConnection}
@@ -49,11 +154,6 @@ func (d *drawing) stuck(i *incident) {
 	i.effect, i.cause, i.wait = stuck, checker.Bug, d.deadlock(i.target)
 }
 
-// stuckRequest favours a lock, since no other wait can stall a request whose caller is still there.
-func (d *drawing) stuckRequest(i *incident) {
-	d.stuckForLong(i, checker.Bug, pick(d.dice, wait{Place: scenario.OnLock}, d.deadlock(i.target)))
-}
-
 // stuckForLong draws an incident that is as likely as not to outlast a trial.
 func (d *drawing) stuckForLong(i *incident, cause checker.Cause, where wait) {
 	i.effect, i.cause, i.wait = stuck, cause, where
@@ -80,29 +180,6 @@ func (d *drawing) accompany(i *incident, draw func(*incident)) {
 // convoy names the fault of each incident that accompanies another.
 const convoy = "convoy"
 
-// hungServer has work wait for a server. Unrelated deadlocks may come at the same time.
-func (d *drawing) hungServer(i *incident) {
-	d.stuckForLong(i, checker.Beyond, d.outward(i.target))
-	if d.oneIn(2) {
-		d.accompany(i, d.stuck)
-	}
-}
-
-// hungHolder has other work wait for work that hangs beyond the process.
-func (d *drawing) hungHolder(i *incident) {
-	d.stuckForLong(i, checker.Beyond, d.outward(i.target))
-	if parentOf(i.target) == messages.PathRoutes {
-		i.wait = inCallTo(pick(d.dice, d.storeNames()...))
-	}
-	d.accompany(i, func(waiter *incident) {
-		d.stuck(waiter)
-		place := d.placeBehind(waiter.target, i.target)
-		if place != "" {
-			waiter.wait, waiter.behind = wait{Place: place}, i.target
-		}
-	})
-}
-
 // placeBehind draws where some work would wait for a holder. It returns "" if the two have no dealings.
 func (d *drawing) placeBehind(work, holder string) scenario.Place {
 	switch {
@@ -117,23 +194,7 @@ func (d *drawing) placeBehind(work, holder string) scenario.Place {
 	}
 }
 
-func (d *drawing) lateDeadlock(i *incident) {
-	d.stuckForLong(i, checker.Beyond, d.outward(i.target))
-	i.then = wait{Place: pick(d.dice, scenario.OnLock, scenario.OnChannel)}
-}
-
 func inCallTo(store string) wait { return wait{Place: scenario.InCall, Store: store} }
-
-func (d *drawing) hungCall(i *incident) {
-	d.stuckForLong(i, checker.Beyond, inCallTo(pick(d.dice, d.storeNames()...)))
-}
-
-// callsIntoAnOutage has work hang in calls to a store that is away, whether or not the work was declared to need that store.
-func (d *drawing) callsIntoAnOutage(i *incident) {
-	between(storeHangs, step{Do: scenario.StoreHang}, step{Do: scenario.StoreHeal})(d, i)
-	d.untilTheTrial(i)
-	d.accompanyInCalls(i)
-}
 
 // accompanyInCalls has other work hang in calls to the incident's store. The store's own faults settle the real cause: see causeOfCalls.
 func (d *drawing) accompanyInCalls(i *incident) {
@@ -142,41 +203,6 @@ func (d *drawing) accompanyInCalls(i *incident) {
 
 func (d *drawing) retries(work, operation string, outcome scenario.Result) wait {
 	return wait{Place: scenario.Retrying, Store: pick(d.dice, d.storeNames()...), Operation: operation, Outcome: outcome, Every: d.pace(d.timeoutOf(work))}
-}
-
-func (d *drawing) endlessRetries(i *incident) {
-	if d.oneIn(3) {
-		d.stuckForLong(i, checker.Beyond, d.retries(i.target, "migrate", scenario.ResultDoubtful))
-	} else {
-		d.stuckForLong(i, checker.Outage, d.retries(i.target, "save", ""))
-	}
-	if d.oneIn(3) {
-		d.accompany(i, d.stuck)
-	}
-}
-
-func (d *drawing) reportedProgress(i *incident) {
-	where := wait{Place: pick(d.dice, "", scenario.Spinning, scenario.OnDisk), Reports: d.pace(d.timeoutOf(i.target))}
-	i.effect, i.cause, i.wait = stuck, checker.Healthy, where
-}
-
-func (d *drawing) longExport(i *incident) {
-	scan := d.retries(i.target, "scan", scenario.ResultOK)
-	scan.Every = d.briskPace(i.target)
-	d.stuckForLong(i, checker.Healthy, scan)
-}
-
-func (d *drawing) pacedWork(i *incident) {
-	d.stuckForLong(i, checker.Healthy, wait{Place: scenario.Redialling, Latency: d.briskPace(i.target), Every: d.briskPace(i.target)})
-}
-
-func (d *drawing) longComputation(i *incident) {
-	d.stuckForLong(i, checker.Healthy, wait{Place: scenario.Spinning})
-}
-
-func (d *drawing) longPoll(i *incident) {
-	d.stuckForLong(i, checker.Healthy, wait{Place: pick(d.dice, "", scenario.OnChannel, scenario.OnNetwork, scenario.Sleeping)})
-	i.effect = polling
 }
 
 // silence draws where a supervisor's loop or task hangs.
@@ -196,45 +222,4 @@ func explained(e effect, finding messages.Finding) func(*drawing, *incident) {
 		d.untilTheTrial(i)
 		d.accompanyInCalls(i)
 	}
-}
-
-// overload stays within what ticks can follow: the queue takes three timeouts at most to get through, and
-// no more than half a timeout's work arrives between two ticks.
-func (d *drawing) overload(i *incident) {
-	queue, timeout := d.wirings()[i.target], d.timeoutOf(i.target)
-	through := pick(d.dice, timeout/2, timeout, 3*timeout)
-	takes := max((through * time.Duration(queue.Workers) / time.Duration(queue.Limit)).Truncate(milli), milli)
-	excess := pick(d.dice, 1.37, 1.93)
-	if timeout >= 60*d.options.Tick() || queue.ReportsProgress {
-		excess = pick(d.dice, excess, 11.3)
-	}
-	load := step{Do: scenario.DriversLoad}
-	if i.target == dispatcher {
-		load.Do = scenario.DispatcherLoad
-	}
-	i.end = []step{load}
-	load.Rate, load.Takes = float64(int(1000*excess*float64(queue.Workers)/takes.Seconds()))/1000, takes
-	i.begin = []step{load}
-	d.untilTheTrial(i)
-}
-
-func (d *drawing) flood(i *incident) {
-	takes := max(d.options.Tick()/2, milli).Truncate(milli)
-	once(step{Do: scenario.ActorSend, Count: 1 + d.IntN(min(int(d.options.StallTimeout/takes), 100)), Takes: takes})(d, i)
-}
-
-// crashLoop sends its mail only half way through, when the actors panic at their start.
-func (d *drawing) crashLoop(i *incident) {
-	backOff := pick(d.dice, 0, max(d.options.Tick(), d.upTo(d.timeoutOf(i.target)/6)).Truncate(milli))
-	between(crashing, step{Do: scenario.ActorCrash, BackOff: backOff}, step{Do: scenario.ActorMend})(d, i)
-	if i.length > 2*backOff {
-		i.midway = []step{{Do: scenario.ActorSend}}
-	}
-}
-
-func (d *drawing) silentTask(i *incident) {
-	hang := step{Do: scenario.TaskHang, Task: task, Wait: d.silence(i, i.target+"/"+task)}
-	i.begin = []step{{Do: scenario.TaskBegin, Task: task}, hang}
-	i.end = []step{{Do: scenario.TaskEnd, Task: task, Result: scenario.ResultCancelled}}
-	d.untilTheTrial(i)
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -65,30 +66,23 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	}
 	result := Result{Faults: map[string]int{}, Reasons: map[messages.Reason]int{}, Stalls: map[messages.StallKind]int{}}
 	var mu sync.Mutex
-	var started uint64
-	next := func() (seed uint64, more bool) {
-		mu.Lock()
-		defer mu.Unlock()
-		if started == config.Seeds || config.FailFast && len(result.Failures) > 0 {
-			return 0, false
-		}
-		started++
-		return config.From + started - 1, true
-	}
+	var started atomic.Uint64
+	var failed atomic.Bool
 	group, ctx := errgroup.WithContext(ctx)
 	for range runtime.GOMAXPROCS(0) {
 		group.Go(func() error {
 			for {
-				seed, more := next()
-				if !more {
+				nth := started.Add(1) - 1
+				if nth >= config.Seeds || config.FailFast && failed.Load() {
 					return nil
 				}
-				outcome, err := playSeed(ctx, draw(seed, config.Duration), nil)
+				outcome, err := playSeed(ctx, draw(config.From+nth, config.Duration), nil)
 				if err != nil {
 					return err
 				}
 				mu.Lock()
 				result.add(outcome)
+				failed.Store(len(result.Failures) > 0)
 				if config.Progress != nil {
 					config.Progress(result.Passed, len(result.Failures))
 				}
