@@ -80,7 +80,7 @@ func (i *interceptor) note(operation *actors.Operation, recorded error) error {
 	if recorded == nil {
 		i.lastFailed.Store(nil)
 		i.succeeded.Store(true)
-	} else if !errors.Is(recorded, wiring.ErrMoot) {
+	} else if !errors.Is(recorded, context.Canceled) {
 		i.lastFailed.Store(operation)
 	}
 	return recorded

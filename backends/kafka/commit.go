@@ -104,7 +104,7 @@ func (e *exchange) do(ctx context.Context, ask func() (committed bool, err error
 		if outcome != wiring.Ruined {
 			e.failed.Store(operation)
 		}
-		outcome.End(operation, &call, err)
+		call.End(outcome.Of(err))
 		return err
 	}
 	clearsFailure := committed && e.failed.CompareAndSwap(operation, nil)

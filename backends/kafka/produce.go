@@ -122,7 +122,7 @@ func (p *producer) OnProduceRecordUnbuffered(record *kgo.Record, err error) {
 			}
 		}
 	}
-	outcome.End(waited.operation, &waited.call, err)
+	waited.call.End(outcome.Of(err))
 }
 
 // OnBrokerE2E ends the refusal of a broker that could not be reached.

@@ -33,12 +33,7 @@ type asyncCalls struct {
 	connection *connection
 
 	mu    sync.Mutex
-	calls map[*nats.Msg][]asyncCall // oldest first, since a host may send one message again
-}
-
-type asyncCall struct {
-	operation *actors.Operation
-	call      actors.Call
+	calls map[*nats.Msg][]actors.Call // oldest first, since a host may send one message again
 }
 
 // newAsyncCalls returns nil if the host has a handler of its own for acknowledgements or errors. The driver keeps one
@@ -48,7 +43,7 @@ func newAsyncCalls(c *connection, opts []jetstream.JetStreamOpt) *asyncCalls {
 	if setsHandler(opts) {
 		return nil
 	}
-	return &asyncCalls{connection: c, calls: map[*nats.Msg][]asyncCall{}}
+	return &asyncCalls{connection: c, calls: map[*nats.Msg][]actors.Call{}}
 }
 
 // setsHandler reports whether the options leave a function in the driver's settings. It needs no field's name:
@@ -74,7 +69,7 @@ func (a *asyncCalls) handlers() []jetstream.JetStreamOpt {
 func (a *asyncCalls) begin(msg *nats.Msg, operation *actors.Operation) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.calls[msg] = append(a.calls[msg], asyncCall{operation, operation.Begin()})
+	a.calls[msg] = append(a.calls[msg], operation.Begin())
 }
 
 func (a *asyncCalls) end(msg *nats.Msg, err error) {
@@ -88,6 +83,6 @@ func (a *asyncCalls) end(msg *nats.Msg, err error) {
 	a.mu.Unlock()
 	if len(waiting) > 0 { // else it went through the embedded JetStream
 		a.connection.note(err)
-		outcomeOf(err).End(waiting[0].operation, &waiting[0].call, err)
+		waiting[0].End(outcomeOf(err).Of(err))
 	}
 }

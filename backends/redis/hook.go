@@ -148,7 +148,7 @@ func (w *watch) end(ctx context.Context, c *call, err error) {
 	if underWay == (actors.Call{}) {
 		c.operation.Record(outcome.Of(err))
 	} else {
-		outcome.End(c.operation, &underWay, err)
+		underWay.End(outcome.Of(err))
 	}
 }
 

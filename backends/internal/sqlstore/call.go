@@ -117,7 +117,7 @@ func (s *Session) count(ctx context.Context, result Result) {
 	case result.Err == nil:
 		w.succeeded(c, &underWay, &s.tx, result)
 	case flags&callUnread != 0 && gaveUp(ctx, result.Fault):
-		wiring.Ruined.End(c.operation, &underWay, result.Err)
+		underWay.End(wiring.ErrRuined)
 	default:
 		w.failed(ctx, c, &underWay, &s.tx, result.Fault, result.Err)
 	}
@@ -169,7 +169,7 @@ func (w *Watch) failed(ctx context.Context, c *call, underWay *actors.Call, tx *
 	case fault.ReadOnly:
 		w.mend()
 	}
-	outcome.End(c.operation, underWay, err)
+	underWay.End(outcome.Of(err))
 
 	switch outcome {
 	case wiring.Answer:

@@ -80,11 +80,8 @@ func Operation(ctx context.Context, drivers string) string {
 	return drivers
 }
 
-// ErrMoot is recorded for a call that says nothing about the store, good or bad.
-var ErrMoot = context.Canceled
-
-// ErrRuined is recorded for a call that the caller's own input ruined, however long the call took. [ErrMoot] will not
-// do for a slow call: after a second, the runtime takes it for a caller that gave up on the store.
+// ErrRuined is recorded for a call that the caller's own input ruined, however long the call took. A plain
+// cancellation will not do: after a second, the runtime takes it for a caller that gave up on the store.
 var ErrRuined = store.ErrRuined
 
 // Over reports whether ctx has ended. A call that starts with such a context cannot reach the store. Over also compares
@@ -116,20 +113,10 @@ func (o Outcome) Of(err error) error {
 	case Doubtful:
 		return actors.Doubtful(err)
 	case Ruined:
-		return ErrMoot
+		return ErrRuined
 	default:
 		return err
 	}
-}
-
-// End ends a call of the operation, whose error has this outcome.
-func (o Outcome) End(operation *actors.Operation, call *actors.Call, err error) {
-	if o != Ruined {
-		call.End(o.Of(err))
-		return
-	}
-	call.Discard() // End would take a slow call for a caller that gave up
-	operation.Record(ErrMoot)
 }
 
 func (o Outcome) String() string { return [...]string{"failure", "answer", "doubtful", "ruined"}[o] }
