@@ -14,7 +14,7 @@ import (
 
 // outcomes has every error of etcd's that a recorded call can get, as a test checks. The errors' gRPC codes mislead: a
 // refused password and an empty key share one code, and so do "not leader" and "lease exists".
-var outcomes = map[wiring.Outcome][]error{
+var outcomes = wiring.Table[error]{
 	// The quorum has taken the request, and its data says no.
 	wiring.Answer: {
 		rpctypes.ErrGRPCKeyNotFound, rpctypes.ErrGRPCCompacted, rpctypes.ErrGRPCFutureRev,
@@ -45,21 +45,10 @@ var outcomes = map[wiring.Outcome][]error{
 	},
 }
 
-// outcomeByText finds an error by its text, as the driver does, because versions of etcd give one error different
-// codes.
-var outcomeByText = func() map[string]wiring.Outcome {
-	index := map[string]wiring.Outcome{}
-	for outcome, errs := range outcomes {
-		for _, err := range errs {
-			index[rpctypes.ErrorDesc(err)] = outcome
-		}
-	}
-	return index
-}()
-
 func outcomeOf(err error) wiring.Outcome {
 	reply := status.Convert(err)
-	if outcome, known := outcomeByText[reply.Message()]; known {
+	// An error is found by its text, as the driver does, because versions of etcd give one error different codes.
+	if outcome, listed := outcomes.Find(func(known error) bool { return rpctypes.ErrorDesc(known) == reply.Message() }); listed {
 		return outcome
 	}
 	switch reply.Code() {

@@ -2,12 +2,10 @@ package etcd
 
 import (
 	"context"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +27,7 @@ func TestEveryErrorOfEtcdIsInTheTableOnce(t *testing.T) {
 	for _, match := range regexp.MustCompile(`status\.Error\(codes\.\w+, "(.+)"\)`).FindAllStringSubmatch(string(source), -1) {
 		defined = append(defined, match[1])
 	}
-	for _, errs := range append(slices.Collect(maps.Values(outcomes)), unrecorded) {
+	for _, errs := range append(outcomes[:], unrecorded) {
 		for _, err := range errs {
 			listed = append(listed, rpctypes.ErrorDesc(err))
 		}

@@ -17,7 +17,7 @@ import (
 // outcomes has the errors of Kafka's protocol whose meaning is clear. Every other error is doubtful: a name is
 // misspelt, or the client's settings and the cluster's disagree, or the error belongs to administration. A test lists
 // those, so that an error which is new in the driver gets a decision.
-var outcomes = map[wiring.Outcome][]*kerr.Error{
+var outcomes = wiring.Table[*kerr.Error]{
 	wiring.Answer: {
 		// The group has moved on without this member
 		kerr.RebalanceInProgress, kerr.IllegalGeneration, kerr.UnknownMemberID, kerr.FencedMemberEpoch, kerr.StaleMemberEpoch,
@@ -72,12 +72,8 @@ func outcomeOf(err error) wiring.Outcome {
 		return wiring.Answer
 	}
 	if reply, replied := errors.AsType[*kerr.Error](err); replied {
-		for outcome, errs := range outcomes {
-			if slices.ContainsFunc(errs, func(listed *kerr.Error) bool { return listed.Code == reply.Code }) {
-				return outcome
-			}
-		}
-		return wiring.Doubtful
+		outcome, _ := outcomes.Find(func(listed *kerr.Error) bool { return listed.Code == reply.Code })
+		return outcome
 	}
 	if unreachable(err) || gaveUp(err) {
 		return wiring.Failure

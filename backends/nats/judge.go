@@ -3,7 +3,6 @@ package natshealth
 import (
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -15,7 +14,7 @@ import (
 // replies has the error codes of JetStream that their status does not judge rightly. For any other code, a status of
 // 429 or from 500 up is a failure, and the rest is doubtful: the caller and the stream's setup disagree, and either
 // may be wrong. A test checks the server's whole list.
-var replies = map[wiring.Outcome][]jetstream.ErrorCode{
+var replies = wiring.Table[jetstream.ErrorCode]{
 	wiring.Answer: {
 		10037, 10043, // no such message or sequence
 		10063, 10070, 10071, 10164, // the last sequence or message id is not the expected one
@@ -42,29 +41,24 @@ var replies = map[wiring.Outcome][]jetstream.ErrorCode{
 const codeStoreFailed jetstream.ErrorCode = 10077
 
 // driverErrors are the driver's own errors that are not failures.
-var driverErrors = []struct {
-	outcome wiring.Outcome
-	errs    []error
-}{
-	{wiring.Answer, []error{jetstream.ErrKeyNotFound, jetstream.ErrKeyDeleted, jetstream.ErrMsgNotFound}},
+var driverErrors = wiring.Table[error]{
+	wiring.Answer: {jetstream.ErrKeyNotFound, jetstream.ErrKeyDeleted, jetstream.ErrMsgNotFound},
 	// No stream has the subject, or its stream is away. The probe tells which.
-	{wiring.Doubtful, []error{jetstream.ErrNoStreamResponse}},
+	wiring.Doubtful: {jetstream.ErrNoStreamResponse},
 	// The call never left the process, or the host itself ended it.
-	{wiring.Ruined, []error{
+	wiring.Ruined: {
 		jetstream.ErrInvalidKey, jetstream.ErrInvalidOption, jetstream.ErrInvalidSubject, jetstream.ErrTTLOnDeleteNotSupported,
 		jetstream.ErrAsyncPublishReplySubjectSet, jetstream.ErrTooManyStalledMsgs, jetstream.ErrJetStreamPublisherClosed,
 		nats.ErrBadSubject, nats.ErrBadHeaderMsg, nats.ErrMaxPayload, nats.ErrInvalidMsg, nats.ErrConnectionDraining,
-	}},
+	},
 }
 
 func outcomeOf(err error) wiring.Outcome {
 	if err == nil {
 		return wiring.Answer
 	}
-	for _, row := range driverErrors {
-		if slices.ContainsFunc(row.errs, func(known error) bool { return errors.Is(err, known) }) {
-			return row.outcome
-		}
+	if outcome, listed := driverErrors.Find(func(known error) bool { return errors.Is(err, known) }); listed {
+		return outcome
 	}
 	if reply, replied := errors.AsType[*jetstream.APIError](err); replied {
 		return outcomeOfReply(reply)
@@ -76,12 +70,10 @@ func outcomeOf(err error) wiring.Outcome {
 }
 
 func outcomeOfReply(reply *jetstream.APIError) wiring.Outcome {
-	for outcome, codes := range replies {
-		if slices.Contains(codes, reply.ErrorCode) {
-			return outcome
-		}
-	}
+	outcome, listed := replies.Find(func(code jetstream.ErrorCode) bool { return code == reply.ErrorCode })
 	switch {
+	case listed:
+		return outcome
 	case reply.ErrorCode == codeStoreFailed && strings.Contains(reply.Description, "too large"):
 		return wiring.Ruined
 	case reply.ErrorCode == codeStoreFailed && strings.Contains(reply.Description, "per subject"): // full, or used as a lock

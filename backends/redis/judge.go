@@ -12,32 +12,29 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// replies lists the errors that Redis sends, by how they start once "ERR " is dropped. The first match decides. An
-// error that matches no row is doubtful, such as an unknown command, a script's error or a missing consumer group.
-var replies = []struct {
-	outcome  wiring.Outcome
-	prefixes []string
-}{
-	{wiring.Failure, []string{
+// replies lists the errors that Redis sends, by how they start once "ERR " is dropped. An
+// error that is not listed is doubtful, such as an unknown command, a script's error or a missing consumer group.
+var replies = wiring.Table[string]{
+	wiring.Failure: {
 		"LOADING ", "BUSY ", "OOM ", "MISCONF ", "READONLY ", "MASTERDOWN ", "NOMASTERLINK ", "NOREPLICAS ", "IOERR ",
 		"CLUSTERDOWN ", "TRYAGAIN ", "MOVED ", "ASK ", "REDIRECT ", // a redirection gets here only if it was not followed
 		"NOAUTH ", "WRONGPASS ", "NOPERM ", "DENIED ", "max number of clients",
 		"UNBLOCKED force unblock", // the master has become a replica
-	}},
-	{wiring.Ruined, []string{
+	},
+	wiring.Ruined: {
 		"EXECABORT Transaction discarded because of previous errors", // the command that caused it has its own
 		"NOSCRIPT ",      // the driver goes on to send the script, and that is the call
 		"Protocol error", // such as a value that is too large
 		"CROSSSLOT ",
-	}},
-	{wiring.Answer, []string{
+	},
+	wiring.Answer: {
 		string(redis.Nil), string(redis.TxFailedErr),
 		"WRONGTYPE ", "BUSYKEY ", "BUSYGROUP ", "NOTBUSY ", "UNKILLABLE ", "NOPROTO ", "UNBLOCKED client unblocked",
 		"syntax error", "wrong number of arguments", "invalid ", "Invalid ", "no such key", "index out of range",
 		"value is ", "hash value is ", "increment ", "decrement ", "resulting score is ", "min or max ", "weight value is ",
 		"timeout is ", "offset is ", "bit is ", "bit offset is ", "string exceeds maximum", "source and destination ",
 		"The ID specified in X", "Number of keys can't", "Error compiling script",
-	}},
+	},
 }
 
 // wrappers come before the error that matters: in a transaction, and before Redis 7 in a script.
@@ -45,12 +42,8 @@ var wrappers = []string{"EXECABORT Transaction discarded because of: ", ": -"}
 
 func judgeReply(reply string) wiring.Outcome {
 	reply = strings.TrimPrefix(reply, "ERR ")
-	for _, row := range replies {
-		for _, prefix := range row.prefixes {
-			if strings.HasPrefix(reply, prefix) {
-				return row.outcome
-			}
-		}
+	if outcome := wiring.ByPrefix(replies, reply); outcome != wiring.Doubtful {
+		return outcome
 	}
 	for _, wrapper := range wrappers {
 		if _, inner, found := strings.Cut(reply, wrapper); found && judgeReply(inner) == wiring.Failure {

@@ -3,7 +3,6 @@ package sqlwatch
 import (
 	"errors"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/nodehealth/nodehealth/backends/internal/sqlstore"
@@ -79,7 +78,7 @@ const (
 
 // mysqlNumbers has the errors of MySQL and MariaDB whose SQLSTATE is too coarse, as HY000 and 42000 are.
 // None has one meaning on MySQL and another on MariaDB.
-var mysqlNumbers = map[wiring.Outcome][]uint16{
+var mysqlNumbers = wiring.Table[uint16]{
 	wiring.Failure: {
 		1004, 1016, 1021, 1023, 1024, 1026, 1030, 1180, 1181, 1598, // a file, the engine or the log failed
 		1033, 1034, 1194, 1195, 1712, // corruption
@@ -115,18 +114,16 @@ var mysqlNumbers = map[wiring.Outcome][]uint16{
 // judgeMySQL judges an error by its number. For a number that is not listed, the class of the SQLSTATE decides, which
 // is standard.
 func judgeMySQL(number uint16, state string) sqlstore.Fault {
-	fault := sqlstore.Fault{
-		Outcome:       sqlstore.JudgeSQLState(state, "").Outcome,
+	outcome, listed := mysqlNumbers.Find(func(known uint16) bool { return known == number })
+	if !listed {
+		outcome = sqlstore.JudgeSQLState(state, "").Outcome
+	}
+	return sqlstore.Fault{
+		Outcome:       outcome,
 		Interrupted:   number == mysqlInterrupted,
 		ServerTimeout: number == mysqlLockWaitTimeout || number == mariaDBStatementTimeout || number == mysqlStatementTimeout,
 		ReadOnly:      number == mysqlOptionPrevents || number == mysqlReadOnlyTransaction || number == mysqlReadOnlyMode,
 	}
-	for outcome, numbers := range mysqlNumbers {
-		if slices.Contains(numbers, number) {
-			fault.Outcome = outcome
-		}
-	}
-	return fault
 }
 
 // judgeSQLite judges one of SQLite's primary result codes.

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,9 +30,8 @@ func TestEachClassOfErrorHasItsOutcome(t *testing.T) {
 }
 
 func TestNoRowOfTheTableIsHiddenByAnother(t *testing.T) {
-	for i, row := range sqlStates {
-		for _, earlier := range sqlStates[:i] {
-			assert.False(t, strings.HasPrefix(row.code, earlier.code) && strings.HasPrefix(row.routine, earlier.routine), "%v by %v", row, earlier)
-		}
+	keys := slices.Concat(sqlStates[:]...)
+	for i, key := range keys {
+		assert.NotContains(t, keys[:i], key)
 	}
 }

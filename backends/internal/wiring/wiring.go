@@ -6,6 +6,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -94,7 +96,7 @@ func Over(ctx context.Context) bool {
 // Cancelled reports whether the caller withdrew, whatever error the driver made of that.
 func Cancelled(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
 
-// Outcome is what an error says about the store. Each backend has a table of them for its server's errors.
+// Outcome is what an error says about the store. Each backend has a [Table] of them for its server's errors.
 type Outcome uint8
 
 // The outcomes.
@@ -117,6 +119,32 @@ func (o Outcome) Of(err error) error {
 	default:
 		return err
 	}
+}
+
+// A Table lists a server's errors, or their codes, under their outcomes.
+type Table[Key any] [Ruined + 1][]Key
+
+// Find returns the outcome of the first key that matches. If no key matches, the outcome is Doubtful.
+func (t Table[Key]) Find(matches func(Key) bool) (_ Outcome, listed bool) {
+	for outcome, keys := range t {
+		if slices.ContainsFunc(keys, matches) {
+			return Outcome(outcome), true
+		}
+	}
+	return Doubtful, false
+}
+
+// ByPrefix returns the outcome of the longest key that text starts with, or else Doubtful.
+func ByPrefix(table Table[string], text string) Outcome {
+	found, longest := Doubtful, 0
+	for outcome, prefixes := range table {
+		for _, prefix := range prefixes {
+			if len(prefix) > longest && strings.HasPrefix(text, prefix) {
+				found, longest = Outcome(outcome), len(prefix)
+			}
+		}
+	}
+	return found
 }
 
 func (o Outcome) String() string { return [...]string{"failure", "answer", "doubtful", "ruined"}[o] }
