@@ -7,6 +7,7 @@
 package httpwatch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -118,14 +119,8 @@ func (s *Server) Wrap(next http.Handler) http.Handler {
 }
 
 func isNil(next http.Handler) bool {
-	switch next := next.(type) {
-	case *http.ServeMux:
-		return next == nil
-	case http.HandlerFunc:
-		return next == nil
-	default:
-		return next == nil
-	}
+	function, isFunction := next.(http.HandlerFunc)
+	return next == nil || next == (*http.ServeMux)(nil) || isFunction && function == nil
 }
 
 type handler struct {
@@ -157,7 +152,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if h.needsVisit(route, r) {
 			v := &visit{server: h.server, request: request, route: route, path: pathOf(r)}
 			defer v.end(r, answer)
-			h.serveMarked(followed, r, v)
+			marked := r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+			defer copyBack(r, marked)
+			h.serve(followed, marked, v)
 		} else {
 			h.next.ServeHTTP(followed, r)
 		}
@@ -178,12 +175,6 @@ func underTimeoutHandler(r *http.Request) bool {
 // because a visit doubles the cost of watching.
 func (h *handler) needsVisit(route string, r *http.Request) bool {
 	return isCatchAll(route) || h.server.wrappers.Load() > 1 || r.ContentLength != 0
-}
-
-func (h *handler) serveMarked(w http.ResponseWriter, r *http.Request, v *visit) {
-	marked := v.mark(r)
-	defer copyBack(r, marked)
-	h.serve(w, marked, v)
 }
 
 // serve calls the host's handler, and then takes the route that a router behind it has left in the request.

@@ -31,7 +31,9 @@ type response struct {
 func (r *response) begin(status int) {
 	if r.status == 0 && status >= http.StatusOK {
 		r.status = status
-		r.ignoreIfOurs()
+		if ownresponse.Is(r.header) {
+			r.request.Ignore()
+		}
 		if status == http.StatusServiceUnavailable && evidence.Here().CalledByTimeoutHandler() {
 			(*routes.Request)(r.request).LeavesHandlerBehind()
 		}
@@ -58,12 +60,6 @@ func (r *response) hijacked(conn net.Conn, buffer *bufio.ReadWriter, err error) 
 		r.request.Streaming()
 	}
 	return conn, buffer, err
-}
-
-func (r *response) ignoreIfOurs() {
-	if ownresponse.Is(r.header) {
-		r.request.Ignore()
-	}
 }
 
 // failure judges a handler that has returned.

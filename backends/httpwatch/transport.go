@@ -70,8 +70,7 @@ func (c *Client) Wrap(next http.RoundTripper) http.RoundTripper {
 }
 
 func isNilTransport(next http.RoundTripper) bool {
-	standard, isStandard := next.(*http.Transport)
-	return next == nil || isStandard && standard == nil
+	return next == nil || next == (*http.Transport)(nil)
 }
 
 // StoreOf returns the store of a transport that [Transport] made, or nil. It is for [actors.WaitsOn], and for

@@ -33,11 +33,6 @@ func visitOf(ctx context.Context) *visit {
 	return nil
 }
 
-// mark returns a copy of r that carries the visit.
-func (v *visit) mark(r *http.Request) *http.Request {
-	return r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
-}
-
 // copyBack copies to the original request what the handler left in the copy that it served. Middleware further out
 // reads the pattern and its values afterwards, and net/http removes only the temporary files of the original's form.
 func copyBack(original, served *http.Request) {

@@ -57,7 +57,7 @@ type Option func(*config)
 
 type config struct {
 	fatal      bool
-	provider   *actors.Store
+	provider   *actors.Store // nil if it is not named
 	membership []actors.ComponentOption
 }
 
@@ -82,10 +82,9 @@ func RequireMembership() Option {
 
 // Member is a watched member of a cluster.
 type Member struct {
+	config             config
 	health             *actors.NodeHealth
 	system             *actor.ActorSystem
-	fatal              bool
-	provider           *actors.Store // nil if it is not named
 	membership, gossip *actors.Condition
 	unsubscribe        func()
 
@@ -102,22 +101,17 @@ func Watch[T Topology[M], M Peer, State any](h *actors.NodeHealth, system *actor
 	if system == nil || gossip == nil {
 		return nil, errors.New("protocluster: Watch needs the cluster's ActorSystem and Gossip")
 	}
-	var c config
+	m := &Member{health: h, system: system}
 	for _, opt := range opts {
-		opt(&c)
+		opt(&m.config)
 	}
-	m := &Member{health: h, system: system, fatal: c.fatal, provider: c.provider}
 	var err error
-	m.membership, err = h.AddCondition("membership", c.membership...)
+	m.membership, err = h.AddCondition("membership", m.config.membership...)
 	if err != nil {
 		return nil, fmt.Errorf("protocluster: %w", err)
 	}
-	m.gossip, err = h.AddCondition("gossip", actors.CheckedBy(func(context.Context) (messages.Verdict, error) {
-		return m.ping(func() error {
-			_, err := gossip.GetState("nodehealth") // no one sets this key, so the reply is empty
-			return err
-		}), nil
-	}))
+	check := func(context.Context) (messages.Verdict, error) { return ping(m, gossip), nil }
+	m.gossip, err = h.AddCondition("gossip", actors.CheckedBy(check))
 	if err != nil {
 		m.membership.Remove()
 		return nil, fmt.Errorf("protocluster: %w", err)
@@ -157,7 +151,7 @@ func (m *Member) update(listed listing) {
 	leaving := state == messages.Stopping || state == messages.Stopped || m.system.IsStopped()
 	evictedNow := m.standing.update(listed, leaving)
 	m.publish()
-	if evictedNow && m.fatal {
+	if evictedNow && m.config.fatal {
 		m.askForRestart()
 	}
 }
@@ -166,14 +160,14 @@ func (m *Member) publish() {
 	_ = m.membership.Set(m.standing.verdict()) // it refuses only a malformed verdict
 }
 
-func (m *Member) ping(ask func() error) messages.Verdict {
+func ping[State any](m *Member, gossip Gossiper[State]) messages.Verdict {
 	m.mu.Lock()
 	started := m.standing.everListed
 	m.mu.Unlock()
 	if !started { // the gossiper panics until StartMember has spawned its actor
 		return down(ReasonNotMember, "The member has not joined, so its gossip actor is not asked.")
 	}
-	if err := ask(); err != nil {
+	if _, err := gossip.GetState("nodehealth"); err != nil { // no one sets this key, so the reply is empty
 		return down(ReasonGossipSilent, "The gossip actor did not answer: "+err.Error()+".")
 	}
 	return messages.Verdict{Status: messages.Up}

@@ -15,10 +15,9 @@ import (
 // does.
 func (m *Member) askForRestart() {
 	waits := m.providerWasInTrouble() && m.stall() == nil
-	if waits {
-		return
+	if !waits {
+		m.health.Fatal(messages.Origin{Part: "cluster", Task: "membership"}, ErrEvicted)
 	}
-	m.health.Fatal(messages.Origin{Part: "cluster", Task: "membership"}, ErrEvicted)
 }
 
 // providerWasInTrouble looks at past errors, because the news of an eviction comes through the store once the store
@@ -36,10 +35,10 @@ func (m *Member) providerWasInTrouble() bool {
 func (m *Member) mayBeProviders(component string) bool {
 	parent, name := path.Split(component)
 	onWritePath := parent == messages.PathStores+"/" || parent == "leaseStores/"
-	if m.provider == nil {
+	if m.config.provider == nil {
 		return onWritePath
 	}
-	return name == m.provider.Name() && (onWritePath || parent == messages.PathSecondaryStores+"/")
+	return name == m.config.provider.Name() && (onWritePath || parent == messages.PathSecondaryStores+"/")
 }
 
 func (m *Member) stall() (err error) {
@@ -48,8 +47,8 @@ func (m *Member) stall() (err error) {
 		settle := max(o.StallTimeout/10, 100*time.Millisecond)
 		o.StallTimeout = settle + time.Duration(float64(settle)*float64(actors.Weight(m.health.ID(), 0))/math.MaxUint64)
 	})}
-	if m.provider != nil {
-		options = append(options, actors.WaitsOn(m.provider))
+	if m.config.provider != nil {
+		options = append(options, actors.WaitsOn(m.config.provider))
 	}
 	m.rejoin, err = m.health.AddCondition("rejoin", options...)
 	if err != nil {
