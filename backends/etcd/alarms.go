@@ -17,10 +17,8 @@ import (
 // alarmsTimeout bounds a reading of the alarms outside a probe.
 const alarmsTimeout = 5 * time.Second
 
-// alarms are the alarms that a cluster has raised, each written as "NOSPACE on member 8e9e05c52164694d".
-type alarms []string
-
-func readAlarms(ctx context.Context, conn *grpc.ClientConn) (raised alarms, _ error) {
+// readAlarms lists the alarms that a cluster has raised, each written as "NOSPACE on member 8e9e05c52164694d".
+func readAlarms(ctx context.Context, conn *grpc.ClientConn) (raised []string, _ error) {
 	maintenance := etcdserverpb.NewMaintenanceClient(conn)
 	// Listing the alarms costs the cluster a write, so the member's status is asked first. Some versions give the
 	// status only to root.
@@ -36,17 +34,17 @@ func readAlarms(ctx context.Context, conn *grpc.ClientConn) (raised alarms, _ er
 	return raised, err
 }
 
-func (a alarms) err() error {
-	if len(a) == 0 {
+func alarmError(raised []string) error {
+	if len(raised) == 0 {
 		return nil
 	}
-	return fmt.Errorf("etcd has raised the alarm %s", strings.Join(a, ", "))
+	return fmt.Errorf("etcd has raised the alarm %s", strings.Join(raised, ", "))
 }
 
 // watchAlarms reads the alarms while calls succeed, until the client closes. The runtime does not probe a store whose
 // calls succeed, and reads and keep-alives still succeed under NOSPACE.
 func watchAlarms(client *clientv3.Client, calls *interceptor, h *actors.NodeHealth) {
-	var before alarms
+	var before []string
 	for {
 		select {
 		case <-client.Ctx().Done():
@@ -61,7 +59,7 @@ func watchAlarms(client *clientv3.Client, calls *interceptor, h *actors.NodeHeal
 		raised, err := readAlarms(ctx, client.ActiveConnection())
 		cancel()
 		if err == nil && len(raised)+len(before) > 0 { // once the alarms are gone, one success clears the failures
-			calls.store.Operation("alarms").Record(raised.err())
+			calls.store.Operation("alarms").Record(alarmError(raised))
 			before = raised
 		}
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/internal/connstring"
+	"github.com/nodehealth/nodehealth/backends/internal/probe"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
@@ -59,7 +60,7 @@ func OpenConfig(h *actors.NodeHealth, name string, config clientv3.Config, opts 
 	cluster, calls := &cluster{config: config}, &interceptor{}
 	wired := wiring.Apply(append([]backends.Option{backends.AsLeaseStore()}, opts...))
 	wired.Audit = func(context.Context) error { return cluster.audit(calls) }
-	store, err := wired.AddStore(h, name, cluster.routes)
+	store, err := wired.AddStore(h, name, probe.New(cluster.routes))
 	if err != nil {
 		return nil, fmt.Errorf("etcd: %w", err)
 	}

@@ -132,20 +132,19 @@ type keepAlives struct {
 	calls     *interceptor
 	operation *actors.Operation
 
-	mu      sync.Mutex
-	call    actors.Call
-	waiting bool // for a reply
+	mu   sync.Mutex
+	call actors.Call // zero unless a reply is awaited
 }
 
 func (s *keepAlives) SendMsg(message any) error {
 	s.mu.Lock()
-	if !s.waiting {
-		s.call, s.waiting = s.operation.Begin(), true
+	if s.call == (actors.Call{}) {
+		s.call = s.operation.Begin()
 	}
 	s.mu.Unlock()
 	err := s.ClientStream.SendMsg(message)
 	if err != nil { // the error says only that the stream has ended, and RecvMsg may never be called
-		call, _ := s.take()
+		call := s.take()
 		call.Discard()
 	}
 	return err
@@ -153,8 +152,8 @@ func (s *keepAlives) SendMsg(message any) error {
 
 func (s *keepAlives) RecvMsg(message any) error {
 	err := s.ClientStream.RecvMsg(message)
-	call, waited := s.take()
-	if !waited {
+	call := s.take()
+	if call == (actors.Call{}) {
 		if err != nil && wiring.Over(s.ctx) {
 			return err // the host is done with a stream that owed it nothing
 		}
@@ -164,10 +163,10 @@ func (s *keepAlives) RecvMsg(message any) error {
 	return err
 }
 
-func (s *keepAlives) take() (call actors.Call, waited bool) {
+func (s *keepAlives) take() actors.Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	call, waited = s.call, s.waiting
-	s.call, s.waiting = actors.Call{}, false
-	return call, waited
+	call := s.call
+	s.call = actors.Call{}
+	return call
 }

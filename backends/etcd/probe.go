@@ -19,21 +19,14 @@ import (
 type cluster struct {
 	config clientv3.Config
 	host   atomic.Pointer[clientv3.Client] // nil until the host's client exists
-	raised atomic.Pointer[alarms]          // as the probe that is running found them
+	raised atomic.Pointer[[]string]        // the alarms, as the probe that is running found them
 }
 
-// routes returns one route for each member. A client of all the members would use them in turn, and wait on a frozen
-// one.
 func (c *cluster) routes() []probe.Dial {
-	endpoints := c.config.Endpoints
 	if host := c.host.Load(); host != nil {
-		endpoints = host.Endpoints() // the host's client may have learned of other members
+		return probe.Routes(host.Endpoints(), c.dial) // the host's client may have learned of other members
 	}
-	routes := make([]probe.Dial, len(endpoints))
-	for i, endpoint := range endpoints {
-		routes[i] = func(ctx context.Context) (probe.Conn, error) { return c.dial(ctx, endpoint) }
-	}
-	return routes
+	return probe.Routes(c.config.Endpoints, c.dial)
 }
 
 // audit runs after a member has answered the probe. It fails the probe if an alarm is raised, or if the host's client
@@ -41,7 +34,7 @@ func (c *cluster) routes() []probe.Dial {
 func (c *cluster) audit(calls *interceptor) error {
 	raised := c.raised.Swap(nil)
 	if raised != nil && len(*raised) > 0 {
-		return raised.err()
+		return alarmError(*raised)
 	}
 	if calls.usedClosed.Load() {
 		return actors.NeedsRestart(errClosed)
@@ -51,22 +44,20 @@ func (c *cluster) audit(calls *interceptor) error {
 
 func (c *cluster) dial(ctx context.Context, endpoint string) (probe.Conn, error) {
 	life, end := context.WithCancel(context.Background())
-	defer context.AfterFunc(ctx, end)()
+	defer context.AfterFunc(ctx, end)() // ctx bounds the dial, and not the client
 	config := c.config
 	config.Endpoints, config.Context, config.Logger = []string{endpoint}, life, zap.NewNop()
 	config.AutoSyncInterval, config.RejectOldCluster = 0, false
 	client, err := clientv3.New(config)
 	if err != nil {
-		end()
 		return nil, err
 	}
-	return probeConn{cluster: c, client: client, end: end}, nil
+	return probeConn{cluster: c, client: client}, nil
 }
 
 type probeConn struct {
 	cluster *cluster
 	client  *clientv3.Client
-	end     context.CancelFunc
 }
 
 func (c probeConn) Ping(ctx context.Context) error {
@@ -92,7 +83,4 @@ func (c probeConn) Ping(ctx context.Context) error {
 	return nil
 }
 
-func (c probeConn) Close() {
-	_ = c.client.Close()
-	c.end()
-}
+func (c probeConn) Close() { _ = c.client.Close() }

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -24,15 +26,15 @@ const spareRoutes = 4
 // cluster makes the runtime's own clients, which reach the brokers as the host's does.
 type cluster struct {
 	seeds []string
+	spare atomic.Pointer[[]string] // the other brokers, as of the latest probe
 
 	built chan struct{} // closed once host and opts are set
 	host  *kgo.Client
 	opts  []kgo.Opt
 
-	mu      sync.Mutex
-	brokers []string    // as of the latest probe
-	reader  *kgo.Client // nil until it is needed
-	closed  bool
+	mu     sync.Mutex
+	reader *kgo.Client // nil until it is needed
+	closed bool
 }
 
 // borrowed hides a mechanism's Close, which is the host's to call.
@@ -59,28 +61,23 @@ func (c *cluster) newClient(seeds ...string) (*kgo.Client, error) {
 	return kgo.NewClient(append(slices.Clip(c.opts), kgo.SeedBrokers(seeds...))...)
 }
 
-// routes returns one route for each broker. A client of all the brokers would wait on a frozen one.
-func (c *cluster) routes() (routes []probe.Dial) {
-	c.mu.Lock()
-	spare := slices.DeleteFunc(slices.Clone(c.brokers), func(broker string) bool { return slices.Contains(c.seeds, broker) })
-	c.mu.Unlock()
+func (c *cluster) routes() []probe.Dial {
+	spare := slices.Clone(*cmp.Or(c.spare.Load(), new([]string)))
 	rand.Shuffle(len(spare), func(i, j int) { spare[i], spare[j] = spare[j], spare[i] })
+	return probe.Routes(slices.Concat(c.seeds, spare[:min(len(spare), spareRoutes)]), c.dial)
+}
 
-	for _, broker := range slices.Concat(c.seeds, spare[:min(len(spare), spareRoutes)]) {
-		routes = append(routes, func(ctx context.Context) (probe.Conn, error) {
-			select {
-			case <-c.built:
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			}
-			client, err := c.newClient(broker)
-			if err != nil {
-				return nil, err
-			}
-			return probeConn{Client: client, cluster: c}, nil
-		})
+func (c *cluster) dial(ctx context.Context, broker string) (probe.Conn, error) {
+	select {
+	case <-c.built:
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	return routes
+	client, err := c.newClient(broker)
+	if err != nil {
+		return nil, err
+	}
+	return probeConn{Client: client, cluster: c}, nil
 }
 
 // sharedClient returns the client for every request of the runtime's other than the probe.
@@ -124,8 +121,7 @@ func (p probeConn) Ping(ctx context.Context) error {
 	for i, broker := range reply.Brokers {
 		brokers[i] = net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port)))
 	}
-	p.cluster.mu.Lock()
-	defer p.cluster.mu.Unlock()
-	p.cluster.brokers = brokers
+	spare := slices.DeleteFunc(brokers, func(broker string) bool { return slices.Contains(p.cluster.seeds, broker) })
+	p.cluster.spare.Store(&spare)
 	return nil
 }

@@ -28,45 +28,37 @@ type counter struct {
 func (c *counter) count(ctx context.Context, source fetcher, unread map[int32]span) (map[int32]int64, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	empty := make(map[int32]span, len(unread))
-	pending := map[int32]int64{} // the offset to fetch next
-	for partition, offsets := range unread {
-		empty[partition] = span{offsets.from, offsets.from}
-		if known := c.empty[partition]; known.from == offsets.from && known.to <= offsets.to {
-			empty[partition] = span{offsets.from, max(offsets.from, known.to)}
+	before := c.empty
+	c.empty = make(map[int32]span, len(unread))
+	counts, pending := map[int32]int64{}, map[int32]int64{} // pending has the offset to fetch next
+	advance := func(partition int32, found peek) {
+		offsets := unread[partition]
+		counts[partition], pending[partition] = found.records+max(0, offsets.to-found.next), found.next
+		if found.records == 0 {
+			c.empty[partition] = span{offsets.from, found.next}
 		}
-		if next := empty[partition].to; next < offsets.to {
-			pending[partition] = next
+		if found.records > 0 || found.next >= offsets.to {
+			delete(pending, partition)
 		}
 	}
-	c.empty = empty
+	for partition, offsets := range unread {
+		next := offsets.from
+		if known := before[partition]; known.from == offsets.from && known.to <= offsets.to {
+			next = max(next, known.to)
+		}
+		advance(partition, peek{next: next})
+	}
 
-	counts := map[int32]int64{}
-	for len(pending) > 0 {
+	for moved := true; moved && len(pending) > 0; { // a broker that throttles sends nothing
 		peeks, err := source.peek(ctx, pending)
 		if err != nil {
 			return nil, err
 		}
-		moved := false
+		moved = false
 		for partition, found := range peeks {
 			moved = moved || found.next > pending[partition]
-			end := unread[partition].to
-			if found.records == 0 {
-				empty[partition] = span{unread[partition].from, found.next}
-			}
-			if found.records > 0 || found.next >= end {
-				counts[partition] = found.records + max(0, end-found.next)
-				delete(pending, partition)
-			} else {
-				pending[partition] = found.next
-			}
+			advance(partition, found)
 		}
-		if !moved {
-			break // a broker that throttles sends nothing
-		}
-	}
-	for partition, next := range pending {
-		counts[partition] = unread[partition].to - next
 	}
 	return counts, nil
 }

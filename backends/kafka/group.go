@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -26,10 +27,10 @@ type group struct {
 	assignment    assignment
 	watched       []*actors.Topic
 	subscriptions []*actors.Subscription
+	unheard       atomic.Bool // its heartbeats do not reach a coordinator
 
 	mu              sync.Mutex
 	joined, stopped bool // neither is ever reset
-	unheard         bool // its heartbeats do not reach a coordinator
 }
 
 func (g *group) add(h *actors.NodeHealth, wired wiring.Config) error {
@@ -61,7 +62,7 @@ func (g *group) enter(state messages.TopicState) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	// The driver starts a session anew when heartbeats keep failing, and calls that an assignment.
-	if g.stopped || state == messages.TopicRebalancing && !g.joined || state == messages.TopicReading && g.unheard {
+	if g.stopped || state == messages.TopicRebalancing && !g.joined || state == messages.TopicReading && g.unheard.Load() {
 		return
 	}
 	g.joined = g.joined || state == messages.TopicReading
@@ -99,7 +100,7 @@ func (g *group) OnBrokerWrite(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.
 	default:
 		return
 	}
-	g.setUnheard(false)
+	g.unheard.Store(false)
 	g.enter(messages.TopicRebalancing)
 }
 
@@ -109,23 +110,16 @@ func (g *group) heartbeatEnded(err error) {
 	switch {
 	case g.assignment.classic.Load():
 	case kerr.IsRetriable(err), unreachable(err):
-		g.setUnheard(true)
+		g.unheard.Store(true)
 		g.OnGroupManageError(err)
 	case replied:
 		g.OnGroupManageError(err)
 	default:
-		wasUnheard := g.setUnheard(false)
+		wasUnheard := g.unheard.Swap(false)
 		if wasUnheard {
 			g.enter(messages.TopicReading)
 		}
 	}
-}
-
-func (g *group) setUnheard(unheard bool) (was bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	was, g.unheard = g.unheard, unheard
-	return was
 }
 
 // OnGroupManageError treats a lost session as a rebalance, which has a grace period. When a coordinator moves, every

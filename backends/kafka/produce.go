@@ -137,8 +137,8 @@ func (p *producer) retrying(at place, err error) {
 	if errors.Is(err, context.Canceled) || outcomeOf(err) == wiring.Answer {
 		return
 	}
-	repeated := p.refused.note(at, err)
-	if repeated || !mayPass(err) {
+	counts := p.refused.note(at, err)
+	if counts {
 		for operation := range p.waitingAt(at) {
 			recordRefusal(operation, refusal{at: at, err: err}.error())
 		}

@@ -63,17 +63,17 @@ func lapseOf(client *kgo.Client) time.Duration {
 	return metadataWait + 30*time.Second
 }
 
-// note keeps a refusal, and reports whether one stood at that place already.
-func (r *refusals) note(at place, err error) (repeated bool) {
+// note keeps a refusal, and reports whether it counts. A refusal that may pass counts only if one stood there already.
+func (r *refusals) note(at place, err error) (counts bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.standing == nil {
 		r.standing = map[place]refusal{}
 	}
-	repeated = r.stands(r.standing[at])
+	counts = r.stands(r.standing[at]) || !mayPass(err)
 	r.standing[at] = refusal{at, err, time.Now()}
 	r.some.Store(true)
-	return repeated
+	return counts
 }
 
 func (r *refusals) stands(candidate refusal) bool { return time.Since(candidate.when) < r.lapse }

@@ -9,6 +9,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends"
 	"github.com/nodehealth/nodehealth/backends/internal/connstring"
+	"github.com/nodehealth/nodehealth/backends/internal/probe"
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
@@ -41,7 +42,7 @@ func open[Driver any](h *actors.NodeHealth, name, brokers string, driverOpts []k
 	w := &watch{cluster: &cluster{seeds: seeds, built: make(chan struct{})}}
 	w.produce = newProducer(w.cluster)
 	wired.Store, wired.Audit = slices.Insert(wired.Store, 0, actors.ExplainedBy(w.produce.explain)), w.produce.id.audit
-	w.store, err = wired.AddStore(h, name, w.cluster.routes)
+	w.store, err = wired.AddStore(h, name, probe.New(w.cluster.routes))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -95,8 +96,8 @@ func (w *watch) OnFetchBatchRead(_ kgo.BrokerMetadata, topic string, partition i
 
 // fetchRefused notes a refusal that the driver does not return from the poll.
 func (w *watch) fetchRefused(at place, err error) {
-	repeated := w.fetches.note(at, err)
-	if repeated || !mayPass(err) {
+	counts := w.fetches.note(at, err)
+	if counts {
 		recordRefusal(w.fetch, refusal{at: at, err: err}.error())
 	}
 }

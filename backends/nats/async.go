@@ -2,7 +2,7 @@ package natshealth
 
 import (
 	"reflect"
-	"sync"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -17,33 +17,28 @@ func (js *JetStream) PublishAsync(subject string, payload []byte, opts ...jetstr
 
 // PublishMsgAsync is the driver's PublishMsgAsync. It counts as a "publish" under way until it is acknowledged.
 func (js *JetStream) PublishMsgAsync(msg *nats.Msg, opts ...jetstream.PublishOpt) (jetstream.PubAckFuture, error) {
-	if js.async == nil {
+	if js.connection == nil || js.connection.unacked == nil {
 		return js.JetStream.PublishMsgAsync(msg, opts...)
 	}
-	js.async.begin(msg, js.Store.Operation("publish")) // first, since the reply may come before the call returns
+	js.connection.beginAsync(msg, js.Store.Operation("publish")) // first, since the reply may come before the call returns
 	future, err := js.JetStream.PublishMsgAsync(msg, opts...)
 	if err != nil {
-		js.async.end(msg, err)
+		js.connection.endAsync(msg, err)
 	}
 	return future, err
 }
 
-// asyncCalls are the publishes that wait for their acknowledgements. The driver bounds how many do.
-type asyncCalls struct {
-	connection *connection
-
-	mu    sync.Mutex
-	calls map[*nats.Msg][]actors.Call // oldest first, since a host may send one message again
-}
-
-// newAsyncCalls returns nil if the host has a handler of its own for acknowledgements or errors. The driver keeps one
-// handler of each sort, and gives no way to call the host's. The futures are no alternative, because each can be read
-// only once.
-func newAsyncCalls(c *connection, opts []jetstream.JetStreamOpt) *asyncCalls {
+// followAsync adds to opts the handlers that end asynchronous publishes, unless the host has a handler of its own for
+// acknowledgements or errors. The driver keeps one handler of each sort, and gives no way to call the host's. The
+// futures are no alternative, because each can be read only once.
+func (c *connection) followAsync(opts []jetstream.JetStreamOpt) []jetstream.JetStreamOpt {
 	if setsHandler(opts) {
-		return nil
+		return opts
 	}
-	return &asyncCalls{connection: c, calls: map[*nats.Msg][]actors.Call{}}
+	c.unacked = map[*nats.Msg][]actors.Call{}
+	return append(slices.Clip(opts),
+		jetstream.WithPublishAsyncAckHandler(func(_ jetstream.JetStream, msg *nats.Msg, _ *jetstream.PubAck) { c.endAsync(msg, nil) }),
+		jetstream.WithPublishAsyncErrHandler(func(_ jetstream.JetStream, msg *nats.Msg, err error) { c.endAsync(msg, err) }))
 }
 
 // setsHandler reports whether the options leave a function in the driver's settings. It needs no field's name:
@@ -56,33 +51,23 @@ func setsHandler(opts []jetstream.JetStreamOpt) bool {
 	return !reflect.DeepEqual(first, second)
 }
 
-func (a *asyncCalls) handlers() []jetstream.JetStreamOpt {
-	if a == nil {
-		return nil
-	}
-	return []jetstream.JetStreamOpt{
-		jetstream.WithPublishAsyncAckHandler(func(_ jetstream.JetStream, msg *nats.Msg, _ *jetstream.PubAck) { a.end(msg, nil) }),
-		jetstream.WithPublishAsyncErrHandler(func(_ jetstream.JetStream, msg *nats.Msg, err error) { a.end(msg, err) }),
-	}
+func (c *connection) beginAsync(msg *nats.Msg, operation *actors.Operation) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unacked[msg] = append(c.unacked[msg], operation.Begin())
 }
 
-func (a *asyncCalls) begin(msg *nats.Msg, operation *actors.Operation) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.calls[msg] = append(a.calls[msg], operation.Begin())
-}
-
-func (a *asyncCalls) end(msg *nats.Msg, err error) {
-	a.mu.Lock()
-	waiting := a.calls[msg]
+func (c *connection) endAsync(msg *nats.Msg, err error) {
+	c.mu.Lock()
+	waiting := c.unacked[msg]
 	if len(waiting) > 1 {
-		a.calls[msg] = waiting[1:]
+		c.unacked[msg] = waiting[1:]
 	} else {
-		delete(a.calls, msg)
+		delete(c.unacked, msg)
 	}
-	a.mu.Unlock()
+	c.mu.Unlock()
 	if len(waiting) > 0 { // else it went through the embedded JetStream
-		a.connection.note(err)
+		c.note(err)
 		waiting[0].End(outcomeOf(err).Of(err))
 	}
 }

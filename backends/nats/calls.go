@@ -19,7 +19,6 @@ type JetStream struct {
 	Store *actors.Store
 
 	connection *connection
-	async      *asyncCalls // nil if asynchronous publishes are not recorded
 }
 
 // Publish is the driver's Publish, recorded as "publish".

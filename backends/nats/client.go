@@ -41,7 +41,6 @@ type Client struct {
 	js     jetstream.JetStream
 
 	connection *connection
-	async      *asyncCalls
 
 	mu     sync.Mutex
 	stores []*actors.Store
@@ -72,13 +71,12 @@ func OpenConfig(h *actors.NodeHealth, config nats.Options, opts ...jetstream.Jet
 		return nil, fmt.Errorf("nats: %w", err)
 	}
 	watched := &connection{conn: conn, patience: cmp.Or(config.Timeout, nats.DefaultTimeout)}
-	async := newAsyncCalls(watched, opts)
-	js, err := jetstream.New(conn, slices.Concat(opts, async.handlers())...)
+	js, err := jetstream.New(conn, watched.followAsync(opts)...)
 	if err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("nats: %w", err)
 	}
-	return &Client{Conn: conn, health: h, config: config, js: js, connection: watched, async: async}, nil
+	return &Client{Conn: conn, health: h, config: config, js: js, connection: watched}, nil
 }
 
 // AddStream adds a stream as the store called name. The calls of the returned JetStream count for that store.
@@ -88,14 +86,15 @@ func (c *Client) AddStream(name, stream string, opts ...backends.Option) (*JetSt
 	}
 	wired := wiring.Apply(opts)
 	wired.Audit = c.connection.audit
-	store, err := wired.AddStore(c.health, name, func() []probe.Dial { return c.routes(stream) })
+	dial := func(ctx context.Context, server string) (probe.Conn, error) { return c.dial(ctx, server, stream) }
+	store, err := wired.AddStore(c.health, name, probe.New(func() []probe.Dial { return probe.Routes(c.servers(), dial) }))
 	if err != nil {
 		return nil, fmt.Errorf("nats: %w", err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.stores = append(c.stores, store)
-	return &JetStream{JetStream: c.js, Store: store, connection: c.connection, async: c.async}, nil
+	return &JetStream{JetStream: c.js, Store: store, connection: c.connection}, nil
 }
 
 // AddBucket is [Client.AddStream] for a key-value bucket.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,11 @@ type connection struct {
 	usedClosed atomic.Bool // a call has found it closed
 	unanswered atomic.Bool // a call got no reply, since the latest audit
 	pinging    atomic.Bool
+
+	mu sync.Mutex
+	// unacked has the asynchronous publishes that wait for their acknowledgements, oldest first, since a host may send
+	// one message again. The driver bounds how many wait. The map is nil if such publishes are not recorded.
+	unacked map[*nats.Msg][]actors.Call
 }
 
 // note notes what a call's error says about the connection.

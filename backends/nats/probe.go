@@ -18,14 +18,7 @@ import (
 // noTimeout replaces the driver's timeout of five seconds, because the runtime times a probe itself.
 const noTimeout = 24 * time.Hour
 
-// routes returns a way to the stream through each server that the host's connection could move to.
-func (c *Client) routes(stream string) (routes []probe.Dial) {
-	for _, server := range c.servers() {
-		routes = append(routes, func(ctx context.Context) (probe.Conn, error) { return c.dial(ctx, server, stream) })
-	}
-	return routes
-}
-
+// servers lists the servers that the host's connection could move to.
 func (c *Client) servers() []string {
 	servers := slices.Clone(c.config.Servers)
 	if c.config.Url != "" || len(servers) == 0 {

@@ -70,7 +70,7 @@ func OpenDBConfig(h *actors.NodeHealth, name string, config *pgx.ConnConfig, dri
 	c.store, c.pool = w.Store, w.NewDBPool()
 	c.Connector = stdlib.GetConnector(*config, c.withReuseHook(driverOpts)...)
 	c.pool.DB = sql.OpenDB(c)
-	if err := w.AddPool(name, c.pool); err != nil {
+	if err := w.AddPool(c.pool); err != nil {
 		c.pool.DB.Close()
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
@@ -90,7 +90,8 @@ type connector struct {
 	store  *actors.Store
 	pool   *sqlstore.DBPool
 	needed bool // the node cannot serve without the store
-	closed atomic.Pointer[closing]
+	// closedIn is the node's state when the sql.DB was closed, as a library that was given it may do. It is nil until then.
+	closedIn atomic.Pointer[messages.State]
 }
 
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
@@ -99,21 +100,18 @@ func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 
 // Close is called by database/sql as the DB closes. The calls that it refuses from then on reach no hook.
 func (c *connector) Close() error {
-	c.closed.Store(&closing{inService: c.health.State() == messages.Running})
+	c.closedIn.Store(new(c.health.State()))
 	return nil
 }
-
-// closing records that a DB was closed without [DB.Close], as a library that was given the sql.DB may do.
-type closing struct{ inService bool }
 
 var errClosed = errors.New("the sql.DB has been closed")
 
 // auditClosing asks for a restart of a node whose DB has been closed, on two conditions. The node must need the DB. And
 // the DB must have been closed while the node was running, or a new process would close it again as it starts.
 func (c *connector) auditClosing(context.Context) error {
-	switch closed := c.closed.Load(); {
-	case closed == nil:
-	case closed.inService && c.needed:
+	switch state := c.closedIn.Load(); {
+	case state == nil:
+	case *state == messages.Running && c.needed:
 		return actors.NeedsRestart(errClosed)
 	default:
 		c.store.Operation(sqlstore.AcquireOperation).Record(actors.Doubtful(errClosed))

@@ -66,7 +66,7 @@ func OpenConfig(h *actors.NodeHealth, name string, config *pgxpool.Config, opts 
 		w.Store.Remove()
 		return nil, fmt.Errorf("postgres %q: %w", name, err)
 	}
-	if err := w.AddPool(name, &pgxPool{pool: pool, hooks: hooks}); err != nil {
+	if err := w.AddPool(&pgxPool{pool: pool, hooks: hooks}); err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("postgres: %w", err)
 	}

@@ -42,12 +42,14 @@ func callOf(conn *pgx.Conn) (what sqlstore.Statement, open bool) {
 	return sqlstore.Statement{}, false
 }
 
-func begin(ctx context.Context, conn *pgx.Conn, what sqlstore.Statement) {
+// begin begins a call, and returns ctx for the hook to return.
+func begin(ctx context.Context, conn *pgx.Conn, what sqlstore.Statement) context.Context {
 	// A call on a closed or busy connection does not reach the server. The connection is often closed at the deferred
 	// rollback after a cancelled query.
 	if s := sessionOf(conn); s != nil && !conn.IsClosed() && !conn.PgConn().IsBusy() {
 		s.Begin(ctx, what)
 	}
+	return ctx
 }
 
 func end(ctx context.Context, conn *pgx.Conn, tag pgconn.CommandTag, err error) {
@@ -75,8 +77,7 @@ func trace(config *pgx.ConnConfig, t pgx.QueryTracer) {
 }
 
 func (tracer) TraceQueryStart(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryStartData) context.Context {
-	begin(ctx, conn, sqlstore.Classify(data.SQL))
-	return ctx
+	return begin(ctx, conn, sqlstore.Classify(data.SQL))
 }
 
 func (tracer) TraceQueryEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryEndData) {
@@ -84,8 +85,7 @@ func (tracer) TraceQueryEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceQ
 }
 
 func (tracer) TraceBatchStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceBatchStartData) context.Context {
-	begin(ctx, conn, sqlstore.Statement{Verb: "batch"})
-	return ctx
+	return begin(ctx, conn, sqlstore.Statement{Verb: "batch"})
 }
 
 func (tracer) TraceBatchQuery(context.Context, *pgx.Conn, pgx.TraceBatchQueryData) {}
@@ -95,8 +95,7 @@ func (tracer) TraceBatchEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceB
 }
 
 func (tracer) TraceCopyFromStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceCopyFromStartData) context.Context {
-	begin(ctx, conn, sqlstore.Statement{Verb: "copy"})
-	return ctx
+	return begin(ctx, conn, sqlstore.Statement{Verb: "copy"})
 }
 
 func (tracer) TraceCopyFromEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceCopyFromEndData) {

@@ -52,7 +52,7 @@ func OpenConfig(h *actors.NodeHealth, name string, config *redis.Options, opts .
 
 // Close takes the client out of the health report, and closes the client and the probe's connection.
 func (c *Client) Close() error {
-	c.watch.remove()
+	c.watch.pools.Remove()
 	return c.Client.Close()
 }
 
@@ -84,6 +84,6 @@ func OpenUniversal(h *actors.NodeHealth, name string, config *redis.UniversalOpt
 
 // Close takes the client out of the health report, and closes the client and the probe's connections.
 func (c *UniversalClient) Close() error {
-	c.watch.remove()
+	c.watch.pools.Remove()
 	return c.UniversalClient.Close()
 }

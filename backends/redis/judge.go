@@ -12,8 +12,8 @@ import (
 	"github.com/nodehealth/nodehealth/backends/internal/wiring"
 )
 
-// replies lists the errors that Redis sends, by how they start once "ERR " is dropped. An
-// error that is not listed is doubtful, such as an unknown command, a script's error or a missing consumer group.
+// replies lists the errors that Redis sends, by how they start once "ERR " is dropped. An error that is not listed is
+// doubtful, such as an unknown command, a script's error or a missing consumer group.
 var replies = wiring.Table[string]{
 	wiring.Failure: {
 		"LOADING ", "BUSY ", "OOM ", "MISCONF ", "READONLY ", "MASTERDOWN ", "NOMASTERLINK ", "NOREPLICAS ", "IOERR ",

@@ -62,12 +62,9 @@ func (c *probeConn) check(ctx context.Context, server redis.Cmdable) error {
 }
 
 func infoField(info, name string) string {
-	for line := range strings.Lines(info) {
-		if value, ok := strings.CutPrefix(line, name+":"); ok {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
+	_, rest, _ := strings.Cut(info, name+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.TrimSpace(value)
 }
 
 func (c *probeConn) Close() { _ = c.client.Close() }

@@ -26,7 +26,7 @@ type watch struct {
 	client      redis.UniversalClient
 	cluster     bool
 	store       *actors.Store
-	ticks       *pooled.Watch
+	pools       *pooled.Watch
 	unanswered  *pooled.Unanswered
 	refusal     atomic.Pointer[refusal] // the latest
 	troubled    atomic.Bool             // a command has failed, and no work has succeeded since
@@ -44,12 +44,9 @@ func newWatch(h *actors.NodeHealth, name string, opts []backends.Option, client 
 	wired.Store = append([]actors.ComponentOption{actors.ExplainedBy(w.explain)}, wired.Store...)
 
 	var err error
-	w.store, err = wired.AddStore(h, name, func() []probe.Dial { return routes })
+	w.store, err = wired.AddStore(h, name, probe.New(func() []probe.Dial { return routes }))
 	if err == nil {
-		w.ticks, err = pooled.NewWatch(h, name, w.gauges, nil)
-		if err != nil {
-			w.store.Remove()
-		}
+		w.pools, err = pooled.NewWatch(h, w.store, w.gauges, nil)
 	}
 	if err != nil {
 		client.Close()
@@ -93,11 +90,6 @@ func (w *watch) gauges() (gauges []*pooled.Gauge) {
 		gauges = append(gauges, n.gauge)
 	}
 	return gauges
-}
-
-func (w *watch) remove() {
-	w.ticks.Remove()
-	w.store.Remove()
 }
 
 // cutShort reports whether the queue of some pool has cut short a call that took so long.

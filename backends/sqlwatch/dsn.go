@@ -49,74 +49,54 @@ func (c dsnConnector) Driver() driver.Driver                        { return c.d
 func checkDSN(d driver.Driver, dsn string) error {
 	switch from := typeOf(d).PkgPath(); {
 	case from == "github.com/lib/pq":
-		return checkForPq(d, dsn)
-	case strings.HasPrefix(from, "github.com/jackc/pgx/"):
-		return checkForPgx(d, dsn)
+		err := closeIfOpened(d.Open(withRefusedDateStyle(dsn)))
+		if err != nil && !strings.Contains(err.Error(), "ISO, MDY") { // the date style that it demands
+			return err
+		}
+	case strings.HasPrefix(from, "github.com/jackc/pgx/") && is[driver.DriverContext](d):
+		connector, err := d.(driver.DriverContext).OpenConnector(dsn)
+		if err != nil {
+			return err
+		}
+		ended, cancel := context.WithCancel(context.Background())
+		cancel() // pgx notices that after it has parsed the string
+		err = closeIfOpened(connector.Connect(ended))
+		if err != nil && strings.EqualFold(typeOf(err).Name(), "ParseConfigError") {
+			return err
+		}
 	case from == "github.com/mattn/go-sqlite3":
-		return checkForSQLite(d, dsn)
-	default:
-		return nil
+		err := closeIfOpened(d.Open(dsn))
+		if _, replied := judgeReply(err); !replied { // an error of SQLite's own is about the file, which may yet appear
+			return err
+		}
 	}
+	return nil
 }
 
-// checkForPq adds a date style that lib/pq refuses. lib/pq refuses it after parsing the rest of the string, and before
-// dialling.
-func checkForPq(d driver.Driver, dsn string) error {
+func closeIfOpened(conn driver.Conn, err error) error {
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
+
+// withRefusedDateStyle adds a date style that lib/pq refuses. lib/pq refuses it after parsing the rest of the string,
+// and before dialling.
+func withRefusedDateStyle(dsn string) string {
 	const refused = "nodehealth-check"
 	if !strings.HasPrefix(dsn, "postgres://") && !strings.HasPrefix(dsn, "postgresql://") {
 		// The setting at the end overrides the host's own. The setting at the start is for a string whose last key has
 		// no value, because that key would take the setting at the end as its value.
-		dsn = "datestyle=" + refused + " " + dsn + " datestyle=" + refused
-	} else if address, err := url.Parse(dsn); err == nil {
-		query := address.Query()
-		query.Set("datestyle", refused)
-		address.RawQuery = query.Encode()
-		dsn = address.String()
+		return "datestyle=" + refused + " " + dsn + " datestyle=" + refused
 	}
-	conn, err := d.Open(dsn)
-	switch {
-	case err == nil:
-		return conn.Close()
-	case strings.Contains(err.Error(), "ISO, MDY"): // the date style that it demands
-		return nil
-	default:
-		return err
-	}
-}
-
-// checkForPgx connects with a context that has ended, which pgx notices after it has parsed the string.
-func checkForPgx(d driver.Driver, dsn string) error {
-	withConnector, ok := d.(driver.DriverContext)
-	if !ok {
-		return nil
-	}
-	connector, err := withConnector.OpenConnector(dsn)
+	address, err := url.Parse(dsn)
 	if err != nil {
-		return err
+		return dsn
 	}
-	ended, cancel := context.WithCancel(context.Background())
-	cancel()
-	conn, err := connector.Connect(ended)
-	switch {
-	case err == nil:
-		return conn.Close()
-	case strings.EqualFold(typeOf(err).Name(), "ParseConfigError"):
-		return err
-	default:
-		return nil
-	}
-}
-
-// checkForSQLite opens the file. An error of SQLite's own is about the file, which may yet appear.
-func checkForSQLite(d driver.Driver, dsn string) error {
-	conn, err := d.Open(dsn)
-	if err == nil {
-		return conn.Close()
-	}
-	if _, replied := judgeReply(err); replied {
-		return nil
-	}
-	return err
+	query := address.Query()
+	query.Set("datestyle", refused)
+	address.RawQuery = query.Encode()
+	return address.String()
 }
 
 // typeOf returns the type of a value, or of what the value points to.

@@ -25,80 +25,58 @@ func (c *conn) withInterfacesOfBase() driver.Conn {
 	switch (shape{execs, queries, resets, validates}) {
 	case shape{execs: true, queries: true, resets: true, validates: true}:
 		return struct {
-			*conn
+			resetValidator
 			execer
 			queryer
-			resetter
-			validator
-		}{c, e, q, r, v}
-	case shape{execs: true, queries: true, resets: true}:
-		return struct {
-			*conn
-			execer
-			queryer
-			resetter
-		}{c, e, q, r}
-	case shape{execs: true, queries: true, validates: true}:
-		return struct {
-			*conn
-			execer
-			queryer
-			validator
-		}{c, e, q, v}
+		}{resetValidator{r}, e, q}
 	case shape{execs: true, resets: true, validates: true}:
 		return struct {
-			*conn
+			resetValidator
 			execer
-			resetter
-			validator
-		}{c, e, r, v}
-	case shape{execs: true, resets: true}:
-		return struct {
-			*conn
-			execer
-			resetter
-		}{c, e, r}
-	case shape{execs: true, validates: true}:
-		return struct {
-			*conn
-			execer
-			validator
-		}{c, e, v}
+		}{resetValidator{r}, e}
 	case shape{queries: true, resets: true, validates: true}:
 		return struct {
-			*conn
+			resetValidator
 			queryer
+		}{resetValidator{r}, q}
+	case shape{resets: true, validates: true}:
+		return resetValidator{r}
+	case shape{execs: true, queries: true, resets: true}:
+		return struct {
 			resetter
-			validator
-		}{c, q, r, v}
+			execer
+			queryer
+		}{r, e, q}
+	case shape{execs: true, resets: true}:
+		return struct {
+			resetter
+			execer
+		}{r, e}
 	case shape{queries: true, resets: true}:
 		return struct {
-			*conn
-			queryer
 			resetter
-		}{c, q, r}
+			queryer
+		}{r, q}
+	case shape{resets: true}:
+		return r
+	case shape{execs: true, queries: true, validates: true}:
+		return struct {
+			validator
+			execer
+			queryer
+		}{v, e, q}
+	case shape{execs: true, validates: true}:
+		return struct {
+			validator
+			execer
+		}{v, e}
 	case shape{queries: true, validates: true}:
 		return struct {
-			*conn
+			validator
 			queryer
-			validator
-		}{c, q, v}
-	case shape{resets: true, validates: true}:
-		return struct {
-			*conn
-			resetter
-			validator
-		}{c, r, v}
-	case shape{resets: true}:
-		return struct {
-			*conn
-			resetter
-		}{c, r}
+		}{v, q}
 	default:
-		return struct {
-			*conn
-			validator
-		}{c, v}
+		return v
 	}
 }
 
@@ -109,11 +87,17 @@ func is[Interface any](value any) bool {
 	return ok
 }
 
+// Each of these is a connection with ResetSession, IsValid or both.
 type (
-	execer    struct{ c *conn }
-	queryer   struct{ c *conn }
-	resetter  struct{ c *conn }
-	validator struct{ c *conn }
+	resetter       struct{ *conn }
+	validator      struct{ *conn }
+	resetValidator struct{ resetter }
+)
+
+// These each add one method to a connection.
+type (
+	execer  struct{ c *conn }
+	queryer struct{ c *conn }
 )
 
 func (e execer) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
@@ -125,17 +109,16 @@ func (q queryer) QueryContext(ctx context.Context, query string, args []driver.N
 }
 
 func (r resetter) ResetSession(ctx context.Context) error {
-	if !r.c.reuse() {
+	if !r.reuse() {
 		return driver.ErrBadConn
 	}
-	r.c.session.Enter()
-	defer r.c.session.StepOut()
-	if base, ok := r.c.base.(driver.SessionResetter); ok {
+	r.session.Enter()
+	defer r.session.StepOut()
+	if base, ok := r.base.(driver.SessionResetter); ok {
 		return base.ResetSession(ctx)
 	}
 	return nil
 }
 
-func (v validator) IsValid() bool {
-	return v.c.base.(driver.Validator).IsValid() && (is[driver.SessionResetter](v.c.base) || v.c.reuse())
-}
+func (v validator) IsValid() bool      { return v.base.(driver.Validator).IsValid() && v.reuse() }
+func (v resetValidator) IsValid() bool { return v.base.(driver.Validator).IsValid() }

@@ -2,6 +2,7 @@ package sqlwatch
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -116,10 +117,10 @@ func (c *probeConn) Ping(ctx context.Context) error {
 	})
 }
 
-func (c *probeConn) Query(ctx context.Context, sql string) ([][]string, error) {
+func (c *probeConn) Query(ctx context.Context, query string) ([][]string, error) {
 	var rows [][]string
 	err := c.use(ctx, func() (err error) {
-		rows, err = queryOn(c.base)(ctx, sql)
+		rows, err = queryOn(c.base)(ctx, query)
 		return err
 	})
 	if err != nil {
@@ -149,11 +150,11 @@ func (c *probeConn) closeBase() {
 
 // queryOn runs our own SQL on a bare connection.
 func queryOn(conn driver.Conn) sqlstore.Query {
-	return func(ctx context.Context, sql string) ([][]string, error) {
-		rows, err := queryConn(ctx, conn, sql, nil)
+	return func(ctx context.Context, query string) ([][]string, error) {
+		rows, err := queryConn(ctx, conn, query, nil)
 		if errors.Is(err, driver.ErrSkip) {
 			var prepared driver.Stmt
-			prepared, err = prepare(ctx, conn, sql)
+			prepared, err = prepare(ctx, conn, query)
 			if err != nil {
 				return nil, err
 			}
@@ -183,13 +184,9 @@ func readText(rows driver.Rows) (all [][]string, err error) {
 		}
 		row := make([]string, len(values))
 		for i, value := range values {
-			switch value := value.(type) {
-			case nil:
-			case []byte:
-				row[i] = string(value)
-			default:
-				row[i] = fmt.Sprint(value)
-			}
+			var text sql.NullString
+			_ = text.Scan(value) // every driver.Value has a text
+			row[i] = text.String
 		}
 		all = append(all, row)
 	}

@@ -64,7 +64,7 @@ func OpenDB(h *actors.NodeHealth, name string, base driver.Connector, opts ...ba
 
 	c := &connector{server: s, pool: s.watch.NewDBPool()}
 	c.pool.DB = sql.OpenDB(c)
-	if err := s.watch.AddPool(name, c.pool); err != nil {
+	if err := s.watch.AddPool(c.pool); err != nil {
 		c.pool.DB.Close()
 		return nil, fmt.Errorf("sqlwatch: %w", err)
 	}

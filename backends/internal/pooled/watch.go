@@ -2,7 +2,6 @@ package pooled
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,28 +28,34 @@ type Watch struct {
 	gauges   func() []*Gauge
 	holders  func() string
 	health   *actors.NodeHealth
+	store    *actors.Store
 	watchdog atomic.Pointer[actors.Watchdog]
 	waiting  singleflight.Group // so that however many ticks wait, one of them reads the gauges
-	removed  chan struct{}
-	remove   sync.Once
+	open     context.Context    // ends at Remove
+	stop     context.CancelFunc
 }
 
 // NewWatch adds the pools to the runtime. They count as standing still while any one of them does. holders says who
 // keeps the connections, for the evidence of a stall. It must not block, and may be nil.
-func NewWatch(h *actors.NodeHealth, name string, gauges func() []*Gauge, holders func() string) (*Watch, error) {
-	w := &Watch{gauges: gauges, holders: holders, health: h, removed: make(chan struct{})}
-	pool, err := h.AddPool(name, w.submit)
+//
+// The Watch takes the store over. If NewWatch fails, it removes the store.
+func NewWatch(h *actors.NodeHealth, store *actors.Store, gauges func() []*Gauge, holders func() string) (*Watch, error) {
+	w := &Watch{gauges: gauges, holders: holders, health: h, store: store}
+	w.open, w.stop = context.WithCancel(context.Background())
+	pool, err := h.AddPool(store.Name(), w.submit)
 	if err != nil {
+		store.Remove()
 		return nil, err
 	}
 	w.watchdog.Store(pool)
 	return w, nil
 }
 
-// Remove takes the pools out of the runtime.
+// Remove takes the pools and their store out of the runtime.
 func (w *Watch) Remove() {
 	w.watchdog.Load().Remove()
-	w.remove.Do(func() { close(w.removed) })
+	w.stop()
+	w.store.Remove()
 }
 
 func (w *Watch) submit(ctx context.Context, tick func()) error {
@@ -86,7 +91,7 @@ func (w *Watch) awaitRoom(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-w.removed:
+		case <-w.open.Done():
 			return nil
 		case <-time.After(max(tick/readingsPerTick, minInterval)):
 		}

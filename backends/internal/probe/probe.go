@@ -31,6 +31,15 @@ type Conn interface {
 // Dial makes a Conn. The context bounds the dial, not the connection.
 type Dial func(context.Context) (Conn, error)
 
+// Routes returns one route for each address. Each member of a cluster needs a route of its own, because a client of
+// all the members would wait on a frozen one.
+func Routes(addresses []string, dial func(ctx context.Context, address string) (Conn, error)) (routes []Dial) {
+	for _, address := range addresses {
+		routes = append(routes, func(ctx context.Context) (Conn, error) { return dial(ctx, address) })
+	}
+	return routes
+}
+
 // Prober probes one store.
 type Prober struct {
 	routes func() []Dial
@@ -47,9 +56,6 @@ func New(routes func() []Dial) *Prober {
 
 // Probe returns nil if the store answered.
 func (p *Prober) Probe(ctx context.Context) error {
-	if err := p.open.Err(); err != nil {
-		return err
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 

@@ -86,17 +86,13 @@ func (w *Watch) findOut(ctx context.Context) account {
 
 // ask fills in the server's side of the scene.
 func (w *Watch) ask(ctx context.Context, dialect *Dialect, own []*Session, s *scene) error {
-	pids := make([]uint64, len(own))
-	for i, session := range own {
-		pids[i] = session.PID
-	}
 	// The probe has passed, and must not be failed by the time that this takes.
 	ctx, cancel := context.WithTimeout(ctx, max(w.health.Options().StoreDownAfter, time.Second)/2)
 	defer cancel()
 	return w.prober.Ask(ctx, w.dialProbe, func(ctx context.Context, conn probe.Conn) (err error) {
 		c := conn.(*probeConn)
 		c.used, s.asked = true, now()
-		s.processes, err = dialect.processes(ctx, c.Query, pids)
+		s.processes, err = dialect.processes(ctx, c.Query, own)
 		s.answered = now()
 		s.pooler = !slices.ContainsFunc(s.processes, func(p process) bool { return p.IsProbe && p.PID == c.PID() })
 		return err

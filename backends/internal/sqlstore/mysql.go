@@ -51,7 +51,7 @@ var blockerQueries = []string{
 	where wanted.lock_status = 'PENDING' and waiter.processlist_id is not null limit 4096`,
 }
 
-func mysqlProcesses(ctx context.Context, query Query, _ []uint64) (processes []process, err error) {
+func mysqlProcesses(ctx context.Context, query Query, _ []*Session) (processes []process, err error) {
 	if err := query.each(ctx, processListQuery, func(r *row) { processes = append(processes, mysqlProcess(r)) }); err != nil {
 		return nil, err
 	}

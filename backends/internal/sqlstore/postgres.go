@@ -42,10 +42,10 @@ left join (select distinct on (pid) pid, virtualxid from locks where granted and
 left join waiting using (pid)
 left join (select distinct on (pid) * from (select * from chain limit 256) bounded) blocked using (pid)`
 
-func postgresProcesses(ctx context.Context, query Query, own []uint64) (processes []process, err error) {
+func postgresProcesses(ctx context.Context, query Query, own []*Session) (processes []process, err error) {
 	pids := make([]string, len(own))
-	for i, pid := range own {
-		pids[i] = strconv.FormatUint(pid, 10)
+	for i, session := range own {
+		pids[i] = strconv.FormatUint(session.PID, 10)
 	}
 	sql := strings.ReplaceAll(activityQuery, "$own", "'{"+strings.Join(pids, ",")+"}'")
 	err = query.each(ctx, sql, func(r *row) {

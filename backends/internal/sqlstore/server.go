@@ -18,8 +18,8 @@ type Dialect struct {
 	identityQuery string
 	// readOnlyQuery selects a row if the connection cannot write.
 	readOnlyQuery string
-	// processes lists the server's processes. It must find the locks that the processes in own wait for.
-	processes func(ctx context.Context, query Query, own []uint64) ([]process, error)
+	// processes lists the server's processes. It must find the locks that the sessions in own wait for.
+	processes func(ctx context.Context, query Query, own []*Session) ([]process, error)
 }
 
 // Identity finds a connection among the server's processes. It is zero where that is not possible.

@@ -29,7 +29,7 @@ func TestEachClassOfErrorHasItsOutcome(t *testing.T) {
 	}
 }
 
-func TestNoRowOfTheTableIsHiddenByAnother(t *testing.T) {
+func TestNoKeyOfTheTableIsHiddenByAnother(t *testing.T) {
 	keys := slices.Concat(sqlStates[:]...)
 	for i, key := range keys {
 		assert.NotContains(t, keys[:i], key)

@@ -22,19 +22,13 @@ var (
 
 // Classify describes a statement by its first word.
 func Classify(sql string) Statement {
-	what := classify(sql)
-	what.SQL = sql
-	return what
-}
-
-func classify(sql string) Statement {
 	word, rest := firstWord(sql)
 	if word == "" && rest == "" {
-		return Statement{Verb: "ping", Chore: true}
+		return Statement{SQL: sql, Verb: "ping", Chore: true}
 	}
 	for _, verb := range workVerbs {
 		if word == verb || strings.EqualFold(word, verb) {
-			return Statement{Verb: verb}
+			return Statement{SQL: sql, Verb: verb}
 		}
 	}
 	for _, verb := range choreVerbs {
@@ -43,10 +37,11 @@ func classify(sql string) Statement {
 			_, more, _ := strings.Cut(rest, ";")
 			alone := skipBlanks(more) == "" && !strings.HasPrefix(rest, "_")
 			opens, closes := transactionEffect(sql)
-			return Statement{Verb: verb, Chore: alone, ReadOnly: strings.Contains(strings.ToLower(rest), "read only"), Opens: opens, Closes: closes}
+			readOnly := strings.Contains(strings.ToLower(rest), "read only")
+			return Statement{SQL: sql, Verb: verb, Chore: alone, ReadOnly: readOnly, Opens: opens, Closes: closes}
 		}
 	}
-	return Statement{Verb: "statement", Opens: strings.EqualFold(word, "lock"), Closes: strings.EqualFold(word, "unlock")}
+	return Statement{SQL: sql, Verb: "statement", Opens: strings.EqualFold(word, "lock"), Closes: strings.EqualFold(word, "unlock")}
 }
 
 // transactionEffect reports whether the SQL leaves a transaction open or closed. The last statement that begins or ends

@@ -24,6 +24,7 @@ func TestClassify(t *testing.T) {
 		"unlock tables":                                {Verb: "statement", Closes: true},
 		"set_balance":                                  {Verb: "set"},
 	} {
-		assert.Equal(t, want, classify(sql), sql)
+		want.SQL = sql
+		assert.Equal(t, want, Classify(sql), sql)
 	}
 }

@@ -76,7 +76,7 @@ func NewWatch(h *actors.NodeHealth, connect func(context.Context) (Conn, error),
 // AddStore adds the store to the runtime, which may probe it at once.
 func (w *Watch) AddStore(name string, wired wiring.Config) (err error) {
 	wired.Store = append([]actors.ComponentOption{actors.ExplainedBy(w.explain), actors.OnRemove(func() { watches.Delete(w) })}, wired.Store...)
-	w.Store, err = wired.AddProbedStore(w.health, name, w.prober)
+	w.Store, err = wired.AddStore(w.health, name, w.prober)
 	if err != nil {
 		return err
 	}
@@ -86,22 +86,18 @@ func (w *Watch) AddStore(name string, wired wiring.Config) (err error) {
 }
 
 // AddPool adds the pool, or else removes the store.
-func (w *Watch) AddPool(name string, pool Pool) (err error) {
+func (w *Watch) AddPool(pool Pool) (err error) {
 	w.pool.Store(&pool)
 	gauges := []*pooled.Gauge{w.gauge}
-	w.ticks, err = pooled.NewWatch(w.health, name, func() []*pooled.Gauge { return gauges }, w.leaker)
-	if err != nil {
-		w.Store.Remove()
-	}
+	w.ticks, err = pooled.NewWatch(w.health, w.Store, func() []*pooled.Gauge { return gauges }, w.leaker)
 	return err
 }
 
 // Remove takes the pool and the store out of the runtime, and closes the probe's connection.
 func (w *Watch) Remove() {
-	if w.ticks != nil {
+	if w.ticks != nil { // or else AddPool has failed, and removed the store
 		w.ticks.Remove()
 	}
-	w.Store.Remove()
 }
 
 // AcquireFailed records a failure to get a connection.

@@ -41,14 +41,8 @@ func Apply[Option ~func(*Config)](opts []Option) Config {
 	return config
 }
 
-// AddStore adds a store that is probed on a connection made by one of routes.
-// Removing the store closes that connection.
-func (c Config) AddStore(h *actors.NodeHealth, name string, routes func() []probe.Dial) (*actors.Store, error) {
-	return c.AddProbedStore(h, name, probe.New(routes))
-}
-
-// AddProbedStore is [Config.AddStore] for a backend that has more to ask on the probe's connection.
-func (c Config) AddProbedStore(h *actors.NodeHealth, name string, prober *probe.Prober) (*actors.Store, error) {
+// AddStore adds a store that prober probes. Removing the store closes the prober.
+func (c Config) AddStore(h *actors.NodeHealth, name string, prober *probe.Prober) (*actors.Store, error) {
 	audited := func(ctx context.Context) error {
 		if err := prober.Probe(ctx); err != nil || c.Audit == nil {
 			return err
