@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,10 +29,9 @@ func TestEachClassOfErrorHasItsOutcome(t *testing.T) {
 	}
 }
 
-func TestNoRowOfTheTableIsHiddenByAnother(t *testing.T) {
-	for i, row := range sqlStates {
-		for _, earlier := range sqlStates[:i] {
-			assert.False(t, strings.HasPrefix(row.code, earlier.code) && strings.HasPrefix(row.routine, earlier.routine), "%v by %v", row, earlier)
-		}
+func TestNoKeyOfTheTableIsHiddenByAnother(t *testing.T) {
+	keys := slices.Concat(sqlStates[:]...)
+	for i, key := range keys {
+		assert.NotContains(t, keys[:i], key)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
@@ -39,14 +41,8 @@ func Apply[Option ~func(*Config)](opts []Option) Config {
 	return config
 }
 
-// AddStore adds a store that is probed on a connection made by one of routes.
-// Removing the store closes that connection.
-func (c Config) AddStore(h *actors.NodeHealth, name string, routes func() []probe.Dial) (*actors.Store, error) {
-	return c.AddProbedStore(h, name, probe.New(routes))
-}
-
-// AddProbedStore is [Config.AddStore] for a backend that has more to ask on the probe's connection.
-func (c Config) AddProbedStore(h *actors.NodeHealth, name string, prober *probe.Prober) (*actors.Store, error) {
+// AddStore adds a store that prober probes. Removing the store closes the prober.
+func (c Config) AddStore(h *actors.NodeHealth, name string, prober *probe.Prober) (*actors.Store, error) {
 	audited := func(ctx context.Context) error {
 		if err := prober.Probe(ctx); err != nil || c.Audit == nil {
 			return err
@@ -80,11 +76,8 @@ func Operation(ctx context.Context, drivers string) string {
 	return drivers
 }
 
-// ErrMoot is recorded for a call that says nothing about the store, good or bad.
-var ErrMoot = context.Canceled
-
-// ErrRuined is recorded for a call that the caller's own input ruined, however long the call took. [ErrMoot] will not
-// do for a slow call: after a second, the runtime takes it for a caller that gave up on the store.
+// ErrRuined is recorded for a call that the caller's own input ruined, however long the call took. A plain
+// cancellation will not do: after a second, the runtime takes it for a caller that gave up on the store.
 var ErrRuined = store.ErrRuined
 
 // Over reports whether ctx has ended. A call that starts with such a context cannot reach the store. Over also compares
@@ -97,7 +90,7 @@ func Over(ctx context.Context) bool {
 // Cancelled reports whether the caller withdrew, whatever error the driver made of that.
 func Cancelled(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
 
-// Outcome is what an error says about the store. Each backend has a table of them for its server's errors.
+// Outcome is what an error says about the store. Each backend has a [Table] of them for its server's errors.
 type Outcome uint8
 
 // The outcomes.
@@ -116,20 +109,36 @@ func (o Outcome) Of(err error) error {
 	case Doubtful:
 		return actors.Doubtful(err)
 	case Ruined:
-		return ErrMoot
+		return ErrRuined
 	default:
 		return err
 	}
 }
 
-// End ends a call of the operation, whose error has this outcome.
-func (o Outcome) End(operation *actors.Operation, call *actors.Call, err error) {
-	if o != Ruined {
-		call.End(o.Of(err))
-		return
+// A Table lists a server's errors, or their codes, under their outcomes.
+type Table[Key any] [Ruined + 1][]Key
+
+// Find returns the outcome of the first key that matches. If no key matches, the outcome is Doubtful.
+func (t Table[Key]) Find(matches func(Key) bool) (_ Outcome, listed bool) {
+	for outcome, keys := range t {
+		if slices.ContainsFunc(keys, matches) {
+			return Outcome(outcome), true
+		}
 	}
-	call.Discard() // End would take a slow call for a caller that gave up
-	operation.Record(ErrMoot)
+	return Doubtful, false
+}
+
+// ByPrefix returns the outcome of the longest key that text starts with, or else Doubtful.
+func ByPrefix(table Table[string], text string) Outcome {
+	found, longest := Doubtful, 0
+	for outcome, prefixes := range table {
+		for _, prefix := range prefixes {
+			if len(prefix) > longest && strings.HasPrefix(text, prefix) {
+				found, longest = Outcome(outcome), len(prefix)
+			}
+		}
+	}
+	return found
 }
 
 func (o Outcome) String() string { return [...]string{"failure", "answer", "doubtful", "ruined"}[o] }
