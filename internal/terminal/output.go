@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,14 +23,14 @@ type View interface {
 
 // Output is how the user asked to be shown a view.
 type Output struct {
-	JSON     bool
 	Watching bool
+	asJSON   bool
 	interval time.Duration
 }
 
 // AddJSONFlag gives cmd the flag --json.
 func (o *Output) AddJSONFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&o.JSON, "json", false, "print JSON, for scripts")
+	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON, for scripts")
 }
 
 // AddWatchFlags gives cmd the flags --watch and --interval.
@@ -40,26 +39,43 @@ func (o *Output) AddWatchFlags(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&o.interval, "interval", 2*time.Second, "the pause between rounds of --watch")
 }
 
-// Show writes a view once.
-func (o *Output) Show(out io.Writer, view View) error {
-	if o.JSON {
-		return writeJSON(out, view, "  ")
+// Show writes the view that fresh returns, once or for as long as the user watches.
+func (o *Output) Show(cmd *cobra.Command, fresh func() (View, error)) error {
+	if o.Watching {
+		return o.watch(cmd.Context(), cmd.OutOrStdout(), fresh)
+	}
+	view, err := fresh()
+	if err != nil {
+		return err
+	}
+	if o.asJSON {
+		return writeJSON(cmd.OutOrStdout(), view, "  ")
 	}
 	var page Page
 	view.Draw(&page)
-	return page.Print(out)
+	return page.Print(cmd.OutOrStdout())
 }
 
-// Watch writes a fresh view after each interval until ctx ends. On a terminal each takes the place of the last;
+// silence is a round of --watch that got no answer.
+type silence struct {
+	Error string `json:"error"`
+}
+
+func (s silence) Draw(page *Page) { page.Line(Red.Text(s.Error)) }
+
+// watch writes a fresh view after each interval until ctx ends. On a terminal each takes the place of the last;
 // elsewhere they follow each other, and JSON takes a line each.
-func (o *Output) Watch(ctx context.Context, out io.Writer, fresh func() View) error {
+func (o *Output) watch(ctx context.Context, out io.Writer, fresh func() (View, error)) error {
 	if o.interval <= 0 {
 		return fmt.Errorf("--interval is %v; it must be above zero", o.interval)
 	}
 	for {
-		view := fresh()
+		view, err := fresh()
 		if ctx.Err() != nil { // the round was cut short, and would blame the nodes
 			return nil
+		}
+		if err != nil {
+			view = silence{Error: err.Error()}
 		}
 		if err := o.frame(out, view); err != nil {
 			return err
@@ -73,7 +89,7 @@ func (o *Output) Watch(ctx context.Context, out io.Writer, fresh func() View) er
 }
 
 func (o *Output) frame(out io.Writer, view View) error {
-	if o.JSON {
+	if o.asJSON {
 		return writeJSON(out, view, "")
 	}
 	var page Page
@@ -88,10 +104,8 @@ func (o *Output) frame(out io.Writer, view View) error {
 		page.fit(width, height)
 	}
 	const homeAndClear = "\x1b[H\x1b[J"
-	frame := bytes.NewBufferString(homeAndClear)
-	page.render(frame, hasColour(out))
-	_, err := frame.WriteTo(out)
-	return err
+	page.lines[0] = append([]Span{{text: homeAndClear}}, page.lines[0]...)
+	return page.Print(out)
 }
 
 // fit drops the end of a page that is too long for the screen, since what matters most is at the top.

@@ -58,16 +58,31 @@ func Status(status messages.Status) Span { return StyleOf(status).Text(string(st
 
 // Page is a screenful that is being put together.
 type Page struct {
-	lines [][]Span
+	lines   [][]Span
+	heading string // waits for the first line of its section
 }
 
-// Line adds a line. With no spans, the line is blank.
-func (p *Page) Line(spans ...Span) { p.lines = append(p.lines, spans) }
+// Heading starts a section, which lasts until the next heading or blank line. An empty section is left out.
+func (p *Page) Heading(title string) { p.heading = title }
 
-// Heading starts a section.
-func (p *Page) Heading(title string) {
-	p.Line()
-	p.Line(Bold.Text(title))
+// Line adds a line. With no spans, the line is blank.
+func (p *Page) Line(spans ...Span) {
+	if p.heading != "" && len(spans) > 0 {
+		p.lines = append(p.lines, nil, []Span{Bold.Text(p.heading)})
+	}
+	p.lines, p.heading = append(p.lines, spans), ""
+}
+
+// Linef adds a line of plain text, without the spaces at its end.
+func (p *Page) Linef(format string, args ...any) {
+	p.Line(Plain.Text(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
+}
+
+// Omitted says how many items of a list were left out, if any were. The format has one %d, for the count.
+func (p *Page) Omitted(format string, count int) {
+	if count > 0 {
+		p.Line(Faint.Textf(format, count))
+	}
 }
 
 // widestColumn has room for the longest name. A longer cell juts out, or it would pad every other row to its length.
@@ -107,28 +122,26 @@ func (p *Page) Table(indent int, rows [][]Span) {
 
 // Print writes the page, in colour if out is a terminal and the user has not asked for none.
 func (p *Page) Print(out io.Writer) error {
-	buffered := bufio.NewWriterSize(out, 1<<20) // so that a page of any usual size is one write
-	p.render(buffered, hasColour(out))
-	return buffered.Flush()
+	_, isScreen := screen(out)
+	return p.render(out, isScreen && os.Getenv("NO_COLOR") == "")
 }
 
-// render leaves errors to be found by the caller, whose writer keeps the first.
-func (p *Page) render(out io.StringWriter, colour bool) {
+// PrintPlain writes the page without colour.
+func (p *Page) PrintPlain(out io.Writer) error { return p.render(out, false) }
+
+func (p *Page) render(out io.Writer, colour bool) error {
+	buffered := bufio.NewWriterSize(out, 1<<20) // so that a page of any usual size is one write
 	for _, line := range p.lines {
 		for _, span := range line {
 			shown := span.text
 			if colour && span.style != Plain && shown != "" {
 				shown = "\x1b[" + string(span.style) + "m" + shown + "\x1b[0m"
 			}
-			_, _ = out.WriteString(shown)
+			_, _ = buffered.WriteString(shown) // Flush has the error
 		}
-		_, _ = out.WriteString("\n")
+		_, _ = buffered.WriteString("\n")
 	}
-}
-
-func hasColour(out io.Writer) bool {
-	_, is := screen(out)
-	return is && os.Getenv("NO_COLOR") == ""
+	return buffered.Flush()
 }
 
 // screen returns the descriptor of out, if it is a terminal that understands escapes.

@@ -43,6 +43,6 @@ func TestFitCountsTheRowsOfALineThatWraps(t *testing.T) {
 
 func rendered(page Page, colour bool) string {
 	var out strings.Builder
-	page.render(&out, colour)
+	_ = page.render(&out, colour) // a write to memory cannot fail
 	return out.String()
 }

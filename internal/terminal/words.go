@@ -24,6 +24,9 @@ func Age(then, now time.Time) string {
 	}
 }
 
+// First returns the start of a list, with limit items at most.
+func First[T any](list []T, limit int) []T { return list[:min(len(list), limit)] }
+
 // Some joins the first few names, and counts the rest.
 func Some(names []string, limit int) string {
 	if len(names) <= limit {

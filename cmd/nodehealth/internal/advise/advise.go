@@ -2,6 +2,7 @@
 package advise
 
 import (
+	"context"
 	"strings"
 	"time"
 
@@ -17,8 +18,6 @@ const casesShown = 10 // --json has the rest
 
 // Command returns the advise command.
 func Command() *cobra.Command {
-	var output terminal.Output
-	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:   "advise URL",
 		Short: "Propose thresholds from the standstills and outages that a node has come through",
@@ -30,23 +29,12 @@ It asks the node's diagnostics, with the secret in NODEHEALTH_TOKEN if there is 
 answered, and 2 when it did not.`,
 		Example: `  nodehealth advise localhost:8080
   nodehealth advise localhost:8080 --json | jq .proposals`,
-		Args:              client.URLArguments(1),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			nodes, address, err := client.Connect(args[0], timeout)
-			if err != nil {
-				return err
-			}
-			defer nodes.Close()
-			advice, err := nodes.Advice(cmd.Context(), address)
-			if err != nil {
-				return err
-			}
-			return output.Show(cmd.OutOrStdout(), view(advice))
-		},
+		Args: client.URLArguments(1),
 	}
-	output.AddJSONFlag(cmd)
-	cmd.Flags().DurationVar(&timeout, "timeout", client.DefaultTimeout, "how long to wait for an answer")
+	client.Ask(cmd, func(ctx context.Context, node client.Node, _ []string) (terminal.View, error) {
+		advice, err := node.Advice(ctx)
+		return view(advice), err
+	})
 	return cmd
 }
 
@@ -79,27 +67,22 @@ func (v view) Draw(page *terminal.Page) {
 	}
 	page.Heading("Proposed options")
 	page.Table(2, node)
-	if len(overrides) > 0 {
-		page.Heading("Proposed overrides")
-		page.Table(2, overrides)
-	}
+	page.Heading("Proposed overrides")
+	page.Table(2, overrides)
 }
 
 func drawLongest[Case any](page *terminal.Page, title string, cases []Case, describe func(Case) (length messages.Seconds, of string)) {
 	page.Heading(title)
 	var rows [][]terminal.Span
-	for _, c := range cases[:min(len(cases), casesShown)] {
+	for _, c := range terminal.First(cases, casesShown) {
 		length, of := describe(c)
 		rows = append(rows, []terminal.Span{terminal.Plain.Text(evidence.Age(duration(length))), terminal.Plain.Text(of)})
 	}
 	page.Table(2, rows)
-	if rest := len(cases) - len(rows); rest > 0 {
-		page.Line(terminal.Faint.Textf("  and %d more", rest))
-	} else if len(cases) == 0 {
+	page.Omitted("  and %d more", len(cases)-casesShown)
+	if len(cases) == 0 {
 		page.Line(terminal.Faint.Text("  none"))
 	}
 }
 
-func duration(seconds messages.Seconds) time.Duration {
-	return time.Duration(float64(seconds) * float64(time.Second)).Round(time.Millisecond)
-}
+func duration(s messages.Seconds) time.Duration { return s.Duration().Round(time.Millisecond) }

@@ -69,11 +69,11 @@ func arguments(cmd *cobra.Command, args []string) error {
 }
 
 func (o options) run(cmd *cobra.Command, typed string) error {
-	address, err := client.ParseAddress(typed)
+	node, err := client.NewNode(typed, o.timeout)
 	if err != nil {
 		return err
 	}
-	probe := address.Pasted
+	probe := node.Pasted
 	switch {
 	case o.live && probe.Route != client.Liveness:
 		probe = client.Probe{Route: client.Liveness}
@@ -81,7 +81,7 @@ func (o options) run(cmd *cobra.Command, typed string) error {
 		probe.Route = client.Readiness
 	}
 
-	failed, err := o.ask(cmd.Context(), address, probe)
+	failed, err := o.ask(cmd.Context(), node, probe)
 	if err != nil {
 		return err
 	}
@@ -94,36 +94,25 @@ func (o options) run(cmd *cobra.Command, typed string) error {
 }
 
 // ask asks once, or with --wait until the probe passes. When the time is up it returns the last whole answer.
-func (o options) ask(ctx context.Context, address client.Address, probe client.Probe) ([]messages.Check, error) {
-	attempt := o.timeout
+func (o options) ask(ctx context.Context, node client.Node, probe client.Probe) ([]messages.Check, error) {
 	if o.wait {
-		attempt = min(attempt, client.DefaultTimeout) // one lost connection must not use up the wait
+		node.Timeout = min(o.timeout, client.DefaultTimeout) // one lost connection must not use up the wait
 	}
-	nodes, err := client.New(attempt)
-	if err != nil {
-		return nil, err
-	}
-	defer nodes.Close()
 	ctx, cancel := context.WithTimeout(ctx, o.timeout)
 	defer cancel()
 
-	failed, err := nodes.Failed(ctx, address, probe)
-	for o.wait && (err != nil || len(failed) > 0) && pause(ctx) {
-		if again, againErr := nodes.Failed(ctx, address, probe); againErr == nil || ctx.Err() == nil {
+	failed, err := node.Failed(ctx, probe)
+	for o.wait && (err != nil || len(failed) > 0) {
+		select {
+		case <-ctx.Done():
+			return failed, err
+		case <-time.After(retryPause):
+		}
+		if again, againErr := node.Failed(ctx, probe); againErr == nil || ctx.Err() == nil {
 			failed, err = again, againErr
 		}
 	}
 	return failed, err
-}
-
-// pause waits before the next attempt, and reports whether there is time for one.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(retryPause):
-		return true
-	}
 }
 
 // glosses explain the checks whose names are not self-explanatory.

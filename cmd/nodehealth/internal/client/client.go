@@ -28,28 +28,20 @@ const (
 
 const maxRedirects = 5
 
-// Client asks nodes. It is safe for concurrent use, and puts no limit on how many it asks at once.
-type Client struct {
-	http    *http.Client
-	token   string
-	timeout time.Duration
+// httpClient puts no limit on how many nodes are asked at once.
+var httpClient = &http.Client{
+	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute},
+	CheckRedirect: checkRedirect,
 }
 
-// New returns a client that gives each question timeout in all, however many requests it takes.
-func New(timeout time.Duration) (*Client, error) {
-	if timeout <= 0 {
-		return nil, fmt.Errorf("--timeout is %v; it must be above zero", timeout)
-	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
-	return &Client{
-		http:    &http.Client{Transport: transport, CheckRedirect: checkRedirect},
-		token:   strings.TrimSpace(os.Getenv(TokenVariable)), // a secret that was read from a file ends in a newline
-		timeout: timeout,
-	}, nil
+// Node is a node that can be asked questions.
+type Node struct {
+	Address
+	Timeout time.Duration // for each question, however many requests the question takes
 }
 
-// Close drops the connections that are kept for later questions.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+// token returns the diagnostics' secret. A secret that was read from a file ends in a newline.
+func token() string { return strings.TrimSpace(os.Getenv(TokenVariable)) }
 
 // checkRedirect is stricter than net/http, which passes credentials on to subdomains, to other ports and from
 // https to http.
@@ -69,19 +61,16 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 
 // mount is one place where a node's handlers may be.
 type mount struct {
-	client  *Client
-	address Address
-	prefix  string
+	Address
+	prefix string
 }
 
-// ask puts a question to each place that the address may mean, until a node answers. Its error is a [*Failure].
-func ask[T any](ctx context.Context, c *Client, address Address, question func(context.Context, mount) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+// ask puts a question to each place that the node's address may mean, until a node answers. Its error is a [*Failure].
+func ask[T any](ctx context.Context, n Node, question func(context.Context, mount) (T, error)) (answer T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, n.Timeout)
 	defer cancel()
-	var answer T
-	var err error
-	for _, prefix := range address.prefixes {
-		answer, err = question(ctx, mount{c, address, prefix})
+	for _, prefix := range n.prefixes {
+		answer, err = question(ctx, mount{n.Address, prefix})
 		if err == nil {
 			return answer, nil
 		}
@@ -89,7 +78,7 @@ func ask[T any](ctx context.Context, c *Client, address Address, question func(c
 			break
 		}
 	}
-	return answer, c.failure(address, err)
+	return answer, n.failure(err)
 }
 
 // response is an answer that was read whole.
@@ -99,13 +88,9 @@ type response struct {
 	body   []byte
 }
 
-func (m mount) get(ctx context.Context, route string, limit int64) (response, error) {
-	return m.send(ctx, http.MethodGet, route, nil, limit)
-}
-
 // send makes one request. The body is JSON, or nil.
 func (m mount) send(ctx context.Context, method, route string, content []byte, limit int64) (response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, m.address.origin+m.prefix+route, bytes.NewReader(content))
+	request, err := http.NewRequestWithContext(ctx, method, m.origin+m.prefix+route, bytes.NewReader(content))
 	if err != nil {
 		return response{}, err
 	}
@@ -113,14 +98,14 @@ func (m mount) send(ctx context.Context, method, route string, content []byte, l
 		request.Header.Set("Content-Type", "application/json")
 	}
 	request.Header.Set("User-Agent", "nodehealth")
-	if user := m.address.user; user != nil {
-		password, _ := user.Password()
-		request.SetBasicAuth(user.Username(), password)
-	} else if m.client.token != "" && strings.HasPrefix(route, diagnostics) {
-		request.Header.Set("Authorization", "Bearer "+m.client.token)
+	if m.user != nil {
+		password, _ := m.user.Password()
+		request.SetBasicAuth(m.user.Username(), password)
+	} else if token() != "" && strings.HasPrefix(route, diagnostics) {
+		request.Header.Set("Authorization", "Bearer "+token())
 	}
 
-	answer, err := m.client.http.Do(request)
+	answer, err := httpClient.Do(request)
 	if err != nil {
 		return response{}, err
 	}

@@ -24,25 +24,25 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Address.String() + ": " + f.Cause }
 
-func (c *Client) failure(address Address, err error) *Failure {
-	cause := c.describe(err)
+func (n Node) failure(err error) *Failure {
+	cause := n.describe(err)
 	// net/http quotes a malformed answer, and a server may echo what it was sent.
 	if own, quoted, found := strings.Cut(cause, `"`); found {
-		password, _ := address.user.Password()
-		for _, secret := range []string{c.token, password} {
+		password, _ := n.user.Password()
+		for _, secret := range []string{token(), password} {
 			if secret != "" {
 				quoted = strings.ReplaceAll(quoted, secret, "***")
 			}
 		}
 		cause = own + `"` + text.Mask(quoted)
 	}
-	return &Failure{Address: address, Cause: text.Printable(text.Cut(cause, causeLimit))}
+	return &Failure{Address: n.Address, Cause: text.Printable(text.Cut(cause, causeLimit))}
 }
 
-func (c *Client) describe(err error) string {
+func (n Node) describe(err error) string {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Sprintf("timed out after %v", c.timeout)
+		return fmt.Sprintf("timed out after %v", n.Timeout)
 	case errors.Is(err, context.Canceled):
 		return "interrupted"
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
@@ -63,19 +63,14 @@ func (c *Client) describe(err error) string {
 }
 
 // unexpected is an HTTP answer that no handler of nodehealth gives.
-type unexpected struct {
-	route  string
-	status int
-}
-
-func (r response) unexpected() error { return &unexpected{r.route, r.status} }
+type unexpected response
 
 func isUnexpected(err error) bool {
-	_, is := errors.AsType[*unexpected](err)
+	_, is := errors.AsType[unexpected](err)
 	return is
 }
 
-func (u *unexpected) Error() string {
+func (u unexpected) Error() string {
 	answer := strings.TrimSpace(fmt.Sprintf("%d %s", u.status, http.StatusText(u.status)))
 	if u.status == http.StatusOK {
 		answer += " with something else"

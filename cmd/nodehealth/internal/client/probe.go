@@ -35,22 +35,20 @@ type Probe struct {
 }
 
 // Failed returns the checks of a probe that fail, which is none when the probe passes.
-func (c *Client) Failed(ctx context.Context, address Address, probe Probe) ([]messages.Check, error) {
-	return ask(ctx, c, address, func(ctx context.Context, m mount) ([]messages.Check, error) {
-		return m.failed(ctx, probe)
-	})
+func (n Node) Failed(ctx context.Context, probe Probe) ([]messages.Check, error) {
+	return ask(ctx, n, func(ctx context.Context, m mount) ([]messages.Check, error) { return m.failed(ctx, probe) })
 }
 
 // failed always asks for the verbose form, since any server might answer "ok".
 func (m mount) failed(ctx context.Context, probe Probe) ([]messages.Check, error) {
 	query := url.Values{"verbose": {""}, "exclude": probe.Exclude}
-	answer, err := m.get(ctx, "/"+string(probe.Route)+"?"+query.Encode(), probeLimit)
+	answer, err := m.send(ctx, http.MethodGet, "/"+string(probe.Route)+"?"+query.Encode(), nil, probeLimit)
 	if err != nil {
 		return nil, err
 	}
 	checks, ok := readChecks(answer, probe.Route)
 	if !ok {
-		return nil, answer.unexpected()
+		return nil, unexpected(answer)
 	}
 	if probe.Check != "" {
 		checks = slices.DeleteFunc(checks, func(check messages.Check) bool { return check.Name != probe.Check })

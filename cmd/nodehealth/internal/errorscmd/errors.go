@@ -3,6 +3,7 @@ package errorscmd
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -17,8 +18,6 @@ import (
 
 // Command returns the errors command.
 func Command() *cobra.Command {
-	var output terminal.Output
-	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:   "errors URL [ID]",
 		Short: "Show a node's errors by kind, the ongoing ones first",
@@ -30,36 +29,22 @@ It exits 0 when the node answered, with errors or without, and 2 when it did not
 		Example: `  nodehealth errors localhost:8080
   nodehealth errors localhost:8080 ingest
   nodehealth errors localhost:8080 stores/events --json`,
-		Args:              client.URLArguments(2),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			found, err := ask(cmd, args, timeout)
-			if err != nil {
-				return err
-			}
-			return output.Show(cmd.OutOrStdout(), found)
-		},
+		Args: client.URLArguments(2),
 	}
-	output.AddJSONFlag(cmd)
-	cmd.Flags().DurationVar(&timeout, "timeout", client.DefaultTimeout, "how long to wait for an answer")
+	client.Ask(cmd, ask)
 	return cmd
 }
 
-func ask(cmd *cobra.Command, args []string, timeout time.Duration) (view, error) {
-	nodes, address, err := client.Connect(args[0], timeout)
+func ask(ctx context.Context, node client.Node, id []string) (terminal.View, error) {
+	histories, report, err := node.Errors(ctx)
 	if err != nil {
-		return view{}, err
-	}
-	defer nodes.Close()
-	histories, report, err := nodes.Errors(cmd.Context(), address)
-	if err != nil {
-		return view{}, err
+		return nil, err
 	}
 	report = cmp.Or(report, &messages.Report{At: time.Now()})
-	if len(args) == 2 {
-		history, err := pick(args[1], histories, report)
+	if len(id) > 0 {
+		history, err := pick(id[0], histories, report)
 		if err != nil {
-			return view{}, err
+			return nil, err
 		}
 		histories = []messages.ErrorHistory{history}
 	}

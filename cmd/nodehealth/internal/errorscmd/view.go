@@ -32,7 +32,7 @@ func newView(histories []messages.ErrorHistory, report *messages.Report) view {
 	components := make([]component, len(histories))
 	for i, history := range histories {
 		slices.Reverse(history.Kinds)
-		slices.SortStableFunc(history.Kinds, func(a, b messages.ErrorKind) int { return ongoingFirst(a.Ongoing, b.Ongoing) })
+		history.Kinds = ongoingFirst(history.Kinds, func(kind messages.ErrorKind) bool { return kind.Ongoing })
 		components[i] = component{ErrorHistory: history, Ongoing: len(history.Kinds) > 0 && history.Kinds[0].Ongoing}
 		if found := standing[history.Path]; found != nil {
 			components[i].Status, components[i].Reason = found.Status, found.Reason
@@ -41,7 +41,7 @@ func newView(histories []messages.ErrorHistory, report *messages.Report) view {
 			}
 		}
 	}
-	slices.SortStableFunc(components, func(a, b component) int { return ongoingFirst(a.Ongoing, b.Ongoing) })
+	components = ongoingFirst(components, func(c component) bool { return c.Ongoing })
 	return view{Node: report.Node, At: report.At, Components: components}
 }
 
@@ -54,20 +54,16 @@ func standingOf(histories []messages.ErrorHistory, report *messages.Report) map[
 	return client.ComponentsAt(report, paths)
 }
 
-func ongoingFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	default:
-		return 1
-	}
+// ongoingFirst moves the items that are ongoing to the front, and otherwise keeps the order.
+func ongoingFirst[T any](items []T, isOngoing func(T) bool) []T {
+	ended := slices.DeleteFunc(slices.Clone(items), isOngoing)
+	ongoing := slices.DeleteFunc(items, func(item T) bool { return !isOngoing(item) })
+	return append(ongoing, ended...)
 }
 
 func (v view) Draw(page *terminal.Page) {
 	if len(v.Components) == 0 {
-		page.Line(terminal.Plain.Text("No errors."))
+		page.Linef("No errors.")
 	}
 	for i, c := range v.Components {
 		if i > 0 {
@@ -76,11 +72,10 @@ func (v view) Draw(page *terminal.Page) {
 		page.Table(0, [][]terminal.Span{{
 			terminal.Bold.Text(c.Path), terminal.Status(c.Status), terminal.Plain.Text(string(c.Reason)), terminal.Plain.Text(string(c.State)),
 		}})
-		earlier := c.earlierKinds()
+		newest, earlier := c.groupEntries()
 		if len(c.Kinds)+len(earlier) == 0 {
-			page.Line(terminal.Plain.Text("  No errors."))
+			page.Linef("  No errors.")
 		}
-		newest := c.newestOfEachKind()
 		for _, kind := range c.Kinds {
 			v.drawKind(page, kind, newest[keyOf(kind.Type, kind.Operation, kind.Message)])
 		}
@@ -103,42 +98,25 @@ func keyOf(errorType, operation, message string) kindKey {
 	return kindKey{errorType, operation, text.WordingOf(text.Cut(message, errlog.MaxKindMessage))}
 }
 
-// earlierKinds groups the errors from before a restart, the newest first, each with its latest time and text.
-func (c component) earlierKinds() (kinds []messages.ErrorKind) {
-	places := map[kindKey]int{}
+// groupEntries finds the newest entry of each kind of this run. A kind has none if its entries were pushed out, or if
+// their texts have not been read. The entries from before a restart are grouped into kinds of their own, the newest
+// first, each with its latest time and text.
+func (c component) groupEntries() (newest map[kindKey]messages.ErrorEntry, earlier []*messages.ErrorKind) {
+	newest = map[kindKey]messages.ErrorEntry{}
+	kinds := map[kindKey]*messages.ErrorKind{}
 	for _, entry := range slices.Backward(c.Errors) {
-		if !entry.EarlierRun {
-			continue
-		}
 		key := keyOf(entry.Type, entry.Operation, entry.Message)
-		if i, seen := places[key]; seen {
-			kinds[i].Count++
-			continue
-		}
-		places[key] = len(kinds)
-		kinds = append(kinds, messages.ErrorKind{Type: entry.Type, Operation: entry.Operation, Count: 1, Times: []time.Time{entry.At}, Message: entry.Message})
-	}
-	return kinds
-}
-
-// newestOfEachKind finds the newest entry of each kind. A kind has none if its entries were pushed out, or if their
-// texts have not been read.
-func (c component) newestOfEachKind() map[kindKey]messages.ErrorEntry {
-	newest := map[kindKey]messages.ErrorEntry{}
-	for _, entry := range c.Errors {
-		if !entry.EarlierRun {
-			newest[keyOf(entry.Type, entry.Operation, entry.Message)] = entry
+		switch _, seen := newest[key]; {
+		case entry.EarlierRun && kinds[key] != nil:
+			kinds[key].Count++
+		case entry.EarlierRun:
+			kinds[key] = &messages.ErrorKind{Type: entry.Type, Operation: entry.Operation, Count: 1, Times: []time.Time{entry.At}, Message: entry.Message}
+			earlier = append(earlier, kinds[key])
+		case !seen:
+			newest[key] = entry
 		}
 	}
-	return newest
-}
-
-// fullText completes a kind's short text from its newest entry.
-func fullText(kind messages.ErrorKind, newest messages.ErrorEntry) string {
-	if strings.HasPrefix(newest.Message, kind.Message) {
-		return newest.Message
-	}
-	return kind.Message
+	return newest, earlier
 }
 
 func (v view) drawKind(page *terminal.Page, kind messages.ErrorKind, newest messages.ErrorEntry) {
@@ -166,6 +144,9 @@ func (v view) drawKind(page *terminal.Page, kind messages.ErrorKind, newest mess
 	if kind.Dropped {
 		facts = append(facts, "the message was dropped")
 	}
-	page.Line(terminal.Plain.Text("  "), mark, terminal.Plain.Textf("  %s: %s", kind.Operation, fullText(kind, newest)))
+	if strings.HasPrefix(newest.Message, kind.Message) { // a kind keeps only the start of the text
+		kind.Message = newest.Message
+	}
+	page.Line(terminal.Plain.Text("  "), mark, terminal.Plain.Textf("  %s: %s", kind.Operation, kind.Message))
 	page.Line(terminal.Faint.Textf("           %s (%s)", strings.Join(facts, ", "), kind.Type))
 }

@@ -17,6 +17,7 @@ import (
 const (
 	diagnosesShown = 3
 	causesShown    = 20
+	waitsShown     = 10
 	namesShown     = 5
 	rangesShown    = 20
 )
@@ -30,12 +31,14 @@ func (s summary) Draw(page *terminal.Page) {
 	page.Line(terminal.Bold.Text(counts))
 	s.drawDiagnoses(page)
 	s.drawCauses(page)
-	s.drawWaits(page)
-	if len(s.Partitions) > 0 {
-		page.Heading("Partitions")
-		for _, group := range s.Partitions {
-			group.draw(page)
-		}
+	page.Heading("Restarts put off")
+	for _, w := range terminal.First(s.Waits, waitsShown) {
+		page.Line(terminal.Plain.Text("  "+terminal.Some(w.Nodes, namesShown)+": "), terminal.Yellow.Text(w.String()))
+	}
+	page.Omitted("  and %d more", len(s.Waits)-waitsShown)
+	page.Heading("Partitions")
+	for _, group := range s.Partitions {
+		group.draw(page)
 	}
 	page.Line()
 	page.Table(0, s.rows())
@@ -62,7 +65,7 @@ func (s summary) drawDiagnoses(page *terminal.Page) {
 		sets[places[key]] = append(sets[places[key]], n)
 	}
 	slices.SortStableFunc(sets, func(a, b []node) int { return cmp.Or(b[0].gravity()-a[0].gravity(), len(b)-len(a)) })
-	for _, set := range sets[:min(len(sets), diagnosesShown)] {
+	for _, set := range terminal.First(sets, diagnosesShown) {
 		title := "Diagnosis of " + set[0].name()
 		if len(set) > 1 {
 			title += fmt.Sprintf(", and of %d more like it", len(set)-1)
@@ -70,18 +73,13 @@ func (s summary) drawDiagnoses(page *terminal.Page) {
 		page.Heading(title)
 		page.Diagnosis(*set[0].Diagnosis)
 	}
-	if rest := len(sets) - diagnosesShown; rest > 0 {
-		page.Line(terminal.Faint.Textf("  and %d more, in --json", rest))
-	}
+	page.Omitted("  and %d more, in --json", len(sets)-diagnosesShown)
 }
 
 func (s summary) drawCauses(page *terminal.Page) {
-	if len(s.Causes) == 0 {
-		return
-	}
 	page.Heading("Causes")
 	answered := len(s.Nodes) - s.Unreachable
-	for _, c := range s.Causes[:min(len(s.Causes), causesShown)] {
+	for _, c := range terminal.First(s.Causes, causesShown) {
 		var who, which string
 		switch holders := len(c.Nodes); {
 		case answered == 1: // nothing is known of the others
@@ -97,9 +95,7 @@ func (s summary) drawCauses(page *terminal.Page) {
 		}
 		page.Line(terminal.Plain.Text("  "+who+": "), terminal.StyleOf(c.Status).Text(c.String()), terminal.Plain.Text(which))
 	}
-	if rest := len(s.Causes) - causesShown; rest > 0 {
-		page.Line(terminal.Faint.Textf("  and %d more", rest))
-	}
+	page.Omitted("  and %d more", len(s.Causes)-causesShown)
 }
 
 func (o ownership) draw(page *terminal.Page) {
@@ -127,16 +123,12 @@ func (o ownership) draw(page *terminal.Page) {
 // ranges gives sorted partitions as "0-3, 7".
 func ranges(partitions []int) string {
 	var runs []string
-	for start := 0; start < len(partitions); {
-		end := start
-		for end+1 < len(partitions) && partitions[end+1] == partitions[end]+1 {
-			end++
+	for i, partition := range partitions {
+		if i == 0 || partition != partitions[i-1]+1 {
+			runs = append(runs, strconv.Itoa(partition))
+		} else if i+1 == len(partitions) || partitions[i+1] != partition+1 {
+			runs[len(runs)-1] += "-" + strconv.Itoa(partition)
 		}
-		run := strconv.Itoa(partitions[start])
-		if end > start {
-			run += "-" + strconv.Itoa(partitions[end])
-		}
-		runs, start = append(runs, run), end+1
 	}
 	return terminal.Some(runs, rangesShown)
 }
@@ -184,7 +176,7 @@ func (s summary) drawNotes(page *terminal.Page) {
 		page.Line()
 	}
 	for _, limit := range slices.Sorted(maps.Keys(limited)) {
-		page.Line(terminal.Plain.Textf("%s gave no id or partitions, because %s.", terminal.Count(limited[limit], "node"), limit))
+		page.Linef("%s gave no id or partitions, because %s.", terminal.Count(limited[limit], "node"), limit)
 	}
 	if len(s.RepeatedIDs) > 0 {
 		page.Line(terminal.Yellow.Textf("More than one address answers as %s.", terminal.Some(s.RepeatedIDs, namesShown)))

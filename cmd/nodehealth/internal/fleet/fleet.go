@@ -2,6 +2,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,24 +51,18 @@ that is not so or a node did not answer, and 2 for bad usage.`,
 
 func run(cmd *cobra.Command, args []string, output *terminal.Output, timeout time.Duration) error {
 	addresses, err := parseAddresses(args)
-	if err != nil {
+	if err := cmp.Or(err, client.CheckTimeout(timeout)); err != nil {
 		return err
 	}
-	nodes, err := client.New(timeout)
-	if err != nil {
-		return err
-	}
-	defer nodes.Close()
-
-	ctx := cmd.Context()
-	if output.Watching {
-		return output.Watch(ctx, cmd.OutOrStdout(), func() terminal.View { return summarise(askAll(ctx, nodes, addresses)) })
-	}
-	found := summarise(askAll(ctx, nodes, addresses))
-	if ctx.Err() != nil {
-		return errors.New("interrupted")
-	}
-	if err := output.Show(cmd.OutOrStdout(), found); err != nil || found.Healthy {
+	var found summary
+	err = output.Show(cmd, func() (terminal.View, error) {
+		found = summarise(askAll(cmd.Context(), addresses, timeout))
+		if cmd.Context().Err() != nil {
+			return nil, errors.New("interrupted")
+		}
+		return found, nil
+	})
+	if err != nil || output.Watching || found.Healthy {
 		return err
 	}
 	return exit.With(unhealthy, nil)
@@ -99,12 +94,12 @@ func parseAddresses(args []string) ([]client.Address, error) {
 }
 
 // askAll asks every node at once. Nodes that hang would fill a pool of workers, and each poolful would cost a timeout.
-func askAll(ctx context.Context, nodes *client.Client, addresses []client.Address) []node {
+func askAll(ctx context.Context, addresses []client.Address, timeout time.Duration) []node {
 	answers := make([]node, len(addresses))
 	var asking sync.WaitGroup
 	for i, address := range addresses {
 		asking.Go(func() {
-			health, err := nodes.Health(ctx, address)
+			health, err := client.Node{Address: address, Timeout: timeout}.Health(ctx)
 			if failure, failed := errors.AsType[*client.Failure](err); failed {
 				answers[i] = unreachable(address.String(), failure.Cause)
 			} else {

@@ -10,8 +10,6 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-const waitsShown = 10
-
 // wait is what the restarts of some stalled nodes wait for.
 type wait struct {
 	Nodes []string          `json:"nodes"`
@@ -52,19 +50,6 @@ func groupByWait(nodes []node) (waits []wait) {
 	return waits
 }
 
-func (s summary) drawWaits(page *terminal.Page) {
-	if len(s.Waits) == 0 {
-		return
-	}
-	page.Heading("Restarts put off")
-	for _, w := range s.Waits[:min(len(s.Waits), waitsShown)] {
-		page.Line(terminal.Plain.Text("  "+terminal.Some(w.Nodes, namesShown)+": "), terminal.Yellow.Text(w.String()))
-	}
-	if rest := len(s.Waits) - waitsShown; rest > 0 {
-		page.Line(terminal.Faint.Textf("  and %d more", rest))
-	}
-}
-
 // ownWaits words the waits that have nothing to do with peers.
 var ownWaits = map[messages.PutOffBy]string{
 	messages.ByObserveOnly: "set only to observe",
@@ -83,16 +68,11 @@ func (w wait) String() string {
 	if !w.NextTrial.IsZero() {
 		whom = "the next restart, at " + w.NextTrial.UTC().Format(time.RFC3339)
 	}
-	switch first := cmp.Or(w.First, "a peer"); w.Outcome {
-	case messages.OutcomePending:
-		return "waiting for " + whom + ", to see whether a restart helps"
-	case messages.OutcomeCured:
-		return "waiting for " + whom + "; a restart cured " + first
-	case messages.OutcomeStalledAgain:
-		return "waiting for " + whom + "; a restart did not help"
-	case messages.OutcomeNotBack:
-		return "waiting for " + whom + "; a node has not come back from its restart, so nothing is known yet"
-	default:
-		return "waiting for " + whom
+	outcomes := map[messages.RestartOutcome]string{
+		messages.OutcomePending:      ", to see whether a restart helps",
+		messages.OutcomeCured:        "; a restart cured " + cmp.Or(w.First, "a peer"),
+		messages.OutcomeStalledAgain: "; a restart did not help",
+		messages.OutcomeNotBack:      "; a node has not come back from its restart, so nothing is known yet",
 	}
+	return "waiting for " + whom + outcomes[w.Outcome]
 }

@@ -3,7 +3,9 @@ package maintenance
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -17,12 +19,8 @@ import (
 
 // Command returns the maintenance command.
 func Command() *cobra.Command {
-	var (
-		output  terminal.Output
-		timeout time.Duration
-		asked   rules.Maintenance
-		end     bool
-	)
+	var asked rules.Maintenance
+	var end bool
 	cmd := &cobra.Command{
 		Use:   "maintenance URL",
 		Short: "Take a node out of the balancer, or put off its restarts, for a time",
@@ -35,25 +33,7 @@ It needs the node's diagnostics, and their secret in NODEHEALTH_TOKEN. It exits 
 		Example: `  nodehealth maintenance localhost:8080 --unready --for 30m --reason "moving to a new disk"
   nodehealth maintenance localhost:8080 --no-restart --for 2h --reason "attaching a debugger"
   nodehealth maintenance localhost:8080 --end`,
-		Args:              client.URLArguments(1),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			begins := slices.ContainsFunc([]string{"unready", "no-restart", "for", "reason"}, cmd.Flags().Changed)
-			act, err := choose(begins, end, asked)
-			if err != nil {
-				return err
-			}
-			nodes, address, err := client.Connect(args[0], timeout)
-			if err != nil {
-				return err
-			}
-			defer nodes.Close()
-			answer, err := act(nodes, cmd.Context(), address)
-			if err != nil {
-				return err
-			}
-			return output.Show(cmd.OutOrStdout(), view(answer))
-		},
+		Args: client.URLArguments(1),
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&asked.Unready, "unready", false, "take the node out of the balancer")
@@ -61,28 +41,35 @@ It needs the node's diagnostics, and their secret in NODEHEALTH_TOKEN. It exits 
 	flags.DurationVar(&asked.For, "for", 0, "how long it lasts, such as 30m")
 	flags.StringVar(&asked.Reason, "reason", "", "why, for whoever finds the node so")
 	flags.BoolVar(&end, "end", false, "end it now")
-	flags.DurationVar(&timeout, "timeout", client.DefaultTimeout, "how long to wait for an answer")
-	output.AddJSONFlag(cmd)
+	var method string
+	var content []byte
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		begins := slices.ContainsFunc([]string{"unready", "no-restart", "for", "reason"}, flags.Changed)
+		method, content, err = request(begins, end, asked)
+		return err
+	}
+	client.Ask(cmd, func(ctx context.Context, node client.Node, _ []string) (terminal.View, error) {
+		answer, err := node.Maintenance(ctx, method, content)
+		return view(answer), err
+	})
 	return cmd
 }
 
-type action func(*client.Client, context.Context, client.Address) (wire.Maintenance, error)
-
-func choose(begins, end bool, asked rules.Maintenance) (action, error) {
+// request returns the HTTP request that the flags stand for.
+func request(begins, end bool, asked rules.Maintenance) (method string, content []byte, err error) {
 	switch {
 	case begins && end:
-		return nil, errors.New("--end goes with none of --unready, --no-restart, --for and --reason")
+		return "", nil, errors.New("--end goes with none of --unready, --no-restart, --for and --reason")
 	case end:
-		return (*client.Client).EndMaintenance, nil
+		return http.MethodDelete, nil, nil
 	case !begins:
-		return (*client.Client).Maintenance, nil
+		return http.MethodGet, nil, nil
 	}
 	if err := asked.Validate(); err != nil {
-		return nil, errors.Join(err, errors.New("give --for, --reason, and --unready or --no-restart or both"))
+		return "", nil, errors.Join(err, errors.New("give --for, --reason, and --unready or --no-restart or both"))
 	}
-	return func(nodes *client.Client, ctx context.Context, address client.Address) (wire.Maintenance, error) {
-		return nodes.BeginMaintenance(ctx, address, wire.MaintenanceRequest{For: asked.For.String(), Reason: asked.Reason, Unready: asked.Unready, NoRestart: asked.NoRestart})
-	}, nil
+	content, err = json.Marshal(wire.MaintenanceRequest{For: asked.For.String(), Reason: asked.Reason, Unready: asked.Unready, NoRestart: asked.NoRestart})
+	return http.MethodPut, content, err
 }
 
 type view wire.Maintenance

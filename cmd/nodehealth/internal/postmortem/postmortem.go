@@ -4,11 +4,11 @@ package postmortem
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nodehealth/nodehealth/internal/postmortem"
+	"github.com/nodehealth/nodehealth/internal/terminal"
 )
 
 // Command returns "nodehealth postmortem".
@@ -41,8 +41,9 @@ The exit code is 0 when there is a story to tell, however the run ended, and 2 w
 				encoder.SetIndent("", "  ")
 				return encoder.Encode(story)
 			}
-			_, err = io.WriteString(command.OutOrStdout(), tell(story))
-			return err
+			var page terminal.Page
+			view{story}.Draw(&page)
+			return page.PrintPlain(command.OutOrStdout())
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print everything that was recorded, as JSON")

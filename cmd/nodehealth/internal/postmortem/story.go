@@ -10,7 +10,7 @@ import (
 	"github.com/nodehealth/nodehealth/cmd/nodehealth/internal/chain"
 	"github.com/nodehealth/nodehealth/internal/evidence"
 	"github.com/nodehealth/nodehealth/internal/postmortem"
-	"github.com/nodehealth/nodehealth/internal/text"
+	"github.com/nodehealth/nodehealth/internal/terminal"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -24,46 +24,23 @@ const (
 	shownCrashLines = 40
 )
 
-// page collects lines. Anything in a folder may have come from a user, so each line is made printable.
-type page struct{ strings.Builder }
+// view tells the story of a run.
+type view struct{ *postmortem.Story }
 
-func (p *page) linef(format string, args ...any) {
-	p.WriteString(text.Printable(strings.TrimRight(fmt.Sprintf(format, args...), " ")) + "\n")
+func (v view) Draw(page *terminal.Page) {
+	v.drawEnding(page)
+	v.drawTimeline(page)
+	v.drawCauses(page)
+	v.drawErrors(page)
+	v.drawEvidence(page)
+	v.drawCrash(page)
+	v.drawOtherRuns(page)
 }
 
-func (p *page) heading(title string) {
-	p.linef("")
-	p.linef("%s", title)
-}
-
-// section writes nothing if there are no lines. It first says how many earlier lines, of what, were left out.
-func (p *page) section(title string, lines []string, omitted int, what string) {
-	if len(lines) == 0 {
-		return
-	}
-	p.heading(title)
-	p.omitted(omitted, what)
+func drawLines(page *terminal.Page, lines []string) {
 	for _, line := range lines {
-		p.linef("  %s", line)
+		page.Linef("  %s", line)
 	}
-}
-
-func (p *page) omitted(count int, what string) {
-	if count > 0 {
-		p.linef("  (%d %s; see --json)", count, what)
-	}
-}
-
-func tell(story *postmortem.Story) string {
-	var p page
-	p.ending(story)
-	p.timeline(story.Changes)
-	p.causes(story.Report)
-	p.errors(story.Errors)
-	p.evidence(story.Run)
-	p.crash(story.Run)
-	p.otherRuns(story)
-	return p.String()
 }
 
 var endings = map[messages.Ending]string{
@@ -86,43 +63,45 @@ func dateTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func preciseTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
-func (p *page) ending(story *postmortem.Story) {
-	p.linef("%s %s", story.Node, outcome(story.Summary))
-	p.diagnosis(story.Run)
-	if story.Report != nil && story.Ending != messages.EndedCleanly {
-		p.section("Wait chain, as of "+preciseTime(story.Report.At), chain.Lines(chain.Of(story.Report)), 0, "")
+func (v view) drawEnding(page *terminal.Page) {
+	page.Linef("%s %s", v.Node, outcome(v.Summary))
+	v.drawDiagnosis(page)
+	if v.Report != nil && v.Ending != messages.EndedCleanly {
+		page.Heading("Wait chain, as of " + preciseTime(v.Report.At))
+		drawLines(page, chain.Lines(chain.Of(v.Report)))
 	}
-	p.linef("")
-	p.linef("Run %d (process %d) started at %s, and was last seen %s later, %s.",
-		story.Number, story.PID, dateTime(story.StartedAt), evidence.Age(story.Lasted()), story.State)
-	if story.Restarts > 1 {
-		p.linef("That makes %d runs in a row that did not end cleanly.", story.Restarts)
+	page.Line()
+	page.Linef("Run %d (process %d) started at %s, and was last seen %s later, %s.",
+		v.Number, v.PID, dateTime(v.StartedAt), evidence.Age(v.Lasted()), v.State)
+	if v.Restarts > 1 {
+		page.Linef("That makes %d runs in a row that did not end cleanly.", v.Restarts)
 	}
-	if story.Lost > 0 {
-		p.linef("Records that came faster than they could be written: %d.", story.Lost)
+	if v.Lost > 0 {
+		page.Linef("Records that came faster than they could be written: %d.", v.Lost)
 	}
-	if story.Damaged > 0 {
-		p.linef("Torn or damaged lines that were skipped: %d.", story.Damaged)
+	if v.Damaged > 0 {
+		page.Linef("Torn or damaged lines that were skipped: %d.", v.Damaged)
 	}
 }
 
-// diagnosis prints how the ending was diagnosed. A run that was killed or crashed has only the diagnosis of its last report.
-func (p *page) diagnosis(run *postmortem.Run) {
-	d, title := run.Diagnosis, "Diagnosis"
-	if report := run.Report; d.Summary == "" && run.Ending != messages.EndedCleanly && report != nil && report.Diagnosis != nil {
+// drawDiagnosis prints how the ending was diagnosed. A run that was killed or crashed has only the diagnosis of its last report.
+func (v view) drawDiagnosis(page *terminal.Page) {
+	d, title := v.Diagnosis, "Diagnosis"
+	if report := v.Report; d.Summary == "" && v.Ending != messages.EndedCleanly && report != nil && report.Diagnosis != nil {
 		d, title = *report.Diagnosis, "Diagnosis, as of "+preciseTime(report.At)
 	}
 	if d.Summary != "" {
-		p.section(title, []string{d.Summary, d.RestartHelps.Sentence(), "Next: " + d.NextStep}, 0, "")
+		page.Heading(title)
+		drawLines(page, []string{d.Summary, d.RestartHelps.Sentence(), "Next: " + d.NextStep})
 	}
 }
 
-// timeline leaves out the parents, which only repeat their children. It shows the root only when readiness or
+// drawTimeline leaves out the parents, which only repeat their children. It shows the root only when readiness or
 // liveness changed.
-func (p *page) timeline(changes []messages.Change) {
+func (v view) drawTimeline(page *terminal.Page) {
 	var lines []string
 	ready, live := false, true
-	for _, c := range changes {
+	for _, c := range v.Changes {
 		if !c.Derived {
 			lines = append(lines, fmt.Sprintf("%s  %s %s", preciseTime(c.At), c.Path, verdict(c.Verdict)))
 		} else if c.Path == "" && (c.Ready != ready || c.Live != live) {
@@ -130,7 +109,9 @@ func (p *page) timeline(changes []messages.Change) {
 			lines = append(lines, fmt.Sprintf("%s  => %s, %s", preciseTime(c.At), is(ready, "ready"), is(live, "live")))
 		}
 	}
-	p.section("Timeline", lines[max(len(lines)-shownChanges, 0):], len(lines)-shownChanges, "earlier changes")
+	page.Heading("Timeline")
+	page.Omitted("  (%d earlier changes; see --json)", len(lines)-shownChanges)
+	drawLines(page, lines[max(len(lines)-shownChanges, 0):])
 }
 
 func is(holds bool, what string) string {
@@ -148,44 +129,90 @@ func verdict(v messages.Verdict) string {
 	return said
 }
 
-func (p *page) causes(report *messages.Report) {
-	if report == nil || len(report.Causes) == 0 {
+func (v view) drawCauses(page *terminal.Page) {
+	report := v.Report
+	if report == nil {
 		return
 	}
-	p.heading("Causes, as of " + preciseTime(report.At))
-	for _, path := range first(report.Causes, shownCauses) {
+	page.Heading("Causes, as of " + preciseTime(report.At))
+	for _, path := range terminal.First(report.Causes, shownCauses) {
 		if component := report.Find(path); component != nil {
 			path += " " + verdict(component.Verdict)
 		}
-		p.linef("  %s", path)
+		page.Linef("  %s", path)
 	}
-	p.omitted(len(report.Causes)-shownCauses, "more")
+	page.Omitted("  (%d more; see --json)", len(report.Causes)-shownCauses)
 }
 
-func (p *page) errors(errors []postmortem.Error) {
+func (v view) drawErrors(page *terminal.Page) {
 	var shown []string
 	counts := map[string]int{}
-	for _, e := range slices.Backward(errors) {
+	for _, e := range slices.Backward(v.Errors) {
 		if count, seen := counts[e.Path]; count < shownErrors && (seen || len(counts) < shownComponents) {
 			counts[e.Path]++
 			shown = append(shown, fmt.Sprintf("%s  %s, %s: %s", preciseTime(e.At), e.Path, e.Operation, e.Message))
 		}
 	}
 	slices.Reverse(shown)
-	p.section("Errors", shown, len(errors)-len(shown), "earlier errors")
+	page.Heading("Errors")
+	page.Omitted("  (%d earlier errors; see --json)", len(v.Errors)-len(shown))
+	drawLines(page, shown)
 }
 
-func (p *page) otherRuns(story *postmortem.Story) {
-	if len(story.Running)+len(story.Others) == 0 {
+func (v view) drawOtherRuns(page *terminal.Page) {
+	page.Heading("Other runs")
+	for _, run := range v.Running {
+		page.Linef("  %d  %s is running now, as process %d", run.Number, run.Node, run.PID)
+	}
+	for _, run := range v.Others {
+		page.Linef("  %d  %s  %s %s", run.Number, dateTime(run.LastSeen), run.Node, outcome(run))
+	}
+}
+
+// drawEvidence prints the stacks of the newest capture of each stall. Of an older capture it prints only the sentence.
+func (v view) drawEvidence(page *terminal.Page) {
+	page.Heading("Evidence")
+	for i, e := range v.Evidence {
+		page.Linef("  %s  %s: %s", preciseTime(e.At), e.Trigger, e.Summary)
+		if !e.EndedAt.IsZero() {
+			page.Linef("    It moved on at %s.", preciseTime(e.EndedAt))
+		}
+		if slices.ContainsFunc(v.Evidence[i+1:], func(later messages.Evidence) bool {
+			return later.Stall == e.Stall && later.Source == e.Source && e.Trigger == messages.ReasonSuspected
+		}) {
+			continue
+		}
+		for _, stack := range terminal.First(e.Stacks, shownStacks) {
+			drawStack(page, stack, v.Module)
+		}
+		page.Omitted("  (%d more stacks; see --json)", len(e.Stacks)-shownStacks)
+	}
+}
+
+// drawStack prints one stack, and marks the line to open first.
+func drawStack(page *terminal.Page, stack messages.Stack, module evidence.Module) {
+	waiting := ""
+	if stack.Waiting != "" {
+		waiting = ", waiting on " + stack.Waiting
+	}
+	page.Linef("    %s%s:", terminal.Count(stack.Goroutines, "goroutine"), waiting)
+	line, _ := module.Line(stack.Frames)
+	for _, frame := range module.WithoutInnards(stack.Frames) {
+		mark := " "
+		if frame == line {
+			mark = ">"
+		}
+		page.Linef("    %s %s", mark, frame.Function)
+		page.Linef("    %s     %s:%d", mark, frame.File, frame.Line)
+	}
+}
+
+func (v view) drawCrash(page *terminal.Page) {
+	if v.Crash == nil {
 		return
 	}
-	p.heading("Other runs")
-	for _, run := range story.Running {
-		p.linef("  %d  %s is running now, as process %d", run.Number, run.Node, run.PID)
-	}
-	for _, run := range story.Others {
-		p.linef("  %d  %s  %s %s", run.Number, dateTime(run.LastSeen), run.Node, outcome(run))
-	}
+	page.Heading("Crash output")
+	lines := strings.Split(strings.ReplaceAll(strings.TrimSpace(v.Crash.Output), "\t", "    "), "\n")
+	drawLines(page, terminal.First(lines, shownCrashLines))
+	page.Omitted("  (%d more lines; see --json)", len(lines)-shownCrashLines)
 }
-
-func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -35,8 +36,8 @@ type Health struct {
 }
 
 // Health asks the diagnostics for the report. If they give none, it asks the open handler.
-func (c *Client) Health(ctx context.Context, address Address) (*Health, error) {
-	return ask(ctx, c, address, func(ctx context.Context, m mount) (*Health, error) {
+func (n Node) Health(ctx context.Context) (*Health, error) {
+	return ask(ctx, n, func(ctx context.Context, m mount) (*Health, error) {
 		report, err := m.report(ctx)
 		if err == nil {
 			return &Health{Report: report}, nil
@@ -57,79 +58,99 @@ func (c *Client) Health(ctx context.Context, address Address) (*Health, error) {
 }
 
 // Errors returns the error histories of a node, and its report, which is nil if it could not be had.
-func (c *Client) Errors(ctx context.Context, address Address) ([]messages.ErrorHistory, *messages.Report, error) {
+func (n Node) Errors(ctx context.Context) ([]messages.ErrorHistory, *messages.Report, error) {
 	var report *messages.Report
-	histories, err := ask(ctx, c, address, func(ctx context.Context, m mount) ([]messages.ErrorHistory, error) {
-		var all wire.Errors
-		answer, err := m.diagnose(ctx, "errors", errorsLimit)
+	all, err := ask(ctx, n, func(ctx context.Context, m mount) (wire.Errors, error) {
+		all, err := diagnose(ctx, m, http.MethodGet, "errors", nil, errorsLimit, func(all wire.Errors) bool { return all.Components != nil })
 		if err != nil {
-			return nil, err
-		}
-		if err := decode(answer, &all, func() bool { return all.Components != nil }); err != nil {
-			return nil, err
+			return all, err
 		}
 		// The errors are worth most just when the node is too stuck to make a report.
 		if found, err := m.report(ctx); err == nil {
 			report = &found
 		}
-		return all.Components, nil
+		return all, nil
 	})
-	return histories, report, err
+	return all.Components, report, err
 }
 
-func (m mount) report(ctx context.Context) (report messages.Report, err error) {
-	answer, err := m.diagnose(ctx, "report", reportLimit)
-	if err == nil {
-		err = decode(answer, &report, func() bool { return isTree(report.Status, report.Components) })
+// Advice asks a node for its proposed thresholds.
+func (n Node) Advice(ctx context.Context) (messages.Advice, error) {
+	return operate(ctx, n, http.MethodGet, "advice", nil, func(advice messages.Advice) bool { return advice.Node != "" })
+}
+
+// Maintenance reads a node's maintenance with GET, ends it with DELETE, or begins one with PUT and a
+// [wire.MaintenanceRequest] as the content. It returns the maintenance that is then in force.
+func (n Node) Maintenance(ctx context.Context, method string, content []byte) (wire.Maintenance, error) {
+	return operate(ctx, n, method, "maintenance", content, func(m wire.Maintenance) bool { return m.Node != "" })
+}
+
+// operate uses a diagnostics route that a node of the first release does not have.
+func operate[T any](ctx context.Context, n Node, method, route string, content []byte, isNodes func(T) bool) (T, error) {
+	return ask(ctx, n, func(ctx context.Context, m mount) (T, error) {
+		answer, err := diagnose(ctx, m, method, route, content, reportLimit, isNodes)
+		refusal, refused := errors.AsType[unexpected](err)
+		if !refused {
+			return answer, err
+		}
+		var problem wire.Problem
+		if refusal.status == http.StatusBadRequest && json.Unmarshal(refusal.body, &problem) == nil && problem.Error != "" {
+			return answer, errors.New(problem.Error)
+		}
+		// Tell a node that lacks the route from a server that is no node.
+		if _, err := m.report(ctx); err == nil {
+			return answer, fmt.Errorf("its diagnostics do not offer %s: they are read-only, or of an earlier release", route)
+		}
+		if _, err := m.openReport(ctx); err == nil {
+			return answer, NoDiagnostics
+		}
+		return answer, err
+	})
+}
+
+func (m mount) report(ctx context.Context) (messages.Report, error) {
+	return diagnose(ctx, m, http.MethodGet, "report", nil, reportLimit, func(r messages.Report) bool { return isTree(r.Status, r.Components) })
+}
+
+// diagnose returns the 200 answer of a diagnostics route. If the request lacks the right secret, the error is a [Limit].
+func diagnose[T any](ctx context.Context, m mount, method, route string, content []byte, limit int64, isNodes func(T) bool) (none T, _ error) {
+	answer, err := m.send(ctx, method, diagnostics+route, content, limit)
+	switch {
+	case err != nil:
+		return none, err
+	case answer.status == http.StatusOK:
+		return decode(answer, isNodes)
+	case answer.status != http.StatusUnauthorized && answer.status != http.StatusForbidden:
+		return none, unexpected(answer)
+	case m.user != nil:
+		return none, WrongPassword
+	case token() != "":
+		return none, WrongToken
+	default:
+		return none, NeedsSecret
 	}
-	return report, err
 }
 
 // decode reads an answer. It fails unless isNodes then finds that the answer came from a node.
-func decode[T any](answer response, into *T, isNodes func() bool) error {
-	err := jsonlimit.Unmarshal(answer.body, into)
+func decode[T any](answer response, isNodes func(T) bool) (decoded T, _ error) {
+	err := jsonlimit.Unmarshal(answer.body, &decoded)
 	if limit, past := errors.AsType[jsonlimit.Error](err); past {
-		return fmt.Errorf("the answer to %s %w", answer.route, limit)
+		return decoded, fmt.Errorf("the answer to %s %w", answer.route, limit)
 	}
-	if err != nil || !isNodes() {
-		return answer.unexpected()
+	if err != nil || !isNodes(decoded) {
+		return decoded, unexpected(answer)
 	}
-	return nil
-}
-
-// diagnose returns the 200 answer of a diagnostics route. If the request is refused, the error is a [Limit].
-func (m mount) diagnose(ctx context.Context, route string, limit int64) (response, error) {
-	answer, err := m.get(ctx, diagnostics+route, limit)
-	if err != nil {
-		return answer, err
-	}
-	return answer, m.refusal(answer)
-}
-
-// refusal turns the answer of a diagnostics route into an error, or nil for a 200.
-func (m mount) refusal(answer response) error {
-	switch {
-	case answer.status == http.StatusOK:
-		return nil
-	case answer.status != http.StatusUnauthorized && answer.status != http.StatusForbidden:
-		return answer.unexpected()
-	case m.address.user != nil:
-		return WrongPassword
-	case m.client.token != "":
-		return WrongToken
-	default:
-		return NeedsSecret
-	}
+	return decoded, nil
 }
 
 // openReport fills in as much of a report as the open handler gives.
 func (m mount) openReport(ctx context.Context) (messages.Report, error) {
-	answer, err := m.get(ctx, "/health", reportLimit)
+	answer, err := m.send(ctx, http.MethodGet, "/health", nil, reportLimit)
 	if err != nil {
 		return messages.Report{}, err
 	}
-	var root wire.Health
-	if err := decode(answer, &root, func() bool { return isTree(root.Status, root.Components) }); err != nil {
+	root, err := decode(answer, func(root wire.Health) bool { return isTree(root.Status, root.Components) })
+	if err != nil {
 		return messages.Report{}, err
 	}
 	report := messages.Report{
