@@ -82,7 +82,7 @@ func run(ctx context.Context, s settings, app *reader, router chi.Router) error 
 	if err != nil {
 		return err
 	}
-	pool := newPool(workers)
+	pool := make(pool, queueLength)
 	_, err = health.AddPool("workers", pool.submit)
 	if err != nil {
 		return err
@@ -108,7 +108,9 @@ func run(ctx context.Context, s settings, app *reader, router chi.Router) error 
 	defer background.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	background.Go(func() { pool.run(ctx) })
+	for range workers {
+		background.Go(func() { pool.work(ctx) })
+	}
 	background.Go(func() {
 		every(ctx, s.refreshEvery, func() {
 			_ = scheduler.Do(ctx, app.schedule) // its error is in the report and the log

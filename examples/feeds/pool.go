@@ -1,27 +1,17 @@
 package main
 
-import (
-	"context"
-	"sync"
-)
+import "context"
 
 // queueLength is how many tasks may wait for a worker.
 const queueLength = 64
 
-// pool runs tasks on a fixed number of goroutines.
-type pool struct {
-	workers int
-	tasks   chan func()
-}
-
-func newPool(workers int) *pool {
-	return &pool{workers: workers, tasks: make(chan func(), queueLength)}
-}
+// pool is a queue of tasks. Each goroutine that calls work is one of the pool's workers.
+type pool chan func()
 
 // submit queues a task, and waits for room if there is none.
-func (p *pool) submit(ctx context.Context, task func()) error {
+func (p pool) submit(ctx context.Context, task func()) error {
 	select {
-	case p.tasks <- task:
+	case p <- task:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -29,21 +19,13 @@ func (p *pool) submit(ctx context.Context, task func()) error {
 }
 
 // room returns how many tasks can be queued without waiting.
-func (p *pool) room() int { return cap(p.tasks) - len(p.tasks) }
+func (p pool) room() int { return cap(p) - len(p) }
 
-// run works until ctx ends.
-func (p *pool) run(ctx context.Context) {
-	var workers sync.WaitGroup
-	for range p.workers {
-		workers.Go(func() { p.work(ctx) })
-	}
-	workers.Wait()
-}
-
-func (p *pool) work(ctx context.Context) {
+// work runs tasks until ctx ends.
+func (p pool) work(ctx context.Context) {
 	for {
 		select {
-		case task := <-p.tasks:
+		case task := <-p:
 			task()
 		case <-ctx.Done():
 			return

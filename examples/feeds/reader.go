@@ -19,7 +19,7 @@ const maxFeedSize = 1 << 20
 // reader keeps a copy of each feed.
 type reader struct {
 	db     *sql.DB
-	pool   *pool
+	pool   pool
 	client *http.Client
 }
 
