@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -102,6 +103,14 @@ func (f flags) members() (members []flags, err error) {
 		members[n].join = f.join
 	}
 	return members, nil
+}
+
+// dialled turns an address such as 0.0.0.0:7946 into one that this machine can dial.
+func dialled(address string) string {
+	if host, port, _ := net.SplitHostPort(address); net.ParseIP(host).IsUnspecified() {
+		return net.JoinHostPort("127.0.0.1", port)
+	}
+	return address
 }
 
 // runMember runs one ledger until it ends. If that is before ctx ends, it prints the command that it ran.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -11,11 +12,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/actors/peers"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/faults"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/traffic"
 	"github.com/nodehealth/nodehealth/internal/optionsfile"
 )
+
+// keyVariable names the environment variable with the gossip's key. Every user of the machine could read a flag.
+const keyVariable = "NODEHEALTH_GOSSIP_KEY"
 
 type flags struct {
 	listen, grpc, gossip, launcher, id, data, nats, optionsFile, terminationLog string
@@ -100,6 +105,27 @@ func (f *flags) check() error {
 		problems = append(problems, err)
 	}
 	return errors.Join(problems...)
+}
+
+func (f flags) peers() peers.Config {
+	return peers.Config{Bind: f.gossip, Join: f.join, Key: os.Getenv(keyVariable)}
+}
+
+func (f flags) checkGossip() error {
+	if f.gossip == "" && f.cluster == 0 {
+		if len(f.join) > 0 {
+			return errors.New("--join needs --gossip, the address at which the others reach this ledger")
+		}
+		return nil
+	}
+	if _, err := nthAddress(f.gossip, max(f.cluster-1, 0)); err != nil && f.gossip != "" {
+		return fmt.Errorf("--gossip is %q: %w", f.gossip, err)
+	}
+	if err := f.peers().Validate(); err != nil {
+		// With a colon right after the variable's name, the next word would be masked as its value.
+		return fmt.Errorf("--gossip, --join or %s is wrong: %w", keyVariable, err)
+	}
+	return nil
 }
 
 // nthAddress returns the address n ports after addr. Port 0 means any free port, and stays 0.
