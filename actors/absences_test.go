@@ -83,6 +83,7 @@ func (f *field) loseBroker() (back func()) {
 }
 
 func TestWorkThatHasStoppedComing(t *testing.T) {
+	t.Parallel()
 	testkit.EachAlone(t, map[string]func(*field){
 		"a loop ends": func(f *field) {
 			options := f.Options()

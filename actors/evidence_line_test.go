@@ -76,6 +76,7 @@ func (f *field) opposed() (one, other func(), oneLine, otherLine string) {
 }
 
 func TestTheLine(t *testing.T) {
+	t.Parallel()
 	testkit.EachAlone(t, map[string]func(*field){
 		"of goroutines that a message waits for, and then its own": func(f *field) {
 			one, other, oneLine, otherLine := f.opposed()

@@ -316,6 +316,7 @@ var waysToWait = map[string]wayToWait{
 }
 
 func TestEachWayToWaitHasItsFinding(t *testing.T) {
+	t.Parallel()
 	timeout := 4500 * time.Millisecond // so many processes need more than timeForALook
 	if testkit.UnderRace {
 		timeout *= 2
@@ -328,6 +329,7 @@ func TestEachWayToWaitHasItsFinding(t *testing.T) {
 }
 
 func TestFindingsOfRealWork(t *testing.T) {
+	t.Parallel()
 	testkit.EachAlone(t, map[string]func(*field){
 		"unclear work ends in a trial": func(f *field) {
 			trialAfter := f.Options().StallTimeout * 4 / 3
@@ -484,6 +486,7 @@ func (w *workers) Schedule(job func()) { w.jobs <- job }
 func (*workers) Throughput() int       { return 300 }
 
 func TestFindingsAmongManyGoroutines(t *testing.T) {
+	t.Parallel()
 	ways := map[string]wayToWait{}
 	for _, name := range []string{"a mutex", "HTTP", "a grandchild on the network", "a channel, after a request left its connection idle"} {
 		ways[name] = waysToWait[name]
@@ -503,6 +506,7 @@ func (f *field) crowd() {
 }
 
 func TestWithNoTraceToBeHadADeadlockIsUnclearAndTheReportSaysWhy(t *testing.T) {
+	t.Parallel()
 	testkit.Alone(t, func(t *testing.T) {
 		recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{})
 		require.NoError(t, recorder.Start())

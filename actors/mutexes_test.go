@@ -41,6 +41,7 @@ func takeTurns(work *sync.WaitGroup, stop <-chan struct{}, hold time.Duration) {
 }
 
 func TestGoroutinesThatNobodyWired(t *testing.T) {
+	t.Parallel()
 	testkit.EachAlone(t, map[string]func(*field){
 		"a deadlock degrades the process": func(f *field) {
 			must(f.AddProcess())

@@ -50,6 +50,7 @@ func (f *field) keepsMoving(kind messages.StallKind) {
 }
 
 func TestFindingsOfJobsAndListeners(t *testing.T) {
+	t.Parallel()
 	testkit.EachAlone(t, map[string]func(*field){
 		"a job on a lock": func(f *field) {
 			f.inJob(func(*actors.Job) { f.onLock() })
