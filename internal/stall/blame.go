@@ -35,7 +35,7 @@ type Blame struct {
 	found      waitgraph.Finding // zero while the store may be to blame
 	seenAt     time.Duration     // when the work's goroutines were last seen
 	followedAt time.Duration     // when the latest graph was read
-	blamedAt   time.Duration     // when a graph other than the first found the process at fault
+	blamedAt   time.Duration     // the earliest start of the clock, unless the first graph found the process at fault
 }
 
 // Init sets up a zero Blame in place, so that a healthy store allocates nothing for its Blame.
