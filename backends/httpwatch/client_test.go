@@ -48,6 +48,7 @@ func (r *rig) crawler(options ...backends.Option) (visit func(hosts ...string)) 
 		for _, host := range hosts {
 			fetch(r.ctx, &http.Client{Transport: client.Wrap(client.Wrap(web{}))}, http.MethodGet, "http://"+host)
 			time.Sleep(time.Second)
+			synctest.Wait() // the tick that counts a success falls at this same instant
 		}
 	}
 }
