@@ -99,8 +99,7 @@ func (s *SDK) build(ctx context.Context, c config) error {
 		return sdktrace.WithBatcher(exporter)
 	})
 	if len(spans) > 0 {
-		provider := sdktrace.NewTracerProvider(append(spans, sdktrace.WithResource(service))...)
-		s.tracers, s.stops = provider, append(s.stops, provider.Shutdown)
+		s.tracers = sdktrace.NewTracerProvider(append(spans, sdktrace.WithResource(service))...)
 	}
 	if err != nil {
 		return err
@@ -111,7 +110,6 @@ func (s *SDK) build(ctx context.Context, c config) error {
 	})
 	if len(records) > 0 {
 		s.loggers = sdklog.NewLoggerProvider(append(records, sdklog.WithResource(service))...)
-		s.stops = append(s.stops, s.loggers.Shutdown)
 	}
 	if err != nil {
 		return err
@@ -128,8 +126,7 @@ func (s *SDK) build(ctx context.Context, c config) error {
 	exported, err := exportersOf(ctx, metrics, autoexport.NewMetricReader, sdkmetric.WithReader)
 	readers = append(readers, exported...)
 	if len(readers) > 0 {
-		provider := sdkmetric.NewMeterProvider(append(readers, sdkmetric.WithResource(service))...)
-		s.meters, s.stops = provider, append(s.stops, provider.Shutdown)
+		s.meters = sdkmetric.NewMeterProvider(append(readers, sdkmetric.WithResource(service))...)
 	}
 	return err
 }
@@ -153,24 +150,29 @@ const exportTimeout = 5 * time.Second
 // SDK holds the providers that [Setup] built. It is safe for concurrent use.
 type SDK struct {
 	// Each is nil when its signal goes nowhere.
-	tracers        trace.TracerProvider
-	meters         metric.MeterProvider
+	tracers        *sdktrace.TracerProvider
+	meters         *sdkmetric.MeterProvider
 	loggers        *sdklog.LoggerProvider
 	metricsHandler http.Handler
 
-	stops       []func(context.Context) error // one for each provider
 	shutdown    sync.Once
 	shutdownErr error
 }
 
 // TracerProvider returns the provider of spans. If spans are not exported, the provider does nothing.
 func (s *SDK) TracerProvider() trace.TracerProvider {
-	return cmp.Or[trace.TracerProvider](s.tracers, tracenoop.NewTracerProvider())
+	if s.tracers == nil {
+		return tracenoop.NewTracerProvider()
+	}
+	return s.tracers
 }
 
 // MeterProvider returns the provider of metrics. If metrics are not exported, the provider does nothing.
 func (s *SDK) MeterProvider() metric.MeterProvider {
-	return cmp.Or[metric.MeterProvider](s.meters, metricnoop.NewMeterProvider())
+	if s.meters == nil {
+		return metricnoop.NewMeterProvider()
+	}
+	return s.meters
 }
 
 // MetricsHandler returns a handler that serves the metrics to Prometheus. Without [WithPrometheusHandler] the handler
@@ -195,12 +197,22 @@ func (s *SDK) stopProviders(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
 	defer cancel()
 
-	results := make(chan error, len(s.stops))
-	for _, stop := range s.stops {
+	var stops []func(context.Context) error
+	if s.tracers != nil {
+		stops = append(stops, s.tracers.Shutdown)
+	}
+	if s.meters != nil {
+		stops = append(stops, s.meters.Shutdown)
+	}
+	if s.loggers != nil {
+		stops = append(stops, s.loggers.Shutdown)
+	}
+	results := make(chan error, len(stops))
+	for _, stop := range stops {
 		go func() { results <- stop(ctx) }()
 	}
 	var err error
-	for range s.stops {
+	for range stops {
 		select {
 		case result := <-results:
 			err = errors.Join(err, result)
