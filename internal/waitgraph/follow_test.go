@@ -53,6 +53,7 @@ type incident struct {
 	wedged   bool     // for most of the history some other work was stuck, and the usual places were empty
 	caught   []*Stack // in one more census, which was taken as the work began; all the others found the work waiting
 	firstRun bool     // the source has never finished a piece
+	censuses int      // if set, the node is so young that it has taken only this many
 	pieces   []Work
 	stores   []*Store
 	calls    map[uint64]string
@@ -84,6 +85,9 @@ func (in incident) ask() (*Inquiry, Work) {
 			census.Counts, census.TroubleSince = nil, 5*stopped/21
 		}
 		history = history.With(census)
+	}
+	if in.censuses > 0 {
+		history = history[len(history)-in.censuses:]
 	}
 	for _, stack := range in.caught {
 		history = history.With(Census{At: stopped, Counts: map[Place]int{stack.Place: 1}})
@@ -157,6 +161,9 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		"a deadlock beside a ticker loop that an earlier incident had held up": {
 			wedged: true, work: onLock, others: []Goroutine{ticking}, usual: []*Stack{ticking.Stack}, want: inside,
 		},
+		"a young node deadlocks beside another package's ticker loop": {
+			censuses: 3, work: onSend, others: []Goroutine{{Stack: at(OnReceive, "mail.sweep"), Woke: true}}, usual: []*Stack{at(OnReceive, "mail.sweep")}, want: inside,
+		},
 		"a deadlock before a call began":          {work: onLock, late: []Goroutine{hung}, want: inside},
 		"a deadlock beside a call that has ended": {work: onLock, left: []Goroutine{hung}, want: inside},
 		"a deadlock on a type's lock, while another package's call hangs": {
@@ -182,6 +189,12 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			work: onSend, others: []Goroutine{hung}, usual: []*Stack{hung.Stack, onSend.Stack}, want: unclear,
 		},
 		"a worker in another package hangs": {work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: unclear},
+		"a worker in another package hangs, in a node with no history": {
+			censuses: 1, firstRun: true, work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: unclear,
+		},
+		"a worker in another package retries, in a young node": {
+			censuses: 3, work: onSend, others: []Goroutine{{Stack: at(Sleeping, "mail.send"), Woke: true, Networked: true}}, want: unclear,
+		},
 		"the chain crosses two packages": {
 			work: onLock, others: []Goroutine{{Stack: at(OnSend, "mail.queue", "bank.notify")}, {Stack: at(OnDisk, "mail.spool")}},
 			want: unclear, fact: "mail.spool.go:1",

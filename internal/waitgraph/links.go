@@ -207,24 +207,18 @@ func (w *walk) linkPackages(s *step) {
 	}
 }
 
-// linkAnywhere adds the host's goroutines in other packages, since locks and channels are sometimes shared. A young
-// node's history cannot rule out the bystanders, so there it adds only goroutines that are likely to be in trouble.
+// linkAnywhere adds the host's goroutines in other packages, since locks and channels are sometimes shared. Only the
+// history rules such a goroutine out, so a node that has just started has more links, and more trials.
 func (w *walk) linkAnywhere(s *step) {
 	if !w.firstTime(s, "") {
 		return
 	}
-	noHistory := len(s.before.afterStart()) == 0 && s.Stack.Wait != Unseen
 	for _, n := range w.graph.distinct {
 		if w.reached[n] > 0 || !n.Stack.HostCode || !w.mayLink(s, n) {
 			continue
 		}
 		if s.Stack.Wait == OnLock && s.Stack.inMethod() && !overlap(s.Stack.Runs, n.Stack.Runs) {
 			continue // a type's own lock can only be held by code that the waiter's code calls, or is called by
-		}
-		_, refused := w.errors[n.ID]
-		inTrouble := refused || n.work != nil && n.work.Sort == Job && n.Stack.Wait.outward() && n.wokeAt <= w.work.Since
-		if w.young && !inTrouble && (noHistory || n.wokeAt > w.work.Since) {
-			continue
 		}
 		if places, resting := n.whereabouts(w.heldUpSince(s)); s.before.usually(places) == 0 && !slices.ContainsFunc(resting, s.before.mostly) {
 			w.add(s, n, plausible)
