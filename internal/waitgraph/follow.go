@@ -231,7 +231,10 @@ func (w *walk) vouches(s *step, found end) bool {
 }
 
 // beganAlong reports whether other work began no sooner than the stuck work, and so may have begun on its behalf.
-func (w *walk) beganAlong(other *Work) bool { return other.Began >= w.work.Began-w.Tick }
+// Pieces that wait at one place are held up by one thing, so the oldest of them counts.
+func (w *walk) beganAlong(other *Work) bool {
+	return other.Began >= cmp.Or(w.graph.firstBegan[w.steps[0].Stack.Place], w.work.Began)-w.Tick
+}
 
 // hasChanged reports whether a goroutine is at a place that was lately empty while the work still moved.
 func (w *walk) hasChanged(s *step) bool {

@@ -240,6 +240,13 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		"the holder is a job that moves, and a census caught its start": {
 			work: onLock, others: []Goroutine{ticking}, pieces: job, caught: []*Stack{ticking.Stack}, want: moving,
 		},
+		"a job in another package moves, and began for an older request in the same queue": {
+			sort: Request, work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send"), Woke: true, Succeeded: true}, onSend}, want: moving,
+			pieces: []Work{
+				{Title: "a run of the job mail", Sort: Job, Goroutine: 2, Began: stopped - 10*time.Second, Since: first},
+				{Title: "the work", Sort: Request, Goroutine: 3, Began: stopped - 10*time.Second, Since: stopped - 10*time.Second},
+			},
+		},
 		"the holder's calls succeed": {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
 	} {
 		t.Run(name, func(t *testing.T) {

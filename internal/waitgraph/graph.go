@@ -1,6 +1,7 @@
 package waitgraph
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -32,7 +33,8 @@ type Graph struct {
 	byPackage   map[string][]*node
 	startedFrom map[string][]*node // by the function that has their go statement, or their closure
 
-	pieces []*Work // one for each set that is alike
+	pieces     []*Work                 // one for each set that is alike
+	firstBegan map[Place]time.Duration // when the oldest of the pieces that are at each place began
 
 	awaits  map[uint64][]*Await // by goroutine
 	byActor map[*Actor]*Work
@@ -237,11 +239,13 @@ func (g *Graph) addWork(all []Work) {
 		call  string
 	}
 	seen := map[likeness]bool{}
+	g.firstBegan = map[Place]time.Duration{}
 	for i := range all {
 		work := &all[i]
 		like := likeness{title: work.Title, since: work.Since, wait: work.Wait}
 		if n := g.goroutineOf(work); n != nil {
 			n.work, like.stack, like.call = work, n.Stack, n.call
+			g.firstBegan[n.Stack.Place] = min(work.Began, cmp.Or(g.firstBegan[n.Stack.Place], work.Began))
 		}
 		if !seen[like] {
 			seen[like] = true
