@@ -39,6 +39,7 @@ type Meter struct {
 	epoch      uint64
 	stores     []Store         // that the work waits on
 	storesAt   uint64          // the sample at which they were listed
+	lookedAt   time.Duration   // when the meter last asked for a graph
 	called     []string        // the paths of the stores that the work was found to wait for, whatever it was declared to wait on
 	times      []time.Duration // reused
 	deadline   time.Duration
@@ -116,10 +117,18 @@ func (m *Meter) Track(now time.Duration) {
 		m.checkpoint(now)
 	}
 	source.needsNoLook = m.rule.AwaitsStores()
-	if verging := m.rule.Verging(now); verging || m.rule.AwaitsLook() {
+	if verging := m.rule.Verging(now); (verging || m.rule.AwaitsLook()) && !m.hasJustLooked(now) {
+		m.lookedAt = now
 		source.look(now, verging)
 	}
 	m.show(now, m.times)
+}
+
+// hasJustLooked reports whether a graph that the meter asked for has come within a tick. Such a graph may not show the
+// work. Each graph wakes the cell, so asking again at once could go on without end.
+func (m *Meter) hasJustLooked(now time.Duration) bool {
+	graph := m.board.Graph()
+	return graph != nil && graph.Began >= m.lookedAt && now-m.lookedAt < m.cell.Node().Timeline().Tick
 }
 
 func (m *Meter) checkpoint(now time.Duration) {

@@ -22,8 +22,8 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // fixedSeeds are few and cheap, and between them reach each fault, reason and stall twice. scripts/soak runs 10,000.
-// If a change to the draws leaves something unreached, add a seed that reaches it. Seeds 342 and 382 once failed.
-var fixedSeeds = []uint64{13, 19, 26, 40, 43, 55, 97, 113, 114, 123, 133, 184, 222, 246, 248, 249, 250, 270, 313, 315, 319, 342, 351, 360, 371, 380, 382}
+// If a change to the draws leaves something unreached, add a seed that reaches it. Seeds 342, 382 and 2048 once failed.
+var fixedSeeds = []uint64{13, 19, 26, 40, 43, 55, 97, 113, 114, 123, 133, 184, 222, 246, 248, 249, 250, 270, 313, 315, 319, 342, 351, 360, 371, 380, 382, 2048}
 
 func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	result := swarm.Result{Faults: map[string]int{}, Reasons: map[messages.Reason]int{}, Stalls: map[messages.StallKind]int{}}
