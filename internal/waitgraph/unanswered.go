@@ -46,8 +46,9 @@ func (w *walk) blameForProbes(last *step) messages.Finding {
 		return messages.FindingOutside
 	}
 	for _, s := range w.steps {
-		// A driver may hold its lock while it sleeps between two attempts to connect.
-		if s.Stack.Wait.outward() || s.networkedAt > w.work.Since || s.trust >= likely && w.endAt(s).kind != "" {
+		// A driver may hold its lock while it pauses between two attempts to connect. A wait on a lock or a send is no pause.
+		mayBackOff := s.networkedAt > w.work.Since && (w.lately(s.networkedAt) || !s.Stack.Wait.Rare())
+		if s.Stack.Wait.outward() || mayBackOff || s.trust >= likely && w.endAt(s).kind != "" {
 			return messages.FindingOutside
 		}
 	}

@@ -1,0 +1,27 @@
+package waitgraph
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodehealth/nodehealth/messages"
+)
+
+func TestAnOldUseOfTheNetworkBlamesTheStoreOnlyIfItsGoroutineMayBePausing(t *testing.T) {
+	const later = first + timeout
+	probe := Work{Title: "the probe", Sort: Probes, Store: "stores/engine", Goroutine: 1, Began: stopped, Since: stopped}
+	for wait, want := range map[Wait]messages.Finding{OnSend: messages.FindingInside, OnReceive: messages.FindingOutside} {
+		goroutines := []Goroutine{{ID: 1, Stack: at(OnLock, "engine.read")}, {ID: 2, Stack: at(wait, "shop.order"), Networked: true}}
+		var graph *Graph
+		graph = graph.Next(first, first+time.Second, Film{Goroutines: goroutines}, Facts{})
+		goroutines[1].Networked = false
+		graph = graph.Next(later-time.Second, later, Film{Goroutines: goroutines}, Facts{})
+
+		found, seen := graph.Ask(Question{Now: later, Timeout: timeout, Tick: time.Second}).Blame(probe)
+		require.True(t, seen)
+		assert.Equal(t, want, found.Kind, found.Fact)
+	}
+}
