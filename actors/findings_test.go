@@ -127,16 +127,20 @@ func (f *field) clock(kind messages.StallKind) (found messages.StallClock) {
 	return found
 }
 
-// settles waits until the work has stalled, or has lasted well past its timeout, and returns its clock.
+// settles waits until the work has stalled, or has lasted well past its timeout, and returns its clock. On a busy
+// machine a look may come late, and the runtime then rightly starts its checkpoints over. So does this wait.
 func (f *field) settles(kind messages.StallKind) (clock messages.StallClock) {
 	f.t.Helper()
-	heldFor := 0
+	heldFor, lateAt := 0, time.Duration(0)
 	require.Eventually(f.t, func() bool {
 		clock = f.clock(kind)
 		if len(clock.HeldBy) > 0 {
 			heldFor++
 		}
-		return clock.Checkpoints == 3 || clock.Age.Duration() > f.Options().StallTimeout*3/2 || heldFor > 50
+		if strings.Contains(clock.Fact, "not been read in time") {
+			lateAt = clock.Age.Duration()
+		}
+		return clock.Checkpoints == 3 || clock.Age.Duration()-lateAt > f.Options().StallTimeout*3/2 || heldFor > 50
 	}, time.Minute, 25*time.Millisecond)
 	return clock
 }
