@@ -157,6 +157,7 @@ type walk struct {
 	searched  map[search]bool
 	firstCame map[Place]time.Duration // when the first of the work's goroutines came to each of their waits
 	victims   *bool                   // nil until it is known
+	young     bool                    // the node was young when the work began: see [History.isYoung]
 	cutShort  bool                    // some link was not followed, because the walk had reached maxSteps
 	best      end
 	confirmed end // a store of the work's says that it waits for this node
@@ -177,6 +178,7 @@ func (q *Inquiry) begin(work *Work) *walk {
 // walk visits everything that the work may be waiting for, nearest first.
 func (q *Inquiry) walk(work *Work) *walk {
 	w := q.begin(work)
+	w.young = q.History.until(work.Began + q.Tick).isYoung(q.Timeout)
 	before := q.History.without(w.steps[0].Stack.Place).until(work.Began + q.Tick)
 	for _, own := range w.steps {
 		own.before, own.healthy = before, before.until(q.Finished)
@@ -223,7 +225,7 @@ func (w *walk) vouches(s *step, found end) bool {
 		return true
 	case found.idle && !s.started:
 		return false // a stranger that only wakes from a timer is as likely to be polling for the stuck work
-	case !w.work.Sort.mayBeLong() && !s.started && s.from.Stack.Wait != OnLock && w.History.until(w.work.Began+w.Tick).isYoung(w.Timeout):
+	case !w.work.Sort.mayBeLong() && !s.started && s.from.Stack.Wait != OnLock && w.young:
 		return false // short work seldom awaits a stranger, and in a young node any loop looks like a change
 	default:
 		return w.hasChanged(s) && w.graph.At-s.firstSeen >= w.Timeout/12 // it has stayed for longer than a passer-by

@@ -189,12 +189,6 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			work: onSend, others: []Goroutine{hung}, usual: []*Stack{hung.Stack, onSend.Stack}, want: unclear,
 		},
 		"a worker in another package hangs": {work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: unclear},
-		"a worker in another package hangs, in a node with no history": {
-			censuses: 1, firstRun: true, work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: unclear,
-		},
-		"a worker in another package retries, in a young node": {
-			censuses: 3, work: onSend, others: []Goroutine{{Stack: at(Sleeping, "mail.send"), Woke: true, Networked: true}}, want: unclear,
-		},
 		"the chain crosses two packages": {
 			work: onLock, others: []Goroutine{{Stack: at(OnSend, "mail.queue", "bank.notify")}, {Stack: at(OnDisk, "mail.spool")}},
 			want: unclear, fact: "mail.spool.go:1",
@@ -246,6 +240,9 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 				{Title: "a run of the job mail", Sort: Job, Goroutine: 2, Began: stopped - 10*time.Second, Since: first},
 				{Title: "the work", Sort: Request, Goroutine: 3, Began: stopped - 10*time.Second, Since: stopped - 10*time.Second},
 			},
+		},
+		"a job in another package moves, in a young node": {
+			censuses: 3, work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send"), Woke: true, Succeeded: true}}, pieces: job, want: moving,
 		},
 		"the holder's calls succeed": {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
 	} {

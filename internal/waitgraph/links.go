@@ -207,12 +207,13 @@ func (w *walk) linkPackages(s *step) {
 	}
 }
 
-// linkAnywhere adds the host's goroutines in other packages, since locks and channels are sometimes shared. Only the
-// history rules such a goroutine out, so a node that has just started has more links, and more trials.
+// linkAnywhere adds the host's goroutines in other packages, since locks and channels are sometimes shared. A young
+// node's history cannot rule out the bystanders, so there it adds only goroutines that stand out in another way.
 func (w *walk) linkAnywhere(s *step) {
 	if !w.firstTime(s, "") {
 		return
 	}
+	noHistory := len(s.before.afterStart()) == 0 && s.Stack.Wait != Unseen
 	for _, n := range w.graph.distinct {
 		if w.reached[n] > 0 || !n.Stack.HostCode || !w.mayLink(s, n) {
 			continue
@@ -220,10 +221,24 @@ func (w *walk) linkAnywhere(s *step) {
 		if s.Stack.Wait == OnLock && s.Stack.inMethod() && !overlap(s.Stack.Runs, n.Stack.Runs) {
 			continue // a type's own lock can only be held by code that the waiter's code calls, or is called by
 		}
+		if w.young && !w.standsOut(n) && (noHistory || n.wokeAt > w.work.Since) {
+			continue
+		}
 		if places, resting := n.whereabouts(w.heldUpSince(s)); s.before.usually(places) == 0 && !slices.ContainsFunc(resting, s.before.mostly) {
 			w.add(s, n, plausible)
 		}
 	}
+}
+
+// standsOut reports whether a goroutine is no background loop: it is in trouble, or its work began with the stuck work
+// and is getting on.
+func (w *walk) standsOut(n *node) bool {
+	_, refused := w.errors[n.ID]
+	if refused || n.work == nil {
+		return refused
+	}
+	hangs := n.work.Sort == Job && n.Stack.Wait.outward() && n.wokeAt <= w.work.Since
+	return hangs || w.beganAlong(n.work) && w.lately(max(n.succeededAt, n.work.Progressed))
 }
 
 // linkWork adds other watched work that stands still, or whose queue is long.

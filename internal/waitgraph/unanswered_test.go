@@ -14,7 +14,7 @@ func TestAnOldUseOfTheNetworkBlamesTheStoreOnlyIfItsGoroutineMayBePausing(t *tes
 	const later = first + timeout
 	probe := Work{Title: "the probe", Sort: Probes, Store: "stores/engine", Goroutine: 1, Began: stopped, Since: stopped}
 	for wait, want := range map[Wait]messages.Finding{OnSend: messages.FindingInside, OnReceive: messages.FindingOutside} {
-		goroutines := []Goroutine{{ID: 1, Stack: at(OnLock, "engine.read")}, {ID: 2, Stack: at(wait, "shop.order"), Networked: true}}
+		goroutines := []Goroutine{{ID: 1, Stack: at(OnLock, "engine.read")}, {ID: 2, Stack: at(wait, "engine.flush"), Networked: true}}
 		var graph *Graph
 		graph = graph.Next(first, first+time.Second, Film{Goroutines: goroutines}, Facts{})
 		goroutines[1].Networked = false
