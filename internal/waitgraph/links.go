@@ -317,7 +317,9 @@ func (w *walk) clientsAreVictims(s *step) bool {
 // step waits for.
 func (w *walk) isUsual(s *step, n *node) bool {
 	history, woke := s.healthy, n.wokeAt > w.work.Since
-	if (woke || n.Stack.Wait == Sleeping) && n.networkedAt == 0 || n.succeededAt > w.work.Since {
+	// Until a store has answered, a loop that only sleeps may be its driver backing off.
+	staysInside := (woke || n.Stack.Wait == Sleeping) && n.networkedAt == 0 && (w.work.Store == "" || w.Finished > 0)
+	if staysInside || n.succeededAt > w.work.Since {
 		history = s.before // a loop that stays in the process, or whose calls succeed, is no outage that began with the node
 	}
 	if n.work != nil && n.work.Sort == Message && n.work.Since <= w.work.Since {

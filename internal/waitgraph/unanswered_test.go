@@ -25,3 +25,15 @@ func TestAnOldUseOfTheNetworkBlamesTheStoreOnlyIfItsGoroutineMayBePausing(t *tes
 		assert.Equal(t, want, found.Kind, found.Fact)
 	}
 }
+
+func TestADriverThatHasBackedOffSinceTheStartIsNoBystander(t *testing.T) {
+	backingOff := at(Sleeping, "driver.connect")
+	film := Film{Goroutines: []Goroutine{{ID: 1, Stack: at(OnLock, "driver.ping")}, {ID: 2, Stack: backingOff}}}
+	history := History{{At: time.Millisecond, Counts: map[Place]int{backingOff.Place: 1}}}
+	var graph *Graph
+	inquiry := graph.Next(first, first+time.Second, film, Facts{}).Ask(Question{Now: second, Timeout: timeout, Tick: time.Second, History: history})
+
+	found, seen := inquiry.Blame(Work{Title: "the probe", Sort: Probes, Store: "stores/broker", Goroutine: 1, Since: time.Second})
+	require.True(t, seen)
+	assert.Equal(t, messages.FindingOutside, found.Kind, found.Fact)
+}
