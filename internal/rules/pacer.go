@@ -68,10 +68,11 @@ func (p *Pacer) AbandonedReturned() {
 	if p.abandoned == 0 {
 		p.outSince = moment{}
 	}
-	// A probe that returns makes room for another. Otherwise a store that once leaked probes would be probed hourly for
-	// ever.
+	// A probe that returns makes room for another, which starts at once. Whatever held the probe up has ended, and only a
+	// new probe can end the stall that the old one caused.
+	p.lastLost = moment{}
 	if p.abandoned < backOffAtAbandoned || p.backOff == crawlingBackOff {
-		p.backOff, p.lastLost = 0, moment{}
+		p.backOff = 0
 	}
 }
 

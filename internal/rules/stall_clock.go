@@ -122,12 +122,16 @@ func (c *stallClock) pass(now time.Duration, limits StallLimits, found waitgraph
 }
 
 // reconsider takes a stall back if later evidence shows that its chain of waits leaves the process. There are two
-// exceptions. Work whose finding was unknown has no chain to reconsider. A trial is not taken back for being unclear,
-// because unclear work is what a trial is for.
+// exceptions. Work whose finding was unknown has no chain to reconsider. Unclear work that is due for its trial keeps
+// its stall, because the trial would follow at once.
 func (c *stallClock) reconsider(now time.Duration, found waitgraph.Finding) {
 	c.decided = now
 	leaves := found.Kind == messages.FindingOutside || found.Kind == messages.FindingUnclear && !found.Missing && !c.trial
 	if !leaves || c.finding.Kind == messages.FindingUnknown {
+		return
+	}
+	if found.Kind == messages.FindingUnclear && now >= c.trialAt {
+		c.trial, c.unexcused, c.finding = true, 0, found
 		return
 	}
 	c.age, c.resumed, c.moved = c.ageAt(now), now, at(now)

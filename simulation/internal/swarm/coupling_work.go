@@ -39,7 +39,8 @@ func (h *host) needs(name, store string) bool {
 	case parentOf(name) == messages.PathListeners:
 		return false
 	case parent == messages.PathSecondaryStores:
-		return name == drivers && !h.node.Find(nameOf(store), scenario.SecondaryStores).Dependency
+		needsEvery := slices.Contains([]string{drivers, deliveries, scheduler, consumer}, name)
+		return needsEvery && !h.node.Find(nameOf(store), scenario.SecondaryStores).Dependency
 	case parent == messages.PathOwnership:
 		return parentOf(name) != messages.PathOwnership || h.storeAt(name) == h.storeAt(store)
 	default:

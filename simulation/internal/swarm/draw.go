@@ -33,6 +33,7 @@ func draw(seed uint64, duration time.Duration) plan {
 	d.drawHabits()
 	d.drawIncidents()
 	d.drawConversations()
+	d.drawAbsences()
 	return d.plan
 }
 

@@ -66,7 +66,7 @@ func (d *drawing) pause(i *incident) {
 
 // Faults names every kind of fault that a seed can draw.
 func Faults() (names []string) {
-	for _, f := range slices.Concat(faults, conversations) {
+	for _, f := range slices.Concat(faults, conversations, absences) {
 		names = append(names, f.name)
 	}
 	return append(names, convoy)

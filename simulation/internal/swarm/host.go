@@ -56,6 +56,9 @@ func (h *host) run(ctx context.Context) {
 	for _, path := range supervisors(h.plan) {
 		h.at(milli, func(ctx context.Context) { h.supervise(ctx, path) })
 	}
+	if job := h.wired[invoicing]; job != nil {
+		h.at(milli, func(ctx context.Context) { h.schedule(ctx, job) })
+	}
 	for i := range h.incidents {
 		h.at(h.incidents[i].at, func(ctx context.Context) { h.begin(ctx, &h.incidents[i]) })
 	}

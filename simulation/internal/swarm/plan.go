@@ -54,7 +54,7 @@ type incident struct {
 
 	cause    checker.Cause // of the first wait; the second wait is always a bug
 	behind   string        // the stuck work that this work waits for, if any, and whose cause it shares
-	sign     checker.Sign  // of a fault between actors
+	sign     checker.Sign  // of a fault whose steps do not tell the checker what it does
 	silences string        // a supervisor's loop or task, which the steps block
 }
 

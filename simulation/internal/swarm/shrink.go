@@ -107,6 +107,7 @@ func (s *shrinker) dropComponents(ctx context.Context) {
 		s.try(ctx, func(p *plan) {
 			p.node.Components = without(p.node.Components, func(c component) bool { return slices.Contains(paths, c.Path()) })
 			p.node.Process = p.node.Process && !slices.Contains(paths, messages.PathProcess)
+			p.node.Critical = without(p.node.Critical, func(path string) bool { return slices.Contains(paths, path) })
 			p.incidents = without(p.incidents, func(i incident) bool { return slices.Contains(paths, componentOf(i.target)) })
 		})
 	}

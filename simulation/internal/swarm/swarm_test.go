@@ -6,7 +6,6 @@ import (
 	"math"
 	"os/exec"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +22,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // fixedSeeds are few and cheap, and between them reach each fault, reason and stall twice. scripts/soak runs 10,000.
 // If a change to the draws leaves something unreached, add a seed that reaches it. Seeds 342, 382 and 2048 once failed.
-var fixedSeeds = []uint64{13, 19, 26, 40, 43, 55, 97, 113, 114, 123, 133, 184, 222, 246, 248, 249, 250, 270, 313, 315, 319, 342, 351, 360, 371, 380, 382, 2048}
+var fixedSeeds = []uint64{13, 19, 26, 40, 43, 55, 79, 97, 113, 114, 116, 123, 133, 184, 222, 246, 248, 249, 250, 270, 313, 315, 319, 342, 351, 360, 371, 380, 382, 2048}
 
 func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	result := swarm.Result{Faults: map[string]int{}, Reasons: map[messages.Reason]int{}, Stalls: map[messages.StallKind]int{}}
@@ -43,9 +42,8 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	for _, fault := range swarm.Faults() {
 		assert.Positive(t, result.Faults[fault], fault)
 	}
-	undrawn := []messages.StallKind{messages.StallLoop, messages.StallSchedule, messages.StallSubscription, messages.StallMutex}
 	for _, kind := range messages.StallKinds() {
-		assert.Equal(t, slices.Contains(undrawn, kind), result.Stalls[kind] == 0, "docs/internals/simulator.md says whether the swarm reaches the stall %s", kind)
+		assert.Positive(t, result.Stalls[kind], kind)
 	}
 	var unreached []messages.Reason
 	for _, info := range messages.Reasons() {
@@ -55,7 +53,7 @@ func TestFixedSeedsKeepEveryPromiseAndReachEverything(t *testing.T) {
 	}
 	assert.ElementsMatch(t, unreached, []messages.Reason{
 		messages.ReasonStarved, messages.ReasonMemoryPressure,
-		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing, messages.ReasonDuplicateID, messages.ReasonLoopEnded,
+		messages.ReasonDescriptorsLow, messages.ReasonMemoryLow, messages.ReasonGoroutinesGrowing, messages.ReasonDuplicateID,
 	}, "docs/internals/simulator.md names the reasons that are out of the swarm's reach")
 }
 

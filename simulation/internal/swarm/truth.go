@@ -68,11 +68,7 @@ func (h *host) sources() (sources []checker.Source) {
 		wiring.Options.Apply(&source.Options)
 		onlyIfCritical := parent == messages.PathActors || parent == messages.PathSupervisors || parent == messages.PathConditions
 		source.CanStall = wiring.Critical || !onlyIfCritical && !wiring.NotCritical
-		for _, user := range h.storeUsers() {
-			if h.needs(path, user.Path()) {
-				source.Needs = append(source.Needs, user.StoreName())
-			}
-		}
+		source.Needs = h.needed(path)
 		source.Works = slices.DeleteFunc(h.works(), func(work string) bool { return componentOf(work) != path })
 		switch {
 		case isQueue(path), parent == commands:
@@ -84,5 +80,15 @@ func (h *host) sources() (sources []checker.Source) {
 		}
 		sources = append(sources, source)
 	}
-	return sources
+	return append(sources, h.absentSources()...)
+}
+
+// needed lists the names of the stores that some work waits on.
+func (h *host) needed(work string) (names []string) {
+	for _, user := range h.storeUsers() {
+		if h.needs(work, user.Path()) {
+			names = append(names, user.StoreName())
+		}
+	}
+	return names
 }

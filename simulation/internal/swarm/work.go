@@ -44,6 +44,7 @@ var workKinds = map[string]struct {
 	messages.PathJobs:        {messages.StallJob, scenario.JobBegin, scenario.JobEnd},
 	messages.PathListeners:   {messages.StallListener, scenario.ListenerBlock, scenario.ListenerUnblock},
 	messages.PathSupervisors: {stall: messages.StallSupervisor},
+	messages.PathLoops:       {stall: messages.StallLoop},
 	messages.PathConditions:  {stall: messages.StallCondition},
 }
 

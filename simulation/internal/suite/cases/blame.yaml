@@ -73,3 +73,13 @@ steps:
   - {at: 5s, until: 11m, expect: {live: true}}
   - {at: 10m, do: store.heal, target: broker}
   - {at: 12m15s, expect: {components: {liveness: {stalls: [condition], trial: false}}}}
+---
+name: a deadlocked store that comes free ends its stall, although older probes have leaked
+options: {stallTimeout: 30s, storeDownAfter: 0s, trialAfter: 45s}
+node: {stores: [snapshots]}
+steps:
+  - {at: 10s, do: store.hang, target: snapshots, leak: true}
+  - {at: 2m20s, do: store.heal, target: snapshots}
+  - {at: 2m26s, do: store.hang, target: snapshots, waits: lock}
+  - {at: 3m25s, do: store.heal, target: snapshots}
+  - {at: 3m27s, until: 10m, expect: {live: true, ready: true}}

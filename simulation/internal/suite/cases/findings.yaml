@@ -234,3 +234,12 @@ steps:
   - {at: 5m, do: drivers.wedge, waits: lock}
   - {at: 6m, do: health.start}
   - {at: 9m5s, expect: {stalls: [drivers]}}
+---
+name: a stall that turns unclear when its trial is overdue goes on holding
+options: {stallTimeout: 17s, trialAfter: 34s}
+node: {secondaryStores: [{name: rates, dependency: true, noProbe: true}], listeners: [public]}
+steps:
+  - {at: 5s, do: drivers.wedge, waits: connection}
+  - {at: 5s, do: listener.block, target: public, waits: channel}
+  - {at: 30s, until: 2m, expect: {stalls: [drivers, listener]}}
+  - {at: 1m30s, do: store.call, target: rates, operation: poll, result: ok, latency: 1m3s}

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"slices"
+	"time"
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/messages"
@@ -15,9 +16,10 @@ type Source struct {
 	Works        []string // a name for each piece of work
 	Needs        []string // the names of the stores that the work waits on
 	Options      actors.Options
-	CanStall     bool // the work can fail liveness
-	Critical     bool // in a group of commands: the commands of other groups are no sign of life for this group
-	OnDispatcher bool // the work is a kind of actor that runs on the dispatcher
+	Lag          time.Duration // how much later the runtime may learn that the work has stopped, or moves again
+	CanStall     bool          // the work can fail liveness
+	Critical     bool          // in a group of commands: the commands of other groups are no sign of life for this group
+	OnDispatcher bool          // the work is a kind of actor that runs on the dispatcher
 }
 
 func (c *Checker) declareComponents(n scenario.Node) {

@@ -72,7 +72,7 @@ func (w *work) account() {
 		}
 	}
 	if w.accounted && w.CanStall {
-		w.accountedAt[w.Kind] = w.now
+		w.accountedAt[w.Kind] = w.now + w.Lag
 	}
 }
 
@@ -89,6 +89,9 @@ func (w *work) allow() {
 	case Beyond:
 		w.doubt(w.now)
 	case Outage, Healthy, Hidden:
+		w.excuse(w.now)
+	}
+	if w.standby && w.Kind == messages.StallSchedule {
 		w.excuse(w.now)
 	}
 	for _, s := range w.stores {
@@ -130,5 +133,5 @@ func (w *work) deadline() time.Duration {
 	// A checkpoint may wait for a running probe, for a second round, and for the rounds of other work.
 	const probesPerCheckpoint = 8
 	probes := probesPerCheckpoint * (2 + wait/max(w.timeout/3, w.tick))
-	return from + wait + probes*w.slowestStore() + 5*w.tick
+	return from + w.Lag + wait + probes*w.slowestStore() + 5*w.tick
 }

@@ -29,6 +29,7 @@ type store struct {
 	answered             bool          // the store may have answered since it was added
 	calledByWork         bool          // so the store may be probed even for work that does not need it
 	underWay             int           // how many calls are under way
+	removals             int           // the runtime hears nothing of a call that began before the latest removal
 	unsettledUntil       time.Duration // a round of probes may fail or be late until then
 	failedAt, answeredAt time.Duration
 
@@ -75,6 +76,7 @@ func (s *store) do(step scenario.Step) {
 		if !s.present() {
 			s.client.release()
 			s.answered = false
+			s.removals++
 		}
 		s.awaySince, s.answeredAt = max(s.awaySince, s.now), s.now
 	default:
@@ -164,7 +166,14 @@ func (c *Checker) witness(name string, byWork bool) (ended func(scenario.Result)
 	s := c.store(name)
 	s.underWay++
 	s.calledByWork = s.calledByWork || byWork
-	return s.callEnded
+	removals := s.removals
+	return func(result scenario.Result) {
+		s.keepUp()
+		s.underWay--
+		if s.removals == removals {
+			s.callEnded(result)
+		}
+	}
 }
 
 func (c *Checker) keepUp() {
@@ -174,8 +183,6 @@ func (c *Checker) keepUp() {
 }
 
 func (s *store) callEnded(result scenario.Result) {
-	s.keepUp()
-	s.underWay--
 	switch result {
 	case scenario.ResultOK, scenario.ResultConflict:
 		s.answered, s.answeredAt = true, s.now

@@ -21,6 +21,14 @@ var bugs = []bug{
 		with:   "if BUG && s.Reading(now).Checkpoints == checkpoints-1 { stores = nil }; s.round.begin(now, stores)",
 	},
 	{
+		name: "work that stops coming, and is restarted with no trial", file: "internal/waitgraph/follow.go", seed: 19,
+		source: `case w.work.Doubt != "":`, with: `case !BUG && w.work.Doubt != "":`,
+	},
+	{
+		name: "a loop whose end is missed", file: "internal/kinds/loop/loop.go", seed: 9,
+		source: "l.absence.Track(now.At, l.rule.AbsentSince())", with: "if !BUG { l.absence.Track(now.At, l.rule.AbsentSince()) }",
+	},
+	{
 		name: "a failed round that passes", file: "internal/rules/round.go", seed: 4,
 		source: "succeeded := len(r.failed) == 0", with: "if BUG { r.failed = nil }; succeeded := len(r.failed) == 0",
 	},
