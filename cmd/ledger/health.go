@@ -129,9 +129,11 @@ func watchWork(health *actors.NodeHealth, stores stores, ledger workings) (repor
 
 // Step 4. Start the runtime, and tell it the lifecycle. RUNNING means only that start-up is over: whether
 // the node is ready is for the runtime to say. Step 5, serving the probes, is in routes.go.
-func runWatched(health *actors.NodeHealth, flags flags, logger *slog.Logger, untilStopped, shutDown func()) error {
+func runWatched(health *actors.NodeHealth, flags flags, logger *slog.Logger, startLoops, untilStopped, shutDown func()) error {
 	health.SetStandby(flags.standby)
 	health.Start()
+	// The loops start first. The runtime then knows them from the beginning, and takes none of them for the cause of a stall.
+	startLoops()
 	health.SetState(messages.Running)
 
 	untilStopped()

@@ -15,6 +15,8 @@ const (
 	stepPeriod      = 250 * time.Millisecond
 	heartbeatPeriod = store.LeaseTTL / 4
 	sweepPeriod     = time.Minute
+	// firstStepsWait bounds the wait for the loops' first steps, which hang while NATS does.
+	firstStepsWait = 500 * time.Millisecond
 )
 
 // open tries once to open the store. It is no error if NATS is away, because the reconcile loop tries again.
@@ -32,16 +34,22 @@ func (n *node) open(ctx context.Context) error {
 	return nil
 }
 
-// start starts the node's loops. The returned function ends the loops, and hands the node's partitions back.
+// start starts the node's loops, and waits for each to take its first step. The returned function ends the loops, and
+// hands the node's partitions back.
 func (n *node) start() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var loops sync.WaitGroup
 	run := func(name string, loop func(context.Context)) {
 		loops.Go(func() { n.guard(name, func() { loop(ctx) }) })
 	}
+	starting, stopWaiting := context.WithTimeout(ctx, firstStepsWait)
+	defer stopWaiting()
 	every := func(name string, period time.Duration, step func(context.Context) error) {
+		firstStep, stepped := context.WithCancel(starting)
+		defer func() { <-firstStep.Done() }()
 		run(name, func(ctx context.Context) {
 			work.Every(ctx, period, func(ctx context.Context) {
+				defer stepped()
 				if err := step(ctx); err != nil { // the next step tries again
 					n.logger.Debug("a step failed", "loop", name, "error", err)
 				}
@@ -51,6 +59,9 @@ func (n *node) start() (stop func()) {
 
 	if !n.flags.standby {
 		n.group.Join()
+	}
+	if n.ingest != nil { // an unwatched node has none
+		run("ingest", n.ingest.Loop)
 	}
 	every("reconcile", stepPeriod, func(ctx context.Context) error {
 		if err := n.open(ctx); err != nil {
@@ -64,9 +75,6 @@ func (n *node) start() (stop func()) {
 		work.Every(ctx, sweepPeriod, func(context.Context) { n.bank.Sweep(sweepPeriod) })
 	})
 	run("traffic", traffic.Customers{PerSecond: n.flags.traffic, Active: n.group.Joined, Deposit: n.teller.Deposit, Pay: n.store.Pay}.Run)
-	if n.ingest != nil { // an unwatched node has none
-		run("ingest", n.ingest.Loop)
-	}
 
 	return func() {
 		cancel()

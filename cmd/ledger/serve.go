@@ -91,8 +91,7 @@ func serve(ctx context.Context, flags flags) error {
 		}
 	}()
 	var stopLoops func()
-	return runWatched(health, flags, logger, func() {
-		stopLoops = n.start()
+	return runWatched(health, flags, logger, func() { stopLoops = n.start() }, func() {
 		servers.serve(handler, health)
 		servers.announce(flags)
 		<-ctx.Done()
