@@ -56,10 +56,23 @@ func TestAFilmTellsAGoroutineThatWakesFromOneWithTheSameStack(t *testing.T) {
 		require.NoError(c, seen.Err)
 		moving, stuck := find(c, seen, busy), find(c, seen, idle)
 		assert.True(c, moving.Woke && moving.Exchanged && moving.Succeeded)
+		assert.False(c, moving.Timed, "only another goroutine woke it")
 		assert.False(c, stuck.Woke || stuck.Exchanged || stuck.Succeeded)
 		require.NotNil(c, stuck.Stack)
 		assert.Equal(c, waitgraph.OnReceive, stuck.Stack.Wait)
 		assert.Equal(c, 2, camera.Census().Counts[stuck.Stack.Place], "a census knows the place as a film does")
+	}, time.Minute, time.Millisecond)
+}
+
+func TestAFilmShowsThatATimerWokeAGoroutine(t *testing.T) {
+	paced := newJam(t).start(func() {
+		for ticks := time.Tick(time.Millisecond); t.Context().Err() == nil; {
+			<-ticks
+		}
+	})
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		seen := find(c, film(t, func() { time.Sleep(10 * time.Millisecond) }), paced)
+		assert.True(c, seen.Woke && seen.Timed)
 	}, time.Minute, time.Millisecond)
 }
 

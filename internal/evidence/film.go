@@ -40,6 +40,7 @@ type filmed struct {
 	waitgraph.Goroutine
 	since   trace.Time // when it entered its present state
 	waiting bool       // for something of the program's, and not for the garbage collector
+	reason  string     // of its latest wait, if that began in the film
 
 	// Reading a stack is dear, and most goroutines of a busy process are gone by the end. So these are read last.
 	last, creator stackKey
@@ -121,8 +122,11 @@ func (d *developer) transition(event *trace.Event) {
 		}
 	case g.waiting:
 		g.Woke, g.waiting = true, false
-		if waker := d.goroutines[event.Goroutine()]; waker != nil && waker != g && event.Stack() != trace.NoStack {
+		waker := d.goroutines[event.Goroutine()]
+		if waker != nil && waker != g && event.Stack() != trace.NoStack {
 			waker.Exchanged, g.Exchanged = true, true
+		} else if from == trace.GoWaiting && g.reason != "network" {
+			g.Timed = true
 		}
 	}
 	if from != to {
@@ -164,7 +168,7 @@ func (g *filmed) stop(to trace.GoState, change trace.StateTransition) {
 	case to == trace.GoRunnable || !waiting:
 		state, waiting = stateRunning, false
 	}
-	g.waiting = waiting
+	g.waiting, g.reason = waiting, change.Reason
 	if change.Stack != trace.NoStack {
 		g.last = stackKey{change.Stack, state}
 	}
@@ -235,7 +239,7 @@ func splice(films []waitgraph.Film) waitgraph.Film {
 			e := &earlier[0]
 			g.Born, g.Woke, g.Exchanged, g.Succeeded = g.Born || e.Born, g.Woke || e.Woke, g.Exchanged || e.Exchanged, g.Succeeded || e.Succeeded
 			g.Networked, g.Connected, g.Ran, g.Queued = g.Networked || e.Networked, g.Connected || e.Connected, g.Ran+e.Ran, g.Queued+e.Queued
-			g.Stack, g.Visited = cmp.Or(g.Stack, e.Stack), append(slices.Clip(g.Visited), e.Visited...)
+			g.Timed, g.Stack, g.Visited = g.Timed || e.Timed, cmp.Or(g.Stack, e.Stack), append(slices.Clip(g.Visited), e.Visited...)
 		}
 	}
 	return whole

@@ -183,16 +183,22 @@ func (q *Inquiry) walk(work *Work) *walk {
 	for _, own := range w.steps {
 		own.before, own.healthy = before, before.until(q.Finished)
 	}
+	var ends []end
 	for i := 0; i < len(w.steps); i++ {
 		s := w.steps[i]
 		found := w.endAt(s)
 		if found.kind != "" {
-			w.consider(s, found)
+			found.step = s
+			ends = append(ends, found)
 		}
 		// A call that wakes at its deadline has not got through its wait.
 		if found.kind == "" && !w.linkAwaits(s) || work.Sort == Calls && s.from == nil && s.Stack.Wait.onGoroutine() {
 			w.linkFrom(s)
 		}
+	}
+	// A goroutine may first be reached as a stranger, and later turn out to be a child. So the ends are weighed last.
+	for _, found := range ends {
+		w.consider(found.step, found)
 	}
 	return w
 }
@@ -223,10 +229,12 @@ func (w *walk) vouches(s *step, found end) bool {
 		return w.beganAlong(s.work)
 	case s.work != nil:
 		return true
-	case found.idle && !s.started:
+	case found.idle && !w.started[s.node]:
 		return false // a stranger that only wakes from a timer is as likely to be polling for the stuck work
-	case !w.work.Sort.mayBeLong() && !s.started && s.from.Stack.Wait != OnLock && w.young:
+	case !w.work.Sort.mayBeLong() && !w.started[s.node] && s.from.Stack.Wait != OnLock && w.young:
 		return false // short work seldom awaits a stranger, and in a young node any loop looks like a change
+	case w.work.Sort == Request && w.graph.descends(s.node, w.steps[0].node):
+		return true // the goroutine of other work may have started the node's background loops, but a request's has not
 	default:
 		return w.hasChanged(s) && w.graph.At-s.firstSeen >= w.Timeout/12 // it has stayed for longer than a passer-by
 	}

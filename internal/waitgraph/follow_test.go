@@ -50,6 +50,7 @@ type incident struct {
 
 	usual    []*Stack // in every census
 	often    []*Stack // in three censuses of four
+	lately   []*Stack // only in the last two censuses
 	wedged   bool     // for most of the history some other work was stuck, and the usual places were empty
 	caught   []*Stack // in one more census, which was taken as the work began; all the others found the work waiting
 	firstRun bool     // the source has never finished a piece
@@ -77,6 +78,9 @@ func (in incident) ask() (*Inquiry, Work) {
 		}
 		for _, stack := range in.often {
 			census.Counts[stack.Place] += min(i%4, 1)
+		}
+		for _, stack := range in.lately {
+			census.Counts[stack.Place] += i / 18
 		}
 		if in.caught != nil {
 			census.Counts[in.work.Stack.Place]++
@@ -126,6 +130,7 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		ticking  = Goroutine{Stack: at(OnReceive, "bank.sweep"), Woke: true}
 		inCall   = Goroutine{Stack: with(at(OnNetwork, "bank.save"), func(s *Stack) { s.InCall = true })}
 		retrying = Goroutine{Stack: at(Sleeping, "bank.refresh"), Woke: true, Networked: true, Connected: true, Visited: []*Stack{hung.Stack}}
+		mailLoop = Goroutine{Stack: at(OnSelect, "mail.send"), Woke: true, Timed: true, Networked: true, Connected: true}
 		child    = func(g Goroutine, wait Wait) Goroutine {
 			g.Stack = at(wait, "other.step", "bank.export.func1")
 			return g
@@ -162,7 +167,16 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			wedged: true, work: onLock, others: []Goroutine{ticking}, usual: []*Stack{ticking.Stack}, want: inside,
 		},
 		"a young node deadlocks beside another package's ticker loop": {
-			censuses: 3, work: onSend, others: []Goroutine{{Stack: at(OnReceive, "mail.sweep"), Woke: true}}, usual: []*Stack{at(OnReceive, "mail.sweep")}, want: inside,
+			censuses: 3, work: onSend, others: []Goroutine{{Stack: at(OnReceive, "mail.sweep"), Woke: true, Timed: true}}, usual: []*Stack{at(OnReceive, "mail.sweep")}, want: inside,
+		},
+		"a young node deadlocks beside a loop that started late": {
+			censuses: 3, work: onSend, others: []Goroutine{mailLoop}, often: []*Stack{mailLoop.Stack}, want: inside,
+		},
+		"a deadlock beside another package's loop that was started lately": {
+			work: onSend, others: []Goroutine{mailLoop}, lately: []*Stack{mailLoop.Stack}, want: inside,
+		},
+		"a deadlock beside another package's new consumer": {
+			work: onSend, others: []Goroutine{{Stack: at(OnSelect, "mail.consume"), Woke: true, Exchanged: true, Networked: true}}, want: inside,
 		},
 		"a deadlock before a call began":          {work: onLock, late: []Goroutine{hung}, want: inside},
 		"a deadlock beside a call that has ended": {work: onLock, left: []Goroutine{hung}, want: inside},
@@ -188,7 +202,11 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		"a worker hangs where it always was while the work waited for it": {
 			work: onSend, others: []Goroutine{hung}, usual: []*Stack{hung.Stack, onSend.Stack}, want: unclear,
 		},
-		"a worker in another package hangs": {work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: unclear},
+		"a worker in another package hangs":                    {work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: unclear},
+		"a worker in another package retries, in a young node": {censuses: 3, work: onSend, others: []Goroutine{mailLoop}, want: unclear, fact: "keeps retrying"},
+		"a worker in another package hangs, before any census": {
+			censuses: 1, firstRun: true, work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: unclear,
+		},
 		"the chain crosses two packages": {
 			work: onLock, others: []Goroutine{{Stack: at(OnSend, "mail.queue", "bank.notify")}, {Stack: at(OnDisk, "mail.spool")}},
 			want: unclear, fact: "mail.spool.go:1",
@@ -243,6 +261,16 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		},
 		"a job in another package moves, in a young node": {
 			censuses: 3, work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send"), Woke: true, Succeeded: true}}, pieces: job, want: moving,
+		},
+		"a young node's message awaits a grandchild whose calls succeed": {
+			censuses: 3, work: joining, want: moving, others: []Goroutine{
+				{Stack: at(OnLock, "bank.step", "bank.export.func1"), Parent: 1},
+				{Stack: at(OnNetwork, "bank.save"), Parent: 2, Woke: true, Succeeded: true},
+			},
+		},
+		"a request's child is busy, before any census": {
+			censuses: 1, firstRun: true, sort: Request, work: joining, want: moving,
+			others: []Goroutine{{Stack: at(OnSend, "bank.feed"), Parent: 1, Woke: true, Exchanged: true}},
 		},
 		"the holder's calls succeed": {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
 	} {

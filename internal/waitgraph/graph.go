@@ -57,8 +57,8 @@ type node struct {
 
 // activity holds the starts of the latest films in which a goroutine did each thing.
 type activity struct {
-	wokeAt, networkedAt, connectedAt, succeededAt time.Duration
-	usefulAt                                      time.Duration // it did anything more than wake from a timer
+	wokeAt, timedAt, networkedAt, connectedAt, succeededAt time.Duration
+	usefulAt                                               time.Duration // it did anything more than wake from a timer
 }
 
 // visit is the latest film in which a goroutine woke, and was at a place.
@@ -160,6 +160,9 @@ func (n *node) remember(now time.Duration, goroutine *Goroutine) {
 	if goroutine.Networked || goroutine.Stack.Wait == OnNetwork {
 		n.networkedAt = now
 	}
+	if goroutine.Timed || goroutine.Stack.Wait == Sleeping {
+		n.timedAt = now
+	}
 	if goroutine.Connected {
 		n.connectedAt = now
 	}
@@ -260,6 +263,14 @@ func (g *Graph) goroutineOf(work *Work) *node {
 		return n
 	}
 	return g.byName[work.Name]
+}
+
+// descends reports whether a goroutine was started by an ancestor, or by a descendant of it that still runs.
+func (g *Graph) descends(n, ancestor *node) bool {
+	for n != nil && n.Parent != 0 && n.Parent != ancestor.ID {
+		n = g.byID[n.Parent]
+	}
+	return n != nil && n.Parent != 0
 }
 
 // likeness is equal for goroutines that every rule treats alike, apart from their ages.

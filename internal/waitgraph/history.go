@@ -109,6 +109,18 @@ func (h History) usually(places []Place) int {
 	return counts[len(counts)/16]
 }
 
+// ever reports whether some census found a goroutine at one of these places.
+func (h History) ever(places []Place) bool {
+	return slices.ContainsFunc(h, func(c Census) bool { return c.count(places) > 0 })
+}
+
+// always reports whether there are censuses, and each found a goroutine at one of these places.
+func (h History) always(places []Place) bool {
+	return len(h) > 0 && !slices.ContainsFunc(h, func(c Census) bool { return c.count(places) == 0 })
+}
+
+func (h History) newest(censuses int) History { return h[max(len(h)-censuses, 0):] }
+
 // mostly reports whether some goroutine was at a place in over half of the censuses.
 func (h History) mostly(place Place) bool {
 	settled, occupied := h.settled(), 0
@@ -120,8 +132,7 @@ func (h History) mostly(place Place) bool {
 
 // latelyEmpty reports whether one of the newest censuses found no goroutine at these places.
 func (h History) latelyEmpty(places []Place) bool {
-	h = h.afterStart()
-	return slices.ContainsFunc(h[max(len(h)-keptNewest, 0):], func(c Census) bool { return c.count(places) == 0 })
+	return slices.ContainsFunc(h.afterStart().newest(keptNewest), func(c Census) bool { return c.count(places) == 0 })
 }
 
 func (c Census) count(places []Place) (goroutines int) {

@@ -33,6 +33,7 @@ type Goroutine struct {
 	Networked   bool          // it used the network
 	Connected   bool          // and did more there than try to open a connection
 	Exchanged   bool          // it woke another goroutine, or another woke it
+	Timed       bool          // a timer seems to have woken it
 	Succeeded   bool          // a call of its own to a store succeeded, or it reported progress
 	Ran, Queued time.Duration // on a core, and waiting for one
 }

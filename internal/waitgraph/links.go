@@ -207,13 +207,11 @@ func (w *walk) linkPackages(s *step) {
 	}
 }
 
-// linkAnywhere adds the host's goroutines in other packages, since locks and channels are sometimes shared. A young
-// node's history cannot rule out the bystanders, so there it adds only goroutines that stand out in another way.
+// linkAnywhere adds the host's goroutines in other packages, since locks and channels are sometimes shared.
 func (w *walk) linkAnywhere(s *step) {
 	if !w.firstTime(s, "") {
 		return
 	}
-	noHistory := len(s.before.afterStart()) == 0 && s.Stack.Wait != Unseen
 	for _, n := range w.graph.distinct {
 		if w.reached[n] > 0 || !n.Stack.HostCode || !w.mayLink(s, n) {
 			continue
@@ -221,24 +219,32 @@ func (w *walk) linkAnywhere(s *step) {
 		if s.Stack.Wait == OnLock && s.Stack.inMethod() && !overlap(s.Stack.Runs, n.Stack.Runs) {
 			continue // a type's own lock can only be held by code that the waiter's code calls, or is called by
 		}
-		if w.young && !w.standsOut(n) && (noHistory || n.wokeAt > w.work.Since) {
-			continue
-		}
-		if places, resting := n.whereabouts(w.heldUpSince(s)); s.before.usually(places) == 0 && !slices.ContainsFunc(resting, s.before.mostly) {
+		if !w.isBackground(s, n) {
 			w.add(s, n, plausible)
 		}
 	}
 }
 
-// standsOut reports whether a goroutine is no background loop: it is in trouble, or its work began with the stuck work
-// and is getting on.
-func (w *walk) standsOut(n *node) bool {
+// isBackground reports whether a goroutine of another package came to its places apart from the step's wait. Every host
+// has such goroutines, so linking them would turn every deadlock into a trial. Packages seldom share a lock or a
+// channel, so this takes less evidence than [walk.isUsual] does.
+func (w *walk) isBackground(s *step, n *node) bool {
+	places, resting := n.whereabouts(w.heldUpSince(s))
 	_, refused := w.errors[n.ID]
-	if refused || n.work == nil {
-		return refused
+	switch {
+	case s.before.usually(places) > 0, slices.ContainsFunc(resting, s.before.mostly):
+		return true
+	case refused, n.work != nil && w.beganAlong(n.work):
+		return false
+	case n.wokeAt <= w.work.Since:
+		return false
+	case w.lately(n.wokeAt) && len(resting) > 0 && n.timedAt <= w.work.Since && !n.Stack.Wait.Rare():
+		return true // it only takes what other goroutines hand it, so a cause would be among those
+	case w.young:
+		return s.before.ever(places) // a young node is still starting its loops, so one sighting must do
+	default:
+		return s.healthy.newest(2).always(resting) // a loop that was started late, and ran while the work still moved
 	}
-	hangs := n.work.Sort == Job && n.Stack.Wait.outward() && n.wokeAt <= w.work.Since
-	return hangs || w.beganAlong(n.work) && w.lately(max(n.succeededAt, n.work.Progressed))
 }
 
 // linkWork adds other watched work that stands still, or whose queue is long.

@@ -46,8 +46,10 @@ func (w *walk) blameForProbes(last *step) messages.Finding {
 		return messages.FindingOutside
 	}
 	for _, s := range w.steps {
-		// A driver may hold its lock while it pauses between two attempts to connect. A wait on a lock or a send is no pause.
-		mayBackOff := s.networkedAt > w.work.Since && (w.lately(s.networkedAt) || !s.Stack.Wait.Rare())
+		// A driver may hold its lock while it pauses between two attempts to connect. A wait on a lock or a send is no pause,
+		// and a request that came in over the network has made no attempt.
+		attempted := s.networkedAt > w.work.Since && (s.work == nil || s.networkedAt >= s.work.Began)
+		mayBackOff := attempted && (w.lately(s.networkedAt) || !s.Stack.Wait.Rare())
 		if s.Stack.Wait.outward() || mayBackOff || s.trust >= likely && w.endAt(s).kind != "" {
 			return messages.FindingOutside
 		}

@@ -37,3 +37,17 @@ func TestADriverThatHasBackedOffSinceTheStartIsNoBystander(t *testing.T) {
 	require.True(t, seen)
 	assert.Equal(t, messages.FindingOutside, found.Kind, found.Fact)
 }
+
+func TestARequestThatCameInOverTheNetworkDoesNotHideAStoresDeadlock(t *testing.T) {
+	goroutines := []Goroutine{{ID: 1, Stack: at(OnLock, "engine.read")}, {ID: 2, Stack: at(OnReceive, "engine.await"), Networked: true}}
+	facts := Facts{Work: []Work{{Title: "a request", Sort: Request, Goroutine: 2, Began: first + time.Millisecond, Since: first + time.Millisecond}}}
+	var graph *Graph
+	graph = graph.Next(first, first+time.Second, Film{Goroutines: goroutines}, facts)
+	goroutines[1].Networked = false
+	graph = graph.Next(second-time.Second, second, Film{Goroutines: goroutines}, facts)
+
+	probe := Work{Title: "the probe", Sort: Probes, Store: "stores/engine", Goroutine: 1, Began: stopped, Since: stopped}
+	found, seen := graph.Ask(Question{Now: second, Timeout: timeout, Tick: time.Second}).Blame(probe)
+	require.True(t, seen)
+	assert.Equal(t, messages.FindingInside, found.Kind, found.Fact)
+}
