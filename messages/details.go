@@ -35,6 +35,8 @@ type StoreDetails struct {
 	// Unconfirmed says that calls time out or hang, while neither a probe nor the store itself confirms any trouble.
 	// The fault may then be this node's.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// ProbeLockedAt is the line, such as "store.go:41", at which a probe that does not return waits on a mutex.
+	ProbeLockedAt string `json:"probeLockedAt,omitempty"`
 
 	// FailureShare is the share of the calls within failureWindow that failed. It is given only for an HTTP client
 	// that has called more than one host.

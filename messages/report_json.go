@@ -71,7 +71,7 @@ func (w *jsonWriter) component(out []byte, c *Component) []byte {
 func (w *jsonWriter) details(out []byte, details Details) []byte {
 	d, _ := details.(*StoreDetails)
 	isUsualStore := d != nil && d.FailingOperations != nil && d.Calls.Doubtful == 0 && len(d.DoubtfulOperations) == 0 &&
-		d.ServerWait == "" && !d.Unconfirmed && d.FailureShare == 0 && len(d.FailingHosts) == 0
+		d.ServerWait == "" && !d.Unconfirmed && d.ProbeLockedAt == "" && d.FailureShare == 0 && len(d.FailingHosts) == 0
 	if !isUsualStore {
 		return w.reflected(out, details)
 	}

@@ -185,6 +185,8 @@ func (c *diagnosed) ofStore(store *messages.StoreDetails, reason messages.Reason
 	case c.clock.Kind == messages.StallStore:
 		c.say("The wait seems to end in this node's own client.")
 		c.remedy.Helps, c.remedy.Step, c.remedy.fix = unknown, StallStep(c.clock.Kind), ""
+	case store.ProbeLockedAt != "":
+		c.say("Its probe waits on a mutex at {probeLock}, and the holder may be waiting for the store.")
 	case store.Unconfirmed:
 		c.say("Nothing confirms an outage, so the fault may be in this node.")
 		c.remedy.Helps = unknown

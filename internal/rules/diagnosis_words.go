@@ -87,6 +87,7 @@ func (c *diagnosed) words() map[string]string {
 			operations = store.DoubtfulOperations
 		}
 		words["{operations}"], words["{recovered}"] = cmp.Or(namesInWords(operations), "its calls"), timeInWords(store.TroubleEnded)
+		words["{probeLock}"] = store.ProbeLockedAt
 	}
 	return words
 }

@@ -33,6 +33,7 @@ type Blame struct {
 	work   waitgraph.Work
 
 	found      waitgraph.Finding // zero while the store may be to blame
+	lockedAt   string            // the line at which the probes wait on a mutex, whoever is to blame
 	seenAt     time.Duration     // when the work's goroutines were last seen
 	followedAt time.Duration     // when the latest graph was read
 	blamedAt   time.Duration     // the earliest start of the clock, unless the first graph found the process at fault
@@ -57,6 +58,9 @@ func (b *Blame) Busy() bool { return b.busy.Load() }
 // OnProcess reports whether the wait has been found to stay within the process.
 func (b *Blame) OnProcess() bool { return b.found.Kind != "" }
 
+// ProbeLockedAt returns the line at which a probe that does not return waits on a mutex, or nothing.
+func (b *Blame) ProbeLockedAt() string { return b.lockedAt }
+
 // Track brings the blame up to date with the store's silence. probes holds the ids of the goroutines whose probes
 // may not have returned. waiting says whether a probe or a call is under way now, so that a look could see it.
 func (b *Blame) Track(now time.Duration, silence rules.Silence, probes [2]uint64, waiting bool) {
@@ -68,7 +72,7 @@ func (b *Blame) Track(now time.Duration, silence rules.Silence, probes [2]uint64
 	}
 	work := b.workOf(silence, probes)
 	if work.Since != b.work.Since || work.Sort != b.work.Sort || b.found.Fact == deadConnection.Fact {
-		b.found = waitgraph.Finding{}
+		b.found, b.lockedAt = waitgraph.Finding{}, ""
 	}
 	b.work, b.source.Finished = work, silence.AnsweredAt
 	switch {
@@ -125,6 +129,12 @@ func (b *Blame) follow(now time.Duration, waiting, abandoned bool) {
 // an outage may have come first, and its time must not count. A graph that proves a deadlock is still the first
 // checkpoint, so the clock then starts one checkpoint back.
 func (b *Blame) take(now time.Duration, found waitgraph.Finding, seen bool) {
+	if seen {
+		b.lockedAt = ""
+		if b.work.Sort == waitgraph.Probes && found.Chain[0].Wait == messages.WaitLock {
+			b.lockedAt = found.Place
+		}
+	}
 	if found.Kind == messages.FindingOutside {
 		found = waitgraph.Finding{}
 	}

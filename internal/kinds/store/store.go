@@ -185,7 +185,9 @@ func (s *Store) Failure(now time.Duration, _ messages.Verdict) rules.Period {
 
 // Details implements [component.Component].
 func (s *Store) Details(now time.Duration) messages.Details {
-	return new(s.details(now, view{&s.rule, s.failed, s.doubted}))
+	details := s.details(now, view{&s.rule, s.failed, s.doubted})
+	details.ProbeLockedAt = s.blame.ProbeLockedAt()
+	return &details
 }
 
 func (s *Store) details(now time.Duration, v view) messages.StoreDetails {
