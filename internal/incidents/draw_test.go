@@ -13,8 +13,9 @@ import (
 const crowd = 5000
 
 var (
-	works = []plan.Sort{plan.Actor, plan.Job, plan.Request}
-	locks = []plan.Wait{plan.Mutex, plan.ReadLock, plan.WriteLock}
+	works     = []plan.Sort{plan.Actor, plan.Job, plan.Request}
+	locks     = []plan.Wait{plan.Mutex, plan.ReadLock, plan.WriteLock}
+	handOvers = append([]plan.Wait{plan.Once, plan.Slot, plan.Send}, locks...)
 	// The waits that are most common in real code are listed twice.
 	waits = []plan.Wait{
 		plan.Mutex, plan.Mutex, plan.ReadLock, plan.WriteLock, plan.Once, plan.Singleflight, plan.Semaphore, plan.Slot,

@@ -53,13 +53,13 @@ func TestDrawnIncidents(t *testing.T) {
 	incidents.wait()
 
 	t.Log("restarts:\n" + scoreTable(results))
-	bugs := count(results, endsInBug)
-	// One is allowed in any sample, since in a small one it is already more than 5%.
-	assert.LessOrEqual(t, bugs.cases-bugs.restarts[onTime], max(1, bugs.cases/20), "of %d bugs, over 5%% did not restart on time", bugs.cases)
+	bugs := count(results, endsInPlainBug)
+	// One is allowed in any sample, since in a small one it is already more than 3%.
+	assert.LessOrEqual(t, bugs.cases-bugs.restarts[onTime], max(1, bugs.cases*3/100), "of %d bugs, over 3%% did not restart on time", bugs.cases)
 }
 
 func flawless(p plan.Plan, o plan.Outcome) bool {
-	return flaw(p, o) == "" && mistake(p, o) == "" && (!endsInBug.has(p) || restartIn(p, o) == onTime)
+	return flaw(p, o) == "" && mistake(p, o) == "" && (!endsInPlainBug.has(p) || restartIn(p, o) == onTime)
 }
 
 func TestPlantedMistakesAreCaught(t *testing.T) {

@@ -25,6 +25,7 @@ type named struct {
 	plan plan.Plan
 	want []check
 
+	firstRun  bool // the very first piece of work meets the fault
 	env       []string
 	toolchain string // for the soak; otherwise the shop is built by the Go that runs the test
 	inMinutes bool   // it turns on the minutes in a traceback, so the soak also tries it at the default stallTimeout
@@ -155,7 +156,7 @@ var namedIncidents = []named{
 		name:  "a store is away, and its probe waits for the driver's lock",
 		works: actorFirst,
 		plan:  plan.Plan{Ending: plan.ParkedInDriver},
-		want:  []check{held},
+		want:  []check{held, says("Its probe waits on a mutex at orders_outside.go:")},
 	},
 	{
 		name:  "a long export whose store calls succeed",
@@ -270,6 +271,32 @@ var namedIncidents = []named{
 		},
 		want: []check{restartsOnTime},
 	},
+	// The next four each look the same as some drawn incident whose end is the opposite. So both are owed only a trial.
+	{
+		name:     "a mutex has been held since the start, during a call that hangs",
+		works:    actorFirst,
+		plan:     plan.Plan{Links: heldByWorker, Ending: plan.HungHTTP, MetAtStart: true, Callers: patientCaller},
+		want:     []check{unclear, namesTheEnding},
+		firstRun: true,
+	},
+	{
+		name:     "a mutex has been held since the start, during retries of a 503",
+		works:    jobFirst,
+		plan:     plan.Plan{Links: heldByWorker, Ending: plan.Unavailable, MetAtStart: true, Callers: patientCaller},
+		want:     []check{unclear, namesTheEnding},
+		firstRun: true,
+	},
+	{
+		name:     "a first run deadlocks beside goroutines that work",
+		works:    requestFirst,
+		plan:     plan.Plan{Ending: plan.NoSender, Bystanders: []plan.Bystander{{Habit: plan.ContendedLock}}},
+		firstRun: true,
+	},
+	{
+		name:  "a heartbeat goes on beside a send that has no reader",
+		works: jobFirst,
+		plan:  plan.Plan{Ending: plan.NoReader, HasHeartbeat: true},
+	},
 	{
 		name:  "a lock is never released",
 		works: requestFirst,
@@ -356,7 +383,9 @@ func (n named) plans(timeout time.Duration, all bool) []plan.Plan {
 		p.Bystanders[i].Package = p.Package
 	}
 	p.StallTimeout = cmp.Or(p.StallTimeout, timeout)
-	p.HealthyFor = p.StallTimeout
+	if !n.firstRun {
+		p.HealthyFor = p.StallTimeout
+	}
 
 	works, crowds := n.works[:1], []int{p.Crowd}
 	if all {

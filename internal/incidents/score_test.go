@@ -26,6 +26,7 @@ var (
 	stopsComing    = group{"stops coming", func(p plan.Plan) bool { return natureOf(p.Ending) == stops }}
 	isDeclared     = group{"is declared by the host", func(p plan.Plan) bool { return natureOf(p.Ending) == declared }}
 	endsInBug      = group{"ends in a bug", func(p plan.Plan) bool { return natureOf(p.Ending) == bug }}
+	endsInPlainBug = group{"ends in a bug, and does not look like an outage", func(p plan.Plan) bool { return endsInBug.has(p) && !looksLikeAnOutage(p) }}
 	endsInTimeouts = group{"ends in timeouts", func(p plan.Plan) bool { return natureOf(p.Ending) == timesOut }}
 	endsOutside    = group{"ends outside", func(p plan.Plan) bool { return natureOf(p.Ending) > timesOut && natureOf(p.Ending) < finishes }}
 	moves          = group{"moves", func(p plan.Plan) bool { return natureOf(p.Ending) >= finishes }}
@@ -57,7 +58,7 @@ func groups() []group {
 			within(group{"ending: " + string(row.ending), func(p plan.Plan) bool { return p.Ending == row.ending }})
 		}
 	}
-	return append(all, group{"all", func(plan.Plan) bool { return true }})
+	return append(all, endsInPlainBug, group{"all", func(plan.Plan) bool { return true }})
 }
 
 type tally struct {

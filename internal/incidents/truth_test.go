@@ -133,20 +133,36 @@ func owed(p plan.Plan) (earliest, latest restart) {
 		}
 	case ticks:
 		if last == plan.Actor || !ownGoroutine {
-			return byTrial, never // nothing tells this from a back-off
+			return byTrial, never // nothing tells this from a back-off, or from a heartbeat beside a deadlock
 		}
+	}
+	if p.HealthyFor == 0 && !ownGoroutine && natureOf(p.Ending) != finishes {
+		return byTrial, never // with no history, nothing tells this from a deadlock beside goroutines that work
 	}
 	return never, never
 }
 
+// looksLikeAnOutage reports whether a bug meets the first piece of work, while some package of the chain has a bystander
+// on the network. That looks the same as a holder which has hung since the start, and must not restart on time.
+func looksLikeAnOutage(p plan.Plan) bool {
+	packages := []plan.Package{p.Package, p.EndingPackage}
+	for _, link := range p.Links {
+		packages = append(packages, link.Package, link.OtherPackage)
+	}
+	onNetwork := []plan.Habit{plan.QuietPoll, plan.LongPoll, plan.FreshPolls, plan.Heartbeat}
+	return p.HealthyFor == 0 && slices.ContainsFunc(p.Bystanders, func(b plan.Bystander) bool {
+		return slices.Contains(onNetwork, b.Habit) && slices.Contains(packages, b.Package)
+	})
+}
+
 // lastWatched returns the watched work that is nearest to the ending, and whether the ending runs on that work's
-// goroutine or on a descendant of it.
+// goroutine, or on a descendant that the work awaits. Work does not await a goroutine by sending to it, or by wanting its lock.
 func lastWatched(p plan.Plan) (last plan.Sort, ownGoroutine bool) {
 	last, ownGoroutine = p.Work, true
 	for _, link := range p.Links {
 		if link.Watched != plan.Unwatched {
 			last, ownGoroutine = link.Watched, true
-		} else if link.Start != plan.ByWaiter {
+		} else if link.Start != plan.ByWaiter || slices.Contains(handOvers, link.Wait) {
 			ownGoroutine = false
 		}
 	}

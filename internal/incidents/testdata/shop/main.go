@@ -4,6 +4,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"slices"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"golang.org/x/sync/semaphore"
@@ -40,6 +42,13 @@ func main() {
 		part.Crowd(s.Crowd / len(stage.Parts))
 	}
 	chain := buildChain(s)
+	if s.MetAtStart {
+		s.Faulty.Store(true)
+		go chain(stage.Piece{Ctx: context.Background(), Progress: func() {}})
+		for s.Entered.Load() == 0 {
+			time.Sleep(s.Beat())
+		}
+	}
 	runtime.GC() // Go dates a wait by the collection before it, and under GOGC=off there would be none
 	s.Health.SetState(messages.Running)
 

@@ -23,6 +23,9 @@ func (part) Work(s *stage.Scene, chain stage.Step) (address string) {
 	if s.SetsLabels {
 		chain = labelled(chain)
 	}
+	if s.HasHeartbeat {
+		chain = withHeartbeat(s, chain)
+	}
 	work := func(piece stage.Piece) {
 		defer s.Begin()()
 		chain(piece)
@@ -48,6 +51,19 @@ func labelled(chain stage.Step) stage.Step {
 			piece.Ctx = ctx
 			chain(piece)
 		})
+	}
+}
+
+func withHeartbeat(s *stage.Scene, chain stage.Step) stage.Step {
+	return func(piece stage.Piece) {
+		ctx, stop := context.WithCancel(piece.Ctx)
+		defer stop()
+		go func() {
+			for beats := time.Tick(s.Beat()); ctx.Err() == nil; {
+				<-beats
+			}
+		}()
+		chain(piece)
 	}
 }
 

@@ -11,7 +11,9 @@ type Plan struct {
 	HoldsLock bool
 	// SetsLabels has the work run under pprof labels of the host's own.
 	SetsLabels bool
-	Callers    Callers // only for a request
+	// HasHeartbeat has each piece of work start a goroutine that only ticks, until the piece ends.
+	HasHeartbeat bool
+	Callers      Callers // only for a request
 
 	Links         []Link
 	Ending        Ending
@@ -22,6 +24,8 @@ type Plan struct {
 	Bystanders []Bystander
 	Crowd      int // further goroutines, all idle
 
+	// MetAtStart has unwatched code meet the fault while the node starts, as a cache does that fills during an outage.
+	MetAtStart bool
 	// HealthyFor is how long the work succeeds before the fault begins. With zero, its very first piece meets the fault.
 	HealthyFor   time.Duration
 	StallTimeout time.Duration
