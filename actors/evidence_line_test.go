@@ -16,6 +16,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -234,20 +235,23 @@ func TestWorkThatMovesHasNoEvidence(t *testing.T) {
 }
 
 func TestAnOrphanOnTheNetworkIsNoDeadlock(t *testing.T) {
-	f := newField(t, timeForALook)
-	job := must(f.AddJob("export", actors.Critical()))
-	f.work.Go(func() {
-		_ = job.Do(f.ctx, func(context.Context) error {
-			var fetches sync.WaitGroup
-			fetches.Go(func() { fetches.Go(f.onNetwork) })
-			fetches.Wait()
-			return nil
+	drill.Aside(t, func(t *testing.T) {
+		f := newField(t, timeForALook)
+		job := must(f.AddJob("export", actors.Critical()))
+		f.work.Go(func() {
+			_ = job.Do(f.ctx, func(context.Context) error {
+				var fetches sync.WaitGroup
+				fetches.Go(func() { fetches.Go(f.onNetwork) })
+				fetches.Wait()
+				return nil
+			})
 		})
+		f.expect(messages.StallJob, messages.FindingUnclear, "the network")
 	})
-	f.expect(messages.StallJob, messages.FindingUnclear, "the network")
 }
 
 func TestInACrowd(t *testing.T) {
+	t.Parallel()
 	testkit.EachAlone(t, map[string]func(*field){
 		"waiters on a lock hide no holder on the network": func(f *field) {
 			kind := must(f.AddActors("accounts", actors.Critical()))

@@ -3,6 +3,7 @@ package actors_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"log/slog"
 	"testing"
 	"time"
@@ -17,7 +18,10 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "4") // the parallel tests mostly wait, so they need no core each
+	goleak.VerifyTestMain(m)
+}
 
 var (
 	errRefused = errors.New("connection refused")

@@ -17,6 +17,7 @@ import (
 
 // These keep the cores busy, so they do not run beside the cases that need a look.
 func TestLoadIsNoStall(t *testing.T) {
+	t.Parallel()
 	testkit.EachAlone(t, map[string]func(*field){
 		"a pool that sheds load": func(f *field) {
 			pool := f.newWorkers(4, 40)

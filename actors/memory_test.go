@@ -13,6 +13,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/sim/engine"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -175,34 +176,38 @@ func (r recorded) stall(wait func(*snag)) (*actors.NodeHealth, *messages.Livenes
 }
 
 func TestTheFolderRemembersAStallByItsPlace(t *testing.T) {
-	r := newRecorded(t)
-	h, details := r.stall((*snag).onLock)
-	require.Nil(t, details.PutOff)
-	require.Equal(t, messages.EndedStalled, r.end(h).Ending)
+	drill.Aside(t, func(t *testing.T) {
+		r := newRecorded(t)
+		h, details := r.stall((*snag).onLock)
+		require.Nil(t, details.PutOff)
+		require.Equal(t, messages.EndedStalled, r.end(h).Ending)
 
-	for range 2 {
-		h, details = r.stall((*snag).onLock)
-		require.NotNil(t, details.PutOff)
-		assert.Equal(t, []messages.RememberedStall{{Kind: messages.StallActor, Source: "accounts", Place: lockLine, Restarts: 1}}, details.Remembered)
-		assert.Contains(t, awaitEvidence(t, h, messages.ReasonStalled, messages.StallActor).Summary, lockLine)
-		assert.Equal(t, messages.EndedCleanly, r.end(h).Ending, "the node was live, so something else stopped it")
-		assert.Empty(t, r.message())
-	}
+		for range 2 {
+			h, details = r.stall((*snag).onLock)
+			require.NotNil(t, details.PutOff)
+			assert.Equal(t, []messages.RememberedStall{{Kind: messages.StallActor, Source: "accounts", Place: lockLine, Restarts: 1}}, details.Remembered)
+			assert.Contains(t, awaitEvidence(t, h, messages.ReasonStalled, messages.StallActor).Summary, lockLine)
+			assert.Equal(t, messages.EndedCleanly, r.end(h).Ending, "the node was live, so something else stopped it")
+			assert.Empty(t, r.message())
+		}
 
-	_, details = r.stall((*snag).onChannel)
-	assert.Nil(t, details.PutOff, "the same actors at another line")
+		_, details = r.stall((*snag).onChannel)
+		assert.Nil(t, details.PutOff, "the same actors at another line")
+	})
 }
 
 func TestAFolderWithNoGoodMemoryRestartsOnTime(t *testing.T) {
-	for name, damage := range map[string]func(path string) error{
-		"as the first release left it": os.Remove,
-		"torn":                         func(path string) error { return os.Truncate(path, 20) },
-	} {
-		r := newRecorded(t)
-		h, _ := r.stall((*snag).onLock)
-		r.end(h)
-		require.NoError(t, damage(filepath.Join(r.dir, "run-000001", "memory.json")))
-		h, _ = r.stall((*snag).onLock)
-		eventually(t, func() bool { return !h.Live() }, name)
-	}
+	drill.Aside(t, func(t *testing.T) {
+		for name, damage := range map[string]func(path string) error{
+			"as the first release left it": os.Remove,
+			"torn":                         func(path string) error { return os.Truncate(path, 20) },
+		} {
+			r := newRecorded(t)
+			h, _ := r.stall((*snag).onLock)
+			r.end(h)
+			require.NoError(t, damage(filepath.Join(r.dir, "run-000001", "memory.json")))
+			h, _ = r.stall((*snag).onLock)
+			eventually(t, func() bool { return !h.Live() }, name)
+		}
+	})
 }

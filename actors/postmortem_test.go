@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/postmortem"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -55,39 +56,41 @@ func awaitPostMortem(t *testing.T, h *actors.NodeHealth, holds func(*messages.Po
 }
 
 func TestARunThatIsDrainedWhileStalledEndedStalled(t *testing.T) {
-	r := newRecorded(t)
-	for restarts := 1; restarts <= 2; restarts++ {
-		h, s := r.run(stallsQuickly), newSnag(t)
-		must(h.AddCommands("accounts")).Begin() // stalls too, but only follows from the actor
-		spawnAccounts(must(h.AddActors("accounts", actors.Critical())), actors.Labelled(), map[string]func(){"42": s.onLock})
-		eventually(t, func() bool {
-			report := must(h.Health(t.Context()))
-			stalls := report.Find("liveness").Details.(*messages.LivenessDetails).Stalls
-			return !report.Live && slices.Contains(stalls, messages.StallKernel) && slices.Contains(stalls, messages.StallActor)
-		}, "both stalls")
+	drill.Aside(t, func(t *testing.T) {
+		r := newRecorded(t)
+		for restarts := 1; restarts <= 2; restarts++ {
+			h, s := r.run(stallsQuickly), newSnag(t)
+			must(h.AddCommands("accounts")).Begin() // stalls too, but only follows from the actor
+			spawnAccounts(must(h.AddActors("accounts", actors.Critical())), actors.Labelled(), map[string]func(){"42": s.onLock})
+			eventually(t, func() bool {
+				report := must(h.Health(t.Context()))
+				stalls := report.Find("liveness").Details.(*messages.LivenessDetails).Stalls
+				return !report.Live && slices.Contains(stalls, messages.StallKernel) && slices.Contains(stalls, messages.StallActor)
+			}, "both stalls")
 
+			story := r.end(h)
+			s.release()
+			// On a busy machine the evidence is taken later than the timeout of 300ms, and never sooner.
+			cause := `^accounts/42 has been in actors_test.deposit for ([3-9]\d\dms|[\d.]+s), at ` + lockLine + ", waiting on a mutex$"
+			assert.Equal(t, messages.EndedStalled, story.Ending)
+			assert.Regexp(t, cause, story.Cause)
+			assert.Equal(t, restarts, story.Restarts)
+			assert.Regexp(t, `^The actor "accounts/42" has been handling actors_test.deposit since 20\S+Z, at `+lockLine, story.Diagnosis.Summary)
+			assert.Equal(t, "stalled: "+story.Diagnosis.String(), r.message())
+			assert.Equal(t, h.History(), story.Changes)
+			assert.False(t, story.Report.Live, "the report kept is the one that shows the stall")
+		}
+
+		h := r.run()
+		status := awaitPostMortem(t, h, func(p *messages.PostMortem) bool { return p.Previous != nil })
+		assert.True(t, status.Recording)
+		assert.Equal(t, messages.EndedStalled, status.Previous.Ending)
+		assert.Equal(t, 2, status.Previous.Restarts)
 		story := r.end(h)
-		s.release()
-		// On a busy machine the evidence is taken later than the timeout of 300ms, and never sooner.
-		cause := `^accounts/42 has been in actors_test.deposit for ([3-9]\d\dms|[\d.]+s), at ` + lockLine + ", waiting on a mutex$"
-		assert.Equal(t, messages.EndedStalled, story.Ending)
-		assert.Regexp(t, cause, story.Cause)
-		assert.Equal(t, restarts, story.Restarts)
-		assert.Regexp(t, `^The actor "accounts/42" has been handling actors_test.deposit since 20\S+Z, at `+lockLine, story.Diagnosis.Summary)
-		assert.Equal(t, "stalled: "+story.Diagnosis.String(), r.message())
-		assert.Equal(t, h.History(), story.Changes)
-		assert.False(t, story.Report.Live, "the report kept is the one that shows the stall")
-	}
-
-	h := r.run()
-	status := awaitPostMortem(t, h, func(p *messages.PostMortem) bool { return p.Previous != nil })
-	assert.True(t, status.Recording)
-	assert.Equal(t, messages.EndedStalled, status.Previous.Ending)
-	assert.Equal(t, 2, status.Previous.Restarts)
-	story := r.end(h)
-	assert.Equal(t, messages.EndedCleanly, story.Ending)
-	assert.Equal(t, messages.ReasonNotRunning, story.Report.Reason)
-	assert.Empty(t, r.message())
+		assert.Equal(t, messages.EndedCleanly, story.Ending)
+		assert.Equal(t, messages.ReasonNotRunning, story.Report.Reason)
+		assert.Empty(t, r.message())
+	})
 }
 
 func TestAStallThatHealedIsNotTheEnding(t *testing.T) {

@@ -44,10 +44,13 @@ func (n *node) start() (stop func()) {
 	}
 	starting, stopWaiting := context.WithTimeout(ctx, firstStepsWait)
 	defer stopWaiting()
-	every := func(name string, period time.Duration, step func(context.Context) error) {
+	runAndAwait := func(name string, loop func(ctx context.Context, stepped func())) {
 		firstStep, stepped := context.WithCancel(starting)
-		defer func() { <-firstStep.Done() }()
-		run(name, func(ctx context.Context) {
+		run(name, func(ctx context.Context) { loop(ctx, stepped) })
+		<-firstStep.Done()
+	}
+	every := func(name string, period time.Duration, step func(context.Context) error) {
+		runAndAwait(name, func(ctx context.Context, stepped func()) {
 			work.Every(ctx, period, func(ctx context.Context) {
 				defer stepped()
 				if err := step(ctx); err != nil { // the next step tries again
@@ -59,9 +62,6 @@ func (n *node) start() (stop func()) {
 
 	if !n.flags.standby {
 		n.group.Join()
-	}
-	if n.ingest != nil { // an unwatched node has none
-		run("ingest", n.ingest.Loop)
 	}
 	every("reconcile", stepPeriod, func(ctx context.Context) error {
 		if err := n.open(ctx); err != nil {
@@ -75,6 +75,9 @@ func (n *node) start() (stop func()) {
 		work.Every(ctx, sweepPeriod, func(context.Context) { n.bank.Sweep(sweepPeriod) })
 	})
 	run("traffic", traffic.Customers{PerSecond: n.flags.traffic, Active: n.group.Joined, Deposit: n.teller.Deposit, Pay: n.store.Pay}.Run)
+	if n.ingest != nil { // an unwatched node has none
+		runAndAwait("ingest", n.ingest.Loop)
+	}
 
 	return func() {
 		cancel()

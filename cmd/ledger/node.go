@@ -16,10 +16,10 @@ import (
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/ingest"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/ownership"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/projection"
+	"github.com/nodehealth/nodehealth/cmd/ledger/internal/queue"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/store"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/teller"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/traffic"
-	"github.com/nodehealth/nodehealth/cmd/ledger/internal/work"
 )
 
 const (
@@ -36,8 +36,8 @@ type node struct {
 	options func() actors.Options // returns the options that are in force
 
 	system     *actor.ActorSystem
-	dispatcher *work.Dispatcher
-	pool       *work.Pool
+	dispatcher *queue.Dispatcher
+	pool       *queue.Pool
 	store      *store.Store
 	group      *ownership.Group
 	bank       *bank.Bank
@@ -60,8 +60,8 @@ func newNode(flags flags, logger *slog.Logger) *node {
 	return &node{
 		flags: flags, logger: logger, faults: faults.New(), options: func() actors.Options { return flags.options },
 		system:     actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return logger })),
-		dispatcher: work.NewDispatcher(dispatcherWorkers),
-		pool:       work.NewPool(poolWorkers, poolPatience),
+		dispatcher: queue.NewDispatcher(dispatcherWorkers),
+		pool:       queue.NewPool(poolWorkers, poolPatience),
 	}
 }
 

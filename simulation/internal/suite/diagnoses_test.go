@@ -1,11 +1,11 @@
 package suite_test
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,13 +30,19 @@ var (
 	modelsLine = regexp.MustCompile(`\w+\.go:\d+`) // which moves when the model is edited
 )
 
-// diagnosesOf plays a scenario, and writes each diagnosis that differs from the earlier ones in more than its figures.
+// longestDiagnosed is how long a scenario is asked for diagnoses. The few that are longer only repeat one state.
+const longestDiagnosed = 3*time.Hour + 10*time.Minute
+
+// diagnosesOf plays a scenario, which must pass, and writes each diagnosis that differs from the earlier ones in more than its figures.
 // It asks after each change of status, and every 20 seconds of the first five minutes.
 func diagnosesOf(t *testing.T, s scenario.Scenario) string {
 	var out strings.Builder
 	seen, changed := map[string]bool{}, false
 	ask := func(session *runner.Session) {
 		changed = false
+		if testkit.UnderRace { // the reports would double the time, and the wording is the same
+			return
+		}
 		report, err := session.Report(t.Context())
 		if err != nil || report.Diagnosis == nil { // some scenarios wedge the actor that makes reports
 			return
@@ -50,39 +56,42 @@ func diagnosesOf(t *testing.T, s scenario.Scenario) string {
 			fmt.Fprintf(&out, "\nAt %s. Restart helps: %s.\n  %s\n  %s\n", scenario.Format(session.Now()), d.RestartHelps, d.Summary, d.NextStep)
 		}
 	}
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	_, err := runner.Run(ctx, s, runner.Config{
+	failures, err := runner.Run(t.Context(), s, runner.Config{
 		OnChange: func(time.Duration, messages.Change) { changed = true },
 		AfterTick: func(session *runner.Session) {
-			if now := session.Now(); changed || now < 5*time.Minute && now%(20*time.Second) == 0 {
+			if now := session.Now(); changed && now <= longestDiagnosed || now < 5*time.Minute && now%(20*time.Second) == 0 {
 				ask(session)
-			}
-			if session.Now() > 3*time.Hour+10*time.Minute { // the few that are longer only repeat one state
-				stop()
 			}
 		},
 	})
-	if ctx.Err() == nil {
-		require.NoError(t, err)
-	}
+	require.NoError(t, err)
+	require.Empty(t, failures)
 	return out.String()
 }
 
 // The file shows a change of wording in a diff. Read that diff as someone would who has never seen the manual.
-func TestTheDiagnosesOfEveryScenario(t *testing.T) {
-	if testkit.UnderRace {
-		t.Skip("repeats the suite, which another test runs under -race")
+//
+// "nodehealth sim run --seeds" tries other orders of the messages, and scripts/soak has it try 100.
+func TestEveryScenarioPassesAndHasItsDiagnoses(t *testing.T) {
+	scenarios := load(t)
+	told := make([]string, len(scenarios))
+	t.Run("scenario", func(t *testing.T) {
+		for i, s := range scenarios {
+			t.Run(s.Name, func(t *testing.T) {
+				t.Parallel()
+				diagnoses := modelsLine.ReplaceAllString(diagnosesOf(t, s), "actor.go:1")
+				told[i] = fmt.Sprintf("# %s: %s\n%s\n", strings.TrimPrefix(s.File, "cases/"), s.Name, diagnoses)
+			})
+		}
+	})
+	if testkit.UnderRace || slices.Contains(told, "") { // a scenario that failed, or that -run left out, tells nothing
+		return
 	}
-	var all strings.Builder
-	for _, s := range load(t) {
-		fmt.Fprintf(&all, "# %s: %s\n", strings.TrimPrefix(s.File, "cases/"), s.Name)
-		all.WriteString(modelsLine.ReplaceAllString(diagnosesOf(t, s), "actor.go:1") + "\n")
-	}
+	all := strings.Join(told, "")
 	if *update {
-		require.NoError(t, os.WriteFile(golden, []byte(all.String()), 0o644))
+		require.NoError(t, os.WriteFile(golden, []byte(all), 0o644))
 	}
 	kept, err := os.ReadFile(golden)
 	require.NoError(t, err)
-	assert.Equal(t, string(kept), all.String(), "run: go test ./simulation/internal/suite -run Diagnoses -update")
+	assert.Equal(t, string(kept), all, "run: go test ./simulation/internal/suite -run Diagnoses -update")
 }

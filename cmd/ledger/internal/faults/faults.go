@@ -14,8 +14,8 @@ import (
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/gate"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/network"
+	"github.com/nodehealth/nodehealth/cmd/ledger/internal/queue"
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/store"
-	"github.com/nodehealth/nodehealth/cmd/ledger/internal/work"
 )
 
 // ErrUnknown says that no fault has the given name.
@@ -23,8 +23,8 @@ var ErrUnknown = errors.New("unknown fault")
 
 // Target is the parts of a ledger that faults reach into.
 type Target struct {
-	Dispatcher *work.Dispatcher
-	Pool       *work.Pool
+	Dispatcher *queue.Dispatcher
+	Pool       *queue.Pool
 	Bank       *bank.Bank
 	Store      *store.Store
 	// OwnAccount returns one of the accounts of the ledger's own traffic, in a partition that the ledger owns if possible.

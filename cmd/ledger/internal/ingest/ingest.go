@@ -45,9 +45,10 @@ type Ingest struct {
 	conn    *nats.Conn
 }
 
-// Loop runs the supervisor until ctx ends.
-func (i *Ingest) Loop(ctx context.Context) {
+// Loop runs the supervisor until ctx ends. It calls ran after each run.
+func (i *Ingest) Loop(ctx context.Context, ran func()) {
 	work.Every(ctx, Period, func(ctx context.Context) {
+		defer ran()
 		i.running.Lock()
 		defer i.running.Unlock()
 		ctx, cancel := context.WithTimeout(ctx, RunDeadline)

@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/nodehealth/nodehealth/cmd/ledger/internal/bank"
-	"github.com/nodehealth/nodehealth/cmd/ledger/internal/work"
+	"github.com/nodehealth/nodehealth/cmd/ledger/internal/queue"
 )
 
 // The streams and buckets.
@@ -54,7 +54,7 @@ type Clients struct {
 // Store is the ledger's data. Until Open has succeeded, its calls fail.
 type Store struct {
 	clients Clients
-	pool    *work.Pool
+	pool    *queue.Pool
 	opened  atomic.Pointer[handles]
 	link    atomic.Pointer[link]
 }
@@ -67,7 +67,7 @@ type handles struct {
 }
 
 // New returns a store whose calls, except those on leases, go through pool.
-func New(clients Clients, pool *work.Pool) *Store {
+func New(clients Clients, pool *queue.Pool) *Store {
 	s := &Store{clients: clients, pool: pool}
 	s.link.Store(newLink())
 	return s

@@ -1,3 +1,4 @@
+// Package work runs the ledger's loops, and its tasks, one for each partition.
 package work
 
 import (

@@ -1,6 +1,5 @@
-// Package work is what the ledger's work runs on: a dispatcher for actors, a pool for blocking calls,
-// and a set of tasks, one per partition.
-package work
+// Package queue has the ledger's two queues: a dispatcher for actors, and a pool for blocking calls.
+package queue
 
 import "sync"
 
