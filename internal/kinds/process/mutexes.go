@@ -84,6 +84,7 @@ func (m *mutexes) advance(now time.Duration) {
 	}
 	if !m.Node.Life().Armed() {
 		m.queues, m.picked = nil, nil
+		clear(m.screen.filmed) // or the queues that were dropped would not be filmed again for a long time
 	}
 	m.track(now)
 	m.meter.Track(now)

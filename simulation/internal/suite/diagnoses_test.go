@@ -38,13 +38,16 @@ const longestDiagnosed = 3*time.Hour + 10*time.Minute
 func diagnosesOf(t *testing.T, s scenario.Scenario) string {
 	var out strings.Builder
 	seen, changed := map[string]bool{}, false
+	// The actor that makes reports may be wedged, and would then never answer.
+	wedged := slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Do == scenario.RuntimeWedge && step.Target == "" })
 	ask := func(session *runner.Session) {
 		changed = false
-		if testkit.UnderRace { // the reports would double the time, and the wording is the same
+		if wedged || testkit.UnderRace { // there the reports would double the time, and the wording is the same
 			return
 		}
 		report, err := session.Report(t.Context())
-		if err != nil || report.Diagnosis == nil { // some scenarios wedge the actor that makes reports
+		require.NoError(t, err)
+		if report.Diagnosis == nil {
 			return
 		}
 		d := *report.Diagnosis

@@ -119,3 +119,12 @@ steps:
   - {at: 20m, do: store.fail, target: events}
   - {at: 20m, do: goroutine.block}
   - {at: 23m, until: 2h, expect: {live: true, components: {liveness: {reason: held}}}}
+---
+name: a goroutine on a mutex is found again after the runtime was closed
+node: {process: true, critical: [process]}
+steps:
+  - {at: 10s, do: goroutine.block}
+  - {at: 7m, do: health.close}
+  - {at: 7m5s, do: health.start}
+  - {at: 7m5s, until: 10m4s, expect: {live: true}}
+  - {at: 11m10s, expect: {stalls: [mutex]}}
