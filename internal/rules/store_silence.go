@@ -22,6 +22,7 @@ const (
 type Silence struct {
 	Since      time.Duration // when the silence began, or Never
 	AnsweredAt time.Duration // the last success before the silence
+	ProbedAt   time.Duration // when the latest probe began
 
 	OfProbes       bool // probes get no answer; if false, calls time out and no probe fails
 	Abandoned      bool // a probe has outlasted its timeout, and has still not returned
@@ -33,6 +34,7 @@ type Silence struct {
 type silence struct {
 	probes, calls moment // when the first probe, and the first call, got no answer
 	answeredAt    time.Duration
+	probedAt      time.Duration
 	wantedAt      time.Duration // the latest time at which a call got no answer, or the store's verdict kept calls away
 	ending        CallFailure   // how the latest failed call ended
 	dead          bool          // the latest call that got no answer had a dead connection
@@ -73,6 +75,9 @@ func (s *Store) CallEnded(now time.Duration, ending CallFailure) {
 // lapse, because an unready node makes no calls.
 func (s *Store) Silence(now, patience, lapse time.Duration) Silence {
 	q := &s.silence
+	if s.probe.set {
+		q.probedAt = s.probe.at
+	}
 	if s.probe.aged(now, patience) {
 		q.begin(s.succeededAt)
 		q.probes.keepWhile(true, s.probe.at)
@@ -85,7 +90,7 @@ func (s *Store) Silence(now, patience, lapse time.Duration) Silence {
 	}
 	switch {
 	case q.probes.set && (s.failedProbes > 0 || !q.calls.set):
-		return Silence{Since: q.probes.at, AnsweredAt: q.answeredAt, OfProbes: true}
+		return Silence{Since: q.probes.at, AnsweredAt: q.answeredAt, ProbedAt: q.probedAt, OfProbes: true}
 	case q.calls.set && s.failedProbes == 0 && !q.confirmed:
 		return Silence{Since: q.calls.at, AnsweredAt: q.answeredAt, ProbePasses: q.probePassed, ConnectionDead: q.dead && q.probePassed}
 	default:

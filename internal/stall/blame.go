@@ -80,7 +80,7 @@ func (b *Blame) Track(now time.Duration, silence rules.Silence, probes [2]uint64
 	case silence.ConnectionDead:
 		b.found, b.seenAt = deadConnection, now
 	default:
-		b.follow(now, waiting, silence.Abandoned)
+		b.follow(now, waiting, silence)
 	}
 	b.measure(now)
 }
@@ -107,17 +107,17 @@ func (b *Blame) workOf(silence rules.Silence, probes [2]uint64) waitgraph.Work {
 
 // follow reads each new graph, and asks for the next. A finding stands until a later graph shows the work again,
 // because calls come and go, and an unready node may get none.
-func (b *Blame) follow(now time.Duration, waiting, abandoned bool) {
+func (b *Blame) follow(now time.Duration, waiting bool, silence rules.Silence) {
 	s, every := &b.source, b.options.StallTimeout/6
 	s.board.lookout.neededAt.Store(int64(now))
 	graph := s.board.Graph()
 	if graph != nil && graph != s.followed && graph.Began >= b.work.Since {
 		s.followed = graph
 		found, seen := graph.Ask(b.question(now)).Blame(b.work)
-		b.take(now, found, seen)
+		b.take(now, silence.ProbedAt, found, seen)
 	}
 	rest := every / 3 // a short wait is easily missed
-	if abandoned {
+	if silence.Abandoned {
 		rest = every
 	}
 	if waiting && now-max(b.seenAt, b.work.Since) >= every && (graph == nil || now-graph.At >= rest) {
@@ -127,8 +127,8 @@ func (b *Blame) follow(now time.Duration, waiting, abandoned bool) {
 
 // take starts the clock from the start of the silence only if the first graph finds the process at fault. Otherwise
 // an outage may have come first, and its time must not count. A graph that proves a deadlock is still the first
-// checkpoint, so the clock then starts one checkpoint back.
-func (b *Blame) take(now time.Duration, found waitgraph.Finding, seen bool) {
+// checkpoint, so the clock then starts one checkpoint back, but not before the probe that shows the deadlock.
+func (b *Blame) take(now, probedAt time.Duration, found waitgraph.Finding, seen bool) {
 	if seen {
 		b.lockedAt = ""
 		if b.work.Sort == waitgraph.Probes && found.Chain[0].Wait == messages.WaitLock {
@@ -141,7 +141,7 @@ func (b *Blame) take(now time.Duration, found waitgraph.Finding, seen bool) {
 	if !b.OnProcess() && b.followedAt >= b.work.Since {
 		b.blamedAt = now
 		if found.Kind == messages.FindingInside {
-			b.blamedAt -= b.options.StallTimeout / 3
+			b.blamedAt = max(now-b.options.StallTimeout/3, probedAt)
 		}
 	}
 	b.followedAt = now

@@ -181,7 +181,7 @@ func (q *Inquiry) walk(work *Work) *walk {
 	w.young = q.History.until(work.Began + q.Tick).isYoung(q.Timeout)
 	before := q.History.without(w.steps[0].Stack.Place).until(work.Began + q.Tick)
 	for _, own := range w.steps {
-		own.before, own.healthy = before, before.until(q.Finished)
+		own.before, own.healthy = before, before.until(q.Finished-1) // none at all, if no piece has finished
 	}
 	var ends []end
 	for i := 0; i < len(w.steps); i++ {

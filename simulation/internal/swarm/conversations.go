@@ -45,6 +45,7 @@ var conversations = []fault{
 		errands := step{Do: scenario.ActorSend, Count: ahead, Takes: min(i.length/ahead, d.options.StallTimeout/10).Truncate(milli)}
 		d.incidents = append(d.incidents, incident{fault: i.fault, target: answererPath, at: i.at, length: i.length, begin: []step{errands}})
 		i.begin = []step{{Do: scenario.ActorRequests, Result: scenario.ResultOK, Via: []string{answerer}, Timeout: endless}}
+		i.sign = checker.Sign{Stops: true, Cause: checker.Healthy}
 	}},
 	{name: "stopped actor", targets: only(answererPath), draw: func(d *drawing, i *incident) {
 		i.begin, i.end = []step{d.asking(step{}), {Do: scenario.ActorStop}}, []step{{Do: scenario.ActorMend}}

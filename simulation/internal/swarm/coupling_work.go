@@ -39,8 +39,8 @@ func (h *host) needs(name, store string) bool {
 	case parentOf(name) == messages.PathListeners:
 		return false
 	case parent == messages.PathSecondaryStores:
-		needsEvery := slices.Contains([]string{drivers, deliveries, scheduler, consumer}, name)
-		return needsEvery && !h.node.Find(nameOf(store), scenario.SecondaryStores).Dependency
+		isDependency := h.node.Find(nameOf(store), scenario.SecondaryStores).Dependency
+		return name == drivers && !isDependency || slices.Contains([]string{deliveries, scheduler, consumer}, name)
 	case parent == messages.PathOwnership:
 		return parentOf(name) != messages.PathOwnership || h.storeAt(name) == h.storeAt(store)
 	default:

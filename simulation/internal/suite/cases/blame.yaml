@@ -83,3 +83,13 @@ steps:
   - {at: 2m26s, do: store.hang, target: snapshots, waits: lock}
   - {at: 3m25s, do: store.heal, target: snapshots}
   - {at: 3m27s, until: 10m, expect: {live: true, ready: true}}
+---
+name: a store that deadlocks just after an outage is not restarted early
+options: {sampleInterval: 2m, stallTimeout: 1m}
+node: {stores: [events]}
+steps:
+  - {at: 0s, do: store.hang, target: events}
+  - {at: 1m30s, do: store.heal, target: events}
+  - {at: 1m59s, do: store.hang, target: events, waits: lock}
+  - {at: 1m59s, until: 2m59s, expect: {live: true}}
+  - {at: 3m20s, expect: {stalls: [store]}}

@@ -243,3 +243,13 @@ steps:
   - {at: 5s, do: listener.block, target: public, waits: channel}
   - {at: 30s, until: 2m, expect: {stalls: [drivers, listener]}}
   - {at: 1m30s, do: store.call, target: rates, operation: poll, result: ok, latency: 1m3s}
+---
+name: a call that has hung since the start explains a request that has never finished
+options: {stallTimeout: 30s}
+node: {stores: [outbox], routes: [api]}
+steps:
+  - {at: 0s, do: request.begin, target: api, route: read, waits: call, store: outbox}
+  - {at: 0s, do: request.leave, target: api, route: read}
+  - {at: 22s, do: request.begin, target: api, route: write, waits: channel}
+  - {at: 22s, do: request.leave, target: api, route: write}
+  - {at: 22s, until: 2m20s, expect: {live: true}}

@@ -61,7 +61,7 @@ func (c *Checker) declareStore(spec *scenario.Component) {
 func (c *Checker) declareWork(source Source) (works []*work) {
 	part := c.component(source.Path)
 	for _, name := range source.Works {
-		works = append(works, &work{Checker: c, Source: &source, name: name, part: part, timeout: source.Options.StallTimeout})
+		works = append(works, &work{Checker: c, Source: &source, name: name, part: part, timeout: source.Options.StallTimeout, unblockedAt: longAgo})
 	}
 	if source.Kind == messages.StallSupervisor {
 		part.supervisor = &supervisor{work: works[0], task: works[1]}

@@ -33,6 +33,10 @@ type work struct {
 	wait     scenario.Wait
 	inFlight int // commands
 	standstill
+
+	// Of a listener: its last standstill, and when that ended.
+	whileBlocked standstill
+	unblockedAt  time.Duration
 }
 
 // Because says why some work has stopped. The checker takes work for a [Bug] until it is told otherwise.
@@ -52,12 +56,18 @@ func (c *Checker) doToWork(w *work, step scenario.Step) {
 		scenario.JobBegin, scenario.RequestBegin, scenario.ListenerBlock:
 		w.stop(step.Wait)
 	case scenario.ListenerClose:
+		if !w.stopped && c.now-w.unblockedAt <= c.tick { // the loop has accepted nothing in between
+			w.stopped, w.standstill = true, w.whileBlocked
+		}
 		if w.stopped {
 			w.cause = Hidden // two faults at once, and either may decide
 		}
 		w.stop(step.Wait)
+	case scenario.ListenerUnblock:
+		w.unblockedAt, w.whileBlocked = c.now, w.standstill
+		w.release()
 	case scenario.ActorUnblock, scenario.ReconcileEnd, scenario.DispatcherHeal, scenario.DriversHeal,
-		scenario.JobEnd, scenario.RequestEnd, scenario.ListenerUnblock:
+		scenario.JobEnd, scenario.RequestEnd:
 		w.release()
 	case scenario.ConditionSet:
 		if step.Status == messages.Down {
