@@ -91,7 +91,9 @@ func (w *work) allow() {
 	case Outage, Healthy, Hidden:
 		w.excuse(w.now)
 	}
-	if w.standby && w.Kind == messages.StallSchedule {
+	// A store stays DOWN for a while after its last refusal, and a scheduler may rightly rest for that long.
+	isDownStore := func(part *component) bool { return part.store != nil && part.shown.status == messages.Down }
+	if w.Kind == messages.StallSchedule && (w.standby || slices.ContainsFunc(w.components, isDownStore)) {
 		w.excuse(w.now)
 	}
 	for _, s := range w.stores {
