@@ -68,7 +68,7 @@ func (p *Pacer) AbandonedReturned() {
 	if p.abandoned == 0 {
 		p.outSince = moment{}
 	}
-	// A probe that returns makes room for another, which starts at once. Whatever held the probe up has ended, and only a
+	// A probe that returns makes room for another, so it ends the back-off. Whatever held the probe up has ended, and only a
 	// new probe can end the stall that the old one caused.
 	p.lastLost = moment{}
 	if p.abandoned < backOffAtAbandoned || p.backOff == crawlingBackOff {

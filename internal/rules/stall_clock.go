@@ -123,7 +123,7 @@ func (c *stallClock) pass(now time.Duration, limits StallLimits, found waitgraph
 
 // reconsider takes a stall back if later evidence shows that its chain of waits leaves the process. There are two
 // exceptions. Work whose finding was unknown has no chain to reconsider. Unclear work that is due for its trial keeps
-// its stall, because the trial would follow at once.
+// its stall, because a trial would take its place.
 func (c *stallClock) reconsider(now time.Duration, found waitgraph.Finding) {
 	c.decided = now
 	leaves := found.Kind == messages.FindingOutside || found.Kind == messages.FindingUnclear && !found.Missing && !c.trial

@@ -127,7 +127,7 @@ func (b *Blame) follow(now time.Duration, waiting bool, silence rules.Silence) {
 
 // take starts the clock from the start of the silence only if the first graph finds the process at fault. Otherwise
 // an outage may have come first, and its time must not count. A graph that proves a deadlock is still the first
-// checkpoint, so the clock then starts one checkpoint back, but not before the probe that shows the deadlock.
+// checkpoint, so the clock then starts one checkpoint back, but not before the latest probe: an earlier one may have met the outage.
 func (b *Blame) take(now, probedAt time.Duration, found waitgraph.Finding, seen bool) {
 	if seen {
 		b.lockedAt = ""

@@ -183,22 +183,16 @@ func (q *Inquiry) walk(work *Work) *walk {
 	for _, own := range w.steps {
 		own.before, own.healthy = before, before.until(q.Finished-1) // none at all, if no piece has finished
 	}
-	var ends []end
 	for i := 0; i < len(w.steps); i++ {
 		s := w.steps[i]
 		found := w.endAt(s)
 		if found.kind != "" {
-			found.step = s
-			ends = append(ends, found)
+			w.consider(s, found)
 		}
 		// A call that wakes at its deadline has not got through its wait.
 		if found.kind == "" && !w.linkAwaits(s) || work.Sort == Calls && s.from == nil && s.Stack.Wait.onGoroutine() {
 			w.linkFrom(s)
 		}
-	}
-	// A goroutine may first be reached as a stranger, and later turn out to be a child. So the ends are weighed last.
-	for _, found := range ends {
-		w.consider(found.step, found)
 	}
 	return w
 }
@@ -229,15 +223,24 @@ func (w *walk) vouches(s *step, found end) bool {
 		return w.beganAlong(s.work)
 	case s.work != nil:
 		return true
-	case found.idle && !w.started[s.node]:
+	case found.idle && !s.started:
 		return false // a stranger that only wakes from a timer is as likely to be polling for the stuck work
-	case !w.work.Sort.mayBeLong() && !w.started[s.node] && s.from.Stack.Wait != OnLock && w.young:
+	case !w.work.Sort.mayBeLong() && !s.started && !w.isOffspring(s) && s.from.Stack.Wait != OnLock && w.young:
 		return false // short work seldom awaits a stranger, and in a young node any loop looks like a change
-	case w.work.Sort == Request && w.graph.descends(s.node, w.steps[0].node):
-		return true // the goroutine of other work may have started the node's background loops, but a request's has not
+	case w.work.Sort == Request && w.isOffspring(s) && len(w.History.until(w.work.Began).afterStart()) == 0:
+		return true // no census can show a change yet, and no earlier request can have left this goroutine behind
 	default:
 		return w.hasChanged(s) && w.graph.At-s.firstSeen >= w.Timeout/12 // it has stayed for longer than a passer-by
 	}
+}
+
+// isOffspring reports whether the work's goroutine is known to be an ancestor of a step's, by whatever link the step was reached.
+func (w *walk) isOffspring(s *step) bool {
+	n := s.node
+	for n != nil && n.Parent != 0 && n.Parent != w.steps[0].ID {
+		n = w.graph.byID[n.Parent]
+	}
+	return n != nil && n.Parent != 0
 }
 
 // beganAlong reports whether other work began no sooner than the stuck work, and so may have begun on its behalf.

@@ -50,7 +50,7 @@ type incident struct {
 
 	usual    []*Stack // in every census
 	often    []*Stack // in three censuses of four
-	lately   []*Stack // only in the last two censuses
+	lately   []*Stack // only in the last four censuses
 	wedged   bool     // for most of the history some other work was stuck, and the usual places were empty
 	caught   []*Stack // in one more census, which was taken as the work began; all the others found the work waiting
 	firstRun bool     // the source has never finished a piece
@@ -80,7 +80,7 @@ func (in incident) ask() (*Inquiry, Work) {
 			census.Counts[stack.Place] += min(i%4, 1)
 		}
 		for _, stack := range in.lately {
-			census.Counts[stack.Place] += i / 18
+			census.Counts[stack.Place] += i / 16
 		}
 		if in.caught != nil {
 			census.Counts[in.work.Stack.Place]++
@@ -122,16 +122,17 @@ func (in incident) ask() (*Inquiry, Work) {
 func TestWhereTheChainEndsDecides(t *testing.T) {
 	const moving, outside, unclear, inside = messages.FindingMoving, messages.FindingOutside, messages.FindingUnclear, messages.FindingInside
 	var (
-		onLock   = Goroutine{Stack: at(OnLock, "bank.deposit")}
-		onSend   = Goroutine{Stack: at(OnSend, "bank.submit")}
-		joining  = Goroutine{Stack: at(OnReceive, "bank.export")}
-		hung     = Goroutine{Stack: at(OnNetwork, "bank.refresh")}
-		longPoll = Goroutine{Stack: at(OnNetwork, "bank.watch")}
-		ticking  = Goroutine{Stack: at(OnReceive, "bank.sweep"), Woke: true}
-		inCall   = Goroutine{Stack: with(at(OnNetwork, "bank.save"), func(s *Stack) { s.InCall = true })}
-		retrying = Goroutine{Stack: at(Sleeping, "bank.refresh"), Woke: true, Networked: true, Connected: true, Visited: []*Stack{hung.Stack}}
-		mailLoop = Goroutine{Stack: at(OnSelect, "mail.send"), Woke: true, Timed: true, Networked: true, Connected: true}
-		child    = func(g Goroutine, wait Wait) Goroutine {
+		onLock    = Goroutine{Stack: at(OnLock, "bank.deposit")}
+		onSend    = Goroutine{Stack: at(OnSend, "bank.submit")}
+		joining   = Goroutine{Stack: at(OnReceive, "bank.export")}
+		hung      = Goroutine{Stack: at(OnNetwork, "bank.refresh")}
+		longPoll  = Goroutine{Stack: at(OnNetwork, "bank.watch")}
+		ticking   = Goroutine{Stack: at(OnReceive, "bank.sweep"), Woke: true}
+		inCall    = Goroutine{Stack: with(at(OnNetwork, "bank.save"), func(s *Stack) { s.InCall = true })}
+		retrying  = Goroutine{Stack: at(Sleeping, "bank.refresh"), Woke: true, Networked: true, Connected: true, Visited: []*Stack{hung.Stack}}
+		mailLoop  = Goroutine{Stack: at(OnSelect, "mail.send"), Woke: true, Timed: true, Networked: true, Connected: true}
+		mailSweep = Goroutine{Stack: at(OnSelect, "mail.sweep"), Woke: true, Timed: true}
+		child     = func(g Goroutine, wait Wait) Goroutine {
 			g.Stack = at(wait, "other.step", "bank.export.func1")
 			return g
 		}
@@ -170,10 +171,10 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			censuses: 3, work: onSend, others: []Goroutine{{Stack: at(OnReceive, "mail.sweep"), Woke: true, Timed: true}}, usual: []*Stack{at(OnReceive, "mail.sweep")}, want: inside,
 		},
 		"a young node deadlocks beside a loop that started late": {
-			censuses: 3, work: onSend, others: []Goroutine{mailLoop}, often: []*Stack{mailLoop.Stack}, want: inside,
+			censuses: 3, work: onSend, others: []Goroutine{mailSweep}, often: []*Stack{mailSweep.Stack}, want: inside,
 		},
 		"a deadlock beside another package's loop that was started lately": {
-			work: onSend, others: []Goroutine{mailLoop}, lately: []*Stack{mailLoop.Stack}, want: inside,
+			work: onSend, others: []Goroutine{mailSweep}, lately: []*Stack{mailSweep.Stack}, want: inside,
 		},
 		"a deadlock beside another package's new consumer": {
 			work: onSend, others: []Goroutine{{Stack: at(OnSelect, "mail.consume"), Woke: true, Exchanged: true, Networked: true}}, want: inside,
@@ -206,6 +207,22 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		"a worker in another package retries, in a young node": {censuses: 3, work: onSend, others: []Goroutine{mailLoop}, want: unclear, fact: "keeps retrying"},
 		"a worker in another package hangs, before any census": {
 			censuses: 1, firstRun: true, work: onSend, others: []Goroutine{{Stack: at(OnNetwork, "mail.send")}}, want: unclear,
+		},
+		"a worker in another package has retried while its queue filled": {
+			work: onSend, others: []Goroutine{mailLoop}, lately: []*Stack{mailLoop.Stack}, want: unclear,
+		},
+		"a worker in another package awaits one batch of children after another": {
+			work: onSend, others: []Goroutine{{Stack: at(OnReceive, "mail.batch"), Woke: true, Exchanged: true}},
+			late: []Goroutine{{Stack: at(OnNetwork, "mail.one"), Parent: 2}}, want: unclear,
+		},
+		"a job waits for a deadlocked holder, whose heartbeat goes on": {
+			sort: Job, work: onLock, want: unclear, others: []Goroutine{
+				{Stack: at(OnSend, "bank.refresh")}, {Stack: at(OnSelect, "bank.refresh.func1"), Parent: 2, Woke: true, Timed: true},
+			},
+		},
+		"a request deadlocks beside a loop that an earlier request on its connection started": {
+			sort: Request, work: onSend, want: unclear, lately: []*Stack{ticking.Stack},
+			others: []Goroutine{{Stack: ticking.Stack, Parent: 1, Woke: true, Succeeded: true}},
 		},
 		"the chain crosses two packages": {
 			work: onLock, others: []Goroutine{{Stack: at(OnSend, "mail.queue", "bank.notify")}, {Stack: at(OnDisk, "mail.spool")}},

@@ -265,14 +265,6 @@ func (g *Graph) goroutineOf(work *Work) *node {
 	return g.byName[work.Name]
 }
 
-// descends reports whether a goroutine was started by an ancestor, or by a descendant of it that still runs.
-func (g *Graph) descends(n, ancestor *node) bool {
-	for n != nil && n.Parent != 0 && n.Parent != ancestor.ID {
-		n = g.byID[n.Parent]
-	}
-	return n != nil && n.Parent != 0
-}
-
 // likeness is equal for goroutines that every rule treats alike, apart from their ages.
 type likeness struct {
 	activity

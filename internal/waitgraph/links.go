@@ -238,13 +238,22 @@ func (w *walk) isBackground(s *step, n *node) bool {
 		return false
 	case n.wokeAt <= w.work.Since:
 		return false
-	case w.lately(n.wokeAt) && len(resting) > 0 && n.timedAt <= w.work.Since && !n.Stack.Wait.Rare():
-		return true // it only takes what other goroutines hand it, so a cause would be among those
+	case len(resting) > 0 && w.isFed(n):
+		return true
+	case n.networkedAt > w.work.Since && n.succeededAt <= w.work.Since:
+		return false // it may have been retrying for as long as its queue took to fill
 	case w.young:
 		return s.before.ever(places) // a young node is still starting its loops, so one sighting must do
 	default:
 		return s.healthy.newest(2).always(resting) // a loop that was started late, and ran while the work still moved
 	}
+}
+
+// isFed reports whether an unwatched goroutine only takes what others hand it. A cause would then be among those others.
+// That does not hold for a goroutine that awaits its own children, since they may be too young to be linked.
+func (w *walk) isFed(n *node) bool {
+	hasChildren := slices.ContainsFunc(w.graph.children[n.ID], func(child *node) bool { return child.Stack.HostCode })
+	return n.work == nil && w.lately(n.wokeAt) && n.timedAt <= w.work.Since && !n.Stack.Wait.Rare() && !hasChildren
 }
 
 // linkWork adds other watched work that stands still, or whose queue is long.
