@@ -227,7 +227,7 @@ func (w *walk) vouches(s *step, found end) bool {
 		return false // a stranger that only wakes from a timer is as likely to be polling for the stuck work
 	case !w.work.Sort.mayBeLong() && !s.started && !w.isOffspring(s) && s.from.Stack.Wait != OnLock && w.young:
 		return false // short work seldom awaits a stranger, and in a young node any loop looks like a change
-	case w.work.Sort == Request && w.isOffspring(s) && len(w.History.until(w.work.Began).afterStart()) == 0:
+	case w.work.Sort == Request && w.isOffspring(s) && len(s.before.afterStart()) == 0:
 		return true // no census can show a change yet, and no earlier request can have left this goroutine behind
 	default:
 		return w.hasChanged(s) && w.graph.At-s.firstSeen >= w.Timeout/12 // it has stayed for longer than a passer-by

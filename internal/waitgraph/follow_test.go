@@ -289,6 +289,11 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			censuses: 1, firstRun: true, sort: Request, work: joining, want: moving,
 			others: []Goroutine{{Stack: at(OnSend, "bank.feed"), Parent: 1, Woke: true, Exchanged: true}},
 		},
+		"the first request of all holds the lock, and has moved ever since": {
+			firstRun: true, sort: Request, work: onLock, want: moving, usual: []*Stack{at(OnSend, "bank.feed", "bank.deposit")},
+			others: []Goroutine{{Stack: at(OnSend, "bank.feed", "bank.deposit"), Woke: true, Exchanged: true}},
+			pieces: []Work{{Title: "the work", Sort: Request, Goroutine: 2, Began: time.Second, Since: first}},
+		},
 		"the holder's calls succeed": {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -334,7 +334,9 @@ func (w *walk) isUsual(s *step, n *node) bool {
 	history, woke := s.healthy, n.wokeAt > w.work.Since
 	// Until a store has answered, a loop that only sleeps may be its driver backing off.
 	staysInside := (woke || n.Stack.Wait == Sleeping) && n.networkedAt == 0 && (w.work.Store == "" || w.Finished > 0)
-	if staysInside || n.succeededAt > w.work.Since {
+	// A goroutine that is further on in the very function that waits has most likely passed the same lock.
+	isAhead := slices.Contains(n.Stack.Functions, s.Stack.Line.Function) && n.Stack.Line.Function != s.Stack.Line.Function
+	if (staysInside || n.succeededAt > w.work.Since) && !isAhead {
 		history = s.before // a loop that stays in the process, or whose calls succeed, is no outage that began with the node
 	}
 	if n.work != nil && n.work.Sort == Message && n.work.Since <= w.work.Since {
