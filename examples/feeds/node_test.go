@@ -49,7 +49,8 @@ func startNode(t *testing.T, postgres *postgresd.Server, bugs func(*node, chi.Ro
 	}
 
 	options := actors.DefaultOptions()
-	options.StallTimeout, options.StoreDownAfter, options.SampleInterval = drill.StallTimeout, drill.StallTimeout, 200*time.Millisecond
+	options.StallTimeout, options.StoreDownAfter = drill.StallTimeout, drill.StallTimeout
+	options.SampleInterval = 500 * time.Millisecond // well above refreshEvery, or a probe would clear each failed refresh before the next
 	options.FailureWindow, options.NoTrials = 5*time.Second, true
 	logFile, err := os.Create(n.logFile)
 	require.NoError(t, err)
