@@ -108,7 +108,8 @@ func (o Observer) read(frames []messages.Frame, state string) *waitgraph.Stack {
 	s.InRequest, s.InCall, s.InProbe = has(frames, o.Request), has(frames, o.Call), has(frames, o.Probe)
 	s.Dialling = has(frames, "net.(*Dialer).") || has(frames, "net/http.(*Transport).getConn")
 	s.Uploading = s.InRequest && has(frames, "net/http.(*body).Read") && !has(frames, "net/http.(*bodyEOFSignal)")
-	s.Main = len(work) == len(frames) && (has(frames, "runtime.main") || has(frames, "testing.") || outermost(frames) == "main.main")
+	s.OnMain = has(frames, "runtime.main") || has(frames, "testing.") || outermost(frames) == "main.main"
+	s.Main = s.OnMain && len(work) == len(frames)
 	s.Bystander = isBystander(frames) && len(work) == len(frames)
 	readWait(s, work, state)
 	s.Place, s.Busy = placesOf(s)

@@ -217,30 +217,30 @@ func (w *walk) vouches(s *step, found end) bool {
 	switch {
 	case s.trust == sure:
 		return true
-	case s.from == nil, s.trust == possible, s.trust == plausible && found.idle:
+	case s.from == nil, s.trust == possible:
 		return false
-	case s.work != nil && s.trust == plausible:
-		return w.beganAlong(s.work)
 	case s.work != nil:
-		return true
-	case found.idle && !s.started:
+		return s.trust == likely || w.beganAlong(s.work)
+	case found.idle && (s.trust == plausible || !s.started):
 		return false // a stranger that only wakes from a timer is as likely to be polling for the stuck work
 	case !w.work.Sort.mayBeLong() && !s.started && !w.isOffspring(s) && s.from.Stack.Wait != OnLock && w.young:
 		return false // short work seldom awaits a stranger, and in a young node any loop looks like a change
-	case w.work.Sort == Request && w.isOffspring(s) && len(s.before.afterStart()) == 0:
-		return true // no census can show a change yet, and no earlier request can have left this goroutine behind
+	case w.isOffspring(s) && len(s.before.afterStart()) == 0 && !w.steps[0].Stack.OnMain:
+		return true // no census can show a change yet, and so early only a main goroutine has other offspring
 	default:
 		return w.hasChanged(s) && w.graph.At-s.firstSeen >= w.Timeout/12 // it has stayed for longer than a passer-by
 	}
 }
 
-// isOffspring reports whether the work's goroutine is known to be an ancestor of a step's, by whatever link the step was reached.
+// isOffspring reports whether a step's goroutine is known to descend from the work's, or from one that waits at the same
+// place. It does not matter by which link the step was reached.
 func (w *walk) isOffspring(s *step) bool {
-	n := s.node
-	for n != nil && n.Parent != 0 && n.Parent != w.steps[0].ID {
-		n = w.graph.byID[n.Parent]
+	for parent := w.graph.byID[s.Parent]; parent != nil; parent = w.graph.byID[parent.Parent] {
+		if parent.Stack.Place == w.steps[0].Stack.Place {
+			return true
+		}
 	}
-	return n != nil && n.Parent != 0
+	return false
 }
 
 // beganAlong reports whether other work began no sooner than the stuck work, and so may have begun on its behalf.
@@ -332,7 +332,7 @@ func (w *walk) finding() Finding {
 	switch {
 	case w.best.kind != messages.FindingOutside && w.workersReplaced():
 		w.best = end{step: root, kind: messages.FindingMoving, doing: "has new workers"}
-	case w.best.idle && w.best.step.from != nil && slices.ContainsFunc(w.steps, w.isStuckChild):
+	case w.best.idle && w.best.step.from != nil && w.best.step.work == nil && slices.ContainsFunc(w.steps, w.isStuckChild):
 		// A heartbeat goes on beside the goroutine that the work is really waiting for.
 		w.best.kind = messages.FindingUnclear
 	case w.best.kind != "":

@@ -224,6 +224,11 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			sort: Request, work: onSend, want: unclear, lately: []*Stack{ticking.Stack},
 			others: []Goroutine{{Stack: ticking.Stack, Parent: 1, Woke: true, Succeeded: true}},
 		},
+		"a job on the main goroutine deadlocks before any census, beside a loop that main started": {
+			censuses: 1, firstRun: true, sort: Job, want: unclear,
+			work:   Goroutine{Stack: with(at(OnReceive, "bank.export"), func(s *Stack) { s.OnMain = true })},
+			others: []Goroutine{{Stack: at(OnSend, "bank.feed"), Parent: 1, Woke: true, Exchanged: true}},
+		},
 		"the chain crosses two packages": {
 			work: onLock, others: []Goroutine{{Stack: at(OnSend, "mail.queue", "bank.notify")}, {Stack: at(OnDisk, "mail.spool")}},
 			want: unclear, fact: "mail.spool.go:1",
@@ -294,7 +299,15 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			others: []Goroutine{{Stack: at(OnSend, "bank.feed", "bank.deposit"), Woke: true, Exchanged: true}},
 			pieces: []Work{{Title: "the work", Sort: Request, Goroutine: 2, Began: time.Second, Since: first}},
 		},
-		"the holder's calls succeed": {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
+		"a job in another package is paced by a ticker": {sort: Job, work: onSend, others: []Goroutine{mailSweep}, pieces: job, want: moving},
+		"a request queues behind the first, whose child is busy, before any census": {
+			censuses: 1, firstRun: true, sort: Request, work: joining, want: moving,
+			others: []Goroutine{joining, {Stack: at(OnSend, "bank.feed"), Parent: 2, Woke: true, Exchanged: true}},
+		},
+		"a job's child is blocked behind another job, which a ticker paces": {
+			sort: Job, work: joining, others: []Goroutine{ticking, child(onSend, OnSend)}, pieces: job, want: moving,
+		},
+		"the holder's calls succeed":                    {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found := in.follow()

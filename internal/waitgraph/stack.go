@@ -86,7 +86,8 @@ type Stack struct {
 	Functions []string
 
 	HostCode  bool // some frame is the host's own
-	Main      bool // it is the main goroutine of the program or of a test, outside watched work
+	OnMain    bool // it is the main goroutine of the program or of a test
+	Main      bool // it is that goroutine, and outside watched work
 	Bystander bool // it can hold nothing up: it accepts connections, or it belongs to Go or to this library
 	Dialling  bool // it is opening a connection
 	Uploading bool // it reads the body of the request that it serves
