@@ -99,8 +99,15 @@ func awaitEvidence(t *testing.T, h *actors.NodeHealth, trigger messages.Reason, 
 var stillFor = regexp.MustCompile(`for [\d.]+m?s\b`)
 
 func TestTheStuckActorIsFoundAmongLikelierOnes(t *testing.T) {
-	h, s := runningNode(t, stallsQuickly), newSnag(t)
-	spawnAccounts(must(h.AddActors("mail")), actors.Labelled(), map[string]func(){"1": s.onLock, "2": s.onLock})
+	h, s := realNode(t, stallsQuickly), newSnag(t)
+	// The mail is stuck from before the node runs. If it got stuck with the account, it would be named as a likely cause.
+	var stuck sync.WaitGroup
+	stuck.Add(2)
+	onLock := func() { stuck.Done(); s.onLock() }
+	spawnAccounts(must(h.AddActors("mail")), actors.Labelled(), map[string]func(){"1": onLock, "2": onLock})
+	stuck.Wait()
+	h.Start()
+	h.SetState(messages.Running)
 	spawnAccounts(must(h.AddActors("accounts", actors.Critical())), actors.Labelled(), map[string]func(){"42": s.onChannel})
 
 	stalled := awaitEvidence(t, h, messages.ReasonStalled, messages.StallActor)

@@ -371,7 +371,11 @@ func TestFindingsOfRealWork(t *testing.T) {
 			f.expect(messages.StallActor, messages.FindingUnclear, "between waits")
 		},
 		"a waiter on a lock is unclear while its kind is": func(f *field) {
-			f.inActors(f.onLock, f.onNetwork)
+			holding := make(chan struct{}) // a message that began after the wait could not be its cause
+			kind := must(f.AddActors("accounts", actors.Critical()))
+			f.spawn(kind, func() { close(holding); f.onNetwork() })
+			<-holding
+			f.spawn(kind, f.onLock)
 			f.expect(messages.StallActor, messages.FindingUnclear, "")
 		},
 		"and while another kind in its package is": func(f *field) {

@@ -15,11 +15,14 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/sim/engine"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "4") // the parallel tests mostly wait, so they need no core each
+	if !testkit.UnderRace {
+		_ = flag.Set("test.parallel", "4") // the parallel tests mostly wait, so they need no core each
+	}
 	goleak.VerifyTestMain(m)
 }
 

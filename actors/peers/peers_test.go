@@ -132,11 +132,13 @@ func TestNodesThatShareAnIDAreDegradedUntilOneIsLeft(t *testing.T) {
 			}
 			nodes = slices.DeleteFunc(nodes, func(n *node) bool { return n.ID() != "orders" })
 			for _, n := range nodes {
-				n.awaitReason(messages.ReasonDuplicateID)
-				report, err := n.Health(t.Context())
-				require.NoError(t, err)
-				assert.Contains(t, report.Find(messages.PathPeers).Message, `id, "orders", is also in use at "127.0.0.1:`)
-				assert.True(t, report.Ready && report.Live)
+				require.EventuallyWithT(t, func(c *assert.CollectT) { // in one report, since the nodes are still finding each other
+					report, err := n.Health(t.Context())
+					require.NoError(c, err)
+					assert.Equal(c, messages.ReasonDuplicateID, report.Find(messages.PathPeers).Reason)
+					assert.Contains(c, report.Find(messages.PathPeers).Message, `id, "orders", is also in use at "127.0.0.1:`)
+					assert.True(c, report.Ready && report.Live)
+				}, time.Minute, 10*time.Millisecond)
 			}
 			for _, n := range nodes[1:] {
 				n.kill()
