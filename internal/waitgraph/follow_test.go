@@ -372,3 +372,16 @@ func TestAHistoryStaysBoundedAndCoversTheWholeLife(t *testing.T) {
 		assert.Less(t, history[i+1].At-history[i].At, 1000*time.Minute)
 	}
 }
+
+func TestAWaiterThatHasWokenMayHaveWokenAgainBetweenTwoFilms(t *testing.T) {
+	work := Work{Title: "the work", Goroutine: 1, Began: stopped, Since: first}
+	waiter, holder := Goroutine{ID: 1, Stack: at(OnLock, "bank.deposit")}, Goroutine{ID: 2, Stack: at(OnNetwork, "bank.refresh")}
+	for woke, want := range map[bool]messages.Finding{true: messages.FindingUnclear, false: messages.FindingInside} {
+		earlier := waiter
+		earlier.Woke = woke
+		var graph *Graph
+		graph = graph.Next(first-time.Second, first, Film{Goroutines: []Goroutine{earlier}}, Facts{Work: []Work{work}})
+		graph = graph.Next(second-time.Second, second, Film{Goroutines: []Goroutine{waiter, holder}}, Facts{Work: []Work{work}})
+		assert.Equal(t, want, graph.Ask(Question{Now: second, Timeout: timeout, Tick: time.Second}).Follow(work).Kind)
+	}
+}

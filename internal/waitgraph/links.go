@@ -285,6 +285,9 @@ func (w *walk) heldUpSince(s *step) time.Duration {
 // mayLink rules out the goroutines that a step cannot have been waiting for.
 func (w *walk) mayLink(s *step, n *node) bool {
 	waitingSince := cmp.Or(w.heldUpSince(s), w.Now)
+	if s.wokeAt > w.work.Began {
+		waitingSince = max(waitingSince, w.graph.unbroken) // it has got through before, and may have done so again between two films
+	}
 	switch {
 	case n.bornAfter > waitingSince, n.earliest() > waitingSince+w.Tick: // a piece's start is noticed up to a tick late
 		return false // it came after the wait had begun
