@@ -307,7 +307,7 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		"a job's child is blocked behind another job, which a ticker paces": {
 			sort: Job, work: joining, others: []Goroutine{ticking, child(onSend, OnSend)}, pieces: job, want: moving,
 		},
-		"the holder's calls succeed":                    {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
+		"the holder's calls succeed": {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found := in.follow()
