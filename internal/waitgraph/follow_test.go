@@ -179,6 +179,11 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		"a deadlock beside another package's new consumer": {
 			work: onSend, others: []Goroutine{{Stack: at(OnSelect, "mail.consume"), Woke: true, Exchanged: true, Networked: true}}, want: inside,
 		},
+		"a deadlock whose callers time out and ask again": {
+			work: onSend, often: []*Stack{at(OnSelect, "api.ask", "mail.send")}, censuses: 3, want: inside, others: []Goroutine{
+				{Stack: at(OnSelect, "api.ask", "web.serve")}, {Stack: at(OnSelect, "api.ask", "mail.send"), Woke: true, Timed: true, Networked: true},
+			},
+		},
 		"a deadlock before a call began":          {work: onLock, late: []Goroutine{hung}, want: inside},
 		"a deadlock beside a call that has ended": {work: onLock, left: []Goroutine{hung}, want: inside},
 		"a deadlock on a type's lock, while another package's call hangs": {

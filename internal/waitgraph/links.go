@@ -240,10 +240,10 @@ func (w *walk) isBackground(s *step, n *node) bool {
 		return false
 	case len(resting) > 0 && w.isFed(n):
 		return true
-	case n.networkedAt > w.work.Since && n.succeededAt <= w.work.Since:
-		return false // it may have been retrying for as long as its queue took to fill
 	case w.young:
 		return s.before.ever(places) // a young node is still starting its loops, so one sighting must do
+	case len(resting) > 0 && n.networkedAt > w.work.Since && n.succeededAt <= w.work.Since:
+		return false // it may have been backing off for as long as its queue took to fill
 	default:
 		return s.healthy.newest(2).always(resting) // a loop that was started late, and ran while the work still moved
 	}
@@ -285,7 +285,7 @@ func (w *walk) heldUpSince(s *step) time.Duration {
 // mayLink rules out the goroutines that a step cannot have been waiting for.
 func (w *walk) mayLink(s *step, n *node) bool {
 	waitingSince := cmp.Or(w.heldUpSince(s), w.Now)
-	if s.wokeAt > w.work.Began {
+	if s.wokeAt > w.work.Began && s.Stack.Wait != OnSelect { // a select may only have timed out, as a victim's does
 		waitingSince = max(waitingSince, w.graph.unbroken) // it has got through before, and may have done so again between two films
 	}
 	switch {
@@ -295,6 +295,8 @@ func (w *walk) mayLink(s *step, n *node) bool {
 		return false // it waits for the same kind of holder, and thousands like it must not use the walk's steps up
 	case s.from != nil && n.Stack.Place == s.Stack.Place:
 		return false // it waits beside the step, so it has been judged as a link of whatever waits for the step
+	case s.from != nil && n.Stack.Wait == OnSelect && n.Stack.Line == s.Stack.Line && n.wokeAt > w.work.Since:
+		return false // it waits beside the step too, and wakes because it times out
 	case n.Stack.Uploading && !n.Stack.runsOwnerOf(s.Stack):
 		return false // a handler reads its request before it takes a lock
 	case n.isClient() && w.clientsAreVictims(s):
