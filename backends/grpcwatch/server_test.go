@@ -87,9 +87,14 @@ func TestAWatchedServer(t *testing.T) {
 			r.stallsWith(methods + "StreamingInputCall")
 		},
 		"takes nothing that is long on purpose for a stall": func(r *rig) {
-			r.serve(r.hang)
+			arrived := make(chan struct{}, 4)
+			r.serve(func(ctx context.Context) error { arrived <- struct{}{}; return r.hang(ctx) })
 			r.Never("a route was in trouble", func(change messages.Change) bool { return change.Path == api && change.Status != messages.Up })
-			r.leave(func(ctx context.Context) error { return r.watch(ctx, 0) })
+			// A stream is in flight before its first message is read. If its caller left then, the handler would never run.
+			watching, leave := context.WithCancel(r.ctx)
+			r.work.Go(func() { _ = r.watch(watching, 0) })
+			<-arrived
+			leave()
 			r.work.Go(func() { _ = r.call(r.ctx) })
 			r.work.Go(func() { _ = r.send(r.ctx) })
 			r.work.Go(func() { _ = r.watch(r.ctx, 1) })
