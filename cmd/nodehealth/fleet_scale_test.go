@@ -1,8 +1,11 @@
 package main
 
 import (
+	"maps"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -28,6 +31,28 @@ func thousand(t testing.TB, usual, odd http.Handler) (urls []string) {
 	return urls
 }
 
+// replayed asks a node once, and returns a handler that repeats its answers. A live node would be starved by the
+// thousand requests in its process, and would say so.
+func replayed(t *testing.T, n *node.Node) http.Handler {
+	var mu sync.Mutex
+	answers, handlers := map[string]*httptest.ResponseRecorder{}, n.Handlers(probes.GuardedByHost())
+	replay := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		answer := answers[r.RequestURI]
+		if answer == nil {
+			answer = httptest.NewRecorder()
+			answers[r.RequestURI] = answer
+			handlers.ServeHTTP(answer, r)
+		}
+		maps.Copy(w.Header(), answer.Header())
+		w.WriteHeader(answer.Code)
+		_, _ = w.Write(answer.Body.Bytes())
+	})
+	nodehealth(t, "fleet", node.Serve(t, replay))
+	return replay
+}
+
 // No node answers until all have been asked. So with any limit on how many are asked at once, where hung nodes
 // would cost a timeout for each batch, none answers at all.
 func TestFleetAsksAThousandNodesAtOnce(t *testing.T) {
@@ -36,7 +61,7 @@ func TestFleetAsksAThousandNodesAtOnce(t *testing.T) {
 	var asked atomic.Int32
 	allAsked := make(chan struct{})
 	held := func(n *node.Node) http.HandlerFunc {
-		handlers := n.Handlers(probes.GuardedByHost())
+		handlers := replayed(t, n)
 		return func(w http.ResponseWriter, r *http.Request) {
 			if asked.Add(1) == fleetSize {
 				close(allAsked)

@@ -52,7 +52,10 @@ var studio struct {
 }
 
 // viewer holds the films that one caller of Watch has not been shown yet.
-type viewer struct{ films []waitgraph.Film }
+type viewer struct {
+	ctx   context.Context
+	films []waitgraph.Film
+}
 
 // Caller returns the id of the calling goroutine.
 func (Camera) Caller() uint64 { return GoroutineID() }
@@ -71,11 +74,15 @@ func (c Camera) Watch(ctx context.Context, length time.Duration, more func() boo
 		c.watchBubble(ctx, bubble, length, more, show)
 		return
 	}
-	v := join()
+	v := join(ctx)
 	defer leave(v)
 	for goOn := true; goOn && c.expose(ctx, length); {
 		goOn = more()
-		show(c.cut(v, min(length, longestFilm), goOn))
+		film := c.cut(v, min(length, longestFilm), goOn)
+		if ctx.Err() != nil {
+			return // the film may have been abandoned
+		}
+		show(film)
 	}
 }
 
@@ -137,10 +144,10 @@ func (c Camera) pause(ctx context.Context, length time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-func join() *viewer {
+func join(ctx context.Context) *viewer {
 	studio.mu.Lock()
 	defer studio.mu.Unlock()
-	v := &viewer{}
+	v := &viewer{ctx: ctx}
 	studio.viewers = append(studio.viewers, v)
 	if !studio.checked && studio.canaries == nil {
 		studio.canaries = startCanaries()
@@ -184,7 +191,7 @@ func (c Camera) takeFilm(goOn bool) {
 	}
 	film := waitgraph.Film{Err: err}
 	if err == nil {
-		film = c.develop(recorded)
+		film = c.develop(recorded, abandoned)
 	}
 	if film.Err == nil && studio.canaries != nil {
 		film.Err = studio.canaries.check(film)
@@ -200,6 +207,17 @@ func (c Camera) takeFilm(goOn bool) {
 	for _, v := range studio.viewers {
 		v.films = append(v.films, film)
 	}
+}
+
+// abandoned returns an error once the contexts of all the viewers have ended. The caller holds the studio's mutex.
+func abandoned() (err error) {
+	for _, v := range studio.viewers {
+		err = v.ctx.Err()
+		if err == nil {
+			break
+		}
+	}
+	return err
 }
 
 // startRecording prefers the flight recorder. A host that wants the recorder starts it once and keeps it, while

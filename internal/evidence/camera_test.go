@@ -76,6 +76,21 @@ func TestAFilmShowsThatATimerWokeAGoroutine(t *testing.T) {
 	}, time.Minute, time.Millisecond)
 }
 
+func TestAFilmIsNotReadOnceItsViewerHasLeft(t *testing.T) {
+	ctx, leave := context.WithCancel(t.Context())
+	defer leave()
+	camera.Watch(ctx, time.Millisecond, func() bool {
+		leave()
+		return false
+	}, func(waitgraph.Film) { assert.Fail(t, "the film was shown") })
+
+	var recorded bytes.Buffer
+	require.NoError(t, trace.Start(&recorded))
+	trace.Stop()
+	assert.ErrorIs(t, camera.develop(recorded.Bytes(), ctx.Err).Err, context.Canceled)
+	assert.NoError(t, camera.develop(recorded.Bytes(), t.Context().Err).Err)
+}
+
 func TestTheHostsOwnTracingGoesOn(t *testing.T) {
 	var hosts bytes.Buffer
 	assert.NoError(t, film(t, func() {

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -26,6 +27,8 @@ const (
 	// patience is how long Stop waits for a capture.
 	patience = 10 * time.Second
 )
+
+var errStopped = errors.New("the health runtime was closed before the stacks were read")
 
 // Request asks for the evidence of some stuck work.
 type Request struct {
@@ -53,6 +56,8 @@ type Collector struct {
 	limiter  *rate.Limiter
 
 	mu      sync.Mutex
+	filming context.Context // of the films that are taken until the next Stop
+	abandon context.CancelFunc
 	pending []Request
 	taken   []Request                           // by the capture under way, for as long as their work is stuck
 	kept    atomic.Pointer[[]messages.Evidence] // replaced, never changed, so that reports can share it
@@ -63,16 +68,32 @@ type Collector struct {
 // trouble has ended. captured must neither block nor call the collector.
 func NewCollector(camera *Camera, graphOf func(waitgraph.Film) *waitgraph.Graph, captured func(messages.Evidence)) *Collector {
 	c := &Collector{camera: camera, graphOf: graphOf, captured: captured, limiter: rate.NewLimiter(rate.Every(captureEvery), captureBurst)}
+	c.filming, c.abandon = context.WithCancel(context.Background())
 	c.kept.Store(new([]messages.Evidence))
 	c.loop = background.NewLoop(captureEvery, c.capture)
 	return c
 }
 
 // Start starts capturing.
-func (c *Collector) Start() { c.loop.Start() }
+func (c *Collector) Start() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.filming.Err() != nil {
+		c.filming, c.abandon = context.WithCancel(context.Background())
+	}
+	c.loop.Start()
+}
 
-// Stop serves the requests that are still pending, and reports whether it finished in time.
-func (c *Collector) Stop() bool { return c.loop.Stop(patience) }
+// Stop serves the requests that are still pending, and reports whether it finished in time. A film that is not read
+// within half that time is abandoned, so that no goroutine goes on reading it.
+func (c *Collector) Stop() bool {
+	c.mu.Lock()
+	abandon := c.abandon
+	c.mu.Unlock()
+	defer abandon()
+	defer time.AfterFunc(patience/2-c.loop.BusyFor(), abandon).Stop()
+	return c.loop.Stop(patience)
+}
 
 // Ask requests evidence, and never blocks. Requests that wait for the rate limit share one capture.
 func (c *Collector) Ask(request Request) {
@@ -164,8 +185,12 @@ func (c *Collector) investigate(requests []Request) (accounts []account, err err
 	}
 }
 
-func (c *Collector) glance() (film waitgraph.Film) {
-	c.camera.Watch(context.Background(), glance, func() bool { return false }, func(shown waitgraph.Film) { film = shown })
+func (c *Collector) glance() waitgraph.Film {
+	c.mu.Lock()
+	filming := c.filming
+	c.mu.Unlock()
+	film := waitgraph.Film{Err: errStopped}
+	c.camera.Watch(filming, glance, func() bool { return false }, func(shown waitgraph.Film) { film = shown })
 	if film.Err != nil {
 		if still, taken := c.camera.fallbackFilm(); taken {
 			return still

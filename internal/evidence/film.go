@@ -47,9 +47,11 @@ type filmed struct {
 	visited       []stackKey
 }
 
-func (o Observer) develop(recorded []byte) (film waitgraph.Film) {
+// develop reads a trace into a film. A busy process's trace takes seconds to read, so develop gives up once abandoned
+// returns an error.
+func (o Observer) develop(recorded []byte, abandoned func() error) (film waitgraph.Film) {
 	d := developer{o, map[stackKey]*waitgraph.Stack{}, map[string]*waitgraph.Stack{}, map[trace.GoID]*filmed{}}
-	if err := d.read(recorded); !errors.Is(err, io.EOF) {
+	if err := d.read(recorded, abandoned); !errors.Is(err, io.EOF) {
 		return waitgraph.Film{Err: fmt.Errorf("the execution trace cannot be read: %w", err)}
 	}
 	film.Goroutines = make([]waitgraph.Goroutine, 0, len(d.goroutines))
@@ -62,11 +64,12 @@ func (o Observer) develop(recorded []byte) (film waitgraph.Film) {
 }
 
 // read returns [io.EOF] if it has read the whole trace.
-func (d *developer) read(recorded []byte) error {
+func (d *developer) read(recorded []byte, abandoned func() error) error {
 	reader, err := trace.NewReader(bytes.NewReader(recorded))
 	for err == nil {
 		var event trace.Event
 		event, err = reader.ReadEvent()
+		err = cmp.Or(err, abandoned())
 		switch {
 		case err != nil:
 		case event.Kind() == trace.EventStateTransition:
