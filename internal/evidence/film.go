@@ -216,6 +216,7 @@ func (d *developer) stack(key stackKey) *waitgraph.Stack {
 	stack := d.byFrames[string(identity)]
 	if stack == nil {
 		stack = d.observer.read(slices.DeleteFunc(frames, isGoexit), key.state)
+		stack.Locking = lockingOf(slices.Collect(key.stack.Frames()))
 		d.byFrames[string(identity)] = stack
 	}
 	d.stacks[key] = stack

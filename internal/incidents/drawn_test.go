@@ -56,6 +56,9 @@ func TestDrawnIncidents(t *testing.T) {
 	bugs := count(results, endsInPlainBug)
 	// One is allowed in any sample, since in a small one it is already more than 3%.
 	assert.LessOrEqual(t, bugs.cases-bugs.restarts[onTime], max(1, bugs.cases*3/100), "of %d bugs, over 3%% did not restart on time", bugs.cases)
+	if all := count(results, endsInBug); all.cases >= 500 { // a smaller sample varies too much
+		assert.GreaterOrEqual(t, 100*all.restarts[onTime], 95*all.cases, "of all %d bugs, under 95%% restarted on time", all.cases)
+	}
 }
 
 func flawless(p plan.Plan, o plan.Outcome) bool {

@@ -271,7 +271,17 @@ var namedIncidents = []named{
 		},
 		want: []check{restartsOnTime},
 	},
-	// The next four each look the same as some drawn incident whose end is the opposite. So both are owed only a trial.
+	{
+		name:  "a first run deadlocks on a mutex beside a long poll and a ticker loop",
+		works: jobFirst,
+		plan: plan.Plan{
+			Ending:     plan.LockOrder,
+			Bystanders: []plan.Bystander{{Habit: plan.QuietPoll}, {Habit: plan.LongPoll}, {Habit: plan.TickerLoop}},
+			Callers:    patientCaller,
+		},
+		want:     []check{restartsOnTime},
+		firstRun: true,
+	},
 	{
 		name:     "a mutex has been held since the start, during a call that hangs",
 		works:    actorFirst,
@@ -286,6 +296,7 @@ var namedIncidents = []named{
 		want:     []check{unclear, namesTheEnding},
 		firstRun: true,
 	},
+	// The next two each look the same as some drawn incident whose end is the opposite. So both are owed only a trial.
 	{
 		name:     "a first run deadlocks beside goroutines that work",
 		works:    requestFirst,

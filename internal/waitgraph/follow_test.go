@@ -136,6 +136,10 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			g.Stack = at(wait, "other.step", "bank.export.func1")
 			return g
 		}
+		locking = func(g Goroutine, locking Locking) Goroutine {
+			g.Stack = with(new(*g.Stack), func(s *Stack) { s.Locking = locking })
+			return g
+		}
 		job    = []Work{{Title: "a run of the job sync", Sort: Job, Goroutine: 2, Began: stopped - time.Second, Since: stopped - time.Second}}
 		events = func(change func(*Store)) []*Store {
 			store := &Store{Name: "events", Path: "stores/events", UnderWay: []time.Duration{stopped}}
@@ -164,6 +168,9 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 			work: onLock, others: []Goroutine{longPoll, ticking}, usual: []*Stack{longPoll.Stack, ticking.Stack}, want: inside,
 		},
 		"a first run deadlocks beside a ticker loop": {firstRun: true, work: onLock, others: []Goroutine{ticking}, usual: []*Stack{ticking.Stack}, want: inside},
+		"a first run deadlocks beside a long poll that takes no lock": {
+			firstRun: true, work: locking(onLock, LocksItself), others: []Goroutine{locking(longPoll, NeverLocks)}, usual: []*Stack{longPoll.Stack}, want: inside,
+		},
 		"a deadlock beside a ticker loop that an earlier incident had held up": {
 			wedged: true, work: onLock, others: []Goroutine{ticking}, usual: []*Stack{ticking.Stack}, want: inside,
 		},
@@ -201,6 +208,12 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		},
 		"the holder retries a server":              {sort: Job, work: onLock, others: []Goroutine{retrying}, want: unclear, fact: "keeps retrying"},
 		"the holder has hung since before any run": {firstRun: true, work: onLock, others: []Goroutine{hung}, usual: []*Stack{hung.Stack}, want: unclear},
+		"the holder has hung since before any run, and the lock is taken through an interface": {
+			firstRun: true, work: locking(onLock, NeverLocks), others: []Goroutine{locking(hung, NeverLocks)}, usual: []*Stack{hung.Stack}, want: unclear,
+		},
+		"a holder whose code hides the lock hangs where it often was": {
+			work: locking(onLock, LocksItself), others: []Goroutine{locking(hung, NeverLocks)}, often: []*Stack{hung.Stack}, want: unclear,
+		},
 		"one more goroutine than usual is in a call": {
 			work: onLock, others: []Goroutine{hung, hung}, usual: []*Stack{hung.Stack}, want: unclear,
 		},
@@ -311,6 +324,10 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		},
 		"a job's child is blocked behind another job, which a ticker paces": {
 			sort: Job, work: joining, others: []Goroutine{ticking, child(onSend, OnSend)}, pieces: job, want: moving,
+		},
+		"the holder is a job whose child a ticker paces, in the package of the lock": {
+			sort: Job, work: onLock, pieces: []Work{{Title: "a run of the job sync", Sort: Job, Goroutine: 3, Began: stopped, Since: stopped}}, want: moving,
+			others: []Goroutine{{Stack: ticking.Stack, Parent: 3, Woke: true, Timed: true}, joining},
 		},
 		"the holder's calls succeed": {work: onLock, others: []Goroutine{{Stack: inCall.Stack, Woke: true, Succeeded: true}}, want: moving},
 	} {

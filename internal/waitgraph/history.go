@@ -132,7 +132,8 @@ func (h History) mostly(place Place) bool {
 
 // latelyEmpty reports whether one of the newest censuses found no goroutine at these places.
 func (h History) latelyEmpty(places []Place) bool {
-	return slices.ContainsFunc(h.afterStart().newest(keptNewest), func(c Census) bool { return c.count(places) == 0 })
+	newest := h.afterStart().newest(keptNewest)
+	return len(newest) > 0 && !newest.always(places)
 }
 
 func (c Census) count(places []Place) (goroutines int) {

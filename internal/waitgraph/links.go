@@ -157,8 +157,12 @@ func (w *walk) linkStarted(s *step) {
 	seen := map[likeness]bool{}
 	link := func(n *node, nested bool) {
 		if like := n.likeness(); !seen[like] && n.work == nil && !n.Stack.Main && !w.isUsual(s, n) {
+			level := trustInChild(s, n, nested)
+			if !w.started[n] && w.reached[n] == min(level, s.trust) {
+				delete(w.reached, n) // it was reached as a stranger, and a parent's link says more
+			}
 			seen[like], w.started[n] = true, true
-			added := w.add(s, n, trustInChild(s, n, nested))
+			added := w.add(s, n, level)
 			added.started, added.nested = true, nested
 		}
 	}
@@ -252,8 +256,8 @@ func (w *walk) isBackground(s *step, n *node) bool {
 // isFed reports whether an unwatched goroutine only takes what others hand it. A cause would then be among those others.
 // That does not hold for a goroutine that awaits its own children, since they may be too young to be linked.
 func (w *walk) isFed(n *node) bool {
-	hasChildren := slices.ContainsFunc(w.graph.children[n.ID], func(child *node) bool { return child.Stack.HostCode })
-	return n.work == nil && w.lately(n.wokeAt) && n.timedAt <= w.work.Since && !n.Stack.Wait.Rare() && !hasChildren
+	wokenByOthers := w.lately(n.wokeAt) && n.timedAt <= w.work.Since && !n.Stack.Wait.Rare()
+	return n.work == nil && wokenByOthers && !slices.ContainsFunc(w.graph.children[n.ID], func(child *node) bool { return child.Stack.HostCode })
 }
 
 // linkWork adds other watched work that stands still, or whose queue is long.
@@ -341,8 +345,10 @@ func (w *walk) isUsual(s *step, n *node) bool {
 	staysInside := (woke || n.Stack.Wait == Sleeping) && n.networkedAt == 0 && (w.work.Store == "" || w.Finished > 0)
 	// A goroutine that is further on in the very function that waits has most likely passed the same lock.
 	isAhead := slices.Contains(n.Stack.Functions, s.Stack.Line.Function) && n.Stack.Line.Function != s.Stack.Line.Function
-	if (staysInside || n.succeededAt > w.work.Since) && !isAhead {
-		history = s.before // a loop that stays in the process, or whose calls succeed, is no outage that began with the node
+	// Code can hide a lock from this test, so it clears only a goroutine that has been at its places all along.
+	holdsNoLock := s.Stack.Wait == OnLock && s.Stack.Locking == LocksItself && n.Stack.Locking == NeverLocks
+	if (staysInside || n.succeededAt > w.work.Since || holdsNoLock) && !isAhead {
+		history = s.before // it is no holder whose outage began with the node, so the work need not have moved beside it
 	}
 	if n.work != nil && n.work.Sort == Message && n.work.Since <= w.work.Since {
 		return false // a message that does not move is in trouble, however long it has been so

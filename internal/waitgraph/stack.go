@@ -65,6 +65,16 @@ var shownWaits = map[Wait]messages.Wait{
 	OnDisk: messages.WaitDisk, OnNetwork: messages.WaitNetwork,
 }
 
+// Locking says whether the code of the host and its dependencies on a stack takes locks.
+type Locking uint8
+
+// The kinds of locking. A lock that is taken through an interface cannot be seen.
+const (
+	MayLock     Locking = iota // or nothing is known
+	LocksItself                // the function that waits is seen to take a lock
+	NeverLocks                 // no function on the stack is seen to take one
+)
+
 // Place identifies a position in the code. Equal stacks have the same Place, whenever they are read.
 type Place uint64
 
@@ -73,6 +83,8 @@ type Stack struct {
 	Wait   Wait
 	On     string // what the goroutine is parked on, such as "a mutex"
 	Locked bool   // it is parked on a mutex, even if Wait says that a client library turns that into a network wait
+
+	Locking Locking
 
 	Frames []messages.Frame // innermost first
 	Line   messages.Frame   // the frame to show a person; zero if all the frames are Go's own
