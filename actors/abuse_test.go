@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/seam"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -126,40 +127,38 @@ func TestAHundredThousandActorsThatComeAndGo(t *testing.T) {
 }
 
 func TestEveryCoreBusyIsNoStall(t *testing.T) {
-	for _, cores := range []int{1, runtime.NumCPU()} {
-		t.Run(fmt.Sprint(cores, " cores"), func(t *testing.T) {
-			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-			h := realNode(t, changed(func(o *actors.Options) { o.StallTimeout, o.SampleInterval = 2*time.Second, 100*time.Millisecond }))
-			var samples, restarts atomic.Int64
-			must(h.AddStore("events", func(context.Context) error { samples.Add(1); return nil }))
-			must(h.AddDispatcher("default", actor.NewDefaultDispatcher(300)))
-			commands := must(h.AddCommands("accounts"))
-			h.Subscribe(func(event messages.Event) {
-				if event.Change != nil && !event.Change.Live {
-					restarts.Add(1)
+	testkit.EachAlone(t, map[string]int{"one core": 1, "all cores": runtime.NumCPU()}, func(t *testing.T, cores int) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		h := realNode(t, changed(func(o *actors.Options) { o.StallTimeout, o.SampleInterval = 2*time.Second, 100*time.Millisecond }))
+		var samples, restarts atomic.Int64
+		must(h.AddStore("events", func(context.Context) error { samples.Add(1); return nil }))
+		must(h.AddDispatcher("default", actor.NewDefaultDispatcher(300)))
+		commands := must(h.AddCommands("accounts"))
+		h.Subscribe(func(event messages.Event) {
+			if event.Change != nil && !event.Change.Live {
+				restarts.Add(1)
+			}
+		})
+		h.Start()
+		h.SetState(messages.Running)
+
+		var host sync.WaitGroup
+		for range 4 * cores {
+			host.Go(func() {
+				for samples.Load() < 25 { // longer than the stall timeout
+					commands.Begin()
+					for range 1_000_000 {
+						if samples.Load() < 0 {
+							return
+						}
+					}
+					commands.End()
 				}
 			})
-			h.Start()
-			h.SetState(messages.Running)
-
-			var host sync.WaitGroup
-			for range 4 * cores {
-				host.Go(func() {
-					for samples.Load() < 25 { // longer than the stall timeout
-						commands.Begin()
-						for range 1_000_000 {
-							if samples.Load() < 0 {
-								return
-							}
-						}
-						commands.End()
-					}
-				})
-			}
-			host.Wait()
-			assert.True(t, h.Live())
-			require.NoError(t, h.Close())
-			assert.Zero(t, restarts.Load())
-		})
-	}
+		}
+		host.Wait()
+		assert.True(t, h.Live())
+		require.NoError(t, h.Close())
+		assert.Zero(t, restarts.Load())
+	})
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/seam"
 	"github.com/nodehealth/nodehealth/internal/testkit"
-	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -41,6 +40,14 @@ func (f *field) awaitEnd(of messages.Evidence) {
 	eventually(f.t, func() bool {
 		return slices.ContainsFunc(must(f.Health(f.ctx)).Evidence, func(e messages.Evidence) bool { return e.At.Equal(of.At) && e.EndedAt.After(of.At) })
 	}, "its end")
+}
+
+// awaitNewer makes each try a short one. A goroutine that stayed in a try would look like a cause of the stall.
+func (f *field) awaitNewer(than messages.Evidence) {
+	f.t.Helper()
+	eventually(f.t, func() bool {
+		return slices.ContainsFunc(must(f.Health(f.ctx)).Evidence, func(e messages.Evidence) bool { return e.Trigger == than.Trigger && e.At.After(than.At) })
+	}, "newer evidence")
 }
 
 func (f *field) expectLine(found messages.Evidence, subject, place string) {
@@ -220,7 +227,7 @@ func TestTheLine(t *testing.T) {
 			f.spawn(kind, f.onChannel)
 			old := f.evidence(messages.ReasonStalled, "")
 			first.release()
-			eventually(f.t, func() bool { return !f.evidence(messages.ReasonStalled, "").At.Equal(old.At) }, "new evidence")
+			f.awaitNewer(old)
 			f.expectLine(f.evidence(messages.ReasonStalled, ""), "accounts/1 has been in actors_test.deposit", channelLine)
 		},
 	}, func(t *testing.T, play func(*field)) { play(newField(t)) })
@@ -235,7 +242,7 @@ func TestWorkThatMovesHasNoEvidence(t *testing.T) {
 }
 
 func TestAnOrphanOnTheNetworkIsNoDeadlock(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		f := newField(t, timeForALook)
 		job := must(f.AddJob("export", actors.Critical()))
 		f.work.Go(func() {

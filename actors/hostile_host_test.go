@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"path"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/seam"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -36,42 +38,40 @@ func (m misbehaving) ForceFlush(context.Context) error                { return n
 func TestHostCodeThatBlocksPanicsOrExitsHarmsOnlyItself(t *testing.T) {
 	release := make(chan struct{})
 	defer close(release)
-	for name, misbehave := range map[string]misbehaving{
+	testkit.EachAlone(t, map[string]misbehaving{
 		"blocks": func() { <-release },
 		"panics": func() { panic("a bug in the host") },
 		"exits":  runtime.Goexit,
-	} {
-		t.Run(name, func(t *testing.T) {
-			h := realNode(t, actors.WithLogger(slog.New(misbehave)),
-				actors.WithTracerProvider(sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(misbehave))))
-			h.Subscribe(func(messages.Event) { misbehave() })
-			var told atomic.Int64
-			h.Subscribe(func(event messages.Event) { told.Add(int64(1 + event.Lost)) })
-			cache := must(h.AddCondition("cache", actors.Required()))
-			h.Start()
-			h.SetState(messages.Running)
-			goroutines := runtime.NumGoroutine()
+	}, func(t *testing.T, misbehave misbehaving) {
+		h := realNode(t, actors.WithLogger(slog.New(misbehave)),
+			actors.WithTracerProvider(sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(misbehave))))
+		h.Subscribe(func(messages.Event) { misbehave() })
+		var told atomic.Int64
+		h.Subscribe(func(event messages.Event) { told.Add(int64(1 + event.Lost)) })
+		cache := must(h.AddCondition("cache", actors.Required()))
+		h.Start()
+		h.SetState(messages.Running)
+		goroutines := runtime.NumGoroutine()
 
-			flap := func(times int) {
-				for i := range times {
-					status := []messages.Status{messages.Down, messages.Up}[i%2]
-					require.NoError(t, cache.Set(messages.Verdict{Status: status}))
-					require.Equal(t, status, must(h.Readiness(t.Context())).Status)
-				}
+		flap := func(times int) {
+			for i := range times {
+				status := []messages.Status{messages.Down, messages.Up}[i%2]
+				require.NoError(t, cache.Set(messages.Verdict{Status: status}))
+				require.Equal(t, status, must(h.Readiness(t.Context())).Status)
 			}
-			flap(8000) // which fills every queue
-			heap := liveHeap()
-			flap(4000)
-			assert.Less(t, liveHeap()-heap, int64(4<<20))
-			assert.Less(t, runtime.NumGoroutine(), goroutines+20)
-			assert.True(t, h.Live())
-			eventually(t, func() bool { return told.Load() >= 3*11_999 }, "the other subscriber hears of it all")
+		}
+		flap(8000) // which fills every queue
+		heap := liveHeap()
+		flap(4000)
+		assert.Less(t, liveHeap()-heap, int64(4<<20))
+		assert.Less(t, runtime.NumGoroutine(), goroutines+20)
+		assert.True(t, h.Live())
+		eventually(t, func() bool { return told.Load() >= 3*11_999 }, "the other subscriber hears of it all")
 
-			if name == "blocks" {
-				assert.ErrorContains(t, h.Close(), "a subscriber, a telemetry provider, the log handler")
-			}
-		})
-	}
+		if path.Base(t.Name()) == "blocks" {
+			assert.ErrorContains(t, h.Close(), "a subscriber, a telemetry provider, the log handler")
+		}
+	})
 }
 
 func TestEverythingAtOnce(t *testing.T) {

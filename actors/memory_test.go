@@ -13,7 +13,7 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/rules"
 	"github.com/nodehealth/nodehealth/internal/sim/engine"
-	"github.com/nodehealth/nodehealth/internal/testkit/drill"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -176,7 +176,7 @@ func (r recorded) stall(wait func(*snag)) (*actors.NodeHealth, *messages.Livenes
 }
 
 func TestTheFolderRemembersAStallByItsPlace(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		r := newRecorded(t)
 		h, details := r.stall((*snag).onLock)
 		require.Nil(t, details.PutOff)
@@ -197,7 +197,7 @@ func TestTheFolderRemembersAStallByItsPlace(t *testing.T) {
 }
 
 func TestAFolderWithNoGoodMemoryRestartsOnTime(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		for name, damage := range map[string]func(path string) error{
 			"as the first release left it": os.Remove,
 			"torn":                         func(path string) error { return os.Truncate(path, 20) },

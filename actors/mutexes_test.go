@@ -1,6 +1,7 @@
 package actors_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"sync"
 	"testing"
@@ -18,7 +19,9 @@ import (
 // raisesNoAlarm allows the reasons that a loaded machine gives the process.
 func (f *field) raisesNoAlarm() {
 	testkit.Stays(f.t, func() bool {
-		return f.Live() && must(f.Health(f.ctx)).Find(messages.PathProcess).Reason != messages.ReasonStuck
+		report := must(f.Health(f.ctx))
+		process := report.Find(messages.PathProcess)
+		return assert.True(f.t, f.Live()) && assert.NotEqual(f.t, messages.ReasonStuck, process.Reason, "%s", must(json.Marshal(report)))
 	}, 3*f.Options().StallTimeout, 20*time.Millisecond, "no goroutine is taken for stuck")
 }
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/postmortem"
-	"github.com/nodehealth/nodehealth/internal/testkit/drill"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -56,7 +56,7 @@ func awaitPostMortem(t *testing.T, h *actors.NodeHealth, holds func(*messages.Po
 }
 
 func TestARunThatIsDrainedWhileStalledEndedStalled(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		r := newRecorded(t)
 		for restarts := 1; restarts <= 2; restarts++ {
 			h, s := r.run(stallsQuickly), newSnag(t)

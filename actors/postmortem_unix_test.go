@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodehealth/nodehealth/internal/testkit/drill"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
 func TestAHungDiskBlocksNothing(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		r := newRecorded(t)
 		// Opening a named pipe that has no writer hangs, as a file on a dead mount does.
 		pipe := filepath.Join(r.dir, "run-000001", "run.json")

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -104,23 +105,26 @@ func TestRealStarvationIsSeen(t *testing.T) {
 }
 
 func TestRealMemoryPressureIsSeen(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	details := watchProcess(t)
-	// The collector must trace all of this at every cycle, and can never get under the limit.
-	live := make([]*int, 1<<20)
-	for i := range live {
-		live[i] = new(int)
-	}
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 20))
-	var seen atomic.Bool
-	var allocator sync.WaitGroup
-	defer allocator.Wait()
-	defer seen.Store(true)
-	allocator.Go(func() {
-		for garbage := new(atomic.Pointer[[4096]byte]); !seen.Load(); {
-			garbage.Store(new([4096]byte))
+	testkit.Alone(t, func(t *testing.T) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+		details := watchProcess(t)
+		details() // the runtime overlooks whatever came before its first reading
+		// The collector must trace all of this at every cycle, and can never get under the limit.
+		live := make([]*int, 1<<20)
+		for i := range live {
+			live[i] = new(int)
 		}
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 20))
+		var seen atomic.Bool
+		var allocator sync.WaitGroup
+		defer allocator.Wait()
+		defer seen.Store(true)
+		allocator.Go(func() {
+			for garbage := new(atomic.Pointer[[4096]byte]); !seen.Load(); {
+				garbage.Store(new([4096]byte))
+			}
+		})
+		eventually(t, func() bool { return !details().LastMemoryPressure.IsZero() }, "memory pressure")
+		runtime.KeepAlive(live)
 	})
-	eventually(t, func() bool { return !details().LastMemoryPressure.IsZero() }, "memory pressure")
-	runtime.KeepAlive(live)
 }

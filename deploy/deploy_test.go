@@ -10,7 +10,11 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 )
+
+func TestMain(m *testing.M) { drill.Main(m) }
 
 const (
 	patience = time.Minute

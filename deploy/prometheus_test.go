@@ -122,13 +122,18 @@ func (p prometheus) await(t *testing.T, query string) (samples []sample) {
 
 var selector = regexp.MustCompile(`nodehealth_(ready|live|\w+\{[^}]*\})`)
 
-func TestDrillPrometheusTellsAlertmanagerOfAnOutage(t *testing.T) {
-	t.Parallel()
+// startMonitoredLedger returns once Prometheus has seen the ledger ready.
+func startMonitoredLedger(t *testing.T) (*ledger.Ledger, prometheus, *alertmanager) {
 	l := ledger.Start(t, ledger.Config{Args: []string{"--gossip", "127.0.0.1:0"}})
 	alerts := startAlertmanager(t)
 	p := startPrometheus(t, l.URL, "alerting: {alertmanagers: [{static_configs: [{targets: ['"+alerts.addr+"']}]}]}\n")
 	p.await(t, "nodehealth_ready == 1")
+	return l, p, alerts
+}
 
+func TestDrillPrometheusTellsAlertmanagerOfAnOutage(t *testing.T) {
+	t.Parallel()
+	l, p, alerts := startMonitoredLedger(t)
 	l.SetFault("store-outage")
 	l.SetFault("stream-outage")
 	p.await(t, `ALERTS{alertname="NodeHealthNoNodeReady", job="ledger"}`)
@@ -142,7 +147,12 @@ func TestDrillPrometheusTellsAlertmanagerOfAnOutage(t *testing.T) {
 	l.ClearFault("stream-outage")
 	p.await(t, `absent(ALERTS{alertname=~"NodeHealth(NoNodeReady|StoreDown)"})`)
 	alerts.await(t, "resolved NodeHealthNoNodeReady")
+}
 
+func TestDrillTheAlertsAndTheDashboardNameRealSeries(t *testing.T) {
+	t.Parallel()
+	l, p, alerts := startMonitoredLedger(t)
+	l.SetFault("stream-outage") // some series exist only once there has been an error
 	l.Reload(ledger.ShortOptions + "observeOnly: true")
 	l.SetFault("actor-deadlock")
 	assert.Contains(t, alerts.await(t, "firing NodeHealthRestartPutOff").Annotations["summary"], "observeOnly")
@@ -158,7 +168,11 @@ func TestDrillPrometheusTellsAlertmanagerOfAnOutage(t *testing.T) {
 		}
 	}
 	checkDashboard(t, p, page, func(row string) bool { return row != serviceRow })
+}
 
+func TestDrillPrometheusTellsAlertmanagerOfANodeThatIsGone(t *testing.T) {
+	t.Parallel()
+	l, p, alerts := startMonitoredLedger(t)
 	l.Kill()
 	alerts.await(t, "firing NodeHealthNoNodeReporting")
 	p.await(t, `absent_over_time(nodehealth_ready[4s])`) // twice as long as the rule looks back here

@@ -55,7 +55,7 @@ func open(t *testing.T, node *drill.Node, endpoints string, opts ...backends.Opt
 func second[T any](_ T, err error) error { return err }
 
 func TestDrillOutages(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		members, endpoints := startCluster(t, 1)
 		drill.Outages(t, members[0], func(t *testing.T, node *drill.Node) []drill.Client {
 			client := open(t, node, endpoints, backends.AsPrimary())

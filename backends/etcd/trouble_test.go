@@ -35,7 +35,7 @@ func keepCalling(t *testing.T, call func(context.Context) error) {
 }
 
 func TestDrillNoSpace(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		_, endpoints := startCluster(t, 1, "--quota-backend-bytes", "1000000")
 		ctx, idle, reader, writer := t.Context(), drill.NewNode(t), drill.NewNode(t, drill.Patient), drill.NewNode(t)
 		writer.StayLive()
@@ -89,7 +89,7 @@ func TestInputThatRuinsACallCountsAsNothing(t *testing.T) {
 }
 
 func TestCallsThatDoNotReturnAreSeen(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		_, endpoints := startCluster(t, 1)
 		box, node := drill.NewMiddlebox(t, endpoints), drill.NewNode(t, func(o *actors.Options) { o.FailureWindow = time.Hour })
 		client := open(t, node, box.Addr, backends.AsPrimary())

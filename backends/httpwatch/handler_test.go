@@ -22,7 +22,6 @@ import (
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/backends/httpwatch"
 	"github.com/nodehealth/nodehealth/internal/testkit"
-	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 	"github.com/nodehealth/nodehealth/probes"
 )
@@ -321,7 +320,7 @@ func TestHowRequestsEnd(t *testing.T) {
 }
 
 func TestADeadlockIsFoundAmongTenThousandRequestsThatCostNoGoroutine(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		r := newRig(t)
 		r.mux.HandleFunc("/poll", r.hang)
 		r.mux.HandleFunc("/orders", r.deadlock)

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/backends/httpwatch"
-	"github.com/nodehealth/nodehealth/internal/testkit/drill"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -33,7 +33,7 @@ func (r *rig) timed(side string, timeout time.Duration) http.Handler {
 
 // Any other goroutine of this package that is busy might hold the lock. So the test runs alone, and starts no client.
 func TestADeadlockBehindATimeoutHandler(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		var lock sync.Mutex
 		lock.Lock()
 		release := sync.OnceFunc(lock.Unlock)

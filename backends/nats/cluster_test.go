@@ -39,7 +39,7 @@ func startCluster(t *testing.T) (members []*server.Server) {
 }
 
 func TestDrillOneServerOfThreeIsNoOutageAndALostQuorumIs(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		members, node, config := startCluster(t), drill.NewNode(t), eventsConfig
 		client, events := open(t, node, members[0].ClientURL())
 		config.Replicas = 3

@@ -153,7 +153,7 @@ type restartable struct{ *natsd.Server }
 func (s restartable) Start() { s.Restart() }
 
 func TestDrillOutages(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		server := natsd.Start(t)
 		drill.Outages(t, restartable{server}, func(t *testing.T, node *drill.Node) []drill.Client {
 			client, events := open(t, node, server.URL)

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	natshealth "github.com/nodehealth/nodehealth/backends/nats"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/internal/testkit/natsd"
 	"github.com/nodehealth/nodehealth/messages"
@@ -103,7 +104,7 @@ func TestDrillAConnectionThatDiedUnnoticedIsReplaced(t *testing.T) {
 }
 
 func TestDrillAStreamThatIsOverrun(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		overrun, err := server.NewServer(&server.Options{
 			Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true,
 			StreamMaxBufferedSize: 1, // so that no message has room in its queue
@@ -175,7 +176,7 @@ func TestAsynchronousPublishes(t *testing.T) {
 }
 
 func TestAPublishThatGetsNoReplyIsSeenAsUnderWay(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		box, node := drill.NewMiddlebox(t, strings.TrimPrefix(natsd.Start(t).URL, "nats://")), drill.NewNode(t)
 		_, events := openEvents(t, node, box.Addr, eventsConfig)
 		box.Forget()

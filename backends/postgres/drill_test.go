@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/backends"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -19,7 +20,7 @@ import (
 const insert = "insert into events default values"
 
 func TestDrillOutages(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		s := startServer(t)
 		drill.Outages(t, s, func(t *testing.T, node *drill.Node) (clients []drill.Client) {
 			for name, open := range pools {
@@ -48,7 +49,7 @@ func eachPool(t *testing.T, test func(t *testing.T, open func(*drill.Node, strin
 }
 
 func TestDrillPoolFullDuringAnOutageIsLive(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		s := startServer(t)
 		node := drill.NewNode(t)
 		node.StayLive()
@@ -73,7 +74,7 @@ func TestDrillPoolFullDuringAnOutageIsLive(t *testing.T) {
 }
 
 func TestDrillReadOnly(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		s := startServer(t)
 		node := drill.NewNode(t)
 		node.StayLive()

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/backends/postgres"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -59,7 +60,7 @@ var pooler = map[string]func(incident){
 }
 
 func TestDrillAFrozenServerBehindPgBouncerIsAnOutage(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		s := startServer(t)
 		i := newIncident(t, s, "node", openPgx).behindPgBouncer(3)
 		p := i.open(2)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/backends"
 	redishealth "github.com/nodehealth/nodehealth/backends/redis"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 	"github.com/nodehealth/nodehealth/messages"
 )
@@ -42,7 +43,7 @@ func (s *server) open(t *testing.T, node *drill.Node) *redishealth.Client {
 }
 
 func TestDrillOutages(t *testing.T) {
-	drill.Aside(t, func(t *testing.T) {
+	testkit.Aside(t, func(t *testing.T) {
 		s := startServer(t)
 		drill.Outages(t, s, func(t *testing.T, node *drill.Node) []drill.Client {
 			client := s.open(t, node)

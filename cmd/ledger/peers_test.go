@@ -99,9 +99,7 @@ func TestDrillADeadlockOnFourPeers(t *testing.T) {
 	t.Parallel()
 	sideBySide(t, map[string]func(*testing.T){
 		"that comes back with each start": func(t *testing.T) {
-			if testkit.UnderRace {
-				t.Skip("it takes 36s, and the other half runs the same code")
-			}
+			testkit.OnlyInSoak(t) // it takes 36s, and the simulated fleets prove the same
 			d := deadlockFour(t)
 			d.supervise(func(l *ledger.Ledger) {
 				for d.restartAtFailure(l, (*testkit.Process).Kill, drillLength) {

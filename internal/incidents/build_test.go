@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/version"
 	"io/fs"
-	"log"
 	"os"
 	"os/exec"
 	"path"
@@ -23,6 +22,7 @@ import (
 	_ "github.com/nodehealth/nodehealth/backends/sqlwatch"
 	"github.com/nodehealth/nodehealth/internal/incidents/testdata/shop/plan"
 	"github.com/nodehealth/nodehealth/internal/testkit"
+	"github.com/nodehealth/nodehealth/internal/testkit/drill"
 )
 
 const (
@@ -32,22 +32,13 @@ const (
 	otherModule = "example.com/" + string(plan.Gateway)
 )
 
-// shops has the programs that were built, by toolchain. The tests share them, since each takes seconds to link.
+// shops has the programs that were built, by toolchain.
 var shops = struct {
 	sync.Mutex
-	dir   string
 	built map[string]string
 }{built: map[string]string{}}
 
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "shops")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
-	shops.dir = dir
-	m.Run()
-}
+func TestMain(m *testing.M) { drill.Main(m) }
 
 // buildShop returns the path of the shop's program. An empty toolchain is the one that runs the test.
 //
@@ -61,23 +52,28 @@ func buildShop(t *testing.T, toolchain string) string {
 		return program
 	}
 
-	dir := filepath.Join(shops.dir, "shop"+toolchain)
+	goVersion := cmp.Or(toolchain, runtime.Version())
 	files := shopFiles(t)
-	addModuleFiles(t, files, version.Lang(cmp.Or(toolchain, runtime.Version())))
-	for name, text := range files {
-		require.NoError(t, os.MkdirAll(filepath.Join(dir, path.Dir(name)), 0o755))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
-	}
-
-	program := filepath.Join(dir, "shop.exe")
-	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-w", fmt.Sprint("-race=", testkit.UnderRace), "-o", program)
-	build.Dir = dir
-	build.Env = append(os.Environ(), "GOWORK=off")
-	if toolchain != "" {
-		build.Env = append(build.Env, "GOTOOLCHAIN="+toolchain, "GOROOT=")
-	}
-	output, err := build.CombinedOutput()
-	require.NoError(t, err, "build the shop: %s", output)
+	addModuleFiles(t, files, version.Lang(goVersion))
+	key, err := filepath.Abs(fmt.Sprint("shop-", goVersion, "-race-", testkit.UnderRace))
+	require.NoError(t, err)
+	program, err := testkit.Link(key, func(program, dir string) error {
+		require.NoError(t, os.RemoveAll(dir))
+		for name, text := range files {
+			require.NoError(t, os.MkdirAll(filepath.Join(dir, path.Dir(name)), 0o755))
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+		}
+		build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-w", fmt.Sprint("-race=", testkit.UnderRace), "-o", program)
+		build.Dir = dir
+		build.Env = append(os.Environ(), "GOWORK=off")
+		if toolchain != "" {
+			build.Env = append(build.Env, "GOTOOLCHAIN="+toolchain, "GOROOT=")
+		}
+		output, err := build.CombinedOutput()
+		require.NoError(t, err, "build the shop: %s", output)
+		return nil
+	})
+	require.NoError(t, err)
 	shops.built[toolchain] = program
 	return program
 }

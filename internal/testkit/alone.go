@@ -41,6 +41,15 @@ func Alone(t *testing.T, test func(*testing.T)) {
 	}
 }
 
+// Aside is [Alone], in parallel with the package's other tests. The test may set its process's environment.
+func Aside(t *testing.T, test func(*testing.T)) {
+	t.Helper()
+	if os.Getenv(aloneVariable) == "" {
+		t.Parallel()
+	}
+	Alone(t, test)
+}
+
 // EachAlone runs all the cases at once, each by [Alone]. They mostly wait, and t.Parallel would take them a core's
 // worth at a time.
 func EachAlone[Case any](t *testing.T, cases map[string]Case, run func(*testing.T, Case)) {

@@ -36,7 +36,7 @@ func Program(t testing.TB, name, installCommand string) string {
 	return ""
 }
 
-// OnlyInSoak skips a test whose server takes too long to install for CI. scripts/soak runs those named TestSoak.
+// OnlyInSoak skips a test that takes too long for CI, or whose server does.
 func OnlyInSoak(t testing.TB) {
 	t.Helper()
 	if os.Getenv("NODEHEALTH_SOAK") == "" {
@@ -55,7 +55,20 @@ func Build(pkg string) (path string, err error) {
 }
 
 func compile(pkg string) (string, error) {
-	path, err := executablePath(pkg)
+	source, err := goCommand("list", "-find", "-buildvcs=false", "-f", "{{.Dir}}", pkg)
+	if err != nil {
+		return "", err
+	}
+	return Link(source, func(output, _ string) error {
+		_, err := goCommand("build", "-race=false", "-buildvcs=false", "-o", output, pkg)
+		return err
+	})
+}
+
+// Link returns the path of a program that build writes to output. Each key has one path in the user's cache directory,
+// and a folder beside it for generated source. So the go command finds its earlier work, and does not repeat it.
+func Link(key string, build func(output, folder string) error) (string, error) {
+	path, err := executablePath(key)
 	if err != nil {
 		return "", err
 	}
@@ -71,24 +84,20 @@ func compile(pkg string) (string, error) {
 	_ = os.Remove(next)
 	_ = os.Link(path, next)
 	defer os.Remove(next)
-	if _, err := goCommand("build", "-race=false", "-buildvcs=false", "-o", next, pkg); err != nil {
+	if err := build(next, path+".source"); err != nil {
 		return "", err
 	}
 	return path, os.Rename(next, path)
 }
 
-// executablePath depends on the source directory, so checkouts do not collide.
-func executablePath(pkg string) (string, error) {
-	source, err := goCommand("list", "-find", "-buildvcs=false", "-f", "{{.Dir}}", pkg)
-	if err != nil {
-		return "", err
-	}
+// executablePath ends in the last element of the key. A key has the checkout's path in it, so checkouts do not collide.
+func executablePath(key string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "nodehealth-tests", fmt.Sprintf("%.8x", sha256.Sum256([]byte(source))))
-	name := filepath.Base(source)
+	dir := filepath.Join(cache, "nodehealth-tests", fmt.Sprintf("%.8x", sha256.Sum256([]byte(key))))
+	name := filepath.Base(key)
 	if runtime.GOOS == "windows" {
 		name += ".exe"
 	}

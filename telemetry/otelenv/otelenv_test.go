@@ -182,14 +182,16 @@ func TestNothingIsGlobalUnlessAsked(t *testing.T) {
 }
 
 func TestShutdownReturnsThoughTheCollectorHangs(t *testing.T) {
-	c := sendTo(t, collector.HTTP)
-	c.Delay(time.Hour)
-	t.Setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "3600000")
-	sdk := setup(t)
-	emitOneOfEach(t, sdk)
+	testkit.Aside(t, func(t *testing.T) {
+		c := sendTo(t, collector.HTTP)
+		c.Delay(time.Hour)
+		t.Setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "3600000")
+		sdk := setup(t)
+		emitOneOfEach(t, sdk)
 
-	assert.ErrorIs(t, sdk.Shutdown(context.Background()), context.DeadlineExceeded)
-	assert.Equal(t, 3, c.Requests(), "each signal gets its try")
+		assert.ErrorIs(t, sdk.Shutdown(context.Background()), context.DeadlineExceeded)
+		assert.Equal(t, 3, c.Requests(), "each signal gets its try")
+	})
 }
 
 func TestAStallIsSentAtOnceThroughAWrappedHandler(t *testing.T) {

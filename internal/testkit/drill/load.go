@@ -24,13 +24,6 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
-// Aside runs a test in a process of its own, in parallel with the package's other tests. It is for a test that counts
-// the process's sockets or goroutines, or whose verdicts rest on the process's stacks.
-func Aside(t *testing.T, test func(*testing.T)) {
-	t.Parallel()
-	testkit.Alone(t, test)
-}
-
 // Together runs subtests that mostly wait, so many at a time. t.Parallel would allow only one for each core.
 func Together(t *testing.T, atOnce int, tests map[string]func(*testing.T)) {
 	var running sync.WaitGroup

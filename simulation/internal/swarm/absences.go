@@ -1,7 +1,6 @@
 package swarm
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -55,7 +54,7 @@ func (d *drawing) drawAbsences() {
 		d.untilTheTrial(&i)
 		d.admit(i)
 	}
-	slices.SortStableFunc(d.incidents, func(a, b incident) int { return cmp.Compare(a.at, b.at) })
+	d.sortIncidents()
 }
 
 // period is the time between two runs of the scheduled job.

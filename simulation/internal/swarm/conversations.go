@@ -93,5 +93,5 @@ func (d *drawing) drawConversations() {
 		}
 	}
 	d.incidents = append(d.incidents, drawn...)
-	slices.SortStableFunc(d.incidents, func(a, b incident) int { return cmp.Compare(a.at, b.at) })
+	d.sortIncidents()
 }

@@ -35,7 +35,7 @@ func (d *drawing) drawIncidents() {
 			d.admit(companion)
 		}
 	}
-	slices.SortStableFunc(d.incidents, func(a, b incident) int { return cmp.Compare(a.at, b.at) })
+	d.sortIncidents()
 }
 
 func (d *drawing) targets(f fault) []string {
@@ -76,4 +76,9 @@ func (d *drawing) admit(i incident) {
 	if i.over() <= d.duration && !slices.ContainsFunc(d.incidents, fights) {
 		d.incidents = append(d.incidents, i)
 	}
+}
+
+// sortIncidents must end each step of a drawing, because the next step picks its moments from the incidents by their order.
+func (d *drawing) sortIncidents() {
+	slices.SortStableFunc(d.incidents, func(a, b incident) int { return cmp.Compare(a.at, b.at) })
 }

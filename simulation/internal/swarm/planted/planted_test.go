@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/simulation/internal/scenario"
 )
 
@@ -53,10 +54,14 @@ func plant(t *testing.T) program {
 	}
 	overlay, err := json.Marshal(map[string]map[string]string{"Replace": copies})
 	require.NoError(t, err)
-	overlayFile, binary := filepath.Join(folder, "overlay.json"), filepath.Join(folder, "nodehealth.exe")
+	overlayFile := filepath.Join(folder, "overlay.json")
 	require.NoError(t, os.WriteFile(overlayFile, overlay, 0o600))
-	out, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-overlay", overlayFile, "-o", binary, filepath.Join(root, "cmd/nodehealth")).CombinedOutput()
-	require.NoError(t, err, "%s", out)
+	binary, err := testkit.Link(filepath.Join(root, "planted"), func(binary, _ string) error {
+		out, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-overlay", overlayFile, "-o", binary, filepath.Join(root, "cmd/nodehealth")).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		return nil
+	})
+	require.NoError(t, err)
 	return program(binary)
 }
 
