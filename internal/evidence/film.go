@@ -59,7 +59,13 @@ func (o Observer) develop(recorded []byte, abandoned func() error) (film waitgra
 		film.Goroutines = append(film.Goroutines, d.finish(g))
 	}
 	slices.SortFunc(film.Goroutines, func(a, b waitgraph.Goroutine) int { return int(a.ID) - int(b.ID) })
-	markClients(slices.Collect(maps.Values(d.byFrames)))
+	stacks := slices.Collect(maps.Values(d.byFrames))
+	markClients(stacks)
+	if slices.ContainsFunc(stacks, func(s *waitgraph.Stack) bool { return s.Wait == waitgraph.OnLock }) {
+		for key, stack := range d.stacks {
+			stack.Locking = lockingOf(slices.Collect(key.stack.Frames()))
+		}
+	}
 	return film
 }
 
@@ -216,7 +222,6 @@ func (d *developer) stack(key stackKey) *waitgraph.Stack {
 	stack := d.byFrames[string(identity)]
 	if stack == nil {
 		stack = d.observer.read(slices.DeleteFunc(frames, isGoexit), key.state)
-		stack.Locking = lockingOf(slices.Collect(key.stack.Frames()))
 		d.byFrames[string(identity)] = stack
 	}
 	d.stacks[key] = stack

@@ -92,7 +92,7 @@ func (o Observer) read(frames []messages.Frame, state string) *waitgraph.Stack {
 		work = frames[:entry]
 	}
 	s.Line, _ = MainModule().Line(work)
-	for _, f := range work {
+	for i, f := range work {
 		by, name := MainModule().author(f), packageOf(f.Function)
 		if by >= byDependency && !inAny(f.Function, primitives) {
 			s.Functions = append(s.Functions, f.Function)
@@ -100,7 +100,7 @@ func (o Observer) read(frames []messages.Frame, state string) *waitgraph.Stack {
 		if (by >= byDependency || !inAny(f.Function, plumbing)) && !slices.Contains(s.Runs, name) {
 			s.Runs = append(s.Runs, name)
 		}
-		s.HostCode = s.HostCode || by == byHost
+		s.HostCode = s.HostCode || by == byHost && !wrapsConnection(work, i)
 	}
 	if has(frames, protoActor+"/actor.(*defaultMailbox)") {
 		s.Runs = append(s.Runs, actorCode)
@@ -114,6 +114,12 @@ func (o Observer) read(frames []messages.Frame, state string) *waitgraph.Stack {
 	readWait(s, work, state)
 	s.Place, s.Busy = placesOf(s)
 	return s
+}
+
+// wrapsConnection reports whether a frame only passes a read on to a socket. A driver's reader stays the driver's
+// own, even if the host has given it a wrapped connection.
+func wrapsConnection(frames []messages.Frame, i int) bool {
+	return i > 0 && frames[i-1].Function == "net.(*conn).Read" && strings.HasSuffix(frames[i].Function, ".Read")
 }
 
 func isBystander(frames []messages.Frame) bool {

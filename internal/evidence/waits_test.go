@@ -47,3 +47,9 @@ func TestADependencyIsAClientWhileItReadsASocketAndNotWhileItOnlyAccepts(t *test
 		assert.Equal(t, want, waiter.Wait, socketCall)
 	}
 }
+
+func TestAWrappedConnectionDoesNotMakeADriversReaderTheHosts(t *testing.T) {
+	read := []string{"internal/poll.(*FD).Read", "net.(*conn).Read", "main.(*meteredConn).Read"}
+	assert.False(t, stackOf(stateParked, append(read, "corp.io/queue.readLoop")...).HostCode)
+	assert.True(t, stackOf(stateParked, append(read, "corp.io/queue.Get", "main.refresh")...).HostCode)
+}
