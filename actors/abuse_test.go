@@ -66,25 +66,27 @@ func TestAMillionFailedCallsGrowNothing(t *testing.T) {
 }
 
 func TestTenThousandProbesThatNeverReturn(t *testing.T) {
-	const stores = 10_000
-	h := realNode(t, changed(func(o *actors.Options) { o.StoreDownAfter, o.SampleInterval = time.Hour, 100*time.Millisecond }))
-	release := make(chan struct{})
-	defer close(release) // also after a failure, or later tests would find these goroutines
-	var probes, samples atomic.Int64
-	for i := range stores {
-		must(h.AddSecondaryStore(fmt.Sprint("deaf-", i), func(context.Context) error { probes.Add(1); <-release; return nil }))
-	}
-	must(h.AddStore("events", func(context.Context) error { samples.Add(1); return nil }))
-	goroutines := runtime.NumGoroutine()
-	h.Start()
-	h.SetState(messages.Running)
+	testkit.Aside(t, func(t *testing.T) {
+		const stores = 10_000
+		h := realNode(t, changed(func(o *actors.Options) { o.StoreDownAfter, o.SampleInterval = time.Hour, 100*time.Millisecond }))
+		release := make(chan struct{})
+		defer close(release) // also after a failure, or later tests would find these goroutines
+		var probes, samples atomic.Int64
+		for i := range stores {
+			must(h.AddSecondaryStore(fmt.Sprint("deaf-", i), func(context.Context) error { probes.Add(1); <-release; return nil }))
+		}
+		must(h.AddStore("events", func(context.Context) error { samples.Add(1); return nil }))
+		goroutines := runtime.NumGoroutine()
+		h.Start()
+		h.SetState(messages.Running)
 
-	eventually(t, func() bool { return probes.Load() >= int64(stores) && samples.Load() >= 10 && h.Ready() }, "the healthy store is still probed")
-	assert.Equal(t, int64(stores), probes.Load())
-	assert.True(t, h.Live())
-	assert.Equal(t, messages.ReasonNeverConnected, statusAt(t, h, "secondaryStores").Reason)
-	require.ErrorContains(t, h.Close(), fmt.Sprintf("and %d more", stores-20))
-	eventually(t, func() bool { return runtime.NumGoroutine() <= goroutines+stores+5 }, "one goroutine for each probe")
+		eventually(t, func() bool { return probes.Load() >= int64(stores) && samples.Load() >= 10 && h.Ready() }, "the healthy store is still probed")
+		assert.Equal(t, int64(stores), probes.Load())
+		assert.True(t, h.Live())
+		assert.Equal(t, messages.ReasonNeverConnected, statusAt(t, h, "secondaryStores").Reason)
+		require.ErrorContains(t, h.Close(), fmt.Sprintf("and %d more", stores-20))
+		eventually(t, func() bool { return runtime.NumGoroutine() <= goroutines+stores+5 }, "one goroutine for each probe")
+	})
 }
 
 func TestAHundredThousandActorsThatComeAndGo(t *testing.T) {

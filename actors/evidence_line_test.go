@@ -234,11 +234,13 @@ func TestTheLine(t *testing.T) {
 }
 
 func TestWorkThatMovesHasNoEvidence(t *testing.T) {
-	f := newField(t)
-	commands := must(f.AddCommands("accounts"))
-	assert.Zero(t, testing.AllocsPerRun(1, command(commands, func() {})), "even while Begin notes its caller")
-	f.work.Go(func() { f.every(time.Millisecond, command(commands, func() {})) })
-	testkit.Stays(t, func() bool { return len(must(f.Health(f.ctx)).Evidence) == 0 }, f.Options().StallTimeout, 20*time.Millisecond, "there is no evidence")
+	testkit.Aside(t, func(t *testing.T) {
+		f := newField(t)
+		commands := must(f.AddCommands("accounts"))
+		assert.Zero(t, testing.AllocsPerRun(1, command(commands, func() {})), "even while Begin notes its caller")
+		f.work.Go(func() { f.every(time.Millisecond, command(commands, func() {})) })
+		testkit.Stays(t, func() bool { return len(must(f.Health(f.ctx)).Evidence) == 0 }, f.Options().StallTimeout, 20*time.Millisecond, "there is no evidence")
+	})
 }
 
 func TestAnOrphanOnTheNetworkIsNoDeadlock(t *testing.T) {

@@ -99,7 +99,11 @@ func (f *field) webServer(http2 bool) (get func(path string)) {
 	}
 }
 
+// onNetwork holds a lock meanwhile, so that it can play the holder of any other.
 func (f *field) onNetwork() {
+	var held sync.Mutex
+	held.Lock()
+	defer held.Unlock()
 	if conn, err := net.Dial("tcp", f.silentServer()); err == nil {
 		context.AfterFunc(f.ctx, func() { _ = conn.Close() })
 		_, _ = bufio.NewReader(conn).ReadByte()

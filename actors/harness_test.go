@@ -21,7 +21,7 @@ import (
 
 func TestMain(m *testing.M) {
 	if !testkit.UnderRace {
-		_ = flag.Set("test.parallel", "4") // the parallel tests mostly wait, so they need no core each
+		_ = flag.Set("test.parallel", "5") // the parallel tests mostly wait, so they need no core each
 	}
 	goleak.VerifyTestMain(m)
 }

@@ -36,6 +36,7 @@ func (m misbehaving) Shutdown(context.Context) error                  { return n
 func (m misbehaving) ForceFlush(context.Context) error                { return nil }
 
 func TestHostCodeThatBlocksPanicsOrExitsHarmsOnlyItself(t *testing.T) {
+	t.Parallel()
 	release := make(chan struct{})
 	defer close(release)
 	testkit.EachAlone(t, map[string]misbehaving{

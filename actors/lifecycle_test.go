@@ -17,6 +17,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/seam"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -150,21 +151,23 @@ func TestCloseDropsProbesAndStopsWatchedTime(t *testing.T) {
 }
 
 func TestCloseLeavesNoGoroutineButThoseItNames(t *testing.T) {
-	others := goleak.IgnoreCurrent()
-	h := realNode(t)
-	release := make(chan struct{})
-	var entered atomic.Int32
-	must(h.AddStore("polite", func(ctx context.Context) error { entered.Add(1); <-ctx.Done(); return ctx.Err() }))
-	must(h.AddStore("deaf", func(context.Context) error { entered.Add(1); <-release; return nil }))
-	must(h.AddPool("drivers", func(ctx context.Context, _ func()) error { entered.Add(1); <-ctx.Done(); return ctx.Err() }))
-	h.Start()
-	h.SetState(messages.Running)
-	eventually(t, func() bool { return entered.Load() == 3 }, "all are inside the host's code")
+	testkit.Aside(t, func(t *testing.T) {
+		others := goleak.IgnoreCurrent()
+		h := realNode(t)
+		release := make(chan struct{})
+		var entered atomic.Int32
+		must(h.AddStore("polite", func(ctx context.Context) error { entered.Add(1); <-ctx.Done(); return ctx.Err() }))
+		must(h.AddStore("deaf", func(context.Context) error { entered.Add(1); <-release; return nil }))
+		must(h.AddPool("drivers", func(ctx context.Context, _ func()) error { entered.Add(1); <-ctx.Done(); return ctx.Err() }))
+		h.Start()
+		h.SetState(messages.Running)
+		eventually(t, func() bool { return entered.Load() == 3 }, "all are inside the host's code")
 
-	require.EqualError(t, h.Close(), "the health runtime is closed, but the host's code has not returned: the probe of stores/deaf")
-	close(release)
-	require.NoError(t, h.Close())
-	goleak.VerifyNone(t, others)
+		require.EqualError(t, h.Close(), "the health runtime is closed, but the host's code has not returned: the probe of stores/deaf")
+		close(release)
+		require.NoError(t, h.Close())
+		goleak.VerifyNone(t, others)
+	})
 }
 
 func TestAPlainMockClockDrivesItATickAtATime(t *testing.T) {

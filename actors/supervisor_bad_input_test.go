@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodehealth/nodehealth/actors"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -38,44 +39,46 @@ func errorThatWrapsItself(through func(error) error) error {
 }
 
 func TestSupervisorSurvivesBadErrors(t *testing.T) {
-	const markup = "\x1b[2J<script>alert(1)</script>"
-	for name, c := range map[string]struct {
-		err  error
-		text string
-	}{
-		"Error panics":       {errorByFunction(func() string { panic("boom") }), "panicked"},
-		"a typed nil":        {(*fs.PathError)(nil), "panicked"},
-		"it wraps itself":    {errorThatWrapsItself(func(err error) error { return err }), "wraps itself"},
-		"it joins itself":    {errorThatWrapsItself(func(err error) error { return errors.Join(io.EOF, err, err) }), "wraps itself"},
-		"100 MB":             {errors.New(strings.Repeat("x", 100<<20)), strings.Repeat("x", 4096)},
-		"invalid UTF-8":      {errors.New("caf\xe9s"), "caf\uFFFDs"},
-		"escapes and markup": {errors.New(markup), markup},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := simulatedIngest(t)
-			r.runTo(messages.PhaseConnect, c.err)
-			r.TaskEnded(c.err)
-			slog.New(r.LogHandler(nil)).Error("failed", "error", c.err)
-			r.runTo(messages.PhaseConnect, actors.StreamError(c.err))
-			_ = r.Run(t.Context(), func(context.Context, *actors.Run) error { panic(c.err) })
+	testkit.Aside(t, func(t *testing.T) {
+		const markup = "\x1b[2J<script>alert(1)</script>"
+		for name, c := range map[string]struct {
+			err  error
+			text string
+		}{
+			"Error panics":       {errorByFunction(func() string { panic("boom") }), "panicked"},
+			"a typed nil":        {(*fs.PathError)(nil), "panicked"},
+			"it wraps itself":    {errorThatWrapsItself(func(err error) error { return err }), "wraps itself"},
+			"it joins itself":    {errorThatWrapsItself(func(err error) error { return errors.Join(io.EOF, err, err) }), "wraps itself"},
+			"100 MB":             {errors.New(strings.Repeat("x", 100<<20)), strings.Repeat("x", 4096)},
+			"invalid UTF-8":      {errors.New("caf\xe9s"), "caf\uFFFDs"},
+			"escapes and markup": {errors.New(markup), markup},
+		} {
+			t.Run(name, func(t *testing.T) {
+				r := simulatedIngest(t)
+				r.runTo(messages.PhaseConnect, c.err)
+				r.TaskEnded(c.err)
+				slog.New(r.LogHandler(nil)).Error("failed", "error", c.err)
+				r.runTo(messages.PhaseConnect, actors.StreamError(c.err))
+				_ = r.Run(t.Context(), func(context.Context, *actors.Run) error { panic(c.err) })
 
-			stored := r.history().Errors
-			require.Len(t, stored, 4)
-			for _, entry := range stored[:3] {
-				assert.Contains(t, entry.Message, c.text)
-				assert.LessOrEqual(t, len(entry.Message), 4096)
-			}
-			require.Len(t, r.logs(), 1)
-			assert.LessOrEqual(t, len(r.logs()[0].Attributes["error"]), 4096)
-			r.expect(messages.SupervisorUnhealthy, messages.ReasonRunsFailing)
+				stored := r.history().Errors
+				require.Len(t, stored, 4)
+				for _, entry := range stored[:3] {
+					assert.Contains(t, entry.Message, c.text)
+					assert.LessOrEqual(t, len(entry.Message), 4096)
+				}
+				require.Len(t, r.logs(), 1)
+				assert.LessOrEqual(t, len(r.logs()[0].Attributes["error"]), 4096)
+				r.expect(messages.SupervisorUnhealthy, messages.ReasonRunsFailing)
 
-			for range 3 {
-				r.runClean()
-			}
-			r.expect(messages.SupervisorRunning, "")
-			assert.True(t, r.health.Ready() && r.health.Live())
-		})
-	}
+				for range 3 {
+					r.runClean()
+				}
+				r.expect(messages.SupervisorRunning, "")
+				assert.True(t, r.health.Ready() && r.health.Live())
+			})
+		}
+	})
 }
 
 func TestSupervisorIsNotHeldUpByAnErrorMethodThatBlocks(t *testing.T) {

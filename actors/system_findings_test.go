@@ -83,29 +83,31 @@ func hungConnection(t *testing.T) net.Conn {
 }
 
 func TestASenderToAFullMailboxSharesTheFindingOfItsOwner(t *testing.T) {
-	flood := func(s *stage, owner func(actor.Context)) {
-		s.begin(actors.Kind("prices", &pricer{}, actors.NotCritical())) // so that the clock is the sender's
-		full := s.spawn("pricer", pricerProps(owner, actor.WithMailbox(actor.Bounded(4))))
-		s.system.Root.Send(s.spawn("orders", clerkProps(func(ctx actor.Context) {
-			for range 20 {
-				ctx.Send(full, &quote{})
-			}
-		})), &order{})
-	}
-	const waits = `^"orders" waits for room in the full mailbox of "pricer" \(actors_test.quote\) at system_findings_test.go:\d+, which `
+	testkit.Aside(t, func(t *testing.T) {
+		flood := func(s *stage, owner func(actor.Context)) {
+			s.begin(actors.Kind("prices", &pricer{}, actors.NotCritical())) // so that the clock is the sender's
+			full := s.spawn("pricer", pricerProps(owner, actor.WithMailbox(actor.Bounded(4))))
+			s.system.Root.Send(s.spawn("orders", clerkProps(func(ctx actor.Context) {
+				for range 20 {
+					ctx.Send(full, &quote{})
+				}
+			})), &order{})
+		}
+		const waits = `^"orders" waits for room in the full mailbox of "pricer" \(actors_test.quote\) at system_findings_test.go:\d+, which `
 
-	testkit.EachAlone(t, map[string]func(*testing.T){"on the network": func(t *testing.T) {
-		s, conn := newRealStage(t, time.Second), hungConnection(t)
-		flood(s, func(actor.Context) { _, _ = io.Copy(io.Discard, conn) })
-		s.awaitFinding(messages.FindingUnclear, waits+`waits on the network`)
-	}, "deadlocked": func(t *testing.T) {
-		// The sender spins, which can leave gaps in the trace. A wait on a channel would then be unclear, since it may
-		// be a wait for a timer. A wait on a mutex cannot be.
-		s, snag := newRealStage(t, time.Second), newSnag(t)
-		flood(s, func(actor.Context) { snag.onLock() })
-		eventually(t, func() bool { return !s.Live() }, "a restart")
-		s.awaitFinding(messages.FindingInside, waits+`waits on a mutex`)
-	}}, func(t *testing.T, test func(*testing.T)) { test(t) })
+		testkit.EachAlone(t, map[string]func(*testing.T){"on the network": func(t *testing.T) {
+			s, conn := newRealStage(t, time.Second), hungConnection(t)
+			flood(s, func(actor.Context) { _, _ = io.Copy(io.Discard, conn) })
+			s.awaitFinding(messages.FindingUnclear, waits+`waits on the network`)
+		}, "deadlocked": func(t *testing.T) {
+			// The sender spins, which can leave gaps in the trace. A wait on a channel would then be unclear, since it may
+			// be a wait for a timer. A wait on a mutex cannot be.
+			s, snag := newRealStage(t, time.Second), newSnag(t)
+			flood(s, func(actor.Context) { snag.onLock() })
+			eventually(t, func() bool { return !s.Live() }, "a restart")
+			s.awaitFinding(messages.FindingInside, waits+`waits on a mutex`)
+		}}, func(t *testing.T, test func(*testing.T)) { test(t) })
+	})
 }
 
 // farAway stands for the actors of another node, which take messages and never reply.

@@ -211,6 +211,9 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		"the holder has hung since before any run, and the lock is taken through an interface": {
 			firstRun: true, work: locking(onLock, NeverLocks), others: []Goroutine{locking(hung, NeverLocks)}, usual: []*Stack{hung.Stack}, want: unclear,
 		},
+		"a holder whose code hides the lock has been in a store's call since before any run": {
+			firstRun: true, work: locking(onLock, LocksItself), others: []Goroutine{locking(inCall, NeverLocks)}, usual: []*Stack{inCall.Stack}, want: unclear,
+		},
 		"a holder whose code hides the lock hangs where it often was": {
 			work: locking(onLock, LocksItself), others: []Goroutine{locking(hung, NeverLocks)}, often: []*Stack{hung.Stack}, want: unclear,
 		},

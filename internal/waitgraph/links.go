@@ -345,8 +345,9 @@ func (w *walk) isUsual(s *step, n *node) bool {
 	staysInside := (woke || n.Stack.Wait == Sleeping) && n.networkedAt == 0 && (w.work.Store == "" || w.Finished > 0)
 	// A goroutine that is further on in the very function that waits has most likely passed the same lock.
 	isAhead := slices.Contains(n.Stack.Functions, s.Stack.Line.Function) && n.Stack.Line.Function != s.Stack.Line.Function
-	// Code can hide a lock from this test, so it clears only a goroutine that has been at its places all along.
-	holdsNoLock := s.Stack.Wait == OnLock && s.Stack.Locking == LocksItself && n.Stack.Locking == NeverLocks
+	// Code can hide a lock from this test, so it clears only a goroutine that has been at its places all along. A call to
+	// a store is never cleared, because a transaction is the usual way to hold a lock unseen.
+	holdsNoLock := s.Stack.Wait == OnLock && s.Stack.Locking == LocksItself && n.Stack.Locking == NeverLocks && n.call == "" && !n.Stack.InCall
 	if (staysInside || n.succeededAt > w.work.Since || holdsNoLock) && !isAhead {
 		history = s.before // it is no holder whose outage began with the node, so the work need not have moved beside it
 	}

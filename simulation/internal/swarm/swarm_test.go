@@ -6,6 +6,7 @@ import (
 	"math"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,10 @@ import (
 	"github.com/nodehealth/nodehealth/simulation/internal/swarm"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(800) // the heap is small, and collections would take much of the time
+	goleak.VerifyTestMain(m)
+}
 
 // fixedSeeds are few and cheap, and between them reach each fault, reason and stall twice. scripts/soak runs 10,000.
 // If a change to the draws leaves something unreached, add a seed that reaches it. Seeds 342, 382 and 2048 once failed.
