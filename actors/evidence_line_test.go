@@ -42,7 +42,8 @@ func (f *field) awaitEnd(of messages.Evidence) {
 	}, "its end")
 }
 
-// awaitNewer makes each try a short one. A goroutine that stayed in a try would look like a cause of the stall.
+// awaitNewer waits for later evidence with the same trigger. Its condition must not wait, because the runtime would
+// take that waiting goroutine for a cause of the stall.
 func (f *field) awaitNewer(than messages.Evidence) {
 	f.t.Helper()
 	eventually(f.t, func() bool {

@@ -99,7 +99,7 @@ func (f *field) webServer(http2 bool) (get func(path string)) {
 	}
 }
 
-// onNetwork holds a lock meanwhile, so that it can play the holder of any other.
+// onNetwork waits with a lock held. Tests take it for the holder of their own lock, and no stack can tell the two locks apart.
 func (f *field) onNetwork() {
 	var held sync.Mutex
 	held.Lock()
@@ -155,6 +155,24 @@ func (f *field) expect(kind messages.StallKind, finding messages.Finding, fact s
 	assert.Equal(f.t, finding, clock.Finding, clock.Fact)
 	assert.Contains(f.t, clock.Fact, fact)
 	assert.Equal(f.t, finding == messages.FindingInside || finding == messages.FindingUnknown, clock.Checkpoints == 3)
+}
+
+type turnstile struct{ mu sync.Mutex }
+
+//go:noinline
+func (t *turnstile) enter() (leave func()) {
+	t.mu.Lock()
+	return t.mu.Unlock
+}
+
+// holdDuringRead holds a lock, and its machine code shows no sign of that.
+//
+//go:noinline
+func holdDuringRead(gate interface{ enter() func() }, conn net.Conn, held chan<- struct{}, done func()) {
+	defer done()
+	defer gate.enter()()
+	close(held)
+	_, _ = conn.Read(make([]byte, 1))
 }
 
 type wayToWait struct {
@@ -244,6 +262,15 @@ var waysToWait = map[string]wayToWait{
 	}),
 	"a mutex, while a child is on the network": unclear("a mutex", func(f *field) func() {
 		return inTurn(func() { f.work.Go(f.onNetwork) }, f.onLock)
+	}),
+	"a mutex that a helper took for its holder, behind an interface": unclear("the network", func(f *field) func() {
+		conn, held := must(net.Dial("tcp", f.silentServer())), make(chan struct{})
+		context.AfterFunc(f.ctx, func() { _ = conn.Close() })
+		gate := new(turnstile)
+		f.work.Add(1)
+		go holdDuringRead(gate, conn, held, f.work.Done)
+		<-held
+		return func() { gate.enter()() }
 	}),
 	"a mutex, while a call in its package hangs": unclear(`a call to "events"`, func(f *field) func() {
 		f.work.Go(func() {

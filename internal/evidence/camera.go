@@ -79,8 +79,8 @@ func (c Camera) Watch(ctx context.Context, length time.Duration, more func() boo
 	for goOn := true; goOn && c.expose(ctx, length); {
 		goOn = more()
 		film := c.cut(v, min(length, longestFilm), goOn)
-		if ctx.Err() != nil {
-			return // the film may have been abandoned
+		if film.Err != nil && ctx.Err() != nil {
+			return // the film was abandoned
 		}
 		show(film)
 	}

@@ -78,14 +78,12 @@ func NewCollector(camera *Camera, graphOf func(waitgraph.Film) *waitgraph.Graph,
 func (c *Collector) Start() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.filming.Err() != nil {
-		c.filming, c.abandon = context.WithCancel(context.Background())
-	}
+	c.filming, c.abandon = context.WithCancel(context.Background()) // a Stop that is under way abandons only the old one
 	c.loop.Start()
 }
 
 // Stop serves the requests that are still pending, and reports whether it finished in time. A film that is not read
-// within half that time is abandoned, so that no goroutine goes on reading it.
+// within half that time is abandoned, unless another runtime in the process waits for it too.
 func (c *Collector) Stop() bool {
 	c.mu.Lock()
 	abandon := c.abandon
@@ -172,7 +170,10 @@ func (c *Collector) investigate(requests []Request) (accounts []account, err err
 	}
 	for again := false; ; again = true {
 		graph := c.graphOf(c.glance())
-		if graph.Err != nil {
+		switch {
+		case graph.Err != nil && again:
+			return accounts, nil // those of the first film stand
+		case graph.Err != nil:
 			return accounts, graph.Err
 		}
 		for i, r := range requests {

@@ -16,7 +16,9 @@ import (
 
 // lockCalls are the starts of the names of the functions that code calls to take or release a lock. Where the compiler
 // inlines Lock, the call of its slow path remains.
-var lockCalls = []string{"sync.(*Mutex).", "sync.(*RWMutex).", "sync.(*Once).", "internal/sync.(*Mutex).", "sync.runtime_SemacquireRWMutex"}
+var lockCalls = []string{
+	"sync.(*Mutex).", "sync.(*RWMutex).", "sync.(*Once).", "sync.(*Cond).", "internal/sync.(*Mutex).", "sync.runtime_SemacquireRWMutex",
+}
 
 // maxSearched bounds the functions that are searched for one frame. Code that reaches more is assumed to take a lock.
 const maxSearched = 128
@@ -24,8 +26,8 @@ const maxSearched = 128
 // lockers remembers what [takesLocks] found, by the function's entry. The program's size bounds it.
 var lockers sync.Map
 
-// lockingOf says whether the code on a stack takes locks. Go does not record who holds a lock. But a goroutine holds
-// none unless one of its unfinished functions has taken it, and the program's machine code shows which functions do.
+// lockingOf says whether the code on a stack takes locks. Go does not record who holds a lock. But a lock's holder
+// nearly always has an unfinished function that takes or releases the lock, and the program's machine code shows those.
 func lockingOf(frames []trace.StackFrame) waitgraph.Locking {
 	waiter := slices.IndexFunc(frames, func(f trace.StackFrame) bool { return !inAny(f.Func, []string{"runtime", "sync", "internal"}) })
 	for i, f := range frames {
@@ -33,7 +35,7 @@ func lockingOf(frames []trace.StackFrame) waitgraph.Locking {
 			continue
 		}
 		switch function := runtime.FuncForPC(uintptr(f.PC)); {
-		case function != nil && i == waiter && slices.ContainsFunc(calleesOf(function.Entry()), isLock):
+		case function != nil && i == waiter && slices.ContainsFunc(callsOf(function.Entry()), call.releasesLock):
 			return waitgraph.LocksItself
 		case function == nil, takesLocks(function.Entry()):
 			return waitgraph.MayLock
@@ -53,25 +55,38 @@ func takesLocks(entry uintptr) bool {
 	}
 	reached, takes := []uintptr{entry}, false
 	for i := 0; i < len(reached) && !takes; i++ {
-		for _, callee := range calleesOf(reached[i]) {
+		for _, c := range callsOf(reached[i]) {
+			callee := c.callee
 			file, _ := callee.FileLine(callee.Entry())
 			if isForeign(frame(callee.Name(), file, 0)) && !slices.Contains(reached, callee.Entry()) {
 				reached = append(reached, callee.Entry())
 			}
-			takes = takes || isLock(callee) || len(reached) > maxSearched
+			takes = takes || hasAnyPrefix(callee.Name(), lockCalls) || len(reached) > maxSearched
 		}
 	}
 	lockers.Store(entry, takes)
 	return takes
 }
 
-func isLock(function *runtime.Func) bool { return hasAnyPrefix(function.Name(), lockCalls) }
+// call is a direct call in a function's code.
+type call struct {
+	callee    *runtime.Func
+	inClosure bool // which may run after the function has returned
+}
 
-// calleesOf lists the functions that a function calls directly. Bytes that only look like a call may add a few.
+// releasesLock reports whether the call gives a lock back before the function returns. A function with no such call is a
+// helper that leaves its lock held, and the lock's holder may have reached that helper through an interface.
+func (c call) releasesLock() bool {
+	name := strings.ToLower(c.callee.Name())
+	return !c.inClosure && hasAnyPrefix(c.callee.Name(), lockCalls) && (strings.Contains(name, "unlock") || strings.Contains(name, "once"))
+}
+
+// callsOf lists a function's direct calls. Bytes that only look like a call may add a few.
 //
-// On a platform whose code it cannot read, calleesOf finds none. No waiter is then seen to take its own lock, and the
+// On a platform whose code it cannot read, callsOf finds none. No waiter is then seen to release its own lock, and the
 // wait graph concludes nothing.
-func calleesOf(entry uintptr) (callees []*runtime.Func) {
+func callsOf(entry uintptr) (calls []call) {
+	name := runtime.FuncForPC(entry).Name()
 	code := machineCode(entry)
 	for at := 0; at+5 <= len(code); at++ {
 		var distance int32
@@ -85,10 +100,11 @@ func calleesOf(entry uintptr) (callees []*runtime.Func) {
 		}
 		target := entry + uintptr(at) + uintptr(distance)
 		if callee := runtime.FuncForPC(target); callee != nil && callee.Entry() == target {
-			callees = append(callees, callee)
+			caller := runtime.FuncForPC(runtime.FuncForPC(entry + uintptr(at)).Entry()) // and not a function inlined there
+			calls = append(calls, call{callee, caller.Entry() != entry && !strings.HasPrefix(caller.Name(), name+".deferwrap")})
 		}
 	}
-	return callees
+	return calls
 }
 
 // machineCode returns the code of a function, and of the closures and deferred calls that the linker puts after it.
@@ -97,9 +113,9 @@ func machineCode(entry uintptr) []byte {
 		return nil // some systems let a process run its code, but not read it
 	}
 	const alignment = 16 // of every function, so that no step leaves the page on which the code ends
-	inner, end := runtime.FuncForPC(entry).Name()+".", entry
+	name, end := runtime.FuncForPC(entry).Name(), entry
 	for f := runtime.FuncForPC(end); f != nil; f = runtime.FuncForPC(end) {
-		if f.Entry() == end && end != entry && !strings.HasPrefix(f.Name(), inner) {
+		if f.Entry() == end && end != entry && !hasAnyPrefix(f.Name(), []string{name + ".", name + "-range"}) {
 			break
 		}
 		end += alignment

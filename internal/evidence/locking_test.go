@@ -25,12 +25,23 @@ func ownStack() (frames []trace.StackFrame) {
 	return frames
 }
 
+// hide keeps the compiler from seeing through the interface.
+//
+//go:noinline
+func hide(lock sync.Locker) sync.Locker { return lock }
+
 type guarded struct{ sync.RWMutex }
 
 //go:noinline
 func (g *guarded) enter() (leave func()) {
 	g.Lock()
 	return g.Unlock
+}
+
+//go:noinline
+func (g *guarded) enterAndLook() (stack []trace.StackFrame, leave func()) {
+	g.Lock()
+	return ownStack(), func() { g.Unlock() }
 }
 
 //go:noinline
@@ -51,7 +62,6 @@ func TestTheMachineCodeShowsWhoTakesLocks(t *testing.T) {
 	var (
 		mutex  sync.Mutex
 		shared guarded
-		locker sync.Locker = &mutex
 	)
 	mutex.Lock() // for the goroutine that is handed the lock
 	type stack = []trace.StackFrame
@@ -61,7 +71,9 @@ func TestTheMachineCodeShowsWhoTakesLocks(t *testing.T) {
 		run  func() stack
 	}{
 		{"a lock that was handed over", waitgraph.LocksItself, func() stack { defer mutex.Unlock(); return ownStack() }},
-		{"a mutex", waitgraph.LocksItself, func() stack { mutex.Lock(); defer locker.Unlock(); return ownStack() }},
+		{"a mutex", waitgraph.LocksItself, func() stack { mutex.Lock(); s := ownStack(); mutex.Unlock(); return s }},
+		{"a lock that is released through an interface", waitgraph.MayLock, func() stack { mutex.Lock(); defer hide(&mutex).Unlock(); return ownStack() }},
+		{"a helper that leaves its lock held", waitgraph.MayLock, func() stack { s, leave := shared.enterAndLook(); leave(); return s }},
 		{"a write lock", waitgraph.LocksItself, func() stack { shared.Lock(); defer shared.Unlock(); return ownStack() }},
 		{"a read lock", waitgraph.LocksItself, func() stack { shared.RLock(); defer shared.RUnlock(); return ownStack() }},
 		{"a helper's helper", waitgraph.MayLock, func() stack { defer shared.begin()(); return ownStack() }},

@@ -36,7 +36,7 @@ func Program(t testing.TB, name, installCommand string) string {
 	return ""
 }
 
-// OnlyInSoak skips a test that takes too long for CI, or whose server does.
+// OnlyInSoak skips a test that CI has no time to run, or no time to install a server for.
 func OnlyInSoak(t testing.TB) {
 	t.Helper()
 	if os.Getenv("NODEHEALTH_SOAK") == "" {

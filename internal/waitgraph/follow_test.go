@@ -50,6 +50,7 @@ type incident struct {
 
 	usual    []*Stack // in every census
 	often    []*Stack // in three censuses of four
+	soon     []*Stack // in all but the first three censuses
 	lately   []*Stack // only in the last four censuses
 	wedged   bool     // for most of the history some other work was stuck, and the usual places were empty
 	caught   []*Stack // in one more census, which was taken as the work began; all the others found the work waiting
@@ -78,6 +79,9 @@ func (in incident) ask() (*Inquiry, Work) {
 		}
 		for _, stack := range in.often {
 			census.Counts[stack.Place] += min(i%4, 1)
+		}
+		for _, stack := range in.soon {
+			census.Counts[stack.Place] += min(i/3, 1)
 		}
 		for _, stack := range in.lately {
 			census.Counts[stack.Place] += i / 16
@@ -213,6 +217,9 @@ func TestWhereTheChainEndsDecides(t *testing.T) {
 		},
 		"a holder whose code hides the lock has been in a store's call since before any run": {
 			firstRun: true, work: locking(onLock, LocksItself), others: []Goroutine{locking(inCall, NeverLocks)}, usual: []*Stack{inCall.Stack}, want: unclear,
+		},
+		"a holder whose code hides the lock hung soon after the start": {
+			firstRun: true, work: locking(onLock, LocksItself), others: []Goroutine{locking(hung, NeverLocks)}, soon: []*Stack{hung.Stack}, want: unclear,
 		},
 		"a holder whose code hides the lock hangs where it often was": {
 			work: locking(onLock, LocksItself), others: []Goroutine{locking(hung, NeverLocks)}, often: []*Stack{hung.Stack}, want: unclear,

@@ -14,14 +14,15 @@ const maxSteps = 4096
 
 // search is one scan for links. It finds the same goroutines from every step, so a walk makes it only once.
 type search struct {
-	among string
-	wait  Wait
-	trust trust
-	since time.Duration
+	among   string
+	wait    Wait
+	trust   trust
+	since   time.Duration
+	locking Locking
 }
 
 func (w *walk) firstTime(s *step, among string) bool {
-	key := search{among, s.Stack.Wait, s.trust, s.waitingSince}
+	key := search{among, s.Stack.Wait, s.trust, s.waitingSince, s.Stack.Locking}
 	done := w.searched[key]
 	w.searched[key] = true
 	return !done
@@ -345,11 +346,10 @@ func (w *walk) isUsual(s *step, n *node) bool {
 	staysInside := (woke || n.Stack.Wait == Sleeping) && n.networkedAt == 0 && (w.work.Store == "" || w.Finished > 0)
 	// A goroutine that is further on in the very function that waits has most likely passed the same lock.
 	isAhead := slices.Contains(n.Stack.Functions, s.Stack.Line.Function) && n.Stack.Line.Function != s.Stack.Line.Function
-	// Code can hide a lock from this test, so it clears only a goroutine that has been at its places all along. A call to
-	// a store is never cleared, because a transaction is the usual way to hold a lock unseen.
-	holdsNoLock := s.Stack.Wait == OnLock && s.Stack.Locking == LocksItself && n.Stack.Locking == NeverLocks && n.call == "" && !n.Stack.InCall
-	if (staysInside || n.succeededAt > w.work.Since || holdsNoLock) && !isAhead {
-		history = s.before // it is no holder whose outage began with the node, so the work need not have moved beside it
+	places, resting := n.whereabouts(w.heldUpSince(s))
+	if (staysInside || n.succeededAt > w.work.Since || s.cannotAwaitLockOf(n, places)) && !isAhead {
+		// The goroutine cannot be a holder that has hung since the start. So censuses from before the first run count too.
+		history = s.before
 	}
 	if n.work != nil && n.work.Sort == Message && n.work.Since <= w.work.Since {
 		return false // a message that does not move is in trouble, however long it has been so
@@ -357,7 +357,6 @@ func (w *walk) isUsual(s *step, n *node) bool {
 	if n.work != nil && (len(history) == 0 || n.work.Began > history[len(history)-1].At || w.beganAlong(n.work)) {
 		return false // the censuses counted other pieces, or caught the start of this incident
 	}
-	places, resting := n.whereabouts(w.heldUpSince(s))
 	if slices.ContainsFunc(resting, history.mostly) {
 		return true // it has gone back to where it idles, so it holds nothing
 	}
@@ -366,6 +365,14 @@ func (w *walk) isUsual(s *step, n *node) bool {
 	}
 	// If more goroutines are at the place than usual, any of them may be the new one.
 	return history.usually(places) >= w.graph.atPlace[n.Stack.Place]
+}
+
+// cannotAwaitLockOf reports whether the machine code shows that a goroutine does not hold the lock which a step awaits.
+// An interface can hide a lock from that test. So the goroutine must also have been at its places since the node
+// started, and must not be in a call to a store, where a transaction may hold a lock for it.
+func (s *step) cannotAwaitLockOf(n *node, places []Place) bool {
+	codeClears := s.Stack.Wait == OnLock && s.Stack.Locking == LocksItself && n.Stack.Locking == NeverLocks
+	return codeClears && n.call == "" && !n.Stack.InCall && (len(s.before) < 2 || s.before.afterStart().always(places))
 }
 
 // linkStores ends chains at the stores that a step may be using through a goroutine which cannot be seen.

@@ -70,8 +70,8 @@ type Locking uint8
 
 // The kinds of locking. A lock that is taken through an interface cannot be seen.
 const (
-	MayLock     Locking = iota // or nothing is known
-	LocksItself                // the function that waits is seen to take a lock
+	MayLock     Locking = iota // some function may take a lock, or the code was not read
+	LocksItself                // the function that waits is seen to release its lock before it returns
 	NeverLocks                 // no function on the stack is seen to take one
 )
 
