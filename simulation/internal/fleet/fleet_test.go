@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -143,4 +144,17 @@ func TestALongLineOfRulesComesToWhatWholeRuntimesDo(t *testing.T) {
 	}
 	assert.Equal(t, fleet.Summary{Restarts: 24, LeastServing: 18, AllCured: 60 * s}, summary(false))
 	assert.Equal(t, summary(false), summary(true))
+}
+
+func TestAFleetLeavesNoRuntimeInMemory(t *testing.T) {
+	liveHeap := func() int64 {
+		runtime.GC()
+		runtime.GC() // the first only sets the pooled actor system aside
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := liveHeap()
+	play(t, plan(3, func(*fleet.Plan) {}), fleet.Fails)
+	assert.Less(t, liveHeap()-before, int64(1<<20), "a runtime that stayed would keep its actor system, of 3 MB")
 }

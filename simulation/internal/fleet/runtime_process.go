@@ -7,6 +7,9 @@ import (
 	"log/slog"
 	"time"
 
+	metricnoop "go.opentelemetry.io/otel/metric/noop"
+	tracenoop "go.opentelemetry.io/otel/trace/noop"
+
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/kinds/peers"
 	"github.com/nodehealth/nodehealth/internal/rules/peering"
@@ -34,7 +37,9 @@ func newRuntimeProcess(n *node, config peering.Config) (process, error) {
 		folder = ""
 	}
 	health, err := actors.New(n.name, actors.WithOptions(options), actors.WithClock(w.engine), actors.WithPostMortem(folder),
-		actors.WithLogger(slog.New(slog.DiscardHandler)))
+		actors.WithLogger(slog.New(slog.DiscardHandler)),
+		// The global providers would keep each runtime in memory that still runs when the fleet's time is up.
+		actors.WithTracerProvider(tracenoop.NewTracerProvider()), actors.WithMeterProvider(metricnoop.NewMeterProvider()))
 	if err != nil {
 		return nil, err
 	}
