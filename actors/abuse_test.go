@@ -68,6 +68,7 @@ func TestAMillionFailedCallsGrowNothing(t *testing.T) {
 func TestTenThousandProbesThatNeverReturn(t *testing.T) {
 	testkit.Aside(t, func(t *testing.T) {
 		const stores = 10_000
+		outliveGoroutines(t)
 		h := realNode(t, changed(func(o *actors.Options) { o.StoreDownAfter, o.SampleInterval = time.Hour, 100*time.Millisecond }))
 		release := make(chan struct{})
 		defer close(release) // also after a failure, or later tests would find these goroutines

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nodehealth/nodehealth/actors"
 	"github.com/nodehealth/nodehealth/internal/seam"
+	"github.com/nodehealth/nodehealth/internal/testkit"
 	"github.com/nodehealth/nodehealth/messages"
 )
 
@@ -180,14 +181,16 @@ func TestEvidenceOfAReconcileShowsItsGoroutine(t *testing.T) {
 }
 
 func TestEvidenceOfCommandsWithNoLeadShowsTheHostsStacksAndNamesNoStuckLine(t *testing.T) {
-	h, s := runningNode(t, stallsQuickly), newSnag(t)
-	commands, beginLine := must(h.AddCommands("accounts")), lineBelow(1)
-	go func() { commands.Begin() }() // and forgets to end it
-	go s.onChannel()
-	found := awaitEvidence(t, h, messages.ReasonStalled, messages.StallKernel)
-	assert.Equal(t, "no command in flight has finished for 300ms; no goroutine is in the work, which last began at "+beginLine, found.Summary)
-	assert.Nil(t, found.Line)
-	assert.Contains(t, fmt.Sprint(found.Stacks), "(*snag).onChannel")
+	testkit.Aside(t, func(t *testing.T) {
+		h, s := runningNode(t, stallsQuickly), newSnag(t)
+		commands, beginLine := must(h.AddCommands("accounts")), lineBelow(1)
+		go func() { commands.Begin() }() // and forgets to end it
+		go s.onChannel()
+		found := awaitEvidence(t, h, messages.ReasonStalled, messages.StallKernel)
+		assert.Equal(t, "no command in flight has finished for 300ms; no goroutine is in the work, which last began at "+beginLine, found.Summary)
+		assert.Nil(t, found.Line)
+		assert.Contains(t, fmt.Sprint(found.Stacks), "(*snag).onChannel")
+	})
 }
 
 func TestWithNoStacksNothingIsKnownOfWhereWorkWaits(t *testing.T) {

@@ -170,3 +170,10 @@ func eventually(t *testing.T, holds func() bool, what string) {
 	t.Helper()
 	require.Eventually(t, holds, time.Minute, time.Millisecond, what)
 }
+
+// outliveGoroutines makes a test in a process of its own last until the goroutines that it has started are gone.
+// goleak gives them only half a second, and thousands of them need more.
+func outliveGoroutines(t *testing.T) {
+	earlier := goleak.IgnoreCurrent()
+	t.Cleanup(func() { eventually(t, func() bool { return goleak.Find(earlier) == nil }, "the test's goroutines end") })
+}

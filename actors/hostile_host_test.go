@@ -38,12 +38,13 @@ func (m misbehaving) ForceFlush(context.Context) error                { return n
 func TestHostCodeThatBlocksPanicsOrExitsHarmsOnlyItself(t *testing.T) {
 	t.Parallel()
 	release := make(chan struct{})
-	defer close(release)
 	testkit.EachAlone(t, map[string]misbehaving{
 		"blocks": func() { <-release },
 		"panics": func() { panic("a bug in the host") },
 		"exits":  runtime.Goexit,
 	}, func(t *testing.T, misbehave misbehaving) {
+		outliveGoroutines(t)
+		defer close(release) // each case has a process, and so a channel, of its own
 		h := realNode(t, actors.WithLogger(slog.New(misbehave)),
 			actors.WithTracerProvider(sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(misbehave))))
 		h.Subscribe(func(messages.Event) { misbehave() })
