@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -124,6 +125,9 @@ func TestRealMemoryPressureIsSeen(t *testing.T) {
 				garbage.Store(new([4096]byte))
 			}
 		})
+		// Asking for reports takes a share of the one core, and can keep the collector under its limit. So that comes later.
+		limiter := []metrics.Sample{{Name: "/gc/limiter/last-enabled:gc-cycle"}}
+		eventually(t, func() bool { metrics.Read(limiter); return limiter[0].Value.Uint64() > 0 }, "the collector hits its CPU limit")
 		eventually(t, func() bool { return !details().LastMemoryPressure.IsZero() }, "memory pressure")
 		runtime.KeepAlive(live)
 	})

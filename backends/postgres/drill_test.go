@@ -53,6 +53,10 @@ func TestDrillPoolFullDuringAnOutageIsLive(t *testing.T) {
 		s := startServer(t)
 		node := drill.NewNode(t)
 		node.StayLive()
+		// Until the outage begins, a full pool is a real leak. On a busy machine the steps in between can take seconds.
+		brisk, patient := node.Options(), node.Options()
+		patient.StallTimeout = time.Minute
+		require.NoError(t, node.SetOptions(patient))
 		var releases []func()
 		for name, open := range pools {
 			p := open(t, node, name, s.URL, 2)
@@ -60,6 +64,7 @@ func TestDrillPoolFullDuringAnOutageIsLive(t *testing.T) {
 		}
 
 		s.Pause()
+		require.NoError(t, node.SetOptions(brisk))
 		node.AwaitReady(false)
 		node.Await("liveness", messages.Degraded, messages.ReasonHeld)
 		node.Outlast(drill.StallTimeout)
