@@ -60,6 +60,7 @@ type Ledger struct {
 	args, env []string
 	host      Host
 	program   string
+	runningAt time.Time // when its latest start ended
 }
 
 // Start starts a ledger, and waits until it is ready.
@@ -107,6 +108,7 @@ func (l *Ledger) Restart() {
 	cmd.Env = env
 	l.Process = testkit.Start(l.t, cmd)
 	l.AwaitStatus("/startupz", 200)
+	l.runningAt = time.Now()
 }
 
 // Reload rewrites the options file, and sends SIGHUP.

@@ -44,8 +44,16 @@ func (l *Ledger) Must(method, path string) string {
 	return answer
 }
 
-// SetFault sets a fault, such as "store-outage".
-func (l *Ledger) SetFault(name string) { l.t.Helper(); l.Must(http.MethodPost, "/faults/"+name) }
+// settling is longer than the time between two censuses under [ShortOptions].
+const settling = 750 * time.Millisecond
+
+// SetFault sets a fault, such as "store-outage". It first lets the runtime see where the ledger's loops idle. A loop
+// that the runtime has never seen may be the cause of any stall, and would leave a deadlock to its trial.
+func (l *Ledger) SetFault(name string) {
+	l.t.Helper()
+	time.Sleep(time.Until(l.runningAt.Add(settling)))
+	l.Must(http.MethodPost, "/faults/"+name)
+}
 
 // ClearFault clears a fault.
 func (l *Ledger) ClearFault(name string) { l.t.Helper(); l.Must(http.MethodDelete, "/faults/"+name) }

@@ -63,6 +63,9 @@ func sleepOneBeat(s *stage.Scene, o *plan.Outcome) {
 	began := time.Now()
 	time.Sleep(s.Beat())
 	o.Overslept = max(o.Overslept, time.Since(began)-s.Beat())
+	if s.SlowProbe.Load() { // the server shares the machine, so its lateness counts too
+		o.Overslept = max(o.Overslept, s.Beat())
+	}
 }
 
 func report(s *stage.Scene) *messages.Report {

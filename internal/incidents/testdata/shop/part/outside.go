@@ -158,6 +158,7 @@ func parkedInDriver(s *stage.Scene) ending {
 func probe(s *stage.Scene) func(context.Context) error {
 	client := newClient()
 	return func(ctx context.Context) error {
+		defer time.AfterFunc(s.Beat(), func() { s.SlowProbe.Store(true) }).Stop()
 		away := s.Ending == plan.StoreAway && s.Faulty.Load()
 		return finish(client.Do(newGet(ctx, url(s, okUnless(away, "/unavailable")))))
 	}

@@ -56,6 +56,7 @@ type Scene struct {
 	Faulty, Over             atomic.Bool
 	Stopped                  atomic.Bool  // no further work is to come
 	Entered, Returned, Moves atomic.Int64 // see [plan.Outcome]
+	SlowProbe                atomic.Bool  // a server that answers at once has taken over a beat
 
 	underWay sync.Map // the keys are each a *time.Time at which a piece began
 }
