@@ -9,12 +9,12 @@ import (
 	"github.com/nodehealth/nodehealth/messages"
 )
 
-func stackOf(state string, functions ...string) *waitgraph.Stack {
+func parkedIn(functions ...string) *waitgraph.Stack {
 	var frames []messages.Frame
 	for _, function := range functions {
 		frames = append(frames, frame(function, "a.go", 1))
 	}
-	return Observer{}.read(frames, state)
+	return Observer{}.read(frames, stateParked)
 }
 
 func TestAWaitIsKnownByItsFrames(t *testing.T) {
@@ -36,20 +36,20 @@ func TestAWaitIsKnownByItsFrames(t *testing.T) {
 		{waitgraph.OnNetwork, []string{"runtime.selectgo", "github.com/nats-io/nats.go/jetstream.(*pullSubscription).Next", "main.f"}},
 		{waitgraph.NotUnderstood, []string{"runtime.gopark", "runtime.somethingNew", "main.f"}},
 	} {
-		assert.Equal(t, c.want, stackOf(stateParked, c.functions...).Wait, c.functions)
+		assert.Equal(t, c.want, parkedIn(c.functions...).Wait, c.functions)
 	}
 }
 
 func TestADependencyIsAClientWhileItReadsASocketAndNotWhileItOnlyAccepts(t *testing.T) {
 	for socketCall, want := range map[string]waitgraph.Wait{"Read": waitgraph.OnNetwork, "Accept": waitgraph.OnLock} {
-		waiter := stackOf(stateParked, "sync.(*Mutex).Lock", "corp.io/queue/pool.Take", "main.f")
-		markClients([]*waitgraph.Stack{waiter, stackOf(stateParked, "internal/poll.(*FD)."+socketCall, "net.(*netFD).f", "corp.io/queue.loop")})
+		waiter := parkedIn("sync.(*Mutex).Lock", "corp.io/queue/pool.Take", "main.f")
+		markClients([]*waitgraph.Stack{waiter, parkedIn("internal/poll.(*FD)."+socketCall, "net.(*netFD).f", "corp.io/queue.loop")})
 		assert.Equal(t, want, waiter.Wait, socketCall)
 	}
 }
 
 func TestAWrappedConnectionDoesNotMakeADriversReaderTheHosts(t *testing.T) {
 	read := []string{"internal/poll.(*FD).Read", "net.(*conn).Read", "main.(*meteredConn).Read"}
-	assert.False(t, stackOf(stateParked, append(read, "corp.io/queue.readLoop")...).HostCode)
-	assert.True(t, stackOf(stateParked, append(read, "corp.io/queue.Get", "main.refresh")...).HostCode)
+	assert.False(t, parkedIn(append(read, "corp.io/queue.readLoop")...).HostCode)
+	assert.True(t, parkedIn(append(read, "corp.io/queue.Get", "main.refresh")...).HostCode)
 }
