@@ -92,7 +92,10 @@ func TestEveryPlantedBugIsCaught(t *testing.T) {
 	for _, b := range bugs {
 		if !tried[b.seed] {
 			tried[b.seed] = true
-			nodehealth.sim(t, "", passes, "replay", fmt.Sprint(b.seed))
+			t.Run(fmt.Sprint("no bug, in seed ", b.seed), func(t *testing.T) {
+				t.Parallel()
+				nodehealth.sim(t, "", passes, "replay", fmt.Sprint(b.seed))
+			})
 		}
 	}
 
